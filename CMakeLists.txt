@@ -1,0 +1,75 @@
+cmake_minimum_required(VERSION 3.25)
+project(pastor VERSION 1.0.0 LANGUAGES CXX)
+
+option(PASTOR_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(HEAD_LIBRARIES REQUIRED IMPORTED_TARGET libssh libxxhash)
+pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET sqlite3 tomlplusplus)
+find_library(SQLITECPP SQLiteCpp REQUIRED)
+find_library(UTF8PROC libutf8proc.a REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                    -ffunction-sections -fdata-sections $<$<BOOL:${PASTOR_WERROR}>:-Werror>)
+# GCC 12 warns falsely inside std::string and std::optional when it optimizes.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+add_compile_definitions(ASIO_SEPARATE_COMPILATION ASIO_DISABLE_CO_AWAIT _GLIBCXX_ASSERTIONS
+                        JSON_USE_IMPLICIT_CONVERSIONS=0 PASTOR_VERSION="${PROJECT_VERSION}")
+add_link_options(-Wl,--gc-sections)
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS profiles/built_in.toml)
+file(READ profiles/built_in.toml PASTOR_BUILT_IN_PROFILES)
+configure_file(profiles/built_in_toml.hpp.in profiles/built_in_toml.hpp @ONLY)
+
+# A library of every source file in some folders.
+function(pastor_library name)
+  cmake_parse_arguments(ARG "" "" "FOLDERS;USES" ${ARGN})
+  list(TRANSFORM ARG_FOLDERS APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
+  list(FILTER sources EXCLUDE REGEX "_main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARG_USES})
+  if(name STREQUAL core)
+    target_precompile_headers(core PRIVATE <filesystem> <functional> <set> <variant> <fmt/core.h>
+                                           <nlohmann/json.hpp>)
+  else()
+    target_precompile_headers(${name} REUSE_FROM core)
+  endif()
+endfunction()
+
+# Only the head links the libraries that config and store need, so they stay out of `core`'s
+# interface, and the two static programs take from that archive just what they call.
+add_compile_options(${CORE_LIBRARIES_CFLAGS})
+pastor_library(core FOLDERS core USES ${UTF8PROC} Threads::Threads)
+pastor_library(profiles FOLDERS profiles USES core)
+pastor_library(transport FOLDERS transport USES core ${HEAD_LIBRARIES_LINK_LIBRARIES})
+pastor_library(runner FOLDERS runner USES profiles)
+pastor_library(head FOLDERS head USES profiles transport core ${SQLITECPP} ${CORE_LIBRARIES_LINK_LIBRARIES})
+pastor_library(cli FOLDERS cmd USES core)
+
+add_executable(pastor cmd/pastor_main.cpp)
+add_executable(pastor-head cmd/head_main.cpp)
+add_executable(pastor-runner cmd/runner_main.cpp)
+target_link_libraries(pastor PRIVATE cli)
+target_link_libraries(pastor-head PRIVATE head)
+target_link_libraries(pastor-runner PRIVATE cli runner)
+# Static: the CLI starts in half the time, and the runner needs nothing on its machine.
+target_link_options(pastor PRIVATE -static)
+target_link_options(pastor-runner PRIVATE -static $<$<CONFIG:Release>:-s>)
+
+# Built only by name, so that users need neither Catch2 nor RapidCheck.
+file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.cpp)
+add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_tests})
+target_link_libraries(unit-tests PRIVATE runner head rapidcheck)
+target_compile_options(unit-tests PRIVATE -O0)
+target_precompile_headers(unit-tests PRIVATE <filesystem> <nlohmann/json.hpp>)
+set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+
+#include "cmd/cli/endpoint.hpp"
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+#include "core/base/time.hpp"
+
+namespace pastor::cli {
+
+/// Bad usage: plain text and exit code 2.
+class UsageError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// A flag or an operand, written as it is in a synopsis: "--json", "-w,--wide", "--flock NAME",
+/// "--tag TAG..." (may repeat), "ID", "[ID]" (may be left out) or "ID..." (one or more).
+struct Option {
+    std::string_view synopsis;
+    std::string_view help;
+};
+
+constexpr Option kJson{"--json", "Print JSON"};
+constexpr Option kWide{"-w,--wide", "Add more columns"};
+
+/// One run of a command. Options are known by their long name, such as "--flock" or "ID".
+struct Invocation {
+    std::map<std::string, Strings, std::less<>> given;
+    Endpoint& head;
+
+    bool has(std::string_view name) const { return given.contains(name); }
+    bool json() const { return has("--json"); }
+    Strings values(std::string_view name) const;
+    std::optional<std::string> value(std::string_view name) const;
+    std::optional<Seconds> duration(std::string_view name) const;
+    std::optional<std::size_t> count(std::string_view name) const;
+};
+
+/// Has either `run` or `subcommands`, or both when the bare noun does something.
+struct Command {
+    std::string_view name;
+    std::string_view summary;
+    std::string_view example = {};
+    std::vector<Option> options = {};
+    std::function<void(const Invocation&)> run = {};
+    std::vector<Command> subcommands = {};
+    std::string_view alias = {};
+};
+
+/// Runs what the arguments ask for, reports any failure, and returns the exit code.
+int run_command(const Command& root, const Strings& arguments, Endpoint& head);
+
+}  // namespace pastor::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/base/files.hpp"
+#include "core/base/json_fwd.hpp"
+
+namespace pastor::cli {
+
+/// What to do when no head is running.
+enum class IfDown {
+    start_head,
+    /// The answer is all in the database, so a stopped head can stay stopped.
+    read_store,
+    fail,
+};
+
+/// Where a command's requests go: the head, or inside a task its keeper.
+class Endpoint {
+public:
+    using OnMessage = std::function<void(const Json&)>;
+
+    virtual ~Endpoint() = default;
+
+    /// Returns the result or throws the error. The messages of a long answer go to `on_message`.
+    ///
+    /// If the head dies meanwhile, a request that only reads or that has a "token" is made again,
+    /// from the last "cursor" that it was given.
+    Json call(Json request, IfDown if_down, const OnMessage& on_message = {});
+
+    /// Passes on one request and every line of its answer, as they are.
+    void relay(const Json& request, IfDown if_down, const OnMessage& on_line);
+
+    /// The task that this process runs inside.
+    static std::optional<std::int64_t> current_task();
+
+protected:
+    virtual Fd connect(IfDown if_down) = 0;
+};
+
+}  // namespace pastor::cli

@@ -1,0 +1,79 @@
+#include "cmd/cli/local_head.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/base/json.hpp"
+#include "core/base/process.hpp"
+#include "core/base/sockets.hpp"
+
+namespace pastor::cli {
+namespace {
+
+constexpr std::uintmax_t kRotateLogAt = 10 << 20;
+
+Spawn head_program(const Places& places, const char* role) {
+    Spawn head{{sibling_program("pastor-head"), role}};
+    // They may be relative to this process's folder, which the head does not share.
+    for (const auto& [name, path] : {std::pair{"PASTOR_CONFIG_DIR", places.config},
+                                     std::pair{"PASTOR_STATE_DIR", places.state}}) {
+        if (head.environment.contains(name)) {
+            head.environment[name] = path;
+        }
+    }
+    return head;
+}
+
+Fd connect_offline(const Places& places) {
+    auto [near, far] = make_socket_pair();
+    Spawn head = head_program(places, "offline");
+    head.descriptors = {far.get(), far.get(), -1};
+    spawn(head);
+    return std::move(near);
+}
+
+}  // namespace
+
+void start_head(const Places& places) {
+    make_private_folder(places.state);
+    if (fs::exists(places.log()) && fs::file_size(places.log()) > kRotateLogAt) {
+        fs::rename(places.log(), places.log().string() + ".1");
+    }
+    const Fd log = open_file(places.log(), O_WRONLY | O_CREAT | O_APPEND);
+    Pipe outcome = make_pipe();
+    Spawn head = head_program(places, "background");
+    head.descriptors = {-1, outcome.write.get(), log.get()};
+    spawn(head);
+    outcome.write = Fd();
+
+    const std::string line = read_all(outcome.read.get(), 1 << 20, "the head's first word");
+    if (line.empty()) {
+        throw Error("runtime_error", "the head did not start; see {}", places.log().string());
+    }
+    if (const Json error = member(parse_json(line), "error"); !error.is_null()) {
+        throw Error(text_at(error, "code"), "{}", text_at(error, "message"));
+    }
+}
+
+Fd LocalHead::connect(IfDown if_down) {
+    const Places places = Places::from_environment();
+    if (Fd socket = connect_to(places.socket())) {
+        return socket;
+    }
+    if (if_down == IfDown::read_store) {
+        return connect_offline(places);
+    }
+    if (if_down == IfDown::fail) {
+        throw Error("daemon_not_running", "the head is not running; start it with `pastor serve`");
+    }
+    try {
+        start_head(places);
+    } catch (const Error& failure) {
+        if (failure.code() != "head_running") {
+            throw;
+        }
+    }
+    return connect(IfDown::fail);
+}
+
+}  // namespace pastor::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cmd/cli/endpoint.hpp"
+#include "core/base/places.hpp"
+
+namespace pastor::cli {
+
+/// The head of this user's state folder.
+class LocalHead : public Endpoint {
+protected:
+    Fd connect(IfDown if_down) override;
+};
+
+/// Starts a head in the background and returns once it listens. Throws what made it give up,
+/// which is `head_running` if there was one already.
+void start_head(const Places& places);
+
+}  // namespace pastor::cli

@@ -1,0 +1,121 @@
+#include "cmd/cli/output.hpp"
+
+#include <unistd.h>
+
+#include "core/base/files.hpp"
+#include "core/base/json.hpp"
+#include "core/base/time.hpp"
+
+namespace pastor::cli {
+namespace {
+
+/// All in ASCII, since JSON itself leaves the C1 controls as they are.
+std::string json_text(const Json& json, int indent) {
+    return json.dump(indent, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+std::string or_dash(std::string_view text) { return text.empty() ? "-" : printable_line(text); }
+
+}  // namespace
+
+void print(std::string_view text) { write_all(STDOUT_FILENO, printable(text)); }
+void print_json(const Json& json) { write_all(STDOUT_FILENO, json_text(json, 2)); }
+void print_json_line(const Json& json) { write_all(STDOUT_FILENO, json_text(json, -1)); }
+
+void notify(std::string_view text) {
+    write_all(STDERR_FILENO, "pastor: " + printable(text) + "\n");
+}
+
+void report_failure(const std::exception& failure, bool as_json) {
+    if (as_json || ::isatty(STDERR_FILENO) == 0) {
+        write_all(STDERR_FILENO,
+                  json_text({{"code", code_of(failure)}, {"message", failure.what()}}, -1));
+    } else {
+        notify(failure.what());
+    }
+}
+
+std::string text_of(const Json& value) {
+    if (value.is_array()) {
+        Strings parts;
+        for (const Json& element : value) {
+            parts.push_back(text_of(element));
+        }
+        return join(parts, ", ");
+    }
+    if (value.is_boolean()) {
+        return value == true ? "yes" : "no";
+    }
+    if (value.is_string()) {
+        return value.get<std::string>();
+    }
+    return value.is_null() ? "" : value.dump();
+}
+
+std::string text_of(const Json& object, const char* key) { return text_of(member(object, key)); }
+
+std::string age_of(const Json& object, const char* key) {
+    return format_age(object.at(key).get<Seconds>());
+}
+
+Column::Column(const char* heading, const char* key)
+    : Column(heading, [key](const Json& row) { return text_of(row, key); }) {}
+
+Column::Column(const char* heading, std::function<std::string(const Json&)> of_row)
+    : title(heading), cell(std::move(of_row)) {}
+
+void print_table(const std::vector<Column>& columns, const Json& rows) {
+    Strings lines(rows.size() + 1);
+    for (const Column& column : columns) {
+        Strings cells{column.title};
+        for (const Json& row : rows) {
+            cells.push_back(or_dash(column.cell(row)));
+        }
+        std::size_t width = 0;
+        for (const auto& cell : cells) {
+            width = std::max(width, display_width(cell));
+        }
+        for (std::size_t at = 0; at < cells.size(); ++at) {
+            lines[at] += cells[at];
+            lines[at] += &column == &columns.back()
+                             ? "\n"
+                             : std::string(width + 2 - display_width(cells[at]), ' ');
+        }
+    }
+    print(join(lines, ""));
+}
+
+void Fields::add(std::string_view key, std::string_view value) {
+    lines_ += fmt::format("{}: {}\n", key, or_dash(value));
+}
+
+void Fields::add_if_any(std::string_view key, std::string_view value) {
+    if (!value.empty()) {
+        add(key, value);
+    }
+}
+
+void Fields::add_text(std::string_view text) {
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+        lines_ +=
+            fmt::format("  {}\n", line.ends_with('\r') ? line.substr(0, line.size() - 1) : line);
+    }
+}
+
+void Fields::add_rules(std::string_view key, const Json& rules) {
+    if (rules.empty()) {
+        add(key, "");
+    }
+    for (auto rule = rules.begin(); rule != rules.end();) {
+        const std::string from = text_at(*rule, "from");
+        Strings patterns;
+        for (; rule != rules.end() && text_at(*rule, "from") == from; ++rule) {
+            patterns.push_back(text_at(*rule, "pattern"));
+        }
+        add(key, fmt::format("{} (from {})", join(patterns, ", "), from));
+    }
+}
+
+}  // namespace pastor::cli

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+
+#include "core/base/json_fwd.hpp"
+#include "core/base/text.hpp"
+
+// Everything that the CLI prints passes through here, and loses its power over the terminal.
+namespace pastor::cli {
+
+void print(std::string_view text);
+void print_json(const Json& json);
+void print_json_line(const Json& json);
+
+/// A line for a person, on stderr.
+void notify(std::string_view text);
+
+/// A sentence on a terminal; otherwise, or with `as_json`, the object with code and message.
+void report_failure(const std::exception& failure, bool as_json);
+
+/// A value as people read it: lists joined, booleans as yes and no, null as nothing.
+std::string text_of(const Json& value);
+
+/// The same for the value at `key`, which may be absent.
+std::string text_of(const Json& object, const char* key);
+
+/// The age in seconds at `key`, as "3m".
+std::string age_of(const Json& object, const char* key);
+
+struct Column {
+    Column(const char* heading, const char* key);
+    Column(const char* heading, std::function<std::string(const Json&)> of_row);
+
+    std::string title;
+    std::function<std::string(const Json&)> cell;
+};
+
+/// Left-aligned, two spaces apart, with "-" for an empty cell.
+void print_table(const std::vector<Column>& columns, const Json& rows);
+
+/// The `key: value` lines of a `describe`.
+class Fields {
+public:
+    /// An empty value shows as "-".
+    void add(std::string_view key, std::string_view value);
+    void add_if_any(std::string_view key, std::string_view value);
+    /// Text of any length, indented beneath the line before so that it cannot pass for a field.
+    void add_text(std::string_view text);
+    /// One line for each layer that gave rules, from `[{"pattern", "from"}]`.
+    void add_rules(std::string_view key, const Json& rules);
+
+    void print() const { cli::print(lines_); }
+
+private:
+    std::string lines_;
+};
+
+}  // namespace pastor::cli

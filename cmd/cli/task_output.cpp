@@ -1,0 +1,215 @@
+#include "cmd/cli/task_output.hpp"
+
+#include "cmd/cli/output.hpp"
+#include "core/base/json.hpp"
+
+namespace pastor::cli {
+namespace {
+
+constexpr std::size_t kTitleChars = 60;
+constexpr std::size_t kDescribedPromptChars = 4000;
+
+std::string note_of(const Json& task) {
+    const std::string error = text_of(task, "error");
+    const std::string note = error.empty() ? clip(text_of(task, "title"), kTitleChars) : error;
+    const std::string caveat = text_of(task, "caveat");
+    return caveat.empty() ? note : fmt::format("[{}] {}", caveat, note);
+}
+
+std::string command_line(const Json& argv) {
+    Strings words;
+    for (const Json& word : argv) {
+        words.push_back(shell_quote(text_of(word)));
+    }
+    return join(words, " ");
+}
+
+void add_settings(Fields& fields, const Json& task) {
+    const Json& spec = member(task, "spec");
+    const auto add_with_origin = [&](const char* key, const std::string& value) {
+        const std::string from = text_at(member(task, "origins"), key);
+        const bool plain = value.empty() || from.empty() || from == "built-in";
+        fields.add(key, plain ? value : fmt::format("{} (from {})", value, from));
+    };
+    add_with_origin("priority", text_of(task, "priority"));
+    for (const char* key : {"job", "flock", "machine"}) {
+        fields.add(key, text_of(task, key));
+    }
+    add_with_origin("agent", text_of(spec, "agent"));
+    add_with_origin("model", text_of(task, "model"));
+    add_with_origin("profile", text_of(task, "profile"));
+    fields.add_if_any("mode", text_of(task, "mode"));
+    fields.add_rules("allow", member(member(task, "rules"), "allow"));
+    fields.add_rules("deny", member(member(task, "rules"), "deny"));
+    fields.add("repo", text_of(spec, "repo"));
+    fields.add_if_any("tags", text_of(spec, "tags"));
+    add_with_origin("timeout", format_duration(spec.at("timeout_secs").get<Seconds>()));
+}
+
+void add_plan(Fields& fields, const Json& task) {
+    for (const auto& entry : member(task, "env").items()) {
+        fields.add("env", fmt::format("{}={}", entry.key(), text_of(entry.value())));
+    }
+    fields.add_if_any("command", command_line(member(task, "argv")));
+    for (const Json& held : member(task, "enforcement")) {
+        const std::string gap = text_of(held, "gap");
+        fields.add(gap.empty() ? "enforced" : "best effort",
+                   fmt::format("{}, by {}{}{}", text_of(held, "restriction"), text_of(held, "by"),
+                               gap.empty() ? "" : "; but ", gap));
+    }
+}
+
+void add_progress(Fields& fields, const Json& task) {
+    for (const auto& [label, key] : {std::pair{"created", "created_at"},
+                                     {"started", "started_at"},
+                                     {"finished", "finished_at"},
+                                     {"round", "round"}}) {
+        fields.add(label, text_of(task, key));
+    }
+    fields.add_if_any("follow-ups waiting",
+                      member(task, "follow_ups") > 0 ? text_of(task, "follow_ups") : "");
+    fields.add_if_any("retry of",
+                      member(task, "retry_of").is_null() ? "" : "t-" + text_of(task, "retry_of"));
+    fields.add_if_any("exit code", text_of(task, "exit_code"));
+    if (const Json& usage = member(task, "usage"); !usage.is_null()) {
+        fields.add("cost", fmt::format("${:.4f}", usage.value("cost_usd", 0.0)));
+        fields.add(
+            "tokens",
+            fmt::format("{} in, {} out, {} read from cache, {} written to cache",
+                        text_of(usage, "input_tokens"), text_of(usage, "output_tokens"),
+                        text_of(usage, "cache_read_tokens"), text_of(usage, "cache_write_tokens")));
+    }
+}
+
+void add_summary(Fields& fields, const Json& summary) {
+    const std::string source = text_of(summary, "source");
+    fields.add("summary", fmt::format("{} (round {}, from {} {}, {})", text_of(summary, "outcome"),
+                                      text_of(summary, "round"), source == "person" ? "a" : "the",
+                                      source, text_of(summary, "at")));
+    fields.add_text(text_of(summary, "text"));
+}
+
+void add_outcome(Fields& fields, const Json& task, bool all_summaries) {
+    const Json& latest = member(task, "summary");
+    for (const Json& summary : member(task, "summaries")) {
+        if (all_summaries || summary == latest) {
+            add_summary(fields, summary);
+        }
+    }
+    if (member(latest, "round") != member(task, "round") && !text_of(task, "pane").empty()) {
+        fields.add("pane", "its last lines");
+        fields.add_text(text_of(task, "pane"));
+    }
+    if (const Json& approval = member(task, "approval"); !approval.is_null()) {
+        fields.add("asks to use", text_of(approval, "tool"));
+        fields.add_text(text_of(approval, "detail"));
+    }
+}
+
+/// What a keeper knows of its own task is less than the head does.
+void add_own_view(Fields& fields, const Json& task) {
+    for (const char* key :
+         {"job", "flock", "machine", "agent", "profile", "mode", "repo", "timeout", "round"}) {
+        fields.add(key, text_of(task, key));
+    }
+    fields.add_rules("allow", member(member(task, "rules"), "allow"));
+    fields.add_rules("deny", member(member(task, "rules"), "deny"));
+}
+
+}  // namespace
+
+TaskId task_id(const std::string& text) {
+    const auto id = parse_task_name(text);
+    return id ? *id
+              : throw UsageError(
+                    fmt::format("\"{}\" is not a task id, such as t-7", clip(text, 40)));
+}
+
+TaskId chosen_task(const Invocation& call) {
+    if (const auto given = call.value("ID")) {
+        return task_id(*given);
+    }
+    const auto own = Endpoint::current_task();
+    return own ? *own : throw UsageError("ID is required outside a task");
+}
+
+Json task_request(const Invocation& call, const char* op, TaskId id) {
+    return {{"op", op}, {"id", id}, {"brief", !call.json()}};
+}
+
+std::string name_of_task(const Json& task) { return task_name(task.at("id").get<TaskId>()); }
+
+void print_task_table(const Json& tasks, bool wide) {
+    std::vector<Column> columns{{"ID", name_of_task},
+                                {"STATE", "state"},
+                                {"PRIORITY", "priority"},
+                                {"MACHINE", "machine"},
+                                {"FLOCK", "flock"},
+                                {"AGENT", "agent_name"},
+                                {"MODEL", "model"},
+                                {"JOB", "job"},
+                                {"AGE", [](const Json& task) { return age_of(task, "age_secs"); }},
+                                {"NOTE", note_of}};
+    if (wide) {
+        columns.emplace_back(
+            "RESULT", [](const Json& task) { return text_of(member(task, "summary"), "outcome"); });
+        columns.emplace_back("DESCRIPTION", "description");
+    }
+    print_table(columns, tasks);
+}
+
+void print_task(const Invocation& call, const Json& task) {
+    call.json() ? print_json(task) : print_task_table(Json::array({task}), false);
+}
+
+void print_description(const Json& task, bool all_summaries) {
+    const bool dry_run = task.contains("dry_run");
+    Fields fields;
+    fields.add("id", dry_run ? "none: this is a dry run" : name_of_task(task));
+    fields.add_if_any("state", dry_run ? "" : text_of(task, "state"));
+    if (!task.contains("spec")) {
+        add_own_view(fields, task);
+        return fields.print();
+    }
+    fields.add_if_any(member(task, "state") == "blocked" ? "note" : "error",
+                      text_of(task, "error"));
+    fields.add_if_any("caveat", text_of(task, "caveat"));
+    fields.add_if_any(dry_run ? "would wait" : "waiting",
+                      member(task, "error").is_null() ? text_of(task, "why") : "");
+    fields.add_if_any("description", member(task, "description_from") == "task"
+                                         ? text_of(task, "description")
+                                         : "");
+    add_settings(fields, task);
+    add_plan(fields, task);
+    if (!dry_run) {
+        add_progress(fields, task);
+    }
+    const std::string prompt = text_of(task, "prompt");
+    const std::string shown = clip(prompt, kDescribedPromptChars);
+    fields.add("prompt", fmt::format("{} bytes{}", prompt.size(),
+                                     shown == prompt ? "" : ", whole with --json"));
+    fields.add_text(shown);
+    add_outcome(fields, task, all_summaries);
+    fields.print();
+}
+
+Json await_task(const Invocation& call, Json request) {
+    request["op"] = "task.wait";
+    return call.head.call(std::move(request), IfDown::start_head, [&](const Json& message) {
+        if (message.contains("notice")) {
+            notify(printable_line(text_of(message, "notice")));
+        } else {
+            print(text_of(message, "text"));
+        }
+    });
+}
+
+void require_done(const Json& task) {
+    if (const std::string state = text_of(task, "state"); state != "done") {
+        const std::string error = text_of(task, "error");
+        throw Error("task_not_done", "{} is {}{}{}", name_of_task(task), state,
+                    error.empty() ? "" : ": ", error);
+    }
+}
+
+}  // namespace pastor::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cmd/cli/command.hpp"
+#include "core/protocol/plan.hpp"
+
+namespace pastor::cli {
+
+/// Throws `UsageError` for anything but "t-7" or "7".
+TaskId task_id(const std::string& text);
+
+/// The `ID` operand; inside a task it may be left out.
+TaskId chosen_task(const Invocation& call);
+
+/// A request about one task. Without `--json`, its prompt need not come back whole.
+Json task_request(const Invocation& call, const char* op, TaskId id);
+
+std::string name_of_task(const Json& task);
+
+void print_task_table(const Json& tasks, bool wide);
+
+/// A row, or the object with `--json`.
+void print_task(const Invocation& call, const Json& task);
+
+void print_description(const Json& task, bool all_summaries);
+
+/// Blocks until the task is finished and returns it, telling a person why it waits.
+Json await_task(const Invocation& call, Json request);
+
+/// Throws `task_not_done`, with the cause, unless it is done.
+void require_done(const Json& task);
+
+}  // namespace pastor::cli

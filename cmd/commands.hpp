@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cmd/cli/command.hpp"
+
+// The CLI's nouns, one source file each.
+namespace pastor::cli {
+
+Command bridge_command();
+Command config_command();
+Command events_command();
+Command flock_command();
+Command machine_command();
+Command profile_command();
+Command queue_command();
+Command serve_command();
+Command status_command();
+Command task_command();
+Command trust_command();
+
+// `task` has enough verbs for three files.
+Command task_run_command();
+std::vector<Command> task_reading_commands();
+
+/// The table of `machine list`, which `status` shows too.
+void print_machines(const Json& machines, bool wide);
+
+/// Each problem of a config report, on a line of its own.
+void print_problems(const Json& report);
+
+/// A repo as the head wants it: a relative path is taken from the current folder.
+std::string repo_argument(const std::string& typed);
+
+}  // namespace pastor::cli

@@ -1,0 +1,74 @@
+#include <unistd.h>
+
+#include <csignal>
+
+#include "cmd/cli/output.hpp"
+#include "cmd/commands.hpp"
+#include "core/base/process.hpp"
+#include "core/base/sockets.hpp"
+#include "runner/keeper.hpp"
+#include "runner/link.hpp"
+#include "runner/login.hpp"
+#include "runner/site.hpp"
+
+namespace pastor {
+namespace {
+
+class OwnKeeper : public cli::Endpoint {
+protected:
+    Fd connect(cli::IfDown /*if_down*/) override {
+        Fd socket = connect_to(RoundFolder{variable(kRoundVariable)}.socket());
+        return socket
+                   ? std::move(socket)
+                   : throw Error("task_not_live", "this pastor works only inside a running task");
+    }
+};
+
+/// Under the name `pastor`, which is what a task finds on its PATH.
+int run_inside_task(const Strings& arguments) {
+    if (!arguments.empty() && arguments[0] != "task" && !arguments[0].starts_with('-')) {
+        cli::report_failure(Error("agent_refused",
+                                  "inside a task, pastor has only `task describe`, "
+                                  "`task read` and `task done`"),
+                            false);
+        return 1;
+    }
+    OwnKeeper keeper;
+    return cli::run_command({"pastor",
+                             "Describe, read or finish the task that this runs inside",
+                             "pastor task done --current --summary 'done: …'",
+                             {},
+                             {},
+                             {cli::task_command()}},
+                            arguments, keeper);
+}
+
+int run_role(const Strings& arguments) {
+    (void)std::signal(SIGPIPE, SIG_IGN);
+    if (arguments.size() == 3 && arguments[0] == "link") {
+        serve_link(arguments[1], arguments[2] == "local");
+    } else if (arguments.size() == 2 && arguments[0] == "keep") {
+        keep({arguments[1]});
+    } else if (arguments == Strings{"environment"}) {
+        print_environment();
+    } else {
+        cli::notify("pastor-runner is run by a head, which installs it on each machine");
+        return 2;
+    }
+    return 0;
+}
+
+}  // namespace
+}  // namespace pastor
+
+int main(int argc, char** argv) {
+    using namespace pastor;
+    try {
+        const Strings arguments(argv + 1, argv + argc);
+        return fs::path(argv[0]).filename() == "pastor" ? run_inside_task(arguments)
+                                                        : run_role(arguments);
+    } catch (const std::exception& failure) {
+        cli::notify(failure.what());
+        return 1;
+    }
+}

@@ -1,0 +1,53 @@
+#include "cmd/cli/output.hpp"
+#include "cmd/commands.hpp"
+#include "core/base/json.hpp"
+
+namespace pastor::cli {
+namespace {
+
+std::string config_line(const Json& config) {
+    const std::string in_force = text_of(config, "in_force");
+    if (in_force == "current") {
+        return fmt::format("ok ({})", text_of(config, "folder"));
+    }
+    return in_force == "none" ? "broken; no task starts until it is mended"
+                              : "broken; the last good config is in force";
+}
+
+void show(const Invocation& call) {
+    const Json status = call.head.call({{"op", "status"}}, IfDown::read_store);
+    if (call.json()) {
+        return print_json(status);
+    }
+    const Json& head = status["head"];
+    const bool running = head["running"] == true;
+    Strings counts;
+    for (const auto& entry : status["tasks"].items()) {
+        counts.push_back(fmt::format("{} {}", text_of(entry.value()), entry.key()));
+    }
+    Fields fields;
+    fields.add("head", running ? fmt::format("running since {} (pid {}, version {})",
+                                             text_of(head, "started_at"), text_of(head, "pid"),
+                                             text_of(head, "version"))
+                               : "not running; the next command that needs it starts it");
+    fields.add("tasks", counts.empty() ? "none live" : join(counts, ", "));
+    fields.add("config", config_line(status["config"]));
+    fields.print();
+    print_problems(status["config"]);
+    if (running) {
+        print("\n");
+        print_machines(status["machines"], false);
+    }
+}
+
+}  // namespace
+
+Command status_command() {
+    return {"status",
+            "Show the head, its config, its tasks and its machines",
+            "pastor status",
+            {kJson},
+            show};
+}
+
+}  // namespace pastor::cli

@@ -1,0 +1,136 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cmd/cli/output.hpp"
+#include "cmd/cli/task_output.hpp"
+#include "cmd/commands.hpp"
+#include "core/base/json.hpp"
+#include "core/base/random.hpp"
+#include "core/protocol/frames.hpp"
+
+namespace pastor::cli {
+namespace {
+
+/// A file's byte order mark and CRLF line ends are how it was saved, not what it says.
+std::string as_typed(std::string text) {
+    if (constexpr std::string_view kMark = "\xef\xbb\xbf"; text.starts_with(kMark)) {
+        text.erase(0, kMark.size());
+    }
+    std::size_t kept = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (text[at] != '\r' || text[at + 1] != '\n') {
+            text[kept++] = text[at];
+        }
+    }
+    text.resize(kept);
+    return text;
+}
+
+std::string prompt_of(const Invocation& call) {
+    const auto file = call.value("--prompt-file");
+    if (file.has_value() == call.has("PROMPT")) {
+        throw UsageError("give either a PROMPT or --prompt-file");
+    }
+    std::string prompt = call.value("PROMPT").value_or("");
+    if (file) {
+        const Fd source = *file == "-" ? duplicate(STDIN_FILENO) : open_file(*file, O_RDONLY);
+        prompt = as_typed(read_all(source.get(), kMaxPromptBytes, "the prompt"));
+    }
+    if (!is_utf8(prompt)) {
+        throw Error("usage_error",
+                    "the prompt is not UTF-8 text; convert it, for example with iconv");
+    }
+    return prompt;
+}
+
+Json settings_of(const Invocation& call) {
+    const auto priority = call.value("--priority");
+    if (priority && !from_name<Priority>(*priority)) {
+        throw Error("unknown_priority", "there is no priority \"{}\"; use one of: {}",
+                    clip(*priority, 80), all_names<Priority>());
+    }
+    if (const auto summary = call.value("--summary");
+        summary && !from_name<SummaryPolicy>(*summary)) {
+        throw UsageError("--summary is one of: " + all_names<SummaryPolicy>());
+    }
+    if (call.duration("--timeout") == Seconds(0)) {
+        throw UsageError("--timeout must be above zero");
+    }
+    return {{"agent", call.value("--agent")},
+            {"agent_args", call.has("--agent-arg") ? Json(call.values("--agent-arg")) : Json()},
+            {"profile", call.value("--profile")},
+            {"model", call.value("--model")},
+            {"priority", priority},
+            {"timeout", call.duration("--timeout")},
+            {"summary", call.value("--summary")},
+            {"allow", call.values("--allow")},
+            {"deny", call.values("--deny")}};
+}
+
+void run(const Invocation& call) {
+    const auto repo = call.value("--repo");
+    Json request{{"prompt", prompt_of(call)},
+                 {"description", call.value("--description")},
+                 {"brief", !call.json()},
+                 {"request",
+                  {{"flock", call.value("--flock")},
+                   {"machine", call.value("--machine")},
+                   {"repo", repo ? Json(repo_argument(*repo)) : Json()},
+                   {"tags", call.values("--tag")},
+                   {"layer", settings_of(call)}}}};
+    if (call.has("--dry-run")) {
+        request["op"] = "task.dry_run";
+        const Json task = call.head.call(std::move(request), IfDown::read_store);
+        return call.json() ? print_json(task) : print_description(task, false);
+    }
+    request.update({{"op", "task.run"}, {"token", random_hex(32)}});
+    Json task = call.head.call(std::move(request), IfDown::start_head);
+    if (!call.has("--wait")) {
+        return print_task(call, task);
+    }
+    notify(fmt::format("waiting for {}; it runs on if you interrupt this", name_of_task(task)));
+    task =
+        await_task(call, {{"id", task["id"]}, {"brief", !call.json()}, {"output", !call.json()}});
+    if (call.json()) {
+        print_json(task);
+    }
+    require_done(task);
+}
+
+}  // namespace
+
+std::string repo_argument(const std::string& typed) {
+    const bool as_is = typed.empty() || typed.starts_with('/') || typed.starts_with('~');
+    return as_is ? typed : fs::absolute(typed).lexically_normal().string();
+}
+
+Command task_run_command() {
+    return {
+        "run",
+        "Start a task",
+        "pastor task run \"Read PR #42 and list anything risky\" --flock sandbox --repo "
+        "'~/src/app'",
+        {{"[PROMPT]",
+          "What to do; for the shell agent, a script. Put -- before one that looks like a flag"},
+         {"--prompt-file FILE", "Take the prompt from a file, or from stdin with -"},
+         {"--flock NAME", "Run in this flock"},
+         {"--machine NAME", "Run on this machine"},
+         {"--tag TAG...", "Run only on a machine with this tag; may repeat"},
+         {"--repo PATH", "The folder to work in; quote '~/…' to mean the machine's home"},
+         {"--agent NAME", "claude, shell, or an agent from pastor.toml"},
+         {"--agent-arg ARG...", "An argument for the agent; may repeat"},
+         {"--model NAME", "A model from pastor.toml"},
+         {"--profile NAME", "review, develop, unrestricted, or a profile from pastor.toml"},
+         {"--allow PATTERN...", "Also allow this, unless it is denied; may repeat"},
+         {"--deny PATTERN...", "Also deny this, such as 'Bash(git push:*)'; may repeat"},
+         {"--priority LEVEL", "low, normal, high or critical"},
+         {"--timeout DURATION", "Stop it after this much running time, such as 1h30m"},
+         {"--summary POLICY", "ask, require or off"},
+         {"--description TEXT", "A line for `task list --wide`"},
+         {"--wait", "Stream its output, and exit 0 only if it ends as done"},
+         {"--dry-run", "Show how it would run, and start nothing"},
+         kJson},
+        run};
+}
+
+}  // namespace pastor::cli

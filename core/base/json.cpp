@@ -1,0 +1,53 @@
+#include "core/base/json.hpp"
+
+namespace pastor {
+namespace {
+
+// The parser itself keeps no stack, but copying and printing what it returns both recurse.
+bool nests_too_deep(std::string_view text) {
+    int depth = 0;
+    bool in_string = false;
+    for (std::size_t at = 0; at < text.size() && depth <= kMaxJsonDepth; ++at) {
+        const char c = text[at];
+        if (c == '"') {
+            in_string = !in_string;
+        } else if (in_string) {
+            at += c == '\\' ? 1 : 0;
+        } else if (c == '[' || c == '{') {
+            ++depth;
+        } else if (c == ']' || c == '}') {
+            --depth;
+        }
+    }
+    return depth > kMaxJsonDepth;
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text) {
+    if (nests_too_deep(text)) {
+        throw Error("protocol_error", "JSON is nested more than {} levels deep", kMaxJsonDepth);
+    }
+    Json json = Json::parse(text, nullptr, false);
+    if (json.is_discarded()) {
+        throw Error("protocol_error", "not valid JSON: {:.60}", text);
+    }
+    return json;
+}
+
+std::string json_line(const Json& json) {
+    return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+const Json& member(const Json& json, const char* key) {
+    static const Json null;
+    const auto found = json.find(key);
+    return found != json.end() ? *found : null;
+}
+
+std::string text_at(const Json& json, const char* key) {
+    const Json& value = member(json, key);
+    return value.is_string() ? value.get<std::string>() : "";
+}
+
+}  // namespace pastor

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "core/base/error.hpp"
+#include "core/base/json_fwd.hpp"
+#include "core/base/names.hpp"
+
+namespace pastor {
+
+constexpr int kMaxJsonDepth = 64;
+
+/// Throws an `Error` on malformed text, and on nesting deep enough to endanger the stack.
+Json parse_json(std::string_view text);
+
+/// One line of JSON with its newline. Bytes that are not UTF-8 become U+FFFD.
+std::string json_line(const Json& json);
+
+/// The string at `key`, or "" when `json` has none there.
+std::string text_at(const Json& json, const char* key);
+
+/// The value at `key`, or null when `json` has none there.
+const Json& member(const Json& json, const char* key);
+
+/// Leaves `field` alone when `key` is absent, so that a record from an older release loads.
+template <typename T>
+void read_field(const Json& json, const char* key, T& field) {
+    if (const auto found = json.find(key); found != json.end()) {
+        field = found->template get<T>();
+    }
+}
+
+}  // namespace pastor
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define PASTOR_JSON_WRITE(field) json[#field] = value.field;
+#define PASTOR_JSON_READ(field) read_field(json, #field, value.field);
+#define PASTOR_JSON_FIELDS(Type, ...)                       \
+    void to_json(Json& json, const Type& value) {           \
+        NLOHMANN_JSON_PASTE(PASTOR_JSON_WRITE, __VA_ARGS__) \
+    }                                                       \
+    void from_json(const Json& json, Type& value) {         \
+        NLOHMANN_JSON_PASTE(PASTOR_JSON_READ, __VA_ARGS__)  \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace nlohmann {
+
+template <typename T>
+struct adl_serializer<std::optional<T>> {
+    static void to_json(json& out, const std::optional<T>& value) {
+        out = value ? json(*value) : json();
+    }
+    static void from_json(const json& in, std::optional<T>& value) {
+        value = in.is_null() ? std::nullopt : std::optional<T>(in.get<T>());
+    }
+};
+
+template <typename Rep, typename Period>
+struct adl_serializer<std::chrono::duration<Rep, Period>> {
+    using Duration = std::chrono::duration<Rep, Period>;
+    static void to_json(json& out, Duration value) { out = value.count(); }
+    static void from_json(const json& in, Duration& value) { value = Duration(in.get<Rep>()); }
+};
+
+template <typename Clock, typename Duration>
+struct adl_serializer<std::chrono::time_point<Clock, Duration>> {
+    using Point = std::chrono::time_point<Clock, Duration>;
+    static void to_json(json& out, Point value) { out = value.time_since_epoch(); }
+    static void from_json(const json& in, Point& value) { value = Point(in.get<Duration>()); }
+};
+
+template <pastor::NamedEnum Enum>
+struct adl_serializer<Enum> {
+    static void to_json(json& out, Enum value) { out = pastor::name_of(value); }
+    static void from_json(const json& in, Enum& value) {
+        const auto found = pastor::from_name<Enum>(in.get<std::string>());
+        if (!found) {
+            throw pastor::Error("usage_error", "{} is not one of: {}", in.dump(),
+                                pastor::all_names<Enum>());
+        }
+        value = *found;
+    }
+};
+
+/// A variant is its case's own fields, plus that case's `kType` under "type".
+template <typename... Cases>
+struct adl_serializer<std::variant<Cases...>> {
+    static void to_json(json& out, const std::variant<Cases...>& value) {
+        std::visit(
+            [&]<typename Case>(const Case& held) {
+                if constexpr (!std::is_empty_v<Case>) {
+                    out = held;
+                }
+                out["type"] = Case::kType;
+            },
+            value);
+    }
+    static void from_json(const json& in, std::variant<Cases...>& value) {
+        const std::string type = pastor::text_at(in, "type");
+        if (!((type == Cases::kType && (value = read<Cases>(in), true)) || ...)) {
+            throw pastor::Error("protocol_error", "unknown message type \"{:.40}\"", type);
+        }
+    }
+
+private:
+    template <typename Case>
+    static Case read(const json& in) {
+        if constexpr (std::is_empty_v<Case>) {
+            return {};
+        } else {
+            return in.get<Case>();
+        }
+    }
+};
+
+}  // namespace nlohmann

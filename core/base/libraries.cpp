@@ -1,0 +1,14 @@
+// The out-of-line halves of Asio and {fmt}, compiled once. Debian has no static archive of
+// either, and the CLI and the runner are linked statically.
+#include <fmt/format-inl.h>
+
+#include <asio/impl/src.hpp>
+
+namespace fmt::detail {
+
+template dragonbox::decimal_fp<float> dragonbox::to_decimal(float) noexcept;
+template dragonbox::decimal_fp<double> dragonbox::to_decimal(double) noexcept;
+template thousands_sep_result<char> thousands_sep_impl<char>(locale_ref);
+template char decimal_point_impl<char>(locale_ref);
+
+}  // namespace fmt::detail

@@ -1,0 +1,32 @@
+#include "core/base/places.hpp"
+
+#include "core/base/error.hpp"
+#include "core/base/process.hpp"
+
+namespace pastor {
+namespace {
+
+fs::path locate(const char* own_variable, const char* xdg_variable, const char* below_home) {
+    if (const std::string own = variable(own_variable); !own.empty()) {
+        return fs::absolute(own);
+    }
+    if (const fs::path xdg = variable(xdg_variable); xdg.is_absolute()) {
+        return xdg / "pastor";
+    }
+    const fs::path home = variable("HOME");
+    if (!home.is_absolute()) {
+        throw Error("config_error", "HOME is not set; set it, or set {}", own_variable);
+    }
+    return home / below_home / "pastor";
+}
+
+}  // namespace
+
+Places Places::from_environment() {
+    return {locate("PASTOR_CONFIG_DIR", "XDG_CONFIG_HOME", ".config"),
+            locate("PASTOR_STATE_DIR", "XDG_STATE_HOME", ".local/state")};
+}
+
+fs::path sibling_program(const std::string& name) { return own_executable().parent_path() / name; }
+
+}  // namespace pastor

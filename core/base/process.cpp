@@ -1,0 +1,177 @@
+#include "core/base/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "core/base/error.hpp"
+
+namespace pastor {
+namespace {
+
+std::vector<char*> c_strings(const Strings& strings) {
+    std::vector<char*> pointers;
+    for (const auto& text : strings) {
+        pointers.push_back(const_cast<char*>(text.c_str()));
+    }
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+class SpawnSettings {
+public:
+    explicit SpawnSettings(const Spawn& request) {
+        sigset_t all;
+        sigset_t none;
+        sigfillset(&all);
+        sigemptyset(&none);
+        posix_spawnattr_init(&attributes);
+        posix_spawnattr_setsigdefault(&attributes, &all);
+        posix_spawnattr_setsigmask(&attributes, &none);
+        posix_spawnattr_setflags(
+            &attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+
+        posix_spawn_file_actions_init(&actions);
+        int next = 0;
+        for (const int fd : request.descriptors) {
+            if (next <= STDERR_FILENO && !request.terminal.empty()) {
+                posix_spawn_file_actions_addopen(&actions, next, request.terminal.c_str(), O_RDWR,
+                                                 0);
+            } else if (fd < 0) {
+                posix_spawn_file_actions_addopen(&actions, next, "/dev/null", O_RDWR, 0);
+            } else {
+                // Through a high copy, or placing one descriptor could overwrite the next.
+                copies_.emplace_back(::fcntl(fd, F_DUPFD_CLOEXEC, request.descriptors.size()));
+                posix_spawn_file_actions_adddup2(&actions, copies_.back().get(), next);
+            }
+            ++next;
+        }
+        posix_spawn_file_actions_addclosefrom_np(&actions, next);
+        posix_spawn_file_actions_addchdir_np(&actions, request.folder.c_str());
+    }
+    SpawnSettings(const SpawnSettings&) = delete;
+    SpawnSettings& operator=(const SpawnSettings&) = delete;
+    ~SpawnSettings() {
+        posix_spawn_file_actions_destroy(&actions);
+        posix_spawnattr_destroy(&attributes);
+    }
+
+    posix_spawnattr_t attributes{};
+    posix_spawn_file_actions_t actions{};
+
+private:
+    std::vector<Fd> copies_;
+};
+
+}  // namespace
+
+StringMap current_environment() {
+    StringMap environment;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        if (const char* equals = std::strchr(*entry, '=')) {
+            environment.emplace(std::string(*entry, equals - *entry), equals + 1);
+        }
+    }
+    return environment;
+}
+
+std::string variable(const StringMap& environment, const std::string& name) {
+    const auto found = environment.find(name);
+    return found != environment.end() ? found->second : "";
+}
+
+std::string variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+std::optional<fs::path> find_program(const std::string& name, std::string_view search_path) {
+    const Strings folders = name.starts_with('/') ? Strings{"/"} : split(search_path, ':');
+    for (const auto& folder : folders) {
+        const fs::path candidate = fs::path(folder) / name;
+        std::error_code ignored;
+        if (candidate.is_absolute() && ::access(candidate.c_str(), X_OK) == 0 &&
+            fs::is_regular_file(candidate, ignored)) {
+            return candidate;
+        }
+    }
+    return std::nullopt;
+}
+
+fs::path own_executable() { return fs::read_symlink("/proc/self/exe"); }
+
+pid_t spawn(const Spawn& request) {
+    const std::string& name = request.argv.at(0);
+    const auto program = find_program(name, variable(request.environment, "PATH"));
+    if (!program) {
+        throw Error("runtime_error", "cannot start {}: there is no such program", name);
+    }
+    Strings assignments;
+    for (const auto& [key, value] : request.environment) {
+        assignments.push_back(fmt::format("{}={}", key, value));
+    }
+    const SpawnSettings settings(request);
+    pid_t child = 0;
+    errno = posix_spawn(&child, program->c_str(), &settings.actions, &settings.attributes,
+                        c_strings(request.argv).data(), c_strings(assignments).data());
+    if (errno != 0) {
+        throw system_failure("start " + name);
+    }
+    return child;
+}
+
+int wait_for(pid_t child) {
+    int status = -1;
+    while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+}
+
+std::string describe_exit(int wait_status) {
+    if (WIFSIGNALED(wait_status)) {
+        return fmt::format("signal {} ({})", WTERMSIG(wait_status),
+                           strsignal(WTERMSIG(wait_status)));
+    }
+    return fmt::format("exit {}", WEXITSTATUS(wait_status));
+}
+
+Captured capture(Spawn request, std::chrono::seconds patience) {
+    using Clock = std::chrono::steady_clock;
+    constexpr std::size_t kLimit = 1 << 20;
+    // Something that the helper left running may hold the pipe, so its end is not waited for.
+    constexpr int kExitCheckMs = 20;
+
+    Pipe output = make_pipe();
+    request.descriptors = {-1, output.write.get(), output.write.get()};
+    const pid_t child = spawn(request);
+    output.write = Fd();
+
+    Captured captured;
+    pollfd readable{output.read.get(), POLLIN, 0};
+    int status = -1;
+    bool exited = false;
+    for (const auto deadline = Clock::now() + patience;
+         Clock::now() < deadline && captured.output.size() < kLimit;) {
+        exited = exited || ::waitpid(child, &status, WNOHANG) == child;
+        if (::poll(&readable, 1, exited ? 0 : kExitCheckMs) > 0) {
+            const std::string bytes = read_some(readable.fd);
+            captured.output += bytes;
+            readable.fd = bytes.empty() ? -1 : readable.fd;
+        } else if (exited) {
+            break;
+        }
+    }
+    if (!exited) {
+        ::kill(-child, SIGKILL);
+        status = wait_for(child);
+    }
+    captured.succeeded = status == 0;
+    return captured;
+}
+
+}  // namespace pastor

@@ -1,0 +1,64 @@
+#include "core/base/sockets.hpp"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "core/base/error.hpp"
+
+namespace pastor {
+namespace {
+
+/// Calls `bind` or `connect`. An address holds about 100 bytes, so a longer path is reached
+/// from inside its folder.
+template <typename Call>
+int with_address(const Fd& socket, const fs::path& path, Call call) {
+    sockaddr_un address{};
+    address.sun_family = AF_UNIX;
+    const auto call_with = [&](const std::string& name) {
+        name.copy(address.sun_path, sizeof address.sun_path - 1);
+        return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
+    };
+    if (path.native().size() < sizeof address.sun_path) {
+        return call_with(path);
+    }
+    const Fd previous = open_file(".", O_RDONLY | O_DIRECTORY);
+    const int result = ::chdir(path.parent_path().c_str()) == 0 ? call_with(path.filename()) : -1;
+    return ::fchdir(previous.get()) == 0 ? result : -1;
+}
+
+}  // namespace
+
+Fd listen_at(const fs::path& path) {
+    Fd socket(::socket(AF_UNIX, SOCK_STREAM, 0));
+    ::unlink(path.c_str());
+    if (with_address(socket, path, ::bind) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
+        throw system_failure("listen at " + path.string());
+    }
+    fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
+    return socket;
+}
+
+Fd connect_to(const fs::path& path) {
+    Fd socket(::socket(AF_UNIX, SOCK_STREAM, 0));
+    if (with_address(socket, path, ::connect) == 0) {
+        return socket;
+    }
+    if (errno == ENOENT || errno == ECONNREFUSED || errno == ECONNRESET) {
+        return {};
+    }
+    throw system_failure("connect to " + path.string());
+}
+
+std::pair<Fd, Fd> make_socket_pair() {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) {
+        throw system_failure("make a socket pair");
+    }
+    return {Fd(ends[0]), Fd(ends[1])};
+}
+
+}  // namespace pastor

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pastor {
+
+using Strings = std::vector<std::string>;
+using StringMap = std::map<std::string, std::string>;
+
+template <typename Range, typename Value>
+bool contains(const Range& range, const Value& value) {
+    return std::find(std::begin(range), std::end(range), value) != std::end(range);
+}
+
+template <typename Map>
+Strings keys_of(const Map& map) {
+    Strings keys;
+    keys.reserve(map.size());
+    for (const auto& entry : map) {
+        keys.push_back(entry.first);
+    }
+    return keys;
+}
+
+/// `text` made safe for a terminal: every control character but newline and tab, every
+/// direction override and every byte that is not UTF-8 is written out as an escape.
+std::string printable(std::string_view text);
+
+/// The same, with newlines and tabs written out too.
+std::string printable_line(std::string_view text);
+
+bool is_utf8(std::string_view text);
+
+/// How many terminal columns printable `text` takes.
+std::size_t display_width(std::string_view text);
+
+/// At most the first, or the last, `count` characters.
+std::string_view first_chars(std::string_view text, std::size_t count);
+std::string_view last_chars(std::string_view text, std::size_t count);
+
+/// At most `count` characters, the last being "…" if any were cut.
+std::string clip(std::string_view text, std::size_t count);
+
+/// The last `count` lines.
+std::string_view last_lines(std::string_view text, std::size_t count);
+
+/// The first line that is not blank, trimmed.
+std::string_view first_line(std::string_view text);
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+Strings split(std::string_view text, char separator);
+std::string join(const Strings& parts, std::string_view separator);
+
+/// One word for a POSIX shell, quoted only if it needs to be.
+std::string shell_quote(std::string_view word);
+
+/// The entry of `known` that `typed` is most likely a slip for.
+std::optional<std::string> nearest(std::string_view typed, const Strings& known);
+
+/// What to say after an unknown name: the nearest known one, else all of them.
+std::string suggest(std::string_view typed, const Strings& known);
+
+}  // namespace pastor

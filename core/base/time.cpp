@@ -1,0 +1,72 @@
+#include "core/base/time.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <ctime>
+
+namespace pastor {
+namespace {
+
+struct Unit {
+    char letter;
+    Seconds length;
+};
+constexpr std::array<Unit, 4> kUnits{
+    {{'d', Seconds(86400)}, {'h', Seconds(3600)}, {'m', Seconds(60)}, {'s', Seconds(1)}}};
+constexpr Seconds kLongest = std::chrono::years(100);
+
+}  // namespace
+
+Time current_time() {
+    return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+}
+
+std::optional<Seconds> parse_duration(std::string_view text) {
+    Seconds total{0};
+    const auto* unit = kUnits.begin();
+    const char* const end = text.data() + text.size();
+    const char* at = text.data();
+    do {
+        std::uint32_t count = 0;
+        const auto number = std::from_chars(at, end, count);
+        if (number.ec != std::errc() || number.ptr == end) {
+            return std::nullopt;
+        }
+        unit = std::find_if(unit, kUnits.end(), [&](Unit u) { return u.letter == *number.ptr; });
+        if (unit == kUnits.end()) {
+            return std::nullopt;
+        }
+        total += count * (unit++)->length;
+        at = number.ptr + 1;
+    } while (at != end);
+    return total <= kLongest ? std::optional(total) : std::nullopt;
+}
+
+std::string format_duration(Seconds duration) {
+    std::string text;
+    for (const Unit unit : kUnits) {
+        if (duration >= unit.length) {
+            text += fmt::format("{}{}", duration / unit.length, unit.letter);
+            duration %= unit.length;
+        }
+    }
+    return text.empty() ? "0s" : text;
+}
+
+std::string format_age(Seconds age) {
+    const std::string exact = format_duration(age);
+    return exact.substr(0, exact.find_first_of("dhms") + 1);
+}
+
+std::string format_time(Time time) {
+    const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+    std::tm parts{};
+    gmtime_r(&seconds, &parts);
+    std::array<char, 32> text{};
+    return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+}
+
+}  // namespace pastor

@@ -1,0 +1,77 @@
+#include "core/config/config.hpp"
+
+#include "core/base/json.hpp"
+
+namespace pastor {
+namespace {
+
+template <typename Named>
+const Named* find_named(const std::vector<Named>& things, std::string_view name) {
+    const auto found = std::find_if(things.begin(), things.end(),
+                                    [&](const Named& thing) { return thing.name == name; });
+    return found != things.end() ? &*found : nullptr;
+}
+
+Error unknown(const std::string& what, std::string_view name, const Strings& known) {
+    return {"unknown_" + what, "there is no {} \"{}\"; {}", what, clip(name, 80),
+            suggest(name, known)};
+}
+
+}  // namespace
+
+PASTOR_JSON_FIELDS(Layer, agent, agent_args, profile, model, priority, timeout, summary, allow,
+                   deny)
+PASTOR_JSON_FIELDS(Rule, pattern, from)
+
+Agent Config::agent(const std::string& name) const {
+    const auto found = agents.find(name);
+    return found != agents.end() ? found->second : Agent{name, {}, {}};
+}
+
+const Flock* Config::find_flock(std::string_view name) const { return find_named(flocks, name); }
+
+const Machine* Config::find_machine(std::string_view name) const {
+    return find_named(machines, name);
+}
+
+const Flock& Config::flock(std::string_view name) const {
+    const Flock* found = find_flock(name);
+    return found != nullptr ? *found : throw unknown("flock", name, names_of(flocks));
+}
+
+const Machine& Config::machine(std::string_view name) const {
+    const Machine* found = find_machine(name);
+    return found != nullptr ? *found : throw unknown("machine", name, names_of(machines));
+}
+
+const Profile& Config::profile(const std::string& name) const {
+    const auto found = profiles.find(name);
+    return found != profiles.end() ? found->second
+                                   : throw unknown("profile", name, keys_of(profiles));
+}
+
+const Model& Config::model(const std::string& name) const {
+    const auto found = models.find(name);
+    return found != models.end() ? found->second : throw unknown("model", name, keys_of(models));
+}
+
+const Flock& Config::default_flock() const {
+    for (const auto& candidate : flocks) {
+        if (candidate.is_default) {
+            return candidate;
+        }
+    }
+    throw Error("config_error", "no flock is the default; run `pastor config check`");
+}
+
+std::vector<const Flock*> Config::flocks_of(const std::string& machine) const {
+    std::vector<const Flock*> found;
+    for (const auto& candidate : flocks) {
+        if (candidate.members.contains(machine)) {
+            found.insert(candidate.is_default ? found.begin() : found.end(), &candidate);
+        }
+    }
+    return found;
+}
+
+}  // namespace pastor

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/json_fwd.hpp"
+#include "core/base/names.hpp"
+#include "core/base/text.hpp"
+#include "core/base/time.hpp"
+
+namespace pastor {
+
+enum class Priority { low, normal, high, critical };
+constexpr auto names(Priority) { return std::array{"low", "normal", "high", "critical"}; }
+
+enum class SummaryPolicy { ask, require, off };
+constexpr auto names(SummaryPolicy) { return std::array{"ask", "require", "off"}; }
+
+/// How far a profile lets a task reach, from the strictest.
+enum class Mode { read_only, workspace, full };
+constexpr auto names(Mode) { return std::array{"read-only", "workspace", "full"}; }
+
+enum class SshClient { libssh, openssh };
+constexpr auto names(SshClient) { return std::array{"libssh", "openssh"}; }
+
+/// The settings that the defaults, a flock, a machine or a task may give. `resolve` ranks them.
+struct Layer {
+    std::optional<std::string> agent;
+    std::optional<Strings> agent_args;
+    std::optional<std::string> profile;
+    std::optional<std::string> model;
+    std::optional<Priority> priority;
+    std::optional<Seconds> timeout;
+    std::optional<SummaryPolicy> summary;
+    /// Zero stands for "never".
+    std::optional<Seconds> age_after;
+    /// The agent to use for each kind, when a model asks for that kind.
+    StringMap agents;
+    StringMap env;
+    Strings allow;
+    Strings deny;
+
+    bool operator==(const Layer&) const = default;
+};
+PASTOR_JSON(Layer);
+
+struct Agent {
+    std::string kind;
+    /// In place of the kind's usual program name.
+    std::optional<std::string> command;
+    StringMap env;
+};
+
+struct Model {
+    std::string kind;
+    Strings args;
+};
+
+/// A tool pattern and the layer that it came from, such as "flock sandbox".
+struct Rule {
+    std::string pattern;
+    std::string from;
+
+    bool operator==(const Rule&) const = default;
+};
+PASTOR_JSON(Rule);
+using Rules = std::vector<Rule>;
+
+/// A profile with all that it inherits.
+struct Profile {
+    bool built_in = false;
+    std::optional<std::string> description;
+    std::optional<std::string> extends;
+    /// Its ancestors, oldest first, and then itself.
+    Strings chain;
+    Mode mode = Mode::workspace;
+    Rules allow;
+    Rules deny;
+};
+
+/// How the head reaches a machine.
+struct Address {
+    enum class Kind { local, ssh, command, pull };
+    Kind kind = Kind::local;
+    std::string ssh;
+    SshClient client = SshClient::libssh;
+    std::optional<std::string> ssh_config;
+    Strings command;
+
+    bool operator==(const Address&) const = default;
+};
+
+struct Machine {
+    std::string name;
+    std::optional<std::string> description;
+    Address address;
+    int max_agents = 2;
+    int job_slots = 1;
+    int burst = 1;
+    Strings tags;
+    Layer layer;
+};
+
+/// How many tasks a flock may run on a machine: `share` by right, and up to `max` while no other
+/// flock waits for its own share.
+struct Cap {
+    int share = 0;
+    int max = 0;
+};
+
+struct Flock {
+    std::string name;
+    std::optional<std::string> description;
+    bool is_default = false;
+    /// A member without a cap is limited by its own slots alone.
+    std::map<std::string, std::optional<Cap>> members;
+    Layer layer;
+};
+
+/// pastor.toml and flock.toml, checked: every name in it refers to something.
+struct Config {
+    /// A machine that is silent for this long counts as lost.
+    Seconds request_timeout{60};
+    Layer defaults;
+    std::map<std::string, Agent> agents;
+    std::map<std::string, Model> models;
+    std::map<std::string, Profile> profiles;
+    std::vector<Flock> flocks;
+    std::vector<Machine> machines;
+
+    /// A name that has no table is an agent of its own kind.
+    Agent agent(const std::string& name) const;
+
+    const Flock* find_flock(std::string_view name) const;
+    const Machine* find_machine(std::string_view name) const;
+
+    /// These throw an `Error` that suggests the nearest name.
+    const Flock& flock(std::string_view name) const;
+    const Machine& machine(std::string_view name) const;
+    const Profile& profile(const std::string& name) const;
+    const Model& model(const std::string& name) const;
+
+    const Flock& default_flock() const;
+
+    /// The machine's flocks, the default one first.
+    std::vector<const Flock*> flocks_of(const std::string& machine) const;
+};
+
+template <typename Named>
+Strings names_of(const std::vector<Named>& things) {
+    Strings list;
+    list.reserve(things.size());
+    for (const auto& thing : things) {
+        list.push_back(thing.name);
+    }
+    return list;
+}
+
+}  // namespace pastor

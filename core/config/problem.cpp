@@ -1,0 +1,24 @@
+#include "core/config/problem.hpp"
+
+#include "core/base/json.hpp"
+
+namespace pastor {
+
+PASTOR_JSON_FIELDS(Problem, severity, file, line, key, message, mend)
+
+std::string to_string(const Problem& problem) {
+    return fmt::format("{}:{}: {}: {}{}{}; {}", problem.file, problem.line,
+                       name_of(problem.severity), problem.key, problem.key.empty() ? "" : ": ",
+                       problem.message, problem.mend);
+}
+
+const Problem* first_error(const Problems& problems) {
+    for (const auto& problem : problems) {
+        if (problem.severity == Severity::error) {
+            return &problem;
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace pastor

@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+
+#include "core/config/sections.hpp"
+#include "core/config/values.hpp"
+
+namespace pastor {
+
+void check_name(Table& table, const std::string& key, std::string_view name, bool allow_capitals) {
+    if (!is_name(name, allow_capitals)) {
+        table.error(key, fmt::format("\"{}\" is not a valid name", clip(name, 80)),
+                    fmt::format("use up to 64 {}letters, digits, _ . and -, beginning with a "
+                                "letter or digit",
+                                allow_capitals ? "" : "small "));
+    }
+}
+
+Strings read_patterns(Table& table, const std::string& key) {
+    Strings patterns;
+    for (const auto& written : table.texts(key).value_or(Strings{})) {
+        const auto& pattern = patterns.emplace_back(trim(written));
+        if (const auto flaw = pattern_flaw(pattern)) {
+            table.error(
+                key, fmt::format("\"{}\" {}", clip(pattern, 80), *flaw),
+                R"x(write a tool, such as "WebFetch", or a command, such as "Bash(git push:*)")x");
+        }
+    }
+    return patterns;
+}
+
+StringMap read_env(Table& table, bool allow_secrets) {
+    StringMap env;
+    auto entries = table.table("env");
+    for (const auto& name : entries ? entries->keys() : Strings{}) {
+        const std::string& value = env[name] = entries->text(name).value_or("");
+        if (!is_variable_name(name)) {
+            entries->error(name, "is not a variable's name", "use letters, digits and _");
+        } else if (!allow_secrets && looks_secret(name, value)) {
+            entries->error(name, "looks like a secret, and every task here would get it",
+                           "set it on the machine, or in the env of one [agents.NAME]");
+        }
+    }
+    return env;
+}
+
+Layer read_layer(Table& table, LayerKind kind, const Context& context) {
+    const auto reference = [&](const std::string& key, const auto& defined) {
+        return context.names_known && table.has(key) ? table.one_of(key, key, keys_of(defined))
+                                                     : table.text(key);
+    };
+    Layer layer;
+    layer.agent = table.text("agent");
+    layer.agent_args = table.texts("agent_args");
+    layer.profile = reference("profile", context.config.profiles);
+    layer.model = reference("model", context.config.models);
+    layer.priority = table.choice<Priority>("priority");
+    layer.env = read_env(table, false);
+    if (auto agents = table.table("agents")) {
+        for (const auto& agent_kind : agents->keys()) {
+            layer.agents[agent_kind] = agents->text(agent_kind).value_or("");
+        }
+    }
+    if (layer.agent && context.names_known &&
+        !contains(context.agent_kinds, context.config.agent(*layer.agent).kind)) {
+        Strings known = keys_of(context.config.agents);
+        known.insert(known.end(), context.agent_kinds.begin(), context.agent_kinds.end());
+        std::erase(known, *layer.agent);
+        table.warning("agent", fmt::format("pastor cannot run \"{}\"", clip(*layer.agent, 80)),
+                      suggest(*layer.agent, known));
+    }
+    table.unused({"fallback"}, kNotSupported);
+    if (kind == LayerKind::machine) {
+        return layer;
+    }
+
+    layer.timeout = table.duration("timeout");
+    layer.summary = table.choice<SummaryPolicy>("summary");
+    layer.age_after = table.duration("age_after", true);
+    layer.allow = read_patterns(table, "allow");
+    layer.deny = read_patterns(table, "deny");
+    table.unused({"keep_pane"}, "a task's output is kept until the task is pruned");
+    table.unused({"place", "label"}, "pastor does not use herdr");
+    table.unused({"remove_worktree"}, kNotSupported);
+    return layer;
+}
+
+}  // namespace pastor

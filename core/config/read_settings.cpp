@@ -1,0 +1,84 @@
+#include <fmt/core.h>
+
+#include "core/base/process.hpp"
+#include "core/config/sections.hpp"
+
+namespace pastor {
+namespace {
+
+Agent read_agent(Table& table, const Context& context) {
+    Agent agent{table.text("kind").value_or(table.name()), table.text("command"),
+                read_env(table, true)};
+    if (!contains(context.agent_kinds, agent.kind)) {
+        table.warning("kind",
+                      fmt::format("pastor cannot run agents of kind \"{}\"", clip(agent.kind, 80)),
+                      suggest(agent.kind, context.agent_kinds));
+    }
+    table.unused({"allow_flag", "deny_flag", "own_permissions"},
+                 "lists always reach an agent through its own flags");
+    table.unused(
+        {"trust_keys", "trust_marker", "delivery", "login_marker", "login_check", "dialogs"},
+        "agents run headless, and pastor reads their events, not their screens");
+    table.unused({"account", "load"}, kNotSupported);
+    table.finish();
+    return agent;
+}
+
+Model read_model(Table& table) {
+    check_name(table, "", table.name(), false);
+    if (!table.has("kind") || !table.has("args")) {
+        table.error("", "a model needs both `kind` and `args`",
+                    R"(write kind = "claude" and args = ["--model", "NAME"])");
+    }
+    Model model{table.text("kind").value_or(""), table.texts("args").value_or(Strings{})};
+    table.finish();
+    return model;
+}
+
+void accept_earlier_keys(Table& settings) {
+    settings.unused({"tick", "settle", "reconcile_every", "agent_ready_timeout", "version_every"},
+                    "the head acts on events and keeps no such timer");
+    settings.unused({"close_done_after", "close_failed_after"},
+                    "a finished task frees its slot at once and stays until it is closed");
+    settings.unused({"head_address"}, "`pastor task done` needs no way back to the head");
+    settings.unused({"pull_lost_after", "max_orchestrators", "repos", "watch", "shepherd",
+                     "artifacts", "limits"},
+                    kNotSupported);
+    if (settings.has("agents_change_fleet")) {
+        if (settings.flag("agents_change_fleet").value_or(false)) {
+            settings.error("agents_change_fleet", "agents may never change the fleet", "remove it");
+        } else {
+            settings.unused({"agents_change_fleet"}, "agents may never change the fleet");
+        }
+    }
+}
+
+}  // namespace
+
+void read_settings(Table& settings, Context& context) {
+    Config& config = context.config;
+    config.request_timeout = settings.duration("request_timeout").value_or(config.request_timeout);
+    if (const auto written = settings.text("ssh_config")) {
+        context.ssh_config = context.folder / expand_home(*written, variable("HOME"));
+        std::error_code ignored;
+        if (!fs::exists(*context.ssh_config, ignored)) {
+            settings.warning("ssh_config", *context.ssh_config + " does not exist",
+                             "name a file that `ssh -F` can read");
+        }
+    }
+    for (auto& table : settings.named_tables("agents")) {
+        config.agents[table.name()] = read_agent(table, context);
+    }
+    for (auto& table : settings.named_tables("models")) {
+        config.models[table.name()] = read_model(table);
+    }
+    if (auto defaults = settings.table("defaults")) {
+        config.defaults = read_layer(*defaults, LayerKind::defaults, context);
+        defaults->unused({"max_tasks_per_run", "min_disk", "min_memory"}, kNotSupported);
+        defaults->finish();
+    }
+    accept_earlier_keys(settings);
+    settings.finish();
+}
+
+}  // namespace pastor

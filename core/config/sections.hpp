@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/base/files.hpp"
+#include "core/config/config.hpp"
+#include "core/config/table.hpp"
+
+// The readers that `load_config` is made of.
+namespace pastor {
+
+constexpr std::string_view kNotSupported = "this version of pastor does not support it";
+
+struct Context {
+    Config& config;
+    fs::path folder;
+    Strings agent_kinds;
+    std::optional<std::string> ssh_config = {};
+    /// False when pastor.toml did not parse, so that each use of its names is not blamed too.
+    bool names_known = true;
+};
+
+enum class LayerKind { defaults, flock, machine };
+
+Layer read_layer(Table& table, LayerKind kind, const Context& context);
+Strings read_patterns(Table& table, const std::string& key);
+StringMap read_env(Table& table, bool allow_secrets);
+void check_name(Table& table, const std::string& key, std::string_view name, bool allow_capitals);
+
+std::map<std::string, Profile> read_profiles(Table& built_in, Table& settings);
+
+/// The rest of pastor.toml. Needs the profiles.
+void read_settings(Table& settings, Context& context);
+
+/// flock.toml. Needs the profiles and the models.
+void read_fleet(Table& fleet, Context& context);
+
+}  // namespace pastor

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/base/text.hpp"
+#include "core/base/time.hpp"
+#include "core/config/problem.hpp"
+
+namespace pastor {
+
+/// One TOML table being read. A value of the wrong shape becomes a `Problem` with its line and
+/// reads as absent, so that one pass finds everything that is wrong.
+class Table {
+public:
+    /// Nothing when `text` is not TOML.
+    static std::optional<Table> parse(const std::string& file, std::string_view text,
+                                      Problems& problems);
+
+    /// The table's own key within its parent.
+    const std::string& name() const { return name_; }
+    Strings keys() const;
+    bool has(const std::string& key) const;
+    bool has_table(const std::string& key) const;
+
+    std::optional<std::string> text(const std::string& key);
+    std::optional<bool> flag(const std::string& key);
+    std::optional<int> number(const std::string& key, int least);
+    /// Above zero; or, where it is allowed, "never", which reads as zero.
+    std::optional<Seconds> duration(const std::string& key, bool allow_never = false);
+    std::optional<Strings> texts(const std::string& key);
+    std::optional<Table> table(const std::string& key);
+    /// Each `[key.NAME]`.
+    std::vector<Table> named_tables(const std::string& key);
+    /// Each `[[key]]`.
+    std::vector<Table> listed_tables(const std::string& key);
+
+    /// A string that must be one of `known`, which are the names of a `what`.
+    std::optional<std::string> one_of(const std::string& key, std::string_view what,
+                                      const Strings& known);
+
+    template <NamedEnum Enum>
+    std::optional<Enum> choice(const std::string& key) {
+        const auto known = names(Enum{});
+        const auto name = one_of(key, key, Strings(known.begin(), known.end()));
+        return name ? from_name<Enum>(*name) : std::nullopt;
+    }
+
+    /// Accepts keys of the earlier pastor that mean nothing here, each with a warning.
+    void unused(const Strings& keys, std::string_view why);
+
+    /// Reports every key that nothing has asked for.
+    void finish();
+
+    /// `key` may be empty or absent, for a problem with the table as a whole.
+    void error(const std::string& key, std::string message, std::string mend);
+    void warning(const std::string& key, std::string message, std::string mend);
+
+private:
+    struct Node;
+    Table(std::shared_ptr<const Node> node, std::string path, std::string name);
+    Table child(const Node& node, const std::string& key) const;
+    std::optional<Node> ask(const std::string& key);
+    void report(Severity severity, const std::string& key, std::string message, std::string mend);
+
+    std::shared_ptr<const Node> node_;
+    std::string path_;
+    std::string name_;
+    Strings asked_;
+    Strings unused_;
+};
+
+}  // namespace pastor

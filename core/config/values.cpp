@@ -1,0 +1,77 @@
+#include "core/config/values.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cctype>
+
+#include "core/base/text.hpp"
+
+namespace pastor {
+namespace {
+
+bool made_of(std::string_view text, std::string_view punctuation) {
+    return !text.empty() && std::all_of(text.begin(), text.end(), [&](unsigned char c) {
+        return std::isalnum(c) != 0 || contains(punctuation, c);
+    });
+}
+
+/// Whether the bracket that opens `text` closes at its very end, and no sooner.
+bool is_one_group(std::string_view text) {
+    int depth = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        depth += (text[at] == '(' ? 1 : 0) - (text[at] == ')' ? 1 : 0);
+        if (depth == 0) {
+            return at + 1 == text.size();
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
+bool is_name(std::string_view text, bool allow_capitals) {
+    return text.size() <= 64 && made_of(text, "_.-") && made_of(text.substr(0, 1), "") &&
+           (allow_capitals || lower(text) == text);
+}
+
+bool is_variable_name(std::string_view text) {
+    return made_of(text, "_") && std::isdigit(static_cast<unsigned char>(text[0])) == 0;
+}
+
+bool looks_secret(std::string_view name, std::string_view value) {
+    constexpr std::array kPrefixes{"sk-",    "ghp_",  "gho_",  "ghs_", "ghu_",      "github_pat_",
+                                   "glpat-", "xoxb-", "xoxp-", "AKIA", "-----BEGIN"};
+    constexpr std::array kLastWords{"token", "secret", "password", "passwd", "key", "apikey"};
+    if (std::any_of(kPrefixes.begin(), kPrefixes.end(),
+                    [&](const char* prefix) { return value.starts_with(prefix); })) {
+        return true;
+    }
+    const bool is_path = value.starts_with('/') || value.starts_with("~/");
+    return !value.empty() && !is_path &&
+           contains(kLastWords, lower(name.substr(name.rfind('_') + 1)));
+}
+
+std::optional<std::string> pattern_flaw(std::string_view pattern) {
+    const std::size_t bracket = std::min(pattern.find('('), pattern.size());
+    const std::string_view tool = pattern.substr(0, bracket);
+    const std::string_view detail = pattern.substr(bracket);
+    if (pattern.size() > 1000) {
+        return "is longer than 1,000 bytes";
+    }
+    if (printable_line(pattern) != pattern) {
+        return "holds a control character";
+    }
+    if (!made_of(tool, "_-*.") || tool.starts_with('-')) {
+        return "does not begin with one tool's name";
+    }
+    if (!detail.empty() && (!is_one_group(detail) || trim(detail.substr(1)) == ")")) {
+        return "needs one pair of brackets after the tool's name, with something between them";
+    }
+    if (!tool.starts_with("mcp__") && std::islower(static_cast<unsigned char>(tool[0])) != 0) {
+        return "names no tool: a tool's name begins with a capital";
+    }
+    return std::nullopt;
+}
+
+}  // namespace pastor

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace pastor {
+
+/// Whether this may name a model, profile or job; machines and flocks may also use capitals.
+bool is_name(std::string_view text, bool allow_capitals);
+
+bool is_variable_name(std::string_view text);
+
+/// Whether an environment entry looks like a credential, by its name or its value's shape.
+bool looks_secret(std::string_view name, std::string_view value);
+
+/// Why `pattern` is not one tool pattern, such as `WebFetch` or `Bash(git push:*)`. An agent
+/// would quietly ignore a malformed deny, so none may get that far.
+std::optional<std::string> pattern_flaw(std::string_view pattern);
+
+}  // namespace pastor

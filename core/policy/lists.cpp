@@ -1,0 +1,50 @@
+#include "core/policy/lists.hpp"
+
+#include <unordered_set>
+
+#include "core/base/json.hpp"
+
+namespace pastor {
+namespace {
+
+Rules with_origin(const Strings& patterns, const std::string& from) {
+    Rules rules;
+    for (const auto& pattern : patterns) {
+        rules.push_back({pattern, from});
+    }
+    return rules;
+}
+
+}  // namespace
+
+PASTOR_JSON_FIELDS(Lists, allow, deny)
+
+void Lists::add(const Rules& more_allow, const Rules& more_deny) {
+    deny.insert(deny.end(), more_deny.begin(), more_deny.end());
+    allow.insert(allow.end(), more_allow.begin(), more_allow.end());
+    std::unordered_set<std::string> seen;
+    const auto seen_before = [&](const Rule& rule) { return !seen.insert(rule.pattern).second; };
+    std::erase_if(deny, seen_before);
+    std::erase_if(allow, seen_before);
+}
+
+void Lists::add(const Layer& layer, const std::string& from) {
+    add(with_origin(layer.allow, from), with_origin(layer.deny, from));
+}
+
+Strings patterns_of(const Rules& rules) {
+    Strings patterns;
+    for (const auto& rule : rules) {
+        patterns.push_back(rule.pattern);
+    }
+    return patterns;
+}
+
+std::string_view tool_of(std::string_view pattern) { return pattern.substr(0, pattern.find('(')); }
+
+std::string_view detail_of(std::string_view pattern) {
+    pattern.remove_prefix(tool_of(pattern).size());
+    return pattern.size() < 2 ? "" : pattern.substr(1, pattern.size() - 2);
+}
+
+}  // namespace pastor

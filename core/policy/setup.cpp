@@ -1,0 +1,229 @@
+#include "core/policy/setup.hpp"
+
+#include "core/base/json.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr const char* kBuiltIn = "built-in";
+constexpr const char* kDefaultAgent = "claude";
+constexpr Seconds kDefaultTimeout = std::chrono::hours(2);
+
+struct Source {
+    const Layer* layer;
+    std::string name;
+};
+using Order = std::initializer_list<const Source*>;
+
+struct Sources {
+    Sources(const Config& config, const Flock& of_flock, const Request& request)
+        : task{&request.layer, "task"},
+          flock{&of_flock.layer, "flock " + of_flock.name},
+          defaults{&config.defaults, "defaults"} {}
+
+    Source task;
+    Source flock;
+    Source defaults;
+};
+
+Source source_of(const Machine& machine) { return {&machine.layer, "machine " + machine.name}; }
+
+/// The value of the first layer that sets `key`; `from` becomes that layer's name.
+template <typename T>
+std::optional<T> first(Order order, std::optional<T> Layer::*key, std::string& from) {
+    for (const Source* source : order) {
+        if (const auto& value = source->layer->*key) {
+            from = source->name;
+            return value;
+        }
+    }
+    from = kBuiltIn;
+    return std::nullopt;
+}
+
+class Resolver {
+public:
+    Resolver(const Config& config, const Flock& flock, const Machine& machine,
+             const Request& request)
+        : config_(config), in_(config, flock, request), machine_(source_of(machine)) {}
+
+    Setup run() {
+        setup_.agent =
+            pick({&in_.task, &machine_, &in_.flock, &in_.defaults}, &Layer::agent, "agent")
+                .value_or(kDefaultAgent);
+        setup_.model =
+            pick({&in_.task, &in_.flock, &machine_, &in_.defaults}, &Layer::model, "model");
+        setup_.profile =
+            pick({&in_.task, &in_.flock, &machine_, &in_.defaults}, &Layer::profile, "profile");
+        setup_.timeout = pick({&in_.task, &in_.flock, &in_.defaults}, &Layer::timeout, "timeout")
+                             .value_or(kDefaultTimeout);
+        setup_.summary = pick({&in_.task, &in_.flock, &in_.defaults}, &Layer::summary, "summary")
+                             .value_or(SummaryPolicy::ask);
+        match_kinds();
+        apply_agent();
+        apply_profile();
+        for (const Source* source : {&in_.defaults, &in_.flock, &in_.task}) {
+            setup_.lists.add(*source->layer, source->name);
+        }
+        return std::move(setup_);
+    }
+
+private:
+    template <typename T>
+    std::optional<T> pick(Order order, std::optional<T> Layer::*key, const char* name) {
+        return first(order, key, setup_.from[name]);
+    }
+
+    std::string kind_of(const std::string& agent) const { return config_.agent(agent).kind; }
+
+    /// A model belongs to one kind of agent, and so does a flock that names an agent.
+    void match_kinds() {
+        const bool agent_named = in_.task.layer->agent.has_value();
+        const auto& flock_agent = in_.flock.layer->agent;
+        std::string wanted = kind_of(flock_agent && !agent_named ? *flock_agent : setup_.agent);
+        if (setup_.model) {
+            wanted = config_.model(*setup_.model).kind;
+        }
+        if (wanted == kind_of(setup_.agent)) {
+            return;
+        }
+        if (agent_named && !in_.task.layer->model) {
+            setup_.model.reset();  // It was inherited, and meant for another agent.
+            return;
+        }
+        if (!agent_named && seek_agent(wanted)) {
+            return;
+        }
+        throw Error("model_kind_mismatch",
+                    "{} needs an agent of kind {}, but agent {} ({}) is of kind {}; choose one "
+                    "that matches",
+                    setup_.model ? "model " + *setup_.model : in_.flock.name, wanted, setup_.agent,
+                    setup_.from["agent"], kind_of(setup_.agent));
+    }
+
+    bool seek_agent(const std::string& kind) {
+        for (const Source* source : {&machine_, &in_.flock, &in_.defaults}) {
+            const auto listed = source->layer->agents.find(kind);
+            const auto agent =
+                listed != source->layer->agents.end() ? listed->second : source->layer->agent;
+            if (agent && kind_of(*agent) == kind) {
+                setup_.agent = *agent;
+                setup_.from["agent"] = source->name;
+                return true;
+            }
+        }
+        return false;
+    }
+
+    void apply_agent() {
+        const Agent agent = config_.agent(setup_.agent);
+        setup_.kind = agent.kind;
+        setup_.command = agent.command;
+        setup_.env = agent.env;
+        for (const Source* source : {&machine_, &in_.flock, &in_.defaults}) {
+            setup_.env.insert(source->layer->env.begin(), source->layer->env.end());
+        }
+        if (setup_.model) {
+            setup_.model_args = config_.model(*setup_.model).args;
+        }
+        for (const Source* source : {&in_.task, &machine_, &in_.flock, &in_.defaults}) {
+            const Layer& layer = *source->layer;
+            if (layer.agent_args && layer.agent.value_or(setup_.agent) == setup_.agent) {
+                setup_.agent_args = *layer.agent_args;
+                setup_.from["agent_args"] = source->name;
+                break;
+            }
+        }
+    }
+
+    void apply_profile() {
+        if (!setup_.profile) {
+            return;
+        }
+        const Profile& profile = config_.profile(*setup_.profile);
+        setup_.mode = profile.mode;
+        setup_.lists.add(profile.allow, profile.deny);
+
+        std::string ignored;
+        const auto own = first({&machine_, &in_.flock, &in_.defaults}, &Layer::profile, ignored);
+        if (profile.mode == Mode::full && (!own || config_.profile(*own).mode != Mode::full)) {
+            throw Error("profile_not_allowed",
+                        "profile {} has no limits, and {} does not allow that; to allow it, set "
+                        "profile = \"unrestricted\" on the machine",
+                        *setup_.profile, machine_.name);
+        }
+    }
+
+    const Config& config_;
+    Sources in_;
+    Source machine_;
+    Setup setup_;
+};
+
+}  // namespace
+
+PASTOR_JSON_FIELDS(Request, flock, machine, repo, tags, layer)
+PASTOR_JSON_FIELDS(Setup, agent, kind, command, agent_args, model, model_args, profile, mode,
+                   timeout, summary, env, lists, from)
+
+const Flock& choose_flock(const Config& config, const Request& request) {
+    if (!request.machine) {
+        return request.flock ? config.flock(*request.flock) : config.default_flock();
+    }
+    const Flock& own = *config.flocks_of(config.machine(*request.machine).name).at(0);
+    const Flock& flock = request.flock ? config.flock(*request.flock) : own;
+    if (!flock.members.contains(*request.machine)) {
+        throw Error("flock_mismatch", "machine {} is not in flock {}; it is in flock {}",
+                    *request.machine, flock.name, own.name);
+    }
+    return flock;
+}
+
+RankedPriority choose_priority(const Config& config, const Flock& flock, const Request& request) {
+    const Sources in(config, flock, request);
+    const Layer nothing;
+    const Source pin =
+        request.machine ? source_of(config.machine(*request.machine)) : Source{&nothing, ""};
+    std::string from;
+    const auto priority = first({&in.task, &in.flock, &pin, &in.defaults}, &Layer::priority, from);
+    return {priority.value_or(Priority::normal), from};
+}
+
+Rules standing_denies(const Config& config, const Flock& flock, const Request& request) {
+    const Sources in(config, flock, request);
+    Lists lists;
+    for (const Source* source : {&in.defaults, &in.flock, &in.task}) {
+        lists.add(*source->layer, source->name);
+    }
+    return lists.deny;
+}
+
+Setup resolve(const Config& config, const Flock& flock, const Machine& machine,
+              const Request& request) {
+    return Resolver(config, flock, machine, request).run();
+}
+
+Setup resolve_again(const Config& config, const Flock& flock, const Machine& machine,
+                    Request request, Setup earlier) {
+    request.layer.agent = earlier.agent;
+    request.layer.model.reset();
+    request.layer.profile = earlier.profile;
+    Setup today = resolve(config, flock, machine, request);
+
+    if (!earlier.profile) {
+        earlier.profile = today.profile;
+        earlier.from["profile"] = today.from["profile"];
+    }
+    if (today.mode) {
+        earlier.mode = std::min(*today.mode, earlier.mode.value_or(Mode::full));
+    }
+    if (request.layer.timeout) {
+        earlier.timeout = today.timeout;
+        earlier.from["timeout"] = today.from["timeout"];
+    }
+    earlier.lists.allow.clear();
+    earlier.lists.add(today.lists.allow, today.lists.deny);
+    return earlier;
+}
+
+}  // namespace pastor

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/config/config.hpp"
+#include "core/policy/lists.hpp"
+
+namespace pastor {
+
+/// What a person asked for, apart from the prompt.
+struct Request {
+    std::optional<std::string> flock;
+    std::optional<std::string> machine;
+    std::optional<std::string> repo;
+    Strings tags;
+    Layer layer;
+
+    bool operator==(const Request&) const = default;
+};
+PASTOR_JSON(Request);
+
+/// A request settled against the config for one machine.
+struct Setup {
+    std::string agent;
+    std::string kind;
+    std::optional<std::string> command;
+    Strings agent_args;
+    std::optional<std::string> model;
+    Strings model_args;
+    std::optional<std::string> profile;
+    /// Set exactly when there is a profile.
+    std::optional<Mode> mode;
+    Seconds timeout{0};
+    SummaryPolicy summary = SummaryPolicy::ask;
+    StringMap env;
+    Lists lists;
+    /// The layer that gave each setting, by the setting's name.
+    StringMap from;
+};
+PASTOR_JSON(Setup);
+
+/// The named flock, else the pinned machine's, else the default one.
+const Flock& choose_flock(const Config& config, const Request& request);
+
+struct RankedPriority {
+    Priority priority;
+    std::string from;
+};
+RankedPriority choose_priority(const Config& config, const Flock& flock, const Request& request);
+
+/// The denies of the defaults, the flock and the task: those that no choice of profile removes.
+Rules standing_denies(const Config& config, const Flock& flock, const Request& request);
+
+/// Throws an `Error` when the request cannot run on `machine` as it asks.
+Setup resolve(const Config& config, const Flock& flock, const Machine& machine,
+              const Request& request);
+
+/// The setup for a later round: the earlier one again, with today's lists on top of every deny
+/// that it had, and the stricter of the two modes.
+Setup resolve_again(const Config& config, const Flock& flock, const Machine& machine,
+                    Request request, Setup earlier);
+
+}  // namespace pastor

@@ -1,0 +1,49 @@
+#include "core/protocol/frames.hpp"
+
+#include "core/base/json.hpp"
+
+namespace pastor {
+
+PASTOR_JSON_FIELDS(Usage, cost_usd, input_tokens, output_tokens, cache_read_tokens,
+                   cache_write_tokens)
+
+namespace event {
+PASTOR_JSON_FIELDS(Output, text)
+PASTOR_JSON_FIELDS(Conversing, conversation)
+PASTOR_JSON_FIELDS(Asked, request, tool, detail)
+PASTOR_JSON_FIELDS(Settled, request)
+PASTOR_JSON_FIELDS(Summarised, text)
+PASTOR_JSON_FIELDS(Spent, usage)
+PASTOR_JSON_FIELDS(Ended, how, reason, exit_code)
+}  // namespace event
+
+namespace order {
+PASTOR_JSON_FIELDS(Answer, request, allow, reason)
+PASTOR_JSON_FIELDS(Input, text)
+}  // namespace order
+
+namespace frame {
+PASTOR_JSON_FIELDS(Start, plan, prompt)
+PASTOR_JSON_FIELDS(Follow, launch, seq)
+PASTOR_JSON_FIELDS(Tell, launch, order)
+PASTOR_JSON_FIELDS(Release, launch)
+PASTOR_JSON_FIELDS(Ping, patience)
+PASTOR_JSON_FIELDS(Hello, protocol, instance, claims, highest_task)
+PASTOR_JSON_FIELDS(Report, launch, seq, event)
+PASTOR_JSON_FIELDS(Tail, launch, after, text)
+PASTOR_JSON_FIELDS(Gone, launch, claimed, reason)
+}  // namespace frame
+
+std::string encode(const HeadFrame& frame) { return json_line(frame); }
+std::string encode(const MachineFrame& frame) { return json_line(frame); }
+std::string encode(const Order& order) { return json_line(order); }
+
+HeadFrame decode_head_frame(std::string_view line) { return parse_json(line).get<HeadFrame>(); }
+
+MachineFrame decode_machine_frame(std::string_view line) {
+    return parse_json(line).get<MachineFrame>();
+}
+
+Order decode_order(std::string_view line) { return parse_json(line).get<Order>(); }
+
+}  // namespace pastor

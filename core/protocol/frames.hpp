@@ -1,0 +1,142 @@
+#pragma once
+
+#include "core/protocol/events.hpp"
+#include "core/protocol/plan.hpp"
+
+// The link protocol: one JSON object to a line, each way. Every frame but an `Input` order is
+// safe to repeat, so after a break the head simply says again what it wants.
+namespace pastor {
+
+constexpr int kProtocolVersion = 1;
+
+constexpr std::size_t kMaxPromptBytes = 4 << 20;
+/// Room for a prompt in which JSON escapes every byte.
+constexpr std::size_t kMaxRequestBytes = 32 << 20;
+constexpr std::size_t kMaxMachineFrameBytes = 1 << 20;
+
+namespace order {
+
+struct Stop {
+    static constexpr const char* kType = "stop";
+};
+
+struct Answer {
+    static constexpr const char* kType = "answer";
+    std::string request;
+    bool allow = false;
+    std::string reason;
+};
+PASTOR_JSON(Answer);
+
+/// A line to type into the pane.
+struct Input {
+    static constexpr const char* kType = "input";
+    std::string text;
+};
+PASTOR_JSON(Input);
+
+}  // namespace order
+
+using Order = std::variant<order::Stop, order::Answer, order::Input>;
+
+namespace frame {
+
+/// Start this round unless it is claimed already, and follow it.
+struct Start {
+    static constexpr const char* kType = "start";
+    Plan plan;
+    std::string prompt;
+};
+PASTOR_JSON(Start);
+
+/// Send every event of this round after `seq`, now and as they come.
+struct Follow {
+    static constexpr const char* kType = "follow";
+    std::string launch;
+    std::int64_t seq = 0;
+};
+PASTOR_JSON(Follow);
+
+/// An order for the keeper of a round that is being followed.
+struct Tell {
+    static constexpr const char* kType = "tell";
+    std::string launch;
+    Order order;
+};
+PASTOR_JSON(Tell);
+
+/// The head has stored all that it needs: remove the round's folder once its keeper is gone.
+struct Release {
+    static constexpr const char* kType = "release";
+    std::string launch;
+};
+PASTOR_JSON(Release);
+
+/// The link exits if it hears nothing for `patience`.
+struct Ping {
+    static constexpr const char* kType = "ping";
+    Seconds patience{0};
+};
+PASTOR_JSON(Ping);
+
+struct Hello {
+    static constexpr const char* kType = "hello";
+    int protocol = 0;
+    /// Names the runner's folder. A new one means that the earlier claims are lost.
+    std::string instance;
+    /// The launch ids that are claimed here and not yet released.
+    Strings claims;
+    TaskId highest_task = 0;
+};
+PASTOR_JSON(Hello);
+
+/// One line of a round's journal. `seq` counts from 1.
+struct Report {
+    static constexpr const char* kType = "report";
+    std::string launch;
+    std::int64_t seq = 0;
+    RoundEvent event;
+};
+PASTOR_JSON(Report);
+
+/// The end of the pane that is not yet in the journal, as it stood after event `after`. It
+/// replaces the one before.
+struct Tail {
+    static constexpr const char* kType = "tail";
+    std::string launch;
+    std::int64_t after = 0;
+    std::string text;
+};
+PASTOR_JSON(Tail);
+
+/// The round has no keeper and its whole journal has been sent. `reason` explains it, should the
+/// journal have no end.
+struct Gone {
+    static constexpr const char* kType = "gone";
+    std::string launch;
+    bool claimed = true;
+    std::string reason;
+};
+PASTOR_JSON(Gone);
+
+struct Pong {
+    static constexpr const char* kType = "pong";
+};
+
+}  // namespace frame
+
+using HeadFrame =
+    std::variant<frame::Start, frame::Follow, frame::Tell, frame::Release, frame::Ping>;
+using MachineFrame =
+    std::variant<frame::Hello, frame::Report, frame::Tail, frame::Gone, frame::Pong>;
+
+std::string encode(const HeadFrame& frame);
+std::string encode(const MachineFrame& frame);
+std::string encode(const Order& order);
+
+/// These throw on anything but one well-formed frame.
+HeadFrame decode_head_frame(std::string_view line);
+MachineFrame decode_machine_frame(std::string_view line);
+Order decode_order(std::string_view line);
+
+}  // namespace pastor

@@ -1,0 +1,37 @@
+#include "core/protocol/plan.hpp"
+
+#include <charconv>
+
+#include "core/base/json.hpp"
+#include "core/base/random.hpp"
+
+namespace pastor {
+
+PASTOR_JSON_FIELDS(Plan, launch, task, round, kind, argv, env, repo, mode, lists, timeout, summary,
+                   about)
+
+std::string new_launch_id(TaskId task, int round) {
+    return fmt::format("t{}-r{}-{}", task, round, random_hex(16));
+}
+
+std::optional<TaskId> task_of_launch(std::string_view launch) {
+    if (!launch.starts_with('t') || launch.size() > 64 ||
+        launch.find_first_not_of("0123456789abcdefrt-") != std::string_view::npos) {
+        return std::nullopt;
+    }
+    return parse_task_name(launch.substr(1, launch.find('-') - 1));
+}
+
+std::string task_name(TaskId id) { return fmt::format("t-{}", id); }
+
+std::optional<TaskId> parse_task_name(std::string_view text) {
+    text.remove_prefix(text.starts_with("t-") ? 2 : 0);
+    TaskId id = 0;
+    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), id);
+    if (failure != std::errc() || end != text.data() + text.size() || id < 1) {
+        return std::nullopt;
+    }
+    return id;
+}
+
+}  // namespace pastor

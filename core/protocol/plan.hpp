@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/config/config.hpp"
+#include "core/policy/lists.hpp"
+
+namespace pastor {
+
+using TaskId = std::int64_t;
+
+/// In a plan's argv, the keeper replaces this with the round's folder on the machine.
+constexpr std::string_view kRoundFolder = "$PASTOR_ROUND";
+
+/// Everything that a machine needs to run one round of a task, apart from the prompt.
+struct Plan {
+    /// `t31-r1-` and random digits. A machine starts each launch id at most once.
+    std::string launch;
+    TaskId task = 0;
+    int round = 1;
+    std::string kind;
+    Strings argv;
+    /// Added to the machine's login environment. `~` here and in `repo` is the machine's home.
+    StringMap env;
+    std::optional<std::string> repo;
+    std::optional<Mode> mode;
+    Lists lists;
+    Seconds timeout{0};
+    SummaryPolicy summary = SummaryPolicy::ask;
+    /// What the task may know about itself.
+    StringMap about;
+};
+PASTOR_JSON(Plan);
+
+std::string new_launch_id(TaskId task, int round);
+
+/// The task that a launch id belongs to; nothing if it is not a launch id.
+std::optional<TaskId> task_of_launch(std::string_view launch);
+
+/// "t-7".
+std::string task_name(TaskId id);
+
+/// Reads "t-7" or "7".
+std::optional<TaskId> parse_task_name(std::string_view text);
+
+}  // namespace pastor

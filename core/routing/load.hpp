@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/tasks/task.hpp"
+
+namespace pastor {
+
+/// The slots in use on one machine.
+struct Load {
+    int manual = 0;
+    int from_jobs = 0;
+    std::map<std::string, int> by_flock;
+
+    void add(const Task& task);
+    int total() const { return manual + from_jobs; }
+    int of_flock(const std::string& flock) const;
+
+    /// Why `task` does not fit among the machine's own slots; nothing if it does.
+    std::optional<std::string> lack_of_slot(const Machine& machine, const Task& task) const;
+};
+
+/// By machine name.
+std::map<std::string, Load> loads_of(const Tasks& live);
+
+}  // namespace pastor

@@ -1,0 +1,252 @@
+#include "core/routing/router.hpp"
+
+#include "core/routing/load.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr Seconds kDefaultAgeAfter = std::chrono::minutes(30);
+constexpr std::size_t kMaxWhyChars = 1000;
+
+/// Places go first to flocks below their share; what is left goes up to each flock's maximum.
+enum class Pass { share, max };
+
+Priority aged_level(const Config& config, const Task& task, Time now) {
+    const Flock* flock = config.find_flock(task.flock);
+    const Seconds inherited = config.defaults.age_after.value_or(kDefaultAgeAfter);
+    const Seconds step = flock != nullptr ? flock->layer.age_after.value_or(inherited) : inherited;
+    if (step == Seconds(0) || task.priority >= Priority::high) {
+        return task.priority;
+    }
+    const std::int64_t lifts = seconds_between(task.round.queued_at, now) / step;
+    return static_cast<Priority>(std::min<std::int64_t>(static_cast<int>(task.priority) + lifts,
+                                                        static_cast<int>(Priority::high)));
+}
+
+/// A later round needs the conversation and the files of the earlier ones.
+const std::optional<std::string>& pin_of(const Task& task) {
+    return task.machine ? task.machine : task.request.machine;
+}
+
+std::vector<const Machine*> members_for(const Config& config, const Flock& flock,
+                                        const Task& task) {
+    std::vector<const Machine*> members;
+    for (const auto& machine : config.machines) {
+        if (flock.members.contains(machine.name) &&
+            pin_of(task).value_or(machine.name) == machine.name) {
+            members.push_back(&machine);
+        }
+    }
+    return members;
+}
+
+/// Why the config keeps the task off this member for good.
+std::optional<std::string> mismatch(const Flock& flock, const Machine& machine, const Task& task) {
+    for (const auto& tag : task.request.tags) {
+        if (!contains(machine.tags, tag)) {
+            return "lacks tag " + tag;
+        }
+    }
+    if (machine.address.kind == Address::Kind::pull) {
+        return "pull machines are not supported";
+    }
+    if (const auto& cap = flock.members.at(machine.name); cap && cap->max == 0) {
+        return fmt::format("flock {} has a cap of 0 there", flock.name);
+    }
+    return std::nullopt;
+}
+
+std::string listed(const Strings& reasons) { return clip(join(reasons, "; "), kMaxWhyChars); }
+
+class Router {
+public:
+    explicit Router(const Board& board) : board_(board), loads_(loads_of(board.live)) {
+        for (const auto& [name, state] : board.machines) {
+            loads_[name].manual += static_cast<int>(state.orphans.size());
+        }
+    }
+
+    /// Counts the task against its machine when the verdict is to place it.
+    Verdict decide(const Task& task, Pass pass) {
+        const Flock* flock = board_.config.find_flock(task.flock);
+        if (flock == nullptr) {
+            return never(fmt::format("flock {} is no longer in flock.toml", task.flock));
+        }
+        Survey survey;
+        for (const Machine* machine : members_for(board_.config, *flock, task)) {
+            consider(task, *flock, *machine, pass, survey);
+        }
+        if (survey.best && survey.unheard.empty()) {
+            loads_[survey.best->machine].add(task);
+            return std::move(*survey.best);
+        }
+        if (survey.best || !survey.busy.empty()) {
+            return verdict::Wait{listed(survey.best ? survey.unheard : survey.busy)};
+        }
+        if (!survey.untrusted.empty()) {
+            return verdict::NeedTrust{survey.untrusted};
+        }
+        if (!survey.refused.empty()) {
+            return verdict::Refuse{Error(survey.refusal_code, "{}", listed(survey.refused))};
+        }
+        if (!survey.mismatched.empty()) {
+            return never(listed(survey.mismatched));
+        }
+        return never(pin_of(task)
+                         ? fmt::format("{} is no longer in flock {}", *pin_of(task), task.flock)
+                         : fmt::format("flock {} has no machines", task.flock));
+    }
+
+private:
+    /// What each member of the flock has to say to one task.
+    struct Survey {
+        std::optional<verdict::Place> best;
+        Strings busy;
+        Strings unheard;
+        Strings untrusted;
+        Strings refused;
+        std::string refusal_code = "runtime_error";
+        Strings mismatched;
+    };
+
+    static verdict::Wait never(const std::string& why) {
+        return {"can never be placed: " + why, true};
+    }
+
+    void consider(const Task& task, const Flock& flock, const Machine& machine, Pass pass,
+                  Survey& survey) {
+        const auto named = [&](const std::string& why) { return machine.name + ": " + why; };
+        if (const auto why = mismatch(flock, machine, task)) {
+            return survey.mismatched.push_back(named(*why));
+        }
+        if (const auto tried = task.round.passed_over.find(machine.name);
+            tried != task.round.passed_over.end()) {
+            return survey.refused.push_back(named(tried->second));
+        }
+        Setup setup;
+        try {
+            setup = setup_on(board_, task, machine);
+        } catch (const Error& refusal) {
+            survey.refusal_code = refusal.code();
+            return survey.refused.push_back(named(refusal.what()));
+        }
+        if (task.request.repo && board_.agents.needs_trust(setup) &&
+            !board_.trusted.contains({machine.name, *task.request.repo})) {
+            return survey.untrusted.push_back(machine.name);
+        }
+        if (board_.state_of(machine.name).channel == Channel::connecting &&
+            task.round.queued_at < board_.head_started) {
+            survey.unheard.push_back(named("has not yet said what it holds"));
+        }
+        if (const auto why = busy(task, flock, machine, pass)) {
+            return survey.busy.push_back(named(*why));
+        }
+        if (!survey.best || loads_[machine.name].total() < loads_[survey.best->machine].total()) {
+            survey.best = {machine.name, std::move(setup)};
+        }
+    }
+
+    std::optional<std::string> busy(const Task& task, const Flock& flock, const Machine& machine,
+                                    Pass pass) {
+        const MachineState& state = board_.state_of(machine.name);
+        if (state.cordon) {
+            return state.cordon->empty() ? "cordoned" : fmt::format("cordoned ({})", *state.cordon);
+        }
+        if (state.channel != Channel::connected) {
+            return state.error ? "not connected: " + *state.error : "connecting";
+        }
+        const Load& load = loads_[machine.name];
+        const auto& cap = flock.members.at(machine.name);
+        if (cap && load.of_flock(flock.name) >= (pass == Pass::share ? cap->share : cap->max)) {
+            return fmt::format("flock {} is at its cap ({}/{})", flock.name,
+                               load.of_flock(flock.name), cap->max);
+        }
+        return load.lack_of_slot(machine, task);
+    }
+
+    const Board& board_;
+    std::map<std::string, Load> loads_;
+};
+
+/// Whether routing cannot tell two tasks apart, so that where one must wait the other must too.
+bool alike(const Task& a, const Task& b, Time head_started) {
+    const auto fresh = [](const Task& task) {
+        return !task.machine && task.round.passed_over.empty();
+    };
+    return fresh(a) && fresh(b) && a.request == b.request && a.flock == b.flock && a.job == b.job &&
+           a.priority == b.priority && a.standing_denies == b.standing_denies &&
+           (a.round.queued_at < head_started) == (b.round.queued_at < head_started);
+}
+
+}  // namespace
+
+const MachineState& Board::state_of(const std::string& machine) const {
+    static const MachineState unheard_of;
+    const auto found = machines.find(machine);
+    return found != machines.end() ? found->second : unheard_of;
+}
+
+Setup setup_on(const Board& board, const Task& task, const Machine& machine) {
+    const Config& config = board.config;
+    const Flock& flock = config.flock(task.flock);
+    Setup setup = task.started_at ? resolve_again(config, flock, machine, task.request, task.setup)
+                                  : resolve(config, flock, machine, task.request);
+    setup.lists.add({}, task.standing_denies);
+    board.agents.fit(setup);
+    return setup;
+}
+
+verdict::Place forecast(const Board& board, const Task& task) {
+    const Flock& flock = board.config.flock(task.flock);
+    const Machine plain;
+    auto members = members_for(board.config, flock, task);
+    if (members.empty()) {
+        members.push_back(&plain);
+    }
+    const auto unfit = [&](const Machine* m) { return m != &plain && mismatch(flock, *m, task); };
+    if (!std::all_of(members.begin(), members.end(), unfit)) {
+        std::erase_if(members, unfit);
+    }
+    for (std::size_t index = 0;; ++index) {
+        try {
+            return {members[index]->name, setup_on(board, task, *members[index])};
+        } catch (const Error&) {
+            if (index + 1 == members.size()) {
+                throw;
+            }
+        }
+    }
+}
+
+Verdict route_one(const Board& board, const Task& task) {
+    return Router(board).decide(task, Pass::max);
+}
+
+std::vector<Routed> route(const Board& board, Time now) {
+    std::vector<Routed> queue;
+    for (const auto& [id, task] : board.live) {
+        if (task.awaits_machine()) {
+            queue.push_back({id, aged_level(board.config, task, now), verdict::Wait{}});
+        }
+    }
+    std::stable_sort(queue.begin(), queue.end(),
+                     [](const Routed& a, const Routed& b) { return a.level > b.level; });
+
+    Router router(board);
+    for (const Pass pass : {Pass::share, Pass::max}) {
+        const Routed* waiting = nullptr;
+        for (Routed& entry : queue) {
+            if (!std::holds_alternative<verdict::Wait>(entry.verdict)) {
+                continue;
+            }
+            const Task& task = board.live.at(entry.task);
+            const bool known =
+                waiting != nullptr && alike(task, board.live.at(waiting->task), board.head_started);
+            entry.verdict = known ? waiting->verdict : router.decide(task, pass);
+            waiting = std::holds_alternative<verdict::Wait>(entry.verdict) ? &entry : waiting;
+        }
+    }
+    return queue;
+}
+
+}  // namespace pastor

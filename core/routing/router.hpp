@@ -1,0 +1,93 @@
+#pragma once
+
+#include <functional>
+#include <variant>
+
+#include "core/base/error.hpp"
+#include "core/tasks/task.hpp"
+
+namespace pastor {
+
+/// `connecting` is the first attempt only; later ones happen while the machine is `lost`.
+enum class Channel { connecting, connected, lost, unsupported };
+constexpr auto names(Channel) {
+    return std::array{"connecting", "connected", "lost", "unsupported"};
+}
+
+struct MachineState {
+    Channel channel = Channel::connecting;
+    std::optional<std::string> error;
+    /// The reason, which may be empty, when it is cordoned.
+    std::optional<std::string> cordon;
+    std::string instance;
+    /// What carries the link, such as "libssh".
+    std::string carrier;
+    /// Rounds running there that this head has no task for. They hold slots.
+    std::set<std::string> orphans;
+};
+
+/// What routing needs to know about the kinds of agent.
+struct AgentRules {
+    /// Fits a setup to its agent. Throws an `Error` if that agent cannot enforce it.
+    std::function<void(Setup&)> fit;
+    /// Whether the setup's agent reads instructions from its repo.
+    std::function<bool(const Setup&)> needs_trust;
+};
+
+/// Everything that routing looks at.
+struct Board {
+    Config config;
+    std::map<std::string, MachineState> machines;
+    TrustedRepos trusted;
+    Tasks live;
+    AgentRules agents;
+    /// Rounds queued before this were there when the head started, and may have been started by
+    /// a newer copy of its database. They wait until their machines have said what they hold.
+    Time head_started;
+
+    const MachineState& state_of(const std::string& machine) const;
+};
+
+namespace verdict {
+
+struct Place {
+    std::string machine;
+    Setup setup;
+};
+struct Wait {
+    std::string why;
+    /// Nothing but an edit of the config can place it.
+    bool never = false;
+};
+struct NeedTrust {
+    Strings machines;
+};
+struct Refuse {
+    Error error;
+};
+
+}  // namespace verdict
+
+using Verdict = std::variant<verdict::Place, verdict::Wait, verdict::NeedTrust, verdict::Refuse>;
+
+struct Routed {
+    TaskId task;
+    /// Its priority after ageing.
+    Priority level;
+    Verdict verdict;
+};
+
+/// What to do with each task that awaits a machine, in the order of the queue.
+std::vector<Routed> route(const Board& board, Time now);
+
+/// What would happen to `task` if it were first in the queue.
+Verdict route_one(const Board& board, const Task& task);
+
+/// The task's setup on `machine`, vetted. Throws an `Error` if it may not run there.
+Setup setup_on(const Board& board, const Task& task, const Machine& machine);
+
+/// The first machine of its flock that would take the task, busy or not, and the setup there.
+/// The machine's name is empty if the flock has none. Throws if all would refuse.
+verdict::Place forecast(const Board& board, const Task& task);
+
+}  // namespace pastor

@@ -1,0 +1,98 @@
+#include "core/store/schema.hpp"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+
+#include <array>
+
+#include "core/base/error.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr int kApplicationId = 0x70617374;  // "past"
+
+constexpr std::array kMigrations{R"sql(
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+    INSERT INTO meta VALUES ('head_id', lower(hex(randomblob(8)))), ('last_task', '0');
+
+    -- `body` is the whole task as JSON; the other columns repeat what queries select by.
+    CREATE TABLE tasks (
+        id INTEGER PRIMARY KEY,
+        token TEXT UNIQUE,
+        state TEXT NOT NULL,
+        flock TEXT NOT NULL,
+        machine TEXT,
+        job TEXT NOT NULL,
+        live INTEGER NOT NULL,
+        of_note INTEGER NOT NULL,
+        finished_at INTEGER,
+        body TEXT NOT NULL
+    );
+    CREATE INDEX tasks_live ON tasks (id) WHERE live;
+    CREATE INDEX tasks_of_note ON tasks (id) WHERE of_note;
+
+    CREATE TABLE rounds (
+        task INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        plan TEXT,
+        summary TEXT,
+        PRIMARY KEY (task, number)
+    );
+    CREATE TABLE prompts (
+        task INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED,
+        round INTEGER NOT NULL,
+        text TEXT NOT NULL,
+        PRIMARY KEY (task, round)
+    );
+    CREATE TABLE output (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        task INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+        text TEXT NOT NULL
+    );
+    CREATE INDEX output_by_task ON output (task, id);
+    CREATE TABLE tails (
+        task INTEGER PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
+        text TEXT NOT NULL
+    );
+
+    CREATE TABLE events (seq INTEGER PRIMARY KEY AUTOINCREMENT, task INTEGER, record TEXT NOT NULL);
+    CREATE INDEX events_by_task ON events (task, seq);
+
+    CREATE TABLE trust (
+        machine TEXT NOT NULL,
+        repo TEXT NOT NULL,
+        at INTEGER NOT NULL,
+        PRIMARY KEY (machine, repo)
+    ) WITHOUT ROWID;
+    CREATE TABLE cordons (machine TEXT PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID;
+)sql"};
+
+}  // namespace
+
+std::span<const char* const> migrations() { return kMigrations; }
+
+void migrate(SQLite::Database& database, std::span<const char* const> steps) {
+    const auto read = [&](const char* sql) { return database.execAndGet(sql).getInt(); };
+    const auto version = [&] { return static_cast<std::size_t>(read("PRAGMA user_version")); };
+    if (read("SELECT count(*) FROM sqlite_schema") > 0 &&
+        read("PRAGMA application_id") != kApplicationId) {
+        throw Error("store_error",
+                    "it is another program's database, or the earlier pastor's; move it away");
+    }
+    if (version() > steps.size()) {
+        throw Error("store_error", "a newer pastor wrote it (schema {}, not {}); upgrade pastor",
+                    version(), steps.size());
+    }
+    if (version() == steps.size()) {
+        return;
+    }
+    SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
+    for (const char* step : steps.subspan(version())) {
+        database.exec(step);
+    }
+    database.exec(fmt::format("PRAGMA user_version = {}; PRAGMA application_id = {}", steps.size(),
+                              kApplicationId));
+    transaction.commit();
+}
+
+}  // namespace pastor

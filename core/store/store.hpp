@@ -1,0 +1,96 @@
+#pragma once
+
+#include <memory>
+
+#include "core/base/files.hpp"
+#include "core/tasks/task.hpp"
+
+namespace pastor {
+
+struct TaskFilter {
+    /// Without this, only live tasks and finished ones that nobody has looked at.
+    bool all = false;
+    /// Empty lists do not narrow.
+    Strings flocks = {};
+    std::vector<State> states = {};
+    std::optional<std::string> machine = {};
+    std::optional<std::string> job = {};
+    std::optional<TaskId> before = {};
+    int limit = 200;
+};
+
+/// A row of a table that only grows, with the place to read on from.
+struct Entry {
+    std::int64_t cursor;
+    std::string text;
+};
+
+struct Trust {
+    std::string machine;
+    std::string repo;
+    Time at;
+};
+
+/// The head's SQLite database. A commit is on disk when it returns.
+class Store {
+public:
+    /// Creates or migrates it; a file that is not this release's to use is refused and left as is.
+    explicit Store(const fs::path& file);
+    ~Store();
+
+    void begin();
+    void commit();
+    /// Harmless outside a transaction.
+    void roll_back() noexcept;
+
+    std::optional<std::string> meta(const std::string& key);
+    void set_meta(const std::string& key, const std::string& value);
+
+    TaskId last_task_id();
+    void set_last_task_id(TaskId id);
+
+    void save(const Task& task);
+    /// Ties a task to the random token that it was submitted with, so a repeat finds it.
+    void set_token(TaskId id, const std::string& token);
+    std::optional<TaskId> task_with_token(const std::string& token);
+    std::optional<Task> task(TaskId id);
+    Tasks live_tasks();
+    /// Newest first.
+    std::vector<Task> list(const TaskFilter& filter);
+    /// Deletes finished tasks with their prompts and output. Their events stay.
+    std::vector<TaskId> prune(const std::vector<State>& states, Time finished_by);
+
+    void set_prompt(TaskId task, int round, const std::string& text);
+    std::string prompt(TaskId task, int round, std::size_t max_chars = kMaxPromptBytes);
+    void save_plan(const Plan& plan);
+    /// Of the latest round that was placed.
+    std::optional<Plan> plan(TaskId task);
+    void save_summary(TaskId task, const Summary& summary);
+    std::vector<Summary> summaries(TaskId task);
+
+    /// Appends to the pane, and drops the tail that this text supersedes.
+    void add_output(TaskId task, const std::string& text);
+    void set_tail(TaskId task, const std::string& text);
+    std::string tail(TaskId task);
+    /// The last lines of the pane without its tail, and the cursor after them.
+    Entry last_output(TaskId task, std::size_t lines);
+    std::optional<Entry> output_after(TaskId task, std::int64_t cursor);
+
+    /// Returns the event's sequence number.
+    std::int64_t add_event(std::optional<TaskId> task, const std::string& record);
+    std::vector<Entry> events_after(std::int64_t seq, std::optional<TaskId> task, int limit);
+
+    /// These return whether anything changed.
+    bool add_trust(const Trust& trust);
+    bool remove_trust(const std::string& machine, const std::string& repo);
+    std::vector<Trust> trust();
+
+    void set_cordon(const std::string& machine, const std::optional<std::string>& reason);
+    StringMap cordons();
+
+private:
+    class Connection;
+    std::unique_ptr<Connection> db_;
+};
+
+}  // namespace pastor

@@ -1,0 +1,126 @@
+#include "core/base/json.hpp"
+#include "core/store/connection.hpp"
+
+namespace pastor {
+namespace {
+
+template <typename T>
+T from_text(const std::string& text) {
+    return parse_json(text).get<T>();
+}
+
+/// For `IN (SELECT value FROM json_each(?))`; null when the list is empty.
+template <typename T>
+std::optional<std::string> as_list(const std::vector<T>& values) {
+    return values.empty() ? std::nullopt : std::optional(json_line(values));
+}
+
+}  // namespace
+
+TaskId Store::last_task_id() { return std::stoll(meta("last_task").value()); }
+
+void Store::set_last_task_id(TaskId id) { set_meta("last_task", std::to_string(id)); }
+
+void Store::save(const Task& task) {
+    db_->run(
+        "INSERT INTO tasks (id, state, flock, machine, job, live, of_note, finished_at, body)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id) DO UPDATE SET"
+        " state = ?2, machine = ?4, live = ?6, of_note = ?7, finished_at = ?8, body = ?9",
+        task.id, name_of(task.state), task.flock, task.machine, task.job, task.live(),
+        task.live() || !task.seen, task.finished_at, json_line(task));
+}
+
+void Store::set_token(TaskId id, const std::string& token) {
+    db_->run("UPDATE tasks SET token = ? WHERE id = ?", token, id);
+}
+
+std::optional<TaskId> Store::task_with_token(const std::string& token) {
+    auto rows = db_->query("SELECT id FROM tasks WHERE token = ?", token);
+    return rows.next() ? std::optional(rows.number(0)) : std::nullopt;
+}
+
+std::optional<Task> Store::task(TaskId id) {
+    const auto body = db_->text("SELECT body FROM tasks WHERE id = ?", id);
+    return body ? std::optional(from_text<Task>(*body)) : std::nullopt;
+}
+
+Tasks Store::live_tasks() {
+    Tasks tasks;
+    for (auto rows = db_->query("SELECT id, body FROM tasks WHERE live"); rows.next();) {
+        tasks.emplace(rows.number(0), from_text<Task>(rows.text(1)));
+    }
+    return tasks;
+}
+
+std::vector<Task> Store::list(const TaskFilter& filter) {
+    auto rows = db_->query(
+        fmt::format("SELECT body FROM tasks WHERE {} id < ?1"
+                    " AND (?2 IS NULL OR flock IN (SELECT value FROM json_each(?2)))"
+                    " AND (?3 IS NULL OR state IN (SELECT value FROM json_each(?3)))"
+                    " AND (?4 IS NULL OR machine = ?4) AND (?5 IS NULL OR job = ?5)"
+                    " ORDER BY id DESC LIMIT ?6",
+                    filter.all ? "" : "of_note AND"),
+        filter.before.value_or(std::numeric_limits<TaskId>::max()), as_list(filter.flocks),
+        as_list(filter.states), filter.machine, filter.job, filter.limit);
+    std::vector<Task> tasks;
+    while (rows.next()) {
+        tasks.push_back(from_text<Task>(rows.text(0)));
+    }
+    return tasks;
+}
+
+std::vector<TaskId> Store::prune(const std::vector<State>& states, Time finished_by) {
+    auto rows = db_->query(
+        "DELETE FROM tasks WHERE NOT live AND finished_at <= ?"
+        " AND state IN (SELECT value FROM json_each(?)) RETURNING id",
+        finished_by, as_list(states));
+    std::vector<TaskId> pruned;
+    while (rows.next()) {
+        pruned.push_back(rows.number(0));
+    }
+    std::sort(pruned.begin(), pruned.end());
+    return pruned;
+}
+
+void Store::set_prompt(TaskId task, int round, const std::string& text) {
+    db_->run("REPLACE INTO prompts VALUES (?, ?, ?)", task, round, text);
+}
+
+std::string Store::prompt(TaskId task, int round, std::size_t max_chars) {
+    return db_
+        ->text("SELECT substr(text, 1, ?) FROM prompts WHERE task = ? AND round = ?",
+               static_cast<std::int64_t>(max_chars), task, round)
+        .value_or("");
+}
+
+void Store::save_plan(const Plan& plan) {
+    db_->run(
+        "INSERT INTO rounds (task, number, plan) VALUES (?1, ?2, ?3)"
+        " ON CONFLICT DO UPDATE SET plan = ?3",
+        plan.task, plan.round, json_line(plan));
+}
+
+std::optional<Plan> Store::plan(TaskId task) {
+    const auto text = db_->text(
+        "SELECT plan FROM rounds WHERE task = ? AND plan NOT NULL ORDER BY number DESC", task);
+    return text ? std::optional(from_text<Plan>(*text)) : std::nullopt;
+}
+
+void Store::save_summary(TaskId task, const Summary& summary) {
+    db_->run(
+        "INSERT INTO rounds (task, number, summary) VALUES (?1, ?2, ?3)"
+        " ON CONFLICT DO UPDATE SET summary = ?3",
+        task, summary.round, json_line(summary));
+}
+
+std::vector<Summary> Store::summaries(TaskId task) {
+    auto rows = db_->query(
+        "SELECT summary FROM rounds WHERE task = ? AND summary NOT NULL ORDER BY number", task);
+    std::vector<Summary> found;
+    while (rows.next()) {
+        found.push_back(from_text<Summary>(rows.text(0)));
+    }
+    return found;
+}
+
+}  // namespace pastor

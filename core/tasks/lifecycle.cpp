@@ -1,0 +1,168 @@
+#include "core/tasks/lifecycle.hpp"
+
+#include "core/base/error.hpp"
+#include "core/base/overloaded.hpp"
+
+namespace pastor::lifecycle {
+namespace {
+
+constexpr std::size_t kMaxReasonChars = 1000;
+constexpr std::size_t kMaxOpenRequests = 64;
+
+void enter(Task& task, State state, std::optional<std::string> error = {}) {
+    task.state = state;
+    task.block.reset();
+    task.error = std::move(error);
+}
+
+void block(Task& task, Block cause, std::string note) {
+    enter(task, State::blocked, std::move(note));
+    task.block = cause;
+}
+
+Approval* open_request(Task& task) {
+    for (auto& approval : task.round.approvals) {
+        if (!approval.answer) {
+            return &approval;
+        }
+    }
+    return nullptr;
+}
+
+/// A started round is blocked for as long as one of its requests has no answer.
+void run_or_block(Task& task) {
+    if (task.finished()) {
+        return;
+    }
+    if (const Approval* approval = open_request(task)) {
+        block(task, Block::approval,
+              fmt::format("asks to use {0}({1}); answer with `pastor task approve {2}` or `refuse`",
+                          clip(approval->asked.tool, 60), clip(approval->asked.detail, 80),
+                          task_name(task.id)));
+    } else {
+        enter(task, State::running);
+    }
+}
+
+void pass_over(Task& task, const std::string& reason) {
+    task.round.passed_over[task.machine.value()] = reason;
+    task.round.launch = new_launch_id(task.id, task.round.number);
+    take_back(task);
+}
+
+void end_round(Task& task, const event::Ended& ended, Time now) {
+    const std::string reason = clip(ended.reason, kMaxReasonChars);
+    const bool had_started = task.state != State::starting;
+    task.round.placed = false;
+    task.round.approvals.clear();
+    task.exit_code = ended.exit_code;
+    if (task.finished()) {
+        return;
+    }
+    if (ended.how == Ending::lacking && !had_started) {
+        pass_over(task, reason);
+    } else if (ended.how == Ending::question && !task.has_summary_for_round()) {
+        block(task, Block::question, reason);
+    } else if (ended.how == Ending::timed_out) {
+        finish(task, State::stale, reason, now);
+    } else if (ended.how != Ending::finished && ended.how != Ending::question) {
+        finish(task, State::failed, reason, now);
+    } else if (task.setup.summary == SummaryPolicy::require && !task.has_summary_for_round()) {
+        finish(task, State::failed, "it ended without the summary that is required of it", now);
+    } else {
+        finish(task, State::done, {}, now);
+    }
+}
+
+}  // namespace
+
+void queue_next_round(Task& task, Time now) {
+    const int number = task.round.number + 1;
+    task.round = Round{};
+    task.round.number = number;
+    task.round.launch = new_launch_id(task.id, number);
+    task.round.queued_at = now;
+    task.finished_at.reset();
+    task.exit_code.reset();
+    enter(task, State::queued);
+}
+
+void place(Task& task, const std::string& machine, const std::string& instance, Setup setup) {
+    task.machine = machine;
+    task.setup = std::move(setup);
+    task.round.placed = true;
+    task.round.instance = instance;
+    enter(task, State::starting);
+}
+
+void take_back(Task& task) {
+    task.round.placed = false;
+    task.round.seq = 0;
+    if (!task.started_at) {
+        task.machine.reset();
+    }
+    enter(task, State::queued);
+}
+
+void hold_for_trust(Task& task, const Strings& machines) {
+    const Strings others(machines.begin() + 1, machines.end());
+    block(task, Block::trust,
+          fmt::format("repo not trusted; run: pastor trust add {} {}{}", machines.at(0),
+                      shell_quote(task.request.repo.value()),
+                      others.empty() ? "" : " (or on " + clip(join(others, ", "), 80) + ")"));
+}
+
+void release_hold(Task& task) { enter(task, State::queued); }
+
+void apply(Task& task, const RoundEvent& event, Time now) {
+    auto& approvals = task.round.approvals;
+    std::visit(Overloaded{
+                   [&](const event::Started&) {
+                       task.started_at = task.started_at.value_or(now);
+                       run_or_block(task);
+                   },
+                   [](const event::Output&) {},
+                   [&](const event::Conversing& conversing) {
+                       task.conversation = first_chars(conversing.conversation, 200);
+                       task.round.delivered = true;
+                   },
+                   [&](const event::Asked& asked) {
+                       if (approvals.size() < kMaxOpenRequests) {
+                           approvals.push_back({asked, {}});
+                       }
+                       run_or_block(task);
+                   },
+                   [&](const event::Settled& settled) {
+                       std::erase_if(approvals, [&](const Approval& approval) {
+                           return approval.asked.request == settled.request;
+                       });
+                       run_or_block(task);
+                   },
+                   [&](const event::Summarised& summarised) {
+                       task.summary =
+                           handed_in_summary(task.round.number, summarised.text, "agent", now);
+                   },
+                   [&](const event::Spent& spent) { task.usage = spent.usage; },
+                   [&](const event::Ended& ended) { end_round(task, ended, now); },
+               },
+               event);
+}
+
+order::Answer answer(Task& task, bool allow, std::string reason) {
+    Approval* approval = task.finished() ? nullptr : open_request(task);
+    if (approval == nullptr) {
+        throw Error("not_blocked", "{} is {} and is not asking for permission", task_name(task.id),
+                    name_of(task.state));
+    }
+    approval->answer = order::Answer{approval->asked.request, allow, std::move(reason)};
+    run_or_block(task);
+    return *approval->answer;
+}
+
+void finish(Task& task, State state, std::optional<std::string> error, Time now) {
+    enter(task, state, std::move(error));
+    task.finished_at = task.finished_at.value_or(now);
+    task.seen = state == State::closed;
+}
+
+}  // namespace pastor::lifecycle

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/tasks/task.hpp"
+
+// Every change of a task's state. These functions touch nothing but the task that they are given.
+namespace pastor::lifecycle {
+
+/// Puts the task's next round in the queue.
+void queue_next_round(Task& task, Time now);
+
+void place(Task& task, const std::string& machine, const std::string& instance, Setup setup);
+
+/// Returns a placed round to the queue. Only for one that its machine is known not to have started.
+void take_back(Task& task);
+
+/// Holds a task that awaits a machine until its repo is trusted, or lets it go again.
+void hold_for_trust(Task& task, const Strings& machines);
+void release_hold(Task& task);
+
+/// Applies what the task's machine reported. Text from it is cut to a sane length.
+void apply(Task& task, const RoundEvent& event, Time now);
+
+/// Answers the oldest open request. Throws if there is none.
+order::Answer answer(Task& task, bool allow, std::string reason);
+
+/// The head's own verdict. A round that is placed stays so until its machine confirms the stop.
+void finish(Task& task, State state, std::optional<std::string> error, Time now);
+
+}  // namespace pastor::lifecycle

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <set>
+
+#include "core/policy/setup.hpp"
+#include "core/protocol/frames.hpp"
+#include "core/tasks/summary.hpp"
+
+namespace pastor {
+
+enum class State { queued, starting, running, blocked, done, failed, stale, closed };
+constexpr auto names(State) {
+    return std::array{"queued", "starting", "running", "blocked",
+                      "done",   "failed",   "stale",   "closed"};
+}
+
+/// What a blocked task waits for.
+enum class Block { trust, approval, question };
+constexpr auto names(Block) { return std::array{"trust", "approval", "question"}; }
+
+/// The job of a task that a person started.
+constexpr std::string_view kManualJob = "run";
+
+struct Approval {
+    event::Asked asked;
+    /// Kept until the keeper confirms it, so that it can be sent again after a break.
+    std::optional<order::Answer> answer;
+};
+PASTOR_JSON(Approval);
+
+/// One prompt's run, from the queue to its end.
+struct Round {
+    int number = 0;
+    /// Chosen on entering the queue, so that a head restored from a copy asks for the same one.
+    std::string launch;
+    Time queued_at;
+    /// True from being given to a machine until that machine reports the end. It holds a slot.
+    bool placed = false;
+    /// The machine's `Hello::instance` when the round was given to it.
+    std::string instance;
+    /// The last event applied, and the size of all events so far.
+    std::int64_t seq = 0;
+    std::int64_t bytes = 0;
+    /// Whether the agent took this round's prompt into its conversation.
+    bool delivered = false;
+    std::vector<Approval> approvals;
+    /// Why each machine that was tried could not start it.
+    StringMap passed_over;
+};
+PASTOR_JSON(Round);
+
+struct Task {
+    TaskId id = 0;
+    std::string job{kManualJob};
+    Request request;
+    /// The first line of the prompt; the prompts themselves stay in the store.
+    std::string title;
+    std::optional<std::string> description;
+    std::optional<TaskId> retry_of;
+    std::string flock;
+    Priority priority = Priority::normal;
+    std::string priority_from;
+    /// Those in force when it was submitted. They hold even if the config loses them meanwhile.
+    Rules standing_denies;
+    /// A forecast until the task is placed.
+    Setup setup;
+
+    State state = State::queued;
+    std::optional<Block> block;
+    /// Why it failed or what it waits for.
+    std::optional<std::string> error;
+    std::optional<std::string> machine;
+    Round round;
+    /// Above `round.number` when follow-ups wait their turn.
+    int last_round = 0;
+    std::optional<std::string> conversation;
+    std::optional<Summary> summary;
+    std::optional<Usage> usage;
+    std::optional<int> exit_code;
+    /// Whether a person has looked at it since it finished.
+    bool seen = false;
+
+    Time created_at;
+    Time updated_at;
+    std::optional<Time> started_at;
+    std::optional<Time> finished_at;
+
+    bool finished() const { return state >= State::done; }
+    bool awaits_machine() const { return state == State::queued || block == Block::trust; }
+    /// Finished as far as the head is concerned, while its machine has yet to confirm the stop.
+    bool stopping() const { return finished() && round.placed; }
+    /// Whether the head still has something to do for it.
+    bool live() const { return !finished() || round.placed; }
+    bool has_summary_for_round() const { return summary && summary->round == round.number; }
+};
+PASTOR_JSON(Task);
+
+using Tasks = std::map<TaskId, Task>;
+
+/// Pairs of a machine and a repo, as it was typed.
+using TrustedRepos = std::set<std::pair<std::string, std::string>>;
+
+}  // namespace pastor

@@ -1,0 +1,230 @@
+#include "head/actions.hpp"
+
+#include "core/base/json.hpp"
+#include "core/config/values.hpp"
+#include "core/tasks/lifecycle.hpp"
+#include "profiles/adapter.hpp"
+
+namespace pastor::actions {
+namespace {
+
+constexpr std::size_t kMaxTitleChars = 200;
+/// A terminal in line mode drops what passes 4,095 bytes.
+constexpr std::size_t kMaxTypedBytes = 4000;
+
+void check_prompt(const std::string& prompt) {
+    if (prompt.size() > kMaxPromptBytes) {
+        throw Error("too_large",
+                    "the prompt is larger than the limit of 4 MiB; put the text in a "
+                    "file on the machine, and name that file in the prompt");
+    }
+    if (contains(prompt, '\0')) {
+        throw Error("usage_error", "the prompt holds a NUL byte; it must be UTF-8 text");
+    }
+    if (trim(prompt).empty()) {
+        throw Error("usage_error", "the prompt is empty");
+    }
+}
+
+void check_patterns(Strings& patterns) {
+    for (auto& pattern : patterns) {
+        pattern = std::string(trim(pattern));
+        if (const auto flaw = pattern_flaw(pattern)) {
+            throw Error("usage_error",
+                        "the pattern \"{}\" {}; write a tool, such as WebFetch, or a command, "
+                        "such as 'Bash(git push:*)'",
+                        clip(pattern, 80), *flaw);
+        }
+    }
+}
+
+Error wrong_state(const char* code, const Task& task, std::string_view consequence) {
+    return {code,
+            "{} is {}{}, {}",
+            task_name(task.id),
+            name_of(task.state),
+            task.stopping() ? " and still stopping" : "",
+            consequence};
+}
+
+void require_retryable(const Task& task, std::string_view verb) {
+    if ((task.state != State::failed && task.state != State::stale) || task.stopping()) {
+        throw wrong_state("not_retryable", task,
+                          fmt::format("and only a failed or stale task can be {}", verb));
+    }
+}
+
+void add_round(Ledger& ledger, Task& task, const std::string& prompt) {
+    ledger.store().set_prompt(task.id, ++task.last_round, prompt);
+}
+
+/// Refuses now what the router would refuse later, so that the task stays as it was.
+void reopen(Ledger& ledger, Task task) {
+    forecast(ledger.board(), task);
+    lifecycle::queue_next_round(task, ledger.now());
+    ledger.save(std::move(task));
+}
+
+void finish_and_stop(Ledger& ledger, Task task, State state) {
+    if (task.round.placed) {
+        ledger.send(task.machine.value(), frame::Tell{task.round.launch, order::Stop{}});
+    }
+    lifecycle::finish(task, state, task.finished() ? task.error : std::nullopt, ledger.now());
+    ledger.save(std::move(task));
+}
+
+void type_into(Ledger& ledger, const Task& task, const std::string& text) {
+    if (ledger.board().state_of(task.machine.value()).channel != Channel::connected) {
+        throw Error("runtime_error", "{} is not connected, so nothing can be typed into {}",
+                    *task.machine, task_name(task.id));
+    }
+    if (text.size() > kMaxTypedBytes) {
+        throw Error("too_large", "at most {} bytes can be typed into a running command",
+                    kMaxTypedBytes);
+    }
+    ledger.send(*task.machine, frame::Tell{task.round.launch, order::Input{text}});
+}
+
+}  // namespace
+
+std::string repo_key(std::string repo) {
+    if (!repo.starts_with('/') && repo != "~" && !repo.starts_with("~/")) {
+        throw Error("usage_error", "the repo \"{}\" must be a path that begins with / or ~/",
+                    clip(repo, 80));
+    }
+    if (repo.size() > 4096 || printable_line(repo) != repo) {
+        throw Error("usage_error", "the repo's path is too long or holds a control character");
+    }
+    repo.erase(std::max<std::size_t>(repo.find_last_not_of('/') + 1, 1));
+    return repo;
+}
+
+Task draft(const Ledger& ledger, const Submission& submission) {
+    check_prompt(submission.prompt);
+    Task task;
+    Request& request = task.request = submission.request;
+    check_patterns(request.layer.allow);
+    check_patterns(request.layer.deny);
+    if (request.repo) {
+        request.repo = repo_key(*request.repo);
+    }
+    const Config& config = ledger.config();
+    const Flock& flock = choose_flock(config, request);
+    const RankedPriority ranked = choose_priority(config, flock, request);
+    task.flock = flock.name;
+    task.priority = ranked.priority;
+    task.priority_from = ranked.from;
+    task.standing_denies = standing_denies(config, flock, request);
+    task.title = clip(first_line(submission.prompt), kMaxTitleChars);
+    if (submission.description) {
+        task.description = clip(*submission.description, kMaxTitleChars);
+    }
+    task.retry_of = submission.retry_of;
+    task.created_at = task.updated_at = ledger.now();
+    task.setup = forecast(ledger.board(), task).setup;
+    return task;
+}
+
+TaskId submit(Ledger& ledger, const Submission& submission) {
+    Task task = draft(ledger, submission);
+    Store& store = ledger.store();
+    const TaskId id = task.id = store.last_task_id() + 1;
+    store.set_last_task_id(id);
+    add_round(ledger, task, submission.prompt);
+    lifecycle::queue_next_round(task, ledger.now());
+    ledger.save(std::move(task));
+    return id;
+}
+
+TaskId retry(Ledger& ledger, TaskId id) {
+    Task earlier = ledger.task(id);
+    require_retryable(earlier, "retried");
+    Request request = earlier.request;
+    request.flock = earlier.flock;  // Even if another has become the default since.
+    const TaskId copy =
+        submit(ledger, {request, ledger.store().prompt(id, 1), earlier.description, id});
+    earlier.seen = true;
+    ledger.save(std::move(earlier));
+    return copy;
+}
+
+void send(Ledger& ledger, TaskId id, const std::string& text) {
+    Task task = ledger.task(id);
+    if (task.stopping() || (task.finished() && task.state != State::done)) {
+        throw wrong_state("task_not_live", task,
+                          task.state == State::closed || task.stopping()
+                              ? "so it takes no more input"
+                              : "so resume it first, with `pastor task resume`");
+    }
+    ledger.record("task.input", task, {{"keys", Json::array()}, {"text_len", text.size()}});
+    if (task.round.placed && !adapter_for(task.setup.kind).converses()) {
+        return type_into(ledger, task, text);
+    }
+    check_prompt(text);
+    add_round(ledger, task, text);
+    if (task.state == State::done || task.block == Block::question) {
+        return reopen(ledger, std::move(task));
+    }
+    ledger.save(std::move(task));
+}
+
+void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout) {
+    Task task = ledger.task(id);
+    require_retryable(task, "resumed");
+    if (timeout) {
+        task.request.layer.timeout = timeout;
+    }
+    // An agent that never got the prompt, and a command, get it again. Follow-ups come after.
+    Store& store = ledger.store();
+    const int next = task.round.number + 1;
+    std::string prompt = task.round.delivered
+                             ? "Your work was interrupted. Look at how things stand, and carry on "
+                               "with the task from where you stopped."
+                             : store.prompt(id, task.round.number);
+    for (int round = next; round <= task.last_round; ++round) {
+        std::string follow_up = store.prompt(id, round);
+        store.set_prompt(id, round, std::exchange(prompt, std::move(follow_up)));
+    }
+    add_round(ledger, task, prompt);
+    reopen(ledger, std::move(task));
+}
+
+void answer(Ledger& ledger, TaskId id, bool allow, const std::string& reason) {
+    Task task = ledger.task(id);
+    const order::Answer given = lifecycle::answer(task, allow, clip(reason, kMaxSummaryChars));
+    ledger.send(task.machine.value(), frame::Tell{task.round.launch, given});
+    ledger.record(allow ? "task.approved" : "task.refused", task, {});
+    ledger.save(std::move(task));
+}
+
+void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summary,
+               const std::string& source) {
+    Task task = ledger.task(id);
+    if (task.awaits_machine() || (task.finished() && !summary && task.state != State::done)) {
+        throw wrong_state("task_not_live", task, "so it cannot be marked done; close it instead");
+    }
+    if (summary) {
+        check_summary(*summary);
+        task.summary = handed_in_summary(task.round.number, *summary, source, ledger.now());
+    } else if (source == "agent" && task.setup.summary == SummaryPolicy::require) {
+        throw Error("summary_required", "{} needs a summary", task_name(id));
+    }
+    if (task.finished()) {
+        return ledger.save(std::move(task));
+    }
+    finish_and_stop(ledger, std::move(task), State::done);
+}
+
+void close(Ledger& ledger, TaskId id) { finish_and_stop(ledger, ledger.task(id), State::closed); }
+
+void set_priority(Ledger& ledger, TaskId id, Priority priority) {
+    Task task = ledger.task(id);
+    if (!task.awaits_machine()) {
+        throw wrong_state("not_queued", task, "and priority only orders the queue");
+    }
+    task.priority = priority;
+    task.priority_from = "task priority";
+    ledger.save(std::move(task));
+}
+
+}  // namespace pastor::actions

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "head/ledger.hpp"
+
+// What people ask of tasks. Each function checks first and throws an `Error`, then changes.
+namespace pastor::actions {
+
+struct Submission {
+    Request request;
+    std::string prompt;
+    std::optional<std::string> description;
+    std::optional<TaskId> retry_of = {};
+};
+
+/// A checked task that has no id yet and is stored nowhere.
+Task draft(const Ledger& ledger, const Submission& submission);
+
+TaskId submit(Ledger& ledger, const Submission& submission);
+
+/// A new task with the request and first prompt of a failed or stale one.
+TaskId retry(Ledger& ledger, TaskId id);
+
+/// A new round, once the current one is over; but a command that is running gets it as input.
+void send(Ledger& ledger, TaskId id, const std::string& text);
+
+void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout);
+
+void answer(Ledger& ledger, TaskId id, bool allow, const std::string& reason);
+
+/// Marks a task done and stops it; of a finished one, replaces the summary.
+void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summary,
+               const std::string& source);
+
+void close(Ledger& ledger, TaskId id);
+
+void set_priority(Ledger& ledger, TaskId id, Priority priority);
+
+/// A repo's path as it is stored and compared: as typed, less any slashes at its end.
+std::string repo_key(std::string repo);
+
+}  // namespace pastor::actions

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "core/base/json.hpp"
+#include "head/ledger.hpp"
+#include "head/live_config.hpp"
+#include "head/views.hpp"
+
+namespace pastor {
+
+/// Gives the next message of a long answer, or nothing while there is none to give. The message
+/// that has "ok" is the last. `expired` says that the call's patience has run out.
+using Feed = std::function<std::optional<Json>(bool expired)>;
+
+/// One request being answered, inside a turn of the ledger.
+struct Call {
+    const Json& request;
+    Ledger& ledger;
+    const LiveConfig& config;
+    /// False when no head is running, and this answer comes from the database alone.
+    bool online;
+
+    /// Set by a handler that answers bit by bit; what it returns is then unused.
+    Feed feed = {};
+    std::optional<Seconds> patience = {};
+    Strings warnings = {};
+    /// Machines that it would be worth trying again at once.
+    Strings wanted_machines = {};
+    bool stop_head = false;
+
+    template <typename T>
+    std::optional<T> optional(const char* key) const {
+        return member(request, key).get<std::optional<T>>();
+    }
+
+    template <typename T>
+    T required(const char* key) const {
+        auto value = optional<T>(key);
+        return value ? std::move(*value)
+                     : throw Error("usage_error", "the request lacks \"{}\"", key);
+    }
+
+    bool flag(const char* key) const { return member(request, key) == true; }
+    TaskId id() const { return required<TaskId>("id"); }
+    Prompt prompt() const { return flag("brief") ? Prompt::brief : Prompt::whole; }
+
+    /// The machine for which `pastor bridge --agent` speaks.
+    std::optional<std::string> agent_of() const { return optional<std::string>("as_machine"); }
+    /// The task from inside which the CLI was run.
+    std::optional<TaskId> inside() const { return optional<TaskId>("as_task"); }
+    bool by_person() const { return !agent_of() && !inside(); }
+};
+
+/// Checks the caller's rights and runs the request's "op".
+Json handle(Call& call);
+
+namespace api {
+
+Json task_run(Call& call);
+Json task_dry_run(Call& call);
+Json task_retry(Call& call);
+Json task_send(Call& call);
+Json task_resume(Call& call);
+Json task_answer(Call& call);
+Json task_done(Call& call);
+Json task_close(Call& call);
+Json task_priority(Call& call);
+Json task_prune(Call& call);
+
+Json task_list(Call& call);
+Json task_describe(Call& call);
+Json task_read(Call& call);
+Json task_wait(Call& call);
+Json queue(Call& call);
+Json events(Call& call);
+
+Json machine_list(Call& call);
+Json machine_describe(Call& call);
+Json machine_cordon(Call& call);
+Json flock_list(Call& call);
+Json flock_describe(Call& call);
+Json profile_list(Call& call);
+Json profile_describe(Call& call);
+Json trust_set(Call& call);
+Json trust_list(Call& call);
+Json status(Call& call);
+Json ping(Call& call);
+
+}  // namespace api
+}  // namespace pastor

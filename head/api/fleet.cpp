@@ -1,0 +1,156 @@
+#include <unistd.h>
+
+#include "head/actions.hpp"
+#include "head/api/call.hpp"
+
+namespace pastor::api {
+namespace {
+
+/// A head that has just started waits this long for its machines' first word before it answers.
+constexpr Seconds kFirstWord{3};
+
+Json when_machines_heard(Call& call, std::function<Json()> answer) {
+    call.patience = call.online ? kFirstWord : Seconds(0);
+    call.feed = [&board = call.ledger.board(), answer = std::move(answer)](bool expired) {
+        const auto& machines = board.config.machines;
+        const bool unheard = std::any_of(machines.begin(), machines.end(), [&](const Machine& m) {
+            return board.state_of(m.name).channel == Channel::connecting;
+        });
+        return unheard && !expired ? std::nullopt : std::optional(Json{{"ok", answer()}});
+    };
+    return {};
+}
+
+Json head_view(const Board& board, bool online) {
+    return {{"running", online},
+            {"pid", online ? Json(::getpid()) : Json()},
+            {"version", PASTOR_VERSION},
+            {"started_at", online ? Json(format_time(board.head_started)) : Json()}};
+}
+
+Json machines_view(const Board& board, const std::optional<std::string>& flock) {
+    auto loads = loads_of(board.live);
+    Json rows = Json::array();
+    for (const auto& machine : board.config.machines) {
+        if (!flock || board.config.flock(*flock).members.contains(machine.name)) {
+            rows.push_back(machine_view(board, machine, loads[machine.name]));
+        }
+    }
+    return rows;
+}
+
+Json one_machine_view(const Board& board, const std::string& name) {
+    Json view = machine_view(board, board.config.machine(name), loads_of(board.live)[name]);
+    view["tasks"] = Json::array();
+    for (const auto& [id, task] : board.live) {
+        if (task.round.placed && task.machine == name) {
+            view["tasks"].push_back(id);
+        }
+    }
+    return view;
+}
+
+Json trust_view(const Trust& trust) {
+    return {
+        {"machine", trust.machine}, {"repo", trust.repo}, {"trusted_at", format_time(trust.at)}};
+}
+
+}  // namespace
+
+Json ping(Call& call) { return head_view(call.ledger.board(), call.online); }
+
+Json status(Call& call) {
+    return when_machines_heard(
+        call, [&board = call.ledger.board(), &config = call.config, online = call.online] {
+            std::map<std::string, int> tasks;
+            for (const auto& [id, task] : board.live) {
+                ++tasks[name_of(task.state)];
+            }
+            return Json{{"head", head_view(board, online)},
+                        {"config", config.view()},
+                        {"machines", machines_view(board, {})},
+                        {"tasks", tasks}};
+        });
+}
+
+Json machine_list(Call& call) {
+    call.config.require_usable(call.warnings);
+    return when_machines_heard(call, [&board = call.ledger.board(), online = call.online,
+                                      flock = call.optional<std::string>("flock")] {
+        return Json{{"head", head_view(board, online)}, {"machines", machines_view(board, flock)}};
+    });
+}
+
+Json machine_describe(Call& call) {
+    call.config.require_usable(call.warnings);
+    return when_machines_heard(
+        call, [&board = call.ledger.board(), name = call.required<std::string>("name")] {
+            return one_machine_view(board, name);
+        });
+}
+
+Json machine_cordon(Call& call) {
+    call.config.require_usable(call.warnings);
+    const std::string name = call.ledger.config().machine(call.required<std::string>("name")).name;
+    const auto reason = clip(text_at(call.request, "reason"), 200);
+    call.ledger.set_cordon(name,
+                           call.required<bool>("cordoned") ? std::optional(reason) : std::nullopt);
+    call.wanted_machines = {name};
+    return one_machine_view(call.ledger.board(), name);
+}
+
+Json flock_list(Call& call) {
+    call.config.require_usable(call.warnings);
+    Json rows = Json::array();
+    for (const auto& flock : call.ledger.config().flocks) {
+        rows.push_back(flock_view(call.ledger.board(), flock));
+    }
+    return rows;
+}
+
+Json flock_describe(Call& call) {
+    call.config.require_usable(call.warnings);
+    return flock_view(call.ledger.board(),
+                      call.ledger.config().flock(call.required<std::string>("name")));
+}
+
+Json profile_list(Call& call) {
+    call.config.require_usable(call.warnings);
+    Json rows = Json::array();
+    for (const auto& [name, profile] : call.ledger.config().profiles) {
+        rows.push_back(profile_view(name, profile));
+    }
+    return rows;
+}
+
+Json profile_describe(Call& call) {
+    call.config.require_usable(call.warnings);
+    const auto name = call.required<std::string>("name");
+    return profile_view(name, call.ledger.config().profile(name));
+}
+
+Json trust_set(Call& call) {
+    const Trust trust{call.required<std::string>("machine"),
+                      actions::repo_key(call.required<std::string>("repo")), call.ledger.now()};
+    const bool trusted = call.required<bool>("trusted");
+    if (trusted) {
+        call.config.require_usable(call.warnings);
+        call.ledger.config().machine(trust.machine);
+    }
+    if (!call.ledger.set_trust(trust.machine, trust.repo, trusted) && !trusted) {
+        throw Error("not_trusted", "{} is not trusted on {}; see `pastor trust list`", trust.repo,
+                    clip(trust.machine, 80));
+    }
+    return trust_view(trust);
+}
+
+Json trust_list(Call& call) {
+    Json rows = Json::array();
+    for (const auto& trust : call.ledger.store().trust()) {
+        Json& row = rows.emplace_back(trust_view(trust));
+        row["age_secs"] = seconds_between(trust.at, call.ledger.now());
+    }
+    return rows;
+}
+
+}  // namespace pastor::api

@@ -1,0 +1,131 @@
+#include "head/actions.hpp"
+#include "head/api/call.hpp"
+#include "head/dispatch.hpp"
+#include "head/planning.hpp"
+
+namespace pastor::api {
+namespace {
+
+/// The task's row once the queue has moved as far as it can.
+Json settled(Call& call, TaskId id) {
+    dispatch(call.ledger);
+    const Task task = call.ledger.task(id);
+    if (const Flock* flock = call.ledger.config().find_flock(task.flock);
+        flock != nullptr && task.state == State::queued) {
+        call.wanted_machines = keys_of(flock->members);
+    }
+    return task_view(call.ledger, task, call.prompt());
+}
+
+actions::Submission submission_of(Call& call) {
+    call.config.require_usable(call.warnings);
+    return {call.optional<Request>("request").value_or(Request{}),
+            call.required<std::string>("prompt"), call.optional<std::string>("description")};
+}
+
+/// A caller that heard no answer repeats its request with the same token, and gets the same task.
+template <typename Create>
+Json create_once(Call& call, Create create) {
+    Store& store = call.ledger.store();
+    const auto token = call.optional<std::string>("token");
+    if (const auto earlier = token ? store.task_with_token(*token) : std::nullopt) {
+        return settled(call, *earlier);
+    }
+    const TaskId id = create();
+    if (token) {
+        store.set_token(id, *token);
+    }
+    return settled(call, id);
+}
+
+}  // namespace
+
+Json task_run(Call& call) {
+    return create_once(call, [&] { return actions::submit(call.ledger, submission_of(call)); });
+}
+
+Json task_dry_run(Call& call) {
+    const actions::Submission submission = submission_of(call);
+    const Board& board = call.ledger.board();
+    Task task = actions::draft(call.ledger, submission);
+    task.round.number = task.last_round = 1;
+    task.round.queued_at = call.ledger.now();
+
+    const Verdict verdict = route_one(board, task);
+    const auto* free_now = std::get_if<verdict::Place>(&verdict);
+    const auto* waits = std::get_if<verdict::Wait>(&verdict);
+    verdict::Place place = free_now != nullptr ? *free_now : forecast(board, task);
+    task.setup = std::move(place.setup);
+    if (waits == nullptr || !waits->never) {
+        task.machine = place.machine;
+    }
+    Json view = task_view(call.ledger, task, Prompt::brief);
+    view.update(setup_view(task, plan_for(task)));
+    view.update({{"id", nullptr}, {"dry_run", true}, {"prompt", submission.prompt}});
+    if (call.online || waits == nullptr || waits->never) {
+        view["why"] = reason_of(verdict);
+    }
+    return view;
+}
+
+Json task_retry(Call& call) {
+    call.config.require_usable(call.warnings);
+    return create_once(call, [&] { return actions::retry(call.ledger, call.id()); });
+}
+
+Json task_send(Call& call) {
+    actions::send(call.ledger, call.id(), call.required<std::string>("text"));
+    return settled(call, call.id());
+}
+
+Json task_resume(Call& call) {
+    call.config.require_usable(call.warnings);
+    actions::resume(call.ledger, call.id(), call.optional<Seconds>("timeout"));
+    return settled(call, call.id());
+}
+
+Json task_answer(Call& call) {
+    actions::answer(call.ledger, call.id(), call.required<bool>("allow"),
+                    text_at(call.request, "reason"));
+    return settled(call, call.id());
+}
+
+Json task_done(Call& call) {
+    actions::mark_done(call.ledger, call.id(), call.optional<std::string>("summary"),
+                       call.by_person() ? "person" : "agent");
+    return settled(call, call.id());
+}
+
+Json task_close(Call& call) {
+    actions::close(call.ledger, call.id());
+    // Answers once the machine has confirmed the stop, unless it cannot.
+    call.patience = Seconds(15);
+    call.feed = [&ledger = call.ledger, id = call.id(), prompt = call.prompt()](bool expired) {
+        const Task task = ledger.task(id);
+        const bool awaited = task.stopping() && !expired &&
+                             ledger.board().state_of(task.machine.value()).channel < Channel::lost;
+        return awaited ? std::nullopt
+                       : std::optional(Json{{"ok", task_view(ledger, task, prompt)}});
+    };
+    return {};
+}
+
+Json task_priority(Call& call) {
+    const auto level = call.required<std::string>("priority");
+    const auto priority = from_name<Priority>(level);
+    if (!priority) {
+        throw Error("unknown_priority", "there is no priority \"{}\"; use one of: {}",
+                    clip(level, 80), all_names<Priority>());
+    }
+    actions::set_priority(call.ledger, call.id(), *priority);
+    return settled(call, call.id());
+}
+
+Json task_prune(Call& call) {
+    const Time finished_by =
+        call.ledger.now() - call.optional<Seconds>("older_than").value_or(Seconds(0));
+    return {{"pruned",
+             call.ledger.store().prune(call.required<std::vector<State>>("states"), finished_by)}};
+}
+
+}  // namespace pastor::api

@@ -1,0 +1,232 @@
+#include "head/api/call.hpp"
+#include "head/planning.hpp"
+
+namespace pastor::api {
+namespace {
+
+constexpr std::size_t kDefaultLines = 40;
+constexpr std::size_t kDescribedLines = 15;
+constexpr int kPage = 200;
+constexpr std::size_t kPageBytes = 4 << 20;
+
+/// A finished task leaves the plain `task list` once a person has looked at it.
+void mark_seen(Store& store, Task task) {
+    if (!task.live() && !std::exchange(task.seen, true)) {
+        store.save(task);
+    }
+}
+
+Task look_at(Call& call) {
+    Task task = call.ledger.task(call.id());
+    if (call.by_person()) {
+        mark_seen(call.ledger.store(), task);
+    }
+    return task;
+}
+
+std::string pane_of(Store& store, TaskId id, std::size_t lines) {
+    return std::string(last_lines(store.last_output(id, lines).text + store.tail(id), lines));
+}
+
+TaskFilter filter_of(const Call& call) {
+    TaskFilter filter;
+    filter.states = call.optional<std::vector<State>>("states").value_or(filter.states);
+    filter.all = call.flag("all") || !filter.states.empty();
+    filter.machine = call.optional<std::string>("machine");
+    filter.job = call.optional<std::string>("job");
+    filter.before = call.optional<TaskId>("before");
+    filter.limit = kPage;
+    const auto flock = call.optional<std::string>("flock");
+    if (const auto machine = call.agent_of()) {
+        for (const Flock* own : call.ledger.config().flocks_of(*machine)) {
+            filter.flocks.push_back(own->name);
+        }
+        if (flock && !contains(filter.flocks, *flock)) {
+            throw Error("not_allowed_for_agent", "{} is not in that flock", *machine);
+        }
+    }
+    if (flock) {
+        filter.flocks = {*flock};
+    }
+    return filter;
+}
+
+/// Streams a task's pane and its changes of state until it is finished.
+class TaskFeed {
+public:
+    explicit TaskFeed(const Call& call)
+        : ledger_(&call.ledger),
+          id_(call.id()),
+          prompt_(call.prompt()),
+          with_output_(call.flag("output")),
+          by_person_(call.by_person()),
+          lines_(call.optional<std::size_t>("lines")),
+          cursor_(call.optional<std::int64_t>("cursor").value_or(0)) {}
+
+    std::optional<Json> operator()(bool expired) {
+        if (const auto piece = next_output()) {
+            cursor_ = piece->cursor;
+            return Json{{"text", piece->text}, {"cursor", cursor_}};
+        }
+        const Task task = ledger_->task(id_);
+        if (task.finished()) {
+            if (with_output_ && by_person_) {
+                mark_seen(ledger_->store(), task);
+            }
+            return Json{{"ok", task_view(*ledger_, task, prompt_)}};
+        }
+        if (expired) {
+            throw Error("timeout", "{} is still {}", task_name(id_), name_of(task.state));
+        }
+        const std::string notice = notice_of(task);
+        if (std::exchange(notice_, notice) != notice && !notice.empty()) {
+            return Json{{"notice", notice}};
+        }
+        return std::nullopt;
+    }
+
+private:
+    std::optional<Entry> next_output() {
+        if (!with_output_) {
+            return std::nullopt;
+        }
+        if (const auto lines = std::exchange(lines_, std::nullopt)) {
+            return ledger_->store().last_output(id_, *lines);
+        }
+        return ledger_->store().output_after(id_, cursor_);
+    }
+
+    /// What a person who is waiting should know.
+    std::string notice_of(const Task& task) const {
+        std::optional<std::string> why = task.error;
+        if (!why && task.state == State::queued) {
+            why = reason_of(route_one(ledger_->board(), task));
+        }
+        if (!why || why->ends_with(": connecting")) {
+            return "";
+        }
+        return fmt::format("{} is {}: {}", task_name(id_), name_of(task.state), *why);
+    }
+
+    Ledger* ledger_;
+    TaskId id_;
+    Prompt prompt_;
+    bool with_output_;
+    bool by_person_;
+    std::optional<std::size_t> lines_;
+    std::int64_t cursor_;
+    std::string notice_;
+};
+
+}  // namespace
+
+/// One page; "before" is where the next begins, or null at the end.
+Json task_list(Call& call) {
+    const TaskFilter filter = filter_of(call);
+    const std::vector<Task> tasks = call.ledger.store().list(filter);
+    if (tasks.empty() && !filter.before && call.by_person()) {
+        // A name that matches nothing is more likely a slip than a flock of the past.
+        for (const auto& flock : filter.flocks) {
+            call.ledger.config().flock(flock);
+        }
+        if (filter.machine) {
+            call.ledger.config().machine(*filter.machine);
+        }
+    }
+    Json rows = Json::array();
+    std::size_t bytes = 0;
+    for (auto task = tasks.begin(); task != tasks.end() && bytes < kPageBytes; ++task) {
+        Json& row = rows.emplace_back(task_view(call.ledger, *task, call.prompt()));
+        bytes += text_at(row, "prompt").size();
+        if (call.agent_of() && task->machine != call.agent_of()) {
+            row["prompt"] = "";
+            row.erase("summary");
+            row.erase("approval");
+        }
+    }
+    const bool more = rows.size() < tasks.size() || std::ssize(tasks) == kPage;
+    return {{"before", more ? rows.back()["id"] : Json()}, {"tasks", rows}};
+}
+
+Json task_describe(Call& call) {
+    Store& store = call.ledger.store();
+    const Task task = look_at(call);
+    const auto stored = store.plan(task.id);
+    Json view = task_view(call.ledger, task, call.prompt());
+    view.update(setup_view(task, stored ? *stored : plan_for(task)));
+    view["summaries"] = Json::array();
+    for (const auto& summary : store.summaries(task.id)) {
+        view["summaries"].push_back(summary_view(summary));
+    }
+    view["pane"] = pane_of(store, task.id, kDescribedLines);
+    if (task.state == State::queued && call.online) {
+        view["why"] = reason_of(route_one(call.ledger.board(), task));
+    }
+    return view;
+}
+
+Json task_read(Call& call) {
+    const Task task = look_at(call);
+    const auto lines = call.optional<std::size_t>("lines").value_or(kDefaultLines);
+    return {{"id", task.id},
+            {"state", task.state},
+            {"text", pane_of(call.ledger.store(), task.id, lines)}};
+}
+
+Json task_wait(Call& call) {
+    call.patience = call.optional<Seconds>("timeout");
+    call.feed = TaskFeed(call);
+    return {};
+}
+
+Json queue(Call& call) {
+    Ledger& ledger = call.ledger;
+    const auto flock = call.optional<std::string>("flock");
+    const auto machine = call.optional<std::string>("machine");
+    const Flock* only_flock = flock ? &ledger.config().flock(*flock) : nullptr;
+    const Machine* only_machine = machine ? &ledger.config().machine(*machine) : nullptr;
+
+    Json rows = Json::array();
+    int position = 0;
+    for (const Routed& routed : route(ledger.board(), ledger.now())) {
+        const Task& task = ledger.board().live.at(routed.task);
+        const auto& pin = task.machine ? task.machine : task.request.machine;
+        const Flock* own = ledger.config().find_flock(task.flock);
+        ++position;
+        if ((only_flock != nullptr && own != only_flock) ||
+            (only_machine != nullptr &&
+             (pin ? pin != machine : own == nullptr || !own->members.contains(*machine)))) {
+            continue;
+        }
+        rows.push_back({{"pos", position},
+                        {"id", task.id},
+                        {"priority", routed.level},
+                        {"aged_from", routed.level != task.priority ? Json(task.priority) : Json()},
+                        {"where", pin ? "machine " + *pin : "flock " + task.flock},
+                        {"flock", task.flock},
+                        {"machine", pin},
+                        {"from", task.job},
+                        {"waited_secs", seconds_between(task.round.queued_at, ledger.now())},
+                        {"why", task.error ? task.error : reason_of(routed.verdict)},
+                        {"task", task_view(ledger, task, call.prompt())}});
+    }
+    return rows;
+}
+
+Json events(Call& call) {
+    call.feed = [&store = call.ledger.store(), task = call.optional<TaskId>("task"),
+                 follow = call.flag("follow"),
+                 cursor = call.optional<std::int64_t>("cursor").value_or(0)](bool) mutable {
+        Json records = Json::array();
+        for (const Entry& entry : store.events_after(cursor, task, kPage)) {
+            records.emplace_back(parse_json(entry.text))["seq"] = cursor = entry.cursor;
+        }
+        if (!records.empty()) {
+            return std::optional(Json{{"events", records}, {"cursor", cursor}});
+        }
+        return follow ? std::nullopt : std::optional(Json{{"ok", nullptr}});
+    };
+    return {};
+}
+
+}  // namespace pastor::api

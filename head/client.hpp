@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/base/lines.hpp"
+#include "core/base/loop.hpp"
+#include "head/api/call.hpp"
+
+namespace pastor {
+
+/// One connection to the head. It takes a line of JSON for each request, one request at a time,
+/// and ends each answer with a line that has "ok" or "error".
+class Client {
+public:
+    struct Answer {
+        Json result;
+        Strings warnings;
+        Feed feed;
+        std::optional<Seconds> patience;
+    };
+    /// May throw; the client is then told the error.
+    using Serve = std::function<Answer(const Json& request)>;
+
+    /// `left` runs when the client is of no more use, and may destroy it.
+    Client(Loop& loop, Fd socket, Serve serve, Callback left);
+
+    /// Sends what a long answer has gained, as far as the reader keeps up.
+    void pump();
+
+    /// Ends a long answer early.
+    void interrupt(const std::exception& why);
+
+private:
+    void hear(std::string_view bytes);
+    void answer(std::string_view line);
+    void send(Json message);
+    void fail(const std::exception& why);
+
+    Serve serve_;
+    Callback left_;
+    LineBuffer lines_{kMaxRequestBytes};
+    Strings warnings_;
+    Feed feed_;
+    bool expired_ = false;
+    Timer patience_;
+    Timer next_pump_;
+    Stream stream_;
+};
+
+}  // namespace pastor

@@ -1,0 +1,70 @@
+#include "head/dispatch.hpp"
+
+#include "core/base/json.hpp"
+#include "core/base/overloaded.hpp"
+#include "core/tasks/lifecycle.hpp"
+#include "head/planning.hpp"
+
+namespace pastor {
+namespace {
+
+void start(Ledger& ledger, Task& task, const verdict::Place& place) {
+    lifecycle::place(task, place.machine, ledger.board().state_of(place.machine).instance,
+                     place.setup);
+    Plan plan = plan_for(task);
+    ledger.store().save_plan(plan);
+    ledger.send(place.machine,
+                frame::Start{std::move(plan), ledger.store().prompt(task.id, task.round.number)});
+}
+
+std::optional<std::string> note_of(const verdict::Wait& wait) {
+    return wait.never ? std::optional(wait.why) : std::nullopt;
+}
+
+void carry_out(Ledger& ledger, const Routed& routed) {
+    const Task& before = ledger.board().live.at(routed.task);
+    const auto* waiting = std::get_if<verdict::Wait>(&routed.verdict);
+    if (waiting != nullptr && before.state == State::queued && before.error == note_of(*waiting)) {
+        return;
+    }
+    Task task = before;
+    std::visit(
+        Overloaded{
+            [&](const verdict::Place& place) { start(ledger, task, place); },
+            [&](const verdict::Wait& wait) {
+                lifecycle::release_hold(task);
+                task.error = note_of(wait);
+            },
+            [&](const verdict::NeedTrust& need) { lifecycle::hold_for_trust(task, need.machines); },
+            [&](const verdict::Refuse& refuse) {
+                lifecycle::finish(task, State::failed, refuse.error.what(), ledger.now());
+            },
+        },
+        routed.verdict);
+    if (before.block == Block::trust && !task.block && !task.finished()) {
+        ledger.record("task.trusted", task, {});
+    }
+    if (task.state != before.state || task.error != before.error) {
+        ledger.save(std::move(task));
+    }
+}
+
+}  // namespace
+
+void dispatch(Ledger& ledger) {
+    if (!ledger.take_need_to_route()) {
+        return;
+    }
+    ledger.queue_positions.clear();
+    for (const Routed& routed : route(ledger.board(), ledger.now())) {
+        if (std::holds_alternative<verdict::Wait>(routed.verdict)) {
+            const auto position = static_cast<int>(ledger.queue_positions.size()) + 1;
+            ledger.queue_positions[routed.task] = position;
+        }
+        carry_out(ledger, routed);
+    }
+    // The router has counted its own placements already.
+    ledger.take_need_to_route();
+}
+
+}  // namespace pastor

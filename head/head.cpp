@@ -1,0 +1,156 @@
+#include "head/head.hpp"
+
+#include "head/dispatch.hpp"
+#include "head/logs.hpp"
+#include "head/reports.hpp"
+
+namespace pastor {
+
+Head::Head(Loop& loop, Places places, const RunnerImage* runner)
+    : loop_(loop),
+      places_(std::move(places)),
+      runner_(runner),
+      store_(places_.database()),
+      ledger_(store_, current_time()),
+      config_(places_.config, store_) {
+    reload_config();
+}
+
+void Head::admit(Fd socket) {
+    const auto where = std::make_shared<std::list<Client>::iterator>();
+    *where = clients_.emplace(
+        clients_.end(), loop_, std::move(socket),
+        [this](const Json& request) { return serve(request); },
+        [this, where] {
+            clients_.erase(*where);
+            if (!online()) {
+                loop_.stop();
+            }
+        });
+}
+
+void Head::shut_down() {
+    for (auto& client : clients_) {
+        client.interrupt(Error("daemon_not_running", "the head was stopped; its tasks run on"));
+    }
+    loop_.stop();
+}
+
+void Head::turn(const std::function<void()>& work) {
+    const Effects effects = ledger_.turn(current_time(), [&] {
+        work();
+        if (online() && config_.usable()) {
+            dispatch(ledger_);
+        }
+    });
+    for (const auto& [machine, frame] : effects.frames) {
+        links_.at(machine).send(frame);
+    }
+    append_events(places_.events(), effects.events);
+    for (auto& client : clients_) {
+        client.pump();
+    }
+}
+
+void Head::background_turn(const std::function<void()>& work) {
+    try {
+        turn(work);
+    } catch (const std::exception& failure) {
+        log_line(failure.what());
+    }
+}
+
+Client::Answer Head::serve(const Json& request) {
+    // A command typed right after an edit must see it, however late the watch may be.
+    reload_config();
+    Call call{request, ledger_, config_, online()};
+    Json result;
+    turn([&] { result = handle(call); });
+    for (const auto& machine : call.wanted_machines) {
+        if (const auto link = links_.find(machine); link != links_.end()) {
+            link->second.hurry();
+        }
+    }
+    if (call.stop_head) {
+        loop_.post([this] { shut_down(); });
+    }
+    return {std::move(result), std::move(call.warnings), std::move(call.feed), call.patience};
+}
+
+void Head::reload_config() {
+    const std::string before = config_.error() != nullptr ? to_string(*config_.error()) : "";
+    auto config = config_.refresh();
+    if (online() && config_.error() != nullptr && to_string(*config_.error()) != before) {
+        log_line(to_string(*config_.error()));
+    }
+    if (config) {
+        ledger_.set_config(std::move(*config));
+        if (online()) {
+            match_links_to_config();
+            background_turn([] {});
+        }
+    }
+}
+
+void Head::match_links_to_config() {
+    const Config& config = ledger_.config();
+    const auto loads = loads_of(ledger_.board().live);
+    for (const auto& name : keys_of(links_)) {
+        // A machine that has left the config keeps its link for as long as it has tasks.
+        const Machine* machine = config.find_machine(name);
+        if (machine != nullptr ? machine->address != links_.at(name).address()
+                               : !loads.contains(name)) {
+            links_.erase(name);
+            ledger_.machine(name).channel = Channel::lost;
+        }
+    }
+    for (const auto& machine : config.machines) {
+        if (machine.address.kind == Address::Kind::pull) {
+            ledger_.machine(machine.name).channel = Channel::unsupported;
+            ledger_.machine(machine.name).error = "pull machines are not supported; use ssh";
+        } else if (const auto link = links_.find(machine.name); link != links_.end()) {
+            link->second.set_patience(config.request_timeout);
+        } else {
+            add_link(machine);
+        }
+    }
+}
+
+void Head::add_link(const Machine& machine) {
+    const std::string name = machine.name;
+    const auto heard = [this, name](const std::vector<MachineFrame>& frames) {
+        const bool greeting = std::holds_alternative<frame::Hello>(frames.front());
+        turn([&] {
+            if (greeting) {
+                ledger_.machine(name).carrier = links_.at(name).carrier();
+            }
+            for (const auto& frame : frames) {
+                on_frame(ledger_, name, frame);
+            }
+        });
+        if (greeting) {
+            log_line(name + " is connected");
+        }
+    };
+    const auto down = [this, name](const std::exception& why) {
+        link_down(name, code_of(why) == "unsupported" ? Channel::unsupported : Channel::lost,
+                  why.what());
+    };
+    const bool local = machine.address.kind == Address::Kind::local;
+    ledger_.machine(name).channel = Channel::connecting;
+    ledger_.machine(name).error.reset();
+    links_.try_emplace(name, loop_, machine.address, *runner_,
+                       Bootstrap::Target{local ? places_.local_runner() : fs::path(),
+                                         store_.meta("head_id").value() + "." + name},
+                       ledger_.config().request_timeout, MachineLink::Handlers{heard, down});
+}
+
+void Head::link_down(const std::string& machine, Channel channel, const std::string& why) {
+    if (ledger_.board().state_of(machine).error != why) {
+        log_line(fmt::format("{} is not connected: {}", machine, why));
+    }
+    background_turn([&] { on_link_down(ledger_, machine, channel, why); });
+    ledger_.machine(machine).channel = channel;  // Even if that turn could not be stored.
+}
+
+}  // namespace pastor

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <list>
+
+#include "core/base/places.hpp"
+#include "head/client.hpp"
+#include "head/machine_link.hpp"
+
+namespace pastor {
+
+/// Joins the ledger to the world: clients, machines and the config files.
+class Head {
+public:
+    /// Without a `runner` the head is offline: it answers from the database and reaches no machine.
+    Head(Loop& loop, Places places, const RunnerImage* runner);
+
+    void admit(Fd socket);
+    void reload_config();
+
+    /// Stops the loop. Tasks run on.
+    void shut_down();
+
+private:
+    bool online() const { return runner_ != nullptr; }
+
+    /// One turn of the ledger, followed by its effects.
+    void turn(const std::function<void()>& work);
+    /// The same for work that nobody asked for, whose failure can only be logged.
+    void background_turn(const std::function<void()>& work);
+
+    Client::Answer serve(const Json& request);
+    void match_links_to_config();
+    void add_link(const Machine& machine);
+    void link_down(const std::string& machine, Channel channel, const std::string& why);
+
+    Loop& loop_;
+    Places places_;
+    const RunnerImage* runner_;
+    Store store_;
+    Ledger ledger_;
+    LiveConfig config_;
+    std::map<std::string, MachineLink> links_;
+    std::list<Client> clients_;
+};
+
+}  // namespace pastor

@@ -1,0 +1,155 @@
+#include "head/ledger.hpp"
+
+#include "core/base/json.hpp"
+#include "head/planning.hpp"
+#include "head/views.hpp"
+
+namespace pastor {
+
+Ledger::Ledger(Store& store, Time now) : store_(store), now_(now) {
+    board_.agents = agent_rules();
+    board_.head_started = now;
+    load();
+}
+
+void Ledger::load() {
+    board_.live = store_.live_tasks();
+    board_.trusted.clear();
+    for (const auto& trust : store_.trust()) {
+        board_.trusted.emplace(trust.machine, trust.repo);
+    }
+    for (auto& [name, state] : board_.machines) {
+        state.cordon.reset();
+    }
+    for (const auto& [name, reason] : store_.cordons()) {
+        board_.machines[name].cordon = reason;
+    }
+    need_to_route_ = true;
+    memory_changed_ = false;
+}
+
+Effects Ledger::turn(Time now, const std::function<void()>& work) {
+    now_ = now;
+    effects_ = {};
+    if (memory_changed_) {
+        load();  // The reload after a failed turn failed too.
+    }
+    try {
+        store_.begin();
+        work();
+        store_.commit();
+    } catch (...) {
+        store_.roll_back();
+        if (memory_changed_) {
+            load();
+        }
+        throw;
+    }
+    memory_changed_ = false;
+    return std::move(effects_);
+}
+
+Task Ledger::task(TaskId id) {
+    if (const auto found = board_.live.find(id); found != board_.live.end()) {
+        return found->second;
+    }
+    if (auto stored = store_.task(id)) {
+        return std::move(*stored);
+    }
+    throw Error("task_not_found", "there is no task {}; see `pastor task list --all`",
+                task_name(id));
+}
+
+void Ledger::save(Task task) {
+    const auto live = board_.live.find(task.id);
+    const std::optional<Task> before =
+        live != board_.live.end() ? std::optional(live->second) : store_.task(task.id);
+    const bool moved = !before || before->state != task.state || before->block != task.block;
+    need_to_route_ = need_to_route_ || moved || before->round.placed != task.round.placed ||
+                     before->priority != task.priority;
+
+    memory_changed_ = true;
+    task.updated_at = now_;
+    store_.save(task);
+    if (task.summary && (!before || before->summary != task.summary)) {
+        store_.save_summary(task.id, *task.summary);
+    }
+    if (!task.awaits_machine()) {
+        queue_positions.erase(task.id);
+    }
+    if (moved && task.state != State::starting) {
+        record("task." + name_of(task.state), task,
+               task.block ? Json{{"question", task.error}} : Json());
+    }
+    if (const TaskId id = task.id; task.live()) {
+        board_.live.insert_or_assign(id, std::move(task));
+    } else {
+        board_.live.erase(id);
+    }
+}
+
+void Ledger::set_config(Config config) {
+    board_.config = std::move(config);
+    need_to_route_ = true;
+}
+
+MachineState& Ledger::machine(const std::string& name) {
+    need_to_route_ = true;
+    return board_.machines[name];
+}
+
+void Ledger::set_cordon(const std::string& machine_name, const std::optional<std::string>& reason) {
+    memory_changed_ = true;
+    machine(machine_name).cordon = reason;
+    store_.set_cordon(machine_name, reason);
+}
+
+bool Ledger::set_trust(const std::string& machine, const std::string& repo, bool trusted) {
+    memory_changed_ = need_to_route_ = true;
+    if (trusted) {
+        board_.trusted.emplace(machine, repo);
+        return store_.add_trust({machine, repo, now_});
+    }
+    board_.trusted.erase({machine, repo});
+    return store_.remove_trust(machine, repo);
+}
+
+void Ledger::send(const std::string& machine, HeadFrame frame) {
+    if (board_.state_of(machine).channel == Channel::connected) {
+        effects_.frames.push_back({machine, std::move(frame)});
+    }
+}
+
+void Ledger::record(const std::string& type, const Task& task, Json detail) {
+    Json event{{"type", type},
+               {"task", task_view(*this, task, Prompt::brief)},
+               {"job", task.job},
+               {"machine", nullptr}};
+    if (!detail.is_null()) {
+        event["detail"] = std::move(detail);
+    }
+    if (task.setup.model) {
+        event["model"] = task.setup.model;
+    }
+    if (task.finished() && task.summary) {
+        event["summary"] = summary_view(*task.summary);
+    }
+    add_event(task.id, std::move(event));
+}
+
+void Ledger::record_machine(const std::string& type, const std::string& machine) {
+    if (const Machine* known = config().find_machine(machine)) {
+        add_event({}, {{"type", type},
+                       {"task", nullptr},
+                       {"job", nullptr},
+                       {"machine", machine_view(board_, *known, loads_of(board_.live)[machine])}});
+    }
+}
+
+void Ledger::add_event(std::optional<TaskId> task, Json record) {
+    record["at"] = format_time(now_);
+    record["seq"] = store_.add_event(task, json_line(record));
+    effects_.events.push_back(json_line(record));
+}
+
+}  // namespace pastor

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/routing/router.hpp"
+#include "core/store/store.hpp"
+
+namespace pastor {
+
+/// What a committed turn leaves for the outside world.
+struct Effects {
+    struct Send {
+        std::string machine;
+        HeadFrame frame;
+    };
+    std::vector<Send> frames;
+    /// Records, each a line of JSON.
+    Strings events;
+};
+
+/// The head's state, in memory and on disk, changed one turn at a time.
+///
+/// A turn is one transaction, and nothing that it decides is sent or printed until that has
+/// committed. So whatever a machine or a user has been told survives a crash at any point. The
+/// ledger has no clock, socket or process: the time comes in, and `Effects` go out.
+class Ledger {
+public:
+    Ledger(Store& store, Time now);
+
+    /// If `work` or the commit throws, memory and disk are as they were before.
+    Effects turn(Time now, const std::function<void()>& work);
+
+    Time now() const { return now_; }
+    Store& store() { return store_; }
+    const Board& board() const { return board_; }
+    const Config& config() const { return board_.config; }
+
+    /// A copy to change and `save`. Throws if there is none.
+    Task task(TaskId id);
+
+    /// Stores the task, and records an event if its state is a new one.
+    void save(Task task);
+
+    void set_config(Config config);
+    /// The part of a machine's state that is not stored.
+    MachineState& machine(const std::string& name);
+    void set_cordon(const std::string& machine, const std::optional<std::string>& reason);
+    /// Returns whether that changed anything.
+    bool set_trust(const std::string& machine, const std::string& repo, bool trusted);
+
+    /// Dropped if the machine is not connected: it is told everything again when it is.
+    void send(const std::string& machine, HeadFrame frame);
+
+    void record(const std::string& type, const Task& task, Json detail);
+    void record_machine(const std::string& type, const std::string& machine);
+
+    /// Whether anything has changed that could move the queue, since this was last asked.
+    bool take_need_to_route() { return std::exchange(need_to_route_, false); }
+
+    /// Each waiting task's place in the queue, from 1, as of the last routing.
+    std::map<TaskId, int> queue_positions;
+
+private:
+    void load();
+    void add_event(std::optional<TaskId> task, Json record);
+
+    Store& store_;
+    Board board_;
+    Time now_;
+    Effects effects_;
+    bool memory_changed_ = false;
+    bool need_to_route_ = true;
+};
+
+}  // namespace pastor

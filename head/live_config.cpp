@@ -1,0 +1,81 @@
+#include "head/live_config.hpp"
+
+#include "core/base/json.hpp"
+#include "head/planning.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr const char* kGoodSettings = "last_good_pastor_toml";
+constexpr const char* kGoodFleet = "last_good_flock_toml";
+
+Json report(const fs::path& folder, const Problems& problems) {
+    return {{"folder", folder.string()},
+            {"ok", first_error(problems) == nullptr},
+            {"problems", problems}};
+}
+
+}  // namespace
+
+std::optional<Config> LiveConfig::refresh() {
+    Problems problems;
+    const ConfigSources sources = read_config_files(folder_, problems);
+    const bool all_read = problems.empty();
+    if (all_read && sources == seen_) {
+        return std::nullopt;
+    }
+    Config config = load_config(sources, folder_, built_ins(), problems);
+    seen_ = all_read ? std::optional(sources) : std::nullopt;
+    problems_ = std::move(problems);
+    if (error() != nullptr) {
+        return usable_ ? std::nullopt : last_good();
+    }
+    try {
+        if (store_.meta(kGoodSettings) != sources.pastor_toml ||
+            store_.meta(kGoodFleet) != sources.flock_toml) {
+            store_.begin();
+            store_.set_meta(kGoodSettings, sources.pastor_toml);
+            store_.set_meta(kGoodFleet, sources.flock_toml);
+            store_.commit();
+        }
+    } catch (const std::exception&) {
+        // A full disk must not keep a new deny from applying; the copy is tried again next time.
+        store_.roll_back();
+        seen_.reset();
+    }
+    usable_ = true;
+    return config;
+}
+
+std::optional<Config> LiveConfig::last_good() {
+    const ConfigSources sources{store_.meta(kGoodSettings).value_or(""),
+                                store_.meta(kGoodFleet).value_or("")};
+    Problems problems;
+    Config config = load_config(sources, folder_, built_ins(), problems);
+    // Having had no config before is no reason to run without the denies of a broken first one.
+    usable_ = sources != ConfigSources{} && first_error(problems) == nullptr;
+    return usable_ ? std::optional(std::move(config)) : std::nullopt;
+}
+
+void LiveConfig::require_usable(Strings& warnings) const {
+    if (!usable_) {
+        throw Error("config_error", "{}", to_string(*error()));
+    }
+    if (error() != nullptr) {
+        warnings.push_back("the last good config is in force, because of " + to_string(*error()));
+    }
+}
+
+Json LiveConfig::view() const {
+    Json view = report(folder_, problems_);
+    view["in_force"] = error() == nullptr ? "current" : (usable_ ? "last good" : "none");
+    return view;
+}
+
+Json check_config(const fs::path& folder) {
+    Problems problems;
+    load_config(read_config_files(folder, problems), folder, built_ins(), problems);
+    return report(folder, problems);
+}
+
+}  // namespace pastor

@@ -1,0 +1,149 @@
+#include "head/machine_link.hpp"
+
+#include "core/base/error.hpp"
+
+namespace pastor {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr milliseconds kFirstBackOff{200};
+constexpr Seconds kLongestBackOff{30};
+/// A link that lasted this long was a good one, and the back-off starts afresh.
+constexpr Seconds kSteady{10};
+constexpr Seconds kLeastGapWhenHurried{2};
+constexpr Seconds kLongestConnect{15};
+/// Time to install the runner over a slow line, however short the patience with a live link.
+constexpr Seconds kLeastTimeToGreet{30};
+constexpr int kPingsPerPatience = 3;
+constexpr std::size_t kKeptErrors = 4096;
+
+}  // namespace
+
+struct MachineLink::Attempt {
+    Attempt(Loop& loop, const RunnerImage& runner, const Bootstrap::Target& target)
+        : bootstrap(runner, target), silence(loop), next_ping(loop) {}
+
+    Bootstrap bootstrap;
+    Timer silence;
+    Timer next_ping;
+    LineBuffer lines{kMaxMachineFrameBytes};
+    std::string errors;
+    std::shared_future<std::string> carrier;
+    std::optional<Stream> stream;
+    std::optional<Stream> error_stream;
+    bool greeted = false;
+};
+
+MachineLink::MachineLink(Loop& loop, Address address, const RunnerImage& runner,
+                         Bootstrap::Target target, Seconds patience, Handlers handlers)
+    : loop_(loop),
+      address_(std::move(address)),
+      runner_(runner),
+      target_(std::move(target)),
+      patience_(patience),
+      handlers_(std::move(handlers)),
+      back_off_(kFirstBackOff),
+      redial_(loop) {
+    redial_.set({}, [this] { connect(); });
+}
+
+MachineLink::~MachineLink() = default;
+
+std::string MachineLink::carrier() const { return attempt_->carrier.get(); }
+
+void MachineLink::set_patience(Seconds patience) {
+    if (std::exchange(patience_, patience) != patience && attempt_ && attempt_->greeted) {
+        expect_word();
+        ping();
+    }
+}
+
+void MachineLink::send(const HeadFrame& frame) {
+    if (attempt_ && attempt_->greeted) {
+        attempt_->stream->write(encode(frame));
+    }
+}
+
+void MachineLink::hurry() {
+    if (!attempt_ && back_off_ > 2 * kLeastGapWhenHurried) {
+        redial_.set(dialled_at_ + kLeastGapWhenHurried - Clock::now(), [this] { connect(); });
+    }
+}
+
+void MachineLink::connect() {
+    dialled_at_ = Clock::now();
+    try {
+        attempt_ = std::make_unique<Attempt>(loop_, runner_, target_);
+        Attempt& attempt = *attempt_;
+        Wire wire = dial(address_, std::min(patience_, kLongestConnect));
+        attempt.carrier = wire.carrier;
+        attempt.error_stream.emplace(
+            loop_, std::move(wire.errors), Stream::Handlers{[&attempt](std::string_view bytes) {
+                attempt.errors += bytes;
+                attempt.errors.erase(0, std::max(attempt.errors.size(), kKeptErrors) - kKeptErrors);
+            }});
+        const auto ended = [this, &attempt] {
+            attempt.error_stream->read_remainder();
+            drop(Error("runtime_error", "{}", explain_failure(address_, attempt.errors)));
+        };
+        attempt.stream.emplace(
+            loop_, std::move(wire.stream),
+            Stream::Handlers{[this](std::string_view bytes) { hear(bytes); }, ended});
+        attempt.stream->write(attempt.bootstrap.opening());
+        expect_word();
+    } catch (const std::exception& failure) {
+        drop(failure);
+    }
+}
+
+void MachineLink::hear(std::string_view bytes) {
+    try {
+        Attempt& attempt = *attempt_;
+        std::vector<MachineFrame> frames;
+        attempt.lines.append(bytes);
+        while (const auto line = attempt.lines.next()) {
+            if (attempt.bootstrap.done()) {
+                frames.push_back(decode_machine_frame(*line));
+            } else {
+                attempt.stream->write(attempt.bootstrap.on_line(*line));
+            }
+        }
+        if (frames.empty()) {
+            return;
+        }
+        if (!std::exchange(attempt.greeted, true)) {
+            attempt.errors.clear();  // Whatever the login printed explains no later failure.
+            ping();
+        }
+        expect_word();
+        handlers_.frames(frames);
+    } catch (const std::exception& failure) {
+        drop(failure);
+    }
+}
+
+/// TCP and libssh both take a frozen peer for a live one, so only a frame counts.
+void MachineLink::expect_word() {
+    const Seconds limit = attempt_->greeted ? patience_ : std::max(patience_, kLeastTimeToGreet);
+    attempt_->silence.set(limit, [this, limit] {
+        drop(Error("timeout", "it did not answer for {}", format_duration(limit)));
+    });
+}
+
+void MachineLink::ping() {
+    send(frame::Ping{patience_ * kPingsPerPatience});
+    attempt_->next_ping.set(milliseconds(patience_) / kPingsPerPatience, [this] { ping(); });
+}
+
+void MachineLink::drop(const std::exception& why) {
+    if (attempt_ && attempt_->greeted && Clock::now() - dialled_at_ > kSteady) {
+        back_off_ = kFirstBackOff;
+    }
+    attempt_.reset();
+    redial_.set(back_off_, [this] { connect(); });
+    back_off_ = std::min<Clock::duration>(back_off_ * 2, kLongestBackOff);
+    handlers_.down(why);
+}
+
+}  // namespace pastor

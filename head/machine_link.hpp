@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/base/lines.hpp"
+#include "core/base/loop.hpp"
+#include "core/protocol/frames.hpp"
+#include "transport/bootstrap.hpp"
+#include "transport/wire.hpp"
+
+namespace pastor {
+
+/// The head's end of the link to one machine. It dials, installs the runner, pings, and dials
+/// again with back-off for as long as it exists.
+class MachineLink {
+public:
+    struct Handlers {
+        /// All that one read brought. If this throws, the link is dropped and made again.
+        std::function<void(const std::vector<MachineFrame>&)> frames;
+        std::function<void(const std::exception& why)> down;
+    };
+
+    MachineLink(Loop& loop, Address address, const RunnerImage& runner, Bootstrap::Target target,
+                Seconds patience, Handlers handlers);
+    ~MachineLink();
+
+    const Address& address() const { return address_; }
+
+    /// Only while frames are coming in.
+    std::string carrier() const;
+
+    /// How long the machine may be silent before it counts as lost.
+    void set_patience(Seconds patience);
+
+    void send(const HeadFrame& frame);
+
+    /// Cuts the back-off short, because a task is waiting.
+    void hurry();
+
+private:
+    using Clock = std::chrono::steady_clock;
+    struct Attempt;
+
+    void connect();
+    void hear(std::string_view bytes);
+    void expect_word();
+    void ping();
+    void drop(const std::exception& why);
+
+    Loop& loop_;
+    Address address_;
+    const RunnerImage& runner_;
+    Bootstrap::Target target_;
+    Seconds patience_;
+    Handlers handlers_;
+    std::unique_ptr<Attempt> attempt_;
+    Clock::time_point dialled_at_;
+    Clock::duration back_off_;
+    Timer redial_;
+};
+
+}  // namespace pastor

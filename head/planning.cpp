@@ -1,0 +1,43 @@
+#include "head/planning.hpp"
+
+#include "profiles/adapter.hpp"
+
+namespace pastor {
+
+BuiltIns built_ins() { return {built_in_profiles(), agent_kinds()}; }
+
+AgentRules agent_rules() {
+    return {[](Setup& setup) {
+                const Adapter& adapter = adapter_for(setup.kind);
+                adapter.vet(setup);
+                // Nobody asks a plain command for a summary, so none is required unless by name.
+                if (!adapter.converses() && setup.from["summary"] != "task") {
+                    setup.summary = SummaryPolicy::off;
+                }
+            },
+            [](const Setup& setup) { return adapter_for(setup.kind).converses(); }};
+}
+
+Plan plan_for(const Task& task) {
+    const Setup& setup = task.setup;
+    Plan plan;
+    plan.launch = task.round.launch;
+    plan.task = task.id;
+    plan.round = task.round.number;
+    plan.kind = setup.kind;
+    plan.env = setup.env;
+    plan.repo = task.request.repo;
+    plan.mode = setup.mode;
+    plan.lists = setup.lists;
+    plan.timeout = setup.timeout;
+    plan.summary = setup.summary;
+    plan.about = {{"job", task.job},
+                  {"flock", task.flock},
+                  {"machine", task.machine.value_or("")},
+                  {"agent", setup.agent},
+                  {"profile", setup.profile.value_or("")}};
+    adapter_for(setup.kind).plan(setup, task.conversation, plan);
+    return plan;
+}
+
+}  // namespace pastor

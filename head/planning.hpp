@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/config/load.hpp"
+#include "core/routing/router.hpp"
+
+// Where the core, which knows no agent, meets the adapters.
+namespace pastor {
+
+BuiltIns built_ins();
+
+AgentRules agent_rules();
+
+/// The plan for the task's current round, from its setup.
+Plan plan_for(const Task& task);
+
+}  // namespace pastor

@@ -1,0 +1,183 @@
+#include "head/reports.hpp"
+
+#include "core/base/overloaded.hpp"
+#include "core/tasks/lifecycle.hpp"
+
+namespace pastor {
+namespace {
+
+/// Several times what an honest keeper can send for one round.
+constexpr std::int64_t kMaxRoundBytes = 64 << 20;
+/// What an event costs beyond its text: it may add a whole row to the event log.
+constexpr std::int64_t kOutputCost = 100;
+constexpr std::int64_t kEventCost = 4096;
+/// How far a machine may move the task counter, for a head restored from an old copy.
+constexpr TaskId kMaxIdJump = 1'000'000;
+
+/// The live task whose current round has this launch id.
+std::optional<Task> task_of(const Ledger& ledger, const std::string& launch) {
+    const Tasks& live = ledger.board().live;
+    const auto found = live.find(task_of_launch(launch).value_or(0));
+    return found != live.end() && found->second.round.launch == launch
+               ? std::optional(found->second)
+               : std::nullopt;
+}
+
+std::optional<Task> task_placed_on(const Ledger& ledger, const std::string& machine,
+                                   const std::string& launch) {
+    auto task = task_of(ledger, launch);
+    return task && task->round.placed && task->machine == machine ? task : std::nullopt;
+}
+
+void end_round(Ledger& ledger, Task task, const event::Ended& ended) {
+    Store& store = ledger.store();
+    ledger.send(task.machine.value(), frame::Release{task.round.launch});
+    if (const std::string tail = store.tail(task.id); !tail.empty()) {
+        store.add_output(task.id, tail.ends_with('\n') ? tail : tail + "\n");
+    }
+    lifecycle::apply(task, ended, ledger.now());
+    if (!task.awaits_machine() && !task.has_summary_for_round()) {
+        task.summary = summary_from_pane(task.round.number, store.last_output(task.id, 200).text,
+                                         ledger.now());
+    }
+    ledger.save(task);
+    const bool turn_over = task.state == State::done || task.block == Block::question;
+    if (turn_over && task.last_round > task.round.number) {
+        lifecycle::queue_next_round(task, ledger.now());
+        ledger.save(std::move(task));
+    }
+}
+
+/// A round that this head has queued, and that a newer copy of its database already started.
+bool adopt(Ledger& ledger, const frame::Hello& hello, const std::string& machine, Task task) {
+    const Flock* flock = ledger.config().find_flock(task.flock);
+    if (!task.awaits_machine() || flock == nullptr || !flock->members.contains(machine)) {
+        return false;
+    }
+    lifecycle::place(task, machine, hello.instance, task.setup);
+    ledger.save(std::move(task));
+    return true;
+}
+
+void follow_again(Ledger& ledger, const Task& task) {
+    const std::string& machine = task.machine.value();
+    const std::string& launch = task.round.launch;
+    ledger.send(machine, frame::Follow{launch, task.round.seq});
+    if (task.stopping()) {
+        return ledger.send(machine, frame::Tell{launch, order::Stop{}});
+    }
+    for (const auto& approval : task.round.approvals) {
+        if (approval.answer) {
+            ledger.send(machine, frame::Tell{launch, *approval.answer});
+        }
+    }
+}
+
+void on_hello(Ledger& ledger, const std::string& machine, const frame::Hello& hello) {
+    if (hello.protocol != kProtocolVersion) {
+        throw Error("protocol_error", "it speaks protocol {}, not {}", hello.protocol,
+                    kProtocolVersion);
+    }
+    MachineState& state = ledger.machine(machine);
+    state.channel = Channel::connected;
+    state.error.reset();
+    state.instance = first_chars(hello.instance, 64);
+    state.orphans.clear();
+
+    const TaskId last = ledger.store().last_task_id();
+    if (hello.highest_task > last && hello.highest_task <= last + kMaxIdJump) {
+        ledger.store().set_last_task_id(hello.highest_task);
+    }
+    for (const auto& launch : hello.claims) {
+        const auto queued = task_of(ledger, launch);
+        if (!task_placed_on(ledger, machine, launch) &&
+            !(queued && adopt(ledger, hello, machine, *queued))) {
+            state.orphans.insert(launch);
+            ledger.send(machine, frame::Release{launch});
+        }
+    }
+    for (const auto& [id, task] : ledger.board().live) {
+        if (task.round.placed && task.machine == machine) {
+            follow_again(ledger, task);
+        }
+    }
+    ledger.record_machine("machine.connected", machine);
+}
+
+void on_report(Ledger& ledger, const std::string& machine, const frame::Report& report) {
+    auto task = task_placed_on(ledger, machine, report.launch);
+    if (!task) {
+        throw Error("protocol_error", "it spoke of {:.40}, which is not its task", report.launch);
+    }
+    if (report.seq != task->round.seq + 1) {
+        throw Error("protocol_error", "it sent event {} of {} after event {}", report.seq,
+                    task_name(task->id), task->round.seq);
+    }
+    task->round.seq = report.seq;
+    if (const auto* ended = std::get_if<event::Ended>(&report.event)) {
+        return end_round(ledger, std::move(*task), *ended);
+    }
+    const auto* output = std::get_if<event::Output>(&report.event);
+    task->round.bytes += output != nullptr ? kOutputCost + std::ssize(output->text) : kEventCost;
+    if (task->round.bytes <= kMaxRoundBytes) {
+        lifecycle::apply(*task, report.event, ledger.now());
+        if (output != nullptr) {
+            ledger.store().add_output(task->id, output->text);
+        }
+    } else if (!task->finished()) {
+        lifecycle::finish(*task, State::failed, "its machine sent more than a round may hold",
+                          ledger.now());
+        ledger.send(machine, frame::Tell{report.launch, order::Stop{}});
+    }
+    ledger.save(std::move(*task));
+}
+
+void on_gone(Ledger& ledger, const std::string& machine, const frame::Gone& gone) {
+    auto task = task_placed_on(ledger, machine, gone.launch);
+    if (!task) {
+        if (ledger.board().state_of(machine).orphans.contains(gone.launch)) {
+            ledger.machine(machine).orphans.erase(gone.launch);
+        }
+        return;
+    }
+    // The same runner folder has no claim, so the start never arrived: it may be routed afresh.
+    if (!gone.claimed && task->state == State::starting &&
+        task->round.instance == ledger.board().state_of(machine).instance) {
+        lifecycle::take_back(*task);
+        return ledger.save(std::move(*task));
+    }
+    end_round(ledger, std::move(*task), {Ending::failed, gone.reason});
+}
+
+}  // namespace
+
+void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& frame) {
+    const bool greeted = ledger.board().state_of(machine).channel == Channel::connected;
+    if (greeted == std::holds_alternative<frame::Hello>(frame)) {
+        throw Error("protocol_error", "it did not say hello first, and only once");
+    }
+    std::visit(Overloaded{
+                   [&](const frame::Hello& hello) { on_hello(ledger, machine, hello); },
+                   [&](const frame::Report& report) { on_report(ledger, machine, report); },
+                   [&](const frame::Tail& tail) {
+                       if (const auto task = task_placed_on(ledger, machine, tail.launch)) {
+                           ledger.store().set_tail(task->id, tail.text);
+                       }
+                   },
+                   [&](const frame::Gone& gone) { on_gone(ledger, machine, gone); },
+                   [](const frame::Pong&) {},
+               },
+               frame);
+}
+
+void on_link_down(Ledger& ledger, const std::string& machine, Channel channel,
+                  const std::string& why) {
+    MachineState& state = ledger.machine(machine);
+    const Channel before = std::exchange(state.channel, channel);
+    state.error = why;
+    if (before != channel) {
+        ledger.record_machine("machine.lost", machine);
+    }
+}
+
+}  // namespace pastor

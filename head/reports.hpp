@@ -1,0 +1,15 @@
+#pragma once
+
+#include "head/ledger.hpp"
+
+// What the head makes of what its machines say. None of it is trusted.
+namespace pastor {
+
+/// Throws an `Error` on a frame that an honest machine would not send; its link must then go.
+void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& frame);
+
+/// The link broke, or could not be made. The machine's tasks run on, and are never moved.
+void on_link_down(Ledger& ledger, const std::string& machine, Channel channel,
+                  const std::string& why);
+
+}  // namespace pastor

@@ -1,0 +1,66 @@
+#include "head/serve.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "core/base/sockets.hpp"
+#include "head/config_watch.hpp"
+#include "head/head.hpp"
+#include "head/logs.hpp"
+
+namespace pastor {
+namespace {
+
+/// The lock is left open, so that the system releases it when this process is gone and no sooner.
+void lock_state_folder(const Places& places) {
+    Fd lock = open_file(places.lock(), O_RDWR | O_CREAT);
+    // A head that holds the lock but does not listen is starting or stopping, which is brief.
+    for (int attempt = 0; ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0; ++attempt) {
+        if (attempt == 1000 || connect_to(places.socket())) {
+            throw Error("head_running", "a head is already running for {}", places.state.string());
+        }
+        ::usleep(10'000);
+    }
+    lock.release();
+}
+
+/// SQLite gives its side files the mode of the database, so that one is made first.
+void prepare_state_folder(const Places& places) {
+    make_private_folder(places.state);
+    if (!fs::exists(places.database())) {
+        open_file(places.database(), O_WRONLY | O_CREAT);
+    }
+}
+
+}  // namespace
+
+void serve(const Places& places, const Callback& ready) {
+    prepare_state_folder(places);
+    lock_state_folder(places);
+    const RunnerImage runner(sibling_program("pastor-runner"));
+
+    Loop loop;
+    Head head(loop, places, &runner);
+    const ConfigWatch watch(loop, places.config, [&] { head.reload_config(); });
+    const Signals termination(loop, {SIGTERM, SIGINT, SIGHUP}, [&] { head.shut_down(); });
+    const Acceptor acceptor(loop, listen_at(places.socket()),
+                            [&](Fd socket) { head.admit(std::move(socket)); });
+    ready();
+    log_line(fmt::format("head {} started as process {}", PASTOR_VERSION, ::getpid()));
+    loop.run();
+    fs::remove(places.socket());
+    log_line("head stopped");
+}
+
+void serve_offline(const Places& places) {
+    prepare_state_folder(places);
+    Loop loop;
+    Head head(loop, places, nullptr);
+    head.admit(duplicate(STDIN_FILENO));
+    loop.run();
+}
+
+}  // namespace pastor

@@ -1,0 +1,224 @@
+#include "head/views.hpp"
+
+#include "core/base/json.hpp"
+#include "core/base/overloaded.hpp"
+#include "core/config/values.hpp"
+#include "profiles/adapter.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::size_t kBriefPromptChars = 2000;
+
+Json time_view(const std::optional<Time>& time) { return time ? Json(format_time(*time)) : Json(); }
+
+Json spec_view(const Task& task) {
+    const Setup& setup = task.setup;
+    Json spec{{"agent", setup.agent},      {"agent_args", setup.agent_args},
+              {"repo", task.request.repo}, {"worktree", false},
+              {"branch", nullptr},         {"machine", task.request.machine},
+              {"tags", task.request.tags}, {"timeout_secs", setup.timeout}};
+    if (!setup.lists.allow.empty()) {
+        spec["allow"] = patterns_of(setup.lists.allow);
+    }
+    if (!setup.lists.deny.empty()) {
+        spec["deny"] = patterns_of(setup.lists.deny);
+    }
+    return spec;
+}
+
+/// Where the head's word on a task is not the whole truth, because its machine is out of reach.
+std::optional<std::string> caveat_of(const Board& board, const Task& task) {
+    if (task.stopping()) {
+        return fmt::format("{} has yet to confirm that it stopped", task.machine.value());
+    }
+    if (task.round.placed && board.state_of(task.machine.value()).channel >= Channel::lost) {
+        return fmt::format("{} is not connected; this is the last that was heard", *task.machine);
+    }
+    return std::nullopt;
+}
+
+std::string host_of(const Address& address) {
+    switch (address.kind) {
+        case Address::Kind::ssh:
+            return address.ssh;
+        case Address::Kind::command:
+            return address.command.at(0);
+        case Address::Kind::pull:
+            return "pull";
+        case Address::Kind::local:
+            break;
+    }
+    return "local";
+}
+
+}  // namespace
+
+Json summary_view(const Summary& summary) {
+    Json view = summary;
+    view["at"] = format_time(summary.at);
+    return view;
+}
+
+Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
+    const auto position = ledger.queue_positions.find(task.id);
+    Json view{
+        {"id", task.id},
+        {"job", task.job},
+        {"item", nullptr},
+        {"prompt", ledger.store().prompt(
+                       task.id, 1, prompt == Prompt::whole ? kMaxPromptBytes : kBriefPromptChars)},
+        {"machine", task.machine},
+        {"flock", task.flock},
+        {"state", task.state},
+        {"blocked_on", task.block},
+        {"error", task.error},
+        {"caveat", caveat_of(ledger.board(), task)},
+        {"priority", task.priority},
+        {"queue_pos", position != ledger.queue_positions.end() ? Json(position->second) : Json()},
+        {"role", nullptr},
+        {"retry_of", task.retry_of},
+        {"model", task.setup.model},
+        {"profile", task.setup.profile},
+        {"mode", task.setup.mode},
+        {"fallback", Json::array()},
+        {"title", task.title},
+        {"description", task.description.value_or(task.title)},
+        {"description_from", task.description ? "task" : "prompt"},
+        {"workspace_id", nullptr},
+        {"pane_id", nullptr},
+        {"agent_name", task.setup.agent},
+        {"round", task.round.number},
+        {"follow_ups", task.last_round - task.round.number},
+        {"exit_code", task.exit_code},
+        {"created_at", format_time(task.created_at)},
+        {"started_at", time_view(task.started_at)},
+        {"finished_at", time_view(task.finished_at)},
+        {"updated_at", format_time(task.updated_at)},
+        {"age_secs", seconds_between(task.created_at, ledger.now())},
+        {"spec", spec_view(task)},
+    };
+    if (task.usage) {
+        view["usage"] = task.usage;
+    }
+    if (task.summary) {
+        view["summary"] = summary_view(*task.summary);
+    }
+    for (const auto& approval : task.round.approvals) {
+        if (!approval.answer && !view.contains("approval")) {
+            view["approval"] = {{"tool", approval.asked.tool}, {"detail", approval.asked.detail}};
+        }
+    }
+    return view;
+}
+
+Json setup_view(const Task& task, const Plan& plan) {
+    StringMap env = plan.env;
+    for (auto& [name, value] : env) {
+        value = looks_secret(name, value) ? "[hidden]" : value;
+    }
+    StringMap origins = task.setup.from;
+    origins["priority"] = task.priority_from;
+    Json enforcement = Json::array();
+    for (const auto& held : adapter_for(task.setup.kind).enforcement(task.setup)) {
+        enforcement.push_back(
+            {{"restriction", held.restriction}, {"by", held.by}, {"gap", held.gap}});
+    }
+    return {{"kind", task.setup.kind},
+            {"origins", origins},
+            {"rules", task.setup.lists},
+            {"enforcement", enforcement},
+            {"argv", plan.argv},
+            {"env", env},
+            {"summary_policy", task.setup.summary}};
+}
+
+Json machine_view(const Board& board, const Machine& machine, const Load& load) {
+    const MachineState& state = board.state_of(machine.name);
+    const auto flocks = board.config.flocks_of(machine.name);
+    Strings flock_names;
+    for (const Flock* flock : flocks) {
+        flock_names.push_back(flock->name);
+    }
+    const Address& address = machine.address;
+    auto profile = machine.layer.profile ? machine.layer.profile : flocks.at(0)->layer.profile;
+    return {{"name", machine.name},
+            {"host", host_of(address)},
+            {"endpoint", address.command.empty() ? host_of(address) : join(address.command, " ")},
+            {"channel", state.channel},
+            {"transport", state.channel == Channel::connected ? Json(state.carrier) : Json()},
+            {"cordon", state.cordon},
+            {"flock", flock_names.at(0)},
+            {"flocks", flock_names},
+            {"live", load.total()},
+            {"max_agents", machine.max_agents},
+            {"job_slots", machine.job_slots},
+            {"burst", machine.burst},
+            {"tags", machine.tags},
+            {"profile", profile ? profile : board.config.defaults.profile},
+            {"orphans", state.orphans.size()},
+            {"error", state.error},
+            {"description", machine.description}};
+}
+
+Json flock_view(const Board& board, const Flock& flock) {
+    auto loads = loads_of(board.live);
+    Strings machines;
+    Json members = Json::array();
+    int agents = 0;
+    for (const auto& machine : board.config.machines) {
+        if (const auto found = flock.members.find(machine.name); found != flock.members.end()) {
+            const Cap cap = found->second.value_or(Cap{machine.max_agents, machine.max_agents});
+            const int live = loads[machine.name].of_flock(flock.name);
+            machines.push_back(machine.name);
+            members.push_back(
+                {{"name", machine.name}, {"share", cap.share}, {"max", cap.max}, {"live", live}});
+            agents += live;
+        }
+    }
+    const auto queued = std::count_if(board.live.begin(), board.live.end(), [&](const auto& entry) {
+        return entry.second.flock == flock.name && entry.second.awaits_machine();
+    });
+    return {{"name", flock.name},
+            {"default", flock.is_default},
+            {"machines", machines},
+            {"members", members},
+            {"agents", agents},
+            {"queued", queued},
+            {"description", flock.description},
+            {"agent", flock.layer.agent},
+            {"profile", flock.layer.profile},
+            {"model", flock.layer.model},
+            {"allow", flock.layer.allow},
+            {"deny", flock.layer.deny}};
+}
+
+Json profile_view(const std::string& name, const Profile& profile) {
+    Lists lists;
+    lists.add(profile.allow, profile.deny);
+    return {{"name", name},
+            {"source", profile.built_in ? "built-in" : "pastor.toml"},
+            {"description", profile.description},
+            {"extends", profile.extends},
+            {"chain", profile.chain},
+            {"mode", profile.mode},
+            {"allow", patterns_of(lists.allow)},
+            {"deny", patterns_of(lists.deny)},
+            {"rules", lists}};
+}
+
+std::optional<std::string> reason_of(const Verdict& verdict) {
+    using Reason = std::optional<std::string>;
+    return std::visit(
+        Overloaded{
+            [](const verdict::Place&) -> Reason { return {}; },
+            [](const verdict::Wait& wait) -> Reason { return wait.why; },
+            [](const verdict::NeedTrust& need) -> Reason {
+                return "the repo is not trusted on " + join(need.machines, ", ");
+            },
+            [](const verdict::Refuse& refuse) -> Reason { return refuse.error.what(); },
+        },
+        verdict);
+}
+
+}  // namespace pastor

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/routing/load.hpp"
+#include "head/ledger.hpp"
+
+// The JSON that users see. Programs depend on these fields: add to them, but never change one.
+namespace pastor {
+
+/// `brief` is the first 2,000 characters, for tables and event records.
+enum class Prompt { whole, brief };
+
+Json task_view(Ledger& ledger, const Task& task, Prompt prompt);
+
+/// What `describe` and a dry run add to a task's row: each setting's origin, the plan, and what
+/// enforces each restriction.
+Json setup_view(const Task& task, const Plan& plan);
+
+Json summary_view(const Summary& summary);
+Json machine_view(const Board& board, const Machine& machine, const Load& load);
+Json flock_view(const Board& board, const Flock& flock);
+Json profile_view(const std::string& name, const Profile& profile);
+
+/// Why a task that was just routed is not running, or nothing if it is about to.
+std::optional<std::string> reason_of(const Verdict& verdict);
+
+}  // namespace pastor

@@ -1,0 +1,40 @@
+#include "profiles/adapter.hpp"
+
+#include <sys/wait.h>
+
+#include "core/base/error.hpp"
+#include "profiles/built_in_toml.hpp"
+#include "profiles/claude/claude.hpp"
+#include "profiles/shell/shell.hpp"
+
+namespace pastor {
+namespace {
+
+const std::map<std::string, const Adapter*>& adapters() {
+    static const ClaudeAdapter claude;
+    static const ShellAdapter shell;
+    static const std::map<std::string, const Adapter*> by_kind{{"claude", &claude},
+                                                               {"shell", &shell}};
+    return by_kind;
+}
+
+}  // namespace
+
+const Adapter& adapter_for(const std::string& kind) {
+    const auto found = adapters().find(kind);
+    if (found == adapters().end()) {
+        throw Error("unknown_agent", "pastor cannot run agents of kind \"{}\"; {}", clip(kind, 80),
+                    suggest(kind, agent_kinds()));
+    }
+    return *found->second;
+}
+
+Strings agent_kinds() { return keys_of(adapters()); }
+
+std::string_view built_in_profiles() { return kBuiltInProfiles; }
+
+int exit_code_of(int wait_status) {
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+}  // namespace pastor

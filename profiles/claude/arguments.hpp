@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/policy/setup.hpp"
+
+namespace pastor::claude {
+
+/// The model's arguments, then the agent's.
+Strings user_arguments(const Setup& setup);
+
+/// Throws unless every one of the user's arguments leaves the task's restrictions standing.
+void vet_arguments(const Setup& setup);
+
+bool chooses_permission_mode(const Strings& arguments);
+
+}  // namespace pastor::claude

@@ -1,0 +1,155 @@
+#include "profiles/claude/claude.hpp"
+
+#include <fmt/core.h>
+
+#include "core/base/process.hpp"
+#include "core/base/random.hpp"
+#include "profiles/claude/arguments.hpp"
+#include "profiles/claude/session.hpp"
+#include "profiles/claude/settings.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr const char* kHandInRule = "Bash(pastor task done:*)";
+
+// Claude grants these unasked, but only within the repo and without their writing options.
+// Naming them would grant more: `Bash(git diff:*)` includes `git diff --output=FILE`.
+constexpr std::array kNarrowerUnnamed{"Read",
+                                      "Glob",
+                                      "Grep",
+                                      "Bash(git status:*)",
+                                      "Bash(git diff:*)",
+                                      "Bash(git log:*)",
+                                      "Bash(git show:*)",
+                                      "Bash(git blame:*)"};
+
+/// In read-only mode no other tool exists, so none can start a subagent, a worktree or a timer.
+std::string read_only_tools(const Lists& lists) {
+    std::string tools = "Bash,Read,Grep,Glob";
+    for (const char* web : {"WebFetch", "WebSearch"}) {
+        if (std::any_of(lists.allow.begin(), lists.allow.end(),
+                        [&](const Rule& rule) { return tool_of(rule.pattern) == web; })) {
+            tools += fmt::format(",{}", web);
+        }
+    }
+    return tools;
+}
+
+void add_permission_flags(const Setup& setup, Strings& argv) {
+    const bool read_only = setup.mode == Mode::read_only;
+    if (setup.profile) {
+        argv.insert(argv.end(), {"--permission-mode", "dontAsk", "--strict-mcp-config"});
+    } else if (!claude::chooses_permission_mode(argv)) {
+        argv.insert(argv.end(), {"--permission-mode", "manual"});
+    }
+    // The repository's settings never load: they can run programs and switch off our checks.
+    // Under a profile the user's do not either, since their allow rules would widen it.
+    argv.emplace_back(setup.profile ? "--setting-sources=" : "--setting-sources=user");
+    argv.push_back(fmt::format("--settings={}/{}", kRoundFolder, claude::kSettingsFile));
+    if (read_only) {
+        argv.insert(argv.end(), {"--restricted", "--tools=" + read_only_tools(setup.lists)});
+    }
+    Lists lists = setup.lists;
+    lists.add({{kHandInRule, ""}}, {{"AskUserQuestion", ""}});
+    for (const auto& pattern : patterns_of(lists.allow)) {
+        if (!read_only || !contains(kNarrowerUnnamed, pattern)) {
+            argv.push_back("--allowedTools=" + pattern);
+        }
+    }
+    // Flags, not settings: one wrongly typed value makes Claude drop a whole settings file.
+    for (const auto& pattern : patterns_of(lists.deny)) {
+        argv.push_back("--disallowedTools=" + pattern);
+    }
+}
+
+/// The id came from a machine, and goes on a command line.
+bool is_session_id(const std::string& text) {
+    return text.size() == 36 && !text.starts_with('-') &&
+           text.find_first_not_of("0123456789abcdef-") == std::string::npos;
+}
+
+}  // namespace
+
+void ClaudeAdapter::vet(const Setup& setup) const { claude::vet_arguments(setup); }
+
+void ClaudeAdapter::plan(const Setup& setup, const std::optional<std::string>& conversation,
+                         Plan& plan) const {
+    Strings& argv = plan.argv;
+    argv = claude::user_arguments(setup);
+    argv.insert(argv.begin(), setup.command.value_or("claude"));
+    add_permission_flags(setup, argv);
+    argv.insert(argv.end(), {"--print", "--verbose", "--input-format=stream-json",
+                             "--output-format=stream-json", "--permission-prompt-tool=stdio"});
+    if (conversation && is_session_id(*conversation)) {
+        argv.insert(argv.end(), {"--resume", *conversation});
+    } else {
+        argv.insert(argv.end(), {"--session-id", random_uuid()});
+    }
+    if (plan.repo) {
+        // Brings in the project's CLAUDE.md without the project's settings.
+        argv.emplace_back("--add-dir=.");
+        plan.env["CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"] = "1";
+    } else {
+        plan.env["GIT_CEILING_DIRECTORIES"] = "~";  // A home folder may itself be a repo.
+    }
+    plan.env["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1";  // Or `@~/file` in a prompt sends that file.
+    plan.env["CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS"] = "1";
+    plan.env["GIT_TERMINAL_PROMPT"] = "0";
+    if (setup.mode == Mode::read_only) {
+        plan.env["GIT_OPTIONAL_LOCKS"] = "0";  // Or `git status` rewrites the index.
+    }
+}
+
+std::vector<Enforcement> ClaudeAdapter::enforcement(const Setup& setup) const {
+    const bool read_only = setup.mode == Mode::read_only;
+    std::vector<Enforcement> held;
+    if (read_only) {
+        held.push_back({"read-only mode",
+                        "Claude's restricted mode, and the keeper checks each command",
+                        "a command that an allow rule names does whatever that program does; a "
+                        "fetch stores objects and remote refs"});
+    } else if (setup.mode == Mode::workspace) {
+        held.push_back({"workspace mode", "the keeper confines Edit and Write to the repo and /tmp",
+                        "shell commands and reads are not confined"});
+    }
+    const auto denies = [&](bool of_commands) {
+        return std::any_of(setup.lists.deny.begin(), setup.lists.deny.end(), [&](const Rule& rule) {
+            return rule.pattern.starts_with("Bash(") == of_commands;
+        });
+    };
+    if (denies(false)) {
+        held.push_back({"denied tools", "Claude's --disallowedTools",
+                        "an allowed shell command may be able to do the same"});
+    }
+    if (denies(true)) {
+        held.push_back({"denied commands", "Claude's --disallowedTools, on the command's text",
+                        read_only
+                            ? "a program that an allow rule names could run one"
+                            : "another spelling, such as `git -C . push` or a script, gets past"});
+    }
+    held.push_back(
+        {"the repo's hooks, settings and MCP servers", "Claude's --setting-sources", {}});
+    return held;
+}
+
+std::optional<std::string> ClaudeAdapter::missing_login(const std::string& program,
+                                                        const Site& site) const {
+    // Not in the repo, whose settings could name a program to run for the key.
+    const Captured status =
+        capture({{program, "auth", "status"}, site.environment, site.folder}, Seconds(30));
+    if (status.succeeded || status.output.find("\"loggedIn\": false") == std::string::npos) {
+        return std::nullopt;
+    }
+    const std::string folder = variable(site.environment, "CLAUDE_CONFIG_DIR");
+    return fmt::format("claude is not logged in; run `{}claude auth login` there",
+                       folder.empty() ? "" : "CLAUDE_CONFIG_DIR=" + shell_quote(folder) + " ");
+}
+
+std::unique_ptr<Session> ClaudeAdapter::open(const Plan& plan, const Site& site,
+                                             SessionHost& host) const {
+    claude::write_settings(plan, site);
+    return claude::open_session(plan, site, host);
+}
+
+}  // namespace pastor

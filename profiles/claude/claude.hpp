@@ -1,0 +1,21 @@
+#pragma once
+
+#include "profiles/adapter.hpp"
+
+namespace pastor {
+
+/// Claude Code, headless, with its events on stdout and the keeper as its permission host.
+class ClaudeAdapter : public Adapter {
+public:
+    bool converses() const override { return true; }
+    void vet(const Setup& setup) const override;
+    void plan(const Setup& setup, const std::optional<std::string>& conversation,
+              Plan& plan) const override;
+    std::vector<Enforcement> enforcement(const Setup& setup) const override;
+    std::optional<std::string> missing_login(const std::string& program,
+                                             const Site& site) const override;
+    std::unique_ptr<Session> open(const Plan& plan, const Site& site,
+                                  SessionHost& host) const override;
+};
+
+}  // namespace pastor

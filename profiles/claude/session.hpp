@@ -1,0 +1,10 @@
+#pragma once
+
+#include "profiles/adapter.hpp"
+
+namespace pastor::claude {
+
+/// Speaks Claude's stream-json protocol for one round.
+std::unique_ptr<Session> open_session(const Plan& plan, const Site& site, SessionHost& host);
+
+}  // namespace pastor::claude

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "core/base/json_fwd.hpp"
+
+namespace pastor::claude {
+
+/// The part of a tool call that a person judges it by: the command, path, pattern or address.
+std::string subject_of(const Json& input);
+
+/// The prompt as the pane shows it.
+std::string render_prompt(std::string_view prompt);
+
+/// One of Claude's events as lines for the pane; empty for those that a reader can do without.
+std::string render_event(const Json& event);
+
+}  // namespace pastor::claude

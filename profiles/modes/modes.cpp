@@ -1,0 +1,162 @@
+#include "profiles/modes/modes.hpp"
+
+#include <span>
+
+#include "core/base/error.hpp"
+#include "core/config/values.hpp"
+#include "core/policy/lists.hpp"
+#include "profiles/modes/readers.hpp"
+#include "profiles/modes/shell_words.hpp"
+
+namespace pastor {
+namespace {
+
+using Words = std::span<const std::string>;
+using Objection = std::optional<std::string>;
+
+bool is_repo_root(const std::string& path, const Bounds& bounds) {
+    std::error_code ignored;
+    return fs::equivalent(bounds.cwd / path, bounds.repo, ignored);
+}
+
+/// Any word may turn out to be a file's name, so each that names one must stay in the repo.
+Objection path_objection(Words words, const Bounds& bounds) {
+    for (const auto& word : words) {
+        std::error_code ignored;
+        const fs::path path = bounds.cwd / word;
+        if (fs::exists(path, ignored) && !lies_within(path, bounds.repo)) {
+            return word + " is outside the repo";
+        }
+    }
+    return std::nullopt;
+}
+
+/// `pr-42`, the one kind of local name that a fetch may create or move.
+bool is_pull_request_branch(std::string_view name) {
+    const auto digits = name.find_first_of("0123456789");
+    return digits != std::string_view::npos &&
+           contains(std::array{"pr", "pr-", "pr/"}, name.substr(0, digits)) &&
+           name.find_first_not_of("0123456789", digits) == std::string_view::npos;
+}
+
+Objection fetch_objection(Words words) {
+    bool remote_named = false;
+    for (std::size_t at = 0; at < words.size(); ++at) {
+        const std::string& word = words[at];
+        if (word.starts_with('-')) {
+            at += word == "--depth" || word == "--deepen" ? 1 : 0;
+        } else if (!std::exchange(remote_named, true) && !is_name(word, true)) {
+            return "fetch from one of the repo's own remotes, by its name";
+        } else if (const auto colon = word.find(':');
+                   colon != std::string::npos && !is_pull_request_branch(word.substr(colon + 1))) {
+            return "a fetch may not move a local ref; read FETCH_HEAD, or fetch into pr-NUMBER";
+        }
+    }
+    return std::nullopt;
+}
+
+Objection reader_objection(const Reader& reader, Words arguments, const Bounds& bounds) {
+    // With an operand, these create or change something.
+    const bool only_lists =
+        contains(std::array{"git branch", "git tag", "git remote"}, reader.name);
+    for (const auto& word : arguments) {
+        if (word.starts_with('-') ? !reader.permits(word) : only_lists) {
+            return fmt::format("`{} {}` is not known to only read", reader.name, word);
+        }
+        if (word == "--" && (only_lists || reader.name == "git fetch")) {
+            return fmt::format("leave out the -- of `{}`", reader.name);
+        }
+    }
+    const Objection outside = path_objection(arguments, bounds);
+    return !outside && reader.name == "git fetch" ? fetch_objection(arguments) : outside;
+}
+
+Objection git_objection(Words words, const Bounds& bounds) {
+    // Only at the root: a folder of a stranger's commit can be a repository with its own config.
+    while (!words.empty() && words[0].starts_with('-')) {
+        if (words[0] == "-C" && words.size() > 1 && is_repo_root(words[1], bounds)) {
+            words = words.subspan(2);
+        } else if (words[0] == "--no-pager") {
+            words = words.subspan(1);
+        } else {
+            return fmt::format("leave out git's option {}", words[0]);
+        }
+    }
+    const std::string name = words.empty() ? "git" : "git " + words[0];
+    const Reader* reader = find_reader(name);
+    if (reader == nullptr) {
+        return fmt::format("`{}` is not known to only read", name);
+    }
+    return reader_objection(*reader, words.subspan(1), bounds);
+}
+
+/// A bare `Bash` or a leading wildcard names no program, so it does not count.
+bool named_by(const Rules& allow, const Strings& words) {
+    const std::string line = join(words, " ") + " ";
+    return std::any_of(allow.begin(), allow.end(), [&](const Rule& rule) {
+        const std::string_view detail = detail_of(rule.pattern);
+        const auto wildcard = std::min(detail.find(":*"), detail.find('*'));
+        const std::string fixed = std::string(trim(detail.substr(0, wildcard))) + " ";
+        return tool_of(rule.pattern) == "Bash" && fixed != " " &&
+               (wildcard == std::string_view::npos ? line == fixed : line.starts_with(fixed));
+    });
+}
+
+Objection command_objection(const Strings& words, const Bounds& bounds, const Rules& allow) {
+    const std::string& program = words[0];
+    const Words arguments = Words(words).subspan(1);
+    if (program == "pastor" || program == "echo") {
+        return std::nullopt;
+    }
+    if (program == "cd") {
+        return arguments.size() == 1 && is_repo_root(arguments[0], bounds)
+                   ? Objection()
+                   : "stay at the root of the repo, and name paths from there";
+    }
+    if (program == "git") {
+        return git_objection(arguments, bounds);
+    }
+    if (const Reader* reader = contains(program, ' ') ? nullptr : find_reader(program)) {
+        return reader_objection(*reader, arguments, bounds);
+    }
+    if (named_by(allow, words)) {
+        return path_objection(arguments, bounds);
+    }
+    return fmt::format(
+        "`{}` is not known to only read, and no allow rule names it; the Read, "
+        "Grep and Glob tools work",
+        program);
+}
+
+}  // namespace
+
+Objection write_objection(Mode mode, const std::string& path, const Bounds& bounds) {
+    if (mode == Mode::read_only) {
+        return "nothing may be written";
+    }
+    const fs::path target = bounds.cwd / path;
+    if (mode == Mode::workspace && (path.starts_with('~') || (!lies_within(target, bounds.repo) &&
+                                                              !lies_within(target, "/tmp")))) {
+        return path + " is outside the repo and /tmp";
+    }
+    return std::nullopt;
+}
+
+Objection read_only_objection(std::string_view command_line, const Bounds& bounds,
+                              const Rules& allow) {
+    if (!is_repo_root(".", bounds)) {
+        return "commands run only at the root of the repo";
+    }
+    try {
+        for (const Strings& words : plain_commands(command_line)) {
+            if (auto objection = command_objection(words, bounds, allow)) {
+                return objection;
+            }
+        }
+        return std::nullopt;
+    } catch (const Error& unreadable) {
+        return unreadable.what();
+    }
+}
+
+}  // namespace pastor

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "profiles/adapter.hpp"
+
+namespace pastor {
+
+/// Runs the prompt as an `sh` script, on a terminal.
+class ShellAdapter : public Adapter {
+public:
+    bool converses() const override { return false; }
+    void vet(const Setup& setup) const override;
+    void plan(const Setup& setup, const std::optional<std::string>& conversation,
+              Plan& plan) const override;
+    std::vector<Enforcement> enforcement(const Setup& /*setup*/) const override { return {}; }
+    std::unique_ptr<Session> open(const Plan& plan, const Site& site,
+                                  SessionHost& host) const override;
+};
+
+}  // namespace pastor

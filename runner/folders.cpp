@@ -1,0 +1,103 @@
+#include "runner/folders.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/base/json.hpp"
+#include "core/base/random.hpp"
+#include "runner/linux.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr auto kRememberReleased = std::chrono::days(30);
+constexpr std::size_t kSmallFile = 1 << 20;
+
+std::string load_instance(const fs::path& root) {
+    const fs::path file = root / "instance";
+    std::string instance = read_file(file, kSmallFile).value_or("");
+    if (instance.empty()) {
+        instance = random_hex(16);
+        write_file(file, instance);
+        ::fsync(open_file(file, O_RDONLY).get());
+        sync_folder(root);
+    }
+    return instance;
+}
+
+}  // namespace
+
+Claims::Claims(fs::path root)
+    : rounds_(root / "rounds"), released_(root / "released"), boot_(boot_id()) {
+    make_private_folder(rounds_);
+    make_private_folder(released_);
+    instance_ = load_instance(std::move(root));
+    for (const auto& entry : fs::directory_iterator(released_)) {
+        if (entry.last_write_time() + kRememberReleased < fs::file_time_type::clock::now()) {
+            fs::remove(entry);
+        }
+    }
+}
+
+frame::Hello Claims::hello() const {
+    frame::Hello hello{kProtocolVersion, instance_, {}, 0};
+    for (const fs::path* parent : {&rounds_, &released_}) {
+        for (const auto& entry : fs::directory_iterator(*parent)) {
+            const std::string launch = entry.path().filename();
+            const auto task = task_of_launch(launch);
+            hello.highest_task = std::max(hello.highest_task, task.value_or(0));
+            if (task && parent == &rounds_) {
+                hello.claims.push_back(launch);
+            }
+        }
+    }
+    return hello;
+}
+
+RoundFolder Claims::folder(const std::string& launch) const {
+    if (!task_of_launch(launch)) {
+        throw Error("protocol_error", "\"{:.80}\" is not a launch id", launch);
+    }
+    return {rounds_ / launch};
+}
+
+bool Claims::claimed(const std::string& launch) const {
+    return fs::exists(folder(launch).path) || fs::exists(released_ / launch);
+}
+
+RoundFolder Claims::claim(const frame::Start& start) const {
+    RoundFolder round = folder(start.plan.launch);
+    fs::create_directory(round.path);
+    write_file(round.boot(), boot_);
+    write_file(round.plan(), json_line(start.plan));
+    write_file(round.prompt(), start.prompt);
+    write_file(round.journal(), "");
+    sync_folder(rounds_);
+    return round;
+}
+
+void Claims::release(const std::string& launch) const {
+    const RoundFolder round = folder(launch);
+    if (fs::exists(round.path)) {
+        write_file(released_ / launch, "");
+        fs::remove_all(round.path);
+    }
+}
+
+std::string Claims::cause_of_loss(const std::string& launch) const {
+    const RoundFolder round = folder(launch);
+    if (!fs::exists(round.path)) {
+        return "it has already run on this machine, and its result went to another copy of the "
+               "head";
+    }
+    if (read_file(round.boot(), kSmallFile) != boot_) {
+        return "the machine rebooted while it was running";
+    }
+    const std::string log(trim(read_file(round.log(), kSmallFile).value_or("")));
+    if (!log.empty()) {
+        return "its keeper failed: " + clip(last_lines(log, 1), 500);
+    }
+    return "its keeper was killed: by hand, for memory, at logout, or by a restart of the machine";
+}
+
+}  // namespace pastor

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/base/files.hpp"
+#include "core/protocol/frames.hpp"
+
+namespace pastor {
+
+/// The files of one round. That the folder exists is the claim on its launch id.
+struct RoundFolder {
+    fs::path path;
+
+    fs::path plan() const { return path / "plan.json"; }
+    fs::path prompt() const { return path / "prompt"; }
+    /// One `Report` frame to a line.
+    fs::path journal() const { return path / "journal"; }
+    /// The latest `Tail` frame.
+    fs::path tail() const { return path / "tail"; }
+    /// Accepts connections for as long as the keeper lives, and is removed by a clean end.
+    fs::path socket() const { return path / "keeper.sock"; }
+    fs::path log() const { return path / "keeper.log"; }
+    /// The id of the boot that the round was claimed in.
+    fs::path boot() const { return path / "boot"; }
+};
+
+/// What a machine holds for one head. Only the link that has its lock may use it.
+class Claims {
+public:
+    explicit Claims(fs::path root);
+
+    frame::Hello hello() const;
+
+    /// Throws on a launch id that is not one, since it becomes a path.
+    RoundFolder folder(const std::string& launch) const;
+
+    /// Whether the round was ever claimed here, even if it has been released since.
+    bool claimed(const std::string& launch) const;
+
+    /// Claims the round, on disk when this returns, and lays out its files.
+    RoundFolder claim(const frame::Start& start) const;
+
+    /// Removes the round's files but remembers the claim for 30 days.
+    void release(const std::string& launch) const;
+
+    /// Why a claimed round has neither a keeper nor an end.
+    std::string cause_of_loss(const std::string& launch) const;
+
+private:
+    fs::path rounds_;
+    fs::path released_;
+    std::string instance_;
+    std::string boot_;
+};
+
+}  // namespace pastor

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/base/lines.hpp"
+#include "core/base/loop.hpp"
+#include "runner/folders.hpp"
+#include "runner/pane.hpp"
+
+namespace pastor {
+
+/// The keeper's record of a round: its events and its pane, in order, on disk.
+class Journal {
+public:
+    /// `changed` runs after each write.
+    Journal(Loop& loop, RoundFolder folder, std::string launch, Callback changed);
+
+    /// Output is gathered for a moment, so that a chatty task makes few entries.
+    void show(std::string_view text);
+
+    /// Follows whatever was shown before it. `Ended` closes the pane.
+    void record(const RoundEvent& event);
+
+    std::string last_lines(std::size_t count);
+
+private:
+    void flush();
+    void append(const RoundEvent& event);
+
+    RoundFolder folder_;
+    std::string launch_;
+    Callback changed_;
+    Fd file_;
+    std::int64_t seq_ = 0;
+    Pane pane_{{}};
+    bool tail_written_ = false;
+    Timer flush_timer_;
+};
+
+/// Reads a journal, even one that is still being written.
+class JournalReader {
+public:
+    explicit JournalReader(const RoundFolder& folder);
+
+    /// Nothing at the end for now. A damaged line, as a power cut leaves, ends it for good.
+    std::optional<frame::Report> next();
+
+private:
+    Fd file_;
+    LineBuffer lines_{kMaxMachineFrameBytes};
+    std::int64_t seq_ = 0;
+};
+
+}  // namespace pastor

@@ -1,0 +1,170 @@
+#include "runner/link.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "core/base/error.hpp"
+#include "core/base/process.hpp"
+#include "core/base/sockets.hpp"
+#include "runner/follower.hpp"
+#include "runner/keeper.hpp"
+#include "runner/login.hpp"
+
+namespace pastor {
+namespace {
+
+/// Journals wait on disk, not here, while the head is slow to read.
+constexpr std::size_t kMostUnwritten = 256 << 10;
+constexpr Seconds kFirstPatience{300};
+
+/// Ends the link before this one, which may still hold a half-open connection. With one link at
+/// a time, no round can be claimed after the head was told that it is not.
+Fd take_over(const fs::path& root) {
+    Fd file = open_file(root / "link.lock", O_RDWR | O_CREAT);
+    for (int attempt = 0; attempt < 500; ++attempt) {
+        struct flock lock {};
+        lock.l_type = F_WRLCK;
+        if (::fcntl(file.get(), F_SETLK, &lock) == 0) {
+            return file;
+        }
+        if (::fcntl(file.get(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_pid > 0) {
+            ::kill(lock.l_pid, attempt < 200 ? SIGTERM : SIGKILL);
+        }
+        ::usleep(10'000);
+    }
+    throw Error("runtime_error", "another link holds {} and does not end", root.string());
+}
+
+class Link {
+public:
+    Link(Loop& loop, const fs::path& root, StringMap environment)
+        : loop_(loop),
+          claims_(root),
+          environment_(std::move(environment)),
+          // Handled on the loop, so that it cannot come between a claim and its keeper.
+          termination_(loop, {SIGTERM, SIGHUP, SIGINT}, [&loop] { loop.stop(); }),
+          silence_(loop),
+          to_head_(loop, Fd(STDOUT_FILENO), {.drained = [this] { relay_all(); }}),
+          from_head_(loop, Fd(STDIN_FILENO),
+                     {[this](std::string_view bytes) { hear(bytes); }, [&loop] { loop.stop(); }}) {
+        send(claims_.hello());
+        hear({});
+    }
+
+private:
+    void send(const MachineFrame& frame) { to_head_.write(encode(frame)); }
+
+    void hear(std::string_view bytes) {
+        lines_.append(bytes);
+        while (const auto line = lines_.next()) {
+            std::visit([this](const auto& frame) { handle(frame); }, decode_head_frame(*line));
+        }
+        silence_.set(patience_, [this] { loop_.stop(); });
+    }
+
+    void handle(const frame::Start& start) {
+        const std::string& launch = start.plan.launch;
+        if (!claims_.claimed(launch)) {
+            try {
+                start_keeper(claims_.claim(start));
+            } catch (const std::exception& failure) {
+                return send(frame::Gone{
+                    launch, true, fmt::format("it could not be started: {}", failure.what())});
+            }
+        }
+        follow(launch, 0);
+        relay(launch);
+    }
+
+    void handle(const frame::Follow& request) {
+        if (!claims_.claimed(request.launch)) {
+            return send(frame::Gone{request.launch, false, "the machine has no record of it"});
+        }
+        follow(request.launch, request.seq);
+        relay(request.launch);
+    }
+
+    void handle(const frame::Tell& tell) {
+        if (const auto found = followers_.find(tell.launch); found != followers_.end()) {
+            found->second.tell(tell.order);
+        }
+    }
+
+    void handle(const frame::Release& release) {
+        follow(release.launch, 0).release();
+        relay(release.launch);
+    }
+
+    void handle(const frame::Ping& ping) {
+        patience_ = ping.patience;
+        send(frame::Pong{});
+    }
+
+    /// The socket listens before the keeper exists, so a keeper that lives always answers.
+    void start_keeper(const RoundFolder& folder) {
+        const Fd listener = listen_at(folder.socket());
+        const Fd log = open_file(folder.log(), O_WRONLY | O_CREAT | O_APPEND);
+        static_assert(kKeeperSocket == 3);
+        spawn({{runner_, "keep", folder.path},
+               environment_,
+               "/",
+               {-1, -1, log.get(), listener.get()}});
+    }
+
+    Follower& follow(const std::string& launch, std::int64_t seq) {
+        const auto changed = [this, launch] { loop_.post([this, launch] { relay(launch); }); };
+        return followers_.try_emplace(launch, loop_, claims_, launch, seq, changed).first->second;
+    }
+
+    void relay(const std::string& launch) {
+        const auto found = followers_.find(launch);
+        while (found != followers_.end() && to_head_.unwritten() < kMostUnwritten) {
+            const auto frame = found->second.next();
+            if (!frame) {
+                return;
+            }
+            send(*frame);
+            if (std::holds_alternative<frame::Gone>(*frame)) {
+                if (found->second.released()) {
+                    claims_.release(launch);
+                }
+                followers_.erase(found);
+                return;
+            }
+        }
+    }
+
+    void relay_all() {
+        for (const auto& launch : keys_of(followers_)) {
+            relay(launch);
+        }
+    }
+
+    Loop& loop_;
+    Claims claims_;
+    StringMap environment_;
+    fs::path runner_ = own_executable();
+    Signals termination_;
+    Seconds patience_ = kFirstPatience;
+    Timer silence_;
+    LineBuffer lines_{kMaxRequestBytes};
+    std::map<std::string, Follower> followers_;
+    Stream to_head_;
+    Stream from_head_;
+};
+
+}  // namespace
+
+void serve_link(const fs::path& root, bool on_head_machine) {
+    StringMap environment = login_environment(current_environment(), on_head_machine);
+    make_private_folder(root);
+    const Fd lock = take_over(root);
+    (void)std::signal(SIGCHLD, SIG_IGN);  // Keepers are not waited for.
+    Loop loop;
+    const Link link(loop, root, std::move(environment));
+    loop.run();
+}
+
+}  // namespace pastor

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+// The calls of the runner that only Linux has.
+namespace pastor {
+
+/// Changes whenever the machine starts.
+std::string boot_id();
+
+/// Makes this process the parent of every descendant that is orphaned, so that none can detach.
+void adopt_orphans();
+
+/// Signals every descendant of this process, and returns how many there were.
+std::size_t signal_descendants(int signal);
+
+/// Whether the other end of a unix socket is known to be a live process that does not descend
+/// from this one.
+bool peer_is_outsider(int socket);
+
+/// Kills every process that was started with `assignment` in its environment. This is for the
+/// processes of a dead keeper, whose tree can no longer be walked.
+void kill_marked(const std::string& assignment);
+
+}  // namespace pastor

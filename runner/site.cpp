@@ -1,0 +1,66 @@
+#include "runner/site.hpp"
+
+#include <fmt/core.h>
+
+#include "core/base/process.hpp"
+#include "runner/login.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr const char* kFolderWithoutRepo = "~/pastor-tasks";
+
+std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
+                                        const RoundFolder& folder) {
+    const std::string home = variable(environment, "HOME");
+    const fs::path workdir = expand_home(plan.repo.value_or(kFolderWithoutRepo), home);
+    for (const auto& [name, value] : plan.env) {
+        environment[name] = expand_home(value, home);
+    }
+    // The runner's own folder holds the `pastor` that a task is to find.
+    environment["PATH"] =
+        own_executable().parent_path().string() + ":" + variable(environment, "PATH");
+    environment["PASTOR_TASK"] = task_name(plan.task);
+    environment[kRoundVariable] = folder.path;
+    environment["PWD"] = workdir;
+
+    std::error_code failure;
+    if (!plan.repo && !fs::exists(workdir, failure)) {
+        make_private_folder(workdir);
+    }
+    if (!fs::is_directory(workdir, failure)) {
+        return Lack{fmt::format("the repo {} does not exist; clone it there", workdir.string())};
+    }
+    const auto program = find_program(expand_home(plan.argv.at(0), home), environment["PATH"]);
+    if (!program) {
+        return Lack{
+            fmt::format("{} was not found on the login PATH; install it, or give its full "
+                        "path as `command` in the agent's config",
+                        plan.argv[0])};
+    }
+    Launch launch{{folder.path, workdir, std::move(environment)}, plan.argv};
+    if (auto reason = adapter_for(plan.kind).missing_login(*program, launch.site)) {
+        return Lack{std::move(*reason)};
+    }
+    launch.argv[0] = *program;
+    for (auto& argument : launch.argv) {
+        if (const auto at = argument.find(kRoundFolder); at != std::string::npos) {
+            argument.replace(at, kRoundFolder.size(), folder.path);
+        }
+    }
+    return launch;
+}
+
+}  // namespace
+
+std::variant<Launch, Lack> prepare_launch(const Plan& plan, const RoundFolder& folder) {
+    const StringMap inherited = current_environment();
+    auto prepared = prepare_with(inherited, plan, folder);
+    if (std::holds_alternative<Lack>(prepared)) {
+        // The link read the login environment when it connected; the user may have mended it since.
+        return prepare_with(login_environment(inherited, false), plan, folder);
+    }
+    return prepared;
+}
+
+}  // namespace pastor

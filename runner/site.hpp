@@ -1,0 +1,26 @@
+#pragma once
+
+#include <variant>
+
+#include "profiles/adapter.hpp"
+#include "runner/folders.hpp"
+
+namespace pastor {
+
+/// Marks a task's processes, and tells `pastor` inside the task where its keeper is.
+constexpr const char* kRoundVariable = "PASTOR_ROUND";
+
+struct Launch {
+    Site site;
+    Strings argv;
+};
+
+/// What the machine lacks, and how to mend that.
+struct Lack {
+    std::string reason;
+};
+
+/// Turns a plan into what to start on this machine, if it has the repo, the agent and its login.
+std::variant<Launch, Lack> prepare_launch(const Plan& plan, const RoundFolder& folder);
+
+}  // namespace pastor

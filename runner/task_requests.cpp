@@ -1,0 +1,66 @@
+#include "runner/task_requests.hpp"
+
+#include "core/base/json.hpp"
+#include "core/tasks/summary.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr int kMostSummaries = 100;
+
+}  // namespace
+
+std::string TaskRequests::answer(std::string_view line) {
+    try {
+        return json_line({{"ok", handle(parse_json(line))}});
+    } catch (const std::exception& failure) {
+        return json_line({{"error", {{"code", code_of(failure)}, {"message", failure.what()}}}});
+    }
+}
+
+Json TaskRequests::handle(const Json& request) {
+    const std::string op = text_at(request, "op");
+    if (member(request, "id") == plan_.task) {
+        if (op == "task.describe") {
+            return description();
+        }
+        if (op == "task.read") {
+            return {{"text", journal_.last_lines(request.at("lines").get<std::size_t>())}};
+        }
+        if (op == "task.done") {
+            return hand_in(request);
+        }
+    }
+    throw Error("agent_refused", "inside a task, pastor can only describe, read and finish {}",
+                task_name(plan_.task));
+}
+
+Json TaskRequests::hand_in(const Json& request) {
+    if (!member(request, "summary").is_string()) {
+        if (plan_.summary == SummaryPolicy::require) {
+            throw Error("summary_required", "this task needs a summary; add --summary '…'");
+        }
+        return description();
+    }
+    const std::string text = text_at(request, "summary");
+    check_summary(text);
+    if (++summaries_ > kMostSummaries) {
+        throw Error("too_large", "a round may hand in at most {} summaries", kMostSummaries);
+    }
+    journal_.record(event::Summarised{clip(trim(text), kMaxSummaryChars)});
+    return description();
+}
+
+Json TaskRequests::description() const {
+    Json task = plan_.about;
+    task.update({{"id", plan_.task},
+                 {"state", "running"},
+                 {"round", plan_.round},
+                 {"repo", plan_.repo},
+                 {"mode", plan_.mode},
+                 {"timeout", format_duration(plan_.timeout)},
+                 {"rules", plan_.lists}});
+    return task;
+}
+
+}  // namespace pastor

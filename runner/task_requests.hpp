@@ -1,0 +1,25 @@
+#pragma once
+
+#include "runner/journal.hpp"
+
+namespace pastor {
+
+/// What `pastor` can do inside a task: describe, read and finish that task, and nothing else.
+/// Requests and replies have the shape of the head's.
+class TaskRequests {
+public:
+    TaskRequests(const Plan& plan, Journal& journal) : plan_(plan), journal_(journal) {}
+
+    std::string answer(std::string_view line);
+
+private:
+    Json handle(const Json& request);
+    Json hand_in(const Json& request);
+    Json description() const;
+
+    const Plan& plan_;
+    Journal& journal_;
+    int summaries_ = 0;
+};
+
+}  // namespace pastor

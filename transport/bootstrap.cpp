@@ -1,0 +1,90 @@
+#include "transport/bootstrap.hpp"
+
+#include <fcntl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "core/base/error.hpp"
+#include "core/base/random.hpp"
+#include "core/base/text.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::size_t kMaxRunnerBytes = 256 << 20;
+
+void check_system(std::string_view reported) {
+    utsname own{};
+    ::uname(&own);
+    if (!reported.starts_with("Linux ")) {
+        throw Error("unsupported", "it runs {:.40}, and pastor's machines must run Linux for now",
+                    reported);
+    }
+    if (reported != fmt::format("Linux {}", own.machine)) {
+        throw Error("unsupported", "it runs {:.40}, and this build has a runner only for {}",
+                    reported, own.machine);
+    }
+}
+
+}  // namespace
+
+RunnerImage::RunnerImage(const fs::path& file) : file_(open_file(file, O_RDONLY)) {
+    const std::string content = bytes();
+    const XXH128_hash_t hash = XXH3_128bits(content.data(), content.size());
+    size_ = content.size();
+    hash_ = fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string RunnerImage::bytes() const {
+    ::lseek(file_.get(), 0, SEEK_SET);
+    return read_all(file_.get(), kMaxRunnerBytes, "the runner");
+}
+
+Bootstrap::Bootstrap(const RunnerImage& runner, Target target)
+    : runner_(runner), target_(std::move(target)), marker_("pastor-" + random_hex(16) + " ") {}
+
+std::string Bootstrap::say(std::string_view words) const {
+    return fmt::format("printf '\\n%s\\n' \"{}{}\"", marker_, words);
+}
+
+std::string Bootstrap::opening() const { return say("system $(uname -sm)") + "\n"; }
+
+std::string Bootstrap::start_script() const {
+    const bool local = !target_.root.empty();
+    // One compound command, so that the shell has read all of it before `head` reads on. The
+    // runner gets its name only when it is whole and on disk.
+    return fmt::format(
+        R"sh({{ root={root}; bin="$root/bin/{hash}"; new="$bin/upload.$$"
+if [ ! -x "$bin/pastor-runner" ]; then
+  (umask 077 && mkdir -p "$bin") || exit
+  {upload}
+  head -c {size} >"$new" && [ "$(wc -c <"$new")" -eq {size} ] && chmod 700 "$new" &&
+    {{ sync "$new" 2>/dev/null || :; }} && ln -sf pastor-runner "$bin/pastor" &&
+    mv -f "$new" "$bin/pastor-runner" || {{ rm -f "$new"; exit 1; }}
+fi
+{ready}
+exec "$bin/pastor-runner" link "$root"/heads/{claims} {where}; }}
+)sh",
+        fmt::arg("root", local ? shell_quote(target_.root.string())
+                               : R"("${HOME:?}/.local/state/pastor/runner")"),
+        fmt::arg("hash", runner_.hash()), fmt::arg("size", runner_.size()),
+        fmt::arg("upload", say("upload")), fmt::arg("ready", say("ready")),
+        fmt::arg("claims", shell_quote(target_.claims)),
+        fmt::arg("where", local ? "local" : "remote"));
+}
+
+std::string Bootstrap::on_line(std::string_view line) {
+    if (!line.starts_with(marker_)) {
+        return "";
+    }
+    line.remove_prefix(marker_.size());
+    if (constexpr std::string_view kSystem = "system "; line.starts_with(kSystem)) {
+        check_system(line.substr(kSystem.size()));
+        return start_script();
+    }
+    done_ = line == "ready";
+    return line == "upload" && !std::exchange(uploaded_, true) ? runner_.bytes() : "";
+}
+
+}  // namespace pastor

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/base/files.hpp"
+
+namespace pastor {
+
+/// The runner program that this head puts on its machines.
+class RunnerImage {
+public:
+    explicit RunnerImage(const fs::path& file);
+
+    const std::string& hash() const { return hash_; }
+    std::size_t size() const { return size_; }
+    /// Read anew each time, from the file as it was when the head started.
+    std::string bytes() const;
+
+private:
+    Fd file_;
+    std::size_t size_;
+    std::string hash_;
+};
+
+/// Talks a shell into becoming the link, installing the runner first if need be.
+///
+/// Each answer comes on a line with a random marker, so that whatever banners and rc files print
+/// is passed over. Nothing is sent before the last command has answered, because a shell may
+/// read ahead of the command that it is running.
+class Bootstrap {
+public:
+    struct Target {
+        /// Where the runner lives; empty for its usual place under the machine's home.
+        fs::path root;
+        /// Names this head's claims on that machine.
+        std::string claims;
+    };
+
+    Bootstrap(const RunnerImage& runner, Target target);
+
+    std::string opening() const;
+
+    /// What to send in reply, if anything. Throws an `Error` for a machine that cannot serve.
+    std::string on_line(std::string_view line);
+
+    /// Whether the lines from here on are frames.
+    bool done() const { return done_; }
+
+private:
+    std::string say(std::string_view words) const;
+    std::string start_script() const;
+
+    const RunnerImage& runner_;
+    Target target_;
+    std::string marker_;
+    bool uploaded_ = false;
+    bool done_ = false;
+};
+
+}  // namespace pastor

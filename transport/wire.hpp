@@ -1,0 +1,27 @@
+#pragma once
+
+#include <future>
+
+#include "core/base/files.hpp"
+#include "core/config/config.hpp"
+
+namespace pastor {
+
+/// A POSIX shell on a machine, as a byte stream. Closing both descriptors hangs up.
+struct Wire {
+    /// The shell's stdin and stdout. It ends when the connection does.
+    Fd stream;
+    /// The shell's stderr, and the transport's own complaints.
+    Fd errors;
+    /// What carries it, such as "libssh". Ready by the time that `stream` gives any byte.
+    std::shared_future<std::string> carrier;
+};
+
+/// Returns at once. Whatever may block (name lookups, the ssh agent, the handshake) happens on a
+/// thread that lives as long as the wire, so a slow machine delays no other.
+Wire dial(const Address& address, Seconds connect_timeout);
+
+/// One sentence, with the mend where one is known, from what a wire said on `errors`.
+std::string explain_failure(const Address& address, std::string_view errors);
+
+}  // namespace pastor
