@@ -21,7 +21,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                     -ffunction-sections -fdata-sections $<$<BOOL:${PASTOR_WERROR}>:-Werror>)
 # GCC 12 warns falsely inside std::string and std::optional when it optimizes.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
-add_compile_definitions(ASIO_SEPARATE_COMPILATION ASIO_DISABLE_CO_AWAIT _GLIBCXX_ASSERTIONS
+add_compile_definitions(ASIO_DISABLE_CO_AWAIT _GLIBCXX_ASSERTIONS
                         JSON_USE_IMPLICIT_CONVERSIONS=0 PASTOR_VERSION="${PROJECT_VERSION}")
 add_link_options(-Wl,--gc-sections)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})

@@ -40,7 +40,7 @@ void bridge(const Invocation& call) {
                 relay_one(call, *line);
             }
         } catch (const Error& failure) {
-            print_json_line({{"error", {{"code", failure.code()}, {"message", failure.what()}}}});
+            print_json_line(error_message(failure));
         }
     }
 }

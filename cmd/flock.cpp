@@ -37,7 +37,7 @@ void describe(const Invocation& call) {
     }
     Fields fields;
     for (const char* key : {"name", "description", "default", "agent", "model", "profile", "allow",
-                            "deny", "agents", "queued"}) {
+                            "deny", "read_fleet", "agents", "queued"}) {
         fields.add(key, text_of(flock, key));
     }
     fields.add("machines", members_of(flock));

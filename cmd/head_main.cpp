@@ -53,7 +53,7 @@ int main(int argc, char** argv) {
     } catch (const std::exception& failure) {
         log_line(failure.what());
         if (role != "foreground") {
-            tell_starter({{"error", {{"code", code_of(failure)}, {"message", failure.what()}}}});
+            tell_starter(error_message(failure));
         }
     }
     // A machine's thread may still be inside libssh, whose exit handler would pull the rug.

@@ -127,6 +127,7 @@ Command task_run_command() {
          {"--timeout DURATION", "Stop it after this much running time, such as 1h30m"},
          {"--summary POLICY", "ask, require or off"},
          {"--description TEXT", "A line for `task list --wide`"},
+         {"--keep-pane", "Accepted for old scripts; output is always kept until it is pruned"},
          {"--wait", "Stream its output, and exit 0 only if it ends as done"},
          {"--dry-run", "Show how it would run, and start nothing"},
          kJson},

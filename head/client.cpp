@@ -67,9 +67,7 @@ void Client::interrupt(const std::exception& why) {
     }
 }
 
-void Client::fail(const std::exception& why) {
-    send({{"error", {{"code", code_of(why)}, {"message", why.what()}}}});
-}
+void Client::fail(const std::exception& why) { send(error_message(why)); }
 
 void Client::send(Json message) {
     if (!warnings_.empty()) {

@@ -65,7 +65,13 @@ Client::Answer Head::serve(const Json& request) {
     reload_config();
     Call call{request, ledger_, config_, online()};
     Json result;
-    turn([&] { result = handle(call); });
+    try {
+        turn([&] { result = handle(call); });
+    } catch (const Error& refusal) {
+        // A warning, such as that an edit has not taken effect, may be what explains it.
+        call.warnings.insert(call.warnings.begin(), refusal.what());
+        throw Error(refusal.code(), "{}", join(call.warnings, ". Note: "));
+    }
     for (const auto& machine : call.wanted_machines) {
         if (const auto link = links_.find(machine); link != links_.end()) {
             link->second.hurry();
@@ -126,6 +132,9 @@ void Head::add_link(const Machine& machine) {
             }
             for (const auto& frame : frames) {
                 on_frame(ledger_, name, frame);
+                if (const auto* question = std::get_if<frame::Question>(&frame)) {
+                    answer_question(ledger_, config_, name, *question);
+                }
             }
         });
         if (greeting) {

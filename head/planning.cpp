@@ -18,7 +18,12 @@ AgentRules agent_rules() {
             [](const Setup& setup) { return adapter_for(setup.kind).converses(); }};
 }
 
-Plan plan_for(const Task& task) {
+bool reads_fleet(const Config& config, const Task& task) {
+    const Flock* flock = config.find_flock(task.flock);
+    return flock != nullptr && flock->read_fleet;
+}
+
+Plan plan_for(const Config& config, const Task& task) {
     const Setup& setup = task.setup;
     Plan plan;
     plan.launch = task.round.launch;
@@ -31,6 +36,7 @@ Plan plan_for(const Task& task) {
     plan.lists = setup.lists;
     plan.timeout = setup.timeout;
     plan.summary = setup.summary;
+    plan.read_fleet = reads_fleet(config, task);
     plan.about = {{"job", task.job},
                   {"flock", task.flock},
                   {"machine", task.machine.value_or("")},

@@ -11,6 +11,9 @@ BuiltIns built_ins();
 AgentRules agent_rules();
 
 /// The plan for the task's current round, from its setup.
-Plan plan_for(const Task& task);
+Plan plan_for(const Config& config, const Task& task);
+
+/// Whether the task may list and read all others.
+bool reads_fleet(const Config& config, const Task& task);
 
 }  // namespace pastor

@@ -23,12 +23,6 @@ std::optional<Task> task_of(const Ledger& ledger, const std::string& launch) {
                : std::nullopt;
 }
 
-std::optional<Task> task_placed_on(const Ledger& ledger, const std::string& machine,
-                                   const std::string& launch) {
-    auto task = task_of(ledger, launch);
-    return task && task->round.placed && task->machine == machine ? task : std::nullopt;
-}
-
 void end_round(Ledger& ledger, Task task, const event::Ended& ended) {
     Store& store = ledger.store();
     ledger.send(task.machine.value(), frame::Release{task.round.launch});
@@ -151,6 +145,12 @@ void on_gone(Ledger& ledger, const std::string& machine, const frame::Gone& gone
 
 }  // namespace
 
+std::optional<Task> task_placed_on(const Ledger& ledger, const std::string& machine,
+                                   const std::string& launch) {
+    auto task = task_of(ledger, launch);
+    return task && task->round.placed && task->machine == machine ? task : std::nullopt;
+}
+
 void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& frame) {
     const bool greeted = ledger.board().state_of(machine).channel == Channel::connected;
     if (greeted == std::holds_alternative<frame::Hello>(frame)) {
@@ -165,6 +165,7 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
                        }
                    },
                    [&](const frame::Gone& gone) { on_gone(ledger, machine, gone); },
+                   [](const frame::Question&) {},  // Changes nothing; the API answers it.
                    [](const frame::Pong&) {},
                },
                frame);

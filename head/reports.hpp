@@ -8,6 +8,10 @@ namespace pastor {
 /// Throws an `Error` on a frame that an honest machine would not send; its link must then go.
 void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& frame);
 
+/// The task whose current round this is, if that round is on `machine`.
+std::optional<Task> task_placed_on(const Ledger& ledger, const std::string& machine,
+                                   const std::string& launch);
+
 /// The link broke, or could not be made. The machine's tasks run on, and are never moved.
 void on_link_down(Ledger& ledger, const std::string& machine, Channel channel,
                   const std::string& why);

@@ -181,6 +181,7 @@ Json flock_view(const Board& board, const Flock& flock) {
     });
     return {{"name", flock.name},
             {"default", flock.is_default},
+            {"read_fleet", flock.read_fleet},
             {"machines", machines},
             {"members", members},
             {"agents", agents},

@@ -22,24 +22,38 @@ Follower::Follower(Loop& loop, const Claims& claims, std::string launch, std::in
 
 void Follower::connect() {
     keeper_.reset();
+    from_keeper_ = LineBuffer(kMaxMachineFrameBytes);
     if (Fd socket = connect_to(folder_.socket())) {
-        const auto notified = [this](std::string_view) {
-            tail_may_differ_ = true;
-            changed_();
-        };
+        const auto heard = [this](std::string_view bytes) { hear(bytes); };
         // A closed connection is not yet a dead keeper; a refused one is.
-        const auto closed = [this, notified] {
+        const auto closed = [this] {
             connect();
-            notified({});
+            hear({});
         };
         keeper_ =
-            std::make_unique<Stream>(loop_, std::move(socket), Stream::Handlers{notified, closed});
+            std::make_unique<Stream>(loop_, std::move(socket), Stream::Handlers{heard, closed});
     } else if (fs::exists(folder_.socket())) {
         kill_marked(fmt::format("{}={}", kRoundVariable, folder_.path.string()));
     }
 }
 
+void Follower::hear(std::string_view bytes) {
+    from_keeper_.append(bytes);
+    while (const auto line = from_keeper_.next()) {
+        if (!line->empty()) {
+            questions_.push_back(std::get<frame::Question>(decode_machine_frame(*line)));
+        }
+    }
+    tail_may_differ_ = true;
+    changed_();
+}
+
 std::optional<MachineFrame> Follower::next() {
+    if (!questions_.empty()) {
+        frame::Question question = std::move(questions_.front());
+        questions_.pop_front();
+        return question;
+    }
     while (auto report = released_ ? std::nullopt : journal_.next()) {
         last_read_ = report->seq;
         if (std::holds_alternative<event::Output>(report->event)) {
@@ -63,8 +77,7 @@ std::optional<frame::Tail> Follower::read_tail() {
     try {
         if (const auto line = read_file(folder_.tail(), kMaxMachineFrameBytes)) {
             auto tail = std::get<frame::Tail>(decode_machine_frame(*line));
-            if (tail.after >= std::max(last_output_, known_ > last_read_ ? known_ : 0) &&
-                tail.after <= last_read_) {
+            if (tail.after >= last_output_ && tail.after <= last_read_ && known_ <= last_read_) {
                 return tail;
             }
         }

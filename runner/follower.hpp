@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "runner/journal.hpp"
 
 namespace pastor {
@@ -23,6 +25,7 @@ public:
 
 private:
     void connect();
+    void hear(std::string_view bytes);
     std::optional<frame::Tail> read_tail();
 
     Loop& loop_;
@@ -36,6 +39,8 @@ private:
     std::int64_t last_output_ = 0;
     bool tail_may_differ_ = true;
     bool released_ = false;
+    LineBuffer from_keeper_{kMaxMachineFrameBytes};
+    std::deque<frame::Question> questions_;
     /// Null once the keeper is gone.
     std::unique_ptr<Stream> keeper_;
 };

@@ -28,7 +28,7 @@ public:
           journal_(loop, folder, plan_.launch, [this] { socket_.notify_links(); }),
           requests_(plan_, journal_),
           socket_(
-              loop, Fd(kKeeperSocket), [this](const Order& order) { obey(order); },
+              loop, Fd(kKeeperSocket), plan_.launch, [this](const Order& order) { obey(order); },
               [this](std::string_view request) { return requests_.answer(request); }),
           termination_(loop, {SIGTERM, SIGINT, SIGHUP},
                        [this] {
@@ -121,6 +121,7 @@ private:
                        },
                        [&](const order::Answer& answer) { session_->on_answer(answer); },
                        [&](const order::Input& input) { session_->on_input(input); },
+                       [](const order::Reply&) {},
                    },
                    order);
     }

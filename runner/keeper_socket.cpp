@@ -1,16 +1,23 @@
 #include "runner/keeper_socket.hpp"
 
+#include "core/base/json.hpp"
 #include "runner/linux.hpp"
 
 namespace pastor {
 namespace {
 
 constexpr std::size_t kMostTaskPeers = 16;
+constexpr std::size_t kMaxQuestionBytes = 4096;
+
+std::string no_head_line() {
+    return json_line(error_message(Error("runtime_error", "the head cannot be reached just now")));
+}
 
 }  // namespace
 
-KeeperSocket::KeeperSocket(Loop& loop, Fd listener, Obey obey, Answer answer)
-    : obey_(std::move(obey)),
+KeeperSocket::KeeperSocket(Loop& loop, Fd listener, std::string launch, Obey obey, Answer answer)
+    : launch_(std::move(launch)),
+      obey_(std::move(obey)),
       answer_(std::move(answer)),
       acceptor_(loop, std::move(listener),
                 [this, &loop](Fd socket) { admit(loop, std::move(socket)); }) {}
@@ -20,12 +27,23 @@ void KeeperSocket::admit(Loop& loop, Fd socket) {
     if (!is_link && peers_.size() > kMostTaskPeers) {
         return;
     }
-    const auto peer = peers_.insert(peers_.end(), Peer{is_link});
+    const auto peer = peers_.insert(
+        peers_.end(),
+        Peer{is_link, LineBuffer(is_link ? kMaxRequestBytes : kMaxMachineFrameBytes)});
     peer->stream = std::make_unique<Stream>(
         loop, std::move(socket),
         Stream::Handlers{[this, peer](std::string_view bytes) { hear(peer, bytes); },
-                         [this, peer] { peers_.erase(peer); }});
+                         [this, peer] { remove(peer); }});
     notify_links();
+}
+
+void KeeperSocket::remove(Peers::iterator peer) {
+    for (auto& other : peers_) {
+        if (peer->is_link && std::exchange(other.question, std::nullopt)) {
+            other.stream->write(no_head_line());
+        }
+    }
+    peers_.erase(peer);
 }
 
 void KeeperSocket::hear(Peers::iterator peer, std::string_view bytes) {
@@ -33,13 +51,36 @@ void KeeperSocket::hear(Peers::iterator peer, std::string_view bytes) {
         peer->lines.append(bytes);
         while (const auto line = peer->lines.next()) {
             if (peer->is_link) {
-                obey_(decode_order(*line));
-            } else if (peer->stream->unwritten() == 0) {
-                peer->stream->write(answer_(*line));
+                const Order order = decode_order(*line);
+                const auto* reply = std::get_if<order::Reply>(&order);
+                reply != nullptr ? pass_on(*reply) : obey_(order);
+            } else if (peer->stream->unwritten() == 0 && !peer->question) {
+                const auto answer = answer_(*line);
+                answer ? peer->stream->write(*answer) : ask_head(*peer, *line);
             }
         }
     } catch (const std::exception&) {
-        peers_.erase(peer);
+        remove(peer);
+    }
+}
+
+void KeeperSocket::ask_head(Peer& peer, std::string_view request) {
+    const auto link =
+        std::find_if(peers_.rbegin(), peers_.rend(), [](const Peer& p) { return p.is_link; });
+    if (link == peers_.rend() || link->stream->unwritten() > 0) {
+        return peer.stream->write(no_head_line());
+    }
+    peer.question = ++questions_;
+    link->stream->write(encode(MachineFrame(
+        frame::Question{launch_, questions_, std::string(request.substr(0, kMaxQuestionBytes))})));
+}
+
+void KeeperSocket::pass_on(const order::Reply& reply) {
+    for (auto& peer : peers_) {
+        if (peer.question == reply.question) {
+            peer.question.reset();
+            peer.stream->write(reply.line);
+        }
     }
 }
 

@@ -13,18 +13,20 @@ namespace pastor {
 class KeeperSocket {
 public:
     using Obey = std::function<void(const Order&)>;
-    /// From one line to one line.
-    using Answer = std::function<std::string(std::string_view)>;
+    /// From one line to one line, or to nothing for a request that only the head can answer.
+    using Answer = std::function<std::optional<std::string>(std::string_view)>;
 
-    KeeperSocket(Loop& loop, Fd listener, Obey obey, Answer answer);
+    KeeperSocket(Loop& loop, Fd listener, std::string launch, Obey obey, Answer answer);
 
-    /// Tells each link that there is more to read in the round's folder.
+    /// Tells each link, with an empty line, that there is more to read in the round's folder.
     void notify_links();
 
 private:
     struct Peer {
         bool is_link;
-        LineBuffer lines{kMaxMachineFrameBytes};
+        LineBuffer lines;
+        /// The question that it waits for the head to answer.
+        std::optional<std::int64_t> question = {};
         std::unique_ptr<Stream> stream = {};
     };
     using Peers = std::list<Peer>;
@@ -32,6 +34,12 @@ private:
     void admit(Loop& loop, Fd socket);
     void hear(Peers::iterator peer, std::string_view bytes);
 
+    void ask_head(Peer& peer, std::string_view request);
+    void pass_on(const order::Reply& reply);
+    void remove(Peers::iterator peer);
+
+    std::string launch_;
+    std::int64_t questions_ = 0;
     Obey obey_;
     Answer answer_;
     Peers peers_;

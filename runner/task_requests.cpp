@@ -10,11 +10,15 @@ constexpr int kMostSummaries = 100;
 
 }  // namespace
 
-std::string TaskRequests::answer(std::string_view line) {
+std::optional<std::string> TaskRequests::answer(std::string_view line) {
     try {
-        return json_line({{"ok", handle(parse_json(line))}});
+        const Json request = parse_json(line);
+        if (plan_.read_fleet && member(request, "id") != plan_.task) {
+            return std::nullopt;
+        }
+        return json_line({{"ok", handle(request)}});
     } catch (const std::exception& failure) {
-        return json_line({{"error", {{"code", code_of(failure)}, {"message", failure.what()}}}});
+        return json_line(error_message(failure));
     }
 }
 

@@ -10,7 +10,8 @@ class TaskRequests {
 public:
     TaskRequests(const Plan& plan, Journal& journal) : plan_(plan), journal_(journal) {}
 
-    std::string answer(std::string_view line);
+    /// Nothing for a request to pass on to the head.
+    std::optional<std::string> answer(std::string_view line);
 
 private:
     Json handle(const Json& request);

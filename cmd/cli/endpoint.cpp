@@ -67,9 +67,7 @@ Json Endpoint::call(Json request, IfDown if_down, const OnMessage& on_message) {
         for (const Json& warning : member(message, "warnings")) {
             notify("warning: " + text_of(warning));
         }
-        if (const Json& error = member(message, "error"); !error.is_null()) {
-            throw Error(text_at(error, "code"), "{}", text_at(error, "message"));
-        }
+        throw_if_error(message);
         if (message.contains("cursor")) {
             request["cursor"] = message["cursor"];
             request.erase("lines");

@@ -50,9 +50,7 @@ void start_head(const Places& places) {
     if (line.empty()) {
         throw Error("runtime_error", "the head did not start; see {}", places.log().string());
     }
-    if (const Json error = member(parse_json(line), "error"); !error.is_null()) {
-        throw Error(text_at(error, "code"), "{}", text_at(error, "message"));
-    }
+    throw_if_error(parse_json(line));
 }
 
 Fd LocalHead::connect(IfDown if_down) {

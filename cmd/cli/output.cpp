@@ -28,8 +28,7 @@ void notify(std::string_view text) {
 
 void report_failure(const std::exception& failure, bool as_json) {
     if (as_json || ::isatty(STDERR_FILENO) == 0) {
-        write_all(STDERR_FILENO,
-                  json_text({{"code", code_of(failure)}, {"message", failure.what()}}, -1));
+        write_all(STDERR_FILENO, json_text(error_message(failure)["error"], -1));
     } else {
         notify(failure.what());
     }

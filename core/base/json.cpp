@@ -39,6 +39,16 @@ std::string json_line(const Json& json) {
     return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+Json error_message(const std::exception& failure) {
+    return {{"error", {{"code", code_of(failure)}, {"message", failure.what()}}}};
+}
+
+void throw_if_error(const Json& message) {
+    if (const Json& error = member(message, "error"); !error.is_null()) {
+        throw Error(text_at(error, "code"), "{}", text_at(error, "message"));
+    }
+}
+
 const Json& member(const Json& json, const char* key) {
     static const Json null;
     const auto found = json.find(key);

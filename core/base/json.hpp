@@ -21,6 +21,12 @@ Json parse_json(std::string_view text);
 /// One line of JSON with its newline. Bytes that are not UTF-8 become U+FFFD.
 std::string json_line(const Json& json);
 
+/// `{"error": {"code", "message"}}`, which is how a request is refused.
+Json error_message(const std::exception& failure);
+
+/// Throws the `Error` that such a message stands for, if it is one.
+void throw_if_error(const Json& message);
+
 /// The string at `key`, or "" when `json` has none there.
 std::string text_at(const Json& json, const char* key);
 

@@ -103,7 +103,13 @@ std::optional<fs::path> find_program(const std::string& name, std::string_view s
     return std::nullopt;
 }
 
-fs::path own_executable() { return fs::read_symlink("/proc/self/exe"); }
+fs::path own_executable() {
+    // The suffix appears once the file is replaced, by an upgrade or a second link's upload.
+    constexpr std::string_view kReplaced = " (deleted)";
+    std::string path = fs::read_symlink("/proc/self/exe");
+    path.resize(path.size() - (path.ends_with(kReplaced) ? kReplaced.size() : 0));
+    return path;
+}
 
 pid_t spawn(const Spawn& request) {
     const std::string& name = request.argv.at(0);

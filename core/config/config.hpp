@@ -114,6 +114,8 @@ struct Flock {
     std::string name;
     std::optional<std::string> description;
     bool is_default = false;
+    /// Whether its tasks may list and read all other tasks.
+    bool read_fleet = false;
     /// A member without a cap is limited by its own slots alone.
     std::map<std::string, std::optional<Cap>> members;
     Layer layer;

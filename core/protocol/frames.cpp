@@ -20,6 +20,7 @@ PASTOR_JSON_FIELDS(Ended, how, reason, exit_code)
 namespace order {
 PASTOR_JSON_FIELDS(Answer, request, allow, reason)
 PASTOR_JSON_FIELDS(Input, text)
+PASTOR_JSON_FIELDS(Reply, question, line)
 }  // namespace order
 
 namespace frame {
@@ -32,6 +33,7 @@ PASTOR_JSON_FIELDS(Hello, protocol, instance, claims, highest_task)
 PASTOR_JSON_FIELDS(Report, launch, seq, event)
 PASTOR_JSON_FIELDS(Tail, launch, after, text)
 PASTOR_JSON_FIELDS(Gone, launch, claimed, reason)
+PASTOR_JSON_FIELDS(Question, launch, id, line)
 }  // namespace frame
 
 std::string encode(const HeadFrame& frame) { return json_line(frame); }

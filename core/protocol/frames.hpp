@@ -35,9 +35,17 @@ struct Input {
 };
 PASTOR_JSON(Input);
 
+/// The head's answer to a `Question`: one line for the task's process that asked.
+struct Reply {
+    static constexpr const char* kType = "reply";
+    std::int64_t question = 0;
+    std::string line;
+};
+PASTOR_JSON(Reply);
+
 }  // namespace order
 
-using Order = std::variant<order::Stop, order::Answer, order::Input>;
+using Order = std::variant<order::Stop, order::Answer, order::Input, order::Reply>;
 
 namespace frame {
 
@@ -119,6 +127,15 @@ struct Gone {
 };
 PASTOR_JSON(Gone);
 
+/// A request that a task makes of the head, in a flock with `read_fleet`. It is not journalled.
+struct Question {
+    static constexpr const char* kType = "question";
+    std::string launch;
+    std::int64_t id = 0;
+    std::string line;
+};
+PASTOR_JSON(Question);
+
 struct Pong {
     static constexpr const char* kType = "pong";
 };
@@ -127,8 +144,8 @@ struct Pong {
 
 using HeadFrame =
     std::variant<frame::Start, frame::Follow, frame::Tell, frame::Release, frame::Ping>;
-using MachineFrame =
-    std::variant<frame::Hello, frame::Report, frame::Tail, frame::Gone, frame::Pong>;
+using MachineFrame = std::variant<frame::Hello, frame::Report, frame::Tail, frame::Gone,
+                                  frame::Question, frame::Pong>;
 
 std::string encode(const HeadFrame& frame);
 std::string encode(const MachineFrame& frame);

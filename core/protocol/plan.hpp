@@ -27,6 +27,8 @@ struct Plan {
     Lists lists;
     Seconds timeout{0};
     SummaryPolicy summary = SummaryPolicy::ask;
+    /// Whether the keeper passes questions about other tasks on. The head decides again.
+    bool read_fleet = false;
     /// What the task may know about itself.
     StringMap about;
 };

@@ -53,6 +53,10 @@ struct Call {
 /// Checks the caller's rights and runs the request's "op".
 Json handle(Call& call);
 
+/// Answers a task that asks about the others, if its flock has `read_fleet`.
+void answer_question(Ledger& ledger, const LiveConfig& config, const std::string& machine,
+                     const frame::Question& question);
+
 namespace api {
 
 Json task_run(Call& call);

@@ -60,7 +60,7 @@ Json task_dry_run(Call& call) {
         task.machine = place.machine;
     }
     Json view = task_view(call.ledger, task, Prompt::brief);
-    view.update(setup_view(task, plan_for(task)));
+    view.update(setup_view(task, plan_for(board.config, task)));
     view.update({{"id", nullptr}, {"dry_run", true}, {"prompt", submission.prompt}});
     if (call.online || waits == nullptr || waits->never) {
         view["why"] = reason_of(verdict);

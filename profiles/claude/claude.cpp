@@ -36,7 +36,8 @@ std::string read_only_tools(const Lists& lists) {
     return tools;
 }
 
-void add_permission_flags(const Setup& setup, Strings& argv) {
+void add_permission_flags(const Setup& setup, Plan& plan) {
+    Strings& argv = plan.argv;
     const bool read_only = setup.mode == Mode::read_only;
     if (setup.profile) {
         argv.insert(argv.end(), {"--permission-mode", "dontAsk", "--strict-mcp-config"});
@@ -52,6 +53,9 @@ void add_permission_flags(const Setup& setup, Strings& argv) {
     }
     Lists lists = setup.lists;
     lists.add({{kHandInRule, ""}}, {{"AskUserQuestion", ""}});
+    if (plan.read_fleet) {
+        lists.add({{"Bash(pastor task:*)", ""}}, {});
+    }
     for (const auto& pattern : patterns_of(lists.allow)) {
         if (!read_only || !contains(kNarrowerUnnamed, pattern)) {
             argv.push_back("--allowedTools=" + pattern);
@@ -78,7 +82,7 @@ void ClaudeAdapter::plan(const Setup& setup, const std::optional<std::string>& c
     Strings& argv = plan.argv;
     argv = claude::user_arguments(setup);
     argv.insert(argv.begin(), setup.command.value_or("claude"));
-    add_permission_flags(setup, argv);
+    add_permission_flags(setup, plan);
     argv.insert(argv.end(), {"--print", "--verbose", "--input-format=stream-json",
                              "--output-format=stream-json", "--permission-prompt-tool=stdio"});
     if (conversation && is_session_id(*conversation)) {

@@ -1,2 +1,8 @@
-#define CATCH_CONFIG_MAIN
+#define CATCH_CONFIG_RUNNER
 #include <catch2/catch.hpp>
+
+int main(int argc, char** argv) {
+    // Property tests are seeded; set RC_PARAMS to try other seeds or more cases.
+    setenv("RC_PARAMS", "seed=1 max_success=500", 0);
+    return Catch::Session().run(argc, argv);
+}

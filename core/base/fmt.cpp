@@ -1,8 +1,6 @@
-// The out-of-line halves of Asio and {fmt}, compiled once. Debian has no static archive of
-// either, and the CLI and the runner are linked statically.
+// The out-of-line half of {fmt}, compiled once. Debian has no static archive of it, and the CLI
+// and the runner are linked statically.
 #include <fmt/format-inl.h>
-
-#include <asio/impl/src.hpp>
 
 namespace fmt::detail {
 

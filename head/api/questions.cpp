@@ -1,0 +1,43 @@
+#include "head/api/call.hpp"
+#include "head/planning.hpp"
+#include "head/reports.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::size_t kMaxReplyBytes = 8 << 20;
+
+Json result_for(Ledger& ledger, const LiveConfig& config, const Task& asker,
+                std::string_view line) {
+    Json request = parse_json(line);
+    const bool reads =
+        contains(std::array{"task.list", "task.describe", "task.read"}, text_at(request, "op"));
+    if (!reads || !reads_fleet(ledger.config(), asker)) {
+        throw Error("agent_refused", "{} may not do that to other tasks", task_name(asker.id));
+    }
+    request["as_task"] = asker.id;
+    Call call{request, ledger, config, true};
+    return handle(call);
+}
+
+}  // namespace
+
+void answer_question(Ledger& ledger, const LiveConfig& config, const std::string& machine,
+                     const frame::Question& question) {
+    const auto asker = task_placed_on(ledger, machine, question.launch);
+    if (!asker) {
+        return;
+    }
+    std::string line;
+    try {
+        line = json_line({{"ok", result_for(ledger, config, *asker, question.line)}});
+        if (line.size() > kMaxReplyBytes) {
+            throw Error("too_large", "the answer is larger than 8 MiB; ask for less");
+        }
+    } catch (const std::exception& failure) {
+        line = json_line(error_message(failure));
+    }
+    ledger.send(machine, frame::Tell{question.launch, order::Reply{question.id, std::move(line)}});
+}
+
+}  // namespace pastor

@@ -1,0 +1,92 @@
+"""Checking the config, and editing it while the head runs."""
+
+import pytest
+
+DESK = '[[machine]]\nname = "desk"\nlocal = true\n'
+
+
+def test_check_reports_every_problem_with_file_line_and_mend(world):
+    world.configure('tick = "10s"\n[defaults]\ntimout = "1h"\nprofile = "reveiw"\n',
+                    '[[machine]]\nname = "desk"\nlocal = true\nmax_agents = "2"\n')
+    result = world.attempt("config", "check")
+
+    assert result.returncode == 1
+    assert result.stdout.replace(f"{world.config}/", "").splitlines() == [
+        "pastor.toml:1: warning: tick: has no effect: the head acts on events and keeps no such "
+        "timer; remove it",
+        'pastor.toml:3: error: defaults.timout: unknown key; did you mean "timeout"?',
+        'pastor.toml:4: error: defaults.profile: there is no profile "reveiw"; did you mean "review"?',
+        "flock.toml:4: error: machine.max_agents: must be a whole number from 1 to 100000; write it "
+        "with no quotes, such as max_agents = 2",
+    ]
+
+
+def test_an_edit_applies_with_no_command_to_prompt_it(world):
+    task = world.json("task", "run", "--agent", "shell", "--tag", "gpu", "true")
+    assert task["error"] == "can never be placed: local: lacks tag gpu"
+    waiter = world.background("task", "wait", task["id"])
+    assert "can never be placed" in waiter.stderr.readline()
+
+    world.configure(flock=DESK + 'tags = ["gpu"]\n')  # The folder did not even exist.
+    assert waiter.wait(60) == 0
+    assert world.task(task["id"])["machine"] == "desk"
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_broken_edit_keeps_the_last_good_config_and_shows_in_status(world, restart):
+    world.configure('[defaults]\ndeny = ["WebFetch"]\n')
+    world.pastor("serve")
+    world.configure('[defaults]\ndeny = ["WebFetch"\n')
+    if restart:
+        world.pastor("serve", "stop")
+        world.pastor("serve")
+
+    status = world.pastor("status")
+    assert "the last good config is in force" in status and "pastor.toml:2: error" in status
+    refused = world.attempt("task", "run", "--agent", "shell", "true")
+    assert "the last good config" in refused.stderr and "WebFetch" in refused.stderr
+
+    world.configure("")
+    assert world.json("status")["config"]["ok"]
+    assert world.finish(world.shell("true"))["state"] == "done"
+
+
+def test_nothing_runs_under_a_config_that_was_never_good(world):
+    world.configure("[defaults]\ndenny = []\n")
+    assert world.error("task", "run", "--agent", "shell", "true")["code"] == "config_error"
+    assert "no task starts" in world.pastor("status")
+
+
+def test_a_machine_that_leaves_the_config_finishes_its_task(world):
+    world.configure(flock=DESK)
+    gate = world.gate()
+    task = world.shell(gate.wait)
+    world.event("task.running", task)
+
+    world.configure(flock=DESK.replace("desk", "other"))
+    assert [machine["name"] for machine in world.json("machine", "list")["machines"]] == ["other"]
+    gate.open()
+    assert world.finish(task)["state"] == "done"
+    world.pastor("task", "send", task, "true")
+    assert "desk is no longer in flock default" in world.task(task)["error"]
+
+
+def test_flocks_and_profiles_are_listed_and_described(world):
+    world.configure('[profiles.audit]\nextends = "review"\ndeny = ["Grep"]\n', DESK + """
+        [[flock]]
+        name = "main"
+        default = true
+        description = "Everyday work"
+        machines = { desk = { share = 1, max = 2 } }
+    """)
+    assert world.pastor("flock", "list", "-w").splitlines() == [
+        "NAME  DEFAULT  MACHINES     AGENTS  QUEUED  DESCRIPTION",
+        "main  yes      desk 0/1..2  0       0       Everyday work"]
+    assert world.json("flock", "describe", "main")["members"] == [
+        {"name": "desk", "share": 1, "max": 2, "live": 0}]
+    assert [profile["name"] for profile in world.json("profile", "list")] == [
+        "audit", "develop", "review", "unrestricted"]
+    audit = world.json("profile", "describe", "audit")
+    assert (audit["mode"], audit["chain"]) == ("read-only", ["review", "audit"])
+    assert "Grep" in audit["deny"] and "Grep" not in audit["allow"]
+    assert 'did you mean "main"?' in world.error("flock", "describe", "mian")["message"]
