@@ -108,6 +108,9 @@ Objection command_objection(const Strings& words, const Bounds& bounds, const Ru
     if (program == "pastor" || program == "echo") {
         return std::nullopt;
     }
+    if (contains(program, ' ')) {
+        return "a program's name may not hold a space";
+    }
     if (program == "cd") {
         return arguments.size() == 1 && is_repo_root(arguments[0], bounds)
                    ? Objection()
@@ -116,7 +119,7 @@ Objection command_objection(const Strings& words, const Bounds& bounds, const Ru
     if (program == "git") {
         return git_objection(arguments, bounds);
     }
-    if (const Reader* reader = contains(program, ' ') ? nullptr : find_reader(program)) {
+    if (const Reader* reader = find_reader(program)) {
         return reader_objection(*reader, arguments, bounds);
     }
     if (named_by(allow, words)) {

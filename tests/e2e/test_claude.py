@@ -14,13 +14,17 @@ def first_prompt(world):
     return [block["text"] for block in request["body"]["messages"][0]["content"]]
 
 
-@pytest.mark.parametrize("prompt", [
-    "it's \"quoted\" $(touch ~/ran) `touch ~/ran` 🐑;",
-    "--dangerously-skip-permissions",
-    "/cost",
-    "Read @~/secret now",
-    "A long line with 🐑 in it.\n" * 37_000,
-], ids=["quotes", "dash", "slash", "mention", "megabyte"])
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        'it\'s "quoted" $(touch ~/ran) `touch ~/ran` 🐑;',
+        "--dangerously-skip-permissions",
+        "/cost",
+        "Read @~/secret now",
+        "A long line with 🐑 in it.\n" * 37_000,
+    ],
+    ids=["quotes", "dash", "slash", "mention", "megabyte"],
+)
 def test_a_prompt_arrives_as_that_text(world, agent_box, prompt):
     (agent_box.home / "secret").write_text("the crown jewels")
     world.pastor("task", "run", "--wait", "--summary", "off", "--prompt-file", "-", input=prompt)
@@ -61,12 +65,17 @@ def test_waiting_for_a_person_does_not_count_against_the_timeout(world, agent_bo
 
 
 def test_send_continues_the_conversation_and_cost_adds_up(world, agent_box):
-    world.model.script([
-        {"text": "Which branch do you mean?", "usage": [1000, 100]},
-        {"shell": "pastor task done --current --summary 'Partial: half of it'", "usage": [200, 20]},
-        {"text": "Half is done.", "usage": [30, 3]},
-        {"text": "The rest too.", "usage": [4, 1]},
-    ])
+    world.model.script(
+        [
+            {"text": "Which branch do you mean?", "usage": [1000, 100]},
+            {
+                "shell": "pastor task done --current --summary 'Partial: half of it'",
+                "usage": [200, 20],
+            },
+            {"text": "Half is done.", "usage": [30, 3]},
+            {"text": "The rest too.", "usage": [4, 1]},
+        ]
+    )
     task = world.start("Remember the word walrus", "--profile", "develop")
     assert world.event("task.blocked", task)["detail"]["question"] == "Which branch do you mean?"
     first_cost = world.task(task)["usage"]["cost_usd"]
@@ -77,7 +86,10 @@ def test_send_continues_the_conversation_and_cost_adds_up(world, agent_box):
 
     assert (ended["state"], ended["round"]) == ("done", 3)
     assert [(s["round"], s["outcome"], s["source"]) for s in ended["summaries"]] == [
-        (1, "no summary", "pane"), (2, "partial", "agent"), (3, "no summary", "pane")]
+        (1, "no summary", "pane"),
+        (2, "partial", "agent"),
+        (3, "no summary", "pane"),
+    ]
     assert "walrus" in json.dumps(world.model.log("request")[-1]["body"])
     assert (ended["usage"]["input_tokens"], ended["usage"]["output_tokens"]) == (1234, 124)
     assert ended["usage"]["cost_usd"] > first_cost > 0
@@ -87,10 +99,12 @@ def test_send_continues_the_conversation_and_cost_adds_up(world, agent_box):
 def test_resume_continues_a_stale_task_under_its_old_denies_and_any_new(world, agent_box):
     repo = agent_box.clone()
     world.configure('[defaults]\ndeny = ["Bash(touch old:*)"]')
-    world.model.script([
-        {"shell": "echo kept > notes; echo $$ > pid; exec tail -f /dev/null"},
-        *({"shell": f"touch {name}"} for name in ("old", "new", "free")),
-    ])
+    world.model.script(
+        [
+            {"shell": "echo kept > notes; echo $$ > pid; exec tail -f /dev/null"},
+            *({"shell": f"touch {name}"} for name in ("old", "new", "free")),
+        ]
+    )
     task = world.start("Remember the word walrus", *APP, "--profile", "develop", "--timeout", "8s")
     stale = world.finish(task)
     assert stale["state"] == "stale"
@@ -98,18 +112,26 @@ def test_resume_continues_a_stale_task_under_its_old_denies_and_any_new(world, a
     assert not alive(int((repo / "pid").read_text()))
 
     world.configure('[defaults]\ndeny = ["Bash(touch new:*)"]')
-    world.model.script([{}, *({"shell": f"touch {name}"} for name in ("old", "old", "new", "free"))])
+    world.model.script(
+        [{}, *({"shell": f"touch {name}"} for name in ("old", "old", "new", "free"))]
+    )
     world.pastor("task", "resume", task, "--timeout", "1h")
     resumed = world.finish(task)
 
-    assert (resumed["state"], resumed["round"], resumed["spec"]["timeout_secs"]) == ("done", 2, 3600)
+    assert (resumed["state"], resumed["round"], resumed["spec"]["timeout_secs"]) == (
+        "done",
+        2,
+        3600,
+    )
     assert "walrus" in json.dumps(world.model.log("request")[-1]["body"])
     assert world.read(task).count("has been denied") >= 2
     assert {path.name for path in repo.iterdir()} == {".git", "README", "notes", "pid", "free"}
 
 
 def test_closing_ends_the_commands_that_claude_started(world, agent_box):
-    world.model.script([{"shell": "setsid tail -f /dev/null & echo $! $$ > ~/pids; tail -f /dev/null"}])
+    world.model.script(
+        [{"shell": "setsid tail -f /dev/null & echo $! $$ > ~/pids; tail -f /dev/null"}]
+    )
     task = world.start("Work", "--profile", "develop")
     pids = agent_box.home / "pids"
     eventually(lambda: pids.exists() and pids.read_text())
@@ -146,7 +168,9 @@ def test_a_machine_that_lacks_something_is_passed_over(world):
     ready.install_claude(world.model)
     for machine in machines[1:]:
         machine.clone()
-    world.configure(flock="".join(f'[[machine]]\nname = "{name}"\nssh = "{name}"\n' for name in names))
+    world.configure(
+        flock="".join(f'[[machine]]\nname = "{name}"\nssh = "{name}"\n' for name in names)
+    )
     for name in names:
         world.pastor("trust", "add", name, "~/src/app")
     world.pastor("machine", "list")
@@ -157,7 +181,11 @@ def test_a_machine_that_lacks_something_is_passed_over(world):
     (ready.home / "src").rename(ready.home / "elsewhere")
     task = world.finish(world.start("Work", *APP))
     assert task["state"] == "failed"
-    for cause in ("no-repo: the repo", "no-agent: claude was not found", "no-login: claude is not logged in"):
+    for cause in (
+        "no-repo: the repo",
+        "no-agent: claude was not found",
+        "no-login: claude is not logged in",
+    ):
         assert cause in task["error"]
 
     no_agent.install_claude(world.model)  # With no need to reconnect.
@@ -169,8 +197,16 @@ def test_a_login_kept_in_claudes_settings_works_under_a_profile(world):
     box = world.one_machine()
     box.install_claude()
     (box.home / ".claude").mkdir()
-    (box.home / ".claude/settings.json").write_text(json.dumps({
-        "env": {"ANTHROPIC_BASE_URL": world.model.url, "ANTHROPIC_AUTH_TOKEN": "from-settings"}}))
+    (box.home / ".claude/settings.json").write_text(
+        json.dumps(
+            {
+                "env": {
+                    "ANTHROPIC_BASE_URL": world.model.url,
+                    "ANTHROPIC_AUTH_TOKEN": "from-settings",
+                }
+            }
+        )
+    )
 
     assert world.finish(world.start("Work", "--profile", "review"))["state"] == "done"
     assert world.model.log("request")[0]["credential"] == "Bearer from-settings"

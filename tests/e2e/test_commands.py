@@ -20,16 +20,25 @@ def test_with_no_config_a_task_runs_here_and_wait_gives_its_outcome(world):
 
     assert world.attempt("task", "wait", "t-1").returncode == 0
     assert world.error("task", "wait", "t-1", "2") == {
-        "code": "task_not_done", "message": "t-2 is failed: the command ended with exit 3"}
-    assert world.error("task", "wait", world.shell(world.gate().wait), "--timeout", "1s")["code"] == "timeout"
+        "code": "task_not_done",
+        "message": "t-2 is failed: the command ended with exit 3",
+    }
+    assert (
+        world.error("task", "wait", world.shell(world.gate().wait), "--timeout", "1s")["code"]
+        == "timeout"
+    )
 
 
 def test_the_json_of_a_task_has_the_documented_fields(world):
     task = world.json(*SHELL, "--wait", "--description", "A check", "true")
-    assert set(task) >= set("""id job item prompt machine flock state error priority queue_pos role
+    assert set(task) >= set(
+        """id job item prompt machine flock state error priority queue_pos role
         retry_of model profile fallback description description_from workspace_id pane_id agent_name
-        created_at started_at finished_at updated_at spec summary""".split())
-    assert set(task["spec"]) == set("agent agent_args repo worktree branch machine tags timeout_secs".split())
+        created_at started_at finished_at updated_at spec summary""".split()
+    )
+    assert set(task["spec"]) == set(
+        "agent agent_args repo worktree branch machine tags timeout_secs".split()
+    )
     assert (task["id"], task["job"], task["description"]) == (1, "run", "A check")
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", task["finished_at"])
 
@@ -51,7 +60,11 @@ def test_the_list_shows_finished_tasks_until_someone_looks(world):
 
 
 def test_a_long_list_comes_whole(world):
-    request = {"op": "task.run", "prompt": "true", "request": {"tags": ["none"], "layer": {"agent": "shell"}}}
+    request = {
+        "op": "task.run",
+        "prompt": "true",
+        "request": {"tags": ["none"], "layer": {"agent": "shell"}},
+    }
     world.pastor("bridge", input=(json.dumps(request) + "\n") * 450)
     assert [task["id"] for task in world.json("task", "list")] == list(range(450, 0, -1))
     world.pastor("task", "close", *range(1, 451))
@@ -61,12 +74,22 @@ def test_the_queue_says_why_and_follows_priorities_and_cordons(world):
     world.configure(flock='[[machine]]\nname = "desk"\nlocal = true\nmax_agents = 1\nburst = 0\n')
     world.pastor("machine", "cordon", "desk", "--reason", "new disk")
     world.pastor("serve", "stop")  # A cordon is stored.
-    low, normal, raised = (world.shell(f"echo {name} >> ~/order", "--priority", level)
-                           for name, level in (("low", "low"), ("normal", "normal"), ("raised", "low")))
+    low, normal, raised = (
+        world.shell(f"echo {name} >> ~/order", "--priority", level)
+        for name, level in (("low", "low"), ("normal", "normal"), ("raised", "low"))
+    )
     world.pastor("task", "priority", raised, "high")
 
     heading, *rows = world.pastor("queue").splitlines()
-    assert re.split(r"  +", heading) == ["POS", "TASK", "LEVEL", "WHERE", "FROM", "WAITED", "WHY NOT YET"]
+    assert re.split(r"  +", heading) == [
+        "POS",
+        "TASK",
+        "LEVEL",
+        "WHERE",
+        "FROM",
+        "WAITED",
+        "WHY NOT YET",
+    ]
     assert [row.split()[1] for row in rows] == ["t-3", "t-2", "t-1"]
     assert rows[0].endswith("desk: cordoned (new disk)")
     assert world.task(low)["queue_pos"] == 3
@@ -122,7 +145,8 @@ def test_events_are_numbered_across_restarts_and_readable_with_the_head_down(wor
     assert [line.split()[1:] for line in world.pastor("events", "--task", "t-2").splitlines()] == [
         ["task.queued", "t-2", "-", "queued", "job=run"],
         ["task.running", "t-2", "local", "running", "job=run"],
-        ["task.done", "t-2", "local", "done", "job=run"]]
+        ["task.done", "t-2", "local", "done", "job=run"],
+    ]
     assert world.error("serve", "status")["code"] == "daemon_not_running"
 
 
@@ -136,19 +160,32 @@ def test_the_head_runs_in_the_foreground_until_it_is_stopped(world):
 
 def test_terminal_escapes_never_reach_the_terminal(world):
     hostile = "\x1b]0;title\x07\x1b[2J\x9b31m\u202e\rtext"
-    task = world.shell(f"# {hostile}\necho '{hostile}'; printf '\\377\\233'\n"
-                       f"pastor task done --summary 'done {hostile}'", "--description", hostile)
+    task = world.shell(
+        f"# {hostile}\necho '{hostile}'; printf '\\377\\233'\n"
+        f"pastor task done --summary 'done {hostile}'",
+        "--description",
+        hostile,
+    )
     world.finish(task)
-    for arguments in (["list", "--all", "--wide"], ["describe", task], ["read", task],
-                      ["read", task, "--follow"], ["describe", task, "--json"], ["wait", task]):
-        shown = subprocess.run([PASTOR, "task", *map(str, arguments)], env=world.env,
-                               capture_output=True, check=True).stdout.decode()
+    for arguments in (
+        ["list", "--all", "--wide"],
+        ["describe", task],
+        ["read", task],
+        ["read", task, "--follow"],
+        ["describe", task, "--json"],
+        ["wait", task],
+    ):
+        shown = subprocess.run(
+            [PASTOR, "task", *map(str, arguments)], env=world.env, capture_output=True, check=True
+        ).stdout.decode()
         assert "text" in shown
         assert not re.search("[\0-\x09\x0b-\x1f\x7f-\x9f\u202e]", shown), arguments
     assert world.task(task)["description"] == hostile
 
 
-@pytest.mark.parametrize("arguments", [["- a list item"], ["--help me"], ["--", "-rf"], ["list"], ["[a,b]"]])
+@pytest.mark.parametrize(
+    "arguments", [["- a list item"], ["--help me"], ["--", "-rf"], ["list"], ["[a,b]"]]
+)
 def test_a_prompt_may_look_like_something_else(world, arguments):
     plan = json.loads(world.pastor("task", "run", "--dry-run", "--json", *arguments))
     assert plan["prompt"] == arguments[-1]
@@ -159,9 +196,16 @@ def test_a_prompt_file_from_windows_reads_the_same(world):
     assert world.pastor(*SHELL, "--wait", "--prompt-file", world.folder / "script") == "one\ntwo\n"
 
 
-@pytest.mark.parametrize("content, cause", [
-    (b"x" * ((4 << 20) + 1), "4 MiB"), (b"caf\xe9", "UTF-8"), (b"a\0b", "NUL"), (b" \n", "empty"),
-], ids=["large", "latin-1", "nul", "blank"])
+@pytest.mark.parametrize(
+    "content, cause",
+    [
+        (b"x" * ((4 << 20) + 1), "4 MiB"),
+        (b"caf\xe9", "UTF-8"),
+        (b"a\0b", "NUL"),
+        (b" \n", "empty"),
+    ],
+    ids=["large", "latin-1", "nul", "blank"],
+)
 def test_a_bad_prompt_is_refused(world, content, cause):
     (world.folder / "prompt").write_bytes(content)
     assert cause in world.error(*SHELL, "--prompt-file", world.folder / "prompt")["message"]
@@ -173,8 +217,14 @@ def test_errors_are_sentences_on_a_terminal_and_bad_usage_exits_2(world):
     subprocess.run([PASTOR, "task", "read", "t-9"], env=world.env, stderr=far_end)
     assert os.read(terminal, 1000).startswith(b"pastor: there is no task t-9")
 
-    for arguments in (["task", "lst"], ["task", "run"], ["task", "read", "nine"], ["queue", "--nope"],
-                      ["task", "run", "x", "--timeout", "90"], ["task", "prune"]):
+    for arguments in (
+        ["task", "lst"],
+        ["task", "run"],
+        ["task", "read", "nine"],
+        ["queue", "--nope"],
+        ["task", "run", "x", "--timeout", "90"],
+        ["task", "prune"],
+    ):
         result = world.attempt(*arguments)
         assert result.returncode == 2 and "--help" in result.stderr, arguments
 

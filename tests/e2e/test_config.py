@@ -6,8 +6,10 @@ DESK = '[[machine]]\nname = "desk"\nlocal = true\n'
 
 
 def test_check_reports_every_problem_with_file_line_and_mend(world):
-    world.configure('tick = "10s"\n[defaults]\ntimout = "1h"\nprofile = "reveiw"\n',
-                    '[[machine]]\nname = "desk"\nlocal = true\nmax_agents = "2"\n')
+    world.configure(
+        'tick = "10s"\n[defaults]\ntimout = "1h"\nprofile = "reveiw"\n',
+        '[[machine]]\nname = "desk"\nlocal = true\nmax_agents = "2"\n',
+    )
     result = world.attempt("config", "check")
 
     assert result.returncode == 1
@@ -72,20 +74,30 @@ def test_a_machine_that_leaves_the_config_finishes_its_task(world):
 
 
 def test_flocks_and_profiles_are_listed_and_described(world):
-    world.configure('[profiles.audit]\nextends = "review"\ndeny = ["Grep"]\n', DESK + """
+    world.configure(
+        '[profiles.audit]\nextends = "review"\ndeny = ["Grep"]\n',
+        DESK
+        + """
         [[flock]]
         name = "main"
         default = true
         description = "Everyday work"
         machines = { desk = { share = 1, max = 2 } }
-    """)
+    """,
+    )
     assert world.pastor("flock", "list", "-w").splitlines() == [
         "NAME  DEFAULT  MACHINES     AGENTS  QUEUED  DESCRIPTION",
-        "main  yes      desk 0/1..2  0       0       Everyday work"]
+        "main  yes      desk 0/1..2  0       0       Everyday work",
+    ]
     assert world.json("flock", "describe", "main")["members"] == [
-        {"name": "desk", "share": 1, "max": 2, "live": 0}]
+        {"name": "desk", "share": 1, "max": 2, "live": 0}
+    ]
     assert [profile["name"] for profile in world.json("profile", "list")] == [
-        "audit", "develop", "review", "unrestricted"]
+        "audit",
+        "develop",
+        "review",
+        "unrestricted",
+    ]
     audit = world.json("profile", "describe", "audit")
     assert (audit["mode"], audit["chain"]) == ("read-only", ["review", "audit"])
     assert "Grep" in audit["deny"] and "Grep" not in audit["allow"]

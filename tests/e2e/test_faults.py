@@ -17,7 +17,9 @@ NUMBERS = "".join(f"{number}\n" for number in range(1, 50_001))
 def gated_task(world, box):
     """A task that counts its starts, prints, and then waits to print much more and exit 7."""
     gate = world.gate()
-    task = world.shell(f"echo started >> {box.folder}/starts; echo before; {gate.wait}; seq 50000; exit 7")
+    task = world.shell(
+        f"echo started >> {box.folder}/starts; echo before; {gate.wait}; seq 50000; exit 7"
+    )
     world.output(task, "before")
     return task, gate
 
@@ -88,7 +90,9 @@ def test_a_start_that_never_arrived_is_sent_again(world):
 
 def test_waiting_survives_the_heads_death_without_losing_or_repeating_a_line(world):
     gate = world.gate()
-    waiter = world.background("task", "run", "--wait", "--agent", "shell", f"echo one; {gate.wait}; echo two")
+    waiter = world.background(
+        "task", "run", "--wait", "--agent", "shell", f"echo one; {gate.wait}; echo two"
+    )
     assert waiter.stdout.readline() == "one\n"
     kill(world.head_pid())
     gate.open()
@@ -126,7 +130,10 @@ def test_a_rebooted_machine_reports_its_task_as_failed(world):
     box.start()
 
     ended = world.finish(task)
-    assert (ended["state"], ended["error"]) == ("failed", "the machine rebooted while it was running")
+    assert (ended["state"], ended["error"]) == (
+        "failed",
+        "the machine rebooted while it was running",
+    )
     assert world.read(task) == "before\n"
     assert (box.folder / "starts").read_text() == "started\n"
 
@@ -182,12 +189,16 @@ def test_a_head_restored_from_a_copy_adopts_what_was_started_and_reuses_no_id(wo
     assert world.shell("true") > later
 
 
-@pytest.mark.parametrize("end, state", [("close", "closed"), ("timeout", "stale"), ("exit", "done")])
+@pytest.mark.parametrize(
+    "end, state", [("close", "closed"), ("timeout", "stale"), ("exit", "done")]
+)
 def test_the_end_of_a_task_ends_all_that_it_started(world, end, state):
     gate = world.gate()
     stubborn = "sh -c 'trap \"\" TERM HUP; echo $$; while :; do sleep 100; done'"
-    task = world.shell(f"(setsid env -i {stubborn} &); {gate.wait}",
-                       *(["--timeout", "3s"] if end == "timeout" else []))
+    task = world.shell(
+        f"(setsid env -i {stubborn} &); {gate.wait}",
+        *(["--timeout", "3s"] if end == "timeout" else []),
+    )
     detached = int(world.output(task, ""))
 
     if end == "close":
@@ -215,7 +226,9 @@ def test_a_task_closed_while_its_machine_is_away_stops_when_it_is_back(world):
 def test_endless_output_takes_bounded_disk_and_memory_and_keeps_both_ends(world):
     box = world.one_machine()
     gate = world.gate()
-    task = world.shell(f"echo first; yes $(printf %0999d 0) | head -c 100000000; echo; echo last; {gate.wait}")
+    task = world.shell(
+        f"echo first; yes $(printf %0999d 0) | head -c 100000000; echo; echo last; {gate.wait}"
+    )
     eventually(lambda: world.pastor("task", "read", task, "--lines", 1) == "last\n")
 
     [keeper], [folder] = box.keepers(), box.rounds()
@@ -240,11 +253,14 @@ def test_one_head_per_state_folder_and_its_files_are_private(world):
         assert database.execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
 
-@pytest.mark.parametrize("damage, cause", [
-    ("PRAGMA user_version = 99", "newer pastor"),
-    ("PRAGMA application_id = 0", "earlier pastor"),
-    (None, "not a database"),
-])
+@pytest.mark.parametrize(
+    "damage, cause",
+    [
+        ("PRAGMA user_version = 99", "newer pastor"),
+        ("PRAGMA application_id = 0", "earlier pastor"),
+        (None, "not a database"),
+    ],
+)
 def test_a_database_that_is_not_ours_to_use_is_left_untouched(world, damage, cause):
     world.pastor("task", "list")
     file = world.state / "pastor.db"

@@ -12,7 +12,9 @@ TRANSPORTS = pytest.mark.parametrize("transport", ["libssh", "openssh"])
 
 
 def assert_works(world, box, transport):
-    assert world.pastor("task", "run", "--wait", "--agent", "shell", "echo $HOME") == f"{box.home}\n"
+    assert (
+        world.pastor("task", "run", "--wait", "--agent", "shell", "echo $HOME") == f"{box.home}\n"
+    )
     assert world.json("machine", "describe", "box")["transport"].startswith(transport)
 
 
@@ -83,7 +85,16 @@ def test_a_jump_host_is_left_to_the_system_ssh(world):
 def test_a_certificate_is_left_to_the_system_ssh(world):
     box = world.one_machine()
     authority = new_key(world.folder / "authority")
-    run("ssh-keygen", "-s", world.folder / "authority", "-I", "test", "-n", "user", f"{world.key}.pub")
+    run(
+        "ssh-keygen",
+        "-s",
+        world.folder / "authority",
+        "-I",
+        "test",
+        "-n",
+        "user",
+        f"{world.key}.pub",
+    )
     box.authorized_keys.write_text(f"cert-authority {authority}\n")
     assert_works(world, box, "openssh")
 
@@ -102,17 +113,25 @@ def test_a_fish_login_shell_and_its_path(world):
     box = world.one_machine(ssh="User fisher")
     (box.home / ".config/fish").mkdir(parents=True)
     (box.home / ".config/fish/config.fish").write_text(
-        "echo Welcome\nif status is-login\n set -x PATH ~/tools $PATH\nend\n")
+        "echo Welcome\nif status is-login\n set -x PATH ~/tools $PATH\nend\n"
+    )
     (box.home / "tools").mkdir()
     (box.home / "tools/greet").symlink_to("/bin/echo")
-    assert world.pastor("task", "run", "--wait", "--agent", "shell", "greet $SHELL") == "/usr/bin/fish\n"
+    assert (
+        world.pastor("task", "run", "--wait", "--agent", "shell", "greet $SHELL")
+        == "/usr/bin/fish\n"
+    )
 
 
 def test_a_long_prompt_crosses_the_link_whole(world):
     world.one_machine()
     script = "wc -c <<'END'\n" + "$(not run) 🐑\n" * 250_000 + "END\n"
-    assert world.pastor("task", "run", "--wait", "--agent", "shell", "--prompt-file", "-",
-                        input=script) == "4000000\n"
+    assert (
+        world.pastor(
+            "task", "run", "--wait", "--agent", "shell", "--prompt-file", "-", input=script
+        )
+        == "4000000\n"
+    )
 
 
 def command_machine(name, *argv):
@@ -122,18 +141,24 @@ def command_machine(name, *argv):
 def test_a_command_machine_runs_tasks_while_a_silent_one_hangs(world):
     home = world.folder / "far away"
     home.mkdir()
-    world.configure(flock=command_machine("silent", "tail", "-f", "/dev/null")
-                    + command_machine("far", "env", f"HOME={home}", "sh"))
+    world.configure(
+        flock=command_machine("silent", "tail", "-f", "/dev/null")
+        + command_machine("far", "env", f"HOME={home}", "sh")
+    )
     world.pastor("serve")
-    assert world.pastor("task", "run", "--wait", "--agent", "shell", "pwd") == f"{home}/pastor-tasks\n"
+    assert (
+        world.pastor("task", "run", "--wait", "--agent", "shell", "pwd") == f"{home}/pastor-tasks\n"
+    )
 
 
 def test_machines_that_cannot_serve_say_why(world):
     (world.folder / "uname").write_text("#!/bin/sh\necho Darwin arm64\n")
     (world.folder / "uname").chmod(0o755)
-    world.configure(flock=command_machine("mac", "env", f"PATH={world.folder}:/bin", "sh")
-                    + command_machine("absent", "no-such-program")
-                    + '[[machine]]\nname = "puller"\npull = true\n')
+    world.configure(
+        flock=command_machine("mac", "env", f"PATH={world.folder}:/bin", "sh")
+        + command_machine("absent", "no-such-program")
+        + '[[machine]]\nname = "puller"\npull = true\n'
+    )
     mac, absent, puller = world.json("machine", "list")["machines"]
 
     assert mac["channel"] == "unsupported" and "must run Linux" in mac["error"]
@@ -152,12 +177,18 @@ sys.stdin.read()
 """
 
 
-@pytest.mark.parametrize("lie, cause", [
-    ('{"type":"report","launch":"LAUNCH","seq":3,"event":{"type":"ended","how":"finished"}}',
-     "not its task"),
-    ("x" * 2_000_000, "longer than the limit"),
-    ("[" * 100_000, "nested"),
-], ids=["another's task", "endless line", "deep nesting"])
+@pytest.mark.parametrize(
+    "lie, cause",
+    [
+        (
+            '{"type":"report","launch":"LAUNCH","seq":3,"event":{"type":"ended","how":"finished"}}',
+            "not its task",
+        ),
+        ("x" * 2_000_000, "longer than the limit"),
+        ("[" * 100_000, "nested"),
+    ],
+    ids=["another's task", "endless line", "deep nesting"],
+)
 def test_a_lying_machine_is_dropped_and_harms_no_other(world, lie, cause):
     honest = '[[machine]]\nname = "honest"\nlocal = true\n'
     world.configure(flock=honest)
@@ -166,7 +197,9 @@ def test_a_lying_machine_is_dropped_and_harms_no_other(world, lie, cause):
     [folder] = world.state.glob("local/heads/*/rounds/*")
     (world.folder / "lie").write_text(lie.replace("LAUNCH", folder.name))
 
-    world.configure(flock=honest + command_machine("liar", sys.executable, "-c", LIAR, world.folder / "lie"))
+    world.configure(
+        flock=honest + command_machine("liar", sys.executable, "-c", LIAR, world.folder / "lie")
+    )
     lost = world.event("machine.lost")["machine"]
     assert lost["name"] == "liar" and cause in lost["error"]
     assert world.task(task)["state"] == "running"

@@ -23,20 +23,25 @@ def sandbox(world):
 
 
 def test_a_review_runs_in_the_sandbox_flock_and_hands_in_its_summary(world, sandbox):
-    world.model.script([
-        {"shell": "git fetch origin pull/42/head"},
-        {"shell": "git log --oneline main..FETCH_HEAD"},
-        {"shell": "pastor task done --current --summary 'done: one risky change'"},
-        {"text": "That is all."},
-    ])
+    world.model.script(
+        [
+            {"shell": "git fetch origin pull/42/head"},
+            {"shell": "git log --oneline main..FETCH_HEAD"},
+            {"shell": "pastor task done --current --summary 'done: one risky change'"},
+            {"text": "That is all."},
+        ]
+    )
     world.pastor("trust", "add", "sandbox-1", "~/src/app")
     world.pastor("task", "run", PROMPT, *IN_SANDBOX)
     world.event("task.running")
 
     heading, row = world.pastor("task", "list", "--flock", "sandbox").splitlines()
     assert heading.split() == "ID STATE PRIORITY MACHINE FLOCK AGENT MODEL JOB AGE NOTE".split()
-    assert re.fullmatch(r"t-1  (running|done) +normal    sandbox-1  sandbox  claude-sandbox  -      "
-                        rf"run  \d+s +{PROMPT}", row)
+    assert re.fullmatch(
+        r"t-1  (running|done) +normal    sandbox-1  sandbox  claude-sandbox  -      "
+        rf"run  \d+s +{PROMPT}",
+        row,
+    )
 
     task = world.finish(1)
     assert "A risky change" in world.pastor("task", "read", "t-1", "--lines", 80)
@@ -58,27 +63,48 @@ def test_develop_may_edit_but_the_flocks_denies_still_hold(world, sandbox):
         (tools / name).write_text(f"#!/bin/sh\ntouch ~/ran-{name}\n")
         (tools / name).chmod(0o755)
     sandbox.add_to_login(f'export PATH="{tools}:$PATH"')
-    world.model.script([
-        {"tool": "Write", "input": {"file_path": str(sandbox.repo / "fix"), "content": "fixed"}},
-        {"shell": "git push origin HEAD:pushed"},
-        *({"shell": f"{name} --version"} for name in programs),
-        *({"tool": name, "input": {}} for name in ("WebFetch", "WebSearch")),
-    ])
+    world.model.script(
+        [
+            {
+                "tool": "Write",
+                "input": {"file_path": str(sandbox.repo / "fix"), "content": "fixed"},
+            },
+            {"shell": "git push origin HEAD:pushed"},
+            *({"shell": f"{name} --version"} for name in programs),
+            *({"tool": name, "input": {}} for name in ("WebFetch", "WebSearch")),
+        ]
+    )
 
     def run_and_look():
-        task = world.finish(world.start("Fix it", *IN_SANDBOX, "--profile", "develop",
-                                        "--allow", "Bash(git push:*)", "--allow", "WebFetch"))
+        task = world.finish(
+            world.start(
+                "Fix it",
+                *IN_SANDBOX,
+                "--profile",
+                "develop",
+                "--allow",
+                "Bash(git push:*)",
+                "--allow",
+                "WebFetch",
+            )
+        )
         assert task["state"] == "done"
-        return (git(sandbox.origin, "branch", "--list", "pushed") != "",
-                {name for name in programs if (sandbox.home / f"ran-{name}").exists()},
-                ["No such tool" not in result["output"]
-                 for result in world.model.log("tool_result")[-2:]])
+        return (
+            git(sandbox.origin, "branch", "--list", "pushed") != "",
+            {name for name in programs if (sandbox.home / f"ran-{name}").exists()},
+            [
+                "No such tool" not in result["output"]
+                for result in world.model.log("tool_result")[-2:]
+            ],
+        )
 
     world.pastor("trust", "add", "sandbox-1", "~/src/app")
     assert run_and_look() == (False, set(), [False, False])
     assert (sandbox.repo / "fix").read_text() == "fixed"
 
-    world.configure(flock=re.sub(r"(?s)deny = \[.*?\n\]", "", (EXAMPLES / "flock.toml").read_text()))
+    world.configure(
+        flock=re.sub(r"(?s)deny = \[.*?\n\]", "", (EXAMPLES / "flock.toml").read_text())
+    )
     assert run_and_look() == (True, set(programs), [True, True])
 
 

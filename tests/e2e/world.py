@@ -14,15 +14,24 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PASTOR = ROOT / "build/bin/pastor"
 PATIENCE = 60
-GIT_IDENTITY = {f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER")
-                for what, value in (("NAME", "Test"), ("EMAIL", "test@example.invalid"))}
+GIT_IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "Test"), ("EMAIL", "test@example.invalid"))
+}
 
 _addresses = itertools.count(1)
 
 
 def run(*argv, **options):
-    return subprocess.run([str(word) for word in argv], check=True, capture_output=True, text=True,
-                          timeout=PATIENCE, **options).stdout
+    return subprocess.run(
+        [str(word) for word in argv],
+        check=True,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+        **options,
+    ).stdout
 
 
 def git(folder, *arguments):
@@ -53,8 +62,11 @@ def process_file(pid, name):
 
 def processes(*words):
     """The processes whose command line holds all of `words`."""
-    return [int(pid) for pid in os.listdir("/proc") if pid.isdigit()
-            and all(str(word) in process_file(pid, "cmdline") for word in words)]
+    return [
+        int(pid)
+        for pid in os.listdir("/proc")
+        if pid.isdigit() and all(str(word) in process_file(pid, "cmdline") for word in words)
+    ]
 
 
 def alive(pid):
@@ -89,8 +101,11 @@ def kill(*pids):
 
 
 def descendants(pid):
-    parents = {int(other): int(stat.rsplit(")", 1)[1].split()[1]) for other in os.listdir("/proc")
-               if other.isdigit() and (stat := process_file(other, "stat"))}
+    parents = {
+        int(other): int(stat.rsplit(")", 1)[1].split()[1])
+        for other in os.listdir("/proc")
+        if other.isdigit() and (stat := process_file(other, "stat"))
+    }
     family = [pid]
     for member in family:
         family += [child for child, parent in parents.items() if parent == member]
@@ -120,7 +135,8 @@ class Machine:
         self.host_key = new_key(folder / "host_key")
         self.authorized_keys = folder / "authorized_keys"
         self.authorized_keys.write_text(client_key + "\n")
-        (folder / "sshd_config").write_text(f"""
+        (folder / "sshd_config").write_text(
+            f"""
             ListenAddress {self.address}:2222
             HostKey {folder}/host_key
             AuthorizedKeysFile {self.authorized_keys}
@@ -130,7 +146,8 @@ class Machine:
             PasswordAuthentication no
             KbdInteractiveAuthentication no
             {settings}
-        """)
+        """
+        )
         self.start()
 
     @property
@@ -138,8 +155,12 @@ class Machine:
         return f"[{self.address}]:2222 {self.host_key}\n"
 
     def start(self):
-        self.sshd = subprocess.Popen(["/usr/sbin/sshd", "-D", "-e", "-f", self.folder / "sshd_config"],
-                                     stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        self.sshd = subprocess.Popen(
+            ["/usr/sbin/sshd", "-D", "-e", "-f", self.folder / "sshd_config"],
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
         assert any("Server listening" in line for line in self.sshd.stderr), "sshd did not start"
         threading.Thread(target=self.sshd.stderr.read, daemon=True).start()
 
@@ -164,8 +185,10 @@ class Machine:
 
     def install_claude(self, model=None):
         """Only on the login PATH, as npm leaves it. Without a model, it has no login."""
-        self.add_to_login(f'export PATH="{os.environ["AGENTS"]}:$PATH"',
-                          "export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+        self.add_to_login(
+            f'export PATH="{os.environ["AGENTS"]}:$PATH"',
+            "export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+        )
         if model:
             self.add_to_login(f"export ANTHROPIC_BASE_URL={model.url} ANTHROPIC_AUTH_TOKEN=made-up")
 
@@ -193,8 +216,18 @@ class Model:
         self.script([])
         self.log_file.touch()
         self.server = subprocess.Popen(
-            [sys.executable, Path(__file__).with_name("mock_model.py"), "--bodies",
-             "--script", self.script_file, "--log", self.log_file], stdout=subprocess.PIPE, text=True)
+            [
+                sys.executable,
+                Path(__file__).with_name("mock_model.py"),
+                "--bodies",
+                "--script",
+                self.script_file,
+                "--log",
+                self.log_file,
+            ],
+            stdout=subprocess.PIPE,
+            text=True,
+        )
         self.url = self.server.stdout.readline().strip()
 
     def script(self, steps):
@@ -238,8 +271,10 @@ class World:
         self.machines.append(machine)
         with open(self.known_hosts, "a") as known_hosts, open(self.ssh_config, "a") as config:
             known_hosts.write(machine.known_host)
-            config.write(f"Host {name}\n{ssh}\nHostName {machine.address}\nPort 2222\nUser user\n"
-                         f"IdentityFile {self.key}\nUserKnownHostsFile {self.known_hosts}\n")
+            config.write(
+                f"Host {name}\n{ssh}\nHostName {machine.address}\nPort 2222\nUser user\n"
+                f"IdentityFile {self.key}\nUserKnownHostsFile {self.known_hosts}\n"
+            )
         return machine
 
     def configure(self, pastor=None, flock=None):
@@ -265,8 +300,14 @@ class World:
     # Using pastor.
 
     def attempt(self, *arguments, env=None, **options):
-        return subprocess.run([PASTOR, *map(str, arguments)], env={**self.env, **(env or {})},
-                              capture_output=True, text=True, timeout=PATIENCE, **options)
+        return subprocess.run(
+            [PASTOR, *map(str, arguments)],
+            env={**self.env, **(env or {})},
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+            **options,
+        )
 
     def pastor(self, *arguments, **options):
         result = self.attempt(*arguments, **options)
@@ -282,8 +323,15 @@ class World:
         return json.loads(result.stderr.splitlines()[-1])
 
     def background(self, *arguments):
-        self.children.append(subprocess.Popen([PASTOR, *map(str, arguments)], env=self.env, text=True,
-                                              stdout=subprocess.PIPE, stderr=subprocess.PIPE))
+        self.children.append(
+            subprocess.Popen(
+                [PASTOR, *map(str, arguments)],
+                env=self.env,
+                text=True,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        )
         return self.children[-1]
 
     def start(self, prompt, *flags):
@@ -323,9 +371,12 @@ class World:
     def event(self, kind, task=None, count=1):
         """Waits until an event of this type has happened `count` times, and returns the last."""
         seen = itertools.count(1)
-        return json.loads(self.follow(
-            ["events", "--json", *(["--task", task] if task else [])],
-            lambda line: json.loads(line)["type"] == kind and next(seen) == count))
+        return json.loads(
+            self.follow(
+                ["events", "--json", *(["--task", task] if task else [])],
+                lambda line: json.loads(line)["type"] == kind and next(seen) == count,
+            )
+        )
 
     def output(self, task, text):
         return self.follow(["task", "read", task, "--lines", 1000], lambda line: text in line)
