@@ -15,6 +15,8 @@ find_package(Threads REQUIRED)
 pkg_check_modules(HEAD_LIBRARIES REQUIRED IMPORTED_TARGET libssh libxxhash)
 pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET sqlite3 tomlplusplus)
 find_library(SQLITECPP SQLiteCpp REQUIRED)
+find_library(DATE_TZ date-tz REQUIRED)
+find_library(CURL curl REQUIRED)
 find_library(UTF8PROC libutf8proc.a REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
@@ -29,6 +31,9 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS profiles/built_in.toml)
 file(READ profiles/built_in.toml PASTOR_BUILT_IN_PROFILES)
 configure_file(profiles/built_in_toml.hpp.in profiles/built_in_toml.hpp @ONLY)
+
+# How Debian built its time zone library.
+set_property(SOURCE core/jobs/cron.cpp PROPERTY COMPILE_DEFINITIONS USE_OS_TZDB=1 ONLY_C_LOCALE=1)
 
 # A library of every source file in some folders.
 function(pastor_library name)
@@ -53,13 +58,17 @@ pastor_library(core FOLDERS core USES ${UTF8PROC} Threads::Threads)
 pastor_library(profiles FOLDERS profiles USES core)
 pastor_library(transport FOLDERS transport USES core ${HEAD_LIBRARIES_LINK_LIBRARIES})
 pastor_library(runner FOLDERS runner USES profiles)
-pastor_library(head FOLDERS head USES profiles transport core ${SQLITECPP} ${CORE_LIBRARIES_LINK_LIBRARIES})
+pastor_library(connectors FOLDERS connectors USES core)
+pastor_library(head FOLDERS head USES connectors profiles transport core ${SQLITECPP} ${DATE_TZ}
+                                      ${CORE_LIBRARIES_LINK_LIBRARIES})
 pastor_library(cli FOLDERS cmd USES core)
 
 add_executable(pastor cmd/pastor_main.cpp)
 add_executable(pastor-head cmd/head_main.cpp)
 add_executable(pastor-runner cmd/runner_main.cpp)
+add_executable(pastor-connector cmd/connector_main.cpp)
 target_link_libraries(pastor PRIVATE cli)
+target_link_libraries(pastor-connector PRIVATE connectors ${CURL})
 target_link_libraries(pastor-head PRIVATE head)
 target_link_libraries(pastor-runner PRIVATE cli runner)
 # Static: the CLI starts in half the time, and the runner needs nothing on its machine.

@@ -7,14 +7,18 @@ namespace pastor::cli {
 
 Command bridge_command();
 Command config_command();
+Command connector_command();
 Command events_command();
 Command flock_command();
+Command job_command();
 Command machine_command();
+Command outbox_command();
 Command profile_command();
 Command queue_command();
 Command serve_command();
 Command status_command();
 Command task_command();
+Command tick_command();
 Command trust_command();
 
 // `task` has enough verbs for three files.
@@ -23,6 +27,15 @@ std::vector<Command> task_reading_commands();
 
 /// The table of `machine list`, which `status` shows too.
 void print_machines(const Json& machines, bool wide);
+
+/// The table of `job list`, likewise.
+void print_jobs(const Json& jobs, bool wide);
+
+/// What runs did, and each item that they held back.
+void print_runs(const Json& runs);
+
+/// Throws `connector_failed` or the like if one of them did not succeed.
+void require_runs_succeeded(const Json& runs);
 
 /// Each problem of a config report, on a line of its own.
 void print_problems(const Json& report);

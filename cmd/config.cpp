@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "cmd/cli/local_head.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands.hpp"
 #include "core/base/json.hpp"
@@ -13,8 +14,7 @@ namespace {
 /// By the head's program, so that what is checked is what a head would load.
 Json check_files() {
     Pipe report = make_pipe();
-    Spawn checker{{sibling_program("pastor-head"), "check"}};
-    checker.environment["PASTOR_CONFIG_DIR"] = Places::from_environment().config;
+    Spawn checker = head_program(Places::from_environment(), "check");
     checker.descriptors = {-1, report.write.get(), STDERR_FILENO};
     const pid_t child = spawn(checker);
     report.write = Fd();

@@ -14,6 +14,9 @@ std::string line_of(const Json& event) {
                                    text_of(task, "state"), "job=" + text_of(task, "job")});
     } else if (const Json& machine = event["machine"]; !machine.is_null()) {
         words.insert(words.end(), {"-", text_of(machine, "name"), text_of(machine, "channel")});
+    } else {
+        words.insert(words.end(), {"-", "-", "-", "job=" + text_of(event, "job"),
+                                   text_of(member(event, "detail"), "error")});
     }
     return printable_line(join(words, "  ")) + "\n";
 }

@@ -28,7 +28,7 @@ int run(std::string_view role) {
     } else if (role == "offline") {
         serve_offline(places);
     } else if (role == "check") {
-        tell_starter(check_config(places.config));
+        tell_starter(check_config(places));
     } else {
         log_line("pastor-head is run by pastor; use `pastor serve`");
         return 2;

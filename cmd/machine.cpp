@@ -111,10 +111,7 @@ void authorized_key(const Invocation& call) {
     const std::string key = read_public_key(call.value("--key").value());
     const Json machine = call.head.call({{"op", "machine.describe"}, {"name", call.value("NAME")}},
                                         IfDown::read_store);
-    std::string program;
-    for (const char c : shell_quote(own_executable().string())) {
-        program += c == '"' ? std::string("\\\"") : std::string(1, c);
-    }
+    const std::string program = replace_all(shell_quote(own_executable().string()), "\"", "\\\"");
     const std::string line = fmt::format(
         "command=\"{} bridge --agent --machine {}\",no-pty,no-user-rc,no-port-forwarding,"
         "no-agent-forwarding,no-X11-forwarding {}",

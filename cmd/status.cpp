@@ -21,22 +21,24 @@ void show(const Invocation& call) {
     }
     const Json& head = status["head"];
     const bool running = head["running"] == true;
-    Strings counts;
-    for (const auto& entry : status["tasks"].items()) {
-        counts.push_back(fmt::format("{} {}", text_of(entry.value()), entry.key()));
-    }
+
     Fields fields;
     fields.add("head", running ? fmt::format("running since {} (pid {}, version {})",
                                              text_of(head, "started_at"), text_of(head, "pid"),
                                              text_of(head, "version"))
-                               : "not running; the next command that needs it starts it");
-    fields.add("tasks", counts.empty() ? "none live" : join(counts, ", "));
+                               : "not running; no job runs until a command starts it");
+    fields.add("tasks", status["tasks"].empty() ? "none live" : counts_of(status["tasks"]));
     fields.add("config", config_line(status["config"]));
+    fields.add_if_any("outbox", counts_of(status["outbox"]));
     fields.print();
     print_problems(status["config"]);
     if (running) {
         print("\n");
         print_machines(status["machines"], false);
+    }
+    if (!status["jobs"].empty()) {
+        print("\n");
+        print_jobs(status["jobs"], false);
     }
 }
 

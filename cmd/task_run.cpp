@@ -12,18 +12,8 @@ namespace pastor::cli {
 namespace {
 
 /// A file's byte order mark and CRLF line ends are how it was saved, not what it says.
-std::string as_typed(std::string text) {
-    if (constexpr std::string_view kMark = "\xef\xbb\xbf"; text.starts_with(kMark)) {
-        text.erase(0, kMark.size());
-    }
-    std::size_t kept = 0;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        if (text[at] != '\r' || text[at + 1] != '\n') {
-            text[kept++] = text[at];
-        }
-    }
-    text.resize(kept);
-    return text;
+std::string as_typed(std::string_view text) {
+    return replace_all(without_byte_order_mark(text), "\r\n", "\n");
 }
 
 std::string prompt_of(const Invocation& call) {
@@ -67,6 +57,19 @@ Json settings_of(const Invocation& call) {
             {"deny", call.values("--deny")}};
 }
 
+void run_on_each(const Invocation& call, Json request) {
+    request["op"] = "task.run_each";
+    const Json copies = call.head.call(std::move(request), IfDown::start_head);
+    if (!call.has("--wait")) {
+        return call.json() ? print_json(copies) : print_task_table(copies, false);
+    }
+    notify(fmt::format("waiting for {} to {}; they run on if you interrupt this",
+                       name_of_task(copies.front()), name_of_task(copies.back())));
+    const Json results = await_fan_out(call, copies[0]["id"].get<TaskId>());
+    call.json() ? print_json(results) : print_results(results);
+    require_all_passed(results);
+}
+
 void run(const Invocation& call) {
     const auto repo = call.value("--repo");
     Json request{{"prompt", prompt_of(call)},
@@ -80,10 +83,16 @@ void run(const Invocation& call) {
                    {"layer", settings_of(call)}}}};
     if (call.has("--dry-run")) {
         request["op"] = "task.dry_run";
-        const Json task = call.head.call(std::move(request), IfDown::read_store);
+        Json task = call.head.call(std::move(request), IfDown::read_store);
+        if (call.has("--each") && !call.json()) {
+            task["machine"] = task["matching_machines"];
+        }
         return call.json() ? print_json(task) : print_description(task, false);
     }
     request.update({{"op", "task.run"}, {"token", random_hex(32)}});
+    if (call.has("--each")) {
+        return run_on_each(call, std::move(request));
+    }
     Json task = call.head.call(std::move(request), IfDown::start_head);
     if (!call.has("--wait")) {
         return print_task(call, task);
@@ -116,6 +125,7 @@ Command task_run_command() {
          {"--flock NAME", "Run in this flock"},
          {"--machine NAME", "Run on this machine"},
          {"--tag TAG...", "Run only on a machine with this tag; may repeat"},
+         {"--each", "Run a copy on every matching machine; --wait ends with a pass/fail table"},
          {"--repo PATH", "The folder to work in; quote '~/…' to mean the machine's home"},
          {"--agent NAME", "claude, shell, or an agent from pastor.toml"},
          {"--agent-arg ARG...", "An argument for the agent; may repeat"},

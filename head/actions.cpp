@@ -58,6 +58,20 @@ void add_round(Ledger& ledger, Task& task, const std::string& prompt) {
     ledger.store().set_prompt(task.id, ++task.last_round, prompt);
 }
 
+TaskId enqueue(Ledger& ledger, Task task, const Submission& submission) {
+    Store& store = ledger.store();
+    const TaskId id = task.id = store.last_task_id() + 1;
+    store.set_last_task_id(id);
+    task.created_at = ledger.now();
+    add_round(ledger, task, submission.prompt);
+    if (submission.source) {
+        store.set_source(id, *submission.source);
+    }
+    lifecycle::queue_next_round(task, ledger.now());
+    ledger.save(std::move(task));
+    return id;
+}
+
 /// Refuses now what the router would refuse later, so that the task stays as it was.
 void reopen(Ledger& ledger, Task task) {
     forecast(ledger.board(), task);
@@ -99,7 +113,7 @@ std::string repo_key(std::string repo) {
     return repo;
 }
 
-Task draft(const Ledger& ledger, const Submission& submission) {
+Task draft(const Board& board, const Submission& submission) {
     check_prompt(submission.prompt);
     Task task;
     Request& request = task.request = submission.request;
@@ -108,32 +122,46 @@ Task draft(const Ledger& ledger, const Submission& submission) {
     if (request.repo) {
         request.repo = repo_key(*request.repo);
     }
-    const Config& config = ledger.config();
+    const Config& config = board.config;
     const Flock& flock = choose_flock(config, request);
     const RankedPriority ranked = choose_priority(config, flock, request);
     task.flock = flock.name;
     task.priority = ranked.priority;
     task.priority_from = ranked.from;
-    task.standing_denies = standing_denies(config, flock, request);
-    task.title = clip(first_line(submission.prompt), kMaxTitleChars);
+    task.standing_denies = Shared(standing_denies(config, flock, request));
+    task.job = submission.job;
+    task.title = clip(first_line(submission.title.empty() ? submission.prompt : submission.title),
+                      kMaxTitleChars);
     if (submission.description) {
         task.description = clip(*submission.description, kMaxTitleChars);
     }
     task.retry_of = submission.retry_of;
-    task.created_at = task.updated_at = ledger.now();
-    task.setup = forecast(ledger.board(), task).setup;
+    task.setup = forecast(board, task).setup;
     return task;
 }
 
 TaskId submit(Ledger& ledger, const Submission& submission) {
-    Task task = draft(ledger, submission);
-    Store& store = ledger.store();
-    const TaskId id = task.id = store.last_task_id() + 1;
-    store.set_last_task_id(id);
-    add_round(ledger, task, submission.prompt);
-    lifecycle::queue_next_round(task, ledger.now());
-    ledger.save(std::move(task));
-    return id;
+    return enqueue(ledger, draft(ledger.board(), submission), submission);
+}
+
+FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& for_task) {
+    const TaskId first = ledger.store().last_task_id() + 1;
+    const Strings machines =
+        matching_machines(ledger.board(), draft(ledger.board(), for_task(first)));
+    if (machines.empty()) {
+        throw Error("unknown_machine",
+                    "no machine of the flock matches; check the tags and the caps");
+    }
+    const FanOut fan_out{first, first + std::ssize(machines) - 1};
+    for (TaskId id = first; id <= fan_out.last; ++id) {
+        // Pinned after the draft, so that a machine that refuses fails its own copy and no other.
+        const Submission submission = for_task(id);
+        Task task = draft(ledger.board(), submission);
+        task.request.machine = machines.at(id - first);
+        task.fan_out = fan_out;
+        enqueue(ledger, std::move(task), submission);
+    }
+    return fan_out;
 }
 
 TaskId retry(Ledger& ledger, TaskId id) {
@@ -141,8 +169,8 @@ TaskId retry(Ledger& ledger, TaskId id) {
     require_retryable(earlier, "retried");
     Request request = earlier.request;
     request.flock = earlier.flock;  // Even if another has become the default since.
-    const TaskId copy =
-        submit(ledger, {request, ledger.store().prompt(id, 1), earlier.description, id});
+    const TaskId copy = submit(ledger, {request, ledger.store().prompt(id, 1), earlier.description,
+                                        id, earlier.job, ledger.store().source(id), earlier.title});
     earlier.seen = true;
     ledger.save(std::move(earlier));
     return copy;
@@ -157,7 +185,7 @@ void send(Ledger& ledger, TaskId id, const std::string& text) {
                               : "so resume it first, with `pastor task resume`");
     }
     ledger.record("task.input", task, {{"keys", Json::array()}, {"text_len", text.size()}});
-    if (task.round.placed && !adapter_for(task.setup.kind).converses()) {
+    if (task.round.placed && !adapter_for(task.setup->kind).converses()) {
         return type_into(ledger, task, text);
     }
     check_prompt(text);
@@ -206,7 +234,7 @@ void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summ
     if (summary) {
         check_summary(*summary);
         task.summary = handed_in_summary(task.round.number, *summary, source, ledger.now());
-    } else if (source == "agent" && task.setup.summary == SummaryPolicy::require) {
+    } else if (source == "agent" && task.setup->summary == SummaryPolicy::require) {
         throw Error("summary_required", "{} needs a summary", task_name(id));
     }
     if (task.finished()) {

@@ -10,12 +10,19 @@ struct Submission {
     std::string prompt;
     std::optional<std::string> description;
     std::optional<TaskId> retry_of = {};
+    /// For a job's task.
+    std::string job{kManualJob};
+    std::optional<Source> source = {};
+    std::string title = {};
 };
 
 /// A checked task that has no id yet and is stored nowhere.
-Task draft(const Ledger& ledger, const Submission& submission);
+Task draft(const Board& board, const Submission& submission);
 
 TaskId submit(Ledger& ledger, const Submission& submission);
+
+/// One copy for each machine of the flock that has the tags. `for_task` gives each its submission.
+FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& for_task);
 
 /// A new task with the request and first prompt of a failed or stale one.
 TaskId retry(Ledger& ledger, TaskId id);

@@ -1,18 +1,20 @@
 #pragma once
 
 #include "core/base/loop.hpp"
+#include "core/base/places.hpp"
 
 namespace pastor {
 
-/// Calls `changed` soon after anything is saved in the config folder, which need not exist yet.
+/// Calls `changed` soon after a config file, a job or a connector changes. No folder need exist
+/// yet.
 class ConfigWatch {
 public:
-    ConfigWatch(Loop& loop, fs::path folder, Callback changed);
+    ConfigWatch(Loop& loop, Places places, Callback changed);
 
 private:
     void watch();
 
-    fs::path folder_;
+    Places places_;
     Callback changed_;
     int queue_;
     Timer settle_;

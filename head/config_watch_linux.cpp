@@ -1,5 +1,7 @@
 #include <sys/inotify.h>
 
+#include <vector>
+
 #include "core/base/error.hpp"
 #include "head/config_watch.hpp"
 
@@ -16,8 +18,8 @@ int open_queue() {
 
 }  // namespace
 
-ConfigWatch::ConfigWatch(Loop& loop, fs::path folder, Callback changed)
-    : folder_(std::move(folder)),
+ConfigWatch::ConfigWatch(Loop& loop, Places places, Callback changed)
+    : places_(std::move(places)),
       changed_(std::move(changed)),
       queue_(open_queue()),
       settle_(loop),
@@ -34,9 +36,16 @@ ConfigWatch::ConfigWatch(Loop& loop, fs::path folder, Callback changed)
 void ConfigWatch::watch() {
     constexpr auto kChanges =
         IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF;
-    for (const char* name : {"-", "pastor.toml", "flock.toml"}) {
-        std::error_code ignored;
-        fs::path folder = fs::weakly_canonical(folder_ / name, ignored).parent_path();
+    std::error_code ignored;
+    std::vector<fs::path> files{places_.config / "-", places_.config / "pastor.toml",
+                                places_.config / "flock.toml", places_.jobs() / "-",
+                                places_.connectors() / "-"};
+    files.insert(files.end(), fs::directory_iterator(places_.jobs(), ignored), {});
+    for (const auto& connector : fs::directory_iterator(places_.connectors(), ignored)) {
+        files.push_back(connector.path() / "-");
+    }
+    for (const fs::path& file : files) {
+        fs::path folder = fs::weakly_canonical(file, ignored).parent_path();
         while (::inotify_add_watch(queue_, folder.c_str(), kChanges) < 0 &&
                folder.has_relative_path()) {
             folder = folder.parent_path();

@@ -12,7 +12,9 @@ Head::Head(Loop& loop, Places places, const RunnerImage* runner)
       runner_(runner),
       store_(places_.database()),
       ledger_(store_, current_time()),
-      config_(places_.config, store_) {
+      config_(places_.config, store_),
+      jobs_(
+          loop, places_, ledger_, [this](const Callback& work) { turn(work); }, online()) {
     reload_config();
 }
 
@@ -63,7 +65,7 @@ void Head::background_turn(const std::function<void()>& work) {
 Client::Answer Head::serve(const Json& request) {
     // A command typed right after an edit must see it, however late the watch may be.
     reload_config();
-    Call call{request, ledger_, config_, online()};
+    Call call{request, ledger_, config_, jobs_, online()};
     Json result;
     try {
         turn([&] { result = handle(call); });
@@ -89,12 +91,16 @@ void Head::reload_config() {
     if (online() && config_.error() != nullptr && to_string(*config_.error()) != before) {
         log_line(to_string(*config_.error()));
     }
-    if (config) {
+    const bool changed = config.has_value();
+    if (changed) {
         ledger_.set_config(std::move(*config));
-        if (online()) {
-            match_links_to_config();
-            background_turn([] {});
-        }
+    }
+    if (config_.usable()) {
+        jobs_.reload(changed);
+    }
+    if (changed && online()) {
+        match_links_to_config();
+        background_turn([] {});
     }
 }
 
@@ -133,7 +139,7 @@ void Head::add_link(const Machine& machine) {
             for (const auto& frame : frames) {
                 on_frame(ledger_, name, frame);
                 if (const auto* question = std::get_if<frame::Question>(&frame)) {
-                    answer_question(ledger_, config_, name, *question);
+                    answer_question(ledger_, config_, jobs_, name, *question);
                 }
             }
         });

@@ -39,6 +39,7 @@ private:
     Store store_;
     Ledger ledger_;
     LiveConfig config_;
+    Jobs jobs_;
     std::map<std::string, MachineLink> links_;
     std::list<Client> clients_;
 };

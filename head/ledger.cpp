@@ -81,10 +81,13 @@ void Ledger::save(Task task) {
         record("task." + name_of(task.state), task,
                task.block ? Json{{"question", task.error}} : Json());
     }
-    if (const TaskId id = task.id; task.live()) {
-        board_.live.insert_or_assign(id, std::move(task));
+    if (task.live()) {
+        board_.live.insert_or_assign(task.id, task);
     } else {
-        board_.live.erase(id);
+        board_.live.erase(task.id);
+    }
+    if (task.finished() && before && !before->finished()) {
+        on_finished(task);
     }
 }
 
@@ -128,8 +131,8 @@ void Ledger::record(const std::string& type, const Task& task, Json detail) {
     if (!detail.is_null()) {
         event["detail"] = std::move(detail);
     }
-    if (task.setup.model) {
-        event["model"] = task.setup.model;
+    if (task.setup->model) {
+        event["model"] = task.setup->model;
     }
     if (task.finished() && task.summary) {
         event["summary"] = summary_view(*task.summary);
@@ -146,10 +149,20 @@ void Ledger::record_machine(const std::string& type, const std::string& machine)
     }
 }
 
+void Ledger::record_job(const std::string& type, const std::optional<std::string>& job,
+                        Json detail) {
+    add_event({}, {{"type", type},
+                   {"task", nullptr},
+                   {"job", job},
+                   {"machine", nullptr},
+                   {"detail", std::move(detail)}});
+}
+
 void Ledger::add_event(std::optional<TaskId> task, Json record) {
     record["at"] = format_time(now_);
     record["seq"] = store_.add_event(task, json_line(record));
     effects_.events.push_back(json_line(record));
+    on_event(record);
 }
 
 }  // namespace pastor

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/routing/router.hpp"
-#include "core/store/store.hpp"
+#include "core/store/job_store.hpp"
 
 namespace pastor {
 
@@ -30,6 +30,7 @@ public:
 
     Time now() const { return now_; }
     Store& store() { return store_; }
+    JobStore& job_store() { return job_store_; }
     const Board& board() const { return board_; }
     const Config& config() const { return board_.config; }
 
@@ -51,6 +52,11 @@ public:
 
     void record(const std::string& type, const Task& task, Json detail);
     void record_machine(const std::string& type, const std::string& machine);
+    void record_job(const std::string& type, const std::optional<std::string>& job, Json detail);
+
+    /// These run inside the turn, so that what they store is committed with its cause.
+    std::function<void(const Json& record)> on_event = [](const Json&) {};
+    std::function<void(const Task&)> on_finished = [](const Task&) {};
 
     /// Whether anything has changed that could move the queue, since this was last asked.
     bool take_need_to_route() { return std::exchange(need_to_route_, false); }
@@ -63,6 +69,7 @@ private:
     void add_event(std::optional<TaskId> task, Json record);
 
     Store& store_;
+    JobStore job_store_{store_};
     Board board_;
     Time now_;
     Effects effects_;

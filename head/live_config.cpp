@@ -1,6 +1,7 @@
 #include "head/live_config.hpp"
 
 #include "core/base/json.hpp"
+#include "head/jobs/book.hpp"
 #include "head/planning.hpp"
 
 namespace pastor {
@@ -72,10 +73,18 @@ Json LiveConfig::view() const {
     return view;
 }
 
-Json check_config(const fs::path& folder) {
+Json check_config(const Places& places) {
     Problems problems;
-    load_config(read_config_files(folder, problems), folder, built_ins(), problems);
-    return report(folder, problems);
+    Board board;
+    board.config = load_config(read_config_files(places.config, problems), places.config,
+                               built_ins(), problems);
+    board.agents = agent_rules();
+    // Under a broken config, a job can still be wrong in itself.
+    JobBook book(places);
+    book.refresh(board, true, first_error(problems) == nullptr);
+    const Problems of_jobs = book.problems();
+    problems.insert(problems.end(), of_jobs.begin(), of_jobs.end());
+    return report(places.config, problems);
 }
 
 }  // namespace pastor

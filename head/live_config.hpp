@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/places.hpp"
 #include "core/config/load.hpp"
 #include "core/store/store.hpp"
 
@@ -34,6 +35,6 @@ private:
 };
 
 /// Every problem in the files, with no head and no database.
-Json check_config(const fs::path& folder);
+Json check_config(const Places& places);
 
 }  // namespace pastor

@@ -1,5 +1,6 @@
 #include "head/machine_link.hpp"
 
+#include "connectors/catalogue.hpp"
 #include "core/base/error.hpp"
 
 namespace pastor {
@@ -76,7 +77,7 @@ void MachineLink::connect() {
     try {
         attempt_ = std::make_unique<Attempt>(loop_, runner_, target_);
         Attempt& attempt = *attempt_;
-        Wire wire = dial(address_, std::min(patience_, kLongestConnect));
+        Wire wire = dial(address_, std::min(patience_, kLongestConnect), built_in_secrets());
         attempt.carrier = wire.carrier;
         attempt.error_stream.emplace(
             loop_, std::move(wire.errors), Stream::Handlers{[&attempt](std::string_view bytes) {

@@ -11,7 +11,8 @@ AgentRules agent_rules() {
                 const Adapter& adapter = adapter_for(setup.kind);
                 adapter.vet(setup);
                 // Nobody asks a plain command for a summary, so none is required unless by name.
-                if (!adapter.converses() && setup.from["summary"] != "task") {
+                if (const auto& from = setup.from["summary"];
+                    !adapter.converses() && from != "task" && !from.starts_with("job ")) {
                     setup.summary = SummaryPolicy::off;
                 }
             },
@@ -24,7 +25,7 @@ bool reads_fleet(const Config& config, const Task& task) {
 }
 
 Plan plan_for(const Config& config, const Task& task) {
-    const Setup& setup = task.setup;
+    const Setup& setup = *task.setup;
     Plan plan;
     plan.launch = task.round.launch;
     plan.task = task.id;

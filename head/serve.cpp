@@ -44,7 +44,7 @@ void serve(const Places& places, const Callback& ready) {
 
     Loop loop;
     Head head(loop, places, &runner);
-    const ConfigWatch watch(loop, places.config, [&] { head.reload_config(); });
+    const ConfigWatch watch(loop, places, [&] { head.reload_config(); });
     const Signals termination(loop, {SIGTERM, SIGINT, SIGHUP}, [&] { head.shut_down(); });
     const Acceptor acceptor(loop, listen_at(places.socket()),
                             [&](Fd socket) { head.admit(std::move(socket)); });

@@ -10,14 +10,23 @@ namespace {
 
 constexpr std::size_t kBriefPromptChars = 2000;
 
-Json time_view(const std::optional<Time>& time) { return time ? Json(format_time(*time)) : Json(); }
+Json item_view(Store& store, const Task& task, Prompt prompt) {
+    const auto source = task.job != kManualJob ? store.source(task.id) : std::nullopt;
+    Json item = source ? parse_json(source->item) : Json();
+    for (Json& field : item) {
+        if (prompt == Prompt::brief && field.is_string()) {
+            field = first_chars(field.get<std::string>(), kBriefPromptChars);
+        }
+    }
+    return item;
+}
 
 Json spec_view(const Task& task) {
-    const Setup& setup = task.setup;
-    Json spec{{"agent", setup.agent},      {"agent_args", setup.agent_args},
-              {"repo", task.request.repo}, {"worktree", false},
-              {"branch", nullptr},         {"machine", task.request.machine},
-              {"tags", task.request.tags}, {"timeout_secs", setup.timeout}};
+    const Setup& setup = *task.setup;
+    Json spec{{"agent", setup.agent},          {"agent_args", setup.agent_args},
+              {"repo", task.request.repo},     {"worktree", false},
+              {"branch", task.request.branch}, {"machine", task.request.machine},
+              {"tags", task.request.tags},     {"timeout_secs", setup.timeout}};
     if (!setup.lists.allow.empty()) {
         spec["allow"] = patterns_of(setup.lists.allow);
     }
@@ -54,6 +63,8 @@ std::string host_of(const Address& address) {
 
 }  // namespace
 
+Json time_view(const std::optional<Time>& time) { return time ? Json(format_time(*time)) : Json(); }
+
 Json summary_view(const Summary& summary) {
     Json view = summary;
     view["at"] = format_time(summary.at);
@@ -65,7 +76,7 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
     Json view{
         {"id", task.id},
         {"job", task.job},
-        {"item", nullptr},
+        {"item", item_view(ledger.store(), task, prompt)},
         {"prompt", ledger.store().prompt(
                        task.id, 1, prompt == Prompt::whole ? kMaxPromptBytes : kBriefPromptChars)},
         {"machine", task.machine},
@@ -78,16 +89,18 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"queue_pos", position != ledger.queue_positions.end() ? Json(position->second) : Json()},
         {"role", nullptr},
         {"retry_of", task.retry_of},
-        {"model", task.setup.model},
-        {"profile", task.setup.profile},
-        {"mode", task.setup.mode},
+        {"fan_out", task.fan_out},
+        {"model", task.setup->model},
+        {"profile", task.setup->profile},
+        {"mode", task.setup->mode},
         {"fallback", Json::array()},
         {"title", task.title},
         {"description", task.description.value_or(task.title)},
-        {"description_from", task.description ? "task" : "prompt"},
+        {"description_from",
+         task.description ? task.request.origin : (task.job == kManualJob ? "prompt" : "item")},
         {"workspace_id", nullptr},
         {"pane_id", nullptr},
-        {"agent_name", task.setup.agent},
+        {"agent_name", task.setup->agent},
         {"round", task.round.number},
         {"follow_ups", task.last_round - task.round.number},
         {"exit_code", task.exit_code},
@@ -112,25 +125,43 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
     return view;
 }
 
+Json fan_out_view(Ledger& ledger, const FanOut& fan_out) {
+    Json rows = Json::array();
+    for (TaskId id = fan_out.first; id <= fan_out.last; ++id) {
+        if (const auto task = ledger.store().task(id)) {
+            const bool said = task->summary && task->summary->source != "pane";
+            rows.push_back(
+                {{"id", id},
+                 {"machine", task->machine ? task->machine : task->request.machine},
+                 {"state", task->state},
+                 {"result",
+                  !task->finished() ? "pending" : (task->state == State::done ? "pass" : "fail")},
+                 {"note", said && !task->error ? clip(first_line(task->summary->text), 200)
+                                               : task->error}});
+        }
+    }
+    return rows;
+}
+
 Json setup_view(const Task& task, const Plan& plan) {
     StringMap env = plan.env;
     for (auto& [name, value] : env) {
         value = looks_secret(name, value) ? "[hidden]" : value;
     }
-    StringMap origins = task.setup.from;
+    StringMap origins = task.setup->from;
     origins["priority"] = task.priority_from;
     Json enforcement = Json::array();
-    for (const auto& held : adapter_for(task.setup.kind).enforcement(task.setup)) {
+    for (const auto& held : adapter_for(task.setup->kind).enforcement(*task.setup)) {
         enforcement.push_back(
             {{"restriction", held.restriction}, {"by", held.by}, {"gap", held.gap}});
     }
-    return {{"kind", task.setup.kind},
+    return {{"kind", task.setup->kind},
             {"origins", origins},
-            {"rules", task.setup.lists},
+            {"rules", task.setup->lists},
             {"enforcement", enforcement},
             {"argv", plan.argv},
             {"env", env},
-            {"summary_policy", task.setup.summary}};
+            {"summary_policy", task.setup->summary}};
 }
 
 Json machine_view(const Board& board, const Machine& machine, const Load& load) {

@@ -15,6 +15,10 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt);
 /// enforces each restriction.
 Json setup_view(const Task& task, const Plan& plan);
 
+/// Each copy's machine, and whether it passed.
+Json fan_out_view(Ledger& ledger, const FanOut& fan_out);
+
+Json time_view(const std::optional<Time>& time);
 Json summary_view(const Summary& summary);
 Json machine_view(const Board& board, const Machine& machine, const Load& load);
 Json flock_view(const Board& board, const Flock& flock);

@@ -27,11 +27,11 @@ std::string load_instance(const fs::path& root) {
 
 }  // namespace
 
-Claims::Claims(fs::path root)
+Claims::Claims(const fs::path& root)
     : rounds_(root / "rounds"), released_(root / "released"), boot_(boot_id()) {
     make_private_folder(rounds_);
     make_private_folder(released_);
-    instance_ = load_instance(std::move(root));
+    instance_ = load_instance(root);
     for (const auto& entry : fs::directory_iterator(released_)) {
         if (entry.last_write_time() + kRememberReleased < fs::file_time_type::clock::now()) {
             fs::remove(entry);

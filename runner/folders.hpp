@@ -25,7 +25,7 @@ struct RoundFolder {
 /// What a machine holds for one head. Only the link that has its lock may use it.
 class Claims {
 public:
-    explicit Claims(fs::path root);
+    explicit Claims(const fs::path& root);
 
     frame::Hello hello() const;
 

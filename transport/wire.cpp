@@ -18,6 +18,7 @@ namespace {
 struct Carrier {
     Address address;
     Seconds timeout;
+    Strings withheld;
     Fd stream;
     Fd errors;
     std::promise<std::string> name;
@@ -25,6 +26,9 @@ struct Carrier {
     void run_program(const Strings& argv) {
         Spawn request{argv};
         request.argv[0] = expand_home(argv[0], variable("HOME"));
+        for (const auto& secret : withheld) {
+            request.environment.erase(secret);
+        }
         request.descriptors = {stream.get(), stream.get(), errors.get()};
         const pid_t child = spawn(request);
         stream = Fd();
@@ -73,10 +77,11 @@ struct Carrier {
 
 }  // namespace
 
-Wire dial(const Address& address, Seconds connect_timeout) {
+Wire dial(const Address& address, Seconds connect_timeout, const Strings& withheld) {
     auto [near, far] = make_socket_pair();
     Pipe errors = make_pipe();
-    Carrier carrier{address, connect_timeout, std::move(far), std::move(errors.write), {}};
+    Carrier carrier{address,        connect_timeout,         withheld,
+                    std::move(far), std::move(errors.write), {}};
     Wire wire{std::move(near), std::move(errors.read), carrier.name.get_future()};
     std::thread(std::move(carrier)).detach();
     return wire;

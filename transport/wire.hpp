@@ -19,7 +19,8 @@ struct Wire {
 
 /// Returns at once. Whatever may block (name lookups, the ssh agent, the handshake) happens on a
 /// thread that lives as long as the wire, so a slow machine delays no other.
-Wire dial(const Address& address, Seconds connect_timeout);
+/// A program that carries it does not inherit the variables in `withheld`.
+Wire dial(const Address& address, Seconds connect_timeout, const Strings& withheld);
 
 /// One sentence, with the mend where one is known, from what a wire said on `errors`.
 std::string explain_failure(const Address& address, std::string_view errors);

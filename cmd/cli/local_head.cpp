@@ -12,17 +12,22 @@ namespace {
 
 constexpr std::uintmax_t kRotateLogAt = 10 << 20;
 
+}  // namespace
+
 Spawn head_program(const Places& places, const char* role) {
     Spawn head{{sibling_program("pastor-head"), role}};
     // They may be relative to this process's folder, which the head does not share.
-    for (const auto& [name, path] : {std::pair{"PASTOR_CONFIG_DIR", places.config},
-                                     std::pair{"PASTOR_STATE_DIR", places.state}}) {
+    for (const auto& [name, path] :
+         {std::pair{"PASTOR_CONFIG_DIR", places.config},
+          std::pair{"PASTOR_STATE_DIR", places.state}, std::pair{"PASTOR_DATA_DIR", places.data}}) {
         if (head.environment.contains(name)) {
             head.environment[name] = path;
         }
     }
     return head;
 }
+
+namespace {
 
 Fd connect_offline(const Places& places) {
     auto [near, far] = make_socket_pair();

@@ -57,6 +57,14 @@ std::string age_of(const Json& object, const char* key) {
     return format_age(object.at(key).get<Seconds>());
 }
 
+std::string counts_of(const Json& counts) {
+    Strings parts;
+    for (const auto& entry : counts.items()) {
+        parts.push_back(fmt::format("{} {}", text_of(entry.value()), entry.key()));
+    }
+    return join(parts, ", ");
+}
+
 Column::Column(const char* heading, const char* key)
     : Column(heading, [key](const Json& row) { return text_of(row, key); }) {}
 

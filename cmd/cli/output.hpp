@@ -27,6 +27,9 @@ std::string text_of(const Json& object, const char* key);
 /// The age in seconds at `key`, as "3m".
 std::string age_of(const Json& object, const char* key);
 
+/// "2 queued, 1 running", from an object of counts.
+std::string counts_of(const Json& counts);
+
 struct Column {
     Column(const char* heading, const char* key);
     Column(const char* heading, std::function<std::string(const Json&)> of_row);

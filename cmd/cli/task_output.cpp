@@ -16,6 +16,11 @@ std::string note_of(const Json& task) {
     return caveat.empty() ? note : fmt::format("[{}] {}", caveat, note);
 }
 
+/// A copy of a fan-out belongs to its machine from the start.
+std::string machine_of(const Json& task) {
+    return text_of(member(task, "fan_out").is_null() ? task : task["spec"], "machine");
+}
+
 std::string command_line(const Json& argv) {
     Strings words;
     for (const Json& word : argv) {
@@ -143,7 +148,7 @@ void print_task_table(const Json& tasks, bool wide) {
     std::vector<Column> columns{{"ID", name_of_task},
                                 {"STATE", "state"},
                                 {"PRIORITY", "priority"},
-                                {"MACHINE", "machine"},
+                                {"MACHINE", machine_of},
                                 {"FLOCK", "flock"},
                                 {"AGENT", "agent_name"},
                                 {"MODEL", "model"},
@@ -176,9 +181,12 @@ void print_description(const Json& task, bool all_summaries) {
     fields.add_if_any("caveat", text_of(task, "caveat"));
     fields.add_if_any(dry_run ? "would wait" : "waiting",
                       member(task, "error").is_null() ? text_of(task, "why") : "");
-    fields.add_if_any("description", member(task, "description_from") == "task"
-                                         ? text_of(task, "description")
-                                         : "");
+    fields.add_if_any("description",
+                      task["description"] != task["title"] ? text_of(task, "description") : "");
+    if (const Json& item = member(task, "item"); !item.is_null()) {
+        fields.add("item", fmt::format("{} {} {}", text_of(item, "key"), text_of(task, "title"),
+                                       text_of(item, "url")));
+    }
     add_settings(fields, task);
     add_plan(fields, task);
     if (!dry_run) {
@@ -202,6 +210,28 @@ Json await_task(const Invocation& call, Json request) {
             print(text_of(message, "text"));
         }
     });
+}
+
+Json await_fan_out(const Invocation& call, TaskId task) {
+    const Json request{{"op", "task.results"}, {"id", task}};
+    for (const Json& copy : call.head.call(request, IfDown::read_store)) {
+        await_task(call, {{"id", copy["id"]}, {"brief", true}});
+    }
+    return call.head.call(request, IfDown::read_store);
+}
+
+void print_results(const Json& results) {
+    print_table(
+        {{"MACHINE", "machine"}, {"RESULT", "result"}, {"TASK", name_of_task}, {"NOTE", "note"}},
+        results);
+}
+
+void require_all_passed(const Json& results) {
+    const auto failed = std::count_if(results.begin(), results.end(),
+                                      [](const Json& copy) { return copy["result"] != "pass"; });
+    if (failed > 0) {
+        throw Error("task_not_done", "it failed on {} of {} machines", failed, results.size());
+    }
 }
 
 void require_done(const Json& task) {

@@ -26,6 +26,11 @@ void print_description(const Json& task, bool all_summaries);
 /// Blocks until the task is finished and returns it, telling a person why it waits.
 Json await_task(const Invocation& call, Json request);
 
+/// Waits for every copy that was fanned out with `task`, and returns each one's result.
+Json await_fan_out(const Invocation& call, TaskId task);
+void print_results(const Json& results);
+void require_all_passed(const Json& results);
+
 /// Throws `task_not_done`, with the cause, unless it is done.
 void require_done(const Json& task);
 

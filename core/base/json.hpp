@@ -10,6 +10,7 @@
 #include "core/base/error.hpp"
 #include "core/base/json_fwd.hpp"
 #include "core/base/names.hpp"
+#include "core/base/shared.hpp"
 
 namespace pastor {
 
@@ -79,6 +80,14 @@ struct adl_serializer<std::chrono::time_point<Clock, Duration>> {
     using Point = std::chrono::time_point<Clock, Duration>;
     static void to_json(json& out, Point value) { out = value.time_since_epoch(); }
     static void from_json(const json& in, Point& value) { value = Point(in.get<Duration>()); }
+};
+
+template <typename T>
+struct adl_serializer<pastor::Shared<T>> {
+    static void to_json(json& out, const pastor::Shared<T>& value) { out = *value; }
+    static void from_json(const json& in, pastor::Shared<T>& value) {
+        value = pastor::Shared<T>(in.get<T>());
+    }
 };
 
 template <pastor::NamedEnum Enum>

@@ -14,17 +14,19 @@ fs::path locate(const char* own_variable, const char* xdg_variable, const char* 
         return xdg / "pastor";
     }
     const fs::path home = variable("HOME");
-    if (!home.is_absolute()) {
-        throw Error("config_error", "HOME is not set; set it, or set {}", own_variable);
+    const std::string state = variable("PASTOR_STATE_DIR");
+    if (!home.is_absolute() && state.empty()) {
+        throw Error("config_error", "HOME is not set; set it, or set PASTOR_STATE_DIR");
     }
-    return home / below_home / "pastor";
+    return (home.is_absolute() ? home : fs::absolute(state)) / below_home / "pastor";
 }
 
 }  // namespace
 
 Places Places::from_environment() {
     return {locate("PASTOR_CONFIG_DIR", "XDG_CONFIG_HOME", ".config"),
-            locate("PASTOR_STATE_DIR", "XDG_STATE_HOME", ".local/state")};
+            locate("PASTOR_STATE_DIR", "XDG_STATE_HOME", ".local/state"),
+            locate("PASTOR_DATA_DIR", "XDG_DATA_HOME", ".local/share")};
 }
 
 fs::path sibling_program(const std::string& name) { return own_executable().parent_path() / name; }

@@ -8,8 +8,9 @@ namespace pastor {
 struct Places {
     fs::path config;
     fs::path state;
+    fs::path data;
 
-    /// From `PASTOR_CONFIG_DIR` and `PASTOR_STATE_DIR`, else XDG, else the home folder.
+    /// From `PASTOR_CONFIG_DIR` and its like, else XDG, else the home folder.
     static Places from_environment();
 
     fs::path database() const { return state / "pastor.db"; }
@@ -17,6 +18,12 @@ struct Places {
     fs::path lock() const { return state / "pastor.lock"; }
     fs::path log() const { return state / "serve.log"; }
     fs::path events() const { return state / "events.jsonl"; }
+    fs::path jobs() const { return config / "jobs"; }
+    fs::path job(const std::string& name) const { return jobs() / (name + ".toml"); }
+    fs::path connectors() const { return data / "connectors"; }
+    fs::path env_file(const std::string& connector) const {
+        return config / "connectors" / connector / ".env";
+    }
     /// The runner's folder for machines with `local = true`.
     fs::path local_runner() const { return state / "local"; }
 };

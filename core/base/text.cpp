@@ -139,6 +139,20 @@ std::string lower(std::string_view text) {
     return out;
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+    constexpr std::string_view kMark = "\xef\xbb\xbf";
+    return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
+std::string replace_all(std::string_view text, std::string_view old, std::string_view with) {
+    std::string out;
+    for (auto at = text.find(old); at != std::string_view::npos; at = text.find(old)) {
+        out.append(text.substr(0, at)).append(with);
+        text.remove_prefix(at + old.size());
+    }
+    return out.append(text);
+}
+
 Strings split(std::string_view text, char separator) {
     Strings parts;
     while (!text.empty()) {
@@ -167,11 +181,7 @@ std::string shell_quote(std::string_view word) {
     if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) {
         return std::string(word);
     }
-    std::string quoted = "'";
-    for (const char c : word) {
-        quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    }
-    return quoted + "'";
+    return "'" + replace_all(word, "'", "'\\''") + "'";
 }
 
 std::optional<std::string> nearest(std::string_view typed, const Strings& known) {

@@ -53,7 +53,9 @@ std::string_view last_lines(std::string_view text, std::size_t count);
 std::string_view first_line(std::string_view text);
 
 std::string_view trim(std::string_view text);
+std::string_view without_byte_order_mark(std::string_view text);
 std::string lower(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view old, std::string_view with);
 Strings split(std::string_view text, char separator);
 std::string join(const Strings& parts, std::string_view separator);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <ctime>
 
 namespace pastor {
@@ -59,6 +60,17 @@ std::string format_duration(Seconds duration) {
 std::string format_age(Seconds age) {
     const std::string exact = format_duration(age);
     return exact.substr(0, exact.find_first_of("dhms") + 1);
+}
+
+std::optional<Time> parse_time(const std::string& text) {
+    std::tm parts{};
+    const char* rest = ::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
+    if (rest == nullptr ||
+        ::strptime(rest + std::strspn(rest, ".0123456789"), "%z", &parts) == nullptr) {
+        return std::nullopt;
+    }
+    const long offset = parts.tm_gmtoff;
+    return Time(Seconds(::timegm(&parts) - offset));
 }
 
 std::string format_time(Time time) {

@@ -27,6 +27,9 @@ std::string format_age(Seconds age);
 /// RFC 3339 in UTC, to the second.
 std::string format_time(Time time);
 
+/// Reads RFC 3339 with any offset; fractions of a second are dropped.
+std::optional<Time> parse_time(const std::string& text);
+
 inline Seconds seconds_between(Time earlier, Time later) {
     return std::max(Seconds(0), std::chrono::duration_cast<Seconds>(later - earlier));
 }

@@ -125,6 +125,7 @@ struct Flock {
 struct Config {
     /// A machine that is silent for this long counts as lost.
     Seconds request_timeout{60};
+    int max_tasks_per_run = 5;
     Layer defaults;
     std::map<std::string, Agent> agents;
     std::map<std::string, Model> models;

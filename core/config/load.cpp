@@ -5,9 +5,8 @@
 #include "core/config/sections.hpp"
 
 namespace pastor {
-namespace {
 
-std::string read_source(const fs::path& file, Problems& problems) {
+std::string read_config_file(const fs::path& file, Problems& problems) {
     try {
         const auto text = read_file(file, kMaxConfigBytes);
         if (!text && fs::is_symlink(file)) {
@@ -23,11 +22,9 @@ std::string read_source(const fs::path& file, Problems& problems) {
     }
 }
 
-}  // namespace
-
 ConfigSources read_config_files(const fs::path& folder, Problems& problems) {
-    return {read_source(folder / "pastor.toml", problems),
-            read_source(folder / "flock.toml", problems)};
+    return {read_config_file(folder / "pastor.toml", problems),
+            read_config_file(folder / "flock.toml", problems)};
 }
 
 Config load_config(const ConfigSources& sources, const fs::path& folder, const BuiltIns& built_ins,

@@ -24,6 +24,7 @@ struct BuiltIns {
 };
 
 /// A file that exists but cannot be read adds to `problems`.
+std::string read_config_file(const fs::path& file, Problems& problems);
 ConfigSources read_config_files(const fs::path& folder, Problems& problems);
 
 /// The result may be used only if `problems` gained no error. `folder` is where the files are:

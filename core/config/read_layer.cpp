@@ -4,6 +4,20 @@
 #include "core/config/values.hpp"
 
 namespace pastor {
+namespace {
+
+/// The keys that every layer but a machine may set.
+void read_limits(Table& table, Layer& layer) {
+    layer.timeout = table.duration("timeout");
+    layer.summary = table.choice<SummaryPolicy>("summary");
+    layer.allow = read_patterns(table, "allow");
+    layer.deny = read_patterns(table, "deny");
+    table.unused({"keep_pane"}, "a task's output is kept until the task is pruned");
+    table.unused({"place", "label"}, "pastor does not use herdr");
+    table.unused({"remove_worktree"}, kNotSupported);
+}
+
+}  // namespace
 
 void check_name(Table& table, const std::string& key, std::string_view name, bool allow_capitals) {
     if (!is_name(name, allow_capitals)) {
@@ -72,14 +86,18 @@ Layer read_layer(Table& table, LayerKind kind, const Context& context) {
         return layer;
     }
 
-    layer.timeout = table.duration("timeout");
-    layer.summary = table.choice<SummaryPolicy>("summary");
-    layer.age_after = table.duration("age_after", true);
-    layer.allow = read_patterns(table, "allow");
-    layer.deny = read_patterns(table, "deny");
-    table.unused({"keep_pane"}, "a task's output is kept until the task is pruned");
-    table.unused({"place", "label"}, "pastor does not use herdr");
-    table.unused({"remove_worktree"}, kNotSupported);
+    layer.age_after = table.duration("age_after", Table::Zero::as_never);
+    read_limits(table, layer);
+    return layer;
+}
+
+Layer read_job_layer(Table& table, const Config& config) {
+    Layer layer;
+    layer.agent = table.text("agent");
+    layer.agent_args = table.texts("agent_args");
+    layer.profile = table.one_of("profile", "profile", keys_of(config.profiles));
+    table.unused({"fallback"}, kNotSupported);
+    read_limits(table, layer);
     return layer;
 }
 

@@ -74,7 +74,9 @@ void read_settings(Table& settings, Context& context) {
     }
     if (auto defaults = settings.table("defaults")) {
         config.defaults = read_layer(*defaults, LayerKind::defaults, context);
-        defaults->unused({"max_tasks_per_run", "min_disk", "min_memory"}, kNotSupported);
+        config.max_tasks_per_run =
+            defaults->number("max_tasks_per_run", 1).value_or(config.max_tasks_per_run);
+        defaults->unused({"min_disk", "min_memory"}, kNotSupported);
         defaults->finish();
     }
     accept_earlier_keys(settings);

@@ -4,6 +4,9 @@
 #include <toml++/toml.h>
 
 #include <set>
+#include <sstream>
+
+#include "core/base/json.hpp"
 
 namespace pastor {
 namespace {
@@ -97,6 +100,18 @@ bool Table::has(const std::string& key) const { return node_->table().contains(k
 
 bool Table::has_table(const std::string& key) const { return node_->table()[key].is_table(); }
 
+int Table::line_of(const std::string& key) const {
+    const toml::node* value = node_->table().get(key);
+    return std::max(
+        1, static_cast<int>((value != nullptr ? value : node_->value)->source().begin.line));
+}
+
+Json Table::json() const {
+    std::ostringstream text;
+    text << toml::json_formatter(node_->table());
+    return parse_json(text.str());
+}
+
 std::optional<Table::Node> Table::ask(const std::string& key) {
     asked_.push_back(key);
     const toml::node* value = node_->table().get(key);
@@ -138,18 +153,18 @@ std::optional<int> Table::number(const std::string& key, int least) {
     return std::nullopt;
 }
 
-std::optional<Seconds> Table::duration(const std::string& key, bool allow_never) {
+std::optional<Seconds> Table::duration(const std::string& key, Zero zero) {
     const auto node = ask(key);
     if (!node) {
         return std::nullopt;
     }
     const auto written = node->value->value_or(std::string());
-    if (allow_never && written == "never") {
+    if (zero == Zero::as_never && written == "never") {
         return Seconds(0);
     }
     const auto value = parse_duration(written);
-    if (!value || *value == Seconds(0)) {
-        error(key, "must be a duration above zero", std::string(kDurationHelp));
+    if (!value || (*value == Seconds(0) && zero != Zero::as_number)) {
+        error(key, value ? "cannot be zero" : "must be a duration", std::string(kDurationHelp));
         return std::nullopt;
     }
     return value;
@@ -251,12 +266,9 @@ void Table::warning(const std::string& key, std::string message, std::string men
 
 void Table::report(Severity severity, const std::string& key, std::string message,
                    std::string mend) {
-    const toml::node* value = node_->table().get(key);
-    const auto line = (value != nullptr ? value : node_->value)->source().begin.line;
     const std::string path = path_ + (path_.empty() || key.empty() ? "" : ".") + key;
-    node_->document->problems->push_back({severity, node_->document->file,
-                                          std::max(1, static_cast<int>(line)), clip(path, 200),
-                                          std::move(message), std::move(mend)});
+    node_->document->problems->push_back({severity, node_->document->file, line_of(key),
+                                          clip(path, 200), std::move(message), std::move(mend)});
 }
 
 }  // namespace pastor

@@ -23,12 +23,17 @@ public:
     Strings keys() const;
     bool has(const std::string& key) const;
     bool has_table(const std::string& key) const;
+    /// The table's own line if it lacks `key`.
+    int line_of(const std::string& key) const;
+    /// All of it, for a table whose keys are not pastor's.
+    Json json() const;
 
     std::optional<std::string> text(const std::string& key);
     std::optional<bool> flag(const std::string& key);
     std::optional<int> number(const std::string& key, int least);
-    /// Above zero; or, where it is allowed, "never", which reads as zero.
-    std::optional<Seconds> duration(const std::string& key, bool allow_never = false);
+    /// How a duration of zero may be written, if at all.
+    enum class Zero { refused, as_never, as_number };
+    std::optional<Seconds> duration(const std::string& key, Zero zero = Zero::refused);
     std::optional<Strings> texts(const std::string& key);
     std::optional<Table> table(const std::string& key);
     /// Each `[key.NAME]`.

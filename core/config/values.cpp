@@ -5,7 +5,7 @@
 #include <array>
 #include <cctype>
 
-#include "core/base/text.hpp"
+#include "core/base/redact.hpp"
 
 namespace pastor {
 namespace {
@@ -40,11 +40,8 @@ bool is_variable_name(std::string_view text) {
 }
 
 bool looks_secret(std::string_view name, std::string_view value) {
-    constexpr std::array kPrefixes{"sk-",    "ghp_",  "gho_",  "ghs_", "ghu_",      "github_pat_",
-                                   "glpat-", "xoxb-", "xoxp-", "AKIA", "-----BEGIN"};
     constexpr std::array kLastWords{"token", "secret", "password", "passwd", "key", "apikey"};
-    if (std::any_of(kPrefixes.begin(), kPrefixes.end(),
-                    [&](const char* prefix) { return value.starts_with(prefix); })) {
+    if (has_token_shape(value)) {
         return true;
     }
     const bool is_path = value.starts_with('/') || value.starts_with("~/");

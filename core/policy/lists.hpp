@@ -12,6 +12,8 @@ struct Lists {
     /// A pattern keeps the origin that it first came with, and a denied one leaves `allow`.
     void add(const Rules& more_allow, const Rules& more_deny);
     void add(const Layer& layer, const std::string& from);
+
+    bool operator==(const Lists&) const = default;
 };
 PASTOR_JSON(Lists);
 

@@ -9,29 +9,29 @@ constexpr const char* kBuiltIn = "built-in";
 constexpr const char* kDefaultAgent = "claude";
 constexpr Seconds kDefaultTimeout = std::chrono::hours(2);
 
-struct Source {
+struct NamedLayer {
     const Layer* layer;
     std::string name;
 };
-using Order = std::initializer_list<const Source*>;
+using Order = std::initializer_list<const NamedLayer*>;
 
-struct Sources {
-    Sources(const Config& config, const Flock& of_flock, const Request& request)
-        : task{&request.layer, "task"},
+struct NamedLayers {
+    NamedLayers(const Config& config, const Flock& of_flock, const Request& request)
+        : task{&request.layer, request.origin},
           flock{&of_flock.layer, "flock " + of_flock.name},
           defaults{&config.defaults, "defaults"} {}
 
-    Source task;
-    Source flock;
-    Source defaults;
+    NamedLayer task;
+    NamedLayer flock;
+    NamedLayer defaults;
 };
 
-Source source_of(const Machine& machine) { return {&machine.layer, "machine " + machine.name}; }
+NamedLayer source_of(const Machine& machine) { return {&machine.layer, "machine " + machine.name}; }
 
 /// The value of the first layer that sets `key`; `from` becomes that layer's name.
 template <typename T>
 std::optional<T> first(Order order, std::optional<T> Layer::*key, std::string& from) {
-    for (const Source* source : order) {
+    for (const NamedLayer* source : order) {
         if (const auto& value = source->layer->*key) {
             from = source->name;
             return value;
@@ -62,7 +62,7 @@ public:
         match_kinds();
         apply_agent();
         apply_profile();
-        for (const Source* source : {&in_.defaults, &in_.flock, &in_.task}) {
+        for (const NamedLayer* source : {&in_.defaults, &in_.flock, &in_.task}) {
             setup_.lists.add(*source->layer, source->name);
         }
         return std::move(setup_);
@@ -102,7 +102,7 @@ private:
     }
 
     bool seek_agent(const std::string& kind) {
-        for (const Source* source : {&machine_, &in_.flock, &in_.defaults}) {
+        for (const NamedLayer* source : {&machine_, &in_.flock, &in_.defaults}) {
             const auto listed = source->layer->agents.find(kind);
             const auto agent =
                 listed != source->layer->agents.end() ? listed->second : source->layer->agent;
@@ -120,13 +120,13 @@ private:
         setup_.kind = agent.kind;
         setup_.command = agent.command;
         setup_.env = agent.env;
-        for (const Source* source : {&machine_, &in_.flock, &in_.defaults}) {
+        for (const NamedLayer* source : {&machine_, &in_.flock, &in_.defaults}) {
             setup_.env.insert(source->layer->env.begin(), source->layer->env.end());
         }
         if (setup_.model) {
             setup_.model_args = config_.model(*setup_.model).args;
         }
-        for (const Source* source : {&in_.task, &machine_, &in_.flock, &in_.defaults}) {
+        for (const NamedLayer* source : {&in_.task, &machine_, &in_.flock, &in_.defaults}) {
             const Layer& layer = *source->layer;
             if (layer.agent_args && layer.agent.value_or(setup_.agent) == setup_.agent) {
                 setup_.agent_args = *layer.agent_args;
@@ -155,14 +155,15 @@ private:
     }
 
     const Config& config_;
-    Sources in_;
-    Source machine_;
+    NamedLayers in_;
+    NamedLayer machine_;
     Setup setup_;
 };
 
 }  // namespace
 
-PASTOR_JSON_FIELDS(Request, flock, machine, repo, tags, layer)
+PASTOR_JSON_FIELDS(Request, flock, machine, repo, branch, tags, layer, origin, needs_containment,
+                   kind)
 PASTOR_JSON_FIELDS(Setup, agent, kind, command, agent_args, model, model_args, profile, mode,
                    timeout, summary, env, lists, from)
 
@@ -180,19 +181,19 @@ const Flock& choose_flock(const Config& config, const Request& request) {
 }
 
 RankedPriority choose_priority(const Config& config, const Flock& flock, const Request& request) {
-    const Sources in(config, flock, request);
+    const NamedLayers in(config, flock, request);
     const Layer nothing;
-    const Source pin =
-        request.machine ? source_of(config.machine(*request.machine)) : Source{&nothing, ""};
+    const NamedLayer pin =
+        request.machine ? source_of(config.machine(*request.machine)) : NamedLayer{&nothing, ""};
     std::string from;
     const auto priority = first({&in.task, &in.flock, &pin, &in.defaults}, &Layer::priority, from);
     return {priority.value_or(Priority::normal), from};
 }
 
 Rules standing_denies(const Config& config, const Flock& flock, const Request& request) {
-    const Sources in(config, flock, request);
+    const NamedLayers in(config, flock, request);
     Lists lists;
-    for (const Source* source : {&in.defaults, &in.flock, &in.task}) {
+    for (const NamedLayer* source : {&in.defaults, &in.flock, &in.task}) {
         lists.add(*source->layer, source->name);
     }
     return lists.deny;

@@ -5,13 +5,20 @@
 
 namespace pastor {
 
-/// What a person asked for, apart from the prompt.
+/// What a person or a job asked for, apart from the prompt.
 struct Request {
     std::optional<std::string> flock;
     std::optional<std::string> machine;
     std::optional<std::string> repo;
+    std::optional<std::string> branch;
     Strings tags;
     Layer layer;
+    /// What `layer` is called among the origins: "task", or "job NAME".
+    std::string origin = "task";
+    /// A stranger wrote part of the prompt, so it may run only where it is contained.
+    bool needs_containment = false;
+    /// The kind of agent that the prompt was built for. Prose must never reach a shell.
+    std::optional<std::string> kind;
 
     bool operator==(const Request&) const = default;
 };
@@ -34,6 +41,9 @@ struct Setup {
     Lists lists;
     /// The layer that gave each setting, by the setting's name.
     StringMap from;
+
+    bool contained() const { return mode == Mode::read_only; }
+    bool operator==(const Setup&) const = default;
 };
 PASTOR_JSON(Setup);
 

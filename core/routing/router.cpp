@@ -123,14 +123,14 @@ private:
             tried != task.round.passed_over.end()) {
             return survey.refused.push_back(named(tried->second));
         }
-        Setup setup;
+        Shared<Setup> setup;
         try {
             setup = setup_on(board_, task, machine);
         } catch (const Error& refusal) {
             survey.refusal_code = refusal.code();
             return survey.refused.push_back(named(refusal.what()));
         }
-        if (task.request.repo && board_.agents.needs_trust(setup) &&
+        if (task.request.repo && board_.agents.needs_trust(*setup) &&
             !board_.trusted.contains({machine.name, *task.request.repo})) {
             return survey.untrusted.push_back(machine.name);
         }
@@ -186,14 +186,34 @@ const MachineState& Board::state_of(const std::string& machine) const {
     return found != machines.end() ? found->second : unheard_of;
 }
 
-Setup setup_on(const Board& board, const Task& task, const Machine& machine) {
+Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& machine) {
     const Config& config = board.config;
     const Flock& flock = config.flock(task.flock);
-    Setup setup = task.started_at ? resolve_again(config, flock, machine, task.request, task.setup)
+    Setup setup = task.started_at ? resolve_again(config, flock, machine, task.request, *task.setup)
                                   : resolve(config, flock, machine, task.request);
-    setup.lists.add({}, task.standing_denies);
+    setup.lists.add({}, *task.standing_denies);
+    if (task.request.kind.value_or(setup.kind) != setup.kind) {
+        throw Error("agent_kind_mismatch",
+                    "its prompt was built for an agent of kind {}, and agent {} is not one",
+                    *task.request.kind, setup.agent);
+    }
+    if (task.request.needs_containment && !setup.contained()) {
+        throw Error("not_contained",
+                    "a stranger wrote part of it, and it would not run under a read-only profile");
+    }
     board.agents.fit(setup);
-    return setup;
+    return Shared(std::move(setup));
+}
+
+Strings matching_machines(const Board& board, const Task& task) {
+    const Flock& flock = board.config.flock(task.flock);
+    Strings names;
+    for (const Machine* machine : members_for(board.config, flock, task)) {
+        if (!mismatch(flock, *machine, task)) {
+            names.push_back(machine->name);
+        }
+    }
+    return names;
 }
 
 verdict::Place forecast(const Board& board, const Task& task) {

@@ -52,7 +52,7 @@ namespace verdict {
 
 struct Place {
     std::string machine;
-    Setup setup;
+    Shared<Setup> setup;
 };
 struct Wait {
     std::string why;
@@ -84,7 +84,10 @@ std::vector<Routed> route(const Board& board, Time now);
 Verdict route_one(const Board& board, const Task& task);
 
 /// The task's setup on `machine`, vetted. Throws an `Error` if it may not run there.
-Setup setup_on(const Board& board, const Task& task, const Machine& machine);
+Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& machine);
+
+/// The members of its flock that the config does not keep it off.
+Strings matching_machines(const Board& board, const Task& task);
 
 /// The first machine of its flock that would take the task, busy or not, and the setup there.
 /// The machine's name is empty if the flock has none. Throws if all would refuse.

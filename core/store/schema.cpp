@@ -65,6 +65,37 @@ constexpr std::array kMigrations{R"sql(
         PRIMARY KEY (machine, repo)
     ) WITHOUT ROWID;
     CREATE TABLE cordons (machine TEXT PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID;
+)sql",
+                                 R"sql(
+    CREATE TABLE jobs (name TEXT PRIMARY KEY, state TEXT NOT NULL) WITHOUT ROWID;
+
+    -- Every key that a job has met. A taken one stays for good, even when its task is pruned.
+    CREATE TABLE items (
+        job TEXT NOT NULL,
+        key TEXT NOT NULL,
+        state TEXT NOT NULL,
+        rank INTEGER NOT NULL,
+        reason TEXT,
+        facts TEXT NOT NULL,
+        fields TEXT NOT NULL,
+        PRIMARY KEY (job, key)
+    );
+    CREATE INDEX items_in_order ON items (job, state, rank);
+
+    CREATE TABLE sources (
+        task INTEGER PRIMARY KEY REFERENCES tasks ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED,
+        item TEXT NOT NULL,
+        reply_to TEXT NOT NULL
+    );
+
+    CREATE TABLE outbox (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        lane TEXT NOT NULL,
+        state TEXT NOT NULL,
+        turn INTEGER NOT NULL,
+        body TEXT NOT NULL
+    );
+    CREATE INDEX outbox_in_order ON outbox (state, lane, turn);
 )sql"};
 
 }  // namespace

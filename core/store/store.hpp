@@ -25,6 +25,13 @@ struct Entry {
     std::string text;
 };
 
+/// Where a job's task came from, as it stood when the task was made. Both are JSON.
+struct Source {
+    std::string item;
+    /// The connector and its settings, so that an answer goes where the item came from.
+    std::string reply_to;
+};
+
 struct Trust {
     std::string machine;
     std::string repo;
@@ -62,6 +69,8 @@ public:
 
     void set_prompt(TaskId task, int round, const std::string& text);
     std::string prompt(TaskId task, int round, std::size_t max_chars = kMaxPromptBytes);
+    void set_source(TaskId task, const Source& source);
+    std::optional<Source> source(TaskId task);
     void save_plan(const Plan& plan);
     /// Of the latest round that was placed.
     std::optional<Plan> plan(TaskId task);
@@ -89,6 +98,7 @@ public:
     StringMap cordons();
 
 private:
+    friend class JobStore;
     class Connection;
     std::unique_ptr<Connection> db_;
 };

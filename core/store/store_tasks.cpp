@@ -93,6 +93,15 @@ std::string Store::prompt(TaskId task, int round, std::size_t max_chars) {
         .value_or("");
 }
 
+void Store::set_source(TaskId task, const Source& source) {
+    db_->run("INSERT INTO sources VALUES (?, ?, ?)", task, source.item, source.reply_to);
+}
+
+std::optional<Source> Store::source(TaskId task) {
+    auto rows = db_->query("SELECT item, reply_to FROM sources WHERE task = ?", task);
+    return rows.next() ? std::optional(Source{rows.text(0), rows.text(1)}) : std::nullopt;
+}
+
 void Store::save_plan(const Plan& plan) {
     db_->run(
         "INSERT INTO rounds (task, number, plan) VALUES (?1, ?2, ?3)"

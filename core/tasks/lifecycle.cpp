@@ -67,7 +67,7 @@ void end_round(Task& task, const event::Ended& ended, Time now) {
         finish(task, State::stale, reason, now);
     } else if (ended.how != Ending::finished && ended.how != Ending::question) {
         finish(task, State::failed, reason, now);
-    } else if (task.setup.summary == SummaryPolicy::require && !task.has_summary_for_round()) {
+    } else if (task.setup->summary == SummaryPolicy::require && !task.has_summary_for_round()) {
         finish(task, State::failed, "it ended without the summary that is required of it", now);
     } else {
         finish(task, State::done, {}, now);
@@ -87,7 +87,8 @@ void queue_next_round(Task& task, Time now) {
     enter(task, State::queued);
 }
 
-void place(Task& task, const std::string& machine, const std::string& instance, Setup setup) {
+void place(Task& task, const std::string& machine, const std::string& instance,
+           Shared<Setup> setup) {
     task.machine = machine;
     task.setup = std::move(setup);
     task.round.placed = true;

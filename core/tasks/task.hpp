@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/base/shared.hpp"
 #include "core/policy/setup.hpp"
 #include "core/protocol/frames.hpp"
 #include "core/tasks/summary.hpp"
@@ -49,21 +50,30 @@ struct Round {
 };
 PASTOR_JSON(Round);
 
+/// The copies of one task that went to each machine. Their ids follow one another.
+struct FanOut {
+    TaskId first = 0;
+    TaskId last = 0;
+};
+PASTOR_JSON(FanOut);
+
 struct Task {
     TaskId id = 0;
     std::string job{kManualJob};
     Request request;
-    /// The first line of the prompt; the prompts themselves stay in the store.
+    /// The item's title, or the prompt's first line. Items and prompts themselves stay in the
+    /// store.
     std::string title;
     std::optional<std::string> description;
     std::optional<TaskId> retry_of;
+    std::optional<FanOut> fan_out;
     std::string flock;
     Priority priority = Priority::normal;
     std::string priority_from;
     /// Those in force when it was submitted. They hold even if the config loses them meanwhile.
-    Rules standing_denies;
+    Shared<Rules> standing_denies;
     /// A forecast until the task is placed.
-    Setup setup;
+    Shared<Setup> setup;
 
     State state = State::queued;
     std::optional<Block> block;

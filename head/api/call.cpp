@@ -3,7 +3,8 @@
 namespace pastor {
 namespace {
 
-enum class Effect { reads, finishes_task, changes };
+/// `rehearses` changes nothing, but runs a connector with the head's secrets.
+enum class Effect { reads, rehearses, finishes_task, changes };
 
 /// What a machine's agent may do through the bridge.
 enum class ForAgents { no, own_tasks, yes };
@@ -49,6 +50,23 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {"profile.describe", api::profile_describe, Effect::reads},
     {"trust.set", api::trust_set, Effect::changes},
     {"trust.list", api::trust_list, Effect::reads},
+    {"task.run_each", api::task_run_each, Effect::changes},
+    {"task.results", api::task_results, Effect::reads},
+    {"job.list", api::job_list, Effect::reads},
+    {"job.describe", api::job_describe, Effect::reads},
+    {"job.run", api::job_run, Effect::changes},
+    {"job.dry_run", api::job_dry_run, Effect::rehearses},
+    {"job.enable", api::job_enable, Effect::changes},
+    {"job.save", api::job_save, Effect::changes},
+    {"job.forget", api::job_forget, Effect::changes},
+    {"connector.list", api::connector_list, Effect::reads},
+    {"connector.describe", api::connector_describe, Effect::reads},
+    {"connector.inspect", api::connector_inspect, Effect::rehearses},
+    {"connector.try", api::connector_try, Effect::rehearses},
+    {"outbox.list", api::outbox_list, Effect::reads},
+    {"outbox.show", api::outbox_show, Effect::reads},
+    {"outbox.send", api::outbox_send, Effect::changes},
+    {"outbox.drop", api::outbox_drop, Effect::changes},
 });
 
 bool agent_may(Call& call, const Operation* operation, const std::string& machine) {
@@ -89,7 +107,7 @@ Json handle(Call& call) {
         throw Error("agent_refused", "inside {}, pastor can only read, and finish that task",
                     task_name(*task));
     }
-    if (!call.online && operation->effect != Effect::reads) {
+    if (!call.online && operation->effect > Effect::rehearses) {
         throw Error("daemon_not_running", "the head is not running; start it with `pastor serve`");
     }
     return operation->handler(call);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/json.hpp"
-#include "head/ledger.hpp"
+#include "head/jobs/jobs.hpp"
 #include "head/live_config.hpp"
 #include "head/views.hpp"
 
@@ -16,6 +16,7 @@ struct Call {
     const Json& request;
     Ledger& ledger;
     const LiveConfig& config;
+    Jobs& jobs;
     /// False when no head is running, and this answer comes from the database alone.
     bool online;
 
@@ -54,12 +55,13 @@ struct Call {
 Json handle(Call& call);
 
 /// Answers a task that asks about the others, if its flock has `read_fleet`.
-void answer_question(Ledger& ledger, const LiveConfig& config, const std::string& machine,
-                     const frame::Question& question);
+void answer_question(Ledger& ledger, const LiveConfig& config, Jobs& jobs,
+                     const std::string& machine, const frame::Question& question);
 
 namespace api {
 
 Json task_run(Call& call);
+Json task_run_each(Call& call);
 Json task_dry_run(Call& call);
 Json task_retry(Call& call);
 Json task_send(Call& call);
@@ -74,6 +76,7 @@ Json task_list(Call& call);
 Json task_describe(Call& call);
 Json task_read(Call& call);
 Json task_wait(Call& call);
+Json task_results(Call& call);
 Json queue(Call& call);
 Json events(Call& call);
 
@@ -88,6 +91,23 @@ Json trust_set(Call& call);
 Json trust_list(Call& call);
 Json status(Call& call);
 Json ping(Call& call);
+
+Json job_list(Call& call);
+Json job_describe(Call& call);
+Json job_run(Call& call);
+Json job_dry_run(Call& call);
+Json job_enable(Call& call);
+Json job_save(Call& call);
+Json job_forget(Call& call);
+Json connector_list(Call& call);
+Json connector_describe(Call& call);
+Json connector_inspect(Call& call);
+Json connector_try(Call& call);
+
+Json outbox_list(Call& call);
+Json outbox_show(Call& call);
+Json outbox_send(Call& call);
+Json outbox_drop(Call& call);
 
 }  // namespace api
 }  // namespace pastor

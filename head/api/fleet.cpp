@@ -61,7 +61,8 @@ Json ping(Call& call) { return head_view(call.ledger.board(), call.online); }
 
 Json status(Call& call) {
     return when_machines_heard(
-        call, [&board = call.ledger.board(), &config = call.config, online = call.online] {
+        call, [&board = call.ledger.board(), &config = call.config, jobs = job_list(call),
+               outbox = call.ledger.job_store().parcel_counts(), online = call.online] {
             std::map<std::string, int> tasks;
             for (const auto& [id, task] : board.live) {
                 ++tasks[name_of(task.state)];
@@ -69,7 +70,9 @@ Json status(Call& call) {
             return Json{{"head", head_view(board, online)},
                         {"config", config.view()},
                         {"machines", machines_view(board, {})},
-                        {"tasks", tasks}};
+                        {"tasks", tasks},
+                        {"jobs", jobs},
+                        {"outbox", outbox}};
         });
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kMaxReplyBytes = 8 << 20;
 
-Json result_for(Ledger& ledger, const LiveConfig& config, const Task& asker,
+Json result_for(Ledger& ledger, const LiveConfig& config, Jobs& jobs, const Task& asker,
                 std::string_view line) {
     Json request = parse_json(line);
     const bool reads =
@@ -16,21 +16,21 @@ Json result_for(Ledger& ledger, const LiveConfig& config, const Task& asker,
         throw Error("agent_refused", "{} may not do that to other tasks", task_name(asker.id));
     }
     request["as_task"] = asker.id;
-    Call call{request, ledger, config, true};
+    Call call{request, ledger, config, jobs, true};
     return handle(call);
 }
 
 }  // namespace
 
-void answer_question(Ledger& ledger, const LiveConfig& config, const std::string& machine,
-                     const frame::Question& question) {
+void answer_question(Ledger& ledger, const LiveConfig& config, Jobs& jobs,
+                     const std::string& machine, const frame::Question& question) {
     const auto asker = task_placed_on(ledger, machine, question.launch);
     if (!asker) {
         return;
     }
     std::string line;
     try {
-        line = json_line({{"ok", result_for(ledger, config, *asker, question.line)}});
+        line = json_line({{"ok", result_for(ledger, config, jobs, *asker, question.line)}});
         if (line.size() > kMaxReplyBytes) {
             throw Error("too_large", "the answer is larger than 8 MiB; ask for less");
         }

@@ -44,13 +44,27 @@ Json task_run(Call& call) {
     return create_once(call, [&] { return actions::submit(call.ledger, submission_of(call)); });
 }
 
+Json task_run_each(Call& call) {
+    const actions::Submission submission = submission_of(call);
+    const Json first = create_once(call, [&] {
+        return actions::submit_to_each(call.ledger, [&](TaskId) { return submission; }).first;
+    });
+    const auto fan_out = first.at("fan_out").get<FanOut>();
+    Json rows = Json::array();
+    for (TaskId id = fan_out.first; id <= fan_out.last; ++id) {
+        rows.push_back(settled(call, id));
+    }
+    return rows;
+}
+
 Json task_dry_run(Call& call) {
     const actions::Submission submission = submission_of(call);
     const Board& board = call.ledger.board();
-    Task task = actions::draft(call.ledger, submission);
+    Task task = actions::draft(board, submission);
     task.round.number = task.last_round = 1;
-    task.round.queued_at = call.ledger.now();
+    task.round.queued_at = task.created_at = task.updated_at = call.ledger.now();
 
+    const Strings matching = matching_machines(board, task);
     const Verdict verdict = route_one(board, task);
     const auto* free_now = std::get_if<verdict::Place>(&verdict);
     const auto* waits = std::get_if<verdict::Wait>(&verdict);
@@ -61,7 +75,10 @@ Json task_dry_run(Call& call) {
     }
     Json view = task_view(call.ledger, task, Prompt::brief);
     view.update(setup_view(task, plan_for(board.config, task)));
-    view.update({{"id", nullptr}, {"dry_run", true}, {"prompt", submission.prompt}});
+    view.update({{"id", nullptr},
+                 {"dry_run", true},
+                 {"matching_machines", matching},
+                 {"prompt", submission.prompt}});
     if (call.online || waits == nullptr || waits->never) {
         view["why"] = reason_of(verdict);
     }

@@ -139,7 +139,7 @@ Json task_list(Call& call) {
         Json& row = rows.emplace_back(task_view(call.ledger, *task, call.prompt()));
         bytes += text_at(row, "prompt").size();
         if (call.agent_of() && task->machine != call.agent_of()) {
-            row["prompt"] = "";
+            row.update({{"prompt", ""}, {"item", nullptr}});
             row.erase("summary");
             row.erase("approval");
         }
@@ -177,6 +177,11 @@ Json task_wait(Call& call) {
     call.patience = call.optional<Seconds>("timeout");
     call.feed = TaskFeed(call);
     return {};
+}
+
+Json task_results(Call& call) {
+    return fan_out_view(call.ledger,
+                        call.ledger.task(call.id()).fan_out.value_or(FanOut{call.id(), call.id()}));
 }
 
 Json queue(Call& call) {

@@ -115,9 +115,9 @@ TEST_CASE("nothing lifts a deny") {
         if (accepted([&] { actions::resume(head.ledger, 1, {}); })) {
             add_denies(edited, task, ever);
             assert_holds(head.starts.back().plan, ever);
-            assert_holds(head.starts.back().plan, patterns_of(task.setup.lists.deny));
+            assert_holds(head.starts.back().plan, patterns_of(task.setup->lists.deny));
             RC_ASSERT(head.starts.back().plan.mode.value_or(Mode::full) <=
-                      task.setup.mode.value_or(Mode::full));
+                      task.setup->mode.value_or(Mode::full));
             checked += ever.empty() ? 0 : 1;
         }
     }));

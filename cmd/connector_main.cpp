@@ -1,0 +1,36 @@
+#include <unistd.h>
+
+#include "connectors/http.hpp"
+#include "connectors/steps.hpp"
+#include "core/base/files.hpp"
+
+// The built-in connectors, as a program of their own: the head loads no HTTP or TLS library for
+// them, and can end one that hangs like any external connector.
+int main(int argc, char** argv) {
+    using namespace pastor;
+    using namespace pastor::connectors;
+    const std::map<Strings, void (*)(const Json&)> steps{
+        {{"clock", "list"}, clock_list},
+        {{"github-issues", "list"}, github_list_issues},
+        {{"github-issues", "comment"}, github_comment},
+        {{"github-prs", "list"}, github_list_pulls},
+        {{"github-prs", "comment"}, github_comment},
+        {{"paperclip", "list"}, paperclip_list},
+        {{"paperclip", "claim"}, paperclip_claim},
+        {{"paperclip", "comment"}, paperclip_comment},
+        {{"paperclip", "hand-back"}, paperclip_hand_back}};
+    const auto step = steps.find(Strings(argv + 1, argv + argc));
+    if (step == steps.end()) {
+        write_all(STDERR_FILENO, "pastor-connector is run by a head; see `pastor connector try`\n");
+        return 2;
+    }
+    try {
+        step->second(parse_json(read_all(STDIN_FILENO, 64 << 20, "the request")));
+        return 0;
+    } catch (const RateLimited& limit) {
+        emit({{"type", "error"}, {"message", limit.what()}, {"retry_after", limit.pause}});
+    } catch (const std::exception& failure) {
+        emit({{"type", "error"}, {"message", failure.what()}});
+    }
+    return 1;
+}

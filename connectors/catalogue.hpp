@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/jobs/connector.hpp"
+
+namespace pastor {
+
+/// The built-in connectors. Each of their steps is a run of `pastor-connector`, which speaks the
+/// same line protocol as an external one.
+Connectors built_in_connectors();
+
+/// The variables that hold their credentials. No machine and no other connector may inherit one.
+Strings built_in_secrets();
+
+}  // namespace pastor

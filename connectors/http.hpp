@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
+#include "core/base/time.hpp"
+
+namespace pastor::connectors {
+
+/// A server has asked for a pause.
+class RateLimited : public Error {
+public:
+    RateLimited(const std::string& message, Seconds wait)
+        : Error("rate_limited", "{}", message), pause(wait) {}
+    Seconds pause;
+};
+
+struct Response {
+    std::string url;
+    long status = 0;
+    /// By lower-case name.
+    StringMap headers;
+    std::string body;
+
+    std::string header(const std::string& name) const;
+    bool ok() const { return status >= 200 && status < 300; }
+    /// Throws if the body is not whole JSON.
+    Json json() const;
+    /// The address of the next page, if there is one.
+    std::optional<std::string> next_page() const;
+    /// "URL answered 500: …", with what the server said.
+    std::string complaint() const;
+};
+
+/// A JSON API, one request at a time on one connection. The token goes to `base`'s origin and
+/// nowhere else, wherever a redirect or a next page leads.
+class Api {
+public:
+    Api(std::string base, std::string token, Strings headers);
+
+    const std::string& base() const { return base_; }
+    bool has_token() const { return !token_.empty(); }
+
+    /// `target` is a path below the base, or a whole address. Throws if no whole reply comes.
+    Response send(const char* method, const std::string& target, const Json& body = {},
+                  const Strings& headers = {});
+
+private:
+    Response send_once(const char* method, const std::string& url, const Json& body,
+                       Strings headers);
+
+    std::string base_;
+    std::string token_;
+    Strings headers_;
+    std::shared_ptr<void> curl_;
+};
+
+/// For one segment of a path, or one value of a query.
+std::string url_escape(const std::string& text);
+
+std::string host_of(const std::string& url);
+
+/// The reply's Date header.
+std::optional<Time> date_of(const Response& response);
+
+}  // namespace pastor::connectors

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/base/json_fwd.hpp"
+#include "core/base/names.hpp"
+
+namespace pastor {
+
+/// What a connector knows of an item, beside its fields: the `pastor` member of an item line.
+struct ItemFacts {
+    /// It was there before the job began, and is taken only if a person re-arms it.
+    bool older = false;
+    /// Why its author counts as a stranger; nothing if they do not.
+    std::optional<std::string> stranger;
+    /// A writer applied the job's label to this very text.
+    bool vouched = false;
+    /// Lower ranks are taken first.
+    std::int64_t rank = 0;
+    /// Untaken items whose keys begin with this are out of date.
+    std::optional<std::string> replaces;
+};
+PASTOR_JSON(ItemFacts);
+
+struct Item {
+    std::string key;
+    /// A JSON object, for templates.
+    std::string fields;
+    ItemFacts facts;
+};
+
+enum class ItemState { waiting, left, taken };
+constexpr auto names(ItemState) { return std::array{"waiting", "left", "taken"}; }
+
+/// Reads an item line. Throws an `Error` if it has no usable key.
+Item item_from(Json line);
+
+}  // namespace pastor

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/config/load.hpp"
+#include "core/jobs/connector.hpp"
+#include "core/jobs/cron.hpp"
+#include "core/jobs/template.hpp"
+#include "core/policy/setup.hpp"
+
+namespace pastor {
+
+/// Whose items a job takes. `vetted` admits a stranger's only into a contained task, or once a
+/// writer has vouched for it.
+enum class Authors { vetted, writers, anyone };
+constexpr auto names(Authors) { return std::array{"vetted", "writers", "anyone"}; }
+
+enum class Commenting { off, review, automatic };
+constexpr auto names(Commenting) { return std::array{"off", "review", "auto"}; }
+
+/// One file of `jobs/`.
+struct Job {
+    std::string name;
+    /// The file, as it was read.
+    std::string text;
+    std::optional<std::string> description;
+    bool enabled = true;
+    /// Exactly one of these two.
+    std::optional<Seconds> every;
+    std::optional<Cron> cron;
+
+    std::string connector;
+    /// The `[connector]` table without `use`, as JSON.
+    std::string connector_config;
+    Authors authors = Authors::vetted;
+    Commenting comment = Commenting::off;
+
+    /// What is the same for every item.
+    Request request;
+    Template prompt;
+    std::optional<Template> repo;
+    std::optional<Template> branch;
+    std::optional<Template> task_description;
+    std::optional<Template> model;
+    std::optional<Template> priority;
+    int max_tasks_per_run = 5;
+    Seconds backfill{0};
+    bool each_machine = false;
+
+    /// "every 10m", or "0 3 * * * (Europe/Oslo)".
+    std::string schedule() const;
+};
+
+/// Has the last word on a job that reads well; `dispatch` is where to report.
+using JobCheck = std::function<void(const Job& job, Table& dispatch)>;
+
+/// Nothing if the file has an error.
+std::optional<Job> read_job(const fs::path& file, std::string_view text, const Config& config,
+                            const Connectors& connectors, const JobCheck& check,
+                            Problems& problems);
+
+/// The file with `enabled` set, and all else as it was.
+std::string with_enabled(std::string_view text, bool enabled);
+
+}  // namespace pastor

@@ -1,0 +1,10 @@
+#include "core/jobs/parcel.hpp"
+
+#include "core/base/json.hpp"
+
+namespace pastor {
+
+PASTOR_JSON_FIELDS(Parcel, id, kind, state, connector, hook, job, task, input, attempts, created_at,
+                   due_at, error)
+
+}  // namespace pastor

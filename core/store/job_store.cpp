@@ -1,0 +1,164 @@
+#include "core/store/job_store.hpp"
+
+#include "core/base/json.hpp"
+#include "core/store/connection.hpp"
+
+namespace pastor {
+namespace {
+
+template <typename Rows>
+std::vector<Parcel> parcels_in(Rows rows) {
+    std::vector<Parcel> parcels;
+    while (rows.next()) {
+        parcels.push_back(parse_json(rows.text(0)).template get<Parcel>());
+    }
+    return parcels;
+}
+
+template <typename Rows>
+std::map<std::string, std::int64_t> counts_in(Rows rows) {
+    std::map<std::string, std::int64_t> counts;
+    while (rows.next()) {
+        counts[rows.text(0)] = rows.number(1);
+    }
+    return counts;
+}
+
+}  // namespace
+
+JobState JobStore::state(const std::string& job) {
+    return parse_json(db_.text("SELECT state FROM jobs WHERE name = ?", job).value_or("{}"))
+        .get<JobState>();
+}
+
+void JobStore::save(const std::string& job, const JobState& state) {
+    db_.run("REPLACE INTO jobs VALUES (?, ?)", job, json_line(state));
+}
+
+std::optional<ItemState> JobStore::item_state(const std::string& job, const std::string& key) {
+    return from_name<ItemState>(
+        db_.text("SELECT state FROM items WHERE job = ? AND key = ?", job, key).value_or(""));
+}
+
+std::optional<Item> JobStore::item(const std::string& job, const std::string& key) {
+    auto rows = db_.query("SELECT fields, facts FROM items WHERE job = ? AND key = ?", job, key);
+    if (!rows.next()) {
+        return std::nullopt;
+    }
+    return Item{key, rows.text(0), parse_json(rows.text(1)).get<ItemFacts>()};
+}
+
+ItemState JobStore::offer(const std::string& job, const Item& item) {
+    if (const auto& prefix = item.facts.replaces) {
+        db_.run(
+            "DELETE FROM items WHERE job = ?1 AND key >= ?2 AND key < ?2 || char(0x10ffff)"
+            " AND key != ?3 AND state != 'taken'",
+            job, *prefix, item.key);
+    }
+    // A taken item is brought up to date too, for the day that it is re-armed.
+    const auto state = db_.text(
+        "INSERT INTO items (job, key, state, rank, fields, facts) VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+        " ON CONFLICT DO UPDATE SET fields = ?5, facts = ?6 RETURNING state",
+        job, item.key, name_of(item.facts.older ? ItemState::left : ItemState::waiting),
+        item.facts.rank, item.fields, json_line(item.facts));
+    return from_name<ItemState>(state.value()).value();
+}
+
+void JobStore::withdraw(const std::string& job, const std::string& key) {
+    db_.run(
+        "DELETE FROM items WHERE job = ?1 AND key >= ?2 AND key < ?2 || 'A'"
+        " AND (key = ?2 OR key > ?2 || '@') AND state != 'taken'",
+        job, key);
+}
+
+bool JobStore::set_item_state(const std::string& job, const std::string& key, ItemState state,
+                              const std::optional<std::string>& reason) {
+    return db_.run("UPDATE items SET state = ?, reason = ? WHERE job = ? AND key = ?",
+                   name_of(state), reason, job, key) > 0;
+}
+
+Strings JobStore::waiting_keys(const std::string& job) {
+    Strings keys;
+    for (auto rows = db_.query(
+             "SELECT key FROM items WHERE job = ? AND state = 'waiting' ORDER BY rank, rowid", job);
+         rows.next();) {
+        keys.push_back(rows.text(0));
+    }
+    return keys;
+}
+
+std::int64_t JobStore::waiting_count(const std::string& job) {
+    return std::stoll(
+        db_.text("SELECT count(*) FROM items WHERE job = ? AND state = 'waiting'", job).value());
+}
+
+std::vector<HeldItem> JobStore::held_items(const std::string& job, int limit) {
+    auto rows = db_.query(
+        "SELECT key, substr(json_extract(fields, '$.title'), 1, 200), reason FROM items"
+        " WHERE job = ? AND state = 'waiting' AND reason NOT NULL ORDER BY rank, rowid LIMIT ?",
+        job, limit);
+    std::vector<HeldItem> held;
+    while (rows.next()) {
+        held.push_back({rows.text(0), rows.text(1), rows.text(2)});
+    }
+    return held;
+}
+
+std::map<std::string, std::int64_t> JobStore::item_counts(const std::string& job) {
+    auto counts = counts_in(db_.query(
+        "SELECT iif(state != 'waiting', state, iif(reason IS NULL, 'deferred', 'held')), count(*)"
+        " FROM items WHERE job = ? GROUP BY 1",
+        job));
+    counts.insert({{"taken", 0}, {"left", 0}, {"held", 0}, {"deferred", 0}});
+    return counts;
+}
+
+void JobStore::add(Parcel& parcel) {
+    db_.run("INSERT INTO outbox (lane, state, turn, body) VALUES ('', '', 0, '')");
+    parcel.id = db_.database.getLastInsertRowid();
+    save(parcel);
+}
+
+void JobStore::save(const Parcel& parcel) {
+    db_.run("UPDATE outbox SET lane = ?, state = ?, turn = ?, body = ? WHERE id = ?", parcel.lane(),
+            name_of(parcel.state), parcel.kind == ParcelKind::hook ? Time() : parcel.due_at,
+            json_line(parcel), parcel.id);
+}
+
+void JobStore::remove(const Parcel& parcel) {
+    db_.run("DELETE FROM outbox WHERE id = ?", parcel.id);
+}
+
+std::optional<Parcel> JobStore::parcel(std::int64_t id) {
+    auto found = parcels_in(db_.query("SELECT body FROM outbox WHERE id = ?", id));
+    return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
+}
+
+std::vector<Parcel> JobStore::parcels(bool all, int limit) {
+    return parcels_in(db_.query(
+        "SELECT body FROM (SELECT id, body FROM outbox WHERE ? OR state NOT IN ('sent', 'dropped')"
+        " ORDER BY lane LIKE '%.hook', id DESC LIMIT ?) ORDER BY id",
+        all, limit));
+}
+
+std::vector<Parcel> JobStore::lane_heads() {
+    std::vector<Parcel> heads;
+    for (std::string lane;; lane = heads.back().lane()) {
+        auto next =
+            parcels_in(db_.query("SELECT body FROM outbox WHERE state = 'pending' AND lane > ? "
+                                 "ORDER BY lane, turn, id LIMIT 1",
+                                 lane));
+        if (next.empty()) {
+            return heads;
+        }
+        heads.push_back(std::move(next[0]));
+    }
+}
+
+std::map<std::string, std::int64_t> JobStore::parcel_counts() {
+    return counts_in(
+        db_.query("SELECT state, count(*) FROM outbox WHERE state IN ('review', 'pending', "
+                  "'failed') GROUP BY 1"));
+}
+
+}  // namespace pastor

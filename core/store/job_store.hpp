@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/jobs/item.hpp"
+#include "core/jobs/parcel.hpp"
+#include "core/jobs/schedule.hpp"
+#include "core/store/store.hpp"
+
+namespace pastor {
+
+struct HeldItem {
+    std::string key;
+    std::string title;
+    std::string reason;
+};
+
+/// The tables of jobs, their items and the outbox. They share the store's transactions.
+class JobStore {
+public:
+    explicit JobStore(Store& store) : db_(*store.db_) {}
+
+    JobState state(const std::string& job);
+    void save(const std::string& job, const JobState& state);
+
+    /// Nothing for a key that the job has never met.
+    std::optional<ItemState> item_state(const std::string& job, const std::string& key);
+    std::optional<Item> item(const std::string& job, const std::string& key);
+    /// Adds the item, or brings an untaken one up to date. Returns the state that it is in.
+    ItemState offer(const std::string& job, const Item& item);
+    /// Forgets an untaken item, and any versions of it (`KEY@…`).
+    void withdraw(const std::string& job, const std::string& key);
+    /// With the reason that it is held, if it is. False if there is no such item.
+    bool set_item_state(const std::string& job, const std::string& key, ItemState state,
+                        const std::optional<std::string>& reason = {});
+    /// In the order that they are to be taken.
+    Strings waiting_keys(const std::string& job);
+    std::int64_t waiting_count(const std::string& job);
+    std::vector<HeldItem> held_items(const std::string& job, int limit);
+    /// "taken", "left", "held" and "deferred".
+    std::map<std::string, std::int64_t> item_counts(const std::string& job);
+
+    void add(Parcel& parcel);
+    void save(const Parcel& parcel);
+    void remove(const Parcel& parcel);
+    std::optional<Parcel> parcel(std::int64_t id);
+    /// Oldest first; without `all`, only those that are neither sent nor dropped.
+    std::vector<Parcel> parcels(bool all, int limit);
+    /// The next pending parcel of each lane: the oldest hook, or whichever other is due first.
+    std::vector<Parcel> lane_heads();
+    std::map<std::string, std::int64_t> parcel_counts();
+
+private:
+    Store::Connection& db_;
+};
+
+}  // namespace pastor

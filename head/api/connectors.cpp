@@ -1,0 +1,172 @@
+#include "head/api/call.hpp"
+
+namespace pastor::api {
+namespace {
+
+constexpr std::size_t kMostTriedItems = 1000;
+
+Json connector_view(const Connector& connector) {
+    Json commands = Json::object();
+    if (connector.source && !connector.built_in()) {
+        commands["connector"].push_back(connector.source->command);
+    }
+    if (connector.finish) {
+        commands["finish"].push_back(connector.finish->command);
+    }
+    Strings events;
+    for (const Hook& hook : connector.hooks) {
+        commands["events"].push_back(hook.step.command);
+        events.insert(events.end(), hook.on.begin(), hook.on.end());
+    }
+    Json config = Json::object();
+    for (const auto& [key, declared] : connector.config) {
+        config[key] = {{"required", declared.required}, {"description", declared.description}};
+    }
+    const char* mode = connector.streams ? "stream" : "poll";
+    return {{"id", connector.id},
+            {"version", connector.version},
+            {"description", connector.description},
+            {"source", connector.built_in()
+                           ? "built-in"
+                           : (fs::is_symlink(connector.folder) ? "linked" : "installed")},
+            {"folder",
+             connector.built_in() ? Json() : Json(fs::weakly_canonical(connector.folder).string())},
+            {"mode", connector.source ? Json(mode) : Json()},
+            {"events", events},
+            {"commands", commands},
+            {"config", config},
+            {"secrets", connector.secrets},
+            {"error", nullptr}};
+}
+
+/// One run of a connector that stores nothing. It lives as long as its caller waits.
+struct Trial {
+    std::optional<StepRun> step;
+    Json items = Json::array();
+    std::size_t count = 0;
+    Json cursor;
+    bool ended = false;
+    std::optional<StepRun::Failure> failure;
+
+    void add(Json line) {
+        if (line["type"] == "cursor") {
+            cursor = line["value"];
+        } else if (line["type"] == "item") {
+            const Item item = item_from(std::move(line));
+            if (++count <= kMostTriedItems) {
+                items.push_back(parse_json(item.fields));
+            }
+        }
+    }
+};
+
+Job job_to_try(Call& call, const Connector& connector) {
+    if (const auto name = call.optional<std::string>("job")) {
+        const JobBook::Page& page = call.jobs.book().page(*name);
+        if (!page.job) {
+            throw Error("config_error", "{}", to_string(*first_error(page.problems)));
+        }
+        if (page.job->connector != connector.id) {
+            throw Error("usage_error", "job {} uses {}, not {}", *name, page.job->connector,
+                        connector.id);
+        }
+        return *page.job;
+    }
+    for (const auto& [key, declared] : connector.config) {
+        if (declared.required) {
+            throw Error("usage_error", "{} needs `{}`; name a job that has it, with --job",
+                        connector.id, key);
+        }
+    }
+    Job job;
+    job.name = "@" + connector.id;
+    job.connector = connector.id;
+    job.connector_config = "{}";
+    return job;
+}
+
+}  // namespace
+
+Json connector_list(Call& call) {
+    call.config.require_usable(call.warnings);
+    const JobBook& book = call.jobs.book();
+    Json rows = Json::array();
+    for (const auto& [id, connector] : book.connectors()) {
+        rows.push_back(connector_view(connector));
+    }
+    for (const auto& [id, problems] : book.connector_problems()) {
+        if (const Problem* error = first_error(problems)) {
+            rows.push_back({{"id", id}, {"source", "invalid"}, {"error", to_string(*error)}});
+        }
+    }
+    return rows;
+}
+
+Json connector_describe(Call& call) {
+    call.config.require_usable(call.warnings);
+    const Places& places = call.jobs.shop().places;
+    const Connector& connector = call.jobs.book().connector(call.required<std::string>("name"));
+    Json view = connector_view(connector);
+    view.update({{"env_file", places.env_file(connector.id).string()},
+                 {"secrets_set", keys_of(secrets_of(places, connector))}});
+    return view;
+}
+
+Json connector_inspect(Call& call) {
+    const fs::path folder = call.required<std::string>("folder");
+    const auto text = read_file(folder / kManifestFile, kMaxConfigBytes);
+    if (!text) {
+        throw Error("connector_not_found", "there is no {} in that folder", kManifestFile);
+    }
+    Problems problems;
+    const Connector connector = read_manifest(folder, *text, problems);
+    if (const Problem* error = first_error(problems)) {
+        throw Error("config_error", "{}", to_string(*error));
+    }
+    const auto known = call.jobs.book().connectors().find(connector.id);
+    if (known != call.jobs.book().connectors().end() && known->second.built_in()) {
+        throw Error("config_error", "{} is built in, and needs no installing", connector.id);
+    }
+    return connector_view(connector);
+}
+
+Json connector_try(Call& call) {
+    call.config.require_usable(call.warnings);
+    Workshop& shop = call.jobs.shop();
+    const Connector& connector = shop.book.connector(call.required<std::string>("name"));
+    if (!connector.source) {
+        throw Error("usage_error", "{} finds no items; it only hears of events", connector.id);
+    }
+    const Job job = job_to_try(call, connector);
+    JobState fresh;
+    fresh.since = call.ledger.now() - call.optional<Seconds>("since").value_or(job.backfill);
+
+    const auto trial = std::make_shared<Trial>();
+    const auto ended = [&jobs = call.jobs,
+                        trial = trial.get()](std::optional<StepRun::Failure> failure) {
+        trial->ended = true;
+        trial->failure = std::move(failure);
+        jobs.tell_clients();
+    };
+    trial->step.emplace(
+        shop.loop, connector, *connector.source,
+        StepRun::Setting{shop.places, job.name, "", true, connector.streams},
+        question_for(shop, job, fresh, format_time(call.ledger.now())),
+        StepRun::Handlers{[trial = trial.get()](Json line) { trial->add(std::move(line)); },
+                          ended});
+    // A stream never ends, so it is listened to for a while.
+    call.patience = connector.streams ? std::optional(Seconds(5)) : std::nullopt;
+    call.feed = [trial, id = connector.id](bool expired) -> std::optional<Json> {
+        if (trial->failure) {
+            throw Error("connector_failed", "{}: {}", id, trial->failure->why);
+        }
+        if (!trial->ended && !expired) {
+            return std::nullopt;
+        }
+        return Json{
+            {"ok", {{"items", trial->items}, {"count", trial->count}, {"cursor", trial->cursor}}}};
+    };
+    return {};
+}
+
+}  // namespace pastor::api

@@ -1,0 +1,174 @@
+#include "core/config/values.hpp"
+#include "head/api/call.hpp"
+
+namespace pastor::api {
+namespace {
+
+constexpr int kMostHeldShown = 200;
+
+Json job_view(Call& call, const std::string& name) {
+    const JobBook::Page& page = call.jobs.book().page(name);
+    const JobState state = call.ledger.job_store().state(name);
+    const Problem* broken = first_error(page.problems);
+    const Job* job = page.job.get();
+    const auto due = job != nullptr ? call.jobs.next_due(*job) : std::nullopt;
+    Json view{
+        {"name", name},
+        {"valid", job != nullptr},
+        {"enabled", job != nullptr && job->enabled},
+        {"error", broken != nullptr ? to_string(*broken) : state.error},
+        {"problems", page.problems},
+        {"running", call.jobs.is_running(name)},
+        {"last_run_at", time_view(state.last_run_at)},
+        {"last_run_secs_ago",
+         state.last_run_at ? Json(seconds_between(*state.last_run_at, call.ledger.now())) : Json()},
+        {"last_result", state.last_result},
+        {"next_due", time_view(due)},
+        {"next_due_in_secs", due ? Json(seconds_between(call.ledger.now(), *due)) : Json()},
+        {"schedule", nullptr},
+        {"connector", nullptr},
+        {"flock", nullptr},
+        {"description", nullptr}};
+    if (job != nullptr) {
+        view.update({{"schedule", job->schedule()},
+                     {"connector", job->connector},
+                     {"flock", choose_flock(call.ledger.config(), job->request).name},
+                     {"description", job->description}});
+    }
+    return view;
+}
+
+/// Starts the job's run, or gives the report of why there is none.
+SharedReport start(Call& call, const std::string& name, JobRun::Purpose purpose, bool named) {
+    const auto at_once = [&](const char* outcome) {
+        return std::make_shared<RunReport>(RunReport{name, outcome});
+    };
+    const JobBook::Page& page = call.jobs.book().page(name);
+    if (!page.job) {
+        const SharedReport report = at_once("invalid");
+        report->error = to_string(*first_error(page.problems));
+        return report;
+    }
+    if (const Problem* broken = first_error(page.problems)) {
+        call.warnings.push_back("the last good version of the job is in force, because of " +
+                                to_string(*broken));
+    }
+    if (!named && !page.job->enabled) {
+        return at_once("disabled");
+    }
+    if (!named && purpose != JobRun::Purpose::dry_run &&
+        call.jobs.next_due(*page.job) > current_time() && !call.jobs.is_running(name)) {
+        return at_once("not_due");
+    }
+    return call.jobs.run(page.job, purpose);
+}
+
+Json run_and_report(Call& call, JobRun::Purpose purpose) {
+    call.config.require_usable(call.warnings);
+    const auto only = call.optional<std::string>("name");
+    std::vector<SharedReport> reports;
+    for (const auto& name : only ? Strings{*only} : keys_of(call.jobs.book().pages())) {
+        reports.push_back(start(call, name, purpose, only.has_value()));
+    }
+    call.feed = [reports](bool) -> std::optional<Json> {
+        if (std::any_of(reports.begin(), reports.end(),
+                        [](const auto& report) { return report->outcome.empty(); })) {
+            return std::nullopt;
+        }
+        Json rows = Json::array();
+        for (const auto& report : reports) {
+            rows.push_back(*report);
+        }
+        return Json{{"ok", rows}};
+    };
+    return {};
+}
+
+Json save(Call& call, const std::string& name, const std::string& text) {
+    const fs::path file = call.jobs.shop().places.job(name);
+    fs::create_directories(file.parent_path());
+    replace_file(fs::weakly_canonical(file), text);  // Through a link, not over it.
+    call.jobs.reload(false);
+    return job_view(call, name);
+}
+
+}  // namespace
+
+Json job_list(Call& call) {
+    Json rows = Json::array();
+    for (const auto& [name, page] : call.jobs.book().pages()) {
+        rows.push_back(job_view(call, name));
+    }
+    return rows;
+}
+
+Json job_describe(Call& call) {
+    call.config.require_usable(call.warnings);
+    const auto name = call.required<std::string>("name");
+    JobStore& store = call.ledger.job_store();
+    Json view = job_view(call, name);
+    view.update({{"file", call.jobs.shop().places.job(name).string()},
+                 {"logs", (call.jobs.shop().places.state / "runs" / name).string()},
+                 {"items", store.item_counts(name)},
+                 {"held", store.held_items(name, kMostHeldShown)}});
+    if (const auto job = call.jobs.book().job(name)) {
+        view.update({{"prompt", job->prompt.source()},
+                     {"repo", job->repo ? Json(job->repo->source()) : Json()},
+                     {"max_tasks_per_run", job->max_tasks_per_run},
+                     {"authors", job->authors},
+                     {"comment", job->comment}});
+    }
+    const auto latest = call.ledger.store().list({.all = true, .job = name, .limit = 1});
+    if (!latest.empty() && latest[0].fan_out) {
+        view["results"] = fan_out_view(call.ledger, *latest[0].fan_out);
+    }
+    return view;
+}
+
+Json job_run(Call& call) { return run_and_report(call, JobRun::Purpose::by_hand); }
+
+Json job_dry_run(Call& call) { return run_and_report(call, JobRun::Purpose::dry_run); }
+
+Json job_enable(Call& call) {
+    const auto name = call.required<std::string>("name");
+    const JobBook::Page& page = call.jobs.book().page(name);
+    const Problem* broken = first_error(page.problems);
+    if (broken != nullptr && page.job) {
+        // The edit would be one more to a file that is not in force.
+        throw Error("config_error", "mend or remove the job's file first: {}", to_string(*broken));
+    }
+    const std::string text =
+        read_file(call.jobs.shop().places.job(name), kMaxConfigBytes).value_or("");
+    return save(call, name, with_enabled(text, call.required<bool>("enabled")));
+}
+
+Json job_save(Call& call) {
+    call.config.require_usable(call.warnings);
+    const auto name = call.required<std::string>("name");
+    const auto text = call.required<std::string>("text");
+    Strings errors;
+    for (const Problem& problem : call.jobs.book().check(call.ledger.board(), name, text)) {
+        (problem.severity == Severity::error ? errors : call.warnings)
+            .push_back(to_string(problem));
+    }
+    if (!errors.empty() || !is_name(name, false)) {
+        throw Error("config_error", "{}",
+                    errors.empty() ? "that is not a name for a job" : join(errors, "\n"));
+    }
+    return save(call, name, text);
+}
+
+Json job_forget(Call& call) {
+    const auto name = call.required<std::string>("name");
+    const auto key = call.required<std::string>("key");
+    call.jobs.book().page(name);
+    if (!call.ledger.job_store().set_item_state(name, key, ItemState::waiting)) {
+        throw Error(
+            "item_not_found",
+            "job {} has never met the key \"{}\"; a task's key is in `pastor task describe`", name,
+            clip(key, 80));
+    }
+    return {{"job", name}, {"key", key}};
+}
+
+}  // namespace pastor::api

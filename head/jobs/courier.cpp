@@ -1,0 +1,139 @@
+#include "head/jobs/courier.hpp"
+
+#include "core/base/json.hpp"
+#include "head/logs.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr int kMostAttempts = 10;
+constexpr Seconds kLongestBackOff{3600};
+constexpr Seconds kAfterStoreFailure{60};
+
+/// 3 s, 9 s, 27 s and so on: some three hours in all.
+Seconds back_off(int attempts) {
+    Seconds wait{1};
+    for (int count = 0; count < attempts && wait < kLongestBackOff; ++count) {
+        wait *= 3;
+    }
+    return std::min(wait, kLongestBackOff);
+}
+
+/// Null if the connector no longer has such a step.
+const Step* step_for(const Connector& connector, const Parcel& parcel) {
+    const auto held = [](const std::optional<Step>& step) { return step ? &*step : nullptr; };
+    switch (parcel.kind) {
+        case ParcelKind::comment:
+            return held(connector.comment);
+        case ParcelKind::hand_back:
+            return held(connector.hand_back);
+        case ParcelKind::finish:
+            return held(connector.finish);
+        case ParcelKind::hook:
+            break;
+    }
+    for (const Hook& hook : connector.hooks) {
+        if (hook.step.command == parcel.hook) {
+            return &hook.step;
+        }
+    }
+    return nullptr;
+}
+
+void record_failure(Ledger& ledger, const Parcel& parcel) {
+    const Json detail{{"parcel", parcel.id},
+                      {"connector", parcel.connector},
+                      {"task", parcel.task},
+                      {"error", parcel.error}};
+    if (parcel.kind == ParcelKind::finish && parcel.attempts == 1) {
+        ledger.record_job("connector.finish_failed", parcel.job, detail);
+    }
+    // Not for a hook, which could be the one that listens for this.
+    if (parcel.state == ParcelState::failed && parcel.kind != ParcelKind::hook) {
+        ledger.record_job("outbox.failed", parcel.job, detail);
+    }
+}
+
+}  // namespace
+
+Courier::Courier(Workshop& shop)
+    : shop_(shop), soon_(shop.loop), next_due_(shop.loop, [this] { wake(); }) {}
+
+void Courier::wake() {
+    soon_.set({}, [this] {
+        try {
+            look();
+        } catch (const std::exception& failure) {
+            log_line(fmt::format("the outbox: {}", failure.what()));
+            next_due_.set(current_time() + kAfterStoreFailure);
+        }
+    });
+}
+
+void Courier::look() {
+    std::optional<Time> next;
+    for (const Parcel& parcel : shop_.ledger.job_store().lane_heads()) {
+        if (lanes_.contains(parcel.lane())) {
+            continue;
+        }
+        if (parcel.due_at <= current_time()) {
+            deliver(parcel);
+        } else {
+            next = std::min(parcel.due_at, next.value_or(parcel.due_at));
+        }
+    }
+    next_due_.set(next);
+}
+
+void Courier::deliver(Parcel parcel) {
+    // Stored first. If the head dies now, the next one waits long enough for a request that is
+    // still on its way to land, and then finds its marker.
+    parcel.due_at = current_time() + back_off(++parcel.attempts);
+    shop_.turn([&] { shop_.ledger.job_store().save(parcel); });
+    try {
+        const Connector& connector = shop_.book.connector(parcel.connector);
+        const Step* step = step_for(connector, parcel);
+        if (step == nullptr) {
+            return settle(parcel, {});
+        }
+        lanes_.try_emplace(
+            parcel.lane(), shop_.loop, connector, *step,
+            StepRun::Setting{shop_.places, parcel.job, "outbox." + parcel.lane()}, parcel.input,
+            StepRun::Handlers{[](const Json&) {},
+                              [this, parcel](const auto& failure) { settle(parcel, failure); }});
+    } catch (const Error& failure) {
+        settle(parcel, {{failure.what()}});
+    }
+}
+
+void Courier::settle(const Parcel& sent, const std::optional<StepRun::Failure>& failure) {
+    lanes_.erase(sent.lane());
+    wake();
+    try {
+        shop_.turn([&] {
+            JobStore& store = shop_.ledger.job_store();
+            Parcel parcel = store.parcel(sent.id).value();
+            if (!failure &&
+                (parcel.kind == ParcelKind::hook || parcel.kind == ParcelKind::finish)) {
+                return store.remove(parcel);
+            }
+            if (!failure) {
+                parcel.state = ParcelState::sent;  // Even if it was dropped while on its way.
+                parcel.error.reset();
+            } else if (parcel.state == ParcelState::pending) {
+                parcel.state =
+                    parcel.attempts < kMostAttempts ? ParcelState::pending : ParcelState::failed;
+                parcel.error = failure->why;
+                parcel.due_at =
+                    shop_.ledger.now() +
+                    std::max(back_off(parcel.attempts), std::min(failure->pause, kLongestBackOff));
+                record_failure(shop_.ledger, parcel);
+            }
+            store.save(parcel);
+        });
+    } catch (const std::exception& unstored) {
+        log_line(fmt::format("the outbox: {}", unstored.what()));
+    }
+}
+
+}  // namespace pastor

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "head/alarm.hpp"
+#include "head/jobs/step_run.hpp"
+#include "head/jobs/workshop.hpp"
+
+namespace pastor {
+
+/// Empties the outbox. A parcel is tried until its step succeeds, ten times at most, across any
+/// number of restarts; so a step may run twice, and the built-in ones are written for that.
+class Courier {
+public:
+    explicit Courier(Workshop& shop);
+
+    /// Looks at the outbox soon. It may be called inside a turn.
+    void wake();
+
+private:
+    void look();
+    void deliver(Parcel parcel);
+    void settle(const Parcel& sent, const std::optional<StepRun::Failure>& failure);
+
+    Workshop& shop_;
+    std::map<std::string, StepRun> lanes_;
+    Timer soon_;
+    Alarm next_due_;
+};
+
+}  // namespace pastor

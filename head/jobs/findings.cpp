@@ -1,0 +1,81 @@
+#include "head/jobs/findings.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/base/json.hpp"
+#include "core/base/random.hpp"
+#include "head/jobs/intake.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::size_t kMostItems = 10'000;
+/// A built-in connector's first run names every open issue.
+constexpr std::size_t kMostBuiltInItems = 500'000;
+constexpr std::size_t kMaxCursorBytes = 1 << 20;
+
+}  // namespace
+
+std::string question_for(const Workshop& shop, const Job& job, JobState& state,
+                         const std::string& slot) {
+    const Connector& connector = shop.book.connector(job.connector);
+    Json question{{"config", parse_json(job.connector_config)}};
+    std::string asked = job.connector;
+    if (connector.built_in()) {
+        question["vet_authors"] = connector.config.contains("authors") &&
+                                  needs_vetting(shop.ledger.board(), job, connector);
+        Json what_is_listed = question;
+        what_is_listed["config"].erase("comment");
+        asked += json_line(what_is_listed);
+        question.update({{"job", job.name}, {"slot", slot}, {"backfill_secs", job.backfill}});
+    }
+    if (std::exchange(state.cursor_for, asked) != asked) {
+        state.cursor.reset();
+    }
+    question.update({{"cursor", state.cursor}, {"since", format_time(state.since.value())}});
+    return json_line(question);
+}
+
+Findings::Findings(const Places& places, const Connector& connector)
+    : lines_(kMaxRequestBytes), room_(connector.built_in() ? kMostBuiltInItems : kMostItems) {
+    const fs::path file = places.state / ("findings-" + random_hex(8));
+    writer_ = open_file(file, O_WRONLY | O_CREAT | O_APPEND);
+    reader_ = open_file(file, O_RDONLY);
+    fs::remove(file);
+}
+
+void Findings::add(Json line) {
+    const std::string type = text_at(line, "type");
+    if (type == "cursor" && member(line, "value").is_string() &&
+        text_at(line, "value").size() <= kMaxCursorBytes) {
+        cursor_ = text_at(line, "value");
+        return;
+    }
+    if (type != "item" && type != "withdraw") {
+        throw Error("protocol_error", "not an item, a cursor with a string value, or a log line");
+    }
+    const std::string text = json_line(line);
+    item_from(std::move(line));
+    if (++unread_ > room_) {
+        throw Error("too_large", "it gave more than the limit of {} items in one run", room_);
+    }
+    write_all(writer_.get(), text);
+}
+
+std::optional<Findings::Finding> Findings::next() {
+    if (unread_ == 0) {
+        if (::ftruncate(writer_.get(), 0) != 0 || ::lseek(reader_.get(), 0, SEEK_SET) != 0) {
+            throw system_failure("empty a scratch file");
+        }
+        return std::nullopt;
+    }
+    --unread_;
+    Json line = parse_json(read_line(reader_.get(), lines_).value());
+    if (line["type"] == "withdraw") {
+        return Withdrawal{text_at(line, "key")};
+    }
+    return item_from(std::move(line));
+}
+
+}  // namespace pastor

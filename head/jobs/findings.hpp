@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/base/lines.hpp"
+#include "core/jobs/item.hpp"
+#include "core/jobs/schedule.hpp"
+#include "head/jobs/workshop.hpp"
+
+namespace pastor {
+
+/// The line for a connector's stdin. If the job now asks something else than when the cursor was
+/// given, the cursor is dropped from `state`.
+std::string question_for(const Workshop& shop, const Job& job, JobState& state,
+                         const std::string& slot);
+
+/// What a connector printed, held on disk until its run is known to have succeeded.
+class Findings {
+public:
+    struct Withdrawal {
+        std::string key;
+    };
+    using Finding = std::variant<Item, Withdrawal>;
+
+    Findings(const Places& places, const Connector& connector);
+
+    /// Throws `protocol_error` for a bad line, and `too_large` past the limit on items.
+    void add(Json line);
+
+    /// Reads them back in order. What has been read takes no more room.
+    std::optional<Finding> next();
+
+    const std::optional<std::string>& cursor() const { return cursor_; }
+
+private:
+    Fd writer_;
+    Fd reader_;
+    LineBuffer lines_;
+    std::size_t room_;
+    std::size_t unread_ = 0;
+    std::optional<std::string> cursor_;
+};
+
+}  // namespace pastor

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/jobs/item.hpp"
+#include "core/jobs/job.hpp"
+#include "head/actions.hpp"
+
+namespace pastor {
+
+/// The task that a job makes of an item. Throws an `Error` whose text is why the item is held.
+actions::Submission submission_for(const Board& board, const Job& job, const Connector& connector,
+                                   const Item& item, TaskId id);
+
+/// The same for an item that has a harmless value in every field that the job uses.
+actions::Submission sample_submission(const Board& board, const Job& job,
+                                      const Connector& connector);
+
+/// Whether the job could treat a stranger's item differently from a writer's.
+bool needs_vetting(const Board& board, const Job& job, const Connector& connector);
+
+/// Makes the item's task, or one for each machine, and records its key, all in the current turn.
+FanOut take_item(Ledger& ledger, const Job& job, const Connector& connector, const Item& item);
+
+/// Fails the job's fanned-out copies that have not started, since newer ones may follow.
+void expire_copies(Ledger& ledger, const std::string& job);
+
+}  // namespace pastor

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "head/jobs/findings.hpp"
+#include "head/jobs/step_run.hpp"
+
+namespace pastor {
+
+/// Keeps a job's streaming connector up, and stores its items as they come. The job's runs make
+/// tasks of them.
+class JobStream {
+public:
+    JobStream(Workshop& shop, std::shared_ptr<const Job> job);
+
+    /// Whether it was started for the job and the connector as they now are.
+    bool serves(const Job& job) const;
+
+private:
+    void start();
+    void store();
+    void restart(const std::string& why);
+
+    Workshop& shop_;
+    std::shared_ptr<const Job> job_;
+    Connector connector_;
+    std::optional<Findings> findings_;
+    std::optional<StepRun> step_;
+    std::chrono::steady_clock::time_point started_;
+    Seconds back_off_;
+    Timer restart_;
+};
+
+}  // namespace pastor

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "core/store/job_store.hpp"
+
+namespace pastor {
+
+/// What one run of a job did, or would do. Its JSON is a row of `pastor tick`.
+struct RunReport {
+    struct Preview {
+        std::string key;
+        std::string title;
+        std::string prompt;
+    };
+
+    std::string job;
+    /// Empty while the run goes on.
+    std::string outcome = {};
+    std::int64_t items = 0;
+    std::int64_t created = 0;
+    std::int64_t skipped_seen = 0;
+    std::int64_t deferred = 0;
+    std::int64_t held = 0;
+    /// Older items, which the job leaves alone.
+    std::int64_t left = 0;
+    std::optional<std::string> error = {};
+    /// The first few of those that are held.
+    std::vector<HeldItem> held_items = {};
+    std::vector<TaskId> tasks = {};
+    /// The first copy of each item that was fanned out.
+    std::vector<TaskId> fan_outs = {};
+    /// For a dry run.
+    std::vector<Preview> prompts = {};
+
+    void hold(const Item& item, const std::string& reason);
+
+    /// "ok: 2 items, 1 tasks", and what else there is to know.
+    std::string result() const;
+};
+PASTOR_JSON(RunReport);
+PASTOR_JSON(HeldItem);
+
+using SharedReport = std::shared_ptr<RunReport>;
+
+}  // namespace pastor

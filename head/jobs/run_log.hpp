@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+
+namespace pastor {
+
+/// What one run of a connector had to say, redacted and cut at 256 KiB. A folder keeps the newest
+/// 20, and a run that says nothing makes no file.
+class RunLog {
+public:
+    /// With an empty `folder`, nothing is written.
+    RunLog(fs::path folder, StringMap secrets)
+        : folder_(std::move(folder)), secrets_(std::move(secrets)) {}
+
+    void add(std::string_view line);
+
+    /// `text` as it may be shown or stored.
+    std::string clean(std::string_view text) const;
+
+private:
+    void open();
+
+    fs::path folder_;
+    StringMap secrets_;
+    Fd file_;
+    std::size_t written_ = 0;
+};
+
+}  // namespace pastor
