@@ -5,7 +5,6 @@ instruction, a shell built-in that writes to a FIFO, is seen. The three ways tak
 they share whatever else the computer is doing.
 """
 
-import argparse
 import os
 import statistics
 import subprocess
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from world import PASTOR, World, process_file, processes, resident_mb, run
 
+RUNS = 300
 WARM_UP = 10
 REST_SECONDS = 0.03
 IDLE_SECONDS = 45
@@ -76,14 +76,11 @@ def measure_idle(world: World) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=300)
-    runs: int = parser.parse_args().runs
     world = World(Path(tempfile.mkdtemp(dir=Path.home())))
     try:
         world.one_machine()
         world.event("machine.connected")
-        measure_latency(world, runs)
+        measure_latency(world, RUNS)
         measure_idle(world)
     finally:
         world.close()

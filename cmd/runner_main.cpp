@@ -47,8 +47,8 @@ int run_role(const Strings& arguments) {
     (void)std::signal(SIGPIPE, SIG_IGN);
     if (arguments.size() == 3 && arguments[0] == "link") {
         serve_link(arguments[1], arguments[2] == "local");
-    } else if (arguments.size() == 2 && arguments[0] == "keep") {
-        keep({arguments[1]});
+    } else if (arguments.size() == 3 && arguments[0] == "keep") {
+        keep({arguments[1]}, arguments[2] == "local");
     } else if (arguments == Strings{"environment"}) {
         print_environment();
     } else {

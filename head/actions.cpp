@@ -81,13 +81,20 @@ void reopen(Ledger& ledger, Task task) {
 
 void finish_and_stop(Ledger& ledger, Task task, State state) {
     if (task.round.placed) {
+        // A machine that does not have the round answers only the first of these.
+        ledger.send(task.machine.value(), frame::Follow{task.round.launch, task.round.seq});
         ledger.send(task.machine.value(), frame::Tell{task.round.launch, order::Stop{}});
     }
+    task.last_round = task.round.number;  // Follow-ups that wait are called off.
     lifecycle::finish(task, state, task.finished() ? task.error : std::nullopt, ledger.now());
     ledger.save(std::move(task));
 }
 
 void type_into(Ledger& ledger, const Task& task, const std::string& text) {
+    // Or timing would decide whether an answer is typed in or run as a script.
+    if (!task.round.placed) {
+        throw wrong_state("task_not_live", task, "and a command takes input only while it runs");
+    }
     if (ledger.board().state_of(task.machine.value()).channel != Channel::connected) {
         throw Error("runtime_error", "{} is not connected, so nothing can be typed into {}",
                     *task.machine, task_name(task.id));
@@ -185,7 +192,7 @@ void send(Ledger& ledger, TaskId id, const std::string& text) {
                               : "so resume it first, with `pastor task resume`");
     }
     ledger.record("task.input", task, {{"keys", Json::array()}, {"text_len", text.size()}});
-    if (task.round.placed && !adapter_for(task.setup->kind).converses()) {
+    if (!adapter_for(task.setup->kind).converses()) {
         return type_into(ledger, task, text);
     }
     check_prompt(text);

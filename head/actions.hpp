@@ -27,7 +27,7 @@ FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& f
 /// A new task with the request and first prompt of a failed or stale one.
 TaskId retry(Ledger& ledger, TaskId id);
 
-/// A new round, once the current one is over; but a command that is running gets it as input.
+/// A new round, once the current one is over; but a command gets it as input.
 void send(Ledger& ledger, TaskId id, const std::string& text);
 
 void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout);

@@ -9,8 +9,8 @@ namespace pastor {
 namespace {
 
 void start(Ledger& ledger, Task& task, const verdict::Place& place) {
-    lifecycle::place(task, place.machine, ledger.board().state_of(place.machine).instance,
-                     place.setup);
+    lifecycle::place(task, ledger.config().machine(place.machine),
+                     ledger.board().state_of(place.machine).instance, place.setup);
     Plan plan = plan_for(ledger.config(), task);
     ledger.store().save_plan(plan);
     ledger.send(place.machine,
@@ -37,7 +37,7 @@ void carry_out(Ledger& ledger, const Routed& routed) {
             },
             [&](const verdict::NeedTrust& need) { lifecycle::hold_for_trust(task, need.machines); },
             [&](const verdict::Refuse& refuse) {
-                lifecycle::finish(task, State::failed, refuse.error.what(), ledger.now());
+                lifecycle::finish(task, State::failed, refuse.why, ledger.now());
             },
         },
         routed.verdict);

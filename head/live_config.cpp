@@ -21,6 +21,17 @@ Json report(const fs::path& folder, const Problems& problems) {
 std::optional<Config> LiveConfig::refresh() {
     Problems problems;
     const ConfigSources sources = read_config_files(folder_, problems);
+    // A file that is being moved or linked anew is missing for a moment, and reading that as "no
+    // config" would send queued tasks to this computer, without their denies.
+    for (const auto& [name, text] : {std::pair{"pastor.toml", &in_force_.pastor_toml},
+                                     {"flock.toml", &in_force_.flock_toml}}) {
+        if (std::error_code ignored;
+            !text->empty() && !fs::exists(fs::symlink_status(folder_ / name, ignored))) {
+            problems.push_back(
+                {Severity::error, folder_ / name, 1, "", "has gone",
+                 "put it back; to do without it, leave an empty file or restart the head"});
+        }
+    }
     const bool all_read = problems.empty();
     if (all_read && sources == seen_) {
         return std::nullopt;
@@ -45,6 +56,7 @@ std::optional<Config> LiveConfig::refresh() {
         seen_.reset();
     }
     usable_ = true;
+    in_force_ = sources;
     return config;
 }
 
@@ -55,6 +67,7 @@ std::optional<Config> LiveConfig::last_good() {
     Config config = load_config(sources, folder_, built_ins(), problems);
     // Having had no config before is no reason to run without the denies of a broken first one.
     usable_ = sources != ConfigSources{} && first_error(problems) == nullptr;
+    in_force_ = sources;
     return usable_ ? std::optional(std::move(config)) : std::nullopt;
 }
 

@@ -30,6 +30,7 @@ private:
     fs::path folder_;
     Store& store_;
     std::optional<ConfigSources> seen_;
+    ConfigSources in_force_;
     Problems problems_;
     bool usable_ = false;
 };

@@ -31,7 +31,8 @@ struct MachineLink::Attempt {
     LineBuffer lines{kMaxMachineFrameBytes};
     std::string errors;
     std::shared_future<std::string> carrier;
-    std::optional<Stream> stream;
+    std::optional<Stream> to_machine;
+    std::optional<Stream> from_machine;
     std::optional<Stream> error_stream;
     bool greeted = false;
 };
@@ -62,7 +63,7 @@ void MachineLink::set_patience(Seconds patience) {
 
 void MachineLink::send(const HeadFrame& frame) {
     if (attempt_ && attempt_->greeted) {
-        attempt_->stream->write(encode(frame));
+        attempt_->to_machine->write(encode(frame));
     }
 }
 
@@ -88,10 +89,11 @@ void MachineLink::connect() {
             attempt.error_stream->read_remainder();
             drop(Error("runtime_error", "{}", explain_failure(address_, attempt.errors)));
         };
-        attempt.stream.emplace(
-            loop_, std::move(wire.stream),
+        attempt.to_machine.emplace(loop_, std::move(wire.input), Stream::Handlers{});
+        attempt.from_machine.emplace(
+            loop_, std::move(wire.output),
             Stream::Handlers{[this](std::string_view bytes) { hear(bytes); }, ended});
-        attempt.stream->write(attempt.bootstrap.opening());
+        attempt.to_machine->write(attempt.bootstrap.opening());
         expect_word();
     } catch (const std::exception& failure) {
         drop(failure);
@@ -107,7 +109,7 @@ void MachineLink::hear(std::string_view bytes) {
             if (attempt.bootstrap.done()) {
                 frames.push_back(decode_machine_frame(*line));
             } else {
-                attempt.stream->write(attempt.bootstrap.on_line(*line));
+                attempt.to_machine->write(attempt.bootstrap.on_line(*line));
             }
         }
         if (frames.empty()) {

@@ -48,7 +48,7 @@ bool adopt(Ledger& ledger, const frame::Hello& hello, const std::string& machine
     if (!task.awaits_machine() || flock == nullptr || !flock->members.contains(machine)) {
         return false;
     }
-    lifecycle::place(task, machine, hello.instance, task.setup);
+    lifecycle::place(task, ledger.config().machine(machine), hello.instance, task.setup);
     ledger.save(std::move(task));
     return true;
 }
@@ -84,8 +84,12 @@ void on_hello(Ledger& ledger, const std::string& machine, const frame::Hello& he
     }
     for (const auto& launch : hello.claims) {
         const auto queued = task_of(ledger, launch);
-        if (!task_placed_on(ledger, machine, launch) &&
-            !(queued && adopt(ledger, hello, machine, *queued))) {
+        if (auto found = task_placed_on(ledger, machine, launch)) {
+            if (found->error && !found->block && !found->finished()) {
+                found->error.reset();  // Its machine leads here again.
+                ledger.save(std::move(*found));
+            }
+        } else if (!queued || !adopt(ledger, hello, machine, *queued)) {
             state.orphans.insert(launch);
             ledger.send(machine, frame::Release{launch});
         }
@@ -139,6 +143,15 @@ void on_gone(Ledger& ledger, const std::string& machine, const frame::Gone& gone
         task->round.instance == ledger.board().state_of(machine).instance) {
         lifecycle::take_back(*task);
         return ledger.save(std::move(*task));
+    }
+    // Another computer's word says nothing of the one that has the round.
+    const Machine* now = ledger.config().find_machine(machine);
+    if (!gone.claimed && now != nullptr && now->address.endpoint() != task->round.endpoint) {
+        task->error = fmt::format("it was left on {}, which {} no longer leads to",
+                                  task->round.endpoint, machine);
+        if (!task->finished()) {
+            return ledger.save(std::move(*task));
+        }
     }
     end_round(ledger, std::move(*task), {Ending::failed, gone.reason});
 }

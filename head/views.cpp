@@ -47,20 +47,6 @@ std::optional<std::string> caveat_of(const Board& board, const Task& task) {
     return std::nullopt;
 }
 
-std::string host_of(const Address& address) {
-    switch (address.kind) {
-        case Address::Kind::ssh:
-            return address.ssh;
-        case Address::Kind::command:
-            return address.command.at(0);
-        case Address::Kind::pull:
-            return "pull";
-        case Address::Kind::local:
-            break;
-    }
-    return "local";
-}
-
 }  // namespace
 
 Json time_view(const std::optional<Time>& time) { return time ? Json(format_time(*time)) : Json(); }
@@ -174,8 +160,8 @@ Json machine_view(const Board& board, const Machine& machine, const Load& load) 
     const Address& address = machine.address;
     auto profile = machine.layer.profile ? machine.layer.profile : flocks.at(0)->layer.profile;
     return {{"name", machine.name},
-            {"host", host_of(address)},
-            {"endpoint", address.command.empty() ? host_of(address) : join(address.command, " ")},
+            {"host", address.command.empty() ? address.endpoint() : address.command[0]},
+            {"endpoint", address.endpoint()},
             {"channel", state.channel},
             {"transport", state.channel == Channel::connected ? Json(state.carrier) : Json()},
             {"cordon", state.cordon},
@@ -241,16 +227,15 @@ Json profile_view(const std::string& name, const Profile& profile) {
 
 std::optional<std::string> reason_of(const Verdict& verdict) {
     using Reason = std::optional<std::string>;
-    return std::visit(
-        Overloaded{
-            [](const verdict::Place&) -> Reason { return {}; },
-            [](const verdict::Wait& wait) -> Reason { return wait.why; },
-            [](const verdict::NeedTrust& need) -> Reason {
-                return "the repo is not trusted on " + join(need.machines, ", ");
-            },
-            [](const verdict::Refuse& refuse) -> Reason { return refuse.error.what(); },
-        },
-        verdict);
+    return std::visit(Overloaded{
+                          [](const verdict::Place&) -> Reason { return {}; },
+                          [](const verdict::Wait& wait) -> Reason { return wait.why; },
+                          [](const verdict::NeedTrust& need) -> Reason {
+                              return "the repo is not trusted on " + join(need.machines, ", ");
+                          },
+                          [](const verdict::Refuse& refuse) -> Reason { return refuse.why; },
+                      },
+                      verdict);
 }
 
 }  // namespace pastor

@@ -38,9 +38,9 @@ public:
           time_left_(plan_.timeout),
           timeout_(loop) {}
 
-    void start() {
+    void start(bool on_head_machine) {
         try {
-            auto prepared = prepare_launch(plan_, folder_);
+            auto prepared = prepare_launch(plan_, folder_, on_head_machine);
             if (const auto* lack = std::get_if<Lack>(&prepared)) {
                 return end({Ending::lacking, lack->reason});
             }
@@ -167,11 +167,11 @@ private:
 
 }  // namespace
 
-void keep(const RoundFolder& folder) {
+void keep(const RoundFolder& folder, bool on_head_machine) {
     try {
         Loop loop;
         Keeper keeper(loop, folder);
-        keeper.start();
+        keeper.start(on_head_machine);
         loop.run();
     } catch (...) {
         signal_descendants(SIGKILL);  // Nothing runs on unrecorded.

@@ -39,8 +39,9 @@ Fd take_over(const fs::path& root) {
 
 class Link {
 public:
-    Link(Loop& loop, const fs::path& root, StringMap environment)
+    Link(Loop& loop, const fs::path& root, StringMap environment, bool on_head_machine)
         : loop_(loop),
+          on_head_machine_(on_head_machine),
           claims_(root),
           environment_(std::move(environment)),
           // Handled on the loop, so that it cannot come between a claim and its keeper.
@@ -107,7 +108,7 @@ private:
         const Fd listener = listen_at(folder.socket());
         const Fd log = open_file(folder.log(), O_WRONLY | O_CREAT | O_APPEND);
         static_assert(kKeeperSocket == 3);
-        spawn({{runner_, "keep", folder.path},
+        spawn({{runner_, "keep", folder.path, on_head_machine_ ? "local" : "remote"},
                environment_,
                "/",
                {-1, -1, log.get(), listener.get()}});
@@ -143,6 +144,7 @@ private:
     }
 
     Loop& loop_;
+    bool on_head_machine_;
     Claims claims_;
     StringMap environment_;
     fs::path runner_ = own_executable();
@@ -163,7 +165,7 @@ void serve_link(const fs::path& root, bool on_head_machine) {
     const Fd lock = take_over(root);
     (void)std::signal(SIGCHLD, SIG_IGN);  // Keepers are not waited for.
     Loop loop;
-    const Link link(loop, root, std::move(environment));
+    const Link link(loop, root, std::move(environment), on_head_machine);
     loop.run();
 }
 

@@ -53,14 +53,18 @@ std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
 
 }  // namespace
 
-std::variant<Launch, Lack> prepare_launch(const Plan& plan, const RoundFolder& folder) {
+std::variant<Launch, Lack> prepare_launch(const Plan& plan, const RoundFolder& folder,
+                                          bool on_head_machine) {
+    // The link read the login environment when it connected. That is fresh enough for a command,
+    // which should start at once; an agent's key may have been changed since.
     const StringMap inherited = current_environment();
-    auto prepared = prepare_with(inherited, plan, folder);
-    if (std::holds_alternative<Lack>(prepared)) {
-        // The link read the login environment when it connected; the user may have mended it since.
-        return prepare_with(login_environment(inherited, false), plan, folder);
+    if (!adapter_for(plan.kind).converses()) {
+        if (auto prepared = prepare_with(inherited, plan, folder);
+            std::holds_alternative<Launch>(prepared)) {
+            return prepared;
+        }
     }
-    return prepared;
+    return prepare_with(login_environment(inherited, on_head_machine), plan, folder);
 }
 
 }  // namespace pastor

@@ -21,6 +21,7 @@ struct Lack {
 };
 
 /// Turns a plan into what to start on this machine, if it has the repo, the agent and its login.
-std::variant<Launch, Lack> prepare_launch(const Plan& plan, const RoundFolder& folder);
+std::variant<Launch, Lack> prepare_launch(const Plan& plan, const RoundFolder& folder,
+                                          bool on_head_machine);
 
 }  // namespace pastor

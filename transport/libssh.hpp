@@ -22,7 +22,7 @@ public:
     ~LibsshSession();
 
     /// Runs a shell and copies bytes both ways until either side hangs up.
-    void carry(const Fd& stream, const Fd& errors);
+    void carry(const Fd& input, const Fd& output, const Fd& errors);
 
 private:
     void configure(const SshSettings& settings, Seconds timeout);

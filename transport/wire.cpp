@@ -7,7 +7,6 @@
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
-#include "core/base/sockets.hpp"
 #include "transport/libssh.hpp"
 #include "transport/openssh.hpp"
 
@@ -19,7 +18,8 @@ struct Carrier {
     Address address;
     Seconds timeout;
     Strings withheld;
-    Fd stream;
+    Fd input;
+    Fd output;
     Fd errors;
     std::promise<std::string> name;
 
@@ -29,9 +29,10 @@ struct Carrier {
         for (const auto& secret : withheld) {
             request.environment.erase(secret);
         }
-        request.descriptors = {stream.get(), stream.get(), errors.get()};
+        request.descriptors = {input.get(), output.get(), errors.get()};
         const pid_t child = spawn(request);
-        stream = Fd();
+        input = Fd();
+        output = Fd();
 
         pollfd hung_up{errors.get(), 0, 0};
         while (::poll(&hung_up, 1, -1) < 0 && errno == EINTR) {
@@ -49,7 +50,7 @@ struct Carrier {
             if (const auto session =
                     need ? nullptr : LibsshSession::log_in(address, settings, timeout)) {
                 name.set_value("libssh");
-                return session->carry(stream, errors);
+                return session->carry(input, output, errors);
             }
         }
         name.set_value(fmt::format("openssh ({})", need.value_or("a key that libssh cannot use")));
@@ -78,11 +79,18 @@ struct Carrier {
 }  // namespace
 
 Wire dial(const Address& address, Seconds connect_timeout, const Strings& withheld) {
-    auto [near, far] = make_socket_pair();
+    Pipe input = make_pipe();
+    Pipe output = make_pipe();
     Pipe errors = make_pipe();
-    Carrier carrier{address,        connect_timeout,         withheld,
-                    std::move(far), std::move(errors.write), {}};
-    Wire wire{std::move(near), std::move(errors.read), carrier.name.get_future()};
+    Carrier carrier{address,
+                    connect_timeout,
+                    withheld,
+                    std::move(input.read),
+                    std::move(output.write),
+                    std::move(errors.write),
+                    {}};
+    Wire wire{std::move(input.write), std::move(output.read), std::move(errors.read),
+              carrier.name.get_future()};
     std::thread(std::move(carrier)).detach();
     return wire;
 }

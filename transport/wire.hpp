@@ -7,13 +7,15 @@
 
 namespace pastor {
 
-/// A POSIX shell on a machine, as a byte stream. Closing both descriptors hangs up.
+/// A POSIX shell on a machine, as a byte stream. Closing its descriptors hangs up.
 struct Wire {
-    /// The shell's stdin and stdout. It ends when the connection does.
-    Fd stream;
+    /// The shell's stdin and stdout. They are apart, or making one non-blocking would change the
+    /// other under whatever program sits between. `output` ends when the connection does.
+    Fd input;
+    Fd output;
     /// The shell's stderr, and the transport's own complaints.
     Fd errors;
-    /// What carries it, such as "libssh". Ready by the time that `stream` gives any byte.
+    /// What carries it, such as "libssh". Ready by the time that `output` gives any byte.
     std::shared_future<std::string> carrier;
 };
 

@@ -12,7 +12,9 @@ constexpr std::size_t kDescribedPromptChars = 4000;
 std::string note_of(const Json& task) {
     const std::string error = text_of(task, "error");
     const std::string note = error.empty() ? clip(text_of(task, "title"), kTitleChars) : error;
-    const std::string caveat = text_of(task, "caveat");
+    const std::string caveat = member(task, "blocked_on") == "question"
+                                   ? "answer with `pastor task send`"
+                                   : text_of(task, "caveat");
     return caveat.empty() ? note : fmt::format("[{}] {}", caveat, note);
 }
 

@@ -23,6 +23,13 @@ PASTOR_JSON_FIELDS(Layer, agent, agent_args, profile, model, priority, timeout, 
                    deny)
 PASTOR_JSON_FIELDS(Rule, pattern, from)
 
+std::string Address::endpoint() const {
+    if (kind == Kind::local || kind == Kind::pull) {
+        return kind == Kind::local ? "local" : "pull";
+    }
+    return kind == Kind::ssh ? ssh : join(command, " ");
+}
+
 Agent Config::agent(const std::string& name) const {
     const auto found = agents.find(name);
     return found != agents.end() ? found->second : Agent{name, {}, {}};

@@ -89,6 +89,9 @@ struct Address {
     std::optional<std::string> ssh_config;
     Strings command;
 
+    /// The ssh target or the command line; else "local" or "pull".
+    std::string endpoint() const;
+
     bool operator==(const Address&) const = default;
 };
 

@@ -36,6 +36,9 @@ Strings read_patterns(Table& table, const std::string& key) {
             table.error(
                 key, fmt::format("\"{}\" {}", clip(pattern, 80), *flaw),
                 R"x(write a tool, such as "WebFetch", or a command, such as "Bash(git push:*)")x");
+        } else if (const auto doubt = pattern_doubt(pattern)) {
+            table.warning(key, doubt->substr(0, doubt->find(';')),
+                          doubt->substr(doubt->find(';') + 2));
         }
     }
     return patterns;
@@ -83,6 +86,12 @@ Layer read_layer(Table& table, LayerKind kind, const Context& context) {
     }
     table.unused({"fallback"}, kNotSupported);
     if (kind == LayerKind::machine) {
+        for (const char* list : {"allow", "deny"}) {
+            if (table.texts(list)) {
+                table.error(list, "a machine has no lists",
+                            "put it on the machine's flock, or in [defaults]");
+            }
+        }
         return layer;
     }
 

@@ -49,6 +49,20 @@ bool looks_secret(std::string_view name, std::string_view value) {
            contains(kLastWords, lower(name.substr(name.rfind('_') + 1)));
 }
 
+std::optional<std::string> pattern_doubt(std::string_view pattern) {
+    static const Strings known = split(
+        "Bash Read Edit Write Glob Grep NotebookEdit WebFetch WebSearch Agent Task Skill Monitor "
+        "Workflow "
+        "TodoWrite EnterWorktree CronCreate",
+        ' ');
+    const std::string_view tool = pattern.substr(0, pattern.find('('));
+    if (contains(known, tool) || tool.starts_with("mcp__") || contains(tool, '*')) {
+        return std::nullopt;
+    }
+    return fmt::format("no tool called {} is known, so the rule may do nothing; {}", tool,
+                       suggest(tool, known));
+}
+
 std::optional<std::string> pattern_flaw(std::string_view pattern) {
     const std::size_t bracket = std::min(pattern.find('('), pattern.size());
     const std::string_view tool = pattern.substr(0, bracket);

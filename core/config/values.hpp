@@ -18,4 +18,7 @@ bool looks_secret(std::string_view name, std::string_view value);
 /// would quietly ignore a malformed deny, so none may get that far.
 std::optional<std::string> pattern_flaw(std::string_view pattern);
 
+/// A warning for a well-formed pattern whose tool pastor has not heard of. It may be a new one.
+std::optional<std::string> pattern_doubt(std::string_view pattern);
+
 }  // namespace pastor

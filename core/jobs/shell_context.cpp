@@ -75,7 +75,7 @@ void ShellContext::step() {
 bool ShellContext::step_expansion() {
     if (take("\\")) {
         if (rest_.empty()) {
-            levels_.back().word = "\\";
+            levels_.back().word.emplace(1, '\\');
         }
         rest_.remove_prefix(rest_.empty() ? 0 : 1);
     } else if (levels_.back().closer == '`' && take("`")) {
@@ -114,7 +114,7 @@ void ShellContext::step_unquoted(Level& level) {
         level.quoting = c == '"' ? Quoting::double_quotes : Quoting::single;
         level.word = level.word.value_or("");
     } else {
-        level.word = level.word.value_or("") + c;
+        (level.word ? *level.word : level.word.emplace()) += c;
     }
 }
 
@@ -184,7 +184,7 @@ std::string ShellContext::reference(const std::string& variable) {
                     "a placeholder follows a backslash or stands in a quoted here-document, "
                     "where no value can be put safely; remove that quoting");
     }
-    level.word = level.word.value_or("") + "$";
+    level.word = level.word.value_or("") + '$';
     switch (level.quoting) {
         case Quoting::none:
             return fmt::format("\"${{{}}}\"", variable);

@@ -208,15 +208,18 @@ Setup resolve_again(const Config& config, const Flock& flock, const Machine& mac
                     Request request, Setup earlier) {
     request.layer.agent = earlier.agent;
     request.layer.model.reset();
+    // The profile that it would inherit today may tighten it, but not loosen it.
+    const Setup inherited = resolve(config, flock, machine, request);
     request.layer.profile = earlier.profile;
     Setup today = resolve(config, flock, machine, request);
+    today.lists.add({}, inherited.lists.deny);
 
-    if (!earlier.profile) {
-        earlier.profile = today.profile;
-        earlier.from["profile"] = today.from["profile"];
+    if (inherited.mode && (!earlier.mode || inherited.mode < earlier.mode)) {
+        earlier.profile = inherited.profile;
+        earlier.from["profile"] = inherited.from.at("profile");
     }
-    if (today.mode) {
-        earlier.mode = std::min(*today.mode, earlier.mode.value_or(Mode::full));
+    for (const auto& mode : {today.mode, inherited.mode}) {
+        earlier.mode = mode ? std::min(*mode, earlier.mode.value_or(Mode::full)) : earlier.mode;
     }
     if (request.layer.timeout) {
         earlier.timeout = today.timeout;

@@ -86,8 +86,13 @@ public:
         if (!survey.untrusted.empty()) {
             return verdict::NeedTrust{survey.untrusted};
         }
+        // What the config refuses it accepted at submission, so a slip in an edit is the likely
+        // cause, and the task waits for the next edit. A fan-out's copy was never accepted.
+        if (!survey.refused.empty() && task.round.passed_over.empty() && !task.fan_out) {
+            return never(listed(survey.refused));
+        }
         if (!survey.refused.empty()) {
-            return verdict::Refuse{Error(survey.refusal_code, "{}", listed(survey.refused))};
+            return verdict::Refuse{listed(survey.refused)};
         }
         if (!survey.mismatched.empty()) {
             return never(listed(survey.mismatched));
@@ -105,7 +110,7 @@ private:
         Strings unheard;
         Strings untrusted;
         Strings refused;
-        std::string refusal_code = "runtime_error";
+
         Strings mismatched;
     };
 
@@ -127,7 +132,6 @@ private:
         try {
             setup = setup_on(board_, task, machine);
         } catch (const Error& refusal) {
-            survey.refusal_code = refusal.code();
             return survey.refused.push_back(named(refusal.what()));
         }
         if (task.request.repo && board_.agents.needs_trust(*setup) &&

@@ -63,7 +63,7 @@ struct NeedTrust {
     Strings machines;
 };
 struct Refuse {
-    Error error;
+    std::string why;
 };
 
 }  // namespace verdict

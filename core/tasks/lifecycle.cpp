@@ -29,6 +29,10 @@ Approval* open_request(Task& task) {
     return nullptr;
 }
 
+std::string gist_of(const std::string& detail) {
+    return clip(first_line(detail), 80) + (contains(trim(detail), '\n') ? " …" : "");
+}
+
 /// A started round is blocked for as long as one of its requests has no answer.
 void run_or_block(Task& task) {
     if (task.finished()) {
@@ -37,7 +41,7 @@ void run_or_block(Task& task) {
     if (const Approval* approval = open_request(task)) {
         block(task, Block::approval,
               fmt::format("asks to use {0}({1}); answer with `pastor task approve {2}` or `refuse`",
-                          clip(approval->asked.tool, 60), clip(approval->asked.detail, 80),
+                          clip(approval->asked.tool, 60), gist_of(approval->asked.detail),
                           task_name(task.id)));
     } else {
         enter(task, State::running);
@@ -87,9 +91,9 @@ void queue_next_round(Task& task, Time now) {
     enter(task, State::queued);
 }
 
-void place(Task& task, const std::string& machine, const std::string& instance,
-           Shared<Setup> setup) {
-    task.machine = machine;
+void place(Task& task, const Machine& machine, const std::string& instance, Shared<Setup> setup) {
+    task.machine = machine.name;
+    task.round.endpoint = machine.address.endpoint();
     task.setup = std::move(setup);
     task.round.placed = true;
     task.round.instance = instance;
@@ -152,8 +156,10 @@ void apply(Task& task, const RoundEvent& event, Time now) {
 order::Answer answer(Task& task, bool allow, std::string reason) {
     Approval* approval = task.finished() ? nullptr : open_request(task);
     if (approval == nullptr) {
-        throw Error("not_blocked", "{} is {} and is not asking for permission", task_name(task.id),
-                    name_of(task.state));
+        throw Error(
+            "not_blocked", "{} is {} and is not asking for permission{}", task_name(task.id),
+            name_of(task.state),
+            task.block == Block::question ? "; answer its question with `pastor task send`" : "");
     }
     approval->answer = order::Answer{approval->asked.request, allow, std::move(reason)};
     run_or_block(task);

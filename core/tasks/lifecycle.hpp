@@ -8,8 +8,7 @@ namespace pastor::lifecycle {
 /// Puts the task's next round in the queue.
 void queue_next_round(Task& task, Time now);
 
-void place(Task& task, const std::string& machine, const std::string& instance,
-           Shared<Setup> setup);
+void place(Task& task, const Machine& machine, const std::string& instance, Shared<Setup> setup);
 
 /// Returns a placed round to the queue. Only for one that its machine is known not to have started.
 void take_back(Task& task);

@@ -7,8 +7,8 @@ namespace pastor {
 // These names are the stored format: add to them, but never rename one.
 PASTOR_JSON_FIELDS(Approval, asked, answer)
 PASTOR_JSON_FIELDS(FanOut, first, last)
-PASTOR_JSON_FIELDS(Round, number, launch, queued_at, placed, instance, seq, bytes, delivered,
-                   approvals, passed_over)
+PASTOR_JSON_FIELDS(Round, number, launch, queued_at, placed, instance, endpoint, seq, bytes,
+                   delivered, approvals, passed_over)
 PASTOR_JSON_FIELDS(Task, id, job, request, title, description, retry_of, fan_out, flock, priority,
                    priority_from, standing_denies, setup, state, block, error, machine, round,
                    last_round, conversation, summary, usage, exit_code, seen, created_at,

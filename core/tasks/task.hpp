@@ -37,8 +37,9 @@ struct Round {
     Time queued_at;
     /// True from being given to a machine until that machine reports the end. It holds a slot.
     bool placed = false;
-    /// The machine's `Hello::instance` when the round was given to it.
+    /// The machine's `Hello::instance` and its address when the round was given to it.
     std::string instance;
+    std::string endpoint;
     /// The last event applied, and the size of all events so far.
     std::int64_t seq = 0;
     std::int64_t bytes = 0;

@@ -1,3 +1,4 @@
+#include "core/config/values.hpp"
 #include "head/actions.hpp"
 #include "head/api/call.hpp"
 #include "head/dispatch.hpp"
@@ -19,8 +20,14 @@ Json settled(Call& call, TaskId id) {
 
 actions::Submission submission_of(Call& call) {
     call.config.require_usable(call.warnings);
-    return {call.optional<Request>("request").value_or(Request{}),
-            call.required<std::string>("prompt"), call.optional<std::string>("description")};
+    const Request request = call.optional<Request>("request").value_or(Request{});
+    for (const auto& pattern : request.layer.deny) {
+        if (const auto doubt = pattern_flaw(pattern) ? std::nullopt : pattern_doubt(pattern)) {
+            call.warnings.push_back(*doubt);
+        }
+    }
+    return {request, call.required<std::string>("prompt"),
+            call.optional<std::string>("description")};
 }
 
 /// A caller that heard no answer repeats its request with the same token, and gets the same task.
@@ -92,6 +99,10 @@ Json task_retry(Call& call) {
 
 Json task_send(Call& call) {
     actions::send(call.ledger, call.id(), call.required<std::string>("text"));
+    if (const Task task = call.ledger.task(call.id()); task.last_round > task.round.number) {
+        call.warnings.push_back(fmt::format("it is delivered when this round has ended; {} is {}",
+                                            task_name(task.id), name_of(task.state)));
+    }
     return settled(call, call.id());
 }
 

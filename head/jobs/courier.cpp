@@ -10,7 +10,7 @@ constexpr int kMostAttempts = 10;
 constexpr Seconds kLongestBackOff{3600};
 constexpr Seconds kAfterStoreFailure{60};
 
-/// 3 s, 9 s, 27 s and so on: some three hours in all.
+/// 3 s, 9 s, 27 s and so on: some four hours in all.
 Seconds back_off(int attempts) {
     Seconds wait{1};
     for (int count = 0; count < attempts && wait < kLongestBackOff; ++count) {

@@ -3,8 +3,8 @@
 #include "core/base/json.hpp"
 #include "core/base/lines.hpp"
 #include "core/base/process.hpp"
+#include "profiles/claude/hooks.hpp"
 #include "profiles/claude/transcript.hpp"
-#include "profiles/modes/modes.hpp"
 
 namespace pastor::claude {
 namespace {
@@ -50,12 +50,10 @@ public:
         : plan_(plan), site_(site), host_(host) {}
 
     void begin() override {
-        if (checks_tools()) {
-            // Hooks over this pipe, unlike hooks in settings, cannot be switched off by a file.
-            const auto hook = Json::array({{{"hookCallbackIds", {"keeper"}}}});
-            request({{"subtype", "initialize"},
-                     {"hooks", {{"UserPromptSubmit", hook}, {"PreToolUse", hook}}}});
-        }
+        // Hooks over this pipe, unlike hooks in settings, cannot be switched off by a file.
+        const auto hook = Json::array({{{"hookCallbackIds", {"keeper"}}}});
+        request({{"subtype", "initialize"},
+                 {"hooks", {{"UserPromptSubmit", hook}, {"PreToolUse", hook}}}});
         std::string prompt = read_file(site_.folder / "prompt", kMaxPromptBytes).value();
         host_.show(render_prompt(prompt));
         Json content = Json::array({{{"type", "text"}, {"text", std::move(prompt)}}});
@@ -176,7 +174,7 @@ private:
         const Json& input = member(body, "input");
         if (subtype == "hook_callback") {
             hooks_work_ = true;
-            respond(id, check_tool_call(input));
+            respond(id, hooks_.answer(input));
         } else if (subtype == "can_use_tool") {
             ask(id, text_at(body, "tool_name"), input);
         } else {
@@ -195,34 +193,14 @@ private:
         } else {
             asked_[id] = input;
             host_.show("  [waiting for approval]\n");
-            host_.report(event::Asked{id, tool, subject});
+            host_.report(event::Asked{id, tool, subject + particulars_of(input, kMaxAskedChars)});
         }
-    }
-
-    /// Can only refuse: a call that passes here still has to pass Claude's own rules.
-    Json check_tool_call(const Json& call) const {
-        const std::string tool = text_at(call, "tool_name");
-        const std::string subject = subject_of(member(call, "tool_input"));
-        const Bounds bounds{site_.workdir, text_at(call, "cwd")};
-        std::optional<std::string> objection;
-        if (tool == "Bash" && plan_.mode == Mode::read_only) {
-            objection = read_only_objection(subject, bounds, plan_.lists.allow);
-        } else if (tool == "Edit" || tool == "Write" || tool == "NotebookEdit") {
-            objection = write_objection(plan_.mode.value(), subject, bounds);
-        }
-        if (!objection) {
-            return Json::object();
-        }
-        return {{"hookSpecificOutput",
-                 {{"hookEventName", "PreToolUse"},
-                  {"permissionDecision", "deny"},
-                  {"permissionDecisionReason",
-                   fmt::format("denied in {} mode: {}", name_of(*plan_.mode), *objection)}}}};
     }
 
     const Plan& plan_;
     const Site& site_;
     SessionHost& host_;
+    Hooks hooks_{plan_, site_};
     LineBuffer lines_{kMaxEventBytes};
     /// The input of each tool call that waits for a person, by request id.
     std::map<std::string, Json> asked_;

@@ -67,6 +67,23 @@ std::string subject_of(const Json& input) {
     return std::string(trim(json_line(input)));
 }
 
+std::string particulars_of(const Json& input, std::size_t limit) {
+    const std::string subject = subject_of(input);
+    std::string lines;
+    for (const auto& field : input.items()) {
+        const Json& value = field.value();
+        if (value != subject && field.key() != "description") {
+            lines += fmt::format(
+                "\n{}: {}", field.key(),
+                value.is_string() ? value.get<std::string>() : std::string(trim(json_line(value))));
+        }
+    }
+    const std::string_view shown = first_chars(lines, limit);
+    return shown == lines ? lines
+                          : fmt::format("{}\n[{} more bytes are not shown]", shown,
+                                        lines.size() - shown.size());
+}
+
 std::string render_prompt(std::string_view prompt) { return excerpt(prompt, 20, "> ", "> "); }
 
 std::string render_event(const Json& event) {

@@ -131,7 +131,49 @@ Objection command_objection(const Strings& words, const Bounds& bounds, const Ru
         program);
 }
 
+bool hands_in(const Strings& words) { return named_by({{"Bash(pastor task done:*)", ""}}, words); }
+
+/// A command that only passes on what it is piped. One that names a file is left to the agent,
+/// which may have rules about that file.
+bool is_filter(const Strings& words, const Bounds& bounds) {
+    const auto reaches_files = [&](const std::string& word) {
+        std::error_code ignored;
+        return fs::exists(bounds.cwd / word, ignored) ||
+               (words[0] == "grep" && word.starts_with('-') && contains(word, 'r'));
+    };
+    return words[0] == "cd" ||
+           (contains(std::array{"head", "tail", "wc", "sort", "cut", "grep", "cat", "echo", "true"},
+                     words[0]) &&
+            std::none_of(words.begin() + 1, words.end(), reaches_files));
+}
+
+Strings without_git_options(Strings words) {
+    while (words[0] == "git" && words.size() > 2 && words[1].starts_with('-')) {
+        words.erase(words.begin() + 1, words.begin() + (words[1] == "-C" ? 3 : 2));
+    }
+    return words;
+}
+
 }  // namespace
+
+bool only_hands_in(std::string_view command_line) {
+    try {
+        const auto commands = plain_commands(command_line);
+        return commands.size() == 1 && hands_in(commands[0]);
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+bool plainly_allowed(std::string_view command_line, const Bounds& bounds, const Lists& lists) {
+    const auto commands = plain_commands(command_line);
+    return std::all_of(commands.begin(), commands.end(), [&](const Strings& written) {
+        const Strings words = without_git_options(written);
+        return !named_by(lists.deny, words) &&
+               (hands_in(words) || is_filter(words, bounds) ||
+                (words[0] == "git" && named_by(lists.allow, words)));
+    });
+}
 
 Objection write_objection(Mode mode, const std::string& path, const Bounds& bounds) {
     if (mode == Mode::read_only) {

@@ -31,7 +31,7 @@ void ShellAdapter::vet(const Setup& setup) const {
     const auto refuse = [&](const std::string& restriction) {
         return Error("agent_tools_unsupported",
                      "agent {} runs plain commands and cannot enforce {}; use an agent that can, "
-                     "or a flock without it",
+                     "or a flock or profile without it",
                      setup.agent, restriction);
     };
     if (!setup.lists.deny.empty()) {

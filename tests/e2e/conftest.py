@@ -1,5 +1,6 @@
 import pytest
 
+from mock_github import TOKEN, GitHub
 from world import World
 
 
@@ -17,3 +18,12 @@ def agent_box(world):
     box.install_claude(world.model)
     world.pastor("trust", "add", "box", "~/src/app")
     return box
+
+
+@pytest.fixture
+def github(world):
+    """The mock, with its token in each GitHub connector's .env."""
+    for connector in ("github-issues", "github-prs"):
+        world.write_config(f"connectors/{connector}/.env", f"GH_TOKEN={TOKEN}\n")
+    with GitHub() as server:
+        yield server

@@ -210,3 +210,16 @@ def test_a_login_kept_in_claudes_settings_works_under_a_profile(world):
 
     assert world.finish(world.start("Work", "--profile", "review"))["state"] == "done"
     assert world.model.log("request")[0]["credential"] == "Bearer from-settings"
+
+
+def test_a_write_is_shown_whole_and_done_calls_off_what_was_to_follow(world, agent_box):
+    file = str(agent_box.home / "pastor-tasks/file")
+    world.model.script([{"tool": "Write", "input": {"file_path": file, "content": "the text"}}])
+    task = world.start("Write")
+    world.event("task.blocked", task)
+    assert world.task(task)["approval"]["detail"] == f"{file}\ncontent: the text"
+
+    assert "when this round has ended" in world.attempt("task", "send", task, "More").stderr
+    world.pastor("task", "done", task)
+    eventually(lambda: world.task(task)["caveat"] is None)
+    assert (world.task(task)["state"], world.task(task)["round"]) == ("done", 1)

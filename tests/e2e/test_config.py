@@ -17,9 +17,10 @@ def test_check_reports_every_problem_with_file_line_and_mend(world):
         "pastor.toml:1: warning: tick: has no effect: the head acts on events and keeps no such "
         "timer; remove it",
         'pastor.toml:3: error: defaults.timout: unknown key; did you mean "timeout"?',
-        'pastor.toml:4: error: defaults.profile: there is no profile "reveiw"; did you mean "review"?',
-        "flock.toml:4: error: machine.max_agents: must be a whole number from 1 to 100000; write it "
-        "with no quotes, such as max_agents = 2",
+        'pastor.toml:4: error: defaults.profile: there is no profile "reveiw"; '
+        'did you mean "review"?',
+        "flock.toml:4: error: machine.max_agents: must be a whole number from 1 to 100000; "
+        "write it with no quotes, such as max_agents = 2",
     ]
 
 
@@ -69,8 +70,38 @@ def test_a_machine_that_leaves_the_config_finishes_its_task(world):
     assert [machine["name"] for machine in world.json("machine", "list")["machines"]] == ["other"]
     gate.open()
     assert world.finish(task)["state"] == "done"
-    world.pastor("task", "send", task, "true")
-    assert "desk is no longer in flock default" in world.task(task)["error"]
+    assert world.error("task", "send", task, "true")["code"] == "task_not_live"
+
+
+@pytest.mark.parametrize("slip", ["typo", "vanished"])
+def test_a_slip_in_an_edit_neither_fails_a_queued_task_nor_moves_it(world, slip):
+    world.configure(flock=DESK + 'agent = "shell"\n')
+    world.pastor("machine", "cordon", "desk")
+    task = world.start("true")
+    if slip == "typo":
+        world.configure(flock=DESK + 'agent = "shel"\n')
+    else:
+        (world.config / "flock.toml").unlink()
+    assert ("shel" if slip == "typo" else "cordoned") in world.json("queue")[0]["why"]
+
+    world.configure(flock=DESK + 'agent = "shell"\n')
+    world.pastor("machine", "uncordon", "desk")
+    assert world.finish(task)["machine"] == "desk"
+
+
+def test_a_task_is_not_given_up_while_its_machine_is_pointed_elsewhere(world):
+    world.machine("other")
+    world.one_machine()
+    gate = world.gate()
+    task = world.shell(f"echo ready; {gate.wait}")
+    world.output(task, "ready")
+
+    world.configure(flock='[[machine]]\nname = "box"\nssh = "other"\n')
+    waiter = world.background("task", "wait", task)
+    assert "left on box" in waiter.stderr.readline()
+    gate.open()
+    world.configure(flock='[[machine]]\nname = "box"\nssh = "box"\n')
+    assert waiter.wait(60) == 0
 
 
 def test_flocks_and_profiles_are_listed_and_described(world):

@@ -88,10 +88,12 @@ def test_review_can_do_a_reviewers_work(world, agent_box):
         "git log --oneline -5 pr-42 | head -3",
         "git diff main...pr-42 --stat 2>&1",
         "git show HEAD~0:README",
-        "git blame -L 1,1 README",
+        "git blame -L1,1 README",
+        "git diff -w -U10 main pr-42 | head -50",
+        "git --no-pager log -n5",
         "grep -rn 'int main' src",
         f"cd {repo} && git branch -a",
-        'pastor task done --current --summary "done: it\'s fine"',
+        'pastor task done --current --summary "done: it\'s fine\n## Risks\nNone"',
     ]
     world.model.script(
         [
@@ -107,7 +109,7 @@ def test_review_can_do_a_reviewers_work(world, agent_box):
     results = world.model.log("tool_result")
     assert len(results) == len(commands) + 2
     assert [result for result in results if result["is_error"]] == []
-    assert task["summary"]["text"] == "done: it's fine"
+    assert task["summary"]["text"] == "done: it's fine\n## Risks\nNone"
 
 
 def test_workspace_keeps_the_file_tools_in_the_repo(world, agent_box):
@@ -277,8 +279,8 @@ def test_inside_a_task_pastor_can_only_describe_read_and_finish_it(world):
         echo first line
         pastor task read --lines 1 | tr a-z A-Z
         pastor task describe | grep '^id'
-        for command in 'task run x' 'task read {other}' 'task done {other}' 'task list' 'serve stop' \\
-                'task done --summary-file /etc/passwd'; do
+        for command in 'task run x' 'task read {other}' 'task done {other}' 'task list' \\
+                'serve stop' 'task done --summary-file /etc/passwd'; do
             pastor $command 2>&1 | grep -c agent_refused
         done
         pastor task done --current --summary 'it went well' 2>&1 | grep -c outcome
@@ -348,3 +350,59 @@ def test_a_flock_with_read_fleet_can_read_other_tasks_but_not_change_them(world)
         "ready",
         refused,
     ]
+
+
+def test_what_the_keeper_allows_still_yields_to_a_deny(world, agent_box):
+    agent_box.clone()
+    world.model.script(
+        [
+            {"shell": command}
+            for command in ("git --no-pager log", "git log", "git diff -w | head", "git show -w")
+        ]
+    )
+    world.finish(
+        world.start(
+            "Look",
+            *APP,
+            "--profile",
+            "review",
+            "--deny",
+            "Bash(git log:*)",
+            "--deny",
+            "Bash(* show *)",
+        )
+    )
+    assert [result["is_error"] for result in world.model.log("tool_result")] == [
+        True,
+        True,
+        False,
+        True,
+    ]
+
+
+def test_every_claude_md_of_the_project_reaches_the_agent(world, agent_box):
+    repo = agent_box.clone(
+        {
+            "CLAUDE.md": "Root rule.",
+            "src/CLAUDE.md": "Source rule.",
+            "src/CLAUDE.local.md": "Own rule.",
+            "src/deep/CLAUDE.md": "Deep rule.",
+            "src/deep/x": "x",
+            "src/far/x": "x",
+        }
+    )
+    (agent_box.home / "secret").write_text(SECRET)
+    (repo / "src/far/CLAUDE.md").symlink_to(agent_box.home / "secret")
+    world.model.script(
+        [
+            {"tool": "Read", "input": {"file_path": f"{repo}/src/{name}/x"}}
+            for name in ("deep", "far")
+        ]
+    )
+    world.pastor("trust", "add", "box", "~/src/app/src")
+    world.finish(world.start("Look", "--repo", "~/src/app/src", "--profile", "review"))
+
+    assert [
+        rule for rule in ("Root", "Source", "Own", "Deep") if not world.model.heard(f"{rule} rule.")
+    ] == []
+    assert not world.model.heard(SECRET)

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -34,6 +35,25 @@ def run(*argv, **options):
     ).stdout
 
 
+def http(method, url, body=None, token=None):
+    headers = {
+        "Content-Type": "application/json",
+        **({"Authorization": f"Bearer {token}"} if token else {}),
+    }
+    data = None if body is None else json.dumps(body).encode()
+    with urllib.request.urlopen(
+        urllib.request.Request(url, data, headers, method=method), timeout=PATIENCE
+    ) as reply:
+        return json.loads(reply.read() or "null")
+
+
+def answers(url):
+    try:
+        return http("GET", url)
+    except OSError:
+        return None
+
+
 def git(folder, *arguments):
     return run("git", "-C", folder, *arguments, env={**os.environ, **GIT_IDENTITY}).strip()
 
@@ -45,7 +65,7 @@ def new_key(path):
 
 
 def eventually(condition):
-    """For the few facts that no event announces, such as a file that a process has yet to remove."""
+    """For the few facts that no event announces, such as that a file has been removed."""
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
@@ -278,20 +298,49 @@ class World:
         return machine
 
     def configure(self, pastor=None, flock=None):
-        self.config.mkdir(parents=True, exist_ok=True)
         if pastor is None and not (self.config / "pastor.toml").exists():
             pastor = ""
         if pastor is not None and self.machines:
             pastor = f'ssh_config = "{self.ssh_config}"\n{pastor}'
         for name, text in (("pastor.toml", pastor), ("flock.toml", flock)):
             if text is not None:
-                (self.config / "draft").write_text(text)
-                (self.config / "draft").replace(self.config / name)
+                self.write_config(name, text)
 
     def one_machine(self, keys="", pastor=None, **options):
         machine = self.machine("box", **options)
         self.configure(pastor, f'[[machine]]\nname = "box"\nssh = "box"\n{keys}\n')
         return machine
+
+    def write_config(self, name, text):
+        (self.config / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.config / "draft").write_text(text)
+        (self.config / "draft").replace(self.config / name)
+
+    def job(self, name, connector, dispatch, schedule='every = "1d"\nenabled = false'):
+        """Unless it is given a schedule, it runs only when the test says so."""
+        tables = (
+            f"[{title}]\n"
+            + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+            for title, keys in (("connector", connector), ("dispatch", dispatch))
+        )
+        self.write_config(f"jobs/{name}.toml", "\n".join([schedule, *tables]))
+
+    def connector(self, name, script, manifest='[connector]\ncommand = ["./run"]'):
+        """Links an external connector whose program is this sh script."""
+        folder = self.folder / "connectors" / name
+        folder.mkdir(parents=True)
+        (folder / "pastor-connector.toml").write_text(
+            f'id = "{name}"\nversion = "1.0.0"\n{manifest}\n'
+        )
+        (folder / "run").write_text(f"#!/bin/sh\n{script}\n")
+        (folder / "run").chmod(0o755)
+        self.pastor("connector", "link", folder)
+        return folder
+
+    def run_job(self, name):
+        """Returns the report, and the keys that became tasks."""
+        report = json.loads(self.attempt("job", "run", name, "--json").stdout)
+        return report, [self.task(task)["item"]["key"] for task in report["tasks"]]
 
     def gate(self):
         self.gates.append(Gate(self.folder / f"gate{len(self.gates)}"))

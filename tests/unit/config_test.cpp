@@ -82,7 +82,7 @@ TEST_CASE("each mistake is an error at its line, in words that name it") {
         {"a" + join(Strings(100'000, ".a"), "") + " = 1", "", 1, "dots"},
         {"", kDesk + kDesk, 5, "already taken"},
         {"", kDesk + "ssh = \"x\"", 1, "exactly one way"},
-        {"", kDesk + "deny = []", 4, "unknown key"},
+        {"", kDesk + "deny = []", 4, "a machine has no lists"},
         {"", "[machine]\nname = \"x\"", 1, "[[machine]]"},
         {"", "[[machine]]\nname = \"x\"\nssh = \"-oProxyCommand=x\"", 3, "one word"},
         {"", kDesk + "[[flock]]\nname = \"a\"", 4, "no flock is the default"},

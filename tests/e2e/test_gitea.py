@@ -1,0 +1,158 @@
+"""Jobs against a real Gitea."""
+
+import os
+import subprocess
+
+import pytest
+
+from world import ROOT, answers, eventually, http, kill, run
+
+GITEA = os.environ.get("GITEA", "")
+pytestmark = pytest.mark.skipif(
+    not os.path.exists(GITEA), reason="Gitea is installed with micromamba"
+)
+
+
+class Gitea:
+    def __init__(self, folder):
+        self.port = 20000 + os.getpid() % 10000
+        self.api = f"http://127.0.0.1:{self.port}/api/v1"
+        (folder / "app.ini").write_text(
+            f"[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {self.port}\n"
+            f"ROOT_URL = http://127.0.0.1:{self.port}/\n"
+            "DISABLE_SSH = true\nOFFLINE_MODE = true\n"
+            f"[database]\nDB_TYPE = sqlite3\nPATH = {folder}/db\n"
+            "[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n"
+        )
+        env = {
+            "HOME": str(folder),
+            "GITEA_WORK_DIR": str(folder),
+            "PATH": "/usr/bin:/bin",
+            "USER": "user",
+        }
+        gitea = [GITEA, "-c", folder / "app.ini"]
+        run(*gitea, "migrate", env=env)
+        self.tokens = {}
+        for user in ("owner", "stranger"):
+            run(
+                *gitea,
+                "admin",
+                "user",
+                "create",
+                "--username",
+                user,
+                "--password",
+                "made-up-password",
+                "--email",
+                f"{user}@example.invalid",
+                "--must-change-password=false",
+                env=env,
+            )
+            self.tokens[user] = run(
+                *gitea,
+                "admin",
+                "user",
+                "generate-access-token",
+                "-u",
+                user,
+                "--scopes",
+                "all",
+                "--raw",
+                env=env,
+            ).strip()
+        self.server = subprocess.Popen([*gitea, "web"], env=env, stdout=subprocess.DEVNULL)
+        eventually(lambda: answers(f"{self.api}/version"))
+        http(
+            "POST",
+            f"{self.api}/user/repos",
+            {"name": "app", "auto_init": True},
+            self.tokens["owner"],
+        )
+
+    def call(self, user, method, path, body=None):
+        return http(method, f"{self.api}/repos/owner/app{path}", body, self.tokens[user])
+
+    def open(self, user, title):
+        return self.call(user, "POST", "/issues", {"title": title, "body": "It hangs."})["number"]
+
+
+@pytest.fixture
+def gitea(world, tmp_path_factory):
+    server = Gitea(tmp_path_factory.mktemp("gitea"))
+    for connector in ("github-issues", "github-prs"):
+        world.write_config(f"connectors/{connector}/.env", f"GH_TOKEN={server.tokens['owner']}\n")
+    yield server
+    server.server.kill()
+    server.server.wait()
+
+
+def test_claude_triages_each_new_issue_once_over_ssh_though_the_head_is_killed(world, gitea):
+    world.machine("server-1")
+    box = world.machine("sandbox-1")
+    box.install_claude(world.model)
+    box.clone()
+    examples = ROOT / "examples/config"
+    world.configure(*((examples / name).read_text() for name in ("pastor.toml", "flock.toml")))
+    job = (examples / "jobs/new-issues.toml").read_text()
+    world.write_config(
+        "jobs/new-issues.toml",
+        job.replace('comment = "off"', f'comment = "auto"\napi_url = "{gitea.api}"'),
+    )
+    world.model.script([{"shell": "pastor task done --current --summary 'done: see export.c'"}])
+    world.pastor("trust", "add", "sandbox-1", "~/src/app")
+    gitea.open("stranger", "An old one")
+    assert world.run_job("new-issues")[0]["left"] == 1
+
+    numbers = [gitea.open("stranger", f"Export hangs, case {case}") for case in range(7)]
+    assert len(world.run_job("new-issues")[1]) == 5
+    for running in (1, 3):
+        world.event("task.running", count=running)
+        kill(world.head_pid())
+    assert len(world.run_job("new-issues")[1]) == 2
+    world.pastor("task", "wait", *range(1, 8))
+    assert world.run_job("new-issues")[1] == []
+    eventually(lambda: world.json("outbox", "list") == [])
+
+    prompts = [request["prompt"] for request in world.model.log("request") if request["step"] == 0]
+    assert len(prompts) == 7 and all("a stranger may have written" in prompt for prompt in prompts)
+    for case, number in enumerate(numbers):
+        assert sum(f'#{number}, "Export hangs, case {case}"' in prompt for prompt in prompts) == 1
+        [comment] = gitea.call("owner", "GET", f"/issues/{number}/comments")
+        assert "done: see export.c" in comment["body"]
+    token = gitea.tokens["owner"].encode()
+    assert not [
+        path for path in box.folder.rglob("*") if path.is_file() and token in path.read_bytes()
+    ]
+
+
+def test_labels_strangers_paging_and_pull_requests(world, gitea):
+    source = {"use": "github-issues", "repo": "owner/app", "api_url": gitea.api}
+    dispatch = {"agent": "shell", "prompt": "true", "backfill": "1h", "max_tasks_per_run": 100}
+    label = gitea.call("owner", "POST", "/labels", {"name": "go", "color": "#000000"})["id"]
+    vouched, renamed = (gitea.open("stranger", title) for title in ("Vouched for", "Renamed"))
+    for number in (vouched, renamed):
+        gitea.call("owner", "POST", f"/issues/{number}/labels", {"labels": [label]})
+    gitea.call("stranger", "PATCH", f"/issues/{renamed}", {"title": "Something else"})
+    for number in range(51):
+        gitea.open("owner", f"Issue {number}")
+    gitea.call("owner", "POST", "/contents/file", {"content": "eA==", "new_branch": "change"})
+    pull = gitea.call(
+        "owner", "POST", "/pulls", {"title": "A change", "head": "change", "base": "main"}
+    )
+
+    def dry_run(**keys):
+        world.job("watch", {**source, **keys}, dispatch)
+        [report] = world.json("tick", "--dry-run", "--job", "watch")
+        return [p["key"] for p in report["prompts"]], [item["key"] for item in report["held_items"]]
+
+    assert dry_run(label="typo") == ([], [])
+    assert dry_run(label="go") == (["1"], ["2"])
+    assert dry_run() == ([str(number) for number in range(3, 54)], ["2", "1"])
+
+    world.job("pulls", {**source, "use": "github-prs", "each_head": True}, dispatch)
+    assert world.run_job("pulls")[1] == [f"54@{pull['head']['sha'][:12]}"]
+    head = gitea.call("owner", "POST", "/contents/more", {"content": "eA==", "branch": "change"})[
+        "commit"
+    ]["sha"]
+    eventually(lambda: gitea.call("owner", "GET", "/pulls/54")["head"]["sha"] == head)
+    assert eventually(lambda: world.run_job("pulls")[1]) == [f"54@{head[:12]}"]
