@@ -1,6 +1,7 @@
 """What only GitHub does, against a mock of it."""
 
 import json
+import shutil
 import threading
 import time
 
@@ -221,7 +222,7 @@ def test_the_token_comes_from_the_env_file_the_environment_or_gh_or_is_not_neede
 
 
 def test_the_token_is_in_no_frame_file_environment_or_log(world, github):
-    (world.config / "connectors/github-issues/.env").unlink()
+    shutil.rmtree(world.config / "connectors")
     world.env.update(GH_TOKEN=TOKEN, PLAIN="an-ordinary-variable")
     home, frames = world.folder / "far", world.folder / "frames"
     home.mkdir()
