@@ -10,7 +10,8 @@ from pathlib import Path
 
 from dispatch import cpu_ms
 from mock_github import GitHub
-from world import World, resident_mb
+from procfs import resident_mb
+from world import World
 
 ISSUES = 10_000
 

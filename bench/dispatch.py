@@ -12,7 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from world import PASTOR, World, process_file, processes, resident_mb, run
+from helpers import run
+from procfs import process_file, processes, resident_mb
+from world import PASTOR, World
 
 RUNS = 300
 WARM_UP = 10

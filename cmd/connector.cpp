@@ -73,7 +73,9 @@ void try_out(const Invocation& call) {
         return print_json(found);
     }
     std::for_each(found["items"].begin(), found["items"].end(), print_json_line);
-    notify(fmt::format("{} items; nothing was stored", text_of(found, "count")));
+    const std::string warning = text_of(found, "warning");
+    notify(fmt::format("{} items{}{}; nothing was stored", text_of(found, "count"),
+                       warning.empty() ? "" : ", ", warning));
 }
 
 /// Checks the manifest in `folder`, and returns it with the place where it is to go.

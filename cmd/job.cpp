@@ -162,8 +162,8 @@ void forget(const Invocation& call) {
         {{"op", "job.forget"}, {"name", call.value("NAME")}, {"key", call.value("KEY")}},
         IfDown::start_head);
     call.json() ? print_json(item)
-                : print(fmt::format("the next run of {} takes {} again\n", text_of(item, "job"),
-                                    text_of(item, "key")));
+                : print(fmt::format("the next run of {} takes {} again, if it still matches\n",
+                                    text_of(item, "job"), text_of(item, "key")));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@ namespace {
 void print_details(const Json& run) {
     const std::string job = text_of(run, "job");
     Fields fields;
+    fields.add_if_any("warning", text_of(run, "warning"));
     if (run["left"] > 0) {
         fields.add("left",
                    fmt::format("{} older items of {}; take one with `pastor job forget {} KEY`",

@@ -146,6 +146,9 @@ Response Api::send_once(const char* method, const std::string& url, const Json& 
     curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    if (const std::string authorities = variable("SSL_CERT_FILE"); !authorities.empty()) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities.c_str());
+    }
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "pastor/" PASTOR_VERSION);
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list.get());

@@ -81,8 +81,6 @@ void reopen(Ledger& ledger, Task task) {
 
 void finish_and_stop(Ledger& ledger, Task task, State state) {
     if (task.round.placed) {
-        // A machine that does not have the round answers only the first of these.
-        ledger.send(task.machine.value(), frame::Follow{task.round.launch, task.round.seq});
         ledger.send(task.machine.value(), frame::Tell{task.round.launch, order::Stop{}});
     }
     task.last_round = task.round.number;  // Follow-ups that wait are called off.

@@ -18,6 +18,7 @@ namespace {
 /// Journals wait on disk, not here, while the head is slow to read.
 constexpr std::size_t kMostUnwritten = 256 << 10;
 constexpr Seconds kFirstPatience{300};
+constexpr const char* kNoRecord = "the machine has no record of it";
 
 /// Ends the link before this one, which may still hold a half-open connection. With one link at
 /// a time, no round can be claimed after the head was told that it is not.
@@ -81,7 +82,7 @@ private:
 
     void handle(const frame::Follow& request) {
         if (!claims_.claimed(request.launch)) {
-            return send(frame::Gone{request.launch, false, "the machine has no record of it"});
+            return send(frame::Gone{request.launch, false, kNoRecord});
         }
         follow(request.launch, request.seq);
         relay(request.launch);
@@ -90,6 +91,8 @@ private:
     void handle(const frame::Tell& tell) {
         if (const auto found = followers_.find(tell.launch); found != followers_.end()) {
             found->second.tell(tell.order);
+        } else if (!claims_.claimed(tell.launch)) {
+            send(frame::Gone{tell.launch, false, kNoRecord});
         }
     }
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "connectors/github/vetting.hpp"
 #include "connectors/steps.hpp"
 
@@ -30,13 +32,17 @@ public:
           state_(config_.value("state", "open")),
           forge_(config_),
           vetting_(forge_, label_),
-          newest_(time_at(cursor_, "updated")) {}
+          waiting_(input.value("waiting", std::set<std::string>())),
+          newest_(time_at(cursor_, "updated")),
+          can_vet_(input.value("vet_authors", true) && forge_.has_token()),
+          whole_(first() || input.value("relist", false) ||
+                 (can_vet_ && member(cursor_, "vetted") != true)) {}
 
     void run() {
-        std::string etag = text_at(cursor_, "etag");
+        std::string etag = whole_ ? "" : text_at(cursor_, "etag");
         std::optional<Time> server_time;
         // One page at an address that never changes tells whether anything at all has happened.
-        if (first() || !etag.empty()) {
+        if (whole_ || !etag.empty()) {
             const Response latest =
                 forge_.request("GET", by_update(), {},
                                etag.empty() ? Strings{} : Strings{"If-None-Match: " + etag});
@@ -52,7 +58,12 @@ public:
         // An update made while the pages are read may be missed now, so the next run must cover it.
         const Time began = server_time.value_or(current_time());
         forge_.each(listing_path(), [this](const Json& issue) { return visit(issue); });
-        const Json cursor{{"updated", format_time(std::min(newest_, began))}, {"etag", etag}};
+        const Json cursor{{"updated", format_time(std::min(newest_, began))},
+                          {"etag", etag},
+                          {"vetted", can_vet_}};
+        if (whole_) {
+            emit({{"type", "complete"}});
+        }
         emit({{"type", "cursor"}, {"value", cursor.dump()}});
     }
 
@@ -68,9 +79,10 @@ private:
                            forge_.is_gitea() ? "recentupdate" : "updated");
     }
 
-    /// Later listings are not filtered by the server, so that what has stopped matching is seen.
+    /// A listing of changes is not filtered by the server, so that what has stopped matching is
+    /// seen.
     std::string listing_path() const {
-        if (first()) {
+        if (whole_) {
             return fmt::format("{}?state={}{}", path(), state_,
                                label_.empty() || pulls_ || contains(label_, ',')
                                    ? ""
@@ -97,7 +109,7 @@ private:
     }
 
     bool visit(const Json& issue) {
-        if (pulls_ && !first() && time_at(issue, "updated_at") < updated_from()) {
+        if (pulls_ && !whole_ && time_at(issue, "updated_at") < updated_from()) {
             return false;  // `/pulls` has no `since`.
         }
         newest_ = std::max(newest_, time_at(issue, "updated_at"));
@@ -120,12 +132,6 @@ private:
                   {"author", login_at(issue, "user")},
                   {"labels", labels_of(issue)}};
         ItemFacts facts;
-        facts.older = is_older(issue);
-        facts.rank = issue.at("number").get<std::int64_t>();
-        facts.stranger = "its author's access has not been checked";
-        if (input_.value("vet_authors", true) && !facts.older) {
-            vetting_.judge(issue, pulls_, facts);
-        }
         if (pulls_) {
             const std::string head = text_at(member(issue, "head"), "sha");
             item.update({{"head_sha", head},
@@ -135,6 +141,14 @@ private:
                 facts.replaces = number + "@";
                 item["key"] = *facts.replaces + head.substr(0, 12);
             }
+        }
+        const bool waiting = waiting_.contains(text_at(item, "key"));
+        const bool unchanged = !first() && time_at(issue, "updated_at") < updated_from();
+        facts.older = !waiting && (is_older(issue) || unchanged);
+        facts.rank = issue.at("number").get<std::int64_t>();
+        facts.stranger = "its author's access has not been checked";
+        if (input_.value("vet_authors", true) && !facts.older) {
+            vetting_.judge(issue, pulls_, facts);
         }
         item["pastor"] = facts;
         return item;
@@ -148,7 +162,12 @@ private:
     std::string state_;
     Forge forge_;
     Vetting vetting_;
+    /// Keys that the head is going to take, however old they are.
+    std::set<std::string> waiting_;
     Time newest_;
+    bool can_vet_;
+    /// Whether to name all that matches, and not just what has changed.
+    bool whole_;
 };
 
 }  // namespace

@@ -41,7 +41,7 @@ bool is_variable_name(std::string_view text) {
 
 bool looks_secret(std::string_view name, std::string_view value) {
     constexpr std::array kLastWords{"token", "secret", "password", "passwd", "key", "apikey"};
-    if (has_token_shape(value)) {
+    if (value.size() >= 8 && has_token_shape(value)) {
         return true;
     }
     const bool is_path = value.starts_with('/') || value.starts_with("~/");

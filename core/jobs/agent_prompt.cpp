@@ -18,7 +18,7 @@ bool can_speak(std::string_view value) {
 std::string agent_prompt(const Template& prompt, const Json& values) {
     const std::string marker = "outside-" + random_hex(12);
     Strings parts;
-    const std::string text =
+    std::string text =
         prompt.expand(values, [&](const std::string& variable, const std::string& raw) {
             std::string value = without_controls(raw);
             if (!is_item_variable(variable) || !can_speak(value)) {

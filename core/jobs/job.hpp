@@ -30,6 +30,8 @@ struct Job {
     std::string connector;
     /// The `[connector]` table without `use`, as JSON.
     std::string connector_config;
+    /// The connector, and those of its settings that decide what it finds.
+    std::string question;
     Authors authors = Authors::vetted;
     Commenting comment = Commenting::off;
 

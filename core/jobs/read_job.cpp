@@ -36,6 +36,9 @@ void read_connector(Table& table, const Connectors& connectors, Job& job) {
     Json config = table.json();
     config.erase("use");
     job.connector_config = json_line(config);
+    config.erase("authors");
+    config.erase("comment");
+    job.question = job.connector + json_line(config);
     if (job.connector.empty()) {
         return;
     }

@@ -11,8 +11,8 @@ constexpr Seconds kLongestAsked = std::chrono::hours(24);
 
 }  // namespace
 
-PASTOR_JSON_FIELDS(JobState, schedule, anchor, has_succeeded, failures, not_before, since, cursor,
-                   cursor_for, last_run_at, last_result, error)
+PASTOR_JSON_FIELDS(JobState, schedule, anchor, has_succeeded, failures, not_before, since, backfill,
+                   cursor, question, relist, last_run_at, last_result, error)
 
 bool follow_schedule(const Job& job, JobState& state, Time now) {
     const std::string schedule = job.enabled ? job.schedule() : "";
@@ -26,6 +26,18 @@ bool follow_schedule(const Job& job, JobState& state, Time now) {
     return true;
 }
 
+bool follow_question(const Job& job, JobState& state, Time now) {
+    if (state.since && job.backfill <= state.backfill && job.question == state.question) {
+        return false;
+    }
+    state.since = std::min(state.since.value_or(now), now - job.backfill);
+    state.backfill = job.backfill;
+    state.question = job.question;
+    state.cursor.reset();
+    state.failures = 0;
+    return true;
+}
+
 Time next_slot(const Job& job, const JobState& state) {
     if (job.cron) {
         return job.cron->next_after(state.anchor);
@@ -36,7 +48,8 @@ Time next_slot(const Job& job, const JobState& state) {
 Time next_due(const Job& job, const JobState& state, Time now) {
     // An interval that began in the future means that the clock was set back.
     const Time slot = job.every && state.anchor > now ? now : next_slot(job, state);
-    return std::max(slot, state.not_before.value_or(slot));
+    // An edit of what the job asks may well be the mend, so it ends the back-off.
+    return job.question == state.question ? std::max(slot, state.not_before.value_or(slot)) : slot;
 }
 
 void note_success(JobState& state, Time started) {

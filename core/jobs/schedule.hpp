@@ -17,9 +17,13 @@ struct JobState {
 
     /// The start of the last run that took all it found; at first, the first start less `backfill`.
     std::optional<Time> since;
+    /// The longest `backfill` that `since` has been set back for.
+    Seconds backfill{0};
     std::optional<std::string> cursor;
-    /// What the connector was asked when it gave that cursor.
-    std::string cursor_for;
+    /// The `Job::question` that the cursor, and any failures, belong to.
+    std::string question;
+    /// Set by a person, to have every item looked at again.
+    bool relist = false;
 
     std::optional<Time> last_run_at;
     std::optional<std::string> last_result;
@@ -29,6 +33,10 @@ PASTOR_JSON(JobState);
 
 /// Starts the count afresh if the job is new, rescheduled or enabled again. True if it did.
 bool follow_schedule(const Job& job, JobState& state, Time now);
+
+/// Begins afresh from `backfill` ago if the job is new, asks something else, or has a longer
+/// `backfill`. True if it did, and so what was left as older deserves another look.
+bool follow_question(const Job& job, JobState& state, Time now);
 
 /// The moment that the next run stands for. It is the same however often that run is attempted.
 Time next_slot(const Job& job, const JobState& state);

@@ -10,13 +10,13 @@ namespace {
 
 constexpr std::array kRunTheirArguments{"eval", "ssh", "trap", "watch", "let"};
 constexpr std::array kShells{"sh", "bash", "dash", "zsh", "ksh", "fish", "su"};
-/// These run the word after an option such as -c or -e.
-constexpr std::array kInterpreters{"python", "python3", "perl", "ruby", "node", "php"};
-/// These run their first operand.
-constexpr std::array kScripted{"awk", "sed"};
+/// The first operand of these, as of a shell, is code or names a file of code.
+constexpr std::array kInterpreters{"python", "python3", "perl", "ruby",   "node",
+                                   "php",    "awk",     "sed",  "source", "."};
 /// A command's name may still follow these.
-constexpr std::array kPrefixes{"if", "then", "elif",    "else", "while", "until", "do",   "!",
-                               "{",  "exec", "command", "env",  "sudo",  "nohup", "time", "xargs"};
+constexpr std::array kPrefixes{"if",   "then",  "elif",    "else",    "while", "until", "do",
+                               "!",    "{",     "exec",    "command", "env",   "sudo",  "nohup",
+                               "time", "xargs", "timeout", "nice",    "setsid"};
 
 template <typename Names>
 bool names_any(const Strings& words, const Names& names) {
@@ -32,6 +32,7 @@ bool is_assignment(std::string_view word) {
 }  // namespace
 
 void ShellContext::read(std::string_view script) {
+    dangling_ = false;
     for (rest_ = script; !rest_.empty();) {
         step();
     }
@@ -59,7 +60,8 @@ void ShellContext::step() {
         const std::string_view line = rest_.substr(0, rest_.find('\n'));
         if (trim(line) == level.heredoc.value().end) {
             take(line);
-            level = Level{level.closer};
+            level.quoting = Quoting::none;
+            level.heredoc.reset();
         }
     } else if ((quoting == Quoting::single && take("'")) ||
                (quoting == Quoting::double_quotes && take("\"")) ||
@@ -73,10 +75,8 @@ void ShellContext::step() {
 }
 
 bool ShellContext::step_expansion() {
+    dangling_ = rest_ == "\\" || rest_ == "$";
     if (take("\\")) {
-        if (rest_.empty()) {
-            levels_.back().word.emplace(1, '\\');
-        }
         rest_.remove_prefix(rest_.empty() ? 0 : 1);
     } else if (levels_.back().closer == '`' && take("`")) {
         levels_.pop_back();
@@ -97,15 +97,22 @@ void ShellContext::step_unquoted(Level& level) {
         level.quoting = level.heredoc->literal ? Quoting::literal_heredoc : Quoting::heredoc;
         return;
     }
-    if (!rest_.starts_with("<<<") && (take("<<-") || take("<<"))) {
+    if (take("<<<")) {
+        return end_word(level);
+    }
+    if (take("<<-") || take("<<")) {
         return begin_heredoc(level);
     }
     rest_.remove_prefix(1);
-    if (c == ')' && level.closer == ')') {
-        levels_.pop_back();
-    } else if (contains(std::string_view("\n;|&()"), c)) {
+    if (contains(std::string_view("\n;|&()"), c)) {
+        end_word(level);
         level.words.clear();
-        level.word.reset();
+        level.subshells += c == '(' ? 1 : 0;
+        if (c == ')' && level.subshells > 0) {
+            --level.subshells;
+        } else if (c == ')' && level.cases == 0 && level.closer == ')') {
+            levels_.pop_back();
+        }
     } else if (c == ' ' || c == '\t') {
         end_word(level);
     } else if (c == '#' && !level.word) {
@@ -133,37 +140,43 @@ void ShellContext::begin_heredoc(Level& level) {
 
 void ShellContext::end_word(Level& level) {
     if (auto word = std::exchange(level.word, std::nullopt)) {
+        if (level.words.empty()) {
+            level.cases += (*word == "case" ? 1 : 0) - (*word == "esac" ? 1 : 0);
+        }
+        level.in_double_brackets = (level.in_double_brackets || *word == "[[") && *word != "]]";
         level.words.push_back(std::move(*word));
     }
 }
 
 std::optional<std::string> ShellContext::hazard(const Level& level) {
-    if (level.quoting == Quoting::arithmetic) {
-        return "in arithmetic, where some shells run what a value holds";
+    if (level.quoting == Quoting::arithmetic || level.in_double_brackets) {
+        return "in arithmetic or [[, where some shells run what a value holds";
     }
     if (level.quoting == Quoting::heredoc || level.quoting == Quoting::literal_heredoc) {
         return level.heredoc.value().is_code
                    ? std::optional("in a here-document that is run as code")
                    : std::nullopt;
     }
-    Strings words = level.words;
-    words.erase(words.begin(),
-                std::find_if_not(words.begin(), words.end(), [](const std::string& word) {
-                    return contains(kPrefixes, word) || is_assignment(word);
-                }));
+    // What comes before the program: keywords, assignments, and wrappers with their options.
+    const auto leads_in = [](const std::string& word) {
+        return contains(kPrefixes, word) || is_assignment(word) ||
+               word.find_first_of("-0123456789") == 0;
+    };
+    const Strings words(std::find_if_not(level.words.begin(), level.words.end(), leads_in),
+                        level.words.end());
     if (words.empty()) {
         const bool harmless =
             level.quoting == Quoting::comment || is_assignment(level.word.value_or(""));
         return harmless ? std::nullopt : std::optional("where a command's name belongs");
     }
-    const std::string& previous = words.back();
-    const bool after_code_option =
-        previous.starts_with('-') && (previous.ends_with('c') || previous.ends_with('e'));
+    const Strings program{words[0]};
     const bool first_operand = std::all_of(words.begin() + 1, words.end(),
                                            [](const auto& w) { return w.starts_with('-'); });
-    if (names_any({words[0]}, kRunTheirArguments) ||
-        (first_operand && names_any({words[0]}, kScripted)) ||
-        (after_code_option && (names_any(words, kShells) || names_any(words, kInterpreters)))) {
+    const std::string& previous = words.back();
+    const bool after_dash_c =
+        previous.starts_with('-') && !previous.starts_with("--") && previous.ends_with('c');
+    if (names_any(program, kRunTheirArguments) || (after_dash_c && names_any(words, kShells)) ||
+        (first_operand && (names_any(program, kShells) || names_any(program, kInterpreters)))) {
         return fmt::format("where `{}` would run it as code", words[0]);
     }
     return std::nullopt;
@@ -179,10 +192,11 @@ std::string ShellContext::reference(const std::string& variable) {
         }
     }
     Level& level = levels_.back();
-    if (level.quoting == Quoting::literal_heredoc || level.word == "\\") {
-        throw Error("config_error",
-                    "a placeholder follows a backslash or stands in a quoted here-document, "
-                    "where no value can be put safely; remove that quoting");
+    if (level.quoting == Quoting::literal_heredoc || dangling_) {
+        throw Error(
+            "config_error",
+            "a placeholder follows \\ or $, or stands in a quoted here-document, "
+            "where no value can be put safely; remove that, or write \\$ for a dollar sign");
     }
     level.word = level.word.value_or("") + '$';
     switch (level.quoting) {

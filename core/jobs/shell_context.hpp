@@ -41,6 +41,10 @@ private:
         Strings words = {};
         std::optional<std::string> word = {};
         std::optional<Heredoc> heredoc = {};
+        /// While one of these is open, a `)` is not the closer.
+        int subshells = 0;
+        int cases = 0;
+        bool in_double_brackets = false;
     };
 
     bool take(std::string_view prefix);
@@ -52,6 +56,8 @@ private:
     static std::optional<std::string> hazard(const Level& level);
 
     std::string_view rest_;
+    /// Whether the text so far ends in a `\` or a `$` that would act on what follows.
+    bool dangling_ = false;
     std::vector<Level> levels_{Level{}};
 };
 

@@ -71,6 +71,17 @@ void JobStore::withdraw(const std::string& job, const std::string& key) {
         job, key);
 }
 
+void JobStore::withdraw_all_but(const std::string& job, const std::set<std::string>& keys) {
+    db_.run(
+        "DELETE FROM items WHERE job = ? AND state != 'taken' AND key NOT IN (SELECT value FROM "
+        "json_each(?))",
+        job, json_line(keys));
+}
+
+void JobStore::forget_left(const std::string& job) {
+    db_.run("DELETE FROM items WHERE job = ? AND state = 'left'", job);
+}
+
 bool JobStore::set_item_state(const std::string& job, const std::string& key, ItemState state,
                               const std::optional<std::string>& reason) {
     return db_.run("UPDATE items SET state = ?, reason = ? WHERE job = ? AND key = ?",

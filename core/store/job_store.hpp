@@ -28,6 +28,8 @@ public:
     ItemState offer(const std::string& job, const Item& item);
     /// Forgets an untaken item, and any versions of it (`KEY@…`).
     void withdraw(const std::string& job, const std::string& key);
+    void withdraw_all_but(const std::string& job, const std::set<std::string>& keys);
+    void forget_left(const std::string& job);
     /// With the reason that it is held, if it is. False if there is no such item.
     bool set_item_state(const std::string& job, const std::string& key, ItemState state,
                         const std::optional<std::string>& reason = {});

@@ -163,8 +163,11 @@ Json connector_try(Call& call) {
         if (!trial->ended && !expired) {
             return std::nullopt;
         }
-        return Json{
-            {"ok", {{"items", trial->items}, {"count", trial->count}, {"cursor", trial->cursor}}}};
+        return Json{{"ok",
+                     {{"items", trial->items},
+                      {"count", trial->count},
+                      {"cursor", trial->cursor},
+                      {"warning", trial->step->complaint()}}}};
     };
     return {};
 }

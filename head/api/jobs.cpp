@@ -168,6 +168,10 @@ Json job_forget(Call& call) {
             "job {} has never met the key \"{}\"; a task's key is in `pastor task describe`", name,
             clip(key, 80));
     }
+    // What is stored of it may be out of date, and its author may never have been checked.
+    JobState state = call.ledger.job_store().state(name);
+    state.relist = true;
+    call.ledger.job_store().save(name, state);
     return {{"job", name}, {"key", key}};
 }
 

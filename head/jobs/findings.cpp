@@ -17,23 +17,21 @@ constexpr std::size_t kMaxCursorBytes = 1 << 20;
 
 }  // namespace
 
-std::string question_for(const Workshop& shop, const Job& job, JobState& state,
+std::string question_for(const Workshop& shop, const Job& job, const JobState& state,
                          const std::string& slot) {
     const Connector& connector = shop.book.connector(job.connector);
-    Json question{{"config", parse_json(job.connector_config)}};
-    std::string asked = job.connector;
+    Json question{{"config", parse_json(job.connector_config)},
+                  {"cursor", state.cursor},
+                  {"since", format_time(state.since.value())}};
     if (connector.built_in()) {
-        question["vet_authors"] = connector.config.contains("authors") &&
-                                  needs_vetting(shop.ledger.board(), job, connector);
-        Json what_is_listed = question;
-        what_is_listed["config"].erase("comment");
-        asked += json_line(what_is_listed);
-        question.update({{"job", job.name}, {"slot", slot}, {"backfill_secs", job.backfill}});
+        question.update({{"job", job.name},
+                         {"slot", slot},
+                         {"backfill_secs", job.backfill},
+                         {"relist", state.relist},
+                         {"waiting", shop.ledger.job_store().waiting_keys(job.name)},
+                         {"vet_authors", connector.config.contains("authors") &&
+                                             needs_vetting(shop.ledger.board(), job, connector)}});
     }
-    if (std::exchange(state.cursor_for, asked) != asked) {
-        state.cursor.reset();
-    }
-    question.update({{"cursor", state.cursor}, {"since", format_time(state.since.value())}});
     return json_line(question);
 }
 
@@ -50,6 +48,10 @@ void Findings::add(Json line) {
     if (type == "cursor" && member(line, "value").is_string() &&
         text_at(line, "value").size() <= kMaxCursorBytes) {
         cursor_ = text_at(line, "value");
+        return;
+    }
+    if (type == "complete") {
+        complete_ = true;
         return;
     }
     if (type != "item" && type != "withdraw") {

@@ -7,9 +7,8 @@
 
 namespace pastor {
 
-/// The line for a connector's stdin. If the job now asks something else than when the cursor was
-/// given, the cursor is dropped from `state`.
-std::string question_for(const Workshop& shop, const Job& job, JobState& state,
+/// The line for a connector's stdin.
+std::string question_for(const Workshop& shop, const Job& job, const JobState& state,
                          const std::string& slot);
 
 /// What a connector printed, held on disk until its run is known to have succeeded.
@@ -30,12 +29,16 @@ public:
 
     const std::optional<std::string>& cursor() const { return cursor_; }
 
+    /// Whether the connector said that these are all the items there are.
+    bool complete() const { return complete_; }
+
 private:
     Fd writer_;
     Fd reader_;
     LineBuffer lines_;
     std::size_t room_;
     std::size_t unread_ = 0;
+    bool complete_ = false;
     std::optional<std::string> cursor_;
 };
 

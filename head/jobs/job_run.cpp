@@ -15,17 +15,11 @@ std::string exact_time(Time time) {
                        fmt::format(".{:03}Z", time.time_since_epoch().count() % 1000));
 }
 
-void count(ItemState state, RunReport& report) {
-    ++report.items;
-    report.skipped_seen += state == ItemState::taken ? 1 : 0;
-    report.left += state == ItemState::left ? 1 : 0;
-}
-
 }  // namespace
 
 void store_finding(JobStore& store, const Findings::Finding& finding, RunReport& report) {
     if (const auto* item = std::get_if<Item>(&finding)) {
-        count(store.offer(report.job, *item), report);
+        report.count(store.offer(report.job, *item));
     } else {
         store.withdraw(report.job, std::get<Findings::Withdrawal>(finding).key);
     }
@@ -70,12 +64,13 @@ void JobRun::ask() {
     JobStore& store = shop_.ledger.job_store();
     JobState state = store.state(job_->name);
     follow_schedule(*job_, state, started_);
-    if (!state.since) {
-        state.since = started_ - job_->backfill;
-    }
+    looks_further_back_ = follow_question(*job_, state, started_);
     if (purpose_ != Purpose::dry_run) {
         shop_.turn([&] {
             store.save(job_->name, state);
+            if (looks_further_back_) {
+                store.forget_left(job_->name);
+            }
             expire_copies(shop_.ledger, job_->name);
         });
     }
@@ -83,7 +78,7 @@ void JobRun::ask() {
         question_for(shop_, *job_, state,
                      purpose_ == Purpose::scheduled ? format_time(next_slot(*job_, state))
                                                     : exact_time(started_));
-    cursor_for_ = state.cursor_for;
+    relisting_ = state.relist;
     findings_.emplace(shop_.places, connector_);
     const Phase then = purpose_ == Purpose::dry_run ? &JobRun::rehearse : &JobRun::store_findings;
     if (connector_.streams) {
@@ -92,6 +87,7 @@ void JobRun::ask() {
     step_.emplace(shop_.loop, connector_, connector_.source.value(), setting(), question,
                   StepRun::Handlers{[this](Json line) { findings_->add(std::move(line)); },
                                     [this, then](const auto& failure) {
+                                        report_->warning = step_->complaint();
                                         failure ? fail(*failure) : next(then);
                                     }});
 }
@@ -102,6 +98,12 @@ void JobRun::store_findings() {
     shop_.turn([&] {
         for (int count = 0; count < kItemsInTurn && (finding = findings_->next()); ++count) {
             store_finding(store, *finding, *report_);
+            if (const auto* item = std::get_if<Item>(&*finding)) {
+                met_.insert(item->key);
+            }
+        }
+        if (!finding && findings_->complete()) {
+            store.withdraw_all_but(job_->name, met_);
         }
     });
     if (finding) {
@@ -198,50 +200,6 @@ void JobRun::claim(const Item& item) {
                   StepRun::Handlers{[lost](const Json&) { *lost = true; }, settle});
 }
 
-void JobRun::rehearse() {
-    JobStore& store = shop_.ledger.job_store();
-    // Only the items that can still get a place are kept whole.
-    std::multimap<std::int64_t, Item> candidates;
-    std::set<std::string> met;
-    const auto consider = [&](Item item) {
-        if (admits(item)) {
-            report_->prompts.pop_back();
-            candidates.emplace(item.facts.rank, std::move(item));
-        }
-        if (std::ssize(candidates) > room_) {
-            candidates.erase(std::prev(candidates.end()));
-            ++report_->deferred;
-        }
-    };
-    while (auto finding = findings_->next()) {
-        auto* item = std::get_if<Item>(&*finding);
-        if (!met.insert(item != nullptr ? item->key : std::get<Findings::Withdrawal>(*finding).key)
-                 .second ||
-            item == nullptr) {
-            continue;
-        }
-        const ItemState state =
-            store.item_state(job_->name, item->key)
-                .value_or(item->facts.older ? ItemState::left : ItemState::waiting);
-        count(state, *report_);
-        if (state == ItemState::waiting) {
-            consider(std::move(*item));
-        }
-    }
-    for (const auto& key : store.waiting_keys(job_->name)) {
-        if (!met.contains(key)) {
-            consider(store.item(job_->name, key).value());
-        }
-    }
-    for (const auto& [rank, item] : candidates) {
-        admits(item);
-    }
-    report_->created = std::ssize(report_->prompts);
-    report_->outcome = "dry_run";
-    const Callback ended = ended_;
-    ended();
-}
-
 void JobRun::succeed() {
     JobStore& store = shop_.ledger.job_store();
     report_->deferred = std::ssize(waiting_);
@@ -254,10 +212,8 @@ void JobRun::succeed() {
         state.last_result = report_->result();
         // The protocol promises an external connector that it is asked again for what was deferred.
         if (!connector_.streams && (connector_.built_in() || report_->deferred == 0)) {
-            if (findings_->cursor() || state.cursor_for != cursor_for_) {
-                state.cursor = findings_->cursor();
-            }
-            state.cursor_for = cursor_for_;
+            state.cursor = findings_->cursor() ? findings_->cursor() : state.cursor;
+            state.relist = state.relist && !relisting_;
             state.since = started_;
         }
         store.save(job_->name, state);

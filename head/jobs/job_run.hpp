@@ -45,8 +45,11 @@ private:
     Callback ended_;
     SharedReport report_;
     Time started_;
-    std::string cursor_for_;
+    bool relisting_ = false;
+    bool looks_further_back_ = false;
     std::optional<Findings> findings_;
+    /// The keys that this run has named.
+    std::set<std::string> met_;
     /// The keys that are yet to be considered, the next one last.
     Strings waiting_;
     int room_;

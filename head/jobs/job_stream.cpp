@@ -34,7 +34,7 @@ void JobStream::start() {
         std::string question;
         shop_.turn([&] {
             JobState state = shop_.ledger.job_store().state(job_->name);
-            state.since = state.since.value_or(shop_.ledger.now() - job_->backfill);
+            follow_question(*job_, state, shop_.ledger.now());
             question = question_for(shop_, *job_, state, "");
             shop_.ledger.job_store().save(job_->name, state);
         });

@@ -7,7 +7,13 @@ namespace pastor {
 PASTOR_JSON_FIELDS(HeldItem, key, title, reason)
 PASTOR_JSON_FIELDS(RunReport::Preview, key, title, prompt)
 PASTOR_JSON_FIELDS(RunReport, job, outcome, items, created, skipped_seen, deferred, held, left,
-                   error, held_items, tasks, fan_outs, prompts)
+                   error, warning, held_items, tasks, fan_outs, prompts)
+
+void RunReport::count(ItemState state) {
+    ++items;
+    skipped_seen += state == ItemState::taken ? 1 : 0;
+    left += state == ItemState::left ? 1 : 0;
+}
 
 void RunReport::hold(const Item& item, const std::string& reason) {
     constexpr std::int64_t kMostShown = 50;
@@ -22,11 +28,11 @@ std::string RunReport::result() const {
         return "failed: " + *error;
     }
     std::string text = fmt::format("ok: {} items, {} tasks", items, created);
-    for (const auto& [count, what] :
+    for (const auto& [number, what] :
          {std::pair{deferred, "deferred"}, {held, "held"}, {left, "older left"}}) {
-        text += count > 0 ? fmt::format(", {} {}", count, what) : "";
+        text += number > 0 ? fmt::format(", {} {}", number, what) : "";
     }
-    return text;
+    return warning ? text + ", " + *warning : text;
 }
 
 }  // namespace pastor

@@ -25,6 +25,7 @@ struct RunReport {
     /// Older items, which the job leaves alone.
     std::int64_t left = 0;
     std::optional<std::string> error = {};
+    std::optional<std::string> warning = {};
     /// The first few of those that are held.
     std::vector<HeldItem> held_items = {};
     std::vector<TaskId> tasks = {};
@@ -33,6 +34,8 @@ struct RunReport {
     /// For a dry run.
     std::vector<Preview> prompts = {};
 
+    /// One more item from the connector, which is now in this state.
+    void count(ItemState state);
     void hold(const Item& item, const std::string& reason);
 
     /// "ok: 2 items, 1 tasks", and what else there is to know.

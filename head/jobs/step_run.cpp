@@ -170,6 +170,12 @@ StepRun::~StepRun() {
     fs::remove_all(scratch_, ignored);
 }
 
+std::optional<std::string> StepRun::complaint() const {
+    return bad_lines_ > 0
+               ? std::optional(fmt::format("{} lines skipped ({})", bad_lines_, first_flaw_))
+               : std::nullopt;
+}
+
 void StepRun::abort(const std::string& why) {
     if (!std::exchange(aborted_, true)) {
         failure_ = {why};
@@ -199,6 +205,7 @@ void StepRun::on_output(std::string_view bytes) {
 void StepRun::on_line(std::string_view line) {
     const auto skip = [&](std::string_view why) {
         log_.add(fmt::format("skipped a line ({}): {}", why, line));
+        first_flaw_ = bad_lines_ == 0 ? why : first_flaw_;
         if (++bad_lines_ > kMostBadLines) {
             abort(fmt::format("it printed more than {} lines that are not in the protocol",
                               kMostBadLines));

@@ -50,6 +50,9 @@ public:
     StepRun& operator=(const StepRun&) = delete;
     ~StepRun();
 
+    /// How many lines were not in the protocol, and what was wrong with the first; else nothing.
+    std::optional<std::string> complaint() const;
+
 private:
     void on_output(std::string_view bytes);
     void on_line(std::string_view line);
@@ -65,6 +68,7 @@ private:
     std::string errors_;
     std::string last_error_line_;
     int bad_lines_ = 0;
+    std::string first_flaw_;
     std::optional<Failure> failure_;
     bool aborted_ = false;
     pid_t child_ = 0;

@@ -46,6 +46,14 @@ class JsonServer:
                 except ConnectionError:
                     self.close_connection = True
 
+            def do_CONNECT(self):
+                """As a proxy that is itself the far end, once `tls` has been set."""
+                self.send_response(200)
+                self.end_headers()
+                self.request = outer.tls.wrap_socket(self.connection, server_side=True)
+                self.setup()
+                self.close_connection = False
+
             do_GET = do_POST = do_PATCH = serve
 
             def log_message(self, *arguments):

@@ -2,7 +2,7 @@
 
 import json
 
-from world import new_key, run
+from helpers import new_key, run
 
 FLEET = """
     [[machine]]

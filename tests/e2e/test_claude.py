@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from world import alive, eventually
+from helpers import eventually
+from procfs import alive
 
 APP = ("--repo", "~/src/app")
 

@@ -5,8 +5,10 @@ import shutil
 
 import pytest
 
+from helpers import eventually, git
 from json_server import JsonServer, Reply
-from world import ROOT, alive, eventually, git, kill, wait_for_exit
+from procfs import alive, kill, wait_for_exit
+from world import ROOT
 
 TRUE = {"agent": "shell", "prompt": "true"}
 POLL = '[connector]\ncommand = ["./run"]\n'
@@ -40,6 +42,7 @@ def test_the_cursor_and_since_advance_only_when_nothing_was_deferred(world):
     first, second, third = lines_of(folder / "inputs", 3)
     assert first == second and (first["config"], first["cursor"]) == ({"any": [1]}, None)
     assert third["cursor"] == "new" and third["since"] > first["since"]
+    assert "2 lines skipped" in world.json("job", "list")[0]["last_result"]
     assert "skipped a line" in next((world.state / "runs/work").iterdir()).read_text()
 
 

@@ -9,7 +9,8 @@ import stat
 
 import pytest
 
-from world import alive, descendants, eventually, kill, processes, resident_mb, wait_for_exit
+from helpers import eventually
+from procfs import alive, descendants, kill, processes, resident_mb, wait_for_exit
 
 NUMBERS = "".join(f"{number}\n" for number in range(1, 50_001))
 

@@ -5,7 +5,9 @@ import subprocess
 
 import pytest
 
-from world import ROOT, answers, eventually, http, kill, run
+from helpers import answers, eventually, http, run
+from procfs import kill
+from world import ROOT
 
 GITEA = os.environ.get("GITEA", "")
 pytestmark = pytest.mark.skipif(

@@ -2,14 +2,17 @@
 
 import json
 import shutil
+import ssl
 import threading
 import time
 
 import pytest
 
+from helpers import eventually, run
 from json_server import JsonServer, Reply
 from mock_github import TOKEN
-from world import eventually, kill
+from procfs import kill
+from world import ROOT
 
 OPEN = {"agent": "shell", "prompt": "true", "max_tasks_per_run": 500}
 CONTAINED = {"profile": "review", "prompt": "Look", "max_tasks_per_run": 500}
@@ -299,3 +302,75 @@ def test_a_comment_is_posted_once_whatever_cuts_its_sending_short(world, github,
     eventually(lambda: world.json("outbox", "show", 1)["state"] == "sent")
     assert world.json("outbox", "show", 1)["attempts"] == 2
     assert len(github.comments[number]) == 1
+
+
+def test_older_issues_can_be_had_after_all_by_forget_or_a_longer_backfill(world, github):
+    for title in ("One", "Two"):
+        github.open(title)
+    github.clock += 3600
+    github.open("Far enough from those to be listed alone", state="closed")
+    watch(world, github)
+    assert taken(world) == []
+
+    world.pastor("job", "forget", "watch", "2")
+    assert taken(world) == ["2"]
+    watch(world, github, {**OPEN, "backfill": "2d"})
+    assert world.json("tick", "--dry-run", "--job", "watch")[0]["created"] == 1
+    assert taken(world) == ["1"]
+
+
+def test_what_waits_follows_a_change_of_label(world, github):
+    github.clock += 80000
+    for labels in ([], [], ["go"], []):
+        github.open("An issue", labels=labels)
+    dispatch = {**OPEN, "backfill": "1d", "max_tasks_per_run": 1}
+    watch(world, github, dispatch)
+    assert taken(world) == ["1"]
+    watch(world, github, dispatch, label="go")
+    assert [taken(world), taken(world)] == [["3"], []]
+    github.label(4, "go", "owner")
+    assert taken(world) == ["4"]
+
+
+def test_a_held_issue_is_checked_again_with_a_new_token_or_on_request(world, github):
+    world.write_config("connectors/github-issues/.env", "")
+    watch(world, github)
+    taken(world)
+    github.open("By the owner")
+    github.open("By a newcomer", "newcomer")
+    github.clock += 3600
+    github.open("Much later", state="closed")
+    assert taken(world) == [] and "without a token" in held(world)["1"]
+
+    world.write_config("connectors/github-issues/.env", f"GH_TOKEN={TOKEN}")
+    assert taken(world) == ["1"]
+    github.permissions["newcomer"] = "write"
+    world.pastor("job", "forget", "watch", "2")
+    assert taken(world) == ["2"]
+
+
+def test_the_example_job_works_unchanged_over_https(world, github):
+    certificate, key = world.folder / "certificate", world.folder / "key"
+    run(
+        *"openssl req -x509 -newkey ed25519 -nodes -subj /CN=api.github.com".split(),
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    )
+    github.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    github.tls.load_cert_chain(certificate, key)
+    shutil.copytree(ROOT / "examples/config", world.config, dirs_exist_ok=True)
+    world.machine("server-1")
+    world.machine("sandbox-1")
+    world.configure((world.config / "pastor.toml").read_text())
+    world.env["HTTPS_PROXY"] = github.url
+    assert "certificate" in world.error("tick", "--dry-run")["message"] and github.log == []
+
+    world.env["SSL_CERT_FILE"] = str(certificate)
+    world.pastor("job", "run", "new-issues")
+    github.open("Export hangs", "stranger")
+    [task] = map(world.task, world.run_job("new-issues")[0]["tasks"])
+    assert (task["flock"], task["mode"]) == ("sandbox", "read-only")
+    assert 'issue #1, "Export hangs"' in task["prompt"]
+    assert github.log[-1][0].headers["Host"] == "api.github.com"

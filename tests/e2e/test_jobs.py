@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 
-from world import ROOT, eventually, kill
+from helpers import eventually
+from procfs import kill
+from world import ROOT
 
 CLOCK = {"use": "clock"}
 

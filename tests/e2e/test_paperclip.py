@@ -6,8 +6,9 @@ import uuid
 
 import pytest
 
+from helpers import answers, eventually, http
 from mock_paperclip import Paperclip
-from world import answers, descendants, eventually, http, kill
+from procfs import descendants, kill
 
 ME = "local-board"
 
@@ -81,7 +82,7 @@ def test_tasks_are_listed_claimed_and_handed_back(world, url):
     assert world.read(task) == "3000\n"
 
     # Two are listed and one is deferred; a rival claims that one before the next run.
-    pair = [create("bad"), create("bad")]
+    pair = [create("one"), create("another")]
     task = take_one()
     [mine], [theirs] = (
         [i for i in pair if look(i)[0] == status] for status in ("in_progress", "todo")

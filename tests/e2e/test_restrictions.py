@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from world import git
+from helpers import git
 
 APP = ("--repo", "~/src/app")
 SECRET = "the crown jewels"

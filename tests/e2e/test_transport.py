@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from world import new_key, run
+from helpers import new_key, run
 
 TRANSPORTS = pytest.mark.parametrize("transport", ["libssh", "openssh"])
 

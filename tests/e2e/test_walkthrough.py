@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from world import ROOT, git
+from helpers import git
+from world import ROOT
 
 EXAMPLES = ROOT / "examples/config"
 IN_SANDBOX = ("--flock", "sandbox", "--repo", "~/src/app")

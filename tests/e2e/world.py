@@ -1,135 +1,21 @@
-"""A head with its own folders, and the real machines and model server that a test gives it."""
+"""A head with its own folders, and the machines and model server that a test gives it."""
 
 import itertools
 import json
 import os
-import select
-import signal
 import subprocess
-import sys
 import threading
-import time
-import urllib.request
 from pathlib import Path
 
+from helpers import PATIENCE, new_key
+from machine import Machine
+from model import Model
+from procfs import descendants, kill, process_file, processes, wait_for_exit
+
 ROOT = Path(__file__).resolve().parents[2]
+
+
 PASTOR = ROOT / "build/bin/pastor"
-PATIENCE = 60
-GIT_IDENTITY = {
-    f"GIT_{who}_{what}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for what, value in (("NAME", "Test"), ("EMAIL", "test@example.invalid"))
-}
-
-_addresses = itertools.count(1)
-
-
-def run(*argv, **options):
-    return subprocess.run(
-        [str(word) for word in argv],
-        check=True,
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-        **options,
-    ).stdout
-
-
-def http(method, url, body=None, token=None):
-    headers = {
-        "Content-Type": "application/json",
-        **({"Authorization": f"Bearer {token}"} if token else {}),
-    }
-    data = None if body is None else json.dumps(body).encode()
-    with urllib.request.urlopen(
-        urllib.request.Request(url, data, headers, method=method), timeout=PATIENCE
-    ) as reply:
-        return json.loads(reply.read() or "null")
-
-
-def answers(url):
-    try:
-        return http("GET", url)
-    except OSError:
-        return None
-
-
-def git(folder, *arguments):
-    return run("git", "-C", folder, *arguments, env={**os.environ, **GIT_IDENTITY}).strip()
-
-
-def new_key(path):
-    """Makes a key pair and returns the public half."""
-    run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path)
-    return Path(f"{path}.pub").read_text().strip()
-
-
-def eventually(condition):
-    """For the few facts that no event announces, such as that a file has been removed."""
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.01)
-    return result
-
-
-def process_file(pid, name):
-    try:
-        return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
-    except OSError:
-        return ""
-
-
-def processes(*words):
-    """The processes whose command line holds all of `words`."""
-    return [
-        int(pid)
-        for pid in os.listdir("/proc")
-        if pid.isdigit() and all(str(word) in process_file(pid, "cmdline") for word in words)
-    ]
-
-
-def alive(pid):
-    return process_file(pid, "cmdline") != ""
-
-
-def resident_mb(pid, field="VmRSS"):
-    return int(process_file(pid, "status").split(field + ":")[1].split()[0]) / 1024
-
-
-def wait_for_exit(pid):
-    try:
-        handle = os.pidfd_open(pid)
-    except ProcessLookupError:
-        return
-    try:
-        assert select.select([handle], [], [], PATIENCE)[0], f"process {pid} lives on"
-    finally:
-        os.close(handle)
-
-
-def kill(*pids):
-    """Stops them all first, so that none sees another die."""
-    for number in (signal.SIGSTOP, signal.SIGKILL):
-        for pid in pids:
-            try:
-                os.kill(pid, number)
-            except ProcessLookupError:
-                pass
-    for pid in pids:
-        wait_for_exit(pid)
-
-
-def descendants(pid):
-    parents = {
-        int(other): int(stat.rsplit(")", 1)[1].split()[1])
-        for other in os.listdir("/proc")
-        if other.isdigit() and (stat := process_file(other, "stat"))
-    }
-    family = [pid]
-    for member in family:
-        family += [child for child, parent in parents.items() if parent == member]
-    return family[1:]
 
 
 class Gate:
@@ -142,128 +28,6 @@ class Gate:
 
     def open(self, count=1):
         os.write(self.descriptor, b"\n" * count)
-
-
-class Machine:
-    """A real sshd, with a home folder and a loopback address of its own."""
-
-    def __init__(self, folder, name, client_key, settings=""):
-        self.name, self.folder, self.home = name, folder, folder / "home"
-        self.home.mkdir(parents=True)
-        pid = os.getpid()
-        self.address = f"127.{pid // 250 % 250 + 1}.{pid % 250}.{next(_addresses) % 250 + 1}"
-        self.host_key = new_key(folder / "host_key")
-        self.authorized_keys = folder / "authorized_keys"
-        self.authorized_keys.write_text(client_key + "\n")
-        (folder / "sshd_config").write_text(
-            f"""
-            ListenAddress {self.address}:2222
-            HostKey {folder}/host_key
-            AuthorizedKeysFile {self.authorized_keys}
-            SetEnv HOME={self.home}
-            PidFile none
-            StrictModes no
-            PasswordAuthentication no
-            KbdInteractiveAuthentication no
-            {settings}
-        """
-        )
-        self.start()
-
-    @property
-    def known_host(self):
-        return f"[{self.address}]:2222 {self.host_key}\n"
-
-    def start(self):
-        self.sshd = subprocess.Popen(
-            ["/usr/sbin/sshd", "-D", "-e", "-f", self.folder / "sshd_config"],
-            stdin=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-        assert any("Server listening" in line for line in self.sshd.stderr), "sshd did not start"
-        threading.Thread(target=self.sshd.stderr.read, daemon=True).start()
-
-    def sessions(self):
-        return [pid for pid in descendants(self.sshd.pid) if process_file(pid, "comm") == "sshd\n"]
-
-    def stop(self):
-        """Cuts every connection, and accepts no new one."""
-        if self.sshd.poll() is None:
-            kill(self.sshd.pid, *self.sessions())
-            self.sshd.wait()
-
-    def keepers(self):
-        return processes("pastor-runner\0keep\0", self.home)
-
-    def rounds(self):
-        return list(self.home.glob(".local/state/pastor/runner/heads/*/rounds/*"))
-
-    def add_to_login(self, *lines):
-        with open(self.home / ".profile", "a") as profile:
-            profile.write("".join(line + "\n" for line in lines))
-
-    def install_claude(self, model=None):
-        """Only on the login PATH, as npm leaves it. Without a model, it has no login."""
-        self.add_to_login(
-            f'export PATH="{os.environ["AGENTS"]}:$PATH"',
-            "export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-        )
-        if model:
-            self.add_to_login(f"export ANTHROPIC_BASE_URL={model.url} ANTHROPIC_AUTH_TOKEN=made-up")
-
-    def clone(self, files=None):
-        """Makes ~/src/app, a clone of a bare repo that has a pull request 42."""
-        self.origin, repo = self.folder / "origin.git", self.home / "src/app"
-        git(self.folder, "init", "-q", "--bare", "-b", "main", self.origin)
-        git(self.folder, "clone", "-q", self.origin, repo)
-        for name, text in {"README": "An app.\n", **(files or {})}.items():
-            (repo / name).parent.mkdir(parents=True, exist_ok=True)
-            (repo / name).write_text(text)
-        git(repo, "add", ".")
-        git(repo, "commit", "-qm", "Begin")
-        git(repo, "push", "-q", "origin", "HEAD:main")
-        pull = git(self.origin, "commit-tree", "main^{tree}", "-p", "main", "-m", "A risky change")
-        git(self.origin, "update-ref", "refs/pull/42/head", pull)
-        return repo
-
-
-class Model:
-    """The scripted model server."""
-
-    def __init__(self, folder):
-        self.script_file, self.log_file = folder / "script.json", folder / "model.jsonl"
-        self.script([])
-        self.log_file.touch()
-        self.server = subprocess.Popen(
-            [
-                sys.executable,
-                Path(__file__).with_name("mock_model.py"),
-                "--bodies",
-                "--script",
-                self.script_file,
-                "--log",
-                self.log_file,
-            ],
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        self.url = self.server.stdout.readline().strip()
-
-    def script(self, steps):
-        self.script_file.write_text(json.dumps(steps))
-
-    def log(self, event):
-        entries = map(json.loads, self.log_file.read_text().split("\n")[:-1])
-        return [entry for entry in entries if entry["event"] == event]
-
-    def heard(self, text):
-        """Whether `text` was anywhere in what an agent sent."""
-        return json.dumps(text)[1:-1] in self.log_file.read_text()
-
-    def stop(self):
-        self.server.kill()
-        self.server.communicate()
 
 
 class World:

@@ -96,6 +96,7 @@ TEST_CASE("real shells see a value as exactly that text, wherever it stands") {
     const std::string value = "a  'b\" $(echo ran) `echo ran` $HOME * \\ \\\\\nEOF\n)};#";
     for (const char* script :
          {"printf %s {{item.v}}", "printf %s \"{{item.v}}\"", "printf %s '{{item.v}}'",
+          "printf %s \"$(case a in a) (:); printf %s {{item.v}};; esac)\"",
           "x={{item.v}}; printf %s \"$x\"", "printf %s \"$(printf %s {{item.v}})\"",
           "printf %s \"`printf %s {{item.v}}`\"", "# it's\nprintf %s {{item.v}}",
           ": \\' \"'\" '\"'; printf %s {{item.v}}",
@@ -110,10 +111,21 @@ TEST_CASE("real shells see a value as exactly that text, wherever it stands") {
     }
 }
 
+TEST_CASE("a value may be an option's argument, or follow a here-string") {
+    const auto script = [](const char* text) {
+        return shell_script(Template(text, false), with_value("a  b"));
+    };
+    CHECK_NOTHROW(script("bash ~/s.sh --title {{item.v}}; python3 s.py --issue {{item.v}}"));
+    CHECK(
+        capture({{"/bin/bash", "-c", script("cat <<< {{item.v}}\necho '{{item.v}}'")}}, Seconds(30))
+            .output == "a  b\na  b\n");
+}
+
 TEST_CASE("a placeholder is refused where the script would run its value") {
     for (const char* script :
          {"{{item.v}}", "true && A=1 '{{item.v}}'", "eval echo {{item.v}}",
-          "sudo bash -ec \"echo {{item.v}}\"", "ssh box ls {{item.v}}",
+          "[[ a && 1 -gt {{item.v}} ]]", "sh -c -- {{item.v}}", "timeout 5 ssh box {{item.v}}",
+          "echo ${{item.v}}", "sudo bash -ec \"echo {{item.v}}\"", "ssh box ls {{item.v}}",
           "python3 -c 'print(\"{{item.v}}\")'", "echo $(( {{item.v}} ))",
           "sh <<EOF\n{{item.v}}\nEOF", "cat <<'EOF'\n{{item.v}}\nEOF",
           "eval \"$(echo {{item.v}})\"", "awk '/{{item.v}}/' file", "echo \\{{item.v}}"}) {

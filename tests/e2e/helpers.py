@@ -1,0 +1,66 @@
+"""Running programs, asking servers, and waiting."""
+
+import json
+import os
+import subprocess
+import time
+import urllib.request
+from pathlib import Path
+
+PATIENCE = 60
+
+
+GIT_IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "Test"), ("EMAIL", "test@example.invalid"))
+}
+
+
+def run(*argv, **options):
+    return subprocess.run(
+        [str(word) for word in argv],
+        check=True,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+        **options,
+    ).stdout
+
+
+def http(method, url, body=None, token=None):
+    headers = {
+        "Content-Type": "application/json",
+        **({"Authorization": f"Bearer {token}"} if token else {}),
+    }
+    data = None if body is None else json.dumps(body).encode()
+    with urllib.request.urlopen(
+        urllib.request.Request(url, data, headers, method=method), timeout=PATIENCE
+    ) as reply:
+        return json.loads(reply.read() or "null")
+
+
+def answers(url):
+    try:
+        return http("GET", url)
+    except OSError:
+        return None
+
+
+def git(folder, *arguments):
+    return run("git", "-C", folder, *arguments, env={**os.environ, **GIT_IDENTITY}).strip()
+
+
+def new_key(path):
+    """Makes a key pair and returns the public half."""
+    run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path)
+    return Path(f"{path}.pub").read_text().strip()
+
+
+def eventually(condition):
+    """For the few facts that no event announces, such as that a file has been removed."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.01)
+    return result

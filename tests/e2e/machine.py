@@ -1,0 +1,95 @@
+"""A machine for pastor to reach over SSH."""
+
+import itertools
+import os
+import subprocess
+import threading
+
+from helpers import git, new_key
+from procfs import descendants, kill, process_file, processes
+
+_addresses = itertools.count(1)
+
+
+class Machine:
+    """A real sshd, with a home folder and a loopback address of its own."""
+
+    def __init__(self, folder, name, client_key, settings=""):
+        self.name, self.folder, self.home = name, folder, folder / "home"
+        self.home.mkdir(parents=True)
+        pid = os.getpid()
+        self.address = f"127.{pid // 250 % 250 + 1}.{pid % 250}.{next(_addresses) % 250 + 1}"
+        self.host_key = new_key(folder / "host_key")
+        self.authorized_keys = folder / "authorized_keys"
+        self.authorized_keys.write_text(client_key + "\n")
+        (folder / "sshd_config").write_text(
+            f"""
+            ListenAddress {self.address}:2222
+            HostKey {folder}/host_key
+            AuthorizedKeysFile {self.authorized_keys}
+            SetEnv HOME={self.home}
+            PidFile none
+            StrictModes no
+            PasswordAuthentication no
+            KbdInteractiveAuthentication no
+            {settings}
+        """
+        )
+        self.start()
+
+    @property
+    def known_host(self):
+        return f"[{self.address}]:2222 {self.host_key}\n"
+
+    def start(self):
+        self.sshd = subprocess.Popen(
+            ["/usr/sbin/sshd", "-D", "-e", "-f", self.folder / "sshd_config"],
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        assert any("Server listening" in line for line in self.sshd.stderr), "sshd did not start"
+        threading.Thread(target=self.sshd.stderr.read, daemon=True).start()
+
+    def sessions(self):
+        return [pid for pid in descendants(self.sshd.pid) if process_file(pid, "comm") == "sshd\n"]
+
+    def stop(self):
+        """Cuts every connection, and accepts no new one."""
+        if self.sshd.poll() is None:
+            kill(self.sshd.pid, *self.sessions())
+            self.sshd.wait()
+
+    def keepers(self):
+        return processes("pastor-runner\0keep\0", self.home)
+
+    def rounds(self):
+        return list(self.home.glob(".local/state/pastor/runner/heads/*/rounds/*"))
+
+    def add_to_login(self, *lines):
+        with open(self.home / ".profile", "a") as profile:
+            profile.write("".join(line + "\n" for line in lines))
+
+    def install_claude(self, model=None):
+        """Only on the login PATH, as npm leaves it. Without a model, it has no login."""
+        self.add_to_login(
+            f'export PATH="{os.environ["AGENTS"]}:$PATH"',
+            "export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+        )
+        if model:
+            self.add_to_login(f"export ANTHROPIC_BASE_URL={model.url} ANTHROPIC_AUTH_TOKEN=made-up")
+
+    def clone(self, files=None):
+        """Makes ~/src/app, a clone of a bare repo that has a pull request 42."""
+        self.origin, repo = self.folder / "origin.git", self.home / "src/app"
+        git(self.folder, "init", "-q", "--bare", "-b", "main", self.origin)
+        git(self.folder, "clone", "-q", self.origin, repo)
+        for name, text in {"README": "An app.\n", **(files or {})}.items():
+            (repo / name).parent.mkdir(parents=True, exist_ok=True)
+            (repo / name).write_text(text)
+        git(repo, "add", ".")
+        git(repo, "commit", "-qm", "Begin")
+        git(repo, "push", "-q", "origin", "HEAD:main")
+        pull = git(self.origin, "commit-tree", "main^{tree}", "-p", "main", "-m", "A risky change")
+        git(self.origin, "update-ref", "refs/pull/42/head", pull)
+        return repo
