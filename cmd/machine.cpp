@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <unistd.h>
 
 #include "cmd/cli/output.hpp"
 #include "cmd/commands.hpp"
@@ -69,9 +68,9 @@ void cordon(const Invocation& call, bool cordoned) {
 }
 
 /// One line that begins with the key's type: no options of its own, and no second key.
-std::string read_public_key(const std::string& file) {
-    const Fd source = file == "-" ? duplicate(STDIN_FILENO) : open_file(file, O_RDONLY);
-    std::string key(trim(read_all(source.get(), kMaxKeysBytes, file)));
+std::string read_public_key(const Invocation& call) {
+    const std::string file = call.value("--key").value();
+    std::string key(trim(call.file_content("--key", kMaxKeysBytes, file)));
     const bool typed =
         key.starts_with("ssh-") || key.starts_with("ecdsa-") || key.starts_with("sk-");
     if (!typed || split(key, ' ').size() < 2 || printable_line(key) != key) {
@@ -105,10 +104,7 @@ void authorized_key(const Invocation& call) {
     if (!call.has("--key")) {
         throw UsageError("--key is required");
     }
-    if (call.has("--write") && Endpoint::current_task()) {
-        throw Error("agent_refused", "inside a task, pastor changes no keys");
-    }
-    const std::string key = read_public_key(call.value("--key").value());
+    const std::string key = read_public_key(call);
     const Json machine = call.head.call({{"op", "machine.describe"}, {"name", call.value("NAME")}},
                                         IfDown::read_store);
     const std::string program = replace_all(shell_quote(own_executable().string()), "\"", "\\\"");

@@ -1,6 +1,3 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands.hpp"
@@ -20,19 +17,13 @@ void change(const Invocation& call, const char* op, const Json& details) {
 }
 
 std::optional<std::string> summary_of(const Invocation& call) {
-    const auto file = call.value("--summary-file");
-    if (!file) {
+    if (!call.has("--summary-file")) {
         return call.value("--summary");
     }
     if (call.has("--summary")) {
         throw UsageError("give either --summary or --summary-file");
     }
-    if (Endpoint::current_task()) {
-        // It would read any file for an agent that may not.
-        throw Error("agent_refused", "inside a task, give the text with --summary");
-    }
-    const Fd source = *file == "-" ? duplicate(STDIN_FILENO) : open_file(*file, O_RDONLY);
-    return read_all(source.get(), 1 << 20, "the summary");
+    return call.file_content("--summary-file", 1 << 20, "the summary");
 }
 
 void done(const Invocation& call) {

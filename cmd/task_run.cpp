@@ -1,6 +1,3 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands.hpp"
@@ -17,14 +14,12 @@ std::string as_typed(std::string_view text) {
 }
 
 std::string prompt_of(const Invocation& call) {
-    const auto file = call.value("--prompt-file");
-    if (file.has_value() == call.has("PROMPT")) {
+    if (call.has("--prompt-file") == call.has("PROMPT")) {
         throw UsageError("give either a PROMPT or --prompt-file");
     }
     std::string prompt = call.value("PROMPT").value_or("");
-    if (file) {
-        const Fd source = *file == "-" ? duplicate(STDIN_FILENO) : open_file(*file, O_RDONLY);
-        prompt = as_typed(read_all(source.get(), kMaxPromptBytes, "the prompt"));
+    if (call.has("--prompt-file")) {
+        prompt = as_typed(call.file_content("--prompt-file", kMaxPromptBytes, "the prompt"));
     }
     if (!is_utf8(prompt)) {
         throw Error("usage_error",

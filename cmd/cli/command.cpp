@@ -1,5 +1,8 @@
 #include "cmd/cli/command.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -110,6 +113,16 @@ Strings Invocation::values(std::string_view name) const {
 
 std::optional<std::string> Invocation::value(std::string_view name) const {
     return has(name) ? std::optional(values(name).back()) : std::nullopt;
+}
+
+std::string Invocation::file_content(std::string_view name, std::size_t limit,
+                                     std::string_view what) const {
+    if (Endpoint::current_task()) {
+        throw Error("agent_refused", "inside a task, {} is refused; give the text itself", name);
+    }
+    const std::string file = value(name).value();
+    const Fd source = file == "-" ? duplicate(STDIN_FILENO) : open_file(file, O_RDONLY);
+    return read_all(source.get(), limit, what);
 }
 
 std::optional<Seconds> Invocation::duration(std::string_view name) const {

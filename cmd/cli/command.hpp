@@ -34,6 +34,9 @@ struct Invocation {
     bool json() const { return has("--json"); }
     Strings values(std::string_view name) const;
     std::optional<std::string> value(std::string_view name) const;
+    /// The content of the file that the option names, or of stdin for "-". Refused inside a task,
+    /// where it would read any file for an agent that may not.
+    std::string file_content(std::string_view name, std::size_t limit, std::string_view what) const;
     std::optional<Seconds> duration(std::string_view name) const;
     std::optional<std::size_t> count(std::string_view name) const;
 };

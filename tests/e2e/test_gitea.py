@@ -74,6 +74,13 @@ class Gitea:
     def call(self, user, method, path, body=None):
         return http(method, f"{self.api}/repos/owner/app{path}", body, self.tokens[user])
 
+    def label(self, number, label):
+        """False if Gitea dated the label and the update in different seconds: a doubtful case."""
+        self.call("owner", "DELETE", f"/issues/{number}/labels")
+        self.call("owner", "POST", f"/issues/{number}/labels", {"labels": [label]})
+        labelled = self.call("owner", "GET", f"/issues/{number}/timeline")[-1]["created_at"]
+        return labelled == self.call("owner", "GET", f"/issues/{number}")["updated_at"]
+
     def open(self, user, title):
         return self.call(user, "POST", "/issues", {"title": title, "body": "It hangs."})["number"]
 
@@ -133,7 +140,7 @@ def test_labels_strangers_paging_and_pull_requests(world, gitea):
     label = gitea.call("owner", "POST", "/labels", {"name": "go", "color": "#000000"})["id"]
     vouched, renamed = (gitea.open("stranger", title) for title in ("Vouched for", "Renamed"))
     for number in (vouched, renamed):
-        gitea.call("owner", "POST", f"/issues/{number}/labels", {"labels": [label]})
+        eventually(lambda: gitea.label(number, label))
     gitea.call("stranger", "PATCH", f"/issues/{renamed}", {"title": "Something else"})
     for number in range(51):
         gitea.open("owner", f"Issue {number}")
