@@ -1,5 +1,7 @@
 #include "core/base/redact.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <cctype>
 
@@ -36,7 +38,7 @@ std::string redact(std::string text, const StringMap& secrets) {
         // Line by line, since logs are redacted a line at a time.
         for (const auto& line : split(value, '\n')) {
             if (line.size() >= kShortestSecret) {
-                text = replace_all(text, line, "[redacted:" + name + "]");
+                text = replace_all(text, line, fmt::format("[redacted:{}]", name));
             }
         }
     }

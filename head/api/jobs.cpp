@@ -45,7 +45,7 @@ SharedReport start(Call& call, const std::string& name, JobRun::Purpose purpose,
     };
     const JobBook::Page& page = call.jobs.book().page(name);
     if (!page.job) {
-        const SharedReport report = at_once("invalid");
+        SharedReport report = at_once("invalid");
         report->error = to_string(*first_error(page.problems));
         return report;
     }

@@ -52,7 +52,7 @@ Json task_run(Call& call) {
 }
 
 Json task_run_each(Call& call) {
-    const actions::Submission submission = submission_of(call);
+    actions::Submission submission = submission_of(call);
     const Json first = create_once(call, [&] {
         return actions::submit_to_each(call.ledger, [&](TaskId) { return submission; }).first;
     });
