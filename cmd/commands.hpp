@@ -5,6 +5,8 @@
 // The CLI's nouns, one source file each.
 namespace pastor::cli {
 
+Command approvals_command();
+Command audit_command();
 Command bridge_command();
 Command config_command();
 Command connector_command();
@@ -13,6 +15,7 @@ Command flock_command();
 Command job_command();
 Command machine_command();
 Command outbox_command();
+Command policy_command();
 Command profile_command();
 Command queue_command();
 Command serve_command();

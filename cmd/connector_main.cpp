@@ -10,6 +10,8 @@ int main(int argc, char** argv) {
     using namespace pastor;
     using namespace pastor::connectors;
     const std::map<Strings, void (*)(const Json&)> steps{
+        {{"audit", "syslog"}, audit_to_syslog},
+        {{"audit", "url"}, audit_to_url},
         {{"clock", "list"}, clock_list},
         {{"github-issues", "list"}, github_list_issues},
         {{"github-issues", "comment"}, github_comment},

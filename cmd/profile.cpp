@@ -29,6 +29,7 @@ void describe(const Invocation& call) {
     }
     fields.add_rules("allow", profile["rules"]["allow"]);
     fields.add_rules("deny", profile["rules"]["deny"]);
+    fields.add_rules("ask", profile["rules"]["ask"]);
     fields.print();
 }
 

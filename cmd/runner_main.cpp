@@ -10,6 +10,7 @@
 #include "runner/link.hpp"
 #include "runner/login.hpp"
 #include "runner/site.hpp"
+#include "runner/walls/stage.hpp"
 
 namespace pastor {
 namespace {
@@ -49,6 +50,10 @@ int run_role(const Strings& arguments) {
         serve_link(arguments[1], arguments[2] == "local");
     } else if (arguments.size() == 3 && arguments[0] == "keep") {
         keep({arguments[1]}, arguments[2] == "local");
+    } else if (arguments.size() > 2 && arguments[0] == "enclose") {
+        raise_walls({arguments[1]}, {arguments.begin() + 2, arguments.end()});
+    } else if (arguments.size() > 1 && arguments[0] == "sealed") {
+        run_sealed({arguments.begin() + 1, arguments.end()});
     } else if (arguments == Strings{"environment"}) {
         print_environment();
     } else {
@@ -65,8 +70,11 @@ int main(int argc, char** argv) {
     using namespace pastor;
     try {
         const Strings arguments(argv + 1, argv + argc);
-        return fs::path(argv[0]).filename() == "pastor" ? run_inside_task(arguments)
-                                                        : run_role(arguments);
+        const fs::path called = argv[0];
+        if (called.filename() == kConfineProgram && arguments.size() == 1) {
+            confine_command({called.parent_path()}, arguments[0]);
+        }
+        return called.filename() == "pastor" ? run_inside_task(arguments) : run_role(arguments);
     } catch (const std::exception& failure) {
         cli::notify(failure.what());
         return 1;

@@ -30,6 +30,14 @@ void show(const Invocation& call) {
     fields.add("tasks", status["tasks"].empty() ? "none live" : counts_of(status["tasks"]));
     fields.add("config", config_line(status["config"]));
     fields.add_if_any("outbox", counts_of(status["outbox"]));
+    for (const Json& copy : member(status, "audit")) {
+        const std::string error = text_of(copy, "error");
+        fields.add("audit", fmt::format("{} {}{}{}", text_of(copy, "target"),
+                                        copy["behind"] == 0 ? "is up to date"
+                                                            : fmt::format("is {} records behind",
+                                                                          text_of(copy, "behind")),
+                                        error.empty() ? "" : ": ", error));
+    }
     fields.print();
     print_problems(status["config"]);
     if (running) {

@@ -10,6 +10,9 @@ namespace {
 
 constexpr Option kTask{"ID", "The task, such as t-7"};
 
+constexpr Option kRequest{"--request ID",
+                          "The request, from `pastor approvals`; else the task's oldest"};
+
 void change(const Invocation& call, const char* op, const Json& details) {
     Json request = task_request(call, op, chosen_task(call));
     request.update(details);
@@ -119,18 +122,21 @@ std::vector<Command> changing_commands() {
          {kTask, {"TEXT", "What to say"}, kJson},
          send},
         {"approve",
-         "Grant the permission that a blocked task asks for",
+         "Grant, once, the permission that a blocked task asks for",
          "pastor task approve t-31",
-         {kTask, kJson},
+         {kTask, kRequest, kJson},
          [](const Invocation& call) {
-             change(call, "task.answer", {{"allow", true}});
+             change(call, "task.answer", {{"allow", true}, {"request", call.value("--request")}});
          }},
         {"refuse",
          "Refuse the permission that a blocked task asks for",
          "pastor task refuse t-31 --reason \"Use the staging database\"",
-         {kTask, {"--reason TEXT", "What to tell the agent"}, kJson},
+         {kTask, kRequest, {"--reason TEXT", "What to tell the agent"}, kJson},
          [](const Invocation& call) {
-             change(call, "task.answer", {{"allow", false}, {"reason", call.value("--reason")}});
+             change(call, "task.answer",
+                    {{"allow", false},
+                     {"request", call.value("--request")},
+                     {"reason", call.value("--reason")}});
          }},
         {"close",
          "Stop tasks, with all that they started, and close them (also: stop)",

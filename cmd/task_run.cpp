@@ -28,16 +28,22 @@ std::string prompt_of(const Invocation& call) {
     return prompt;
 }
 
+template <NamedEnum Enum>
+std::optional<std::string> choice_of(const Invocation& call, std::string_view flag) {
+    auto name = call.value(flag);
+    if (name && !from_name<Enum>(*name)) {
+        throw UsageError(fmt::format("{} is one of: {}", flag, all_names<Enum>()));
+    }
+    return name;
+}
+
 Json settings_of(const Invocation& call) {
     const auto priority = call.value("--priority");
     if (priority && !from_name<Priority>(*priority)) {
         throw Error("unknown_priority", "there is no priority \"{}\"; use one of: {}",
                     clip(*priority, 80), all_names<Priority>());
     }
-    if (const auto summary = call.value("--summary");
-        summary && !from_name<SummaryPolicy>(*summary)) {
-        throw UsageError("--summary is one of: " + all_names<SummaryPolicy>());
-    }
+
     if (call.duration("--timeout") == Seconds(0)) {
         throw UsageError("--timeout must be above zero");
     }
@@ -47,7 +53,11 @@ Json settings_of(const Invocation& call) {
             {"model", call.value("--model")},
             {"priority", priority},
             {"timeout", call.duration("--timeout")},
-            {"summary", call.value("--summary")},
+            {"summary", choice_of<SummaryPolicy>(call, "--summary")},
+            {"approvals", choice_of<Approvals>(call, "--approvals")},
+            {"guard", choice_of<GuardPolicy>(call, "--guard")},
+            {"pass_env", call.has("--pass-env") ? Json(call.values("--pass-env")) : Json()},
+            {"ask", call.values("--ask")},
             {"allow", call.values("--allow")},
             {"deny", call.values("--deny")}};
 }
@@ -128,6 +138,11 @@ Command task_run_command() {
          {"--profile NAME", "review, develop, unrestricted, or a profile from pastor.toml"},
          {"--allow PATTERN...", "Also allow this, unless it is denied; may repeat"},
          {"--deny PATTERN...", "Also deny this, such as 'Bash(git push:*)'; may repeat"},
+         {"--ask PATTERN...", "Also need a person's approval for this; may repeat"},
+         {"--approvals POLICY", "risky, all or refuse: what a person is asked about"},
+         {"--guard POLICY", "auto, or required to run only where every wall can be raised"},
+         {"--pass-env NAME...",
+          "Of the secret variables that its flock passes, only this; may repeat"},
          {"--priority LEVEL", "low, normal, high or critical"},
          {"--timeout DURATION", "Stop it after this much running time, such as 1h30m"},
          {"--summary POLICY", "ask, require or off"},

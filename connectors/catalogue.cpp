@@ -26,8 +26,7 @@ Connector base(const std::string& id, const char* description) {
 
 void check_url(Table& table, const char* key) {
     const auto url = table.text(key);
-    if (url &&
-        ((!url->starts_with("https://") && !url->starts_with("http://")) || contains(*url, '@'))) {
+    if (url && !is_web_address(*url)) {
         table.error(
             key, "must be an http or https address with no password in it",
             "write one such as \"https://host/api/v3\", and put the token in the connector's .env");
@@ -113,8 +112,14 @@ Connectors built_in_connectors() {
     return all;
 }
 
+std::pair<Connector, Step> audit_step(const std::string& target) {
+    Connector connector = base("audit", "Copies of the audit trail");
+    connector.secrets = {{"AUDIT_TOKEN", "sent as a bearer token"}};
+    return {connector, step(connector.id, target.c_str(), kWriting)};
+}
+
 Strings built_in_secrets() {
-    Strings names;
+    Strings names = keys_of(audit_step("url").first.secrets);
     for (const auto& [id, connector] : built_in_connectors()) {
         for (const auto& [name, description] : connector.secrets) {
             names.push_back(name);

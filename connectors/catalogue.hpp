@@ -11,4 +11,7 @@ Connectors built_in_connectors();
 /// The variables that hold their credentials. No machine and no other connector may inherit one.
 Strings built_in_secrets();
 
+/// What sends audit records to the `[audit]` key `target`. No job can use it.
+std::pair<Connector, Step> audit_step(const std::string& target);
+
 }  // namespace pastor

@@ -8,6 +8,9 @@ namespace pastor::connectors {
 
 void emit(const Json& line);
 
+void audit_to_syslog(const Json& input);
+void audit_to_url(const Json& input);
+
 void clock_list(const Json& input);
 
 void github_list_issues(const Json& input);

@@ -3,6 +3,7 @@
 #include "core/base/json.hpp"
 #include "core/config/values.hpp"
 #include "core/tasks/lifecycle.hpp"
+#include "head/audit.hpp"
 #include "profiles/adapter.hpp"
 
 namespace pastor::actions {
@@ -124,6 +125,7 @@ Task draft(const Board& board, const Submission& submission) {
     Request& request = task.request = submission.request;
     check_patterns(request.layer.allow);
     check_patterns(request.layer.deny);
+    check_patterns(request.layer.ask);
     if (request.repo) {
         request.repo = repo_key(*request.repo);
     }
@@ -133,8 +135,11 @@ Task draft(const Board& board, const Submission& submission) {
     task.flock = flock.name;
     task.priority = ranked.priority;
     task.priority_from = ranked.from;
-    task.standing_denies = Shared(standing_denies(config, flock, request));
+    Lists standing = standing_lists(config, flock, request);
+    task.standing_denies = Shared(std::move(standing.deny));
+    task.standing_asks = Shared(std::move(standing.ask));
     task.job = submission.job;
+    task.started_by = submission.by.value_or("job " + submission.job);
     task.title = clip(first_line(submission.title.empty() ? submission.prompt : submission.title),
                       kMaxTitleChars);
     if (submission.description) {
@@ -169,13 +174,14 @@ FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& f
     return fan_out;
 }
 
-TaskId retry(Ledger& ledger, TaskId id) {
+TaskId retry(Ledger& ledger, TaskId id, const std::string& by) {
     Task earlier = ledger.task(id);
     require_retryable(earlier, "retried");
     Request request = earlier.request;
     request.flock = earlier.flock;  // Even if another has become the default since.
-    const TaskId copy = submit(ledger, {request, ledger.store().prompt(id, 1), earlier.description,
-                                        id, earlier.job, ledger.store().source(id), earlier.title});
+    const TaskId copy =
+        submit(ledger, {request, ledger.store().prompt(id, 1), earlier.description, id, earlier.job,
+                        ledger.store().source(id), earlier.title, by});
     earlier.seen = true;
     ledger.save(std::move(earlier));
     return copy;
@@ -222,10 +228,12 @@ void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout) {
     reopen(ledger, std::move(task));
 }
 
-void answer(Ledger& ledger, TaskId id, bool allow, const std::string& reason) {
+void answer(Ledger& ledger, TaskId id, const std::optional<std::string>& request, bool allow,
+            const std::string& reason, const std::string& by) {
     Task task = ledger.task(id);
-    const order::Answer given = lifecycle::answer(task, allow, clip(reason, kMaxSummaryChars));
-    ledger.send(task.machine.value(), frame::Tell{task.round.launch, given});
+    const Approval given = lifecycle::answer(task, request, allow, clip(reason, kMaxSummaryChars));
+    audit::answer(ledger, task, given, by);
+    ledger.send(task.machine.value(), frame::Tell{task.round.launch, given.answer.value()});
     ledger.record(allow ? "task.approved" : "task.refused", task, {});
     ledger.save(std::move(task));
 }

@@ -14,6 +14,8 @@ struct Submission {
     std::string job{kManualJob};
     std::optional<Source> source = {};
     std::string title = {};
+    /// The person who asked for it, if one did.
+    std::optional<std::string> by = {};
 };
 
 /// A checked task that has no id yet and is stored nowhere.
@@ -25,14 +27,16 @@ TaskId submit(Ledger& ledger, const Submission& submission);
 FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& for_task);
 
 /// A new task with the request and first prompt of a failed or stale one.
-TaskId retry(Ledger& ledger, TaskId id);
+TaskId retry(Ledger& ledger, TaskId id, const std::string& by);
 
 /// A new round, once the current one is over; but a command gets it as input.
 void send(Ledger& ledger, TaskId id, const std::string& text);
 
 void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout);
 
-void answer(Ledger& ledger, TaskId id, bool allow, const std::string& reason);
+/// `request` is the one to answer; without it, the oldest.
+void answer(Ledger& ledger, TaskId id, const std::optional<std::string>& request, bool allow,
+            const std::string& reason, const std::string& by);
 
 /// Marks a task done and stops it; of a finished one, replaces the summary.
 void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summary,

@@ -11,7 +11,7 @@ namespace {
 void start(Ledger& ledger, Task& task, const verdict::Place& place) {
     lifecycle::place(task, ledger.config().machine(place.machine),
                      ledger.board().state_of(place.machine).instance, place.setup);
-    Plan plan = plan_for(ledger.config(), task);
+    Plan plan = plan_for(ledger.board(), task, ledger.now());
     ledger.store().save_plan(plan);
     ledger.send(place.machine,
                 frame::Start{std::move(plan), ledger.store().prompt(task.id, task.round.number)});

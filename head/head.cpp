@@ -1,5 +1,7 @@
 #include "head/head.hpp"
 
+#include <unistd.h>
+
 #include "head/dispatch.hpp"
 #include "head/logs.hpp"
 #include "head/reports.hpp"
@@ -11,18 +13,28 @@ Head::Head(Loop& loop, Places places, const RunnerImage* runner)
       places_(std::move(places)),
       runner_(runner),
       store_(places_.database()),
-      ledger_(store_, current_time()),
+      ledger_(store_, current_time(),
+              {{"config", places_.config},
+               {"state", places_.state},
+               {"data", places_.data},
+               {"programs", sibling_program("").parent_path()}}),
       config_(places_.config, store_),
       jobs_(
           loop, places_, ledger_, [this](const Callback& work) { turn(work); }, online()) {
+    if (const auto task = task_around(::getpid(), id_); online() && task > 0) {
+        throw Error("agent_refused", "inside {}, pastor cannot start the head", task_name(*task));
+    }
     reload_config();
 }
 
 void Head::admit(Fd socket) {
+    Visitor visitor = visitor_at(socket.get(), id_);
     const auto where = std::make_shared<std::list<Client>::iterator>();
     *where = clients_.emplace(
         clients_.end(), loop_, std::move(socket),
-        [this](const Json& request) { return serve(request); },
+        [this, visitor = std::move(visitor)](const Json& request) {
+            return serve(request, visitor);
+        },
         [this, where] {
             clients_.erase(*where);
             if (!online()) {
@@ -49,9 +61,17 @@ void Head::turn(const std::function<void()>& work) {
         links_.at(machine).send(frame);
     }
     append_events(places_.events(), effects.events);
+    if (effects.audited) {
+        wake_forwarders();
+    }
     for (auto& client : clients_) {
         client.pump();
     }
+}
+
+void Head::wake_forwarders() {
+    to_syslog_.wake();
+    to_url_.wake();
 }
 
 void Head::background_turn(const std::function<void()>& work) {
@@ -62,10 +82,10 @@ void Head::background_turn(const std::function<void()>& work) {
     }
 }
 
-Client::Answer Head::serve(const Json& request) {
+Client::Answer Head::serve(const Json& request, const Visitor& visitor) {
     // A command typed right after an edit must see it, however late the watch may be.
     reload_config();
-    Call call{request, ledger_, config_, jobs_, online()};
+    Call call{request, ledger_, config_, jobs_, online(), visitor};
     Json result;
     try {
         turn([&] { result = handle(call); });
@@ -100,6 +120,7 @@ void Head::reload_config() {
     }
     if (changed && online()) {
         match_links_to_config();
+        wake_forwarders();
         background_turn([] {});
     }
 }
@@ -154,10 +175,10 @@ void Head::add_link(const Machine& machine) {
     const bool local = machine.address.kind == Address::Kind::local;
     ledger_.machine(name).channel = Channel::connecting;
     ledger_.machine(name).error.reset();
-    links_.try_emplace(name, loop_, machine.address, *runner_,
-                       Bootstrap::Target{local ? places_.local_runner() : fs::path(),
-                                         store_.meta("head_id").value() + "." + name},
-                       ledger_.config().request_timeout, MachineLink::Handlers{heard, down});
+    links_.try_emplace(
+        name, loop_, machine.address, *runner_,
+        Bootstrap::Target{local ? places_.local_runner() : fs::path(), id_ + "." + name},
+        ledger_.config().request_timeout, MachineLink::Handlers{heard, down});
 }
 
 void Head::link_down(const std::string& machine, Channel channel, const std::string& why) {

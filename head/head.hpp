@@ -3,6 +3,7 @@
 #include <list>
 
 #include "core/base/places.hpp"
+#include "head/audit_forwarder.hpp"
 #include "head/client.hpp"
 #include "head/machine_link.hpp"
 
@@ -28,7 +29,8 @@ private:
     /// The same for work that nobody asked for, whose failure can only be logged.
     void background_turn(const std::function<void()>& work);
 
-    Client::Answer serve(const Json& request);
+    Client::Answer serve(const Json& request, const Visitor& visitor);
+    void wake_forwarders();
     void match_links_to_config();
     void add_link(const Machine& machine);
     void link_down(const std::string& machine, Channel channel, const std::string& why);
@@ -37,9 +39,12 @@ private:
     Places places_;
     const RunnerImage* runner_;
     Store store_;
+    std::string id_ = store_.meta("head_id").value();
     Ledger ledger_;
     LiveConfig config_;
     Jobs jobs_;
+    AuditForwarder to_syslog_{jobs_.shop(), "syslog"};
+    AuditForwarder to_url_{jobs_.shop(), "url"};
     std::map<std::string, MachineLink> links_;
     std::list<Client> clients_;
 };

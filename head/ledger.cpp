@@ -6,7 +6,8 @@
 
 namespace pastor {
 
-Ledger::Ledger(Store& store, Time now) : store_(store), now_(now) {
+Ledger::Ledger(Store& store, Time now, StringMap head_folders) : store_(store), now_(now) {
+    board_.head_folders = std::move(head_folders);
     board_.agents = agent_rules();
     board_.head_started = now;
     load();
@@ -156,6 +157,11 @@ void Ledger::record_job(const std::string& type, const std::optional<std::string
                    {"job", job},
                    {"machine", nullptr},
                    {"detail", std::move(detail)}});
+}
+
+void Ledger::add_audit(TaskId task, Time at, const std::string& record) {
+    store_.add_audit(task, at, record);
+    effects_.audited = true;
 }
 
 void Ledger::add_event(std::optional<TaskId> task, Json record) {

@@ -14,6 +14,7 @@ struct Effects {
     std::vector<Send> frames;
     /// Records, each a line of JSON.
     Strings events;
+    bool audited = false;
 };
 
 /// The head's state, in memory and on disk, changed one turn at a time.
@@ -23,7 +24,7 @@ struct Effects {
 /// ledger has no clock, socket or process: the time comes in, and `Effects` go out.
 class Ledger {
 public:
-    Ledger(Store& store, Time now);
+    Ledger(Store& store, Time now, StringMap head_folders = {});
 
     /// If `work` or the commit throws, memory and disk are as they were before.
     Effects turn(Time now, const std::function<void()>& work);
@@ -53,6 +54,8 @@ public:
     void record(const std::string& type, const Task& task, Json detail);
     void record_machine(const std::string& type, const std::string& machine);
     void record_job(const std::string& type, const std::optional<std::string>& job, Json detail);
+
+    void add_audit(TaskId task, Time at, const std::string& record);
 
     /// These run inside the turn, so that what they store is committed with its cause.
     std::function<void(const Json& record)> on_event = [](const Json&) {};

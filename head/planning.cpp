@@ -24,7 +24,7 @@ bool reads_fleet(const Config& config, const Task& task) {
     return flock != nullptr && flock->read_fleet;
 }
 
-Plan plan_for(const Config& config, const Task& task) {
+Plan plan_for(const Board& board, const Task& task, Time now) {
     const Setup& setup = *task.setup;
     Plan plan;
     plan.launch = task.round.launch;
@@ -37,7 +37,17 @@ Plan plan_for(const Config& config, const Task& task) {
     plan.lists = setup.lists;
     plan.timeout = setup.timeout;
     plan.summary = setup.summary;
-    plan.read_fleet = reads_fleet(config, task);
+    plan.read_fleet = reads_fleet(board.config, task);
+    plan.oversight = setup.oversight;
+    plan.guarded = setup.guarded();
+    plan.pass_env = setup.pass_env;
+    plan.head_folders = plan.guarded ? board.head_folders : StringMap{};
+    plan.age = task.started_at ? seconds_between(*task.started_at, now) + Seconds(1) : Seconds(0);
+    if (setup.mode == Mode::read_only) {
+        // Or `git status` rewrites the index, and a fetch is followed by a repack.
+        plan.env["GIT_OPTIONAL_LOCKS"] = "0";
+        plan.env["GIT_CONFIG_PARAMETERS"] = "'maintenance.auto=false'";
+    }
     plan.about = {{"job", task.job},
                   {"flock", task.flock},
                   {"machine", task.machine.value_or("")},

@@ -11,7 +11,7 @@ BuiltIns built_ins();
 AgentRules agent_rules();
 
 /// The plan for the task's current round, from its setup.
-Plan plan_for(const Config& config, const Task& task);
+Plan plan_for(const Board& board, const Task& task, Time now);
 
 /// Whether the task may list and read all others.
 bool reads_fleet(const Config& config, const Task& task);

@@ -2,6 +2,7 @@
 
 #include "core/base/overloaded.hpp"
 #include "core/tasks/lifecycle.hpp"
+#include "head/audit.hpp"
 
 namespace pastor {
 namespace {
@@ -11,8 +12,32 @@ constexpr std::int64_t kMaxRoundBytes = 64 << 20;
 /// What an event costs beyond its text: it may add a whole row to the event log.
 constexpr std::int64_t kOutputCost = 100;
 constexpr std::int64_t kEventCost = 4096;
+/// A start puts the prompt in the audit trail.
+constexpr std::int64_t kStartCost = 64 << 10;
 /// How far a machine may move the task counter, for a head restored from an old copy.
 constexpr TaskId kMaxIdJump = 1'000'000;
+
+std::int64_t cost_of(const RoundEvent& event) {
+    return std::visit(
+        Overloaded{
+            [](const event::Output& output) { return kOutputCost + std::ssize(output.text); },
+            [](const event::Did& did) {
+                std::int64_t bytes = kOutputCost;
+                for (const Deed& deed : did.deeds) {
+                    bytes += kOutputCost + std::ssize(deed.command) + std::ssize(deed.folder) +
+                             std::ssize(deed.tool) + std::ssize(deed.rule);
+                }
+                return bytes;
+            },
+            [](const event::Asked& asked) {
+                return kEventCost + std::ssize(asked.detail) + std::ssize(asked.folder) +
+                       std::ssize(asked.rule) + std::ssize(asked.tool) + std::ssize(asked.request) +
+                       std::ssize(join(asked.notes, " "));
+            },
+            [](const event::Started&) { return kStartCost; },
+            [](const auto&) { return kEventCost; }},
+        event);
+}
 
 /// The live task whose current round has this launch id.
 std::optional<Task> task_of(const Ledger& ledger, const std::string& launch) {
@@ -29,6 +54,7 @@ void end_round(Ledger& ledger, Task task, const event::Ended& ended) {
     if (const std::string tail = store.tail(task.id); !tail.empty()) {
         store.add_output(task.id, tail.ends_with('\n') ? tail : tail + "\n");
     }
+    audit::report(ledger, task, ended);
     lifecycle::apply(task, ended, ledger.now());
     if (!task.awaits_machine() && !task.has_summary_for_round()) {
         task.summary = summary_from_pane(task.round.number, store.last_output(task.id, 200).text,
@@ -116,8 +142,9 @@ void on_report(Ledger& ledger, const std::string& machine, const frame::Report& 
         return end_round(ledger, std::move(*task), *ended);
     }
     const auto* output = std::get_if<event::Output>(&report.event);
-    task->round.bytes += output != nullptr ? kOutputCost + std::ssize(output->text) : kEventCost;
+    task->round.bytes += cost_of(report.event);
     if (task->round.bytes <= kMaxRoundBytes) {
+        audit::report(ledger, *task, report.event);
         lifecycle::apply(*task, report.event, ledger.now());
         if (output != nullptr) {
             ledger.store().add_output(task->id, output->text);

@@ -3,7 +3,7 @@
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
 #include "core/config/values.hpp"
-#include "profiles/adapter.hpp"
+#include "profiles/commands/enforcement.hpp"
 
 namespace pastor {
 namespace {
@@ -36,6 +36,17 @@ Json spec_view(const Task& task) {
     return spec;
 }
 
+/// "pending" is for a task that will have it if its machine can.
+const char* guard_view(const Task& task) {
+    if (!task.setup->guarded() || (task.started_at && !task.round.walls && !task.live())) {
+        return "off";
+    }
+    if (!task.round.walls) {
+        return "pending";
+    }
+    return task.round.walls->no_guard ? "unavailable" : "on";
+}
+
 /// Where the head's word on a task is not the whole truth, because its machine is out of reach.
 std::optional<std::string> caveat_of(const Board& board, const Task& task) {
     if (task.stopping()) {
@@ -57,6 +68,16 @@ Json summary_view(const Summary& summary) {
     return view;
 }
 
+Json approval_view(const event::Asked& asked) {
+    return {{"request", asked.request},
+            {"tool", asked.tool},
+            {"detail", asked.detail},
+            {"folder", asked.folder},
+            {"rule", asked.rule},
+            {"notes", asked.notes},
+            {"expires_at", format_time(asked.expires_at)}};
+}
+
 Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
     const auto position = ledger.queue_positions.find(task.id);
     Json view{
@@ -74,6 +95,7 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"priority", task.priority},
         {"queue_pos", position != ledger.queue_positions.end() ? Json(position->second) : Json()},
         {"role", nullptr},
+        {"started_by", task.started_by},
         {"retry_of", task.retry_of},
         {"fan_out", task.fan_out},
         {"model", task.setup->model},
@@ -105,7 +127,7 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
     }
     for (const auto& approval : task.round.approvals) {
         if (!approval.answer && !view.contains("approval")) {
-            view["approval"] = {{"tool", approval.asked.tool}, {"detail", approval.asked.detail}};
+            view["approval"] = approval_view(approval.asked);
         }
     }
     return view;
@@ -137,13 +159,23 @@ Json setup_view(const Task& task, const Plan& plan) {
     StringMap origins = task.setup->from;
     origins["priority"] = task.priority_from;
     Json enforcement = Json::array();
-    for (const auto& held : adapter_for(task.setup->kind).enforcement(*task.setup)) {
+    const Setup& setup = *task.setup;
+    auto all_held = adapter_for(setup.kind).enforcement(setup, task.round.walls);
+    for (Enforcement& held : common_enforcement(setup, task.round.walls)) {
+        all_held.push_back(std::move(held));
+    }
+    for (const auto& held : all_held) {
         enforcement.push_back(
             {{"restriction", held.restriction}, {"by", held.by}, {"gap", held.gap}});
     }
     return {{"kind", task.setup->kind},
             {"origins", origins},
             {"rules", task.setup->lists},
+            {"risky_list", setup.guarded() && setup.mode != Mode::full},
+            {"approvals", setup.oversight.approvals_name(setup.mode)},
+            {"approval_timeout_secs", setup.oversight.patience()},
+            {"guard", guard_view(task)},
+            {"pass_env", setup.pass_env},
             {"enforcement", enforcement},
             {"argv", plan.argv},
             {"env", env},
@@ -208,12 +240,16 @@ Json flock_view(const Board& board, const Flock& flock) {
             {"profile", flock.layer.profile},
             {"model", flock.layer.model},
             {"allow", flock.layer.allow},
-            {"deny", flock.layer.deny}};
+            {"deny", flock.layer.deny},
+            {"ask", flock.layer.ask},
+            {"approvals", flock.layer.approvals},
+            {"guard", flock.layer.guard},
+            {"pass_env", flock.layer.pass_env}};
 }
 
 Json profile_view(const std::string& name, const Profile& profile) {
     Lists lists;
-    lists.add(profile.allow, profile.deny);
+    lists.add(profile.allow, profile.deny, profile.ask);
     return {{"name", name},
             {"source", profile.built_in ? "built-in" : "pastor.toml"},
             {"description", profile.description},
@@ -222,6 +258,7 @@ Json profile_view(const std::string& name, const Profile& profile) {
             {"mode", profile.mode},
             {"allow", patterns_of(lists.allow)},
             {"deny", patterns_of(lists.deny)},
+            {"ask", patterns_of(lists.ask)},
             {"rules", lists}};
 }
 

@@ -19,6 +19,7 @@ Json setup_view(const Task& task, const Plan& plan);
 Json fan_out_view(Ledger& ledger, const FanOut& fan_out);
 
 Json time_view(const std::optional<Time>& time);
+Json approval_view(const event::Asked& asked);
 Json summary_view(const Summary& summary);
 Json machine_view(const Board& board, const Machine& machine, const Load& load);
 Json flock_view(const Board& board, const Flock& flock);

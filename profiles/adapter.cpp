@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "core/base/error.hpp"
+#include "core/config/values.hpp"
 #include "profiles/built_in_toml.hpp"
 #include "profiles/claude/claude.hpp"
 #include "profiles/shell/shell.hpp"
@@ -30,6 +31,12 @@ const Adapter& adapter_for(const std::string& kind) {
 }
 
 Strings agent_kinds() { return keys_of(adapters()); }
+
+bool is_withheld(const std::string& name, const std::string& value, const Plan& plan,
+                 const StringMap& environment) {
+    return may_hold_secret(name, value) && !contains(plan.pass_env, name) &&
+           !adapter_for(plan.kind).is_login(name, environment);
+}
 
 std::string_view built_in_profiles() { return kBuiltInProfiles; }
 

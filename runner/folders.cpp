@@ -1,6 +1,7 @@
 #include "runner/folders.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/json.hpp"
@@ -26,6 +27,24 @@ std::string load_instance(const fs::path& root) {
 }
 
 }  // namespace
+
+fs::path RoundFolder::make_temp(const fs::path& parent) const {
+    // Short, since sockets are made in it; and linked first, so that a crash cannot leak it.
+    fs::path folder = fs::canonical(parent) / ("pastor-" + random_hex(12));
+    fs::create_symlink(folder, temp());
+    if (::mkdir(folder.c_str(), 0700) != 0) {
+        fs::remove(temp());
+        throw system_failure("make " + folder.string());
+    }
+    return folder;
+}
+
+void RoundFolder::remove_temp() const {
+    std::error_code ignored;
+    if (const fs::path folder = fs::read_symlink(temp(), ignored); !folder.empty()) {
+        fs::remove_all(folder, ignored);
+    }
+}
 
 Claims::Claims(const fs::path& root)
     : rounds_(root / "rounds"), released_(root / "released"), boot_(boot_id()) {
@@ -80,6 +99,7 @@ void Claims::release(const std::string& launch) const {
     const RoundFolder round = folder(launch);
     if (fs::exists(round.path)) {
         write_file(released_ / launch, "");
+        round.remove_temp();
         fs::remove_all(round.path);
     }
 }

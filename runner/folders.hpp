@@ -18,8 +18,17 @@ struct RoundFolder {
     /// Accepts connections for as long as the keeper lives, and is removed by a clean end.
     fs::path socket() const { return path / "keeper.sock"; }
     fs::path log() const { return path / "keeper.log"; }
+    /// The `Layout` of a guarded round's walls.
+    fs::path layout() const { return path / "layout.json"; }
+    fs::path confine() const { return path / kConfineProgram; }
+    /// A link to a guarded round's temp folder.
+    fs::path temp() const { return path / "temp"; }
     /// The id of the boot that the round was claimed in.
     fs::path boot() const { return path / "boot"; }
+
+    /// Makes the temp folder under `parent`, and returns it with no links in its path.
+    fs::path make_temp(const fs::path& parent) const;
+    void remove_temp() const;
 };
 
 /// What a machine holds for one head. Only the link that has its lock may use it.

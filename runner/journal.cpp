@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/error.hpp"
+#include "core/tasks/summary.hpp"
 
 namespace pastor {
 namespace {
@@ -14,6 +15,25 @@ constexpr std::size_t kEntryBytes = 32 << 10;
 constexpr milliseconds kGather{15};
 /// Past the limit each flush rewrites the whole tail.
 constexpr milliseconds kGatherOverflow{500};
+constexpr milliseconds kGatherDeeds{500};
+constexpr milliseconds kGatherCounts{60'000};
+
+/// Only its free text: a secret that happened to be "failed" must not garble the rest.
+template <typename Event>
+RoundEvent without_secrets(Event event, const Redactor& redactor) {
+    if constexpr (std::is_same_v<Event, event::Asked>) {
+        event.detail = redactor(event.detail);
+        event.folder = redactor(event.folder);
+        for (auto& note : event.notes) {
+            note = redactor(note);
+        }
+    } else if constexpr (std::is_same_v<Event, event::Summarised>) {
+        event.text = clip(redactor(event.text), kMaxSummaryChars);
+    } else if constexpr (std::is_same_v<Event, event::Ended>) {
+        event.reason = redactor(event.reason);
+    }
+    return event;
+}
 
 }  // namespace
 
@@ -22,7 +42,35 @@ Journal::Journal(Loop& loop, RoundFolder folder, std::string launch, Callback ch
       launch_(std::move(launch)),
       changed_(std::move(changed)),
       file_(open_file(folder_.journal(), O_WRONLY | O_APPEND)),
-      flush_timer_(loop) {}
+      flush_timer_(loop),
+      deeds_timer_(loop) {}
+
+void Journal::redact_with(const Redactor& redactor) {
+    redactor_ = redactor;
+    pane_.redact_with(redactor);
+}
+
+void Journal::note(Deed deed) {
+    const bool may_wait = deed.kind == Deed::Kind::program;
+    for (std::string* text : {&deed.command, &deed.folder, &deed.rule}) {
+        *text = redactor_(*text);
+    }
+    deeds_.add(std::move(deed));
+    if (!may_wait || deeds_.full()) {
+        flush_deeds();
+    } else if (!deeds_timer_.pending()) {
+        deeds_timer_.set(deeds_.only_counts() ? kGatherCounts : kGatherDeeds,
+                         [this] { flush_deeds(); });
+    }
+}
+
+void Journal::flush_deeds() {
+    deeds_timer_.cancel();
+    if (!deeds_.empty()) {
+        append(deeds_.take());
+        changed_();
+    }
+}
 
 void Journal::show(std::string_view text) {
     for (std::size_t at = 0; at < text.size(); at += kEntryBytes) {
@@ -55,7 +103,8 @@ void Journal::record(const RoundEvent& event) {
     if (pane_.ready() > 0) {
         flush();
     }
-    append(event);
+    flush_deeds();
+    append(std::visit([&](const auto& held) { return without_secrets(held, redactor_); }, event));
     changed_();
     // After the link is told: the head's copy is as good, and need not wait for this disk.
     if (!std::holds_alternative<event::Started>(event) && ::fdatasync(file_.get()) != 0) {

@@ -2,6 +2,7 @@
 
 #include "core/base/lines.hpp"
 #include "core/base/loop.hpp"
+#include "runner/deeds.hpp"
 #include "runner/folders.hpp"
 #include "runner/pane.hpp"
 
@@ -13,16 +14,23 @@ public:
     /// `changed` runs after each write.
     Journal(Loop& loop, RoundFolder folder, std::string launch, Callback changed);
 
+    /// From here on nothing is written with a secret in it.
+    void redact_with(const Redactor& redactor);
+
+    /// For the audit trail. Program starts are gathered for a moment.
+    void note(Deed deed);
+
     /// Output is gathered for a moment, so that a chatty task makes few entries.
     void show(std::string_view text);
 
-    /// Follows whatever was shown before it. `Ended` closes the pane.
+    /// Follows whatever was shown or noted before it. `Ended` closes the pane.
     void record(const RoundEvent& event);
 
     std::string last_lines(std::size_t count);
 
 private:
     void flush();
+    void flush_deeds();
     void append(const RoundEvent& event);
 
     RoundFolder folder_;
@@ -33,6 +41,9 @@ private:
     Pane pane_{{}};
     bool tail_written_ = false;
     Timer flush_timer_;
+    Redactor redactor_;
+    Deeds deeds_;
+    Timer deeds_timer_;
 };
 
 /// Reads a journal, even one that is still being written.

@@ -4,7 +4,8 @@
 
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
-#include "runner/journal.hpp"
+#include "runner/approval_desk.hpp"
+#include "runner/enclosure.hpp"
 #include "runner/keeper_socket.hpp"
 #include "runner/linux.hpp"
 #include "runner/process_tree.hpp"
@@ -35,6 +36,8 @@ public:
                            stop({Ending::failed,
                                  "its keeper was told to terminate, as at a shutdown or reboot"});
                        }),
+          desk_(loop, plan_, journal_,
+                [this](bool waiting) { waiting ? stop_clock() : run_clock(); }),
           time_left_(plan_.timeout),
           timeout_(loop) {}
 
@@ -44,26 +47,56 @@ public:
             if (const auto* lack = std::get_if<Lack>(&prepared)) {
                 return end({Ending::lacking, lack->reason});
             }
-            launch(std::get<Launch>(std::move(prepared)));
+            launch_ = std::get<Launch>(std::move(prepared));
+            journal_.redact_with(launch_.site.redactor);
+            if (const auto lack = plan_.guarded ? launch_guarded(on_head_machine) : launch_free()) {
+                return give_up({Ending::lacking, lack->reason});
+            }
         } catch (const std::exception& failure) {
-            return end({Ending::failed, failure.what()});
+            return give_up({Ending::failed, failure.what()});
         }
-        journal_.record(event::Started{});
+        journal_.record(
+            event::Started{enclosure_ ? std::optional(launch_.site.walls) : std::nullopt});
         run_clock();
-        guarded([&] { session_->begin(); });
+        carefully([&] {
+            if (enclosure_) {
+                session_->before_start([this] { enclosure_->release(); });
+            }
+            session_->begin();
+        });
     }
 
     void show(std::string_view text) override { journal_.show(text); }
-    void write(std::string_view bytes) override { tree_->write(bytes); }
+    void announce(std::string_view line) override {
+        tree_->catch_up_on_terminal();
+        show(fmt::format("[{}]\n", line));
+    }
 
-    void report(const RoundEvent& event) override {
-        journal_.record(event);
-        // The timeout counts running time only, not the wait for a person.
-        if (std::holds_alternative<event::Asked>(event) && ++open_requests_ == 1) {
-            time_left_ -= Clock::now() - clock_started_;
-            timeout_.cancel();
-        } else if (std::holds_alternative<event::Settled>(event) && --open_requests_ == 0) {
-            run_clock();
+    void write(std::string_view bytes) override { tree_->write(bytes); }
+    void report(const RoundEvent& event) override { journal_.record(event); }
+    void audit(Deed deed) override { journal_.note(std::move(deed)); }
+    void withdraw(const std::string& request) override { desk_.withdraw(request); }
+
+    std::string ask(event::Asked asked, OnAnswer answered) override {
+        tree_->catch_up_on_terminal();
+        return desk_.ask(std::move(asked), [this, answered](const Answer& answer) {
+            carefully([&] { answered(answer); });
+        });
+    }
+
+    Ruling foresee(const Strings& words, const fs::path& cwd) override {
+        return enclosure_ ? enclosure_->foresee(words, cwd) : Ruling{};
+    }
+
+    void grant(std::vector<Strings> commands) override {
+        if (Guard* guard = enclosure_ ? enclosure_->guard() : nullptr) {
+            guard->grant(std::move(commands));
+        }
+    }
+
+    void end_start_up() override {
+        if (Guard* guard = enclosure_ ? enclosure_->guard() : nullptr) {
+            guard->end_start_up();
         }
     }
 
@@ -80,21 +113,46 @@ public:
     }
 
 private:
-    void launch(Launch prepared) {
-        launch_ = std::move(prepared);
-        const Adapter& adapter = adapter_for(plan_.kind);
-        session_ = adapter.open(plan_, launch_.site, *this);
+    std::optional<Lack> launch_free() {
+        session_ = adapter_for(plan_.kind).open(plan_, launch_.site, *this);
+        plant_tree(launch_);
+        return std::nullopt;
+    }
+
+    std::optional<Lack> launch_guarded(bool on_head_machine) {
+        enclosure_.emplace(loop_, plan_, folder_, launch_.site);
+        if (auto lack = enclosure_->raise(launch_, on_head_machine,
+                                          [this](const Launch& stage) { plant_tree(stage); })) {
+            return lack;
+        }
+        session_ = adapter_for(plan_.kind).open(plan_, launch_.site, *this);
+        enclosure_->post_guard(*this, *session_);
+        return std::nullopt;
+    }
+
+    void plant_tree(const Launch& launch) {
         tree_.emplace(
-            loop_, launch_, !adapter.converses(),
+            loop_, launch, !adapter_for(plan_.kind).converses(),
             ProcessTree::Handlers{
-                [this](std::string_view bytes) { guarded([&] { session_->on_output(bytes); }); },
+                [this](std::string_view bytes) {
+                    session_ ? carefully([&] { session_->on_output(bytes); }) : show(bytes);
+                },
                 [this](std::string_view bytes) { show(bytes); },
                 [this](int status, std::size_t survivors) { on_tree_ended(status, survivors); }});
     }
 
+    /// Ends a round whose agent has not started.
+    void give_up(const event::Ended& verdict) {
+        if (!tree_) {
+            return end(verdict);
+        }
+        verdict_ = verdict;
+        abort(verdict.reason);
+    }
+
     /// An agent that cannot be understood cannot be checked, so it does not run on.
     template <typename Work>
-    void guarded(Work work) {
+    void carefully(Work work) {
         try {
             if (!aborted_) {
                 work();
@@ -102,6 +160,12 @@ private:
         } catch (const std::exception& failure) {
             abort(fmt::format("the keeper could not go on: {}", failure.what()));
         }
+    }
+
+    /// The timeout counts running time only, not the wait for a person.
+    void stop_clock() {
+        time_left_ -= Clock::now() - clock_started_;
+        timeout_.cancel();
     }
 
     void run_clock() {
@@ -115,15 +179,16 @@ private:
     }
 
     void obey(const Order& order) {
-        std::visit(Overloaded{
-                       [&](const order::Stop&) {
-                           stop({Ending::stopped, "it was stopped"});
-                       },
-                       [&](const order::Answer& answer) { session_->on_answer(answer); },
-                       [&](const order::Input& input) { session_->on_input(input); },
-                       [](const order::Reply&) {},
-                   },
-                   order);
+        std::visit(
+            Overloaded{
+                [&](const order::Stop&) {
+                    stop({Ending::stopped, "it was stopped"});
+                },
+                [&](const order::Answer& answer) { desk_.answer(answer); },
+                [&](const order::Input& input) { carefully([&] { session_->on_input(input); }); },
+                [](const order::Reply&) {},
+            },
+            order);
     }
 
     void stop(event::Ended verdict) {
@@ -143,6 +208,7 @@ private:
     void end(const event::Ended& ended) {
         journal_.record(ended);
         fs::remove(folder_.socket());
+        folder_.remove_temp();
         loop_.stop();
     }
 
@@ -153,13 +219,14 @@ private:
     TaskRequests requests_;
     KeeperSocket socket_;
     Signals termination_;
+    ApprovalDesk desk_;
     Launch launch_;
     std::unique_ptr<Session> session_;
+    std::optional<Enclosure> enclosure_;
     std::optional<ProcessTree> tree_;
     /// Set when the keeper, not the agent, decides how the round ends.
     std::optional<event::Ended> verdict_;
     bool aborted_ = false;
-    int open_requests_ = 0;
     Clock::duration time_left_;
     Clock::time_point clock_started_;
     Timer timeout_;

@@ -1,13 +1,31 @@
 #include "runner/keeper_socket.hpp"
 
+#include <unistd.h>
+
+#include "core/base/ancestry.hpp"
 #include "core/base/json.hpp"
-#include "runner/linux.hpp"
 
 namespace pastor {
 namespace {
 
 constexpr std::size_t kMostTaskPeers = 16;
 constexpr std::size_t kMaxQuestionBytes = 4096;
+
+enum class Origin { outside, own_task, other_task };
+
+/// A keeper above this one, as when pastor's tests run in a task, is above its link too.
+Origin origin_of(const Fd& socket) {
+    static const Strings own = keepers_above(::getpid()).value_or(Strings{});
+    auto keepers = keepers_above(peer_of(socket.get()).pid);
+    if (!keepers || own.empty()) {
+        return Origin::other_task;
+    }
+    if (contains(*keepers, own[0])) {
+        return Origin::own_task;
+    }
+    std::erase_if(*keepers, [&](const std::string& folder) { return contains(own, folder); });
+    return keepers->empty() ? Origin::outside : Origin::other_task;
+}
 
 std::string no_head_line() {
     return json_line(error_message(Error("runtime_error", "the head cannot be reached just now")));
@@ -23,8 +41,9 @@ KeeperSocket::KeeperSocket(Loop& loop, Fd listener, std::string launch, Obey obe
                 [this, &loop](Fd socket) { admit(loop, std::move(socket)); }) {}
 
 void KeeperSocket::admit(Loop& loop, Fd socket) {
-    const bool is_link = peer_is_outsider(socket.get());
-    if (!is_link && peers_.size() > kMostTaskPeers) {
+    const Origin origin = origin_of(socket);
+    const bool is_link = origin == Origin::outside;
+    if (origin == Origin::other_task || (!is_link && peers_.size() > kMostTaskPeers)) {
         return;
     }
     const auto peer = peers_.insert(

@@ -9,7 +9,8 @@
 namespace pastor {
 
 /// The keeper's socket. Who is calling decides what they may say: a link gives orders, while the
-/// task's own processes can only make requests, so that no task can approve itself.
+/// task's own processes can only make requests, and another task's nothing. So no task can approve
+/// anything.
 class KeeperSocket {
 public:
     using Obey = std::function<void(const Order&)>;

@@ -16,9 +16,8 @@ void adopt_orphans();
 /// Signals every descendant of this process, and returns how many there were.
 std::size_t signal_descendants(int signal);
 
-/// Whether the other end of a unix socket is known to be a live process that does not descend
-/// from this one.
-bool peer_is_outsider(int socket);
+/// Keeps other processes of this user from this one's memory, descriptors and environment.
+void forbid_tracing();
 
 /// Kills every process that was started with `assignment` in its environment. This is for the
 /// processes of a dead keeper, whose tree can no longer be walked.

@@ -12,6 +12,9 @@ namespace {
 constexpr char kEscape = '\x1b';
 /// A line that grows past this is final as far as it goes.
 constexpr std::size_t kLongLine = 8192;
+constexpr std::size_t kLongestSecret = kLongLine / 2;
+/// Fewer characters than this give nothing away, and many an innocent word ends in them.
+constexpr std::size_t kShortestTelling = 4;
 /// What a journal entry costs beyond its text, so that a slow trickle is bounded too.
 constexpr std::size_t kEntryOverhead = 100;
 
@@ -43,7 +46,7 @@ void Pane::on_control(char c) {
     parsing_ = c == kEscape ? Parsing::escape : Parsing::text;
     if (c == '\n') {
         line_ += c;
-        keep(line_);
+        keep(redactor_(line_, key_lines_));
         line_.clear();
     } else if (c == '\r') {
         at_line_start_ = true;
@@ -75,9 +78,10 @@ void Pane::add_text(std::string_view text) {
     line_ += text;
     if (line_.size() >= kLongLine) {
         // The last character stays behind, since the rest of its bytes may be yet to come.
-        const std::size_t whole =
-            line_.size() - std::min<std::size_t>(last_chars(line_, 1).size(), 4);
-        keep(std::string_view(line_).substr(0, whole));
+        std::size_t whole = line_.size() - std::min<std::size_t>(last_chars(line_, 1).size(), 4);
+        const std::size_t reach = std::min(whole, kLongestSecret);
+        whole -= redactor_.unsettled(std::string_view(line_).substr(whole - reach, reach));
+        keep(redactor_(std::string_view(line_).substr(0, whole), key_lines_));
         line_.erase(0, whole);
     }
 }
@@ -112,7 +116,11 @@ void Pane::trim_latest() {
 std::string Pane::tail() {
     trim_latest();
     const auto marker = dropped_ > 0 ? fmt::format("[pastor: {} bytes left out]\n", dropped_) : "";
-    return marker + latest_ + line_;
+    const std::size_t unsettled = redactor_.unsettled(line_);
+    int key_lines = key_lines_;
+    const std::size_t shown =
+        key_lines > 0 ? 0 : line_.size() - (unsettled < kShortestTelling ? 0 : unsettled);
+    return marker + latest_ + redactor_(std::string_view(line_).substr(0, shown), key_lines);
 }
 
 std::string Pane::take() {

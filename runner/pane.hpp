@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/redact.hpp"
+
 namespace pastor {
 
 /// Turns what a task prints into plain lines of bounded total size.
@@ -20,6 +22,10 @@ public:
     };
 
     explicit Pane(Limits limits) : limits_(limits) {}
+
+    /// Secrets are looked for in whole lines, once their escape sequences are gone, so it does not
+    /// matter how they were split or coloured.
+    void redact_with(Redactor redactor) { redactor_ = std::move(redactor); }
 
     void feed(std::string_view bytes);
 
@@ -47,6 +53,8 @@ private:
     void trim_latest();
 
     Limits limits_;
+    Redactor redactor_;
+    int key_lines_ = 0;
     Parsing parsing_ = Parsing::text;
     std::string line_;
     bool at_line_start_ = false;

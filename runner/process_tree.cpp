@@ -42,10 +42,16 @@ ProcessTree::ProcessTree(Loop& loop, const Launch& launch, bool on_terminal, Han
             std::make_unique<Stream>(loop, std::move(fd), Stream::Handlers{handler}));
     };
     Spawn request{launch.argv, launch.site.environment, launch.site.workdir};
+    const auto add_socket = [&] {
+        if (launch.socket >= 0) {
+            request.descriptors.push_back(launch.socket);
+        }
+    };
     Fd input;
     if (on_terminal) {
         input = open_terminal();
         request.terminal = ::ptsname(input.get());
+        add_socket();
         terminal_ = open_file(request.terminal, O_RDWR);
         program_ = spawn(request);
         read(duplicate(input.get()), handlers_.output);
@@ -54,12 +60,19 @@ ProcessTree::ProcessTree(Loop& loop, const Launch& launch, bool on_terminal, Han
         Pipe out = make_pipe();
         Pipe errors = make_pipe();
         request.descriptors = {in.read.get(), out.write.get(), errors.write.get()};
+        add_socket();
         program_ = spawn(request);
         input = std::move(in.write);
         read(std::move(out.read), handlers_.output);
         read(std::move(errors.read), handlers_.errors);
     }
     input_ = std::make_unique<Stream>(loop, std::move(input), Stream::Handlers{});
+}
+
+void ProcessTree::catch_up_on_terminal() {
+    if (terminal_) {
+        outputs_.front()->read_remainder();
+    }
 }
 
 void ProcessTree::end_after(milliseconds delay) {

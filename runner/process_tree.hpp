@@ -24,6 +24,9 @@ public:
     void write(std::string_view bytes) { input_->write(bytes); }
     void close_input() { input_->finish(); }
 
+    /// Delivers what has been printed to the terminal so far, if there is one.
+    void catch_up_on_terminal();
+
     /// Terminates every process after `delay`, and kills those that linger. The first call counts.
     void end_after(std::chrono::milliseconds delay);
 

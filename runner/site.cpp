@@ -4,6 +4,7 @@
 
 #include "core/base/process.hpp"
 #include "runner/login.hpp"
+#include "runner/secrets.hpp"
 
 namespace pastor {
 namespace {
@@ -14,8 +15,9 @@ std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
                                         const RoundFolder& folder) {
     const std::string home = variable(environment, "HOME");
     const fs::path workdir = expand_home(plan.repo.value_or(kFolderWithoutRepo), home);
+    const StringMap secrets = withhold_secrets(environment, plan);
     for (const auto& [name, value] : plan.env) {
-        environment[name] = expand_home(value, home);
+        environment[name] = replace_all(environment[name], kRoundFolder, folder.path.native());
     }
     // The runner's own folder holds the `pastor` that a task is to find.
     environment["PATH"] =
@@ -38,7 +40,7 @@ std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
                         "path as `command` in the agent's config",
                         plan.argv[0])};
     }
-    Launch launch{{folder.path, workdir, std::move(environment)}, plan.argv};
+    Launch launch{{folder.path, workdir, std::move(environment), Redactor(secrets)}, plan.argv};
     if (auto reason = adapter_for(plan.kind).missing_login(*program, launch.site)) {
         return Lack{std::move(*reason)};
     }

@@ -13,6 +13,8 @@ constexpr const char* kRoundVariable = "PASTOR_ROUND";
 struct Launch {
     Site site;
     Strings argv;
+    /// The program's descriptor 3, if it is to have one.
+    int socket = -1;
 };
 
 /// What the machine lacks, and how to mend that.

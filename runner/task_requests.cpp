@@ -51,7 +51,7 @@ Json TaskRequests::hand_in(const Json& request) {
     if (++summaries_ > kMostSummaries) {
         throw Error("too_large", "a round may hand in at most {} summaries", kMostSummaries);
     }
-    journal_.record(event::Summarised{clip(trim(text), kMaxSummaryChars)});
+    journal_.record(event::Summarised{std::string(trim(text))});
     return description();
 }
 

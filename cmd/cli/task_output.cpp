@@ -23,14 +23,6 @@ std::string machine_of(const Json& task) {
     return text_of(member(task, "fan_out").is_null() ? task : task["spec"], "machine");
 }
 
-std::string command_line(const Json& argv) {
-    Strings words;
-    for (const Json& word : argv) {
-        words.push_back(shell_quote(text_of(word)));
-    }
-    return join(words, " ");
-}
-
 void add_settings(Fields& fields, const Json& task) {
     const Json& spec = member(task, "spec");
     const auto add_with_origin = [&](const char* key, const std::string& value) {
@@ -48,6 +40,15 @@ void add_settings(Fields& fields, const Json& task) {
     fields.add_if_any("mode", text_of(task, "mode"));
     fields.add_rules("allow", member(member(task, "rules"), "allow"));
     fields.add_rules("deny", member(member(task, "rules"), "deny"));
+    if (const Json& asks = member(member(task, "rules"), "ask"); !asks.empty()) {
+        fields.add_rules("ask", asks);
+    }
+    fields.add_if_any("ask", member(task, "risky_list") == true ? "the built-in risky list" : "");
+    add_with_origin("approvals", text_of(task, "approvals"));
+    fields.add("guard", text_of(task, "guard"));
+    if (!member(task, "pass_env").empty()) {
+        add_with_origin("pass_env", text_of(task, "pass_env"));
+    }
     fields.add("repo", text_of(spec, "repo"));
     fields.add_if_any("tags", text_of(spec, "tags"));
     add_with_origin("timeout", format_duration(spec.at("timeout_secs").get<Seconds>()));
@@ -57,7 +58,7 @@ void add_plan(Fields& fields, const Json& task) {
     for (const auto& entry : member(task, "env").items()) {
         fields.add("env", fmt::format("{}={}", entry.key(), text_of(entry.value())));
     }
-    fields.add_if_any("command", command_line(member(task, "argv")));
+    fields.add_if_any("command", shell_line(task.value("argv", Strings{})));
     for (const Json& held : member(task, "enforcement")) {
         const std::string gap = text_of(held, "gap");
         fields.add(gap.empty() ? "enforced" : "best effort",
@@ -73,6 +74,7 @@ void add_progress(Fields& fields, const Json& task) {
                                      {"round", "round"}}) {
         fields.add(label, text_of(task, key));
     }
+    fields.add_if_any("started by", text_of(task, "started_by"));
     fields.add_if_any("follow-ups waiting",
                       member(task, "follow_ups") > 0 ? text_of(task, "follow_ups") : "");
     fields.add_if_any("retry of",
@@ -108,8 +110,7 @@ void add_outcome(Fields& fields, const Json& task, bool all_summaries) {
         fields.add_text(text_of(task, "pane"));
     }
     if (const Json& approval = member(task, "approval"); !approval.is_null()) {
-        fields.add("asks to use", text_of(approval, "tool"));
-        fields.add_text(text_of(approval, "detail"));
+        add_request(fields, approval);
     }
 }
 
@@ -145,6 +146,17 @@ Json task_request(const Invocation& call, const char* op, TaskId id) {
 }
 
 std::string name_of_task(const Json& task) { return task_name(task.at("id").get<TaskId>()); }
+
+void add_request(Fields& fields, const Json& request) {
+    fields.add("asks to use", text_of(request, "tool"));
+    fields.add_text(text_of(request, "detail"));
+    fields.add("folder", text_of(request, "folder"));
+    fields.add("rule", text_of(request, "rule"));
+    for (const Json& note : member(request, "notes")) {
+        fields.add("now", text_of(note));
+    }
+    fields.add("expires", text_of(request, "expires_at"));
+}
 
 void print_task_table(const Json& tasks, bool wide) {
     std::vector<Column> columns{{"ID", name_of_task},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cmd/cli/command.hpp"
+#include "cmd/cli/output.hpp"
 #include "core/protocol/plan.hpp"
 
 namespace pastor::cli {
@@ -33,5 +34,8 @@ void require_all_passed(const Json& results);
 
 /// Throws `task_not_done`, with the cause, unless it is done.
 void require_done(const Json& task);
+
+/// All that a person needs to judge a request for approval.
+void add_request(Fields& fields, const Json& request);
 
 }  // namespace pastor::cli

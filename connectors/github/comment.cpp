@@ -19,7 +19,8 @@ void github_comment(const Json& input) {
     });
     if (!posted) {
         // The head has redacted what it knows; a token from `gh` is known only here.
-        const std::string body = redact(text_at(input, "body"), {{"GH_TOKEN", forge.token()}});
+        const std::string body =
+            Redactor(StringMap{{"GH_TOKEN", forge.token()}})(text_at(input, "body"));
         forge.require(forge.request("POST", path, {{"body", body + "\n" + marker}}));
         std::this_thread::sleep_for(Seconds(1));  // GitHub asks for a second between writes.
     }

@@ -130,6 +130,11 @@ std::string expand_home(std::string_view text, std::string_view home) {
     return std::string(text);
 }
 
+bool begins_with(const fs::path& path, const fs::path& root) {
+    return !root.empty() &&
+           std::mismatch(root.begin(), root.end(), path.begin(), path.end()).first == root.end();
+}
+
 bool lies_within(const fs::path& path, const fs::path& root) {
     std::error_code failure;
     const fs::path real = fs::weakly_canonical(path, failure);
@@ -138,9 +143,7 @@ bool lies_within(const fs::path& path, const fs::path& root) {
         return false;
     }
     const fs::path real_root = fs::canonical(root, failure);
-    return !failure &&
-           std::mismatch(real_root.begin(), real_root.end(), real.begin(), real.end()).first ==
-               real_root.end();
+    return !failure && begins_with(real, real_root);
 }
 
 }  // namespace pastor

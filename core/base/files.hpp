@@ -65,6 +65,9 @@ void make_private_folder(const fs::path& folder);
 /// Turns a leading `~` or `~/` into `home`.
 std::string expand_home(std::string_view text, std::string_view home);
 
+/// Whether `path` is `root` or lies below it, by their names alone.
+bool begins_with(const fs::path& path, const fs::path& root);
+
 /// Whether `path`, with its links followed, is `root` or lies below it.
 bool lies_within(const fs::path& path, const fs::path& root);
 

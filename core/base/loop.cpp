@@ -77,6 +77,35 @@ Signals::~Signals() {
     state_->signals.cancel();
 }
 
+struct Watch::State : std::enable_shared_from_this<State> {
+    State(Loop& loop, Fd fd, Callback on_ready)
+        : descriptor(loop.context(), fd.release()), ready(std::move(on_ready)) {}
+
+    void wait() {
+        descriptor.async_wait(Descriptor::wait_read, [self = shared_from_this()](auto) {
+            if (self->descriptor.is_open()) {
+                self->ready();
+            }
+            if (self->descriptor.is_open()) {
+                self->wait();
+            }
+        });
+    }
+
+    Descriptor descriptor;
+    Callback ready;
+};
+
+Watch::Watch(Loop& loop, Fd fd, Callback ready)
+    : state_(std::make_shared<State>(loop, std::move(fd), std::move(ready))) {
+    state_->wait();
+}
+
+Watch::~Watch() {
+    std::error_code ignored;
+    state_->descriptor.close(ignored);
+}
+
 struct Acceptor::State : std::enable_shared_from_this<State> {
     State(Loop& loop, Fd fd, std::function<void(Fd)> on_accept)
         : listener(loop.context(), fd.release()), accepted(std::move(on_accept)), pause(loop) {

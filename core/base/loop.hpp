@@ -61,6 +61,17 @@ private:
     std::shared_ptr<State> state_;
 };
 
+/// Calls back for as long as a descriptor that someone else reads is readable, or has hung up.
+class Watch {
+public:
+    Watch(Loop& loop, Fd fd, Callback ready);
+    ~Watch();
+
+private:
+    struct State;
+    std::shared_ptr<State> state_;
+};
+
 /// Hands over each connection to a listening socket.
 class Acceptor {
 public:

@@ -14,15 +14,6 @@
 namespace pastor {
 namespace {
 
-std::vector<char*> c_strings(const Strings& strings) {
-    std::vector<char*> pointers;
-    for (const auto& text : strings) {
-        pointers.push_back(const_cast<char*>(text.c_str()));
-    }
-    pointers.push_back(nullptr);
-    return pointers;
-}
-
 class SpawnSettings {
 public:
     explicit SpawnSettings(const Spawn& request) {
@@ -131,6 +122,15 @@ pid_t spawn(const Spawn& request) {
     return child;
 }
 
+std::vector<char*> c_strings(const Strings& strings) {
+    std::vector<char*> pointers;
+    for (const auto& text : strings) {
+        pointers.push_back(const_cast<char*>(text.c_str()));
+    }
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
 int wait_for(pid_t child) {
     int status = -1;
     while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
@@ -164,7 +164,8 @@ Captured capture(Spawn request, std::chrono::seconds patience) {
     for (const auto deadline = Clock::now() + patience;
          Clock::now() < deadline && captured.output.size() < kLimit;) {
         exited = exited || ::waitpid(child, &status, WNOHANG) == child;
-        if (::poll(&readable, 1, exited ? 0 : kExitCheckMs) > 0) {
+        const int wait_ms = readable.fd < 0 ? 1 : kExitCheckMs;
+        if (::poll(&readable, 1, exited ? 0 : wait_ms) > 0) {
             const std::string bytes = read_some(readable.fd);
             captured.output += bytes;
             readable.fd = bytes.empty() ? -1 : readable.fd;

@@ -33,6 +33,9 @@ struct Spawn {
 /// Starts a program in a session of its own, with every signal at its default.
 pid_t spawn(const Spawn& request);
 
+/// Pointers to each string and then a null one, as the exec calls take them.
+std::vector<char*> c_strings(const Strings& strings);
+
 /// Waits for a child and returns its wait status.
 int wait_for(pid_t child);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstring>
 
 #include "core/base/error.hpp"
 
@@ -29,6 +30,20 @@ int with_address(const Fd& socket, const fs::path& path, Call call) {
     const int result = ::chdir(path.parent_path().c_str()) == 0 ? call_with(path.filename()) : -1;
     return ::fchdir(previous.get()) == 0 ? result : -1;
 }
+
+/// What `sendmsg` and `recvmsg` need for some bytes and one descriptor.
+struct Envelope {
+    explicit Envelope(std::string& bytes) : data{bytes.data(), bytes.size()} {
+        message.msg_iov = &data;
+        message.msg_iovlen = 1;
+        message.msg_control = control.data();
+        message.msg_controllen = control.size();
+    }
+
+    iovec data;
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    msghdr message{};
+};
 
 }  // namespace
 
@@ -59,6 +74,34 @@ std::pair<Fd, Fd> make_socket_pair() {
         throw system_failure("make a socket pair");
     }
     return {Fd(ends[0]), Fd(ends[1])};
+}
+
+void deliver(int socket, const Delivery& delivery) {
+    std::string bytes = delivery.bytes;
+    Envelope envelope(bytes);
+    cmsghdr* control = CMSG_FIRSTHDR(&envelope.message);
+    *control = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+    const int fd = delivery.descriptor.get();
+    std::memcpy(CMSG_DATA(control), &fd, sizeof fd);
+    envelope.message.msg_controllen = delivery.descriptor ? envelope.control.size() : 0;
+    if (::sendmsg(socket, &envelope.message, MSG_NOSIGNAL) < 0) {
+        throw system_failure("write to a socket");
+    }
+}
+
+Delivery receive_delivery(int socket) {
+    Delivery delivery{std::string(4096, '\0'), {}};
+    Envelope envelope(delivery.bytes);
+    ssize_t count = 0;
+    while ((count = ::recvmsg(socket, &envelope.message, 0)) < 0 && errno == EINTR) {
+    }
+    delivery.bytes.resize(std::max<ssize_t>(count, 0));
+    if (const cmsghdr* control = count > 0 ? CMSG_FIRSTHDR(&envelope.message) : nullptr) {
+        int fd = -1;
+        std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
+        delivery.descriptor = Fd(fd);
+    }
+    return delivery;
 }
 
 }  // namespace pastor

@@ -184,6 +184,12 @@ std::string shell_quote(std::string_view word) {
     return "'" + replace_all(word, "'", "'\\''") + "'";
 }
 
+std::string shell_line(const Strings& words) {
+    Strings quoted(words.size());
+    std::transform(words.begin(), words.end(), quoted.begin(), shell_quote);
+    return join(quoted, " ");
+}
+
 std::optional<std::string> nearest(std::string_view typed, const Strings& known) {
     const std::string wanted = lower(typed.substr(0, 128));
     std::optional<std::string> best;

@@ -62,6 +62,9 @@ std::string join(const Strings& parts, std::string_view separator);
 /// One word for a POSIX shell, quoted only if it needs to be.
 std::string shell_quote(std::string_view word);
 
+/// The words as a line for a POSIX shell.
+std::string shell_line(const Strings& words);
+
 /// The entry of `known` that `typed` is most likely a slip for.
 std::optional<std::string> nearest(std::string_view typed, const Strings& known);
 

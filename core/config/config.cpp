@@ -20,8 +20,8 @@ Error unknown(const std::string& what, std::string_view name, const Strings& kno
 }  // namespace
 
 PASTOR_JSON_FIELDS(Layer, agent, agent_args, profile, model, priority, timeout, summary, allow,
-                   deny)
-PASTOR_JSON_FIELDS(Rule, pattern, from)
+                   deny, ask, approvals, approval_timeout, guard, pass_env)
+PASTOR_JSON_FIELDS(Rule, pattern, from, spares_workspace)
 
 std::string Address::endpoint() const {
     if (kind == Kind::local || kind == Kind::pull) {

@@ -22,6 +22,13 @@ constexpr auto names(SummaryPolicy) { return std::array{"ask", "require", "off"}
 enum class Mode { read_only, workspace, full };
 constexpr auto names(Mode) { return std::array{"read-only", "workspace", "full"}; }
 
+enum class Approvals { risky, all, refuse };
+constexpr auto names(Approvals) { return std::array{"risky", "all", "refuse"}; }
+
+/// What becomes of an agent's task on a machine that cannot run the guard.
+enum class GuardPolicy { automatic, required };
+constexpr auto names(GuardPolicy) { return std::array{"auto", "required"}; }
+
 enum class SshClient { libssh, openssh };
 constexpr auto names(SshClient) { return std::array{"libssh", "openssh"}; }
 
@@ -41,6 +48,12 @@ struct Layer {
     StringMap env;
     Strings allow;
     Strings deny;
+    Strings ask;
+    std::optional<Approvals> approvals;
+    std::optional<Seconds> approval_timeout;
+    std::optional<GuardPolicy> guard;
+    /// The secret-like variables of the machine that a task may have.
+    std::optional<Strings> pass_env;
 
     bool operator==(const Layer&) const = default;
 };
@@ -62,6 +75,8 @@ struct Model {
 struct Rule {
     std::string pattern;
     std::string from;
+    /// The built-in deny of `rm -rf`, which does not cover the workspace and the temp folder.
+    bool spares_workspace = false;
 
     bool operator==(const Rule&) const = default;
 };
@@ -78,6 +93,7 @@ struct Profile {
     Mode mode = Mode::workspace;
     Rules allow;
     Rules deny;
+    Rules ask;
 };
 
 /// How the head reaches a machine.
@@ -124,11 +140,19 @@ struct Flock {
     Layer layer;
 };
 
+/// Where copies of the audit trail go.
+struct AuditTargets {
+    /// A socket's path, or a udp:// or tcp:// address.
+    std::optional<std::string> syslog;
+    std::optional<std::string> url;
+};
+
 /// pastor.toml and flock.toml, checked: every name in it refers to something.
 struct Config {
     /// A machine that is silent for this long counts as lost.
     Seconds request_timeout{60};
     int max_tasks_per_run = 5;
+    AuditTargets audit;
     Layer defaults;
     std::map<std::string, Agent> agents;
     std::map<std::string, Model> models;

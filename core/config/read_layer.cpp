@@ -6,12 +6,33 @@
 namespace pastor {
 namespace {
 
+/// An agent's own timers, which have to outlast a request, end at 24 days.
+constexpr Seconds kLongestApprovalTimeout = std::chrono::days(14);
+
+void read_oversight(Table& table, Layer& layer) {
+    layer.ask = read_patterns(table, "ask");
+    layer.approvals = table.choice<Approvals>("approvals");
+    layer.guard = table.choice<GuardPolicy>("guard");
+    layer.approval_timeout = table.duration("approval_timeout");
+    if (layer.approval_timeout > kLongestApprovalTimeout) {
+        table.error("approval_timeout", "is longer than 14 days", "write a time such as \"12h\"");
+    }
+    layer.pass_env = table.texts("pass_env");
+    for (const auto& name : layer.pass_env.value_or(Strings{})) {
+        if (!is_variable_name(name)) {
+            table.error("pass_env", "holds something that is not a variable's name",
+                        "name each variable in full, with no value or wildcard");
+        }
+    }
+}
+
 /// The keys that every layer but a machine may set.
 void read_limits(Table& table, Layer& layer) {
     layer.timeout = table.duration("timeout");
     layer.summary = table.choice<SummaryPolicy>("summary");
     layer.allow = read_patterns(table, "allow");
     layer.deny = read_patterns(table, "deny");
+    read_oversight(table, layer);
     table.unused({"keep_pane"}, "a task's output is kept until the task is pruned");
     table.unused({"place", "label"}, "pastor does not use herdr");
     table.unused({"remove_worktree"}, kNotSupported);
@@ -86,7 +107,7 @@ Layer read_layer(Table& table, LayerKind kind, const Context& context) {
     }
     table.unused({"fallback"}, kNotSupported);
     if (kind == LayerKind::machine) {
-        for (const char* list : {"allow", "deny"}) {
+        for (const char* list : {"allow", "deny", "ask"}) {
             if (table.texts(list)) {
                 table.error(list, "a machine has no lists",
                             "put it on the machine's flock, or in [defaults]");

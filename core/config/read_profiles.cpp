@@ -6,6 +6,8 @@ namespace pastor {
 namespace {
 
 constexpr std::size_t kLongestChain = 16;
+/// Every build removes folders of its own. A user who writes this rule gets it whole.
+constexpr std::string_view kSparingDeny = "Bash(rm -rf:*)";
 
 /// A profile as it is written, before inheritance.
 struct Declared {
@@ -16,6 +18,7 @@ struct Declared {
     std::optional<Mode> mode;
     Strings allow;
     Strings deny;
+    Strings ask;
 };
 using Declarations = std::map<std::string, Declared>;
 
@@ -28,7 +31,8 @@ void declare(Table& file, bool built_in, Declarations& declarations) {
                          table.text("extends"),
                          table.choice<Mode>("mode"),
                          read_patterns(table, "allow"),
-                         read_patterns(table, "deny")};
+                         read_patterns(table, "deny"),
+                         read_patterns(table, "ask")};
         table.unused({"agy"}, kNotSupported);
         table.finish();
         // A user's own `review` stays read-only unless it says otherwise.
@@ -87,7 +91,11 @@ std::map<std::string, Profile> read_profiles(Table& built_in, Table& settings) {
                 profile.allow.push_back({pattern, "profile " + link});
             }
             for (const auto& pattern : ancestor.deny) {
-                profile.deny.push_back({pattern, "profile " + link});
+                profile.deny.push_back(
+                    {pattern, "profile " + link, ancestor.built_in && pattern == kSparingDeny});
+            }
+            for (const auto& pattern : ancestor.ask) {
+                profile.ask.push_back({pattern, "profile " + link});
             }
         }
     }

@@ -2,6 +2,7 @@
 
 #include "core/base/process.hpp"
 #include "core/config/sections.hpp"
+#include "core/config/values.hpp"
 
 namespace pastor {
 namespace {
@@ -33,6 +34,22 @@ Model read_model(Table& table) {
     Model model{table.text("kind").value_or(""), table.texts("args").value_or(Strings{})};
     table.finish();
     return model;
+}
+
+AuditTargets read_audit(Table& table) {
+    AuditTargets targets{table.text("syslog"), table.text("url")};
+    if (const auto& syslog = targets.syslog; syslog && !syslog->starts_with('/') &&
+                                             !syslog->starts_with("udp://") &&
+                                             !syslog->starts_with("tcp://")) {
+        table.error("syslog", "is neither a socket nor an address",
+                    R"(write "/dev/log", "udp://host:514" or "tcp://host:514")");
+    }
+    if (targets.url && !is_web_address(*targets.url)) {
+        table.error("url", "must be an http or https address with no password in it",
+                    "put a token in connectors/audit/.env, as AUDIT_TOKEN");
+    }
+    table.finish();
+    return targets;
 }
 
 void accept_earlier_keys(Table& settings) {
@@ -78,6 +95,9 @@ void read_settings(Table& settings, Context& context) {
             defaults->number("max_tasks_per_run", 1).value_or(config.max_tasks_per_run);
         defaults->unused({"min_disk", "min_memory"}, kNotSupported);
         defaults->finish();
+    }
+    if (auto audit = settings.table("audit")) {
+        config.audit = read_audit(*audit);
     }
     accept_earlier_keys(settings);
     settings.finish();

@@ -41,12 +41,34 @@ bool is_variable_name(std::string_view text) {
 
 bool looks_secret(std::string_view name, std::string_view value) {
     constexpr std::array kLastWords{"token", "secret", "password", "passwd", "key", "apikey"};
-    if (value.size() >= 8 && has_token_shape(value)) {
+    if (has_token_shape(value)) {
         return true;
     }
     const bool is_path = value.starts_with('/') || value.starts_with("~/");
     return !value.empty() && !is_path &&
            contains(kLastWords, lower(name.substr(name.rfind('_') + 1)));
+}
+
+bool may_hold_secret(std::string_view name, std::string_view value) {
+    constexpr std::array kWords{"key", "keys", "pass", "pat", "auth", "creds", "cookie", "dsn"};
+    constexpr std::array kEndings{
+        "token",       "secret", "secrets",   "password",  "passwd",     "passphrase", "credential",
+        "credentials", "apikey", "accesskey", "secretkey", "privatekey", "authkey"};
+    // Without the first, git refuses to run; without the second, nothing reaches the network.
+    if (name.starts_with("GIT_CONFIG_KEY_") || lower(name).ends_with("_proxy")) {
+        return false;
+    }
+    const Strings words = split(lower(name), '_');
+    return name == "MYSQL_PWD" || has_token_shape(value) || has_url_password(value) ||
+           std::any_of(words.begin(), words.end(), [&](const std::string& word) {
+               return contains(kWords, word) ||
+                      std::any_of(kEndings.begin(), kEndings.end(),
+                                  [&](const char* ending) { return word.ends_with(ending); });
+           });
+}
+
+bool is_web_address(std::string_view text) {
+    return (text.starts_with("https://") || text.starts_with("http://")) && !contains(text, '@');
 }
 
 std::optional<std::string> pattern_doubt(std::string_view pattern) {

@@ -14,6 +14,12 @@ bool is_variable_name(std::string_view text);
 /// Whether an environment entry looks like a credential, by its name or its value's shape.
 bool looks_secret(std::string_view name, std::string_view value);
 
+/// Whether a variable of the machine is kept from tasks. This errs on the side of keeping it.
+bool may_hold_secret(std::string_view name, std::string_view value);
+
+/// An http or https address with no user or password in it.
+bool is_web_address(std::string_view text);
+
 /// Why `pattern` is not one tool pattern, such as `WebFetch` or `Bash(git push:*)`. An agent
 /// would quietly ignore a malformed deny, so none may get that far.
 std::optional<std::string> pattern_flaw(std::string_view pattern);

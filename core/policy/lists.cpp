@@ -17,20 +17,37 @@ Rules with_origin(const Strings& patterns, const std::string& from) {
 
 }  // namespace
 
-PASTOR_JSON_FIELDS(Lists, allow, deny)
+PASTOR_JSON_FIELDS(Lists, allow, deny, ask)
 
-void Lists::add(const Rules& more_allow, const Rules& more_deny) {
+void Lists::add(const Rules& more_allow, const Rules& more_deny, const Rules& more_ask) {
     deny.insert(deny.end(), more_deny.begin(), more_deny.end());
     allow.insert(allow.end(), more_allow.begin(), more_allow.end());
+    ask.insert(ask.end(), more_ask.begin(), more_ask.end());
+
     std::unordered_set<std::string> seen;
+    for (const Rule& rule : deny) {
+        if (!rule.spares_workspace) {
+            seen.insert(rule.pattern);
+        }
+    }
+    // The same pattern without the exception takes its place.
+    std::erase_if(deny, [&](const Rule& rule) {
+        return rule.spares_workspace && seen.contains(rule.pattern);
+    });
     const auto seen_before = [&](const Rule& rule) { return !seen.insert(rule.pattern).second; };
+    seen.clear();
     std::erase_if(deny, seen_before);
     std::erase_if(allow, seen_before);
+    seen.clear();
+    std::erase_if(ask, seen_before);
 }
 
 void Lists::add(const Layer& layer, const std::string& from) {
-    add(with_origin(layer.allow, from), with_origin(layer.deny, from));
+    add(with_origin(layer.allow, from), with_origin(layer.deny, from),
+        with_origin(layer.ask, from));
 }
+
+std::string cite(const Rule& rule) { return fmt::format("{} (from {})", rule.pattern, rule.from); }
 
 Strings patterns_of(const Rules& rules) {
     Strings patterns;
@@ -41,6 +58,11 @@ Strings patterns_of(const Rules& rules) {
 }
 
 std::string_view tool_of(std::string_view pattern) { return pattern.substr(0, pattern.find('(')); }
+
+bool names_every_command(std::string_view pattern) {
+    return pattern == "Bash" || pattern == "Bash(*)" || pattern == "Bash(:*)" ||
+           pattern == "Bash(*:*)";
+}
 
 std::string_view detail_of(std::string_view pattern) {
     pattern.remove_prefix(tool_of(pattern).size());

@@ -64,7 +64,10 @@ public:
         apply_profile();
         for (const NamedLayer* source : {&in_.defaults, &in_.flock, &in_.task}) {
             setup_.lists.add(*source->layer, source->name);
+            setup_.oversight.add(*source->layer);
         }
+        name_approvals_origin();
+        apply_pass_env();
         return std::move(setup_);
     }
 
@@ -142,7 +145,7 @@ private:
         }
         const Profile& profile = config_.profile(*setup_.profile);
         setup_.mode = profile.mode;
-        setup_.lists.add(profile.allow, profile.deny);
+        setup_.lists.add(profile.allow, profile.deny, profile.ask);
 
         std::string ignored;
         const auto own = first({&machine_, &in_.flock, &in_.defaults}, &Layer::profile, ignored);
@@ -151,6 +154,35 @@ private:
                         "profile {} has no limits, and {} does not allow that; to allow it, set "
                         "profile = \"unrestricted\" on the machine",
                         *setup_.profile, machine_.name);
+        }
+    }
+
+    void name_approvals_origin() {
+        Strings origins;
+        for (const NamedLayer* source : {&in_.defaults, &in_.flock, &in_.task}) {
+            if (const auto& value = source->layer->approvals;
+                value && (value != Approvals::risky || setup_.oversight.approvals.size() == 1)) {
+                origins.push_back(source->name);
+            }
+        }
+        setup_.from["approvals"] = origins.empty() ? kBuiltIn : join(origins, " and ");
+    }
+
+    /// The flock, else the defaults, says what may be passed. A task can only ask for less.
+    void apply_pass_env() {
+        const Strings granted =
+            pick({&in_.flock, &in_.defaults}, &Layer::pass_env, "pass_env").value_or(Strings{});
+        setup_.pass_env = in_.task.layer->pass_env.value_or(granted);
+        for (const auto& name : setup_.pass_env) {
+            if (!contains(granted, name)) {
+                throw Error("pass_env_not_allowed",
+                            "{} asks for the variable {}, which {} does not pass; add it to that "
+                            "flock's pass_env",
+                            in_.task.name, clip(name, 80), in_.flock.name);
+            }
+        }
+        if (in_.task.layer->pass_env) {
+            setup_.from["pass_env"] = in_.task.name;
         }
     }
 
@@ -165,7 +197,7 @@ private:
 PASTOR_JSON_FIELDS(Request, flock, machine, repo, branch, tags, layer, origin, needs_containment,
                    kind)
 PASTOR_JSON_FIELDS(Setup, agent, kind, command, agent_args, model, model_args, profile, mode,
-                   timeout, summary, env, lists, from)
+                   timeout, summary, env, lists, oversight, pass_env, from)
 
 const Flock& choose_flock(const Config& config, const Request& request) {
     if (!request.machine) {
@@ -190,13 +222,13 @@ RankedPriority choose_priority(const Config& config, const Flock& flock, const R
     return {priority.value_or(Priority::normal), from};
 }
 
-Rules standing_denies(const Config& config, const Flock& flock, const Request& request) {
+Lists standing_lists(const Config& config, const Flock& flock, const Request& request) {
     const NamedLayers in(config, flock, request);
     Lists lists;
     for (const NamedLayer* source : {&in.defaults, &in.flock, &in.task}) {
         lists.add(*source->layer, source->name);
     }
-    return lists.deny;
+    return lists;
 }
 
 Setup resolve(const Config& config, const Flock& flock, const Machine& machine,
@@ -212,7 +244,7 @@ Setup resolve_again(const Config& config, const Flock& flock, const Machine& mac
     const Setup inherited = resolve(config, flock, machine, request);
     request.layer.profile = earlier.profile;
     Setup today = resolve(config, flock, machine, request);
-    today.lists.add({}, inherited.lists.deny);
+    today.lists.add({}, inherited.lists.deny, inherited.lists.ask);
 
     if (inherited.mode && (!earlier.mode || inherited.mode < earlier.mode)) {
         earlier.profile = inherited.profile;
@@ -226,7 +258,14 @@ Setup resolve_again(const Config& config, const Flock& flock, const Machine& mac
         earlier.from["timeout"] = today.from["timeout"];
     }
     earlier.lists.allow.clear();
-    earlier.lists.add(today.lists.allow, today.lists.deny);
+    earlier.lists.add(today.lists.allow, today.lists.deny, today.lists.ask);
+    const auto approvals_before = earlier.oversight.approvals;
+    earlier.oversight.add(today.oversight);
+    if (earlier.oversight.approvals != approvals_before) {
+        earlier.from["approvals"] = today.from["approvals"];
+    }
+    std::erase_if(earlier.pass_env,
+                  [&](const std::string& name) { return !contains(today.pass_env, name); });
     return earlier;
 }
 

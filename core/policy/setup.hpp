@@ -2,6 +2,7 @@
 
 #include "core/config/config.hpp"
 #include "core/policy/lists.hpp"
+#include "core/policy/oversight.hpp"
 
 namespace pastor {
 
@@ -39,10 +40,17 @@ struct Setup {
     SummaryPolicy summary = SummaryPolicy::ask;
     StringMap env;
     Lists lists;
+    Oversight oversight;
+    Strings pass_env;
     /// The layer that gave each setting, by the setting's name.
     StringMap from;
 
     bool contained() const { return mode == Mode::read_only; }
+    /// Whether it has any restriction. One that has none runs without the guard.
+    bool guarded() const {
+        return mode.value_or(Mode::full) != Mode::full || !lists.deny.empty() ||
+               !lists.ask.empty() || !oversight.approvals.empty() || oversight.guard_required;
+    }
     bool operator==(const Setup&) const = default;
 };
 PASTOR_JSON(Setup);
@@ -56,15 +64,15 @@ struct RankedPriority {
 };
 RankedPriority choose_priority(const Config& config, const Flock& flock, const Request& request);
 
-/// The denies of the defaults, the flock and the task: those that no choice of profile removes.
-Rules standing_denies(const Config& config, const Flock& flock, const Request& request);
+/// The lists of the defaults, the flock and the task: those that no choice of profile removes.
+Lists standing_lists(const Config& config, const Flock& flock, const Request& request);
 
 /// Throws an `Error` when the request cannot run on `machine` as it asks.
 Setup resolve(const Config& config, const Flock& flock, const Machine& machine,
               const Request& request);
 
 /// The setup for a later round: the earlier one again, with today's lists on top of every deny
-/// that it had, and the stricter of the two modes.
+/// and ask that it had, and the stricter of the two in all else.
 Setup resolve_again(const Config& config, const Flock& flock, const Machine& machine,
                     Request request, Setup earlier);
 

@@ -7,11 +7,16 @@ namespace pastor {
 PASTOR_JSON_FIELDS(Usage, cost_usd, input_tokens, output_tokens, cache_read_tokens,
                    cache_write_tokens)
 
+PASTOR_JSON_FIELDS(Walls, no_guard, no_mounts, no_write_limits, no_signal_limits)
+PASTOR_JSON_FIELDS(Deed, kind, command, folder, tool, rule, at)
+
 namespace event {
+PASTOR_JSON_FIELDS(Started, walls)
+PASTOR_JSON_FIELDS(Did, deeds)
 PASTOR_JSON_FIELDS(Output, text)
 PASTOR_JSON_FIELDS(Conversing, conversation)
-PASTOR_JSON_FIELDS(Asked, request, tool, detail)
-PASTOR_JSON_FIELDS(Settled, request)
+PASTOR_JSON_FIELDS(Asked, request, tool, detail, folder, rule, notes, expires_at)
+PASTOR_JSON_FIELDS(Settled, request, how)
 PASTOR_JSON_FIELDS(Summarised, text)
 PASTOR_JSON_FIELDS(Spent, usage)
 PASTOR_JSON_FIELDS(Ended, how, reason, exit_code)

@@ -4,13 +4,17 @@
 
 #include "core/config/config.hpp"
 #include "core/policy/lists.hpp"
+#include "core/policy/oversight.hpp"
 
 namespace pastor {
 
 using TaskId = std::int64_t;
 
-/// In a plan's argv, the keeper replaces this with the round's folder on the machine.
+/// In a plan's argv and env, the keeper replaces this with the round's folder on the machine.
 constexpr std::string_view kRoundFolder = "$PASTOR_ROUND";
+
+/// In the folder of a read-only round: runs its one argument with a shell that cannot write.
+constexpr std::string_view kConfineProgram = "confine";
 
 /// Everything that a machine needs to run one round of a task, apart from the prompt.
 struct Plan {
@@ -25,6 +29,15 @@ struct Plan {
     std::optional<std::string> repo;
     std::optional<Mode> mode;
     Lists lists;
+    Oversight oversight;
+    bool guarded = false;
+    /// Secret-like variables of the login environment that it keeps.
+    Strings pass_env;
+    /// The head's "config", "state", "data" and "programs", to be kept from the task should this
+    /// machine have them.
+    StringMap head_folders;
+    /// How long ago the first round started. Commits made since then are the task's own.
+    Seconds age{0};
     Seconds timeout{0};
     SummaryPolicy summary = SummaryPolicy::ask;
     /// Whether the keeper passes questions about other tasks on. The head decides again.

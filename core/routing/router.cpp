@@ -179,6 +179,7 @@ bool alike(const Task& a, const Task& b, Time head_started) {
     };
     return fresh(a) && fresh(b) && a.request == b.request && a.flock == b.flock && a.job == b.job &&
            a.priority == b.priority && a.standing_denies == b.standing_denies &&
+           a.standing_asks == b.standing_asks &&
            (a.round.queued_at < head_started) == (b.round.queued_at < head_started);
 }
 
@@ -195,7 +196,7 @@ Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& mach
     const Flock& flock = config.flock(task.flock);
     Setup setup = task.started_at ? resolve_again(config, flock, machine, task.request, *task.setup)
                                   : resolve(config, flock, machine, task.request);
-    setup.lists.add({}, *task.standing_denies);
+    setup.lists.add({}, *task.standing_denies, *task.standing_asks);
     if (task.request.kind.value_or(setup.kind) != setup.kind) {
         throw Error("agent_kind_mismatch",
                     "its prompt was built for an agent of kind {}, and agent {} is not one",

@@ -44,6 +44,8 @@ struct Board {
     /// Rounds queued before this were there when the head started, and may have been started by
     /// a newer copy of its database. They wait until their machines have said what they hold.
     Time head_started;
+    /// For each plan's `head_folders`.
+    StringMap head_folders;
 
     const MachineState& state_of(const std::string& machine) const;
 };

@@ -96,6 +96,16 @@ constexpr std::array kMigrations{R"sql(
         body TEXT NOT NULL
     );
     CREATE INDEX outbox_in_order ON outbox (state, lane, turn);
+)sql",
+                                 R"sql(
+    -- Not tied to `tasks`: the trail outlives a pruned task.
+    CREATE TABLE audit (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        at INTEGER NOT NULL,
+        task INTEGER NOT NULL,
+        record TEXT NOT NULL
+    );
+    CREATE INDEX audit_by_task ON audit (task, seq);
 )sql"};
 
 }  // namespace

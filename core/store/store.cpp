@@ -48,6 +48,28 @@ std::vector<Entry> Store::events_after(std::int64_t seq, std::optional<TaskId> t
     return events;
 }
 
+void Store::add_audit(TaskId task, Time at, const std::string& record) {
+    db_->run("INSERT INTO audit (at, task, record) VALUES (?, ?, ?)", at, task, record);
+}
+
+std::vector<Entry> Store::audit_after(std::int64_t seq, std::optional<TaskId> task, Time since,
+                                      int limit) {
+    auto rows =
+        db_->query(fmt::format("SELECT seq, record FROM audit WHERE {} AND seq > ?2 AND at >= ?3 "
+                               "ORDER BY seq LIMIT ?4",
+                               task ? "task = ?1" : "?1 IS NULL"),
+                   task, seq, since, limit);
+    std::vector<Entry> records;
+    while (rows.next()) {
+        records.push_back({rows.number(0), rows.text(1)});
+    }
+    return records;
+}
+
+std::int64_t Store::last_audit() {
+    return std::stoll(db_->text("SELECT coalesce(max(seq), 0) FROM audit").value());
+}
+
 bool Store::add_trust(const Trust& trust) {
     return db_->run("INSERT OR IGNORE INTO trust VALUES (?, ?, ?)", trust.machine, trust.repo,
                     trust.at) > 0;

@@ -89,6 +89,11 @@ public:
     std::int64_t add_event(std::optional<TaskId> task, const std::string& record);
     std::vector<Entry> events_after(std::int64_t seq, std::optional<TaskId> task, int limit);
 
+    void add_audit(TaskId task, Time at, const std::string& record);
+    std::vector<Entry> audit_after(std::int64_t seq, std::optional<TaskId> task, Time since,
+                                   int limit);
+    std::int64_t last_audit();
+
     /// These return whether anything changed.
     bool add_trust(const Trust& trust);
     bool remove_trust(const std::string& machine, const std::string& repo);

@@ -20,9 +20,10 @@ void block(Task& task, Block cause, std::string note) {
     task.block = cause;
 }
 
-Approval* open_request(Task& task) {
+Approval* open_request(Task& task, const std::optional<std::string>& request = {}) {
     for (auto& approval : task.round.approvals) {
-        if (!approval.answer) {
+        if (!approval.answer &&
+            request.value_or(approval.asked.request) == approval.asked.request) {
             return &approval;
         }
     }
@@ -122,10 +123,12 @@ void release_hold(Task& task) { enter(task, State::queued); }
 void apply(Task& task, const RoundEvent& event, Time now) {
     auto& approvals = task.round.approvals;
     std::visit(Overloaded{
-                   [&](const event::Started&) {
+                   [&](const event::Started& started) {
+                       task.round.walls = started.walls;
                        task.started_at = task.started_at.value_or(now);
                        run_or_block(task);
                    },
+                   [](const event::Did&) {},
                    [](const event::Output&) {},
                    [&](const event::Conversing& conversing) {
                        task.conversation = first_chars(conversing.conversation, 200);
@@ -153,8 +156,13 @@ void apply(Task& task, const RoundEvent& event, Time now) {
                event);
 }
 
-order::Answer answer(Task& task, bool allow, std::string reason) {
-    Approval* approval = task.finished() ? nullptr : open_request(task);
+Approval answer(Task& task, const std::optional<std::string>& request, bool allow,
+                std::string reason) {
+    Approval* approval = task.finished() ? nullptr : open_request(task, request);
+    if (approval == nullptr && request) {
+        throw Error("not_blocked", "{} has no open request {}; see `pastor approvals`",
+                    task_name(task.id), clip(*request, 40));
+    }
     if (approval == nullptr) {
         throw Error(
             "not_blocked", "{} is {} and is not asking for permission{}", task_name(task.id),
@@ -163,7 +171,7 @@ order::Answer answer(Task& task, bool allow, std::string reason) {
     }
     approval->answer = order::Answer{approval->asked.request, allow, std::move(reason)};
     run_or_block(task);
-    return *approval->answer;
+    return *approval;
 }
 
 void finish(Task& task, State state, std::optional<std::string> error, Time now) {

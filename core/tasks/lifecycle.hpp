@@ -20,8 +20,9 @@ void release_hold(Task& task);
 /// Applies what the task's machine reported. Text from it is cut to a sane length.
 void apply(Task& task, const RoundEvent& event, Time now);
 
-/// Answers the oldest open request. Throws if there is none.
-order::Answer answer(Task& task, bool allow, std::string reason);
+/// Answers the request that is named, else the oldest open one. Throws if there is none.
+Approval answer(Task& task, const std::optional<std::string>& request, bool allow,
+                std::string reason);
 
 /// The head's own verdict. A round that is placed stays so until its machine confirms the stop.
 void finish(Task& task, State state, std::optional<std::string> error, Time now);

@@ -46,6 +46,7 @@ struct Round {
     /// Whether the agent took this round's prompt into its conversation.
     bool delivered = false;
     std::vector<Approval> approvals;
+    std::optional<Walls> walls;
     /// Why each machine that was tried could not start it.
     StringMap passed_over;
 };
@@ -66,6 +67,8 @@ struct Task {
     /// store.
     std::string title;
     std::optional<std::string> description;
+    /// A user's name, or "job NAME".
+    std::string started_by;
     std::optional<TaskId> retry_of;
     std::optional<FanOut> fan_out;
     std::string flock;
@@ -73,6 +76,7 @@ struct Task {
     std::string priority_from;
     /// Those in force when it was submitted. They hold even if the config loses them meanwhile.
     Shared<Rules> standing_denies;
+    Shared<Rules> standing_asks;
     /// A forecast until the task is placed.
     Shared<Setup> setup;
 

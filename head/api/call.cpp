@@ -41,6 +41,9 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {"task.wait", api::task_wait, Effect::reads},
     {"queue", api::queue, Effect::reads},
     {"events", api::events, Effect::reads},
+    {"approvals", api::approvals, Effect::reads},
+    {"audit", api::audit_trail, Effect::reads},
+    {"policy.test", api::policy_test, Effect::reads},
     {"machine.list", api::machine_list, Effect::reads},
     {"machine.describe", api::machine_describe, Effect::reads},
     {"machine.cordon", api::machine_cordon, Effect::changes},
@@ -105,7 +108,7 @@ Json handle(Call& call) {
         task && operation->effect != Effect::reads &&
         (operation->effect != Effect::finishes_task || call.id() != task)) {
         throw Error("agent_refused", "inside {}, pastor can only read, and finish that task",
-                    task_name(*task));
+                    *task == 0 ? "a task" : task_name(*task));
     }
     if (!call.online && operation->effect > Effect::rehearses) {
         throw Error("daemon_not_running", "the head is not running; start it with `pastor serve`");

@@ -4,6 +4,7 @@
 #include "head/jobs/jobs.hpp"
 #include "head/live_config.hpp"
 #include "head/views.hpp"
+#include "head/visitor.hpp"
 
 namespace pastor {
 
@@ -19,6 +20,7 @@ struct Call {
     Jobs& jobs;
     /// False when no head is running, and this answer comes from the database alone.
     bool online;
+    Visitor visitor;
 
     /// Set by a handler that answers bit by bit; what it returns is then unused.
     Feed feed = {};
@@ -46,8 +48,10 @@ struct Call {
 
     /// The machine for which `pastor bridge --agent` speaks.
     std::optional<std::string> agent_of() const { return optional<std::string>("as_machine"); }
-    /// The task from inside which the CLI was run.
-    std::optional<TaskId> inside() const { return optional<TaskId>("as_task"); }
+    /// The task from inside which the request comes. One that says so is believed too.
+    std::optional<TaskId> inside() const {
+        return visitor.task ? visitor.task : optional<TaskId>("as_task");
+    }
     bool by_person() const { return !agent_of() && !inside(); }
 };
 
@@ -79,6 +83,10 @@ Json task_wait(Call& call);
 Json task_results(Call& call);
 Json queue(Call& call);
 Json events(Call& call);
+
+Json approvals(Call& call);
+Json audit_trail(Call& call);
+Json policy_test(Call& call);
 
 Json machine_list(Call& call);
 Json machine_describe(Call& call);

@@ -2,6 +2,7 @@
 
 #include "head/actions.hpp"
 #include "head/api/call.hpp"
+#include "head/audit_forwarder.hpp"
 
 namespace pastor::api {
 namespace {
@@ -62,7 +63,8 @@ Json ping(Call& call) { return head_view(call.ledger.board(), call.online); }
 Json status(Call& call) {
     return when_machines_heard(
         call, [&board = call.ledger.board(), &config = call.config, jobs = job_list(call),
-               outbox = call.ledger.job_store().parcel_counts(), online = call.online] {
+               outbox = call.ledger.job_store().parcel_counts(),
+               audit = forwarding_view(call.ledger), online = call.online] {
             std::map<std::string, int> tasks;
             for (const auto& [id, task] : board.live) {
                 ++tasks[name_of(task.state)];
@@ -72,7 +74,8 @@ Json status(Call& call) {
                         {"machines", machines_view(board, {})},
                         {"tasks", tasks},
                         {"jobs", jobs},
-                        {"outbox", outbox}};
+                        {"outbox", outbox},
+                        {"audit", audit}};
         });
 }
 

@@ -9,14 +9,13 @@ constexpr std::size_t kMaxReplyBytes = 8 << 20;
 
 Json result_for(Ledger& ledger, const LiveConfig& config, Jobs& jobs, const Task& asker,
                 std::string_view line) {
-    Json request = parse_json(line);
+    const Json request = parse_json(line);
     const bool reads =
         contains(std::array{"task.list", "task.describe", "task.read"}, text_at(request, "op"));
     if (!reads || !reads_fleet(ledger.config(), asker)) {
         throw Error("agent_refused", "{} may not do that to other tasks", task_name(asker.id));
     }
-    request["as_task"] = asker.id;
-    Call call{request, ledger, config, jobs, true};
+    Call call{request, ledger, config, jobs, true, {"", asker.id}};
     return handle(call);
 }
 

@@ -1,6 +1,7 @@
 #include "core/config/values.hpp"
 #include "head/actions.hpp"
 #include "head/api/call.hpp"
+#include "head/audit.hpp"
 #include "head/dispatch.hpp"
 #include "head/planning.hpp"
 
@@ -21,13 +22,17 @@ Json settled(Call& call, TaskId id) {
 actions::Submission submission_of(Call& call) {
     call.config.require_usable(call.warnings);
     const Request request = call.optional<Request>("request").value_or(Request{});
-    for (const auto& pattern : request.layer.deny) {
+    Strings restrictions = request.layer.deny;
+    restrictions.insert(restrictions.end(), request.layer.ask.begin(), request.layer.ask.end());
+    for (const auto& pattern : restrictions) {
         if (const auto doubt = pattern_flaw(pattern) ? std::nullopt : pattern_doubt(pattern)) {
             call.warnings.push_back(*doubt);
         }
     }
-    return {request, call.required<std::string>("prompt"),
-            call.optional<std::string>("description")};
+    actions::Submission submission{request, call.required<std::string>("prompt"),
+                                   call.optional<std::string>("description")};
+    submission.by = call.visitor.user;
+    return submission;
 }
 
 /// A caller that heard no answer repeats its request with the same token, and gets the same task.
@@ -48,7 +53,17 @@ Json create_once(Call& call, Create create) {
 }  // namespace
 
 Json task_run(Call& call) {
-    return create_once(call, [&] { return actions::submit(call.ledger, submission_of(call)); });
+    return create_once(call, [&] {
+        const Task task = call.ledger.task(actions::submit(call.ledger, submission_of(call)));
+        const auto& asked_for = task.request.layer.approvals;
+        if (const std::string holds = task.setup->oversight.approvals_name(task.setup->mode);
+            asked_for && holds != name_of(*asked_for)) {
+            call.warnings.push_back(
+                fmt::format("approvals is \"{}\" (from {}); a task cannot loosen that", holds,
+                            task.setup->from.at("approvals")));
+        }
+        return task.id;
+    });
 }
 
 Json task_run_each(Call& call) {
@@ -81,7 +96,7 @@ Json task_dry_run(Call& call) {
         task.machine = place.machine;
     }
     Json view = task_view(call.ledger, task, Prompt::brief);
-    view.update(setup_view(task, plan_for(board.config, task)));
+    view.update(setup_view(task, plan_for(board, task, call.ledger.now())));
     view.update({{"id", nullptr},
                  {"dry_run", true},
                  {"matching_machines", matching},
@@ -94,11 +109,13 @@ Json task_dry_run(Call& call) {
 
 Json task_retry(Call& call) {
     call.config.require_usable(call.warnings);
-    return create_once(call, [&] { return actions::retry(call.ledger, call.id()); });
+    return create_once(call,
+                       [&] { return actions::retry(call.ledger, call.id(), call.visitor.user); });
 }
 
 Json task_send(Call& call) {
     actions::send(call.ledger, call.id(), call.required<std::string>("text"));
+    audit::action(call.ledger, call.ledger.task(call.id()), "sent", call.visitor.user);
     if (const Task task = call.ledger.task(call.id()); task.last_round > task.round.number) {
         call.warnings.push_back(fmt::format("it is delivered when this round has ended; {} is {}",
                                             task_name(task.id), name_of(task.state)));
@@ -109,12 +126,14 @@ Json task_send(Call& call) {
 Json task_resume(Call& call) {
     call.config.require_usable(call.warnings);
     actions::resume(call.ledger, call.id(), call.optional<Seconds>("timeout"));
+    audit::action(call.ledger, call.ledger.task(call.id()), "resumed", call.visitor.user);
     return settled(call, call.id());
 }
 
 Json task_answer(Call& call) {
-    actions::answer(call.ledger, call.id(), call.required<bool>("allow"),
-                    text_at(call.request, "reason"));
+    actions::answer(call.ledger, call.id(), call.optional<std::string>("request"),
+                    call.required<bool>("allow"), text_at(call.request, "reason"),
+                    call.visitor.user);
     return settled(call, call.id());
 }
 
@@ -126,6 +145,7 @@ Json task_done(Call& call) {
 
 Json task_close(Call& call) {
     actions::close(call.ledger, call.id());
+    audit::action(call.ledger, call.ledger.task(call.id()), "closed", call.visitor.user);
     // Answers once the machine has confirmed the stop, unless it cannot.
     call.patience = Seconds(15);
     call.feed = [&ledger = call.ledger, id = call.id(), prompt = call.prompt()](bool expired) {

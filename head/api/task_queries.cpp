@@ -153,7 +153,8 @@ Json task_describe(Call& call) {
     const Task task = look_at(call);
     const auto stored = store.plan(task.id);
     Json view = task_view(call.ledger, task, call.prompt());
-    view.update(setup_view(task, stored ? *stored : plan_for(call.ledger.config(), task)));
+    view.update(setup_view(
+        task, stored ? *stored : plan_for(call.ledger.board(), task, call.ledger.now())));
     view["summaries"] = Json::array();
     for (const auto& summary : store.summaries(task.id)) {
         view["summaries"].push_back(summary_view(summary));

@@ -155,7 +155,7 @@ bool copies_remain(const Ledger& ledger, const FanOut& fan_out) {
 }  // namespace
 
 std::string quoted_for_comment(std::string_view text, const StringMap& secrets) {
-    std::string safe = clip(printable(redact(without_controls(text), secrets)), kMaxCommentChars);
+    std::string safe = clip(printable(Redactor(secrets)(without_controls(text))), kMaxCommentChars);
     // A code block is inert on GitHub; the zero-width space is for whatever else reads comments.
     safe = replace_all(replace_all(replace_all(safe, "@", "@\u200b"), "<!--", "<!\u200b--"), "``",
                        "`\u200b`\u200b");

@@ -5,7 +5,6 @@
 
 #include <set>
 
-#include "core/base/redact.hpp"
 #include "core/base/time.hpp"
 
 namespace pastor {
@@ -15,10 +14,6 @@ constexpr std::size_t kMaxLogBytes = 256 << 10;
 constexpr std::size_t kKeptLogs = 20;
 
 }  // namespace
-
-std::string RunLog::clean(std::string_view text) const {
-    return redact(std::string(text), secrets_);
-}
 
 void RunLog::open() {
     make_private_folder(folder_);

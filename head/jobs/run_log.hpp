@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/files.hpp"
-#include "core/base/text.hpp"
+#include "core/base/redact.hpp"
 
 namespace pastor {
 
@@ -10,19 +10,19 @@ namespace pastor {
 class RunLog {
 public:
     /// With an empty `folder`, nothing is written.
-    RunLog(fs::path folder, StringMap secrets)
-        : folder_(std::move(folder)), secrets_(std::move(secrets)) {}
+    RunLog(fs::path folder, const StringMap& secrets)
+        : folder_(std::move(folder)), redactor_(secrets) {}
 
     void add(std::string_view line);
 
     /// `text` as it may be shown or stored.
-    std::string clean(std::string_view text) const;
+    std::string clean(std::string_view text) const { return redactor_(text); }
 
 private:
     void open();
 
     fs::path folder_;
-    StringMap secrets_;
+    Redactor redactor_;
     Fd file_;
     std::size_t written_ = 0;
 };

@@ -56,6 +56,12 @@ void vet_restricted(const Strings& arguments, const Setup& setup) {
                         "chosen one already; remove the argument",
                         flag, *setup.profile);
         }
+        if (is_mode_flag(flag) && !setup.oversight.approvals.empty()) {
+            throw Error("profile_args_conflict",
+                        "the agent argument {} chooses a permission mode, which would lift this "
+                        "task's `approvals`; remove the argument",
+                        flag);
+        }
         const bool takes_value = contains(kHarmlessWithValue, flag) || flag == kModeFlag;
         if (!takes_value && !contains(kHarmlessSwitches, flag) && !is_mode_flag(flag)) {
             throw Error("profile_args_conflict",
@@ -83,7 +89,7 @@ Strings user_arguments(const Setup& setup) {
 
 void vet_arguments(const Setup& setup) {
     const Strings arguments = user_arguments(setup);
-    if (setup.profile || !setup.lists.deny.empty()) {
+    if (setup.profile || setup.guarded()) {
         return vet_restricted(arguments, setup);
     }
     for (const auto& argument : arguments) {

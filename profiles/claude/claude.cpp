@@ -7,6 +7,7 @@
 #include "profiles/claude/arguments.hpp"
 #include "profiles/claude/session.hpp"
 #include "profiles/claude/settings.hpp"
+#include "profiles/commands/enforcement.hpp"
 
 namespace pastor {
 namespace {
@@ -40,7 +41,9 @@ void add_permission_flags(const Setup& setup, Plan& plan) {
     Strings& argv = plan.argv;
     const bool read_only = setup.mode == Mode::read_only;
     if (setup.profile) {
-        argv.insert(argv.end(), {"--permission-mode", "dontAsk", "--strict-mcp-config"});
+        argv.insert(argv.end(), {"--permission-mode",
+                                 setup.oversight.may_ask(setup.mode) ? "manual" : "dontAsk",
+                                 "--strict-mcp-config"});
     } else if (!claude::chooses_permission_mode(argv)) {
         argv.insert(argv.end(), {"--permission-mode", "manual"});
     }
@@ -62,9 +65,29 @@ void add_permission_flags(const Setup& setup, Plan& plan) {
         }
     }
     // Flags, not settings: one wrongly typed value makes Claude drop a whole settings file.
-    for (const auto& pattern : patterns_of(lists.deny)) {
-        argv.push_back("--disallowedTools=" + pattern);
+    for (const Rule& rule : lists.deny) {
+        if (!rule.spares_workspace) {  // Claude knows no such exception; see write_settings.
+            argv.push_back("--disallowedTools=" + rule.pattern);
+        }
     }
+}
+
+Enforcement read_only_enforcement(const Walls& walls) {
+    Strings by{"Claude's restricted mode", "the keeper's check of each command"};
+    Strings gaps{
+        "a fetch stores objects and refs, and a program that an allow rule names may read outside "
+        "the repo"};
+    if (walls.no_guard) {
+        gaps.emplace_back("with no guard, such a program can start any other");
+    } else {
+        by.emplace_back("the guard's list of programs");
+    }
+    if (walls.no_write_limits) {
+        gaps.push_back(fmt::format("it can also write anywhere ({})", *walls.no_write_limits));
+    } else {
+        by.emplace_back("Landlock on each command's writes");
+    }
+    return {"read-only mode", join(by, ", "), join(gaps, "; ")};
 }
 
 /// The id came from a machine, and goes on a command line.
@@ -101,40 +124,59 @@ void ClaudeAdapter::plan(const Setup& setup, const std::optional<std::string>& c
     plan.env["CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS"] = "1";
     plan.env["GIT_TERMINAL_PROMPT"] = "0";
     if (setup.mode == Mode::read_only) {
-        plan.env["GIT_OPTIONAL_LOCKS"] = "0";  // Or `git status` rewrites the index.
+        plan.env["CLAUDE_CODE_SHELL_PREFIX"] = fmt::format("{}/{}", kRoundFolder, kConfineProgram);
+    }
+    if (setup.guarded() && !setup.oversight.refuses(setup.mode)) {
+        // A command that waits for a person is moved to the background, and killed there in time.
+        const auto longest =
+            std::min<Seconds>(setup.timeout + setup.oversight.patience(), std::chrono::days(20));
+        for (const char* name : {"BASH_DEFAULT_BACKGROUND_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"}) {
+            plan.env[name] = std::to_string(longest.count() * 1000);
+        }
     }
 }
 
-std::vector<Enforcement> ClaudeAdapter::enforcement(const Setup& setup) const {
-    const bool read_only = setup.mode == Mode::read_only;
+std::vector<Enforcement> ClaudeAdapter::enforcement(const Setup& setup,
+                                                    const std::optional<Walls>& walls) const {
     std::vector<Enforcement> held;
-    if (read_only) {
-        held.push_back({"read-only mode",
-                        "Claude's restricted mode, and the keeper checks each command",
-                        "a command that an allow rule names does whatever that program does; a "
-                        "fetch stores objects and remote refs"});
+    if (setup.mode == Mode::read_only) {
+        held.push_back(read_only_enforcement(walls.value_or(Walls{})));
     } else if (setup.mode == Mode::workspace) {
         held.push_back({"workspace mode", "the keeper confines Edit and Write to the repo and /tmp",
                         "shell commands and reads are not confined"});
     }
-    const auto denies = [&](bool of_commands) {
-        return std::any_of(setup.lists.deny.begin(), setup.lists.deny.end(), [&](const Rule& rule) {
-            return rule.pattern.starts_with("Bash(") == of_commands;
-        });
+    const auto on_tools = [](const Rules& rules) {
+        return std::any_of(rules.begin(), rules.end(),
+                           [](const Rule& rule) { return !rule.pattern.starts_with("Bash("); });
     };
-    if (denies(false)) {
+    if (on_tools(setup.lists.deny)) {
         held.push_back({"denied tools", "Claude's --disallowedTools",
                         "an allowed shell command may be able to do the same"});
     }
-    if (denies(true)) {
-        held.push_back({"denied commands", "Claude's --disallowedTools, on the command's text",
-                        read_only
-                            ? "a program that an allow rule names could run one"
-                            : "another spelling, such as `git -C . push` or a script, gets past"});
+    if (on_tools(setup.lists.ask)) {
+        held.push_back({"tools to ask about", "Claude's ask rules",
+                        "an allowed shell command may be able to do the same"});
     }
+    const auto commands =
+        command_enforcement(setup, walls, "Claude's own rules, on the command's text");
+    held.insert(held.end(), commands.begin(), commands.end());
     held.push_back(
         {"the repo's hooks, settings and MCP servers", "Claude's --setting-sources", {}});
     return held;
+}
+
+bool ClaudeAdapter::is_login(std::string_view name, const StringMap& environment) const {
+    const auto uses = [&](const char* cloud) {
+        return environment.contains(fmt::format("CLAUDE_CODE_USE_{}", cloud));
+    };
+    return name.starts_with("ANTHROPIC_") || name.starts_with("CLAUDE_CODE_") ||
+           (uses("BEDROCK") && name.starts_with("AWS_")) ||
+           (uses("VERTEX") && name == "GOOGLE_APPLICATION_CREDENTIALS") ||
+           (uses("FOUNDRY") && name.starts_with("AZURE_"));
+}
+
+StringMap ClaudeAdapter::stored_variables(const StringMap& environment) const {
+    return claude::variables_in_settings(environment);
 }
 
 std::optional<std::string> ClaudeAdapter::missing_login(const std::string& program,
@@ -152,8 +194,7 @@ std::optional<std::string> ClaudeAdapter::missing_login(const std::string& progr
 
 std::unique_ptr<Session> ClaudeAdapter::open(const Plan& plan, const Site& site,
                                              SessionHost& host) const {
-    claude::write_settings(plan, site);
-    return claude::open_session(plan, site, host);
+    return claude::open_session(plan, site, host, claude::write_settings(plan, site));
 }
 
 }  // namespace pastor

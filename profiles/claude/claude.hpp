@@ -11,7 +11,10 @@ public:
     void vet(const Setup& setup) const override;
     void plan(const Setup& setup, const std::optional<std::string>& conversation,
               Plan& plan) const override;
-    std::vector<Enforcement> enforcement(const Setup& setup) const override;
+    std::vector<Enforcement> enforcement(const Setup& setup,
+                                         const std::optional<Walls>& walls) const override;
+    bool is_login(std::string_view name, const StringMap& environment) const override;
+    StringMap stored_variables(const StringMap& environment) const override;
     std::optional<std::string> missing_login(const std::string& program,
                                              const Site& site) const override;
     std::unique_ptr<Session> open(const Plan& plan, const Site& site,

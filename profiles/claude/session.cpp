@@ -1,17 +1,21 @@
 #include "profiles/claude/session.hpp"
 
+#include <deque>
+
 #include "core/base/json.hpp"
 #include "core/base/lines.hpp"
 #include "core/base/process.hpp"
-#include "profiles/claude/hooks.hpp"
+#include "profiles/claude/instructions.hpp"
+#include "profiles/claude/permissions.hpp"
 #include "profiles/claude/transcript.hpp"
 
 namespace pastor::claude {
 namespace {
 
 constexpr std::size_t kMaxEventBytes = 64 << 20;
-/// A person must be able to read all of what they approve.
-constexpr std::size_t kMaxAskedChars = 16'000;
+constexpr std::size_t kMostToldRefusals = 10;
+/// Longer than any request to a person may last.
+constexpr Seconds kHookPatience = std::chrono::days(20);
 
 constexpr const char* kSummaryRequest =
     "When you have finished, hand in a short summary by running, as a command of its own: pastor "
@@ -46,24 +50,19 @@ event::Ended ending_of(const Json& result) {
 
 class ClaudeSession : public Session {
 public:
-    ClaudeSession(const Plan& plan, const Site& site, SessionHost& host)
-        : plan_(plan), site_(site), host_(host) {}
+    ClaudeSession(const Plan& plan, const Site& site, SessionHost& host, Strings login_commands)
+        : plan_(plan), site_(site), host_(host), login_commands_(std::move(login_commands)) {}
 
     void begin() override {
         // Hooks over this pipe, unlike hooks in settings, cannot be switched off by a file.
-        const auto hook = Json::array({{{"hookCallbackIds", {"keeper"}}}});
+        const auto hook =
+            Json::array({{{"hookCallbackIds", {"keeper"}}, {"timeout", kHookPatience}}});
         request({{"subtype", "initialize"},
-                 {"hooks", {{"UserPromptSubmit", hook}, {"PreToolUse", hook}}}});
-        std::string prompt = read_file(site_.folder / "prompt", kMaxPromptBytes).value();
-        host_.show(render_prompt(prompt));
-        Json content = Json::array({{{"type", "text"}, {"text", std::move(prompt)}}});
-        if (plan_.summary != SummaryPolicy::off) {
-            content.push_back({{"type", "text"}, {"text", kSummaryRequest}});
-        }
-        // Without `client_composed`, a prompt such as "/clear" would run as a command.
-        send({{"type", "user"},
-              {"client_composed", true},
-              {"message", {{"role", "user"}, {"content", std::move(content)}}}});
+                 {"hooks",
+                  {{"UserPromptSubmit", hook},
+                   {"PreToolUse", hook},
+                   {"PostToolUse", hook},
+                   {"PostToolUseFailure", hook}}}});
     }
 
     void on_output(std::string_view bytes) override {
@@ -75,20 +74,6 @@ public:
                 host_.show(std::string(*line) + "\n");
             }
         }
-    }
-
-    void on_answer(const order::Answer& answer) override {
-        const auto asked = asked_.extract(answer.request);
-        if (asked.empty()) {
-            return;
-        }
-        if (answer.allow) {
-            respond(answer.request, {{"behavior", "allow"}, {"updatedInput", asked.mapped()}});
-        } else {
-            refuse(answer.request, "The user refused this. " + answer.reason);
-        }
-        host_.show(answer.allow ? "  [approved]\n" : "  [refused]\n");
-        host_.report(event::Settled{answer.request});
     }
 
     /// An interrupted turn still ends with a result, which carries its cost.
@@ -105,8 +90,57 @@ public:
         return ended;
     }
 
+    Errand errand_of(const Strings& argv) const override {
+        if (argv.size() == 3 && argv[1] == "-c" && contains(login_commands_, argv[2])) {
+            return Errand::login;
+        }
+        // A command's shell ends by noting its folder, and in read-only mode begins with `confine`.
+        const auto holds = [&](const std::string& mark) {
+            return !argv.empty() && argv.back().find(mark) != std::string::npos;
+        };
+        return holds("pwd -P") || holds(fmt::format("{}/{}", plan_.launch, kConfineProgram))
+                   ? Errand::command
+                   : Errand::chore;
+    }
+
+    bool is_probe(const Strings& argv) const override {
+        return argv.size() == 2 && argv[1] == "-f" &&
+               argv[0].find("/rm-guard/") != std::string::npos;
+    }
+
+    /// The command's own stderr may lead nowhere, so Claude is told with its next hook too.
+    void on_refusal(const std::string& told) override {
+        if (refusals_.size() < kMostToldRefusals) {
+            refusals_.push_back(told);
+        }
+    }
+
+    /// After two minutes Claude moves a command to the background and works on, or finishes. So
+    /// its hooks go unanswered while a command waits for a person.
+    void on_waiting(bool waiting) override {
+        waiting_ = waiting;
+        while (!waiting_ && !held_hooks_.empty()) {
+            const auto [id, hook] = std::move(held_hooks_.front());
+            held_hooks_.pop_front();
+            answer_hook(id, hook);
+        }
+        dismiss_if_done();
+    }
+
 private:
-    bool checks_tools() const { return plan_.mode && plan_.mode != Mode::full; }
+    void send_prompt() {
+        host_.end_start_up();
+        std::string prompt = read_file(site_.folder / "prompt", kMaxPromptBytes).value();
+        host_.show(render_prompt(site_.redactor(prompt)));
+        Json content = Json::array({{{"type", "text"}, {"text", std::move(prompt)}}});
+        if (plan_.summary != SummaryPolicy::off) {
+            content.push_back({{"type", "text"}, {"text", kSummaryRequest}});
+        }
+        // Without `client_composed`, a prompt such as "/clear" would run as a command.
+        send({{"type", "user"},
+              {"client_composed", true},
+              {"message", {{"role", "user"}, {"content", std::move(content)}}}});
+    }
 
     void send(const Json& message) { host_.write(json_line(message)); }
 
@@ -119,49 +153,71 @@ private:
               {"response", {{"subtype", "success"}, {"request_id", id}, {"response", body}}}});
     }
 
-    void refuse(const std::string& id, const std::string& message) {
-        respond(id, {{"behavior", "deny"}, {"message", message}});
-    }
-
-    void on_event(const Json& event) {
-        host_.show(render_event(event));
+    void on_event(Json event) {
         const std::string type = text_at(event, "type");
-        const std::string subtype = text_at(event, "subtype");
         const std::string id = text_at(event, "request_id");
         if (type == "control_request") {
-            on_request(id, member(event, "request"));
-        } else if (type == "control_cancel_request" && asked_.erase(id) > 0) {
-            host_.report(event::Settled{id});
+            return on_request(id, member(event, "request"));
+        }
+        // Before any of it is cut to length, which could leave half a secret.
+        site_.redactor.apply_to(event);
+        host_.show(render_event(event));
+        if (type == "control_response" && !std::exchange(prompted_, true)) {
+            send_prompt();
+        } else if (type == "control_cancel_request") {
+            host_.withdraw(requests_[id]);
+            requests_.erase(id);
         } else if (type == "result") {
             result_ = ending_of(event);
             if (const Usage usage = usage_of(event); usage.input_tokens + usage.output_tokens > 0) {
                 host_.report(event::Spent{usage});
             }
-            if (!tells_state_) {
-                host_.dismiss();
-            }
-        } else if (type == "system" && subtype == "init") {
+            idle_ = !tells_state_;
+            dismiss_if_done();
+        } else if (type == "system") {
+            on_system_event(text_at(event, "subtype"), event);
+        }
+    }
+
+    void on_system_event(const std::string& subtype, const Json& event) {
+        if (subtype == "init") {
             on_turn_begun(event);
-        } else if (type == "system" && subtype == "session_state_changed") {
+        } else if (subtype == "permission_denied") {
+            permissions_.on_denied(event);
+        } else if (subtype == "task_started" && waiting_) {
+            delayed_commands_.insert(text_at(event, "task_id"));
+        } else if (subtype == "task_notification" &&
+                   delayed_commands_.erase(text_at(event, "task_id")) > 0) {
+            dismiss_if_done();
+        } else if (subtype == "session_state_changed") {
             // A result is not the end while subagents work on; going idle after one is.
             tells_state_ = true;
-            if (result_ && text_at(event, "state") == "idle") {
-                host_.dismiss();
-            }
+            idle_ = text_at(event, "state") == "idle";
+            dismiss_if_done();
+        }
+    }
+
+    void dismiss_if_done() {
+        if (result_ && idle_ && !waiting_ && delayed_commands_.empty()) {
+            host_.dismiss();
         }
     }
 
     /// Variables can change Claude's mode and turn off its hooks, so both are verified.
     void on_turn_begun(const Json& init) {
         result_.reset();
-        if (plan_.mode && text_at(init, "permissionMode") != "dontAsk") {
+        const std::string mode =
+            plan_.mode && !plan_.oversight.may_ask(plan_.mode) ? "dontAsk" : "default";
+        if ((plan_.mode || !plan_.oversight.approvals.empty()) &&
+            text_at(init, "permissionMode") != mode) {
             return host_.abort(
-                "claude did not start in the dontAsk mode that the profile needs; "
-                "look for a CLAUDE_CODE_ variable that changes it");
+                fmt::format("claude did not start in the {} mode that the task needs; "
+                            "look for a CLAUDE_CODE_ variable that changes it",
+                            mode));
         }
-        if (checks_tools() && !hooks_work_) {
+        if (plan_.guarded && !hooks_work_) {
             return host_.abort(
-                "claude does not run the keeper's checks, which the profile needs; "
+                "claude does not run the keeper's checks, which the task's restrictions need; "
                 "unset CLAUDE_CODE_SIMPLE, or upgrade claude");
         }
         if (!std::exchange(conversing_, true)) {
@@ -174,9 +230,13 @@ private:
         const Json& input = member(body, "input");
         if (subtype == "hook_callback") {
             hooks_work_ = true;
-            respond(id, hooks_.answer(input));
+            waiting_ ? void(held_hooks_.emplace_back(id, input)) : answer_hook(id, input);
         } else if (subtype == "can_use_tool") {
-            ask(id, text_at(body, "tool_name"), input);
+            requests_[id] = permissions_.ask(body, [this, id, input](const Answer& answer) {
+                respond(id, answer.allow ? Json{{"behavior", "allow"}, {"updatedInput", input}}
+                                         : Json{{"behavior", "deny"},
+                                                {"message", "Refused: " + answer.why}});
+            });
         } else {
             send({{"type", "control_response"},
                   {"response",
@@ -184,27 +244,45 @@ private:
         }
     }
 
-    void ask(const std::string& id, const std::string& tool, const Json& input) {
-        const std::string subject = subject_of(input);
-        if (plan_.mode) {
-            refuse(id, "The task's profile does not allow this.");
-        } else if (first_chars(subject, kMaxAskedChars) != subject) {
-            refuse(id, "This is too long for a person to approve. Use smaller steps.");
+    void answer_hook(const std::string& id, const Json& hook) {
+        const std::string event = text_at(hook, "hook_event_name");
+        Json output{{"hookEventName", event}};
+        Strings context = std::exchange(refusals_, {});
+        if (event == "PreToolUse") {
+            permissions_.before(hook, output);
+            context.push_back(text_at(output, "additionalContext"));
+            context.push_back(plan_.repo ? instructions_.for_file(
+                                               text_at(member(hook, "tool_input"), "file_path"))
+                                         : "");
+        } else if (event == "UserPromptSubmit") {
+            context.push_back(plan_.repo ? instructions_.at_start() : "");
         } else {
-            asked_[id] = input;
-            host_.show("  [waiting for approval]\n");
-            host_.report(event::Asked{id, tool, subject + particulars_of(input, kMaxAskedChars)});
+            permissions_.after(text_at(hook, "tool_use_id"));
         }
+        std::erase(context, "");
+        if (!context.empty()) {
+            output["additionalContext"] = join(context, "\n");
+        }
+        respond(id, {{"hookSpecificOutput", output}});
     }
 
     const Plan& plan_;
     const Site& site_;
     SessionHost& host_;
-    Hooks hooks_{plan_, site_};
+    Strings login_commands_;
+    Permissions permissions_{plan_, site_, host_};
+    Instructions instructions_{site_};
     LineBuffer lines_{kMaxEventBytes};
-    /// The input of each tool call that waits for a person, by request id.
-    std::map<std::string, Json> asked_;
+    /// The keeper's id of each request to a person, by Claude's.
+    StringMap requests_;
+    Strings refusals_;
+    std::deque<std::pair<std::string, Json>> held_hooks_;
+    /// Commands that went to the background while one waited for a person. They may finish.
+    std::set<std::string> delayed_commands_;
     std::optional<event::Ended> result_;
+    bool prompted_ = false;
+    bool waiting_ = false;
+    bool idle_ = false;
     bool tells_state_ = false;
     bool hooks_work_ = false;
     bool conversing_ = false;
@@ -212,8 +290,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Session> open_session(const Plan& plan, const Site& site, SessionHost& host) {
-    return std::make_unique<ClaudeSession>(plan, site, host);
+std::unique_ptr<Session> open_session(const Plan& plan, const Site& site, SessionHost& host,
+                                      Strings login_commands) {
+    return std::make_unique<ClaudeSession>(plan, site, host, std::move(login_commands));
 }
 
 }  // namespace pastor::claude

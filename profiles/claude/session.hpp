@@ -5,6 +5,7 @@
 namespace pastor::claude {
 
 /// Speaks Claude's stream-json protocol for one round.
-std::unique_ptr<Session> open_session(const Plan& plan, const Site& site, SessionHost& host);
+std::unique_ptr<Session> open_session(const Plan& plan, const Site& site, SessionHost& host,
+                                      Strings login_commands);
 
 }  // namespace pastor::claude

@@ -7,7 +7,7 @@ namespace pastor::claude {
 namespace {
 
 constexpr std::size_t kMaxSettingsBytes = 1 << 20;
-constexpr std::array kLoginKeys{"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "model"};
+constexpr std::array kLoginKeys{"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport"};
 
 /// Claude ignores a file that does not parse, and so does this.
 Json read_settings(const fs::path& file) {
@@ -26,23 +26,69 @@ void add_denies(const Json& settings, Json& denies) {
     }
 }
 
+Json users_settings(const StringMap& environment) {
+    const fs::path own = variable(environment, "CLAUDE_CONFIG_DIR");
+    return read_settings((own.empty() ? fs::path(variable(environment, "HOME")) / ".claude" : own) /
+                         "settings.json");
+}
+
+/// The rules that the guard leaves to Claude: those on tools, and all of them when it cannot run.
+Json rules_left_to_claude(const Plan& plan, const Site& site) {
+    const bool no_guard = site.walls.no_guard.has_value();
+    Json rules{{"deny", Json::array()}, {"ask", Json::array()}};
+    for (const Rule& rule : plan.lists.deny) {
+        if (rule.spares_workspace && no_guard) {
+            rules["deny"].push_back(rule.pattern);
+        }
+    }
+    for (const Rule& rule : plan.lists.ask) {
+        if (!names_every_command(rule.pattern) &&
+            (no_guard || tool_of(rule.pattern) != "Bash" || blind_spot_of(rule))) {
+            rules["ask"].push_back(rule.pattern);
+        }
+    }
+    for (const RiskyRule& risky : risky_list()) {
+        if (no_guard && plan.mode != Mode::full && risky.condition == Condition::none) {
+            rules["ask"].push_back(risky.rule.pattern);
+        }
+    }
+    return rules;
+}
+
 }  // namespace
 
-void write_settings(const Plan& plan, const Site& site) {
-    Json settings{{"permissions", {{"deny", Json::array()}}}};
+StringMap variables_in_settings(const StringMap& environment) {
+    StringMap variables;
+    const Json user = users_settings(environment);
+    for (const auto& entry : member(user, "env").items()) {
+        const Json& value = entry.value();
+        variables[entry.key()] = value.is_string() ? value.get<std::string>() : value.dump();
+    }
+    return variables;
+}
+
+Strings write_settings(const Plan& plan, const Site& site) {
+    Json settings{{"permissions", rules_left_to_claude(plan, site)}};
     Json& denies = settings["permissions"]["deny"];
-    if (plan.mode) {
-        fs::path home = variable(site.environment, "CLAUDE_CONFIG_DIR");
-        home = home.empty() ? fs::path(variable(site.environment, "HOME")) / ".claude" : home;
-        const Json user = read_settings(home / "settings.json");
-        for (const char* key : kLoginKeys) {
-            if (member(user, key).is_string()) {
-                settings[key] = user[key];
-            }
+    const Json user = users_settings(site.environment);
+    Strings login_commands;
+    for (const char* key : kLoginKeys) {
+        if (member(user, key).is_string()) {
+            login_commands.push_back(text_at(user, key));
+            settings[key] = user[key];
         }
-        for (const auto& entry : member(user, "env").items()) {
-            if (!plan.env.contains(entry.key())) {
-                settings["env"][entry.key()] = entry.value();
+    }
+    if (plan.mode) {
+        if (member(user, "model").is_string()) {
+            settings["model"] = user["model"];
+        }
+        StringMap all = site.environment;
+        const StringMap stored = variables_in_settings(site.environment);
+        all.insert(stored.begin(), stored.end());
+        for (const auto& [name, value] : stored) {
+            if (!plan.env.contains(name) && !name.ends_with("TMPDIR") &&
+                !is_withheld(name, value, plan, all)) {
+                settings["env"][name] = value;
             }
         }
         add_denies(user, denies);
@@ -52,6 +98,7 @@ void write_settings(const Plan& plan, const Site& site) {
         add_denies(read_settings(site.workdir / ".claude/settings.local.json"), denies);
     }
     write_file(site.folder / kSettingsFile, json_line(settings));
+    return login_commands;
 }
 
 }  // namespace pastor::claude

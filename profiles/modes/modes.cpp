@@ -41,14 +41,15 @@ bool is_pull_request_branch(std::string_view name) {
 
 Objection fetch_objection(Words words) {
     bool remote_named = false;
-    for (std::size_t at = 0; at < words.size(); ++at) {
-        const std::string& word = words[at];
+    for (const std::string& word : words) {
         if (word.starts_with('-')) {
-            at += word == "--depth" || word == "--deepen" ? 1 : 0;
-        } else if (!std::exchange(remote_named, true) && !is_name(word, true)) {
+            continue;
+        }
+        if (!std::exchange(remote_named, true) && !is_name(word, true)) {
             return "fetch from one of the repo's own remotes, by its name";
-        } else if (const auto colon = word.find(':');
-                   colon != std::string::npos && !is_pull_request_branch(word.substr(colon + 1))) {
+        }
+        if (const auto colon = word.find(':');
+            colon != std::string::npos && !is_pull_request_branch(word.substr(colon + 1))) {
             return "a fetch may not move a local ref; read FETCH_HEAD, or fetch into pr-NUMBER";
         }
     }
@@ -88,18 +89,6 @@ Objection git_objection(Words words, const Bounds& bounds) {
         return fmt::format("`{}` is not known to only read", name);
     }
     return reader_objection(*reader, words.subspan(1), bounds);
-}
-
-/// A bare `Bash` or a leading wildcard names no program, so it does not count.
-bool named_by(const Rules& allow, const Strings& words) {
-    const std::string line = join(words, " ") + " ";
-    return std::any_of(allow.begin(), allow.end(), [&](const Rule& rule) {
-        const std::string_view detail = detail_of(rule.pattern);
-        const auto wildcard = std::min(detail.find(":*"), detail.find('*'));
-        const std::string fixed = std::string(trim(detail.substr(0, wildcard))) + " ";
-        return tool_of(rule.pattern) == "Bash" && fixed != " " &&
-               (wildcard == std::string_view::npos ? line == fixed : line.starts_with(fixed));
-    });
 }
 
 Objection command_objection(const Strings& words, const Bounds& bounds, const Rules& allow) {
@@ -156,6 +145,67 @@ Strings without_git_options(Strings words) {
 
 }  // namespace
 
+bool named_by(const Rules& rules, const Strings& words) {
+    const std::string line = join(words, " ") + " ";
+    return std::any_of(rules.begin(), rules.end(), [&](const Rule& rule) {
+        const std::string_view detail = detail_of(rule.pattern);
+        const auto wildcard = std::min(detail.find(":*"), detail.find('*'));
+        const std::string fixed = std::string(trim(detail.substr(0, wildcard))) + " ";
+        return tool_of(rule.pattern) == "Bash" && fixed != " " &&
+               (wildcard == std::string_view::npos ? line == fixed : line.starts_with(fixed));
+    });
+}
+
+bool read_only_if_allowed(std::string_view command_line, const Bounds& bounds, Rules allow) {
+    try {
+        for (const Strings& words : plain_commands(command_line)) {
+            allow.push_back({fmt::format("Bash({}:*)", words[0]), ""});
+        }
+    } catch (const Error&) {
+        return false;
+    }
+    return !read_only_objection(command_line, bounds, allow);
+}
+
+bool only_reads(std::string_view command_line) {
+    return !read_only_objection(command_line, {"/", "/"}, {}) &&
+           command_line.find("fetch") == std::string_view::npos;
+}
+
+bool may_fetch(const Rules& allow) {
+    return named_by(allow, {"git", "fetch"}) ||
+           std::any_of(allow.begin(), allow.end(), [](const Rule& rule) {
+               return names_every_command(rule.pattern) ||
+                      rule.pattern.starts_with("Bash(git fetch");
+           });
+}
+
+Strings programs_of_read_only_mode(const Rules& allow) {
+    Strings names = reader_programs();
+    for (const Rule& rule : allow) {
+        const std::string_view detail = detail_of(rule.pattern);
+        if (const auto name = detail.substr(0, detail.find_first_of(" :*"));
+            tool_of(rule.pattern) == "Bash" && !name.empty() && !contains(name, '/')) {
+            names.emplace_back(name);
+        }
+    }
+    return names;
+}
+
+Objection start_objection(const Strings& words, const Bounds& bounds, const Rules& allow) {
+    if (words[0] != "git") {
+        return find_reader(words[0]) != nullptr || named_by(allow, words)
+                   ? Objection()
+                   : fmt::format("no allow rule names this use of `{}`", words[0]);
+    }
+    if (auto objection = git_objection(Words(words).subspan(1), bounds)) {
+        return objection;
+    }
+    return without_git_options(words)[1] == "fetch" && !may_fetch(allow)
+               ? "no allow rule names `git fetch`"
+               : Objection();
+}
+
 bool only_hands_in(std::string_view command_line) {
     try {
         const auto commands = plain_commands(command_line);
@@ -181,7 +231,8 @@ Objection write_objection(Mode mode, const std::string& path, const Bounds& boun
     }
     const fs::path target = bounds.cwd / path;
     if (mode == Mode::workspace && (path.starts_with('~') || (!lies_within(target, bounds.repo) &&
-                                                              !lies_within(target, "/tmp")))) {
+                                                              !lies_within(target, "/tmp") &&
+                                                              !lies_within(target, bounds.temp)))) {
         return path + " is outside the repo and /tmp";
     }
     return std::nullopt;

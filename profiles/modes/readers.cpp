@@ -40,7 +40,8 @@ constexpr std::array kReaders = std::to_array<Reader>({
     {"git cat-file", "epst", "", ""},
     {"git describe", "", "", "abbrev all always long tags"},
     {"git diff", kHistoryLetters, kHistoryValued, kHistoryOptions},
-    {"git fetch", "nqv", "", "all deepen depth dry-run no-tags prune quiet tags unshallow verbose"},
+    // Not --depth or --prune: they make files beside git's config, where nothing may be written.
+    {"git fetch", "nqv", "", "all dry-run no-tags quiet tags verbose"},
     {"git grep", "chilnpqvwEFILPW", "eABC",
      "and cached count extended-regexp files-with-matches fixed-strings ignore-case line-number "
      "name-only not or word-regexp"},
@@ -74,6 +75,14 @@ bool Reader::permits(std::string_view option) const {
         }
     }
     return true;
+}
+
+Strings reader_programs() {
+    Strings names;
+    for (const Reader& reader : kReaders) {
+        names.emplace_back(reader.name.substr(0, reader.name.find(' ')));
+    }
+    return names;
 }
 
 const Reader* find_reader(std::string_view name) {

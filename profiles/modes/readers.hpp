@@ -23,4 +23,6 @@ struct Reader {
 /// By a name such as "cat" or "git log"; null for a command that is not known to only read.
 const Reader* find_reader(std::string_view name);
 
+Strings reader_programs();
+
 }  // namespace pastor

@@ -14,7 +14,8 @@ constexpr std::array<std::string_view, 5> kSeparators{"&&", "||", "|", ";", "\n"
 
 class WordReader {
 public:
-    explicit WordReader(std::string_view line) : rest_(line) {}
+    WordReader(std::string_view line, std::string_view also_plain)
+        : rest_(line), also_plain_(also_plain) {}
 
     std::vector<Strings> run() {
         std::vector<Strings> commands(1);
@@ -76,7 +77,7 @@ private:
                 text += double_quoted();
             } else if (c == '\\') {
                 text += take("\n") ? "" : std::string(1, next());
-            } else if (stands_for_itself(c, text)) {
+            } else if (stands_for_itself(c, text) || contains(also_plain_, c)) {
                 text += c;
             } else {
                 throw unsupported(c);
@@ -115,10 +116,18 @@ private:
     }
 
     std::string_view rest_;
+    std::string_view also_plain_;
 };
 
 }  // namespace
 
-std::vector<Strings> plain_commands(std::string_view line) { return WordReader(line).run(); }
+std::vector<Strings> plain_commands(std::string_view line, std::string_view also_plain) {
+    return WordReader(line, also_plain).run();
+}
+
+Strings pattern_words(std::string_view pattern) {
+    const auto commands = plain_commands(pattern, "*~?[]{}^=!");
+    return commands.size() == 1 ? commands[0] : throw Error("usage_error", "it is not one command");
+}
 
 }  // namespace pastor

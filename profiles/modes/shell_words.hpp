@@ -8,7 +8,11 @@ namespace pastor {
 ///
 /// This reads only the part of the shell's language in which the words that run are the words
 /// that are written. It throws an `Error` at anything else: a variable, a substitution, a glob,
-/// a redirection to a file, a subshell, a background job.
-std::vector<Strings> plain_commands(std::string_view line);
+/// a redirection to a file, a subshell, a background job. `also_plain` are characters to take as
+/// they stand all the same.
+std::vector<Strings> plain_commands(std::string_view line, std::string_view also_plain = {});
+
+/// The words of a rule's one command, in which `*` and `~` stand as they are. Throws likewise.
+Strings pattern_words(std::string_view pattern);
 
 }  // namespace pastor

@@ -2,13 +2,34 @@
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
+#include "profiles/commands/enforcement.hpp"
+#include "profiles/modes/calls.hpp"
 
 namespace pastor {
 namespace {
 
 class ShellSession : public Session {
 public:
-    explicit ShellSession(SessionHost& host) : host_(host) {}
+    ShellSession(const Plan& plan, const Site& site, SessionHost& host)
+        : plan_(plan), site_(site), host_(host) {}
+
+    /// The whole script is one tool call.
+    void before_start(const std::function<void()>& proceed) override {
+        const std::string script = read_file(site_.folder / "prompt", kMaxPromptBytes).value();
+        const Ruling ruling = rule_on_script(script, plan_.lists, plan_.mode, plan_.oversight);
+        if (ruling.decision == Decision::deny) {
+            host_.audit({Deed::Kind::refused, script, site_.workdir, "Bash", ruling.rule});
+            return host_.abort("the script was refused: " + ruling.rule);
+        }
+        if (ruling.decision == Decision::allow) {
+            return proceed();
+        }
+        host_.ask({"", "Bash", script, site_.workdir, ruling.rule},
+                  [this, proceed](const Answer& answer) {
+                      answer.allow ? proceed()
+                                   : host_.abort("the script was not run: " + answer.why);
+                  });
+    }
 
     void on_output(std::string_view bytes) override { host_.show(bytes); }
     void on_input(const order::Input& input) override { host_.write(input.text + "\n"); }
@@ -17,30 +38,43 @@ public:
         if (wait_status == 0) {
             return {Ending::finished, "", 0};
         }
-        return {Ending::failed, "the command ended with " + describe_exit(wait_status),
+        return {Ending::failed,
+                fmt::format("the command ended with {}{}", describe_exit(wait_status),
+                            last_refusal_.empty() ? "" : "; " + last_refusal_),
                 exit_code_of(wait_status)};
     }
 
+    void on_refusal(const std::string& told) override { last_refusal_ = told; }
+
 private:
+    const Plan& plan_;
+    const Site& site_;
     SessionHost& host_;
+    std::string last_refusal_;
 };
+
+/// Why nothing could hold a script to this rule. One on a tool that a script lacks holds by itself.
+std::optional<std::string> gap_in(const Rule& rule) {
+    if (contains(std::array{"Read", "Edit", "Write"}, tool_of(rule.pattern)) &&
+        !detail_of(rule.pattern).empty()) {
+        return "a script reaches files without that tool";
+    }
+    return blind_spot_of(rule);
+}
 
 }  // namespace
 
 void ShellAdapter::vet(const Setup& setup) const {
-    const auto refuse = [&](const std::string& restriction) {
-        return Error("agent_tools_unsupported",
-                     "agent {} runs plain commands and cannot enforce {}; use an agent that can, "
-                     "or a flock or profile without it",
-                     setup.agent, restriction);
-    };
-    if (!setup.lists.deny.empty()) {
-        const Rule& rule = setup.lists.deny.back();
-        throw refuse(fmt::format("the deny of {} (from {})", rule.pattern, rule.from));
-    }
-    if (setup.mode && setup.mode != Mode::full) {
-        throw refuse(
-            fmt::format("the {} mode of profile {}", name_of(*setup.mode), *setup.profile));
+    for (const Rules* rules : {&setup.lists.deny, &setup.lists.ask}) {
+        for (const Rule& rule : *rules) {
+            const bool denies_all = rules == &setup.lists.deny && names_every_command(rule.pattern);
+            if (const auto gap = denies_all ? "it denies every command" : gap_in(rule)) {
+                throw Error("agent_tools_unsupported",
+                            "agent {} runs plain commands and cannot be held to {}: {}; use "
+                            "another agent, or a flock or profile without that rule",
+                            setup.agent, cite(rule), *gap);
+            }
+        }
     }
 }
 
@@ -52,9 +86,29 @@ void ShellAdapter::plan(const Setup& setup, const std::optional<std::string>& /*
     plan.env.insert({{"TERM", "dumb"}, {"PAGER", "cat"}, {"GIT_PAGER", "cat"}});
 }
 
-std::unique_ptr<Session> ShellAdapter::open(const Plan& /*plan*/, const Site& /*site*/,
+std::vector<Enforcement> ShellAdapter::enforcement(const Setup& setup,
+                                                   const std::optional<Walls>& walls) const {
+    std::vector<Enforcement> held;
+    if (setup.mode == Mode::read_only) {
+        held.push_back({"read-only mode", "the guard's list of programs, and Landlock on writes",
+                        "a script may read whatever your user can"});
+    } else if (setup.mode == Mode::workspace) {
+        held.push_back(
+            {"workspace mode", "the risky list alone", "a script's writes are not confined"});
+    }
+    if (std::any_of(setup.lists.deny.begin(), setup.lists.deny.end(),
+                    [](const Rule& rule) { return tool_of(rule.pattern) != "Bash"; })) {
+        held.push_back(
+            {"denied tools", "a script's having none", "a command may be able to do the same"});
+    }
+    const auto commands = command_enforcement(setup, walls, "");
+    held.insert(held.end(), commands.begin(), commands.end());
+    return held;
+}
+
+std::unique_ptr<Session> ShellAdapter::open(const Plan& plan, const Site& site,
                                             SessionHost& host) const {
-    return std::make_unique<ShellSession>(host);
+    return std::make_unique<ShellSession>(plan, site, host);
 }
 
 }  // namespace pastor

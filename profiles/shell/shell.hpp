@@ -11,7 +11,8 @@ public:
     void vet(const Setup& setup) const override;
     void plan(const Setup& setup, const std::optional<std::string>& conversation,
               Plan& plan) const override;
-    std::vector<Enforcement> enforcement(const Setup& /*setup*/) const override { return {}; }
+    std::vector<Enforcement> enforcement(const Setup& setup,
+                                         const std::optional<Walls>& walls) const override;
     std::unique_ptr<Session> open(const Plan& plan, const Site& site,
                                   SessionHost& host) const override;
 };

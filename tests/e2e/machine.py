@@ -75,6 +75,7 @@ class Machine:
         self.add_to_login(
             f'export PATH="{os.environ["AGENTS"]}:$PATH"',
             "export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+            "export CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR=1",
         )
         if model:
             self.add_to_login(f"export ANTHROPIC_BASE_URL={model.url} ANTHROPIC_AUTH_TOKEN=made-up")
@@ -87,6 +88,8 @@ class Machine:
         for name, text in {"README": "An app.\n", **(files or {})}.items():
             (repo / name).parent.mkdir(parents=True, exist_ok=True)
             (repo / name).write_text(text)
+        git(repo, "config", "user.name", "Test")
+        git(repo, "config", "user.email", "test@example.invalid")
         git(repo, "add", ".")
         git(repo, "commit", "-qm", "Begin")
         git(repo, "push", "-q", "origin", "HEAD:main")

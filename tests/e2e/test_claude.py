@@ -41,7 +41,7 @@ def test_a_permission_request_blocks_until_it_is_answered(world, agent_box):
     task = world.start("Make two files", *APP)
 
     assert "Bash(touch approved)" in world.event("task.blocked", task)["detail"]["question"]
-    assert world.task(task)["approval"] == {"tool": "Bash", "detail": "touch approved"}
+    assert world.task(task)["approval"].items() >= {("tool", "Bash"), ("detail", "touch approved")}
     assert not (repo / "approved").exists()
     world.pastor("task", "approve", task)
 
@@ -125,7 +125,7 @@ def test_resume_continues_a_stale_task_under_its_old_denies_and_any_new(world, a
         3600,
     )
     assert "walrus" in json.dumps(world.model.log("request")[-1]["body"])
-    assert world.read(task).count("has been denied") >= 2
+    assert world.read(task).count("denied by Bash(touch") >= 2
     assert {path.name for path in repo.iterdir()} == {".git", "README", "notes", "pid", "free"}
 
 

@@ -1,5 +1,7 @@
 """Checking the config, and editing it while the head runs."""
 
+import json
+
 import pytest
 
 DESK = '[[machine]]\nname = "desk"\nlocal = true\n'
@@ -46,8 +48,9 @@ def test_a_broken_edit_keeps_the_last_good_config_and_shows_in_status(world, res
 
     status = world.pastor("status")
     assert "the last good config is in force" in status and "pastor.toml:2: error" in status
-    refused = world.attempt("task", "run", "--agent", "shell", "true")
-    assert "the last good config" in refused.stderr and "WebFetch" in refused.stderr
+    started = world.attempt("task", "run", "--agent", "shell", "true", "--json")
+    assert "the last good config" in started.stderr
+    assert json.loads(started.stdout)["spec"]["deny"] == ["WebFetch"]
 
     world.configure("")
     assert world.json("status")["config"]["ok"]

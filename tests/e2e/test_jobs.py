@@ -203,14 +203,15 @@ def test_job_tasks_have_slots_of_their_own(world):
     assert [entry["id"] for entry in world.json("queue")] == [4]
 
 
+MUTE = 'profiles.mute.deny = ["Bash"]'
 FLEET = "".join(
     f'[[machine]]\nname = "{name}"\nlocal = true\nenv = {{ NAME = "{name}" }}\n{extra}\n'
-    for name, extra in (("a", 'tags = ["x"]'), ("b", 'tags = ["x"]'), ("c", 'profile = "review"'))
+    for name, extra in (("a", 'tags = ["x"]'), ("b", 'tags = ["x"]'), ("c", 'profile = "mute"'))
 )
 
 
 def test_each_runs_on_every_matching_machine_and_ends_with_one_table(world):
-    world.configure(flock=FLEET)
+    world.configure(MUTE, FLEET)
     each = ("task", "run", "--each", "--wait", "--agent", "shell")
     result = world.attempt(*each, 'test "$NAME" = a')
     assert result.returncode == 1
@@ -220,12 +221,12 @@ def test_each_runs_on_every_matching_machine_and_ends_with_one_table(world):
         ["b", "fail", "t-2"],
         ["c", "fail", "t-3"],
     ]
-    assert "cannot enforce" in result.stdout
+    assert "cannot be held to Bash" in result.stdout
     assert [copy["machine"] for copy in world.json(*each, "--tag", "x", "true")] == ["a", "b"]
 
 
 def test_copies_that_are_still_queued_at_the_next_run_expire(world):
-    world.configure(flock=FLEET)
+    world.configure(MUTE, FLEET)
     world.job("check", CLOCK, shell("true", each_machine=True, tags=["x"]))
     world.pastor("machine", "cordon", "b")
     world.pastor("job", "run", "check")

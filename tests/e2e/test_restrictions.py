@@ -222,7 +222,11 @@ def test_a_claude_that_does_not_run_the_keepers_checks_is_stopped(world, agent_b
 @pytest.mark.parametrize(
     "flags, code",
     [
-        (["--agent", "shell"], "agent_tools_unsupported"),
+        (["--agent", "shell", "--deny", "Bash(cd:*)"], "agent_tools_unsupported"),
+        (
+            ["--approvals=all", "--agent-arg=--dangerously-skip-permissions"],
+            "profile_args_conflict",
+        ),
         (["--agent", "codex"], "unknown_agent"),
         (["--profile", "unrestricted"], "profile_not_allowed"),
         (["--agent-arg", "--bare"], "profile_args_conflict"),

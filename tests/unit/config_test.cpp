@@ -65,6 +65,10 @@ TEST_CASE("each mistake is an error at its line, in words that name it") {
     };
     const std::vector<Case> cases{
         {"[defaults]\ndeny = \"Edit\"", "", 2, "must be a list"},
+        {"[defaults]\napprovals = \"riskey\"", "", 2, "risky"},
+        {"[defaults]\napproval_timeout = \"30d\"", "", 2, "14 days"},
+        {"[defaults]\npass_env = [\"AWS_*\"]", "", 2, "wildcard"},
+        {"[audit]\nsyslog = \"host\"", "", 2, "udp://"},
         {"[defaults]\ndeny = [\"git push\"]", "", 2, "Bash(git push:*)"},
         {"[defaults]\ndeny = [\"Bash(a) Edit\"]", "", 2, "one pair of brackets"},
         {"[defaults]\ndeny = [\"Bash(git push:*\"]", "", 2, "one pair of brackets"},

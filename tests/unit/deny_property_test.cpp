@@ -75,7 +75,12 @@ void add_denies(const Config& config, const Task& task, Strings& denies) {
 
 void assert_holds(const Plan& plan, const Strings& denies) {
     for (const auto& pattern : denies) {
-        RC_ASSERT(plan.kind == "claude");
+        RC_ASSERT(plan.guarded);
+        RC_ASSERT(contains(patterns_of(plan.lists.deny), pattern));
+        // The guard alone holds a script to its denies, and anyone to the built-in one of rm.
+        if (plan.kind != "claude" || pattern == "Bash(rm -rf:*)") {
+            continue;
+        }
         RC_ASSERT(contains(plan.argv, "--disallowedTools=" + pattern));
         RC_ASSERT(!contains(plan.argv, "--allowedTools=" + pattern));
         for (const char* lifts : {"--", "--bare", "--settings={}", "--name"}) {
@@ -107,7 +112,7 @@ TEST_CASE("nothing lifts a deny") {
 
         const Config edited = some_config();
         head.ledger.set_config(edited);
-        if (accepted([&] { actions::retry(head.ledger, 1); })) {
+        if (accepted([&] { actions::retry(head.ledger, 1, "user"); })) {
             Strings today;
             add_denies(edited, task, today);
             assert_holds(head.starts.back().plan, today);

@@ -1,6 +1,5 @@
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
-#include "core/base/redact.hpp"
 #include "core/jobs/prompts.hpp"
 #include "core/jobs/schedule.hpp"
 #include "tests/unit/support.hpp"
@@ -140,13 +139,6 @@ TEST_CASE("an env file's error gives the line's number and not its text") {
           StringMap{{"A", "x \\n"}, {"B", "x\ny"}, {"C", ""}});
     CHECK_THROWS_WITH(parse_env_file("f", "\nA=\"secret"),
                       Catch::StartsWith("f:2:") && !Catch::Contains("secret"));
-}
-
-TEST_CASE("redaction takes known values and token shapes, and leaves words that resemble them") {
-    CHECK(redact("abc abcd task-list-of-many-more-words sk-short (sk-ant-0123456789stuvwxyz)",
-                 {{"A", "abc"}, {"B", "abcd"}}) ==
-          "abc [redacted:B] task-list-of-many-more-words sk-short ([redacted])");
-    CHECK(redact("a\n-----BEGIN KEY-----\nxyz\n-----END KEY-----\nb", {}) == "a\n[redacted]\nb");
 }
 
 }  // namespace pastor::test

@@ -30,7 +30,7 @@ TEST_CASE("read-only mode passes only what is known to read the repo") {
 
     for (const char* line :
          {"git log --format='%h %s' -n5 -- sub", "git -C . --no-pager diff -U10 a..b",
-          "cd . && ls -la sub", "git fetch --depth 1 origin pull/7/head:pr-7",
+          "cd . && ls -la sub", "git fetch --no-tags origin pull/7/head:pr-7",
           "grep -rn 'a.*b' . | sort -u | head -20", "make test V=1", "date"}) {
         INFO(line);
         CHECK(passes(line));

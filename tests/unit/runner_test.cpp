@@ -26,6 +26,40 @@ TEST_CASE("the pane is plain lines, however the bytes are cut") {
     }
 }
 
+TEST_CASE("the pane shows no part of a secret, wherever the bytes or a long line are cut") {
+    const std::string token = "ghp_" + std::string(36, 'Z');
+    for (std::size_t before = 8130; before < 8200; before += 3) {
+        Pane pane({});
+        pane.redact_with(Redactor(StringMap{{"KEY", "QQQQ-QQQQ"}}));
+        std::string seen;
+        for (const char c :
+             std::string(before, ' ') + "QQQQ-QQQQ " + token + " a://b:WWWW@c end\n") {
+            pane.feed({&c, 1});
+            seen += pane.take();
+            if (c != ' ') {
+                const std::string tail = pane.tail();
+                CHECK((tail.find("QQQQ") == std::string::npos && !contains(tail, 'Z') &&
+                       !contains(tail, 'W')));
+            }
+        }
+        CHECK(trim(seen) == "[redacted:KEY] [redacted] a://b:[redacted]@c end");
+    }
+}
+
+TEST_CASE("past a round's allowance programs are counted, and refusals are still listed") {
+    Deeds deeds(150);
+    for (const char* command : {"cc a.c", "cc b.c", "cc c.c", "cc d.c", "ld"}) {
+        deeds.add({Deed::Kind::program, command});
+    }
+    deeds.add({Deed::Kind::refused, std::string(16'010, 'x')});
+    Strings commands;
+    for (const Deed& deed : deeds.take().deeds) {
+        commands.emplace_back(last_chars(deed.command, 17));
+    }
+    CHECK(commands == Strings{"cc a.c", "cc b.c", "x [10 more bytes]", "cc ×2, ld ×1"});
+    CHECK(deeds.empty());
+}
+
 TEST_CASE("a very long line is handed over in whole characters") {
     Pane pane({});
     std::string taken;

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+
+#include "core/config/config.hpp"
+
+namespace pastor {
+
+/// How closely a task is watched, and when a person is asked. Layers only add to it.
+struct Oversight {
+    /// Every value that a layer gave. With both `all` and `refuse`, a person is asked about what
+    /// is allowed, and the rest is refused.
+    std::set<Approvals> approvals;
+    std::optional<Seconds> approval_timeout;
+    bool guard_required = false;
+
+    void add(const Layer& layer);
+    void add(const Oversight& other);
+
+    bool asks_about_all() const { return approvals.contains(Approvals::all); }
+    /// Whether what is risky or not allowed is refused without asking. `mode` is the profile's.
+    bool refuses(const std::optional<Mode>& mode) const {
+        return approvals.empty() ? mode.has_value() : approvals.contains(Approvals::refuse);
+    }
+    bool may_ask(const std::optional<Mode>& mode) const {
+        return asks_about_all() || !refuses(mode);
+    }
+    /// How long a request waits for its answer.
+    Seconds patience() const { return approval_timeout.value_or(std::chrono::hours(12)); }
+    /// "risky", "all", "refuse" or "all, refuse".
+    std::string approvals_name(const std::optional<Mode>& mode) const;
+
+    bool operator==(const Oversight&) const = default;
+};
+PASTOR_JSON(Oversight);
+
+}  // namespace pastor

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "profiles/commands/act.hpp"
+#include "profiles/commands/scene.hpp"
+
+// What a git command does beyond what its words say. Each asks the repo, and needs `scene.senses`.
+namespace pastor {
+
+/// Adds the options that a push has through the repo's config, or by naming a tag.
+void add_implied_options(Act& push, const Scene& scene);
+
+/// Whether git would guess at a mistyped subcommand and run its guess, which no guard would see.
+bool would_guess_subcommand(const Act& act, const Scene& scene);
+
+/// Whether an amend, rebase, reset or forced branch change would drop a commit that the task did
+/// not make, or that has been pushed.
+bool drops_others_commits(const Act& act, const Scene& scene);
+
+}  // namespace pastor

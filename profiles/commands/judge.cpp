@@ -1,0 +1,127 @@
+#include "profiles/commands/judge.hpp"
+
+#include <fmt/core.h>
+
+#include "profiles/commands/deletion.hpp"
+#include "profiles/commands/git.hpp"
+
+namespace pastor {
+namespace {
+
+CommandPattern pattern_of(const Rule& rule) {
+    const std::string_view detail = detail_of(rule.pattern);
+    return CommandPattern(detail.empty() ? "*" : detail);
+}
+
+}  // namespace
+
+std::string refusal_of(const Ruling& ruling) {
+    return ruling.decision == Decision::deny
+               ? "denied by " + ruling.rule
+               : fmt::format("it needs a person's approval, and this task may not ask for one: {}",
+                             ruling.rule);
+}
+
+Judge::Judge(const Lists& lists, const std::optional<Mode>& mode) {
+    for (const Rule& rule : lists.deny) {
+        add(Decision::deny, rule, Condition::none);
+    }
+    for (const Rule& rule : lists.ask) {
+        add(Decision::ask, rule, Condition::none);
+    }
+    if (mode != Mode::full) {
+        for (const RiskyRule& risky : risky_list()) {
+            add(Decision::ask, risky.rule, risky.condition);
+        }
+    }
+}
+
+void Judge::add(Decision decision, const Rule& rule, Condition condition) {
+    // A bare `Bash` is about the tool, and is settled before any command starts.
+    if (tool_of(rule.pattern) == "Bash" && !names_every_command(rule.pattern)) {
+        Clause clause{decision, rule, condition, pattern_of(rule)};
+        auto& clauses = clauses_[clause.pattern.program()];
+        clauses.push_back(std::move(clause));
+    }
+}
+
+bool Judge::concerns(const std::string& program) const {
+    return clauses_.contains(program.starts_with("git-") ? "git" : program) ||
+           clauses_.contains("");
+}
+
+Strings Judge::programs() const {
+    Strings names = keys_of(clauses_);
+    std::erase(names, "");
+    return names;
+}
+
+Ruling Judge::rule_on(const Strings& words, const Scene& scene) const {
+    if (!concerns(words[0])) {
+        return {};
+    }
+    Act act = act_of(words);
+    if (act.program == "rm" && act.operands.empty()) {
+        return {};  // It does nothing. Claude tries its wrapper of rm this way before each command.
+    }
+    if (act.program == "git" && scene.senses) {
+        if (would_guess_subcommand(act, scene)) {
+            return {Decision::deny,
+                    "the guard, since git would guess which command is meant; spell it in full"};
+        }
+        if (!act.operands.empty() && act.operands[0].text == "push") {
+            add_implied_options(act, scene);
+        }
+    }
+    const std::string line = join(words, " ");
+    Ruling strictest;
+    for (const auto& found : {clauses_.find(act.program), clauses_.find("")}) {
+        if (found == clauses_.end()) {
+            continue;
+        }
+        for (const Clause& clause : found->second) {
+            if (clause.decision > strictest.decision && clause.pattern.matches(act, line, scene)) {
+                Ruling ruling = apply(clause, act, words, scene);
+                strictest = ruling.decision > strictest.decision ? std::move(ruling) : strictest;
+            }
+        }
+    }
+    return strictest;
+}
+
+Ruling Judge::apply(const Clause& clause, const Act& act, const Strings& words,
+                    const Scene& scene) {
+    Ruling ruling{clause.decision,
+                  cite(clause.rule),
+                  {},
+                  clause.condition != Condition::none || clause.rule.spares_workspace};
+    if (clause.condition == Condition::drops_others_commits) {
+        ruling.rule += ", which spares the task's own unpushed commits";
+        return !scene.senses || drops_others_commits(act, scene) ? ruling : Ruling{};
+    }
+    if (clause.rule.spares_workspace) {
+        ruling.rule += ", which spares only what is inside the workspace and $TMPDIR";
+        return targets_outside(act, words, scene).empty() ? Ruling{} : ruling;
+    }
+    if (clause.condition == Condition::deletes_outside) {
+        auto targets = targets_outside(act, words, scene);
+        std::erase_if(targets, [&](const fs::path& target) {
+            std::error_code failure;
+            return scene.senses &&
+                   fs::symlink_status(target, failure).type() == fs::file_type::not_found;
+        });
+        ruling.notes = scene.senses ? describe_targets(targets) : Strings{};
+        return targets.empty() ? Ruling{} : ruling;
+    }
+    if (clause.decision == Decision::ask && act.program == "rm" && scene.senses) {
+        const Scene nothing_own{{}, {}, scene.home, scene.cwd, scene.senses};
+        ruling.notes = describe_targets(targets_outside(act, words, nothing_own));
+    }
+    return ruling;
+}
+
+std::optional<std::string> blind_spot_of(const Rule& rule) {
+    return tool_of(rule.pattern) == "Bash" ? pattern_of(rule).blind_spot() : std::nullopt;
+}
+
+}  // namespace pastor

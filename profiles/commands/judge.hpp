@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/policy/lists.hpp"
+#include "profiles/commands/pattern.hpp"
+#include "profiles/commands/risky.hpp"
+
+namespace pastor {
+
+/// From the mildest.
+enum class Decision { allow, ask, deny };
+constexpr auto names(Decision) { return std::array{"allow", "ask", "deny"}; }
+
+struct Ruling {
+    Decision decision = Decision::allow;
+    /// In words, with the layer that it came from. Empty for an allow.
+    std::string rule = {};
+    /// For a deletion, what is there now.
+    Strings notes = {};
+    /// It depends on how files or the repo stand, and not on the words alone.
+    bool conditional = false;
+};
+
+/// Why something that got this ruling is refused, when nobody is asked.
+std::string refusal_of(const Ruling& ruling);
+
+/// Holds one program start against the `Bash(…)` denies and asks, and the risky list.
+class Judge {
+public:
+    Judge(const Lists& lists, const std::optional<Mode>& mode);
+
+    /// `words` are the program's bare name and its arguments.
+    Ruling rule_on(const Strings& words, const Scene& scene) const;
+
+    /// False if no rule could match a program of this name.
+    bool concerns(const std::string& program) const;
+
+    /// The programs that rules name.
+    Strings programs() const;
+
+private:
+    struct Clause {
+        Decision decision;
+        Rule rule;
+        Condition condition;
+        CommandPattern pattern;
+    };
+
+    void add(Decision decision, const Rule& rule, Condition condition);
+    static Ruling apply(const Clause& clause, const Act& act, const Strings& words,
+                        const Scene& scene);
+
+    /// By program, denies first. Those under "" may match any.
+    std::map<std::string, std::vector<Clause>, std::less<>> clauses_;
+};
+
+/// Why the guard cannot hold all of a rule on commands; nothing if it can.
+std::optional<std::string> blind_spot_of(const Rule& rule);
+
+}  // namespace pastor

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/config/config.hpp"
+
+namespace pastor {
+
+/// What must also be so for a command of the risky list to be risky.
+enum class Condition { none, deletes_outside, drops_others_commits };
+
+struct RiskyRule {
+    Rule rule;
+    Condition condition;
+};
+
+/// What every guarded task outside `full` mode needs a person's approval for.
+const std::vector<RiskyRule>& risky_list();
+
+}  // namespace pastor

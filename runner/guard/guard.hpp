@@ -1,0 +1,68 @@
+#pragma once
+
+#include "profiles/commands/judge.hpp"
+#include "runner/guard/agents_own.hpp"
+#include "runner/guard/read_only.hpp"
+
+namespace pastor {
+
+/// Rules on every program that a round starts, however it came to be started.
+class Guard {
+public:
+    struct Round {
+        const Plan& plan;
+        const Site& site;
+        const Judge& judge;
+        const Lookout& lookout;
+        SessionHost& host;
+        Session& session;
+    };
+
+    Guard(Loop& loop, Fd listener, const Round& round);
+
+    void end_start_up() { own_.end_start_up(); }
+
+    /// Lets each of these commands start once without a second question. It replaces the last.
+    void grant(std::vector<Strings> commands) { grants_ = std::move(commands); }
+
+private:
+    /// What a person said yes to. It covers the wrappers that pass the same words along.
+    struct Leave {
+        std::string rule;
+        Strings arguments;
+    };
+    struct Waiting {
+        std::string request;
+        std::unique_ptr<Watch> exit;
+    };
+
+    Strings watched_programs() const;
+    void on_notice(const Notice& notice);
+    void decide(Start& start);
+    Ruling rule_on(Start& start);
+    std::optional<Strings> git_above(Start& start);
+    bool take_grant(const Start& start);
+    bool has_leave(Start& start, const Ruling& ruling) const;
+
+    void let_through(Start& start);
+    void refuse(Start& start, const std::string& why, bool audited);
+    void ask(Start& start, const Ruling& ruling);
+    void on_answer(const Notice& notice, const Strings& argv, const Programs::Version& version,
+                   const std::string& rule, const Answer& answer);
+    void stop_waiting(std::uint64_t notice);
+    Deed deed_of(const Start& start) const;
+
+    Loop& loop_;
+    Round round_;
+    AgentsOwn own_;
+    std::optional<ReadOnlyStarts> read_only_;
+    Programs programs_;
+    std::vector<Strings> grants_;
+    std::map<ProcessIdentity, Leave> leaves_;
+    std::map<std::uint64_t, Waiting> waiting_;
+    /// A search of the PATH tries the same command again in each folder that has it.
+    std::pair<pid_t, Strings> last_refused_;
+    Listener listener_;
+};
+
+}  // namespace pastor

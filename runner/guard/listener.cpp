@@ -1,0 +1,54 @@
+#include "runner/guard/listener.hpp"
+
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+namespace pastor {
+namespace {
+
+// Since Linux 6.6: hand the CPU straight to the other side, which is all that either waits for.
+constexpr unsigned long kSetFlags = SECCOMP_IOW(4, __u64);
+constexpr unsigned long kSyncWakeUp = 1;
+
+}  // namespace
+
+Listener::Listener(Loop& loop, Fd fd, std::function<void(const Notice&)> heard)
+    : fd_(std::move(fd)), heard_(std::move(heard)) {
+    ::ioctl(fd_.get(), kSetFlags, kSyncWakeUp);
+    watch_.emplace(loop, duplicate(fd_.get()), [this] { hear(); });
+}
+
+void Listener::hear() {
+    // Receiving blocks, whatever the descriptor's flags say.
+    pollfd state{fd_.get(), POLLIN, 0};
+    ::poll(&state, 1, 0);
+    seccomp_notif request{};
+    if ((state.revents & POLLHUP) != 0) {
+        return watch_.reset();
+    }
+    if ((state.revents & POLLIN) == 0 ||
+        ::ioctl(fd_.get(), SECCOMP_IOCTL_NOTIF_RECV, &request) != 0) {
+        return;
+    }
+    const bool relative = request.data.nr == SYS_execveat;
+    const auto* arguments = &request.data.args[relative ? 1 : 0];
+    heard_({request.id, static_cast<pid_t>(request.pid), request.data.arch == seccomp_arch_native(),
+            relative ? static_cast<int>(request.data.args[0]) : AT_FDCWD, arguments[0],
+            arguments[1], arguments[2]});
+}
+
+void Listener::let_through(const Notice& notice) const {
+    seccomp_notif_resp response{notice.id, 0, 0, SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+    ::ioctl(fd_.get(), SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+void Listener::fail(const Notice& notice, int error) const {
+    seccomp_notif_resp response{notice.id, 0, -error, 0};
+    ::ioctl(fd_.get(), SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+}  // namespace pastor

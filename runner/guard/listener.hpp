@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+
+#include "core/base/loop.hpp"
+
+namespace pastor {
+
+/// A thread that waits in `execve` or `execveat`. Addresses are in its own memory.
+struct Notice {
+    std::uint64_t id = 0;
+    pid_t thread = 0;
+    /// False for a 32-bit call, whose arguments are laid out differently.
+    bool native = true;
+    int folder = 0;
+    std::uint64_t path = 0;
+    std::uint64_t argv = 0;
+    std::uint64_t environment = 0;
+};
+
+/// The keeper's end of the seccomp filter.
+class Listener {
+public:
+    Listener(Loop& loop, Fd fd, std::function<void(const Notice&)> heard);
+
+    /// These do nothing if the thread has gone.
+    void let_through(const Notice& notice) const;
+    void fail(const Notice& notice, int error) const;
+
+private:
+    void hear();
+
+    Fd fd_;
+    std::function<void(const Notice&)> heard_;
+    std::optional<Watch> watch_;
+};
+
+}  // namespace pastor

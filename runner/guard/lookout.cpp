@@ -1,0 +1,76 @@
+#include "runner/guard/lookout.hpp"
+
+#include <unistd.h>
+
+#include "core/base/process.hpp"
+#include "runner/walls/layout.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr Seconds kGitPatience{5};
+
+}  // namespace
+
+Lookout::Lookout(const Plan& plan, const Site& site)
+    : site_(site),
+      workspace_(fs::canonical(site.workdir)),
+      home_(fs::weakly_canonical(variable(site.environment, "HOME"))),
+      task_began_(current_time() - plan.age),
+      // The system's first, since a task may be able to replace one in its user's home.
+      git_(find_program("git", "/usr/bin:/usr/local/bin:" + variable(site.environment, "PATH"))) {
+    if (!repo_root_of(workspace_)) {
+        return;
+    }
+    const auto ask = [&](const Strings& arguments) {
+        return ask_git(arguments, site.environment, workspace_).value_or("");
+    };
+    helpers_ = GitHelpers(ask({"config", "--list", "-z"}), site.environment);
+    if (plan.age == Seconds(0) && plan.mode != Mode::read_only) {
+        earlier_commits_ = split(ask({"rev-parse", "HEAD", "--branches"}), '\n');
+    }
+}
+
+std::optional<std::string> Lookout::ask_git(const Strings& arguments, const StringMap& environment,
+                                            const fs::path& cwd) const {
+    if (!git_) {
+        return std::nullopt;
+    }
+    Spawn request{{own_executable(), "sealed", *git_}, {}, cwd};
+    request.argv.insert(request.argv.end(), arguments.begin(), arguments.end());
+    for (const auto& [name, value] : environment) {
+        if ((name.starts_with("GIT_") && !name.starts_with("GIT_TRACE")) ||
+            contains(std::array{"HOME", "XDG_CONFIG_HOME", "PATH"}, name) ||
+            std::any_of(arguments.begin(), arguments.end(), [&, &named = name](const auto& word) {
+                return word.ends_with("=" + named) && !named.starts_with("LD_");  // --config-env
+            })) {
+            request.environment[name] = value;
+        }
+    }
+    request.environment["GIT_OPTIONAL_LOCKS"] = "0";
+    Captured answer = capture(std::move(request), kGitPatience);
+    return answer.succeeded ? std::optional(std::move(answer.output)) : std::nullopt;
+}
+
+Scene Lookout::scene_of(Start& start) const {
+    const fs::path cwd = start.caller.cwd();
+    return {workspace_, site_.temp, home_, cwd,
+            Scene::Senses{task_began_, &earlier_commits_,
+                          [&start](const std::string& path) { return start.caller.locate(path); },
+                          [this, &start](const Strings& arguments) {
+                              return ask_git(arguments, start.environment(), start.caller.cwd());
+                          }}};
+}
+
+Scene Lookout::scene_at(const fs::path& cwd) const {
+    const auto locate = [cwd](const std::string& path) {
+        return Caller(::getpid()).locate(cwd / path);
+    };
+    const auto git = [this, cwd](const Strings& arguments) {
+        return ask_git(arguments, site_.environment, cwd);
+    };
+    return {workspace_, site_.temp, home_, cwd,
+            Scene::Senses{task_began_, &earlier_commits_, locate, git}};
+}
+
+}  // namespace pastor

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "profiles/adapter.hpp"
+#include "profiles/commands/scene.hpp"
+#include "runner/guard/git_helpers.hpp"
+#include "runner/guard/start.hpp"
+
+namespace pastor {
+
+/// Looks at the machine for the judge, and remembers how the repo stood before the round began.
+class Lookout {
+public:
+    Lookout(const Plan& plan, const Site& site);
+
+    /// The scene is good for as long as `start` is.
+    Scene scene_of(Start& start) const;
+
+    /// For a command that has yet to be started.
+    Scene scene_at(const fs::path& cwd) const;
+
+    const GitHelpers& git_helpers() const { return helpers_; }
+
+private:
+    std::optional<std::string> ask_git(const Strings& arguments, const StringMap& environment,
+                                       const fs::path& cwd) const;
+
+    const Site& site_;
+    fs::path workspace_;
+    fs::path home_;
+    Time task_began_;
+    std::optional<fs::path> git_;
+    Strings earlier_commits_;
+    GitHelpers helpers_;
+};
+
+}  // namespace pastor

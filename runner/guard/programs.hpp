@@ -1,0 +1,67 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <tuple>
+
+#include "runner/guard/caller.hpp"
+
+namespace pastor {
+
+/// One program that a start would run. A script comes with its interpreter, and the loader or an
+/// interpreter with the program that it is given.
+struct Guise {
+    fs::path file;
+    /// Every name that it goes by: as it was called, as its file is named, and `genuine`.
+    Strings names;
+    /// The installed programs that it is, byte for byte.
+    Strings genuine;
+    Strings arguments;
+
+    Strings words_as(const std::string& name) const;
+    bool is(std::string_view program) const { return contains(genuine, program); }
+};
+
+/// Tells what a file really is, by comparing it with the programs that were installed when the
+/// round began.
+class Programs {
+public:
+    Programs(const Strings& names, std::string_view search_path);
+
+    /// The first is `file` itself.
+    std::vector<Guise> guises_of(const Caller& caller, const Fd& file, const std::string& path,
+                                 const Strings& argv);
+
+    /// Whether a running process is the installed program `name`.
+    bool runs(pid_t process, std::string_view name);
+
+    /// Changes whenever the file does.
+    using Version = std::tuple<dev_t, ino_t, off_t, time_t, long>;
+    static Version version_of(const Fd& file);
+
+private:
+    struct Installed {
+        std::string name;
+        fs::path path;
+        Version version;
+    };
+    struct Facts {
+        fs::path path;
+        Strings genuine;
+        /// The words after `#!`.
+        Strings interpreter;
+    };
+
+    const Facts& facts_of(const Fd& file);
+    void add_guises(const Caller& caller, const Fd& file, const std::string& path,
+                    const Strings& argv, std::vector<Guise>& guises);
+
+    void add_script(const Caller& caller, const Guise& interpreter, std::vector<Guise>& guises);
+
+    /// By size.
+    std::multimap<off_t, Installed> installed_;
+    std::map<Version, Facts> known_;
+    Facts fleeting_;
+};
+
+}  // namespace pastor

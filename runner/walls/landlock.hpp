@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/base/text.hpp"
+
+// Limits on this process and all that it starts. Each throws an `Error` if it cannot be set.
+namespace pastor {
+
+/// Throws what `limit_writes` would on this kernel, and limits nothing.
+void require_write_limits();
+
+/// Nothing may be written, made or removed but at or below those of `paths` that exist.
+void limit_writes(const Strings& paths);
+
+/// No process outside may be signalled or traced.
+void limit_signals();
+
+}  // namespace pastor

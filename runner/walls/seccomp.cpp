@@ -1,0 +1,98 @@
+#include "runner/walls/seccomp.hpp"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <memory>
+
+#include "core/base/error.hpp"
+#include "core/base/text.hpp"
+
+namespace pastor {
+namespace {
+
+using Filter = std::unique_ptr<void, decltype(&seccomp_release)>;
+
+void check(int result) {
+    if (result < 0) {
+        errno = -result;
+        throw system_failure("build a seccomp filter");
+    }
+}
+
+/// A call through an ABI that the filter does not know kills its thread.
+Filter new_filter() {
+    Filter filter(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
+    check(filter ? 0 : -ENOMEM);
+    if (seccomp_arch_native() == SCMP_ARCH_X86_64) {
+        check(seccomp_arch_add(filter.get(), SCMP_ARCH_X86));
+    }
+    return filter;
+}
+
+/// Not through libseccomp, whose 2.5 cannot pass the flag that keeps signals from ending a wait.
+int load(const Filter& filter, unsigned long flags) {
+    const Fd memory(::memfd_create("filter", MFD_CLOEXEC));
+    check(seccomp_export_bpf(filter.get(), memory.get()));
+    ::lseek(memory.get(), 0, SEEK_SET);
+    std::string code = read_all(memory.get(), 1 << 20, "the filter");
+    sock_fprog program{static_cast<unsigned short>(code.size() / sizeof(sock_filter)),
+                       reinterpret_cast<sock_filter*>(code.data())};
+    ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    return static_cast<int>(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                                      flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program));
+}
+
+void require_readable_children() {
+    const auto scope = read_file("/proc/sys/kernel/yama/ptrace_scope", 100);
+    if (scope && trim(*scope) >= (::geteuid() == 0 ? "3" : "2")) {
+        throw Error("unsupported",
+                    "kernel.yama.ptrace_scope is {}, which hides a task's commands from its "
+                    "keeper; set it to 1",
+                    trim(*scope));
+    }
+}
+
+}  // namespace
+
+Fd report_program_starts() {
+    require_readable_children();
+    if (seccomp_api_get() < 5) {
+        throw Error("unsupported",
+                    "seccomp's user notification is missing or blocked; it needs Linux 5.6, and a "
+                    "container that permits it");
+    }
+    const Filter filter = new_filter();
+    check(seccomp_rule_add(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(execve), 0));
+    check(seccomp_rule_add(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(execveat), 0));
+    // The newest listener has the last word, and the kernel permits one once ours is closed.
+    const scmp_arg_cmp wants_listener{1, SCMP_CMP_MASKED_EQ, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+                                      SECCOMP_FILTER_FLAG_NEW_LISTENER};
+    check(seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EBUSY), SCMP_SYS(seccomp), 1,
+                                 &wants_listener));
+
+    int listener =
+        load(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+    if (listener < 0 && errno == EINVAL) {
+        listener = load(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER);  // Before Linux 5.19.
+    }
+    if (listener < 0 && errno == EBUSY) {
+        throw Error("unsupported", "another seccomp listener already watches this login");
+    }
+    return listener >= 0 ? Fd(listener) : throw system_failure("set a seccomp filter");
+}
+
+void forbid_execve() {
+    const Filter filter = new_filter();
+    check(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), SCMP_SYS(execve), 0));
+    if (load(filter, 0) != 0) {
+        throw system_failure("set a seccomp filter");
+    }
+}
+
+}  // namespace pastor

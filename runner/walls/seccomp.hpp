@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/base/files.hpp"
+
+// Filters on this process and all that it starts. Each throws an `Error` if it cannot be set.
+namespace pastor {
+
+/// From now on each program start waits for whoever holds the returned descriptor. Once that is
+/// closed, no program starts at all.
+Fd report_program_starts();
+
+/// Lets only `execveat` start a program. Git never uses it, so git can start none.
+void forbid_execve();
+
+}  // namespace pastor

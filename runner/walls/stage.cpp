@@ -1,0 +1,102 @@
+#include "runner/walls/stage.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "core/base/json.hpp"
+#include "core/base/process.hpp"
+#include "core/base/sockets.hpp"
+#include "runner/walls/landlock.hpp"
+#include "runner/walls/layout.hpp"
+#include "runner/walls/seccomp.hpp"
+
+namespace pastor {
+namespace {
+
+/// By `execveat`, which is all that a sealed process has left.
+[[noreturn]] void become(const Strings& argv) {
+    ::execveat(AT_FDCWD, argv.at(0).c_str(), c_strings(argv).data(), environ, 0);
+    throw system_failure("start " + argv[0]);
+}
+
+Layout layout_of(const RoundFolder& folder) {
+    return parse_json(read_file(folder.layout(), kMaxRequestBytes).value()).get<Layout>();
+}
+
+/// Why `raise` cannot be done on this machine. Any other failure ends the round.
+template <typename Raise>
+std::optional<std::string> lack_in(Raise raise) {
+    try {
+        raise();
+        return std::nullopt;
+    } catch (const Error& failure) {
+        return failure.code() == "unsupported" ? std::optional<std::string>(failure.what()) : throw;
+    }
+}
+
+/// Landlock grants only what exists, and a repo that has never fetched lacks these two. They are
+/// made only for a command that may fetch, so that any other leaves the repo just as it was.
+void limit_writes_for(std::string_view command, const Strings& writable) {
+    for (const fs::path path :
+         command.find("fetch") != std::string_view::npos ? writable : Strings{}) {
+        std::error_code ignored;
+        if (path.filename() == "FETCH_HEAD") {
+            const Fd made(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+        } else if (path.filename() == "logs") {
+            fs::create_directory(path, ignored);
+        }
+    }
+    limit_writes(writable);
+}
+
+}  // namespace
+
+void raise_walls(const RoundFolder& folder, const Strings& argv) {
+    const Layout layout = layout_of(folder);
+    Walls walls;
+    walls.no_mounts = lack_in([&] {
+        require_mount_namespace();
+        apply_covers(layout.covers);
+    });
+    if (layout.writable) {
+        walls.no_write_limits = lack_in([&] {
+            layout.per_command
+                ? require_write_limits()
+                : limit_writes_for(read_file(folder.prompt(), kMaxPromptBytes).value(),
+                                   *layout.writable);
+        });
+    }
+    walls.no_signal_limits = lack_in(limit_signals);
+    Fd listener;
+    walls.no_guard = lack_in([&] { listener = report_program_starts(); });
+
+    (void)std::signal(SIGPIPE, SIG_DFL);
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    Fd keeper(kStageSocket);
+    deliver(keeper.get(), {json_line(walls), std::move(listener)});
+    if (read_some(keeper.get(), 1).empty()) {
+        ::_exit(1);
+    }
+    keeper = Fd();
+    become(argv);
+}
+
+void confine_command(const RoundFolder& folder, const std::string& command) {
+    // The round's `Walls` have said so already if this machine cannot limit writes.
+    lack_in([&] { limit_writes_for(command, layout_of(folder).writable.value()); });
+    const fs::path shell = variable("SHELL");
+    const auto program = find_program(shell.filename() == "zsh" ? shell : "bash", variable("PATH"));
+    become({program.value_or("/bin/bash"), "-c", command});
+}
+
+void run_sealed(const Strings& argv) {
+    lack_in([] { limit_writes({"/dev/null"}); });
+    ::dup2(open_file("/dev/null", O_WRONLY).get(), STDERR_FILENO);
+    forbid_execve();
+    become(argv);
+}
+
+}  // namespace pastor
