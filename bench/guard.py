@@ -12,7 +12,7 @@ from pathlib import Path
 from helpers import run
 from world import ROOT, World
 
-STARTS = 3000
+STARTS = 1000
 START_LOOP = f"""
 import os, statistics, time
 times = []
@@ -62,13 +62,14 @@ def main() -> None:
         (folder / "configure.ac").write_text(CONFIGURE_AC)
         run("autoconf", cwd=folder)
 
-        free, guarded, _ = compare(world, "python3 starts.py", 10)
+        free, guarded, _ = compare(world, "python3 starts.py", 30)
         print(f"one program start: {free * 1e6:.0f} µs, and {(guarded - free) * 1e6:.0f} µs more")
 
-        target = f"cmake -S {ROOT} -B out -G Ninja && ninja -C out -j2 pastor-connector"
+        objects = " ".join(f"{source}^" for source in sorted(ROOT.glob("core/base/*.cpp")))
+        target = f"cmake -S {ROOT} -B out -G Ninja && ninja -C out -j2 {objects}"
         for name, command, pairs in (
-            ("./configure", "./configure", 20),
-            ("pastor-connector, by CMake", f"rm -rf out && {target}", 4),
+            ("./configure", "./configure", 16),
+            ("core/base, by CMake and Ninja", f"rm -rf out && {target}", 4),
         ):
             free, guarded, starts = compare(world, timed(command), pairs)
             print(f"{name}: {free:.2f} s, {starts} starts, {guarded / free - 1:+.1%} guarded")

@@ -18,6 +18,7 @@
 namespace pastor {
 namespace {
 
+/// Memory is read in pieces that cannot straddle a page, since the next may not be there.
 constexpr std::uint64_t kPage = 4096;
 /// Above the kernel's own limit for one program start.
 constexpr std::size_t kMostBytes = 8 << 20;
@@ -36,14 +37,17 @@ bool same_file(const Fd& a, const Fd& b) {
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+Fd open_resolving(const Fd& folder, const std::string& path, std::uint64_t how) {
+    open_how request{O_PATH | O_CLOEXEC, 0, how};
+    return Fd(static_cast<int>(
+        ::syscall(SYS_openat2, folder.get(), path.c_str(), &request, sizeof request)));
+}
+
 std::string own_path_to(const Fd& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
 
 }  // namespace
 
 fs::path path_of(const Fd& file) { return link_target(AT_FDCWD, own_path_to(file).c_str()); }
-
-Caller::Caller(pid_t thread)
-    : thread_(thread), proc_(open_file(fmt::format("/proc/{}", thread), O_PATH)) {}
 
 std::string_view Caller::page_from(std::uint64_t address) {
     const std::uint64_t start = address - address % kPage;
@@ -95,13 +99,15 @@ Strings Caller::texts_at(std::uint64_t address) {
 }
 
 Fd Caller::entry(const std::string& name) const {
-    return Fd(::openat(proc_.get(), name.c_str(), O_PATH | O_CLOEXEC));
+    return Fd(::open((proc_ + name).c_str(), O_PATH | O_CLOEXEC));
 }
 
 Fd Caller::open(const std::string& path, int folder) const {
     int links_left = kMostLinks;
     if (path.starts_with('/')) {
-        return walk({}, path, links_left);
+        // The usual case in one call. Whatever goes by way of /proc/self fails here, and is walked.
+        Fd found = open_resolving(entry("root"), path, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+        return found ? std::move(found) : walk({}, path, links_left);
     }
     return walk(entry(folder == AT_FDCWD ? "cwd" : fmt::format("fd/{}", folder)), path, links_left);
 }
@@ -111,11 +117,9 @@ Fd Caller::walk(Fd folder, std::string_view path, int& links_left) const {
     if (path.starts_with('/')) {
         folder = entry("root");
     }
-    if (!path.empty()) {
-        const std::string whole(path.substr(std::min(path.find_first_not_of('/'), path.size())));
-        open_how plain{O_PATH | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH};
-        Fd found(static_cast<int>(::syscall(
-            SYS_openat2, folder.get(), whole.empty() ? "." : whole.c_str(), &plain, sizeof plain)));
+    if (const auto start = path.find_first_not_of('/'); start != std::string_view::npos) {
+        Fd found = open_resolving(folder, std::string(path.substr(start)),
+                                  RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH);
         if (found || errno == ENOENT) {
             return found;
         }
@@ -138,7 +142,7 @@ Fd Caller::walk(Fd folder, std::string_view path, int& links_left) const {
         } else if (::fstatfs(next.get(), &system) != 0 || system.f_type != PROC_SUPER_MAGIC) {
             folder = walk(std::move(folder), link_target(next.get(), ""), links_left);
         } else if (name == "self" || name == "thread-self") {
-            folder = duplicate(proc_.get());
+            folder = entry("");
         } else {
             folder = Fd(::openat(folder.get(), name.c_str(), O_PATH | O_CLOEXEC));
         }
@@ -163,7 +167,7 @@ fs::path Caller::locate(const std::string& path) const {
     }
 }
 
-fs::path Caller::cwd() const { return link_target(proc_.get(), "cwd"); }
+std::string Caller::cwd() const { return link_target(AT_FDCWD, (proc_ + "cwd").c_str()); }
 
 const std::vector<Process>& Caller::lineage() {
     if (!lineage_) {

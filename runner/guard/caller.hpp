@@ -10,7 +10,8 @@ namespace pastor {
 /// A thread that waits to start a program, and the world as it sees it.
 class Caller {
 public:
-    explicit Caller(pid_t thread);
+    explicit Caller(pid_t thread)
+        : thread_(thread), proc_("/proc/" + std::to_string(thread) + "/") {}
 
     /// A C string, and a list of them, in its memory. These throw if it cannot be read.
     std::string text_at(std::uint64_t address);
@@ -23,7 +24,7 @@ public:
     /// Where a path leads, with no links left in it but one at its very end.
     fs::path locate(const std::string& path) const;
 
-    fs::path cwd() const;
+    std::string cwd() const;
 
     /// Its process and that one's ancestors. Empty if they cannot be known.
     const std::vector<Process>& lineage();
@@ -40,7 +41,7 @@ private:
     Fd walk(Fd folder, std::string_view path, int& links_left) const;
 
     pid_t thread_;
-    Fd proc_;
+    std::string proc_;
     std::map<std::uint64_t, std::string> pages_;
     std::optional<std::vector<Process>> lineage_;
 };

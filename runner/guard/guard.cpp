@@ -61,7 +61,7 @@ void Guard::on_notice(const Notice& notice) {
 }
 
 void Guard::decide(Start& start) {
-    start.guises = programs_.guises_of(start.caller, start.file, start.path, start.argv);
+    start.guises = programs_.guises_of(start.caller, start.file.value(), start.path, start.argv);
     if (read_only_ && round_.session.is_probe(start.argv)) {
         return listener_.fail(start.notice, EPERM);
     }
@@ -193,13 +193,13 @@ void Guard::ask(Start& start, const Ruling& ruling) {
     const Deed deed = deed_of(start);
     event::Asked asked{"", "Bash", deed.command, deed.folder, ruling.rule, ruling.notes};
     if (start.guises[0].genuine.empty()) {
-        asked.notes.push_back("the program is " + start.guises[0].file.string());
+        asked.notes.push_back("the program is " + start.guises[0].file);
     }
     const std::uint64_t id = start.notice.id;
     Waiting& waiting = waiting_[id];
     waiting.request =
         round_.host.ask(std::move(asked), [this, notice = start.notice, argv = start.argv,
-                                           version = Programs::version_of(start.file),
+                                           version = start.file.value().version,
                                            rule = ruling.rule](const Answer& answer) {
             on_answer(notice, argv, version, rule, answer);
         });
@@ -211,12 +211,13 @@ void Guard::ask(Start& start, const Ruling& ruling) {
 }
 
 /// The kernel reads the command afresh, and the task has had all night to change it.
-void Guard::on_answer(const Notice& notice, const Strings& argv, const Programs::Version& version,
-                      const std::string& rule, const Answer& answer) {
+void Guard::on_answer(const Notice& notice, const Strings& argv,
+                      const ProgramFile::Version& version, const std::string& rule,
+                      const Answer& answer) {
     try {
         Start start(notice);
         const bool same =
-            start.read() == 0 && start.argv == argv && Programs::version_of(start.file) == version;
+            start.read() == 0 && start.argv == argv && start.file.value().version == version;
         if (!answer.allow) {
             refuse(start, answer.why, false);
         } else if (!same) {

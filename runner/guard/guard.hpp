@@ -47,7 +47,7 @@ private:
     void let_through(Start& start);
     void refuse(Start& start, const std::string& why, bool audited);
     void ask(Start& start, const Ruling& ruling);
-    void on_answer(const Notice& notice, const Strings& argv, const Programs::Version& version,
+    void on_answer(const Notice& notice, const Strings& argv, const ProgramFile::Version& version,
                    const std::string& rule, const Answer& answer);
     void stop_waiting(std::uint64_t notice);
     Deed deed_of(const Start& start) const;

@@ -21,7 +21,7 @@ constexpr std::string_view kUsualFolders =
 constexpr std::size_t kMostGuises = 12;
 constexpr std::size_t kMostKnown = 1024;
 
-Programs::Version version_in(const struct stat& facts) {
+ProgramFile::Version version_in(const struct stat& facts) {
     return {facts.st_dev, facts.st_ino, facts.st_size, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec};
 }
 
@@ -58,11 +58,6 @@ Strings interpreter_in(std::string_view head) {
 
 std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-bool is_regular(const Fd& file) {
-    struct stat facts {};
-    return ::fstat(file.get(), &facts) == 0 && S_ISREG(facts.st_mode);
-}
-
 /// The loader's own options come before the program. `called` gains what `--argv0` says.
 Strings::const_iterator past_loader_options(const Strings& arguments, std::string& called) {
     constexpr std::array kWithValue{
@@ -86,9 +81,13 @@ Strings Guise::words_as(const std::string& name) const {
     return words;
 }
 
-Programs::Version Programs::version_of(const Fd& file) {
+std::optional<ProgramFile> ProgramFile::of(Fd fd) {
     struct stat facts {};
-    return ::fstat(file.get(), &facts) == 0 ? version_in(facts) : Version{};
+    if (!fd || ::fstat(fd.get(), &facts) != 0 || !S_ISREG(facts.st_mode)) {
+        return std::nullopt;
+    }
+    return ProgramFile{std::move(fd), version_in(facts),
+                       (facts.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0};
 }
 
 Programs::Programs(const Strings& names, std::string_view search_path) {
@@ -115,13 +114,13 @@ Programs::Programs(const Strings& names, std::string_view search_path) {
     }
 }
 
-const Programs::Facts& Programs::facts_of(const Fd& file) {
-    const Version version = version_of(file);
+const Programs::Facts& Programs::facts_of(const ProgramFile& file) {
+    const Version& version = file.version;
     if (const auto found = known_.find(version); found != known_.end()) {
         return found->second;
     }
-    const Fd bytes = open_to_read(fmt::format("/proc/self/fd/{}", file.get()));
-    Facts facts{path_of(file), {}, interpreter_in(read_some(bytes.get(), 256))};
+    const Fd bytes = open_to_read(fmt::format("/proc/self/fd/{}", file.fd.get()));
+    Facts facts{path_of(file.fd), {}, interpreter_in(read_some(bytes.get(), 256))};
     const auto [first, last] = installed_.equal_range(std::get<2>(version));
     for (auto entry = first; entry != last; ++entry) {
         const Installed& program = entry->second;
@@ -141,18 +140,19 @@ const Programs::Facts& Programs::facts_of(const Fd& file) {
 }
 
 bool Programs::runs(pid_t process, std::string_view name) {
-    const Fd file(::open(fmt::format("/proc/{}/exe", process).c_str(), O_PATH | O_CLOEXEC));
-    return file && contains(facts_of(file).genuine, name);
+    const auto file = ProgramFile::of(
+        Fd(::open(fmt::format("/proc/{}/exe", process).c_str(), O_PATH | O_CLOEXEC)));
+    return file && contains(facts_of(*file).genuine, name);
 }
 
-std::vector<Guise> Programs::guises_of(const Caller& caller, const Fd& file,
+std::vector<Guise> Programs::guises_of(const Caller& caller, const ProgramFile& file,
                                        const std::string& path, const Strings& argv) {
     std::vector<Guise> guises;
     add_guises(caller, file, path, argv.empty() ? Strings{path} : argv, guises);
     return guises;
 }
 
-void Programs::add_guises(const Caller& caller, const Fd& file, const std::string& path,
+void Programs::add_guises(const Caller& caller, const ProgramFile& file, const std::string& path,
                           const Strings& argv, std::vector<Guise>& guises) {
     if (guises.size() >= kMostGuises) {
         throw Error("too_large", "it goes through too many scripts to follow");
@@ -169,7 +169,7 @@ void Programs::add_guises(const Caller& caller, const Fd& file, const std::strin
         std::erase_if(guise.genuine,
                       [&](const auto& name) { return name != called && name != *many; });
     }
-    guise.names.push_back(facts.path.filename());
+    guise.names.push_back(base_name(facts.path));
     guise.names.insert(guise.names.end(), guise.genuine.begin(), guise.genuine.end());
     std::sort(guise.names.begin(), guise.names.end());
     guise.names.erase(std::unique(guise.names.begin(), guise.names.end()), guise.names.end());
@@ -177,8 +177,8 @@ void Programs::add_guises(const Caller& caller, const Fd& file, const std::strin
     guises.push_back(guise);
 
     const auto follow = [&](const std::string& program, const Strings& words) {
-        if (const Fd next = caller.open(program); next && is_regular(next)) {
-            add_guises(caller, next, program, words, guises);
+        if (const auto next = ProgramFile::of(caller.open(program))) {
+            add_guises(caller, *next, program, words, guises);
         }
     };
     const Strings& arguments = guise.arguments;
@@ -213,11 +213,11 @@ void Programs::add_script(const Caller& caller, const Guise& interpreter,
         if (*word == "-m" && word + 1 != arguments.end()) {
             return guises.push_back({interpreter.file, {word[1]}, {}, {word + 2, arguments.end()}});
         }
-        if (const Fd script = word->starts_with('-') ? Fd() : caller.open(*word);
-            script && is_regular(script)) {
-            const Facts& facts = facts_of(script);
+        if (const auto script =
+                ProgramFile::of(word->starts_with('-') ? Fd() : caller.open(*word))) {
+            const Facts& facts = facts_of(*script);
             Strings names = facts.genuine;
-            names.insert(names.end(), {base_name(*word), facts.path.filename()});
+            names.insert(names.end(), {base_name(*word), base_name(facts.path)});
             return guises.push_back(
                 {facts.path, names, facts.genuine, {word + 1, arguments.end()}});
         }

@@ -8,10 +8,23 @@
 
 namespace pastor {
 
+/// A regular file that could be run.
+struct ProgramFile {
+    /// Changes whenever the file does.
+    using Version = std::tuple<dev_t, ino_t, off_t, time_t, long>;
+
+    /// Nothing if `fd` is empty or no regular file.
+    static std::optional<ProgramFile> of(Fd fd);
+
+    Fd fd;
+    Version version;
+    bool executable = false;
+};
+
 /// One program that a start would run. A script comes with its interpreter, and the loader or an
 /// interpreter with the program that it is given.
 struct Guise {
-    fs::path file;
+    std::string file;
     /// Every name that it goes by: as it was called, as its file is named, and `genuine`.
     Strings names;
     /// The installed programs that it is, byte for byte.
@@ -29,31 +42,28 @@ public:
     Programs(const Strings& names, std::string_view search_path);
 
     /// The first is `file` itself.
-    std::vector<Guise> guises_of(const Caller& caller, const Fd& file, const std::string& path,
-                                 const Strings& argv);
+    std::vector<Guise> guises_of(const Caller& caller, const ProgramFile& file,
+                                 const std::string& path, const Strings& argv);
 
     /// Whether a running process is the installed program `name`.
     bool runs(pid_t process, std::string_view name);
 
-    /// Changes whenever the file does.
-    using Version = std::tuple<dev_t, ino_t, off_t, time_t, long>;
-    static Version version_of(const Fd& file);
-
 private:
+    using Version = ProgramFile::Version;
     struct Installed {
         std::string name;
         fs::path path;
         Version version;
     };
     struct Facts {
-        fs::path path;
+        std::string path;
         Strings genuine;
         /// The words after `#!`.
         Strings interpreter;
     };
 
-    const Facts& facts_of(const Fd& file);
-    void add_guises(const Caller& caller, const Fd& file, const std::string& path,
+    const Facts& facts_of(const ProgramFile& file);
+    void add_guises(const Caller& caller, const ProgramFile& file, const std::string& path,
                     const Strings& argv, std::vector<Guise>& guises);
 
     void add_script(const Caller& caller, const Guise& interpreter, std::vector<Guise>& guises);

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::array kLoaderVariables{"LD_PRELOAD", "LD_AUDIT", "LD_LIBRARY_PATH", "GCONV_PATH"};
 
-bool is_runner(const Guise& guise) { return guise.file == own_executable(); }
+bool is_runner(const Guise& guise) { return guise.file == own_executable().native(); }
 
 }  // namespace
 

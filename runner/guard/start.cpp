@@ -8,12 +8,11 @@ int Start::read() {
         return ENOENT;
     }
     // A missing file is never left to the kernel, by when it could be there.
-    if (file = caller.open(path, notice.folder); !file) {
+    Fd found = caller.open(path, notice.folder);
+    if (!found) {
         return errno;
     }
-    struct stat facts {};
-    if (::fstat(file.get(), &facts) != 0 || !S_ISREG(facts.st_mode) ||
-        (facts.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) == 0) {
+    if (file = ProgramFile::of(std::move(found)); !file || !file->executable) {
         return EACCES;
     }
     argv = caller.texts_at(notice.argv);
@@ -23,7 +22,7 @@ int Start::read() {
 Strings Start::words() const {
     Strings shown = argv.empty() ? Strings{""} : argv;
     if (path.empty() || !path.ends_with("/" + shown[0])) {
-        shown[0] = path.empty() ? path_of(file).string() : path;
+        shown[0] = path.empty() ? path_of(file.value().fd).string() : path;
     }
     return shown;
 }

@@ -21,7 +21,7 @@ struct Start {
     Caller caller;
     std::string path;
     Strings argv;
-    Fd file;
+    std::optional<ProgramFile> file;
     std::vector<Guise> guises;
 };
 
