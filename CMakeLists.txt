@@ -19,6 +19,7 @@ find_library(DATE_TZ date-tz REQUIRED)
 find_library(CURL curl REQUIRED)
 find_library(UTF8PROC libutf8proc.a REQUIRED)
 find_library(SECCOMP libseccomp.a REQUIRED)
+find_library(CARES libcares.a REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                     -ffunction-sections -fdata-sections $<$<BOOL:${PASTOR_WERROR}>:-Werror>)
@@ -58,7 +59,7 @@ add_compile_options(${CORE_LIBRARIES_CFLAGS})
 pastor_library(core FOLDERS core USES ${UTF8PROC} Threads::Threads)
 pastor_library(profiles FOLDERS profiles USES core)
 pastor_library(transport FOLDERS transport USES core ${HEAD_LIBRARIES_LINK_LIBRARIES})
-pastor_library(runner FOLDERS runner USES profiles ${SECCOMP})
+pastor_library(runner FOLDERS runner USES profiles ${SECCOMP} ${CARES})
 pastor_library(connectors FOLDERS connectors USES core)
 pastor_library(head FOLDERS head USES connectors profiles transport core ${SQLITECPP} ${DATE_TZ}
                                       ${CORE_LIBRARIES_LINK_LIBRARIES})

@@ -18,15 +18,17 @@ Command outbox_command();
 Command policy_command();
 Command profile_command();
 Command queue_command();
+Command sandbox_command();
 Command serve_command();
 Command status_command();
 Command task_command();
 Command tick_command();
 Command trust_command();
 
-// `task` has enough verbs for three files.
+// `task` has enough verbs for four files.
 Command task_run_command();
 std::vector<Command> task_reading_commands();
+std::vector<Command> task_change_commands();
 
 /// The table of `machine list`, which `status` shows too.
 void print_machines(const Json& machines, bool wide);

@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
         {{"clock", "list"}, clock_list},
         {{"github-issues", "list"}, github_list_issues},
         {{"github-issues", "comment"}, github_comment},
+        {{"github-issues", "push"}, github_push},
         {{"github-prs", "list"}, github_list_pulls},
         {{"github-prs", "comment"}, github_comment},
         {{"paperclip", "list"}, paperclip_list},

@@ -36,9 +36,9 @@ void describe(const Invocation& call) {
         return print_json(flock);
     }
     Fields fields;
-    for (const char* key :
-         {"name", "description", "default", "agent", "model", "profile", "allow", "deny", "ask",
-          "approvals", "guard", "pass_env", "read_fleet", "agents", "queued"}) {
+    for (const char* key : {"name", "description", "default", "agent", "model", "profile", "allow",
+                            "deny", "ask", "approvals", "guard", "pass_env", "isolation",
+                            "no_touch", "read_fleet", "agents", "queued"}) {
         fields.add(key, text_of(flock, key));
     }
     fields.add("machines", members_of(flock));

@@ -14,8 +14,8 @@ int main(int argc, char** argv) {
     for (auto noun :
          {task_command, approvals_command, queue_command, job_command, tick_command,
           connector_command, outbox_command, machine_command, flock_command, profile_command,
-          policy_command, trust_command, config_command, status_command, events_command,
-          audit_command, serve_command, bridge_command}) {
+          policy_command, sandbox_command, trust_command, config_command, status_command,
+          events_command, audit_command, serve_command, bridge_command}) {
         root.subcommands.push_back(noun());
     }
     LocalHead head;

@@ -9,8 +9,10 @@
 #include "runner/keeper.hpp"
 #include "runner/link.hpp"
 #include "runner/login.hpp"
+#include "runner/sandbox/probe.hpp"
 #include "runner/site.hpp"
 #include "runner/walls/stage.hpp"
+#include "runner/workspace/tend.hpp"
 
 namespace pastor {
 namespace {
@@ -52,8 +54,14 @@ int run_role(const Strings& arguments) {
         keep({arguments[1]}, arguments[2] == "local");
     } else if (arguments.size() > 2 && arguments[0] == "enclose") {
         raise_walls({arguments[1]}, {arguments.begin() + 2, arguments.end()});
-    } else if (arguments.size() > 1 && arguments[0] == "sealed") {
-        run_sealed({arguments.begin() + 1, arguments.end()});
+    } else if (arguments.size() > 2 && arguments[0] == "sealed") {
+        run_sealed(arguments[1], {arguments.begin() + 2, arguments.end()});
+    } else if (arguments.size() == 3 && arguments[0] == "tend") {
+        const auto answer =
+            tend(arguments[1], std::get<frame::Tend>(decode_head_frame(arguments[2])));
+        write_all(STDOUT_FILENO, answer ? encode(MachineFrame(*answer)) : "");
+    } else if (arguments.size() > 1 && arguments[0] == "probe") {
+        return run_probe({arguments.begin() + 1, arguments.end()});
     } else if (arguments == Strings{"environment"}) {
         print_environment();
     } else {

@@ -1,4 +1,5 @@
 #include "cmd/cli/output.hpp"
+#include "cmd/cli/task_output.hpp"
 #include "cmd/commands.hpp"
 #include "core/base/json.hpp"
 
@@ -30,6 +31,10 @@ void show(const Invocation& call) {
     fields.add("tasks", status["tasks"].empty() ? "none live" : counts_of(status["tasks"]));
     fields.add("config", config_line(status["config"]));
     fields.add_if_any("outbox", counts_of(status["outbox"]));
+    for (const Json& sandbox : member(status, "sandboxes")) {
+        fields.add("sandbox", fmt::format("t-{} on {}: {}", text_of(sandbox, "task"),
+                                          text_of(sandbox, "machine"), resources_line(sandbox)));
+    }
     for (const Json& copy : member(status, "audit")) {
         const std::string error = text_of(copy, "error");
         fields.add("audit", fmt::format("{} {}{}{}", text_of(copy, "target"),

@@ -101,8 +101,23 @@ void prune(const Invocation& call) {
          {"older_than", call.duration("--older-than")}},
         IfDown::start_head);
     const std::size_t count = result.at("pruned").size();
-    call.json() ? print_json(result)
-                : print(fmt::format("pruned {} task{}\n", count, count == 1 ? "" : "s"));
+    if (call.json()) {
+        return print_json(result);
+    }
+    print(fmt::format("pruned {} task{}\n", count, count == 1 ? "" : "s"));
+    if (const Json& held = result.at("held"); !held.empty()) {
+        print("These stay until `pastor task keep` or `pastor task discard`:\n");
+        print_table({{"TASK", [](const Json& row) { return "t-" + text_of(row, "task"); }},
+                     {"MACHINE", "machine"},
+                     {"DISK",
+                      [](const Json& row) {
+                          return row["disk_bytes"] > 0
+                                     ? format_size(row["disk_bytes"].get<std::int64_t>())
+                                     : "";
+                      }},
+                     {"WORKSPACE", "path"}},
+                    held);
+    }
 }
 
 std::vector<Command> changing_commands() {
@@ -141,7 +156,9 @@ std::vector<Command> changing_commands() {
         {"close",
          "Stop tasks, with all that they started, and close them (also: stop)",
          "pastor task close t-31 t-32",
-         {{"ID...", "The tasks"}, kJson},
+         {{"ID...", "The tasks"},
+          {"--remove-worktree", "Accepted for old scripts; use `task discard`"},
+          kJson},
          close,
          {},
          "stop"},
@@ -183,7 +200,7 @@ Command task_command() {
     Command task{"task", "Start tasks, watch them and steer them",
                  "pastor task run --wait --agent shell 'uname -a'"};
     task.subcommands.push_back(task_run_command());
-    for (auto group : {task_reading_commands, changing_commands}) {
+    for (auto group : {task_reading_commands, changing_commands, task_change_commands}) {
         for (Command& verb : group()) {
             task.subcommands.push_back(std::move(verb));
         }

@@ -37,6 +37,22 @@ std::optional<std::string> choice_of(const Invocation& call, std::string_view fl
     return name;
 }
 
+std::optional<std::string> isolation_of(const Invocation& call) {
+    auto named = choice_of<Isolation>(call, "--isolation");
+    if (call.has("--worktree") && !call.has("--repo")) {
+        throw UsageError("--worktree needs --repo");
+    }
+    return call.has("--worktree") && named.value_or("none") == "none" ? "worktree" : named;
+}
+
+std::optional<std::string> ref_of(const Invocation& call) {
+    const auto number = call.count("--pr");
+    if (number && call.has("--ref")) {
+        throw UsageError("give either --pr or --ref");
+    }
+    return number ? fmt::format("refs/pull/{}/head", *number) : call.value("--ref");
+}
+
 Json settings_of(const Invocation& call) {
     const auto priority = call.value("--priority");
     if (priority && !from_name<Priority>(*priority)) {
@@ -58,6 +74,7 @@ Json settings_of(const Invocation& call) {
             {"guard", choice_of<GuardPolicy>(call, "--guard")},
             {"pass_env", call.has("--pass-env") ? Json(call.values("--pass-env")) : Json()},
             {"ask", call.values("--ask")},
+            {"isolation", isolation_of(call)},
             {"allow", call.values("--allow")},
             {"deny", call.values("--deny")}};
 }
@@ -84,6 +101,8 @@ void run(const Invocation& call) {
                   {{"flock", call.value("--flock")},
                    {"machine", call.value("--machine")},
                    {"repo", repo ? Json(repo_argument(*repo)) : Json()},
+                   {"branch", call.value("--branch")},
+                   {"ref", ref_of(call)},
                    {"tags", call.values("--tag")},
                    {"layer", settings_of(call)}}}};
     if (call.has("--dry-run")) {
@@ -114,7 +133,8 @@ void run(const Invocation& call) {
 }  // namespace
 
 std::string repo_argument(const std::string& typed) {
-    const bool as_is = typed.empty() || typed.starts_with('/') || typed.starts_with('~');
+    const bool as_is =
+        typed.empty() || typed.starts_with('/') || typed.starts_with('~') || is_repo_address(typed);
     return as_is ? typed : fs::absolute(typed).lexically_normal().string();
 }
 
@@ -131,7 +151,13 @@ Command task_run_command() {
          {"--machine NAME", "Run on this machine"},
          {"--tag TAG...", "Run only on a machine with this tag; may repeat"},
          {"--each", "Run a copy on every matching machine; --wait ends with a pass/fail table"},
-         {"--repo PATH", "The folder to work in; quote '~/…' to mean the machine's home"},
+         {"--repo PATH",
+          "The folder to work in, or an https address; quote '~/…' to mean the machine's home"},
+         {"--isolation LEVEL", "none, worktree, clone, sandbox or container; the strongest wins"},
+         {"--worktree", "The same as --isolation worktree"},
+         {"--branch NAME", "The branch of its own workspace; else pastor/t-N"},
+         {"--ref REF", "Start from this branch, tag or commit, and not the default branch"},
+         {"--pr NUMBER", "Start from this pull request"},
          {"--agent NAME", "claude, shell, or an agent from pastor.toml"},
          {"--agent-arg ARG...", "An argument for the agent; may repeat"},
          {"--model NAME", "A model from pastor.toml"},

@@ -60,6 +60,7 @@ Connector github(const std::string& id, const char* description) {
     connector.secrets = {{"GH_TOKEN", "a token; a public repo needs none"},
                          {"GITHUB_TOKEN", "used when there is no GH_TOKEN"}};
     connector.comment = step(id, "comment", kWriting);
+    connector.push = step("github-issues", "push", kListing);
     connector.check = check_github;
     return connector;
 }

@@ -16,6 +16,7 @@ void clock_list(const Json& input);
 void github_list_issues(const Json& input);
 void github_list_pulls(const Json& input);
 void github_comment(const Json& input);
+void github_push(const Json& input);
 
 void paperclip_list(const Json& input);
 void paperclip_claim(const Json& input);

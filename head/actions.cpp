@@ -4,6 +4,7 @@
 #include "core/config/values.hpp"
 #include "core/tasks/lifecycle.hpp"
 #include "head/audit.hpp"
+#include "head/workspaces.hpp"
 #include "profiles/adapter.hpp"
 
 namespace pastor::actions {
@@ -36,6 +37,18 @@ void check_patterns(Strings& patterns) {
                         "such as 'Bash(git push:*)'",
                         clip(pattern, 80), *flaw);
         }
+    }
+}
+
+void check_refs(const Request& request) {
+    for (const auto& name : {request.branch, request.ref}) {
+        if (name && !is_ref_name(*name)) {
+            throw Error("usage_error", "\"{}\" is not a name that git takes for a branch or a ref",
+                        clip(*name, 80));
+        }
+    }
+    if (request.ref && !request.repo) {
+        throw Error("usage_error", "a ref or a pull request needs a repo; add --repo");
     }
 }
 
@@ -75,6 +88,7 @@ TaskId enqueue(Ledger& ledger, Task task, const Submission& submission) {
 
 /// Refuses now what the router would refuse later, so that the task stays as it was.
 void reopen(Ledger& ledger, Task task) {
+    workspaces::require_usable(task);
     forecast(ledger.board(), task);
     lifecycle::queue_next_round(task, ledger.now());
     ledger.save(std::move(task));
@@ -108,8 +122,14 @@ void type_into(Ledger& ledger, const Task& task, const std::string& text) {
 }  // namespace
 
 std::string repo_key(std::string repo) {
-    if (!repo.starts_with('/') && repo != "~" && !repo.starts_with("~/")) {
-        throw Error("usage_error", "the repo \"{}\" must be a path that begins with / or ~/",
+    if (is_repo_address(repo) && !is_web_address(repo)) {
+        throw Error("usage_error",
+                    "the repo's address holds a user or a password; give the machine's git a "
+                    "credential helper instead");
+    }
+    if (!repo.starts_with('/') && repo != "~" && !repo.starts_with("~/") &&
+        !is_repo_address(repo)) {
+        throw Error("usage_error", "the repo \"{}\" must begin with /, ~/ or https://",
                     clip(repo, 80));
     }
     if (repo.size() > 4096 || printable_line(repo) != repo) {
@@ -129,6 +149,7 @@ Task draft(const Board& board, const Submission& submission) {
     if (request.repo) {
         request.repo = repo_key(*request.repo);
     }
+    check_refs(request);
     const Config& config = board.config;
     const Flock& flock = choose_flock(config, request);
     const RankedPriority ranked = choose_priority(config, flock, request);

@@ -61,11 +61,15 @@ public:
     std::function<void(const Json& record)> on_event = [](const Json&) {};
     std::function<void(const Task&)> on_finished = [](const Task&) {};
 
+    std::function<void()> on_parcel = [] {};
+
     /// Whether anything has changed that could move the queue, since this was last asked.
     bool take_need_to_route() { return std::exchange(need_to_route_, false); }
 
     /// Each waiting task's place in the queue, from 1, as of the last routing.
     std::map<TaskId, int> queue_positions;
+    /// The latest of each running sandbox.
+    std::map<TaskId, Gauge> gauges;
 
 private:
     void load();

@@ -16,7 +16,9 @@ AgentRules agent_rules() {
                     setup.summary = SummaryPolicy::off;
                 }
             },
-            [](const Setup& setup) { return adapter_for(setup.kind).converses(); }};
+            [](const Setup& setup) {
+                return adapter_for(setup.kind).converses() && !setup.containment.enclosed();
+            }};
 }
 
 bool reads_fleet(const Config& config, const Task& task) {
@@ -33,6 +35,9 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
     plan.kind = setup.kind;
     plan.env = setup.env;
     plan.repo = task.request.repo;
+    plan.containment = setup.containment;
+    plan.branch = task.branch();
+    plan.ref = task.request.ref;
     plan.mode = setup.mode;
     plan.lists = setup.lists;
     plan.timeout = setup.timeout;
@@ -44,14 +49,16 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
     plan.head_folders = plan.guarded ? board.head_folders : StringMap{};
     plan.age = task.started_at ? seconds_between(*task.started_at, now) + Seconds(1) : Seconds(0);
     if (setup.mode == Mode::read_only) {
-        // Or `git status` rewrites the index, and a fetch is followed by a repack.
+        // Or `git status` rewrites the index, and a fetch goes on to prune and repack.
         plan.env["GIT_OPTIONAL_LOCKS"] = "0";
-        plan.env["GIT_CONFIG_PARAMETERS"] = "'maintenance.auto=false'";
+        plan.env["GIT_CONFIG_PARAMETERS"] =
+            "'maintenance.auto=false' 'fetch.prune=false' 'remote.origin.prune=false'";
     }
     plan.about = {{"job", task.job},
                   {"flock", task.flock},
                   {"machine", task.machine.value_or("")},
                   {"agent", setup.agent},
+                  {"isolation", name_of(setup.containment.level)},
                   {"profile", setup.profile.value_or("")}};
     adapter_for(setup.kind).plan(setup, task.conversation, plan);
     return plan;

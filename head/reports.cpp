@@ -3,6 +3,7 @@
 #include "core/base/overloaded.hpp"
 #include "core/tasks/lifecycle.hpp"
 #include "head/audit.hpp"
+#include "head/workspaces.hpp"
 
 namespace pastor {
 namespace {
@@ -35,6 +36,7 @@ std::int64_t cost_of(const RoundEvent& event) {
                        std::ssize(join(asked.notes, " "));
             },
             [](const event::Started&) { return kStartCost; },
+            [](const event::Patch& patch) { return kOutputCost + std::ssize(patch.text); },
             [](const auto&) { return kEventCost; }},
         event);
 }
@@ -54,6 +56,7 @@ void end_round(Ledger& ledger, Task task, const event::Ended& ended) {
     if (const std::string tail = store.tail(task.id); !tail.empty()) {
         store.add_output(task.id, tail.ends_with('\n') ? tail : tail + "\n");
     }
+    ledger.gauges.erase(task.id);
     audit::report(ledger, task, ended);
     lifecycle::apply(task, ended, ledger.now());
     if (!task.awaits_machine() && !task.has_summary_for_round()) {
@@ -65,7 +68,18 @@ void end_round(Ledger& ledger, Task task, const event::Ended& ended) {
     if (turn_over && task.last_round > task.round.number) {
         lifecycle::queue_next_round(task, ledger.now());
         ledger.save(std::move(task));
+    } else {
+        workspaces::deliver_if_asked(ledger, task);
     }
+}
+
+void store_text(Store& store, TaskId id, const RoundEvent& event) {
+    std::visit(
+        Overloaded{[&](const event::Output& output) { store.add_output(id, output.text); },
+                   [&](const event::Changed&) { store.drop_pieces(id, Piece::diff); },
+                   [&](const event::Patch& patch) { store.add_piece(id, Piece::diff, patch.text); },
+                   [](const auto&) {}},
+        event);
 }
 
 /// A round that this head has queued, and that a newer copy of its database already started.
@@ -125,6 +139,7 @@ void on_hello(Ledger& ledger, const std::string& machine, const frame::Hello& he
             follow_again(ledger, task);
         }
     }
+    workspaces::on_hello(ledger, machine, hello.workspaces);
     ledger.record_machine("machine.connected", machine);
 }
 
@@ -141,14 +156,12 @@ void on_report(Ledger& ledger, const std::string& machine, const frame::Report& 
     if (const auto* ended = std::get_if<event::Ended>(&report.event)) {
         return end_round(ledger, std::move(*task), *ended);
     }
-    const auto* output = std::get_if<event::Output>(&report.event);
+
     task->round.bytes += cost_of(report.event);
     if (task->round.bytes <= kMaxRoundBytes) {
         audit::report(ledger, *task, report.event);
         lifecycle::apply(*task, report.event, ledger.now());
-        if (output != nullptr) {
-            ledger.store().add_output(task->id, output->text);
-        }
+        store_text(ledger.store(), task->id, report.event);
     } else if (!task->finished()) {
         lifecycle::finish(*task, State::failed, "its machine sent more than a round may hold",
                           ledger.now());
@@ -196,19 +209,26 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
     if (greeted == std::holds_alternative<frame::Hello>(frame)) {
         throw Error("protocol_error", "it did not say hello first, and only once");
     }
-    std::visit(Overloaded{
-                   [&](const frame::Hello& hello) { on_hello(ledger, machine, hello); },
-                   [&](const frame::Report& report) { on_report(ledger, machine, report); },
-                   [&](const frame::Tail& tail) {
-                       if (const auto task = task_placed_on(ledger, machine, tail.launch)) {
-                           ledger.store().set_tail(task->id, tail.text);
-                       }
-                   },
-                   [&](const frame::Gone& gone) { on_gone(ledger, machine, gone); },
-                   [](const frame::Question&) {},  // Changes nothing; the API answers it.
-                   [](const frame::Pong&) {},
-               },
-               frame);
+    std::visit(
+        Overloaded{
+            [&](const frame::Hello& hello) { on_hello(ledger, machine, hello); },
+            [&](const frame::Report& report) { on_report(ledger, machine, report); },
+            [&](const frame::Tail& tail) {
+                if (const auto task = task_placed_on(ledger, machine, tail.launch)) {
+                    ledger.store().set_tail(task->id, tail.text);
+                }
+            },
+            [&](const frame::Gone& gone) { on_gone(ledger, machine, gone); },
+            [](const frame::Question&) {},  // Changes nothing; the API answers it.
+            [&](const frame::Tended& answer) { workspaces::on_tended(ledger, machine, answer); },
+            [&](const frame::Reading& reading) {
+                if (const auto task = task_placed_on(ledger, machine, reading.launch)) {
+                    ledger.gauges[task->id] = reading.gauge;
+                }
+            },
+            [](const frame::Pong&) {},
+        },
+        frame);
 }
 
 void on_link_down(Ledger& ledger, const std::string& machine, Channel channel,

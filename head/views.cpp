@@ -4,6 +4,7 @@
 #include "core/base/overloaded.hpp"
 #include "core/config/values.hpp"
 #include "profiles/commands/enforcement.hpp"
+#include "profiles/containment.hpp"
 
 namespace pastor {
 namespace {
@@ -23,10 +24,15 @@ Json item_view(Store& store, const Task& task, Prompt prompt) {
 
 Json spec_view(const Task& task) {
     const Setup& setup = *task.setup;
-    Json spec{{"agent", setup.agent},          {"agent_args", setup.agent_args},
-              {"repo", task.request.repo},     {"worktree", false},
-              {"branch", task.request.branch}, {"machine", task.request.machine},
-              {"tags", task.request.tags},     {"timeout_secs", setup.timeout}};
+    Json spec{{"agent", setup.agent},
+              {"agent_args", setup.agent_args},
+              {"repo", task.request.repo},
+              {"worktree", setup.containment.level == Isolation::worktree},
+              {"ref", task.request.ref},
+              {"branch", task.request.branch},
+              {"machine", task.request.machine},
+              {"tags", task.request.tags},
+              {"timeout_secs", setup.timeout}};
     if (!setup.lists.allow.empty()) {
         spec["allow"] = patterns_of(setup.lists.allow);
     }
@@ -34,6 +40,18 @@ Json spec_view(const Task& task) {
         spec["deny"] = patterns_of(setup.lists.deny);
     }
     return spec;
+}
+
+Json resources_view(const Task& task, const Gauge& gauge) {
+    const Sandbox& limits = task.setup->containment.sandbox;
+    return {{"task", task.id},
+            {"machine", task.machine},
+            {"memory", gauge.memory},
+            {"memory_limit", limits.memory},
+            {"cpu_percent", gauge.cpu_percent},
+            {"cpus", limits.cpus},
+            {"pids", gauge.pids},
+            {"pids_limit", limits.pids}};
 }
 
 /// "pending" is for a task that will have it if its machine can.
@@ -66,6 +84,38 @@ Json summary_view(const Summary& summary) {
     Json view = summary;
     view["at"] = format_time(summary.at);
     return view;
+}
+
+Json workspace_view(const Task& task) {
+    if (!task.workspace) {
+        return {};
+    }
+    const Workspace& workspace = *task.workspace;
+    // Git indents each of its lines.
+    Strings remarks = split(workspace.changes.stat, '\n');
+    std::erase_if(remarks, [](const std::string& line) { return line.starts_with(' '); });
+    return {{"task", task.id},
+            {"machine", task.machine},
+            {"state", workspace.state},
+            {"path", workspace.checkout.path},
+            {"branch", task.branch()},
+            {"base", workspace.checkout.base},
+            {"tip", workspace.changes.tip},
+            {"stat", workspace.changes.stat},
+            {"remarks", remarks},
+            {"disk_bytes", workspace.is_held() ? workspace.changes.disk_bytes : 0},
+            {"kept_as", workspace.kept_as},
+            {"error", workspace.error}};
+}
+
+Json sandboxes_view(const Ledger& ledger) {
+    Json rows = Json::array();
+    for (const auto& [id, gauge] : ledger.gauges) {
+        if (const auto task = ledger.board().live.find(id); task != ledger.board().live.end()) {
+            rows.push_back(resources_view(task->second, gauge));
+        }
+    }
+    return rows;
 }
 
 Json approval_view(const event::Asked& asked) {
@@ -101,6 +151,7 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"model", task.setup->model},
         {"profile", task.setup->profile},
         {"mode", task.setup->mode},
+        {"isolation", task.setup->containment.level},
         {"fallback", Json::array()},
         {"title", task.title},
         {"description", task.description.value_or(task.title)},
@@ -119,6 +170,12 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"age_secs", seconds_between(task.created_at, ledger.now())},
         {"spec", spec_view(task)},
     };
+    if (task.workspace) {
+        view["workspace"] = workspace_view(task);
+    }
+    if (const auto gauge = ledger.gauges.find(task.id); gauge != ledger.gauges.end()) {
+        view["resources"] = resources_view(task, gauge->second);
+    }
     if (task.usage) {
         view["usage"] = task.usage;
     }
@@ -161,8 +218,10 @@ Json setup_view(const Task& task, const Plan& plan) {
     Json enforcement = Json::array();
     const Setup& setup = *task.setup;
     auto all_held = adapter_for(setup.kind).enforcement(setup, task.round.walls);
-    for (Enforcement& held : common_enforcement(setup, task.round.walls)) {
-        all_held.push_back(std::move(held));
+    for (const auto more : {containment_enforcement, common_enforcement}) {
+        for (Enforcement& held : more(setup, task.round.walls)) {
+            all_held.push_back(std::move(held));
+        }
     }
     for (const auto& held : all_held) {
         enforcement.push_back(
@@ -176,6 +235,8 @@ Json setup_view(const Task& task, const Plan& plan) {
             {"approval_timeout_secs", setup.oversight.patience()},
             {"guard", guard_view(task)},
             {"pass_env", setup.pass_env},
+            {"no_touch", setup.containment.no_touch},
+            {"sandbox", setup.containment.enclosed() ? Json(setup.containment.sandbox) : Json()},
             {"enforcement", enforcement},
             {"argv", plan.argv},
             {"env", env},
@@ -244,7 +305,9 @@ Json flock_view(const Board& board, const Flock& flock) {
             {"ask", flock.layer.ask},
             {"approvals", flock.layer.approvals},
             {"guard", flock.layer.guard},
-            {"pass_env", flock.layer.pass_env}};
+            {"pass_env", flock.layer.pass_env},
+            {"isolation", flock.layer.isolation},
+            {"no_touch", flock.layer.no_touch}};
 }
 
 Json profile_view(const std::string& name, const Profile& profile) {

@@ -6,6 +6,7 @@
 #include "core/config/values.hpp"
 #include "profiles/built_in_toml.hpp"
 #include "profiles/claude/claude.hpp"
+#include "profiles/probe/probe.hpp"
 #include "profiles/shell/shell.hpp"
 
 namespace pastor {
@@ -22,6 +23,10 @@ const std::map<std::string, const Adapter*>& adapters() {
 }  // namespace
 
 const Adapter& adapter_for(const std::string& kind) {
+    static const ProbeAdapter probe;
+    if (kind == kProbeKind) {
+        return probe;
+    }
     const auto found = adapters().find(kind);
     if (found == adapters().end()) {
         throw Error("unknown_agent", "pastor cannot run agents of kind \"{}\"; {}", clip(kind, 80),
@@ -34,7 +39,9 @@ Strings agent_kinds() { return keys_of(adapters()); }
 
 bool is_withheld(const std::string& name, const std::string& value, const Plan& plan,
                  const StringMap& environment) {
-    return may_hold_secret(name, value) && !contains(plan.pass_env, name) &&
+    return may_hold_secret(name, value) &&
+           !contains(plan.containment.enclosed() ? plan.containment.sandbox.env : plan.pass_env,
+                     name) &&
            !adapter_for(plan.kind).is_login(name, environment);
 }
 

@@ -28,6 +28,31 @@ struct Site {
     /// A guarded round's own temp folder, and the walls that its machine lacks.
     fs::path temp = {};
     Walls walls = {};
+    /// Where the keeper reads the project's instructions and denies, if not in `workdir`: a copy
+    /// from the default branch, which neither an outside ref nor the task can have changed.
+    fs::path instructions = {};
+};
+
+struct Mount {
+    fs::path outside;
+    fs::path inside;
+    bool writable = false;
+};
+
+/// What an agent must have in a sandbox, besides its program.
+struct AgentNeeds {
+    /// What its own process may use before that counts against the task's limits.
+    struct Allowance {
+        std::int64_t memory = 0;
+        int threads = 0;
+    };
+
+    /// Empty folders that go with the round.
+    Strings scratch;
+    std::vector<Mount> mounts;
+    StringMap environment;
+    std::vector<HostPort> hosts;
+    Allowance allowance;
 };
 
 /// A person must be able to read all of what they approve.
@@ -95,7 +120,7 @@ public:
     /// A start by which the agent only tries whether something works, and that may fail unremarked.
     virtual bool is_probe(const Strings& /*argv*/) const { return false; }
     virtual void on_refusal(const std::string& /*told*/) {}
-    /// Whether a program start waits for a person.
+    /// A program start or a connection has begun to wait for a person, or has stopped.
     virtual void on_waiting(bool /*waiting*/) {}
 };
 
@@ -127,6 +152,11 @@ public:
     }
     /// Variables that the agent would take from its own settings.
     virtual StringMap stored_variables(const StringMap& /*environment*/) const { return {}; }
+    /// `conversation` is a folder of the task's own that lasts from round to round.
+    virtual AgentNeeds needs_in_sandbox(const StringMap& /*environment*/,
+                                        const fs::path& /*conversation*/) const {
+        return {};
+    }
     /// What to tell the user if `program` has no login here.
     virtual std::optional<std::string> missing_login(const std::string& /*program*/,
                                                      const Site& /*site*/) const {

@@ -4,82 +4,107 @@
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
 #include "runner/linux.hpp"
-#include "runner/walls/layout.hpp"
 #include "runner/walls/stage.hpp"
 
 namespace pastor {
 
-Enclosure::Enclosure(Loop& loop, const Plan& plan, RoundFolder folder, Site& site)
-    : loop_(loop), plan_(plan), folder_(std::move(folder)), site_(site) {
+Enclosure::Enclosure(Loop& loop, const Plan& plan, Launch& agent, Sandboxed* sandboxed)
+    : loop_(loop), plan_(plan), agent_(agent), site_(agent.site), sandboxed_(sandboxed) {
     forbid_tracing();
-    const fs::path shared = variable(site.environment, "TMPDIR");
-    site.temp = folder_.make_temp(shared.is_absolute() ? shared : "/tmp");
-    site.environment["TMPDIR"] = site.temp;
+    if (sandboxed != nullptr) {
+        site_.temp = "/tmp";
+        return;
+    }
+    const fs::path shared = variable(site_.environment, "TMPDIR");
+    site_.temp = RoundFolder{site_.folder}.make_temp(shared.is_absolute() ? shared : "/tmp");
+    site_.environment["TMPDIR"] = site_.temp;
 }
 
-std::optional<Lack> Enclosure::raise(const Launch& agent, bool on_head_machine,
-                                     const std::function<void(const Launch&)>& spawn) {
-    const Layout layout = lay_out(plan_, site_, on_head_machine);
-    write_file(folder_.layout(), json_line(layout));
+void Enclosure::start_stage(const Layout& layout, const Plant& plant) {
+    const RoundFolder folder{site_.folder};
+    write_file(folder.layout(), json_line(layout));
     if (layout.writable) {
-        fs::create_symlink(own_executable(), folder_.confine());
+        fs::create_symlink(own_executable(), folder.confine());
+    }
+    Strings stage{own_executable(), "enclose", folder.path};
+    const Strings& argv = sandboxed_ != nullptr ? sandboxed_->box().argv : agent_.argv;
+    stage.insert(stage.end(), argv.begin(), argv.end());
+    if (sandboxed_ != nullptr) {
+        stage_process_ = plant(sandboxed_->wrap(stage));
+        return;
     }
     auto [near, far] = make_socket_pair();
-    Launch stage{site_, {own_executable(), "enclose", folder_.path}, far.get()};
-    stage.argv.insert(stage.argv.end(), agent.argv.begin(), agent.argv.end());
     static_assert(kStageSocket == 3);
-    spawn(stage);
-    far = Fd();
+    stage_process_ = plant({site_, stage, {}, far.get()});
     stage_ = std::move(near);
-
-    // While the walls go up.
-    judge_.emplace(plan_.lists, plan_.mode);
-    lookout_.emplace(plan_, site_);
-
-    Delivery report = receive_delivery(stage_.get());
-    if (report.bytes.empty()) {
-        throw Error("runtime_error", "its walls could not be raised; `pastor task read` shows why");
-    }
-    site_.walls = parse_json(report.bytes).get<Walls>();
-    listener_ = std::move(report.descriptor);
-    if (!listener_ && !site_.walls.no_guard) {
-        throw Error("runtime_error", "the guard's listener did not arrive");
-    }
-    return lack();
 }
 
-std::optional<Lack> Enclosure::lack() const {
+void Enclosure::raise(bool on_head_machine, const Plant& plant) {
+    Layout layout = lay_out(plan_, site_, on_head_machine);
+    const auto blind =
+        sandboxed_ != nullptr && plan_.guarded ? sandboxed_->blind_to_commands() : std::nullopt;
+    layout.guarded = plan_.guarded && !blind;
+    layout.inside = sandboxed_ != nullptr ? std::optional(sandboxed_->inside()) : std::nullopt;
+    start_stage(layout, plant);
+    if (plan_.guarded) {  // While the walls go up.
+        judge_.emplace(plan_.lists, plan_.mode);
+        lookout_.emplace(plan_, site_);
+    }
+    if (sandboxed_ != nullptr) {
+        stage_ = sandboxed_->await_stage(stage_process_);
+        stage_process_ = sandboxed_->agent();
+    }
+    Packet report = receive_packet(stage_.get());
+    if (report.bytes.empty() || (layout.guarded && !report.descriptor &&
+                                 member(parse_json(report.bytes), "no_guard").is_null())) {
+        throw Error("runtime_error", "its walls could not be raised");
+    }
+    site_.walls = parse_json(report.bytes).get<Walls>();
+    site_.walls.no_guard = blind ? blind : site_.walls.no_guard;
+    site_.walls.has_cgroup = sandboxed_ != nullptr && sandboxed_->has_cgroup();
+    listener_ = std::move(report.descriptor);
+    require_enough();
+}
+
+void Enclosure::require_enough() const {
     const Walls& walls = site_.walls;
     const bool required = plan_.oversight.guard_required;
+    if (walls.no_mounts && !plan_.containment.no_touch.empty()) {
+        throw Error("lacking", "no_touch cannot be held there: {}", *walls.no_mounts);
+    }
     if (!required && adapter_for(plan_.kind).converses()) {
-        return std::nullopt;  // The agent's own enforcement stands, and `describe` says so.
+        return;  // The agent's own enforcement stands, and `describe` says so.
     }
     const std::string why = required ? "guard = \"required\"" : "a script has no other enforcement";
     if (walls.no_guard) {
-        return Lack{fmt::format("the guard cannot run there, and {}: {}", why, *walls.no_guard)};
+        throw Error("lacking", "the guard cannot run there, and {}: {}", why, *walls.no_guard);
     }
     if (walls.no_write_limits) {
-        return Lack{
-            fmt::format("writes cannot be limited there, and {}: {}", why, *walls.no_write_limits)};
+        throw Error("lacking", "writes cannot be limited there, and {}: {}", why,
+                    *walls.no_write_limits);
     }
     if (walls.no_mounts && required) {
-        return Lack{fmt::format("pastor's files cannot be kept from the task there, and {}: {}",
-                                why, *walls.no_mounts)};
+        throw Error("lacking", "pastor's files cannot be kept from the task there, and {}: {}", why,
+                    *walls.no_mounts);
     }
-    return std::nullopt;
 }
 
 void Enclosure::post_guard(SessionHost& host, Session& session) {
     if (listener_) {
         guard_.emplace(loop_, std::move(listener_),
-                       Guard::Round{plan_, site_, judge_.value(), lookout_.value(), host, session});
+                       Guard::Round{plan_, site_, judge_.value(), lookout_.value(), host, session,
+                                    stage_process_});
     }
 }
 
-void Enclosure::release() { deliver(std::exchange(stage_, Fd()).get(), {"!", {}}); }
+void Enclosure::release() {
+    write_all(stage_.get(), json_line(sandboxed_ != nullptr ? sandboxed_->box().environment
+                                                            : lookout_.value().variables()));
+}
 
 Ruling Enclosure::foresee(const Strings& words, const fs::path& cwd) const {
-    return judge_.value().rule_on(words, lookout_.value().scene_at(cwd));
+    return judge_ ? judge_->rule_on(words, lookout_.value().scene_at(cwd, stage_process_))
+                  : Ruling{};
 }
 
 }  // namespace pastor

@@ -1,41 +1,46 @@
 #pragma once
 
 #include "runner/guard/guard.hpp"
-#include "runner/site.hpp"
+#include "runner/sandbox/sandboxed.hpp"
 
 namespace pastor {
 
-/// The keeper's side of a guarded round: it has the walls raised, decides whether those that stand
-/// are enough, and posts the guard. The agent starts only after all three.
+/// The keeper's side of a round that is guarded or sandboxed: it has the walls raised, decides
+/// whether those that stand are enough, and mans them. The agent starts only after all three.
 class Enclosure {
 public:
-    /// Gives `site` its temp folder.
-    Enclosure(Loop& loop, const Plan& plan, RoundFolder folder, Site& site);
+    /// Starts a program as the round's process tree, and returns its id.
+    using Plant = std::function<pid_t(const Launch&)>;
 
-    /// Starts, with `spawn`, the process that will become the agent, and waits until its walls
-    /// stand. Fills in the site's `walls`, and says what is missing that the round cannot do
-    /// without.
-    std::optional<Lack> raise(const Launch& agent, bool on_head_machine,
-                              const std::function<void(const Launch&)>& spawn);
+    /// Gives the agent's site its temp folder. `sandboxed` is null below that level.
+    Enclosure(Loop& loop, const Plan& plan, Launch& agent, Sandboxed* sandboxed);
+
+    /// Starts the process that will become the agent, and waits until its walls stand. Fills in
+    /// the site's `walls`, and throws an `Error` with the code `lacking` if they are not enough.
+    void raise(bool on_head_machine, const Plant& plant);
 
     void post_guard(SessionHost& host, Session& session);
 
     /// Lets the agent start.
     void release();
 
-    /// Null on a machine that cannot run it.
+    /// Null if the round has none.
     Guard* guard() { return guard_ ? &*guard_ : nullptr; }
 
     Ruling foresee(const Strings& words, const fs::path& cwd) const;
 
 private:
-    std::optional<Lack> lack() const;
+    void start_stage(const Layout& layout, const Plant& plant);
+    void require_enough() const;
 
     Loop& loop_;
     const Plan& plan_;
-    RoundFolder folder_;
+    Launch& agent_;
     Site& site_;
+    Sandboxed* sandboxed_;
+    /// A sandbox's init ends it when this closes.
     Fd stage_;
+    pid_t stage_process_ = 0;
     Fd listener_;
     std::optional<Judge> judge_;
     std::optional<Lookout> lookout_;

@@ -7,6 +7,7 @@
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
 #include "runner/linux.hpp"
+#include "runner/workspace/record.hpp"
 
 namespace pastor {
 namespace {
@@ -70,6 +71,7 @@ frame::Hello Claims::hello() const {
             }
         }
     }
+    hello.workspaces = tasks_with_workspaces(rounds_.parent_path());
     return hello;
 }
 

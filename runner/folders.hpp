@@ -23,6 +23,11 @@ struct RoundFolder {
     fs::path confine() const { return path / kConfineProgram; }
     /// A link to a guarded round's temp folder.
     fs::path temp() const { return path / "temp"; }
+    /// All that a sandbox sees of the round. Its socket takes no orders, whoever calls.
+    RoundFolder inside() const { return {path / "inside"}; }
+    fs::path stage_socket() const { return path / "stage.sock"; }
+    /// The runner's folder for the round's head.
+    fs::path claims() const { return path.parent_path().parent_path(); }
     /// The id of the boot that the round was claimed in.
     fs::path boot() const { return path / "boot"; }
 

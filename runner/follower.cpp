@@ -41,7 +41,10 @@ void Follower::hear(std::string_view bytes) {
     from_keeper_.append(bytes);
     while (const auto line = from_keeper_.next()) {
         if (!line->empty()) {
-            questions_.push_back(std::get<frame::Question>(decode_machine_frame(*line)));
+            MachineFrame frame = decode_machine_frame(*line);
+            if (passing_.empty() || !std::holds_alternative<frame::Reading>(frame)) {
+                passing_.push_back(std::move(frame));
+            }
         }
     }
     tail_may_differ_ = true;
@@ -49,10 +52,10 @@ void Follower::hear(std::string_view bytes) {
 }
 
 std::optional<MachineFrame> Follower::next() {
-    if (!questions_.empty()) {
-        frame::Question question = std::move(questions_.front());
-        questions_.pop_front();
-        return question;
+    if (!passing_.empty()) {
+        MachineFrame frame = std::move(passing_.front());
+        passing_.pop_front();
+        return frame;
     }
     while (auto report = released_ ? std::nullopt : journal_.next()) {
         last_read_ = report->seq;

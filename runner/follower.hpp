@@ -40,7 +40,8 @@ private:
     bool tail_may_differ_ = true;
     bool released_ = false;
     LineBuffer from_keeper_{kMaxMachineFrameBytes};
-    std::deque<frame::Question> questions_;
+    /// Questions and readings, which are not journalled.
+    std::deque<MachineFrame> passing_;
     /// Null once the keeper is gone.
     std::unique_ptr<Stream> keeper_;
 };

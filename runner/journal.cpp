@@ -107,7 +107,8 @@ void Journal::record(const RoundEvent& event) {
     append(std::visit([&](const auto& held) { return without_secrets(held, redactor_); }, event));
     changed_();
     // After the link is told: the head's copy is as good, and need not wait for this disk.
-    if (!std::holds_alternative<event::Started>(event) && ::fdatasync(file_.get()) != 0) {
+    if (!std::holds_alternative<event::Started>(event) &&
+        !std::holds_alternative<event::Patch>(event) && ::fdatasync(file_.get()) != 0) {
         throw system_failure("sync the journal");
     }
 }

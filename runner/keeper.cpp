@@ -1,11 +1,15 @@
 #include "runner/keeper.hpp"
 
+#include <unistd.h>
+
 #include <csignal>
 
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
+#include "core/base/sockets.hpp"
 #include "runner/approval_desk.hpp"
 #include "runner/enclosure.hpp"
+#include "runner/grounds.hpp"
 #include "runner/keeper_socket.hpp"
 #include "runner/linux.hpp"
 #include "runner/process_tree.hpp"
@@ -43,20 +47,15 @@ public:
 
     void start(bool on_head_machine) {
         try {
-            auto prepared = prepare_launch(plan_, folder_, on_head_machine);
-            if (const auto* lack = std::get_if<Lack>(&prepared)) {
-                return end({Ending::lacking, lack->reason});
-            }
-            launch_ = std::get<Launch>(std::move(prepared));
-            journal_.redact_with(launch_.site.redactor);
-            if (const auto lack = plan_.guarded ? launch_guarded(on_head_machine) : launch_free()) {
-                return give_up({Ending::lacking, lack->reason});
-            }
+            grounds_.prepare(on_head_machine);
+            journal_.redact_with(site().redactor);
+            launch(on_head_machine);
         } catch (const std::exception& failure) {
-            return give_up({Ending::failed, failure.what()});
+            return give_up(
+                {code_of(failure) == "lacking" ? Ending::lacking : Ending::failed, failure.what()});
         }
-        journal_.record(
-            event::Started{enclosure_ ? std::optional(launch_.site.walls) : std::nullopt});
+        journal_.record(event::Started{enclosure_ ? std::optional(site().walls) : std::nullopt,
+                                       grounds_.checkout()});
         run_clock();
         carefully([&] {
             if (enclosure_) {
@@ -113,24 +112,28 @@ public:
     }
 
 private:
-    std::optional<Lack> launch_free() {
-        session_ = adapter_for(plan_.kind).open(plan_, launch_.site, *this);
-        plant_tree(launch_);
-        return std::nullopt;
-    }
+    const Site& site() { return grounds_.launch().site; }
 
-    std::optional<Lack> launch_guarded(bool on_head_machine) {
-        enclosure_.emplace(loop_, plan_, folder_, launch_.site);
-        if (auto lack = enclosure_->raise(launch_, on_head_machine,
-                                          [this](const Launch& stage) { plant_tree(stage); })) {
-            return lack;
+    void launch(bool on_head_machine) {
+        Sandboxed* sandboxed = grounds_.sandboxed();
+        if (plan_.guarded || sandboxed != nullptr) {
+            enclosure_.emplace(loop_, plan_, grounds_.launch(), sandboxed);
+            enclosure_->raise(on_head_machine,
+                              [this](const Launch& stage) { return plant_tree(stage); });
         }
-        session_ = adapter_for(plan_.kind).open(plan_, launch_.site, *this);
-        enclosure_->post_guard(*this, *session_);
-        return std::nullopt;
+        session_ = adapter_for(plan_.kind).open(plan_, site(), *this);
+        if (sandboxed != nullptr) {
+            socket_.listen_inside(loop_, listen_at(folder_.inside().socket()));
+            sandboxed->serve(loop_, *this, *session_,
+                             {[this](const Gauge& gauge) {
+                                  socket_.tell_head(frame::Reading{plan_.launch, gauge});
+                              },
+                              [this](const std::string& limit) { abort(limit); }});
+        }
+        enclosure_ ? enclosure_->post_guard(*this, *session_) : void(plant_tree(grounds_.launch()));
     }
 
-    void plant_tree(const Launch& launch) {
+    pid_t plant_tree(const Launch& launch) {
         tree_.emplace(
             loop_, launch, !adapter_for(plan_.kind).converses(),
             ProcessTree::Handlers{
@@ -139,6 +142,7 @@ private:
                 },
                 [this](std::string_view bytes) { show(bytes); },
                 [this](int status, std::size_t survivors) { on_tree_ended(status, survivors); }});
+        return tree_->program();
     }
 
     /// Ends a round whose agent has not started.
@@ -202,10 +206,17 @@ private:
         if (survivors > 0) {
             show(fmt::format("\n[pastor: {} processes could not be killed]\n", survivors));
         }
+        if (const auto said = session_ ? "" : std::string(trim(journal_.last_lines(1)));
+            !said.empty()) {
+            verdict_.value().reason += ": " + clip(said, 400);  // Why its walls did not go up.
+        }
         end(verdict_ ? *verdict_ : session_->on_exit(wait_status));
     }
 
-    void end(const event::Ended& ended) {
+    void end(event::Ended ended) {
+        if (const auto limit = grounds_.wind_up(journal_)) {
+            ended = {Ending::failed, *limit};
+        }
         journal_.record(ended);
         fs::remove(folder_.socket());
         folder_.remove_temp();
@@ -220,7 +231,7 @@ private:
     KeeperSocket socket_;
     Signals termination_;
     ApprovalDesk desk_;
-    Launch launch_;
+    Grounds grounds_{plan_, folder_};
     std::unique_ptr<Session> session_;
     std::optional<Enclosure> enclosure_;
     std::optional<ProcessTree> tree_;
@@ -240,6 +251,7 @@ void keep(const RoundFolder& folder, bool on_head_machine) {
         Keeper keeper(loop, folder);
         keeper.start(on_head_machine);
         loop.run();
+        ::_exit(0);  // The proxy's threads may still be using the keeper.
     } catch (...) {
         signal_descendants(SIGKILL);  // Nothing runs on unrecorded.
         throw;

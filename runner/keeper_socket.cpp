@@ -38,10 +38,23 @@ KeeperSocket::KeeperSocket(Loop& loop, Fd listener, std::string launch, Obey obe
       obey_(std::move(obey)),
       answer_(std::move(answer)),
       acceptor_(loop, std::move(listener),
-                [this, &loop](Fd socket) { admit(loop, std::move(socket)); }) {}
+                [this, &loop](Fd socket) { admit(loop, std::move(socket), false); }) {}
 
-void KeeperSocket::admit(Loop& loop, Fd socket) {
-    const Origin origin = origin_of(socket);
+void KeeperSocket::listen_inside(Loop& loop, Fd listener) {
+    inside_.emplace(loop, std::move(listener),
+                    [this, &loop](Fd socket) { admit(loop, std::move(socket), true); });
+}
+
+void KeeperSocket::tell_head(const MachineFrame& frame) {
+    for (const auto& peer : peers_) {
+        if (peer.is_link && peer.stream->unwritten() == 0) {
+            peer.stream->write(encode(frame));
+        }
+    }
+}
+
+void KeeperSocket::admit(Loop& loop, Fd socket, bool is_inside) {
+    const Origin origin = is_inside ? Origin::own_task : origin_of(socket);
     const bool is_link = origin == Origin::outside;
     if (origin == Origin::other_task || (!is_link && peers_.size() > kMostTaskPeers)) {
         return;

@@ -19,6 +19,12 @@ public:
 
     KeeperSocket(Loop& loop, Fd listener, std::string launch, Obey obey, Answer answer);
 
+    /// Also takes requests, and nothing else, at a socket that a sandbox can reach.
+    void listen_inside(Loop& loop, Fd listener);
+
+    /// For the head, if a link is there to take it.
+    void tell_head(const MachineFrame& frame);
+
     /// Tells each link, with an empty line, that there is more to read in the round's folder.
     void notify_links();
 
@@ -32,7 +38,7 @@ private:
     };
     using Peers = std::list<Peer>;
 
-    void admit(Loop& loop, Fd socket);
+    void admit(Loop& loop, Fd socket, bool is_inside);
     void hear(Peers::iterator peer, std::string_view bytes);
 
     void ask_head(Peer& peer, std::string_view request);
@@ -45,6 +51,7 @@ private:
     Answer answer_;
     Peers peers_;
     Acceptor acceptor_;
+    std::optional<Acceptor> inside_;
 };
 
 }  // namespace pastor

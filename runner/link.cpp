@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <list>
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
@@ -38,11 +39,17 @@ Fd take_over(const fs::path& root) {
     throw Error("runtime_error", "another link holds {} and does not end", root.string());
 }
 
+struct Tending {
+    std::string answer;
+    std::optional<Stream> stream;
+};
+
 class Link {
 public:
     Link(Loop& loop, const fs::path& root, StringMap environment, bool on_head_machine)
         : loop_(loop),
           on_head_machine_(on_head_machine),
+          root_(root),
           claims_(root),
           environment_(std::move(environment)),
           // Handled on the loop, so that it cannot come between a claim and its keeper.
@@ -101,6 +108,26 @@ private:
         relay(release.launch);
     }
 
+    /// In a process of its own, since git may take its time.
+    void handle(const frame::Tend& order) {
+        Pipe answer = make_pipe();
+        spawn({{runner_, "tend", root_, encode(HeadFrame(order))},
+               environment_,
+               "/",
+               {-1, answer.write.get(), -1}});
+        const auto tending = tending_.emplace(tending_.end());
+        const auto ended = [this, tending] {
+            if (tending->answer.ends_with('\n')) {
+                to_head_.write(tending->answer);
+            }
+            tending_.erase(tending);
+        };
+        tending->stream.emplace(
+            loop_, std::move(answer.read),
+            Stream::Handlers{[tending](std::string_view bytes) { tending->answer += bytes; },
+                             ended});
+    }
+
     void handle(const frame::Ping& ping) {
         patience_ = ping.patience;
         send(frame::Pong{});
@@ -148,6 +175,7 @@ private:
 
     Loop& loop_;
     bool on_head_machine_;
+    fs::path root_;
     Claims claims_;
     StringMap environment_;
     fs::path runner_ = own_executable();
@@ -156,6 +184,7 @@ private:
     Timer silence_;
     LineBuffer lines_{kMaxRequestBytes};
     std::map<std::string, Follower> followers_;
+    std::list<Tending> tending_;
     Stream to_head_;
     Stream from_head_;
 };

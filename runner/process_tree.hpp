@@ -21,6 +21,8 @@ public:
     /// Starts the program. When it exits, whatever it left running is ended too.
     ProcessTree(Loop& loop, const Launch& launch, bool on_terminal, Handlers handlers);
 
+    pid_t program() const { return program_; }
+
     void write(std::string_view bytes) { input_->write(bytes); }
     void close_input() { input_->finish(); }
 

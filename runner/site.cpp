@@ -15,6 +15,7 @@ std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
                                         const RoundFolder& folder) {
     const std::string home = variable(environment, "HOME");
     const fs::path workdir = expand_home(plan.repo.value_or(kFolderWithoutRepo), home);
+    StringMap login = environment;
     const StringMap secrets = withhold_secrets(environment, plan);
     for (const auto& [name, value] : plan.env) {
         environment[name] = replace_all(environment[name], kRoundFolder, folder.path.native());
@@ -27,10 +28,12 @@ std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
     environment["PWD"] = workdir;
 
     std::error_code failure;
-    if (!plan.repo && !fs::exists(workdir, failure)) {
+    const bool is_made_later =
+        plan.repo ? is_repo_address(*plan.repo) : plan.containment.level != Isolation::none;
+    if (!plan.repo && !is_made_later && !fs::exists(workdir, failure)) {
         make_private_folder(workdir);
     }
-    if (!fs::is_directory(workdir, failure)) {
+    if (!is_made_later && !fs::is_directory(workdir, failure)) {
         return Lack{fmt::format("the repo {} does not exist; clone it there", workdir.string())};
     }
     const auto program = find_program(expand_home(plan.argv.at(0), home), environment["PATH"]);
@@ -40,7 +43,9 @@ std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
                         "path as `command` in the agent's config",
                         plan.argv[0])};
     }
-    Launch launch{{folder.path, workdir, std::move(environment), Redactor(secrets)}, plan.argv};
+    Launch launch{{folder.path, workdir, std::move(environment), Redactor(secrets)},
+                  plan.argv,
+                  std::move(login)};
     if (auto reason = adapter_for(plan.kind).missing_login(*program, launch.site)) {
         return Lack{std::move(*reason)};
     }

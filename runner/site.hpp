@@ -13,6 +13,8 @@ constexpr const char* kRoundVariable = "PASTOR_ROUND";
 struct Launch {
     Site site;
     Strings argv;
+    /// The environment with its secrets, for what the keeper itself runs.
+    StringMap login = {};
     /// The program's descriptor 3, if it is to have one.
     int socket = -1;
 };

@@ -44,12 +44,20 @@ void add_settings(Fields& fields, const Json& task) {
         fields.add_rules("ask", asks);
     }
     fields.add_if_any("ask", member(task, "risky_list") == true ? "the built-in risky list" : "");
-    add_with_origin("approvals", text_of(task, "approvals"));
+    if (member(task, "guard") != "off") {
+        add_with_origin("approvals", text_of(task, "approvals"));
+    }
     fields.add("guard", text_of(task, "guard"));
     if (!member(task, "pass_env").empty()) {
         add_with_origin("pass_env", text_of(task, "pass_env"));
     }
+    add_with_origin("isolation", text_of(task, "isolation"));
+    fields.add_if_any("no_touch", text_of(task, "no_touch"));
+    for (const char* key : {"image", "network", "read_only", "env", "home"}) {
+        fields.add_if_any(fmt::format("sandbox.{}", key), text_of(member(task, "sandbox"), key));
+    }
     fields.add("repo", text_of(spec, "repo"));
+    fields.add_if_any("ref", text_of(spec, "ref"));
     fields.add_if_any("tags", text_of(spec, "tags"));
     add_with_origin("timeout", format_duration(spec.at("timeout_secs").get<Seconds>()));
 }
@@ -90,6 +98,29 @@ void add_progress(Fields& fields, const Json& task) {
     }
 }
 
+void add_workspace(Fields& fields, const Json& task) {
+    if (const Json& resources = member(task, "resources"); !resources.is_null()) {
+        fields.add("uses", resources_line(resources));
+    }
+    const Json& workspace = member(task, "workspace");
+    if (workspace.is_null()) {
+        return;
+    }
+    const std::string state = text_of(workspace, "state");
+    if (!contains(std::array{"unchanged", "kept", "discarded"}, state)) {
+        fields.add("workspace", text_of(workspace, "path"));
+    }
+    fields.add_if_any("base", text_of(workspace, "base"));
+    fields.add("changes",
+               state == "changed"
+                   ? fmt::format("wait for `pastor task keep {}` or `discard`", name_of_task(task))
+               : state == "kept" ? "kept as " + text_of(workspace, "kept_as")
+               : state == "open" ? "not collected yet"
+                                 : state);
+    fields.add_text(text_of(workspace, "stat"));
+    fields.add_if_any("not kept", text_of(workspace, "error"));
+}
+
 void add_summary(Fields& fields, const Json& summary) {
     const std::string source = text_of(summary, "source");
     fields.add("summary", fmt::format("{} (round {}, from {} {}, {})", text_of(summary, "outcome"),
@@ -116,8 +147,8 @@ void add_outcome(Fields& fields, const Json& task, bool all_summaries) {
 
 /// What a keeper knows of its own task is less than the head does.
 void add_own_view(Fields& fields, const Json& task) {
-    for (const char* key :
-         {"job", "flock", "machine", "agent", "profile", "mode", "repo", "timeout", "round"}) {
+    for (const char* key : {"job", "flock", "machine", "agent", "profile", "mode", "isolation",
+                            "repo", "timeout", "round"}) {
         fields.add(key, text_of(task, key));
     }
     fields.add_rules("allow", member(member(task, "rules"), "allow"));
@@ -146,6 +177,16 @@ Json task_request(const Invocation& call, const char* op, TaskId id) {
 }
 
 std::string name_of_task(const Json& task) { return task_name(task.at("id").get<TaskId>()); }
+
+std::string resources_line(const Json& resources) {
+    const auto size = [&](const char* key) {
+        return format_size(resources.value(key, std::int64_t{0}));
+    };
+    return fmt::format("memory {} of {}, CPU {}% of {}00%, processes {} of {}", size("memory"),
+                       size("memory_limit"), text_of(resources, "cpu_percent"),
+                       text_of(resources, "cpus"), text_of(resources, "pids"),
+                       text_of(resources, "pids_limit"));
+}
 
 void add_request(Fields& fields, const Json& request) {
     fields.add("asks to use", text_of(request, "tool"));
@@ -205,6 +246,7 @@ void print_description(const Json& task, bool all_summaries) {
     add_plan(fields, task);
     if (!dry_run) {
         add_progress(fields, task);
+        add_workspace(fields, task);
     }
     const std::string prompt = text_of(task, "prompt");
     const std::string shown = clip(prompt, kDescribedPromptChars);

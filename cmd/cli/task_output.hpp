@@ -35,6 +35,9 @@ void require_all_passed(const Json& results);
 /// Throws `task_not_done`, with the cause, unless it is done.
 void require_done(const Json& task);
 
+/// What a sandbox uses, against its limits.
+std::string resources_line(const Json& resources);
+
 /// All that a person needs to judge a request for approval.
 void add_request(Fields& fields, const Json& request);
 

@@ -18,6 +18,8 @@ struct Process {
     std::uint64_t started = 0;
     /// It still runs its parent's program, having started none of its own.
     bool only_forked = false;
+    /// With that of the children which it has waited for.
+    std::int64_t cpu_ticks = 0;
 
     std::pair<pid_t, std::uint64_t> identity() const { return {pid, started}; }
 };

@@ -21,6 +21,7 @@ std::optional<Process> find_process(pid_t pid) {
     // "PID (NAME) STATE PARENT …", where NAME may hold anything. See proc(5).
     constexpr std::size_t kParent = 1;
     constexpr std::size_t kFlags = 6;
+    constexpr std::size_t kTimes = 11;
     constexpr std::size_t kStarted = 19;
     constexpr unsigned kForkedWithoutExec = 0x40;
     const std::string stat = process_file(pid, "stat");
@@ -30,9 +31,16 @@ std::optional<Process> find_process(pid_t pid) {
     }
     const auto name_start = stat.find('(') + 1;
     const Strings fields = split(stat.substr(name_end + 2), ' ');
-    return Process{pid, std::stoi(fields.at(kParent)),
-                   stat.substr(name_start, name_end - name_start), std::stoull(fields.at(kStarted)),
-                   (std::stoul(fields.at(kFlags)) & kForkedWithoutExec) != 0};
+    std::int64_t ticks = 0;
+    for (std::size_t at = kTimes; at < kTimes + 4; ++at) {
+        ticks += std::stoll(fields.at(at));
+    }
+    return Process{pid,
+                   std::stoi(fields.at(kParent)),
+                   stat.substr(name_start, name_end - name_start),
+                   std::stoull(fields.at(kStarted)),
+                   (std::stoul(fields.at(kFlags)) & kForkedWithoutExec) != 0,
+                   ticks};
 }
 
 Strings arguments_of(pid_t pid) { return split(process_file(pid, "cmdline"), '\0'); }

@@ -146,14 +146,17 @@ std::string describe_exit(int wait_status) {
     return fmt::format("exit {}", WEXITSTATUS(wait_status));
 }
 
-Captured capture(Spawn request, std::chrono::seconds patience) {
+namespace {
+
+/// With `errors` of -1, both streams are the output.
+Captured capture_into(Spawn request, std::chrono::seconds patience, std::size_t limit, int errors) {
     using Clock = std::chrono::steady_clock;
-    constexpr std::size_t kLimit = 1 << 20;
     // Something that the helper left running may hold the pipe, so its end is not waited for.
     constexpr int kExitCheckMs = 20;
 
     Pipe output = make_pipe();
-    request.descriptors = {-1, output.write.get(), output.write.get()};
+    request.descriptors = {request.descriptors.at(0), output.write.get(),
+                           errors < 0 ? output.write.get() : errors};
     const pid_t child = spawn(request);
     output.write = Fd();
 
@@ -162,7 +165,7 @@ Captured capture(Spawn request, std::chrono::seconds patience) {
     int status = -1;
     bool exited = false;
     for (const auto deadline = Clock::now() + patience;
-         Clock::now() < deadline && captured.output.size() < kLimit;) {
+         Clock::now() < deadline && captured.output.size() < limit;) {
         exited = exited || ::waitpid(child, &status, WNOHANG) == child;
         const int wait_ms = readable.fd < 0 ? 1 : kExitCheckMs;
         if (::poll(&readable, 1, exited ? 0 : wait_ms) > 0) {
@@ -178,6 +181,22 @@ Captured capture(Spawn request, std::chrono::seconds patience) {
         status = wait_for(child);
     }
     captured.succeeded = status == 0;
+    return captured;
+}
+
+}  // namespace
+
+Captured capture(Spawn request, std::chrono::seconds patience) {
+    return capture_into(std::move(request), patience, 1 << 20, -1);
+}
+
+Captured capture_apart(Spawn request, std::chrono::seconds patience, std::size_t limit) {
+    // What does not fit in the pipe is dropped, and never holds the helper.
+    Pipe errors = make_pipe();
+    ::fcntl(errors.write.get(), F_SETFL, O_NONBLOCK);
+    ::fcntl(errors.read.get(), F_SETFL, O_NONBLOCK);
+    Captured captured = capture_into(std::move(request), patience, limit, errors.write.get());
+    captured.errors = read_some(errors.read.get());
     return captured;
 }
 

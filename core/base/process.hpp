@@ -45,10 +45,16 @@ std::string describe_exit(int wait_status);
 struct Captured {
     bool succeeded = false;
     std::string output;
+    /// Only from `capture_apart`.
+    std::string errors = {};
 };
 
 /// Runs a short helper to its end, or kills it at `patience`, and returns up to 1 MiB of what it
 /// wrote to both streams.
 Captured capture(Spawn request, std::chrono::seconds patience);
+
+/// The same with the two streams apart, and up to `limit` bytes of output. Its stdin is the
+/// request's.
+Captured capture_apart(Spawn request, std::chrono::seconds patience, std::size_t limit = 1 << 20);
 
 }  // namespace pastor

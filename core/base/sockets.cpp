@@ -76,32 +76,32 @@ std::pair<Fd, Fd> make_socket_pair() {
     return {Fd(ends[0]), Fd(ends[1])};
 }
 
-void deliver(int socket, const Delivery& delivery) {
-    std::string bytes = delivery.bytes;
+void send_packet(int socket, const Packet& packet) {
+    std::string bytes = packet.bytes;
     Envelope envelope(bytes);
     cmsghdr* control = CMSG_FIRSTHDR(&envelope.message);
     *control = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-    const int fd = delivery.descriptor.get();
+    const int fd = packet.descriptor.get();
     std::memcpy(CMSG_DATA(control), &fd, sizeof fd);
-    envelope.message.msg_controllen = delivery.descriptor ? envelope.control.size() : 0;
+    envelope.message.msg_controllen = packet.descriptor ? envelope.control.size() : 0;
     if (::sendmsg(socket, &envelope.message, MSG_NOSIGNAL) < 0) {
         throw system_failure("write to a socket");
     }
 }
 
-Delivery receive_delivery(int socket) {
-    Delivery delivery{std::string(4096, '\0'), {}};
-    Envelope envelope(delivery.bytes);
+Packet receive_packet(int socket) {
+    Packet packet{std::string(4096, '\0'), {}};
+    Envelope envelope(packet.bytes);
     ssize_t count = 0;
     while ((count = ::recvmsg(socket, &envelope.message, 0)) < 0 && errno == EINTR) {
     }
-    delivery.bytes.resize(std::max<ssize_t>(count, 0));
+    packet.bytes.resize(std::max<ssize_t>(count, 0));
     if (const cmsghdr* control = count > 0 ? CMSG_FIRSTHDR(&envelope.message) : nullptr) {
         int fd = -1;
         std::memcpy(&fd, CMSG_DATA(control), sizeof fd);
-        delivery.descriptor = Fd(fd);
+        packet.descriptor = Fd(fd);
     }
-    return delivery;
+    return packet;
 }
 
 }  // namespace pastor

@@ -13,13 +13,13 @@ Fd connect_to(const fs::path& path);
 std::pair<Fd, Fd> make_socket_pair();
 
 /// A short message on a unix socket, with a descriptor if there is one.
-struct Delivery {
+struct Packet {
     std::string bytes;
     Fd descriptor;
 };
-void deliver(int socket, const Delivery& delivery);
+void send_packet(int socket, const Packet& packet);
 
 /// Blocks. It has no bytes if the other side has gone.
-Delivery receive_delivery(int socket);
+Packet receive_packet(int socket);
 
 }  // namespace pastor

@@ -6,8 +6,12 @@
 #include <cctype>
 #include <numeric>
 
+#include "core/base/error.hpp"
+
 namespace pastor {
 namespace {
+
+constexpr std::string_view kHexDigits = "0123456789abcdef";
 
 /// Calls `visit(code point, its bytes)` along `text`. A byte that is not UTF-8 comes as -1.
 template <typename Visit>
@@ -182,6 +186,26 @@ std::string shell_quote(std::string_view word) {
         return std::string(word);
     }
     return "'" + replace_all(word, "'", "'\\''") + "'";
+}
+
+std::string to_hex(std::string_view bytes) {
+    std::string digits;
+    for (const unsigned char byte : bytes) {
+        digits += {kHexDigits[byte / 16], kHexDigits[byte % 16]};
+    }
+    return digits;
+}
+
+std::string from_hex(std::string_view digits) {
+    if (digits.size() % 2 != 0 || digits.find_first_not_of(kHexDigits) != std::string_view::npos) {
+        throw Error("protocol_error", "the bytes are not hexadecimal");
+    }
+    std::string bytes;
+    for (std::size_t at = 0; at < digits.size(); at += 2) {
+        bytes +=
+            static_cast<char>(kHexDigits.find(digits[at]) * 16 + kHexDigits.find(digits[at + 1]));
+    }
+    return bytes;
 }
 
 std::string shell_line(const Strings& words) {

@@ -62,6 +62,11 @@ std::string join(const Strings& parts, std::string_view separator);
 /// One word for a POSIX shell, quoted only if it needs to be.
 std::string shell_quote(std::string_view word);
 
+/// Two digits for each byte, so that any bytes can travel in JSON.
+std::string to_hex(std::string_view bytes);
+/// Throws an `Error` on anything else.
+std::string from_hex(std::string_view digits);
+
 /// The words as a line for a POSIX shell.
 std::string shell_line(const Strings& words);
 

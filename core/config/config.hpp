@@ -9,6 +9,7 @@
 #include "core/base/names.hpp"
 #include "core/base/text.hpp"
 #include "core/base/time.hpp"
+#include "core/config/sandbox.hpp"
 
 namespace pastor {
 
@@ -54,6 +55,9 @@ struct Layer {
     std::optional<GuardPolicy> guard;
     /// The secret-like variables of the machine that a task may have.
     std::optional<Strings> pass_env;
+    std::optional<Isolation> isolation;
+    SandboxLayer sandbox;
+    Strings no_touch;
 
     bool operator==(const Layer&) const = default;
 };
@@ -118,6 +122,8 @@ struct Machine {
     int max_agents = 2;
     int job_slots = 1;
     int burst = 1;
+    /// In place of its flock's `sandbox.max_sandboxes`.
+    std::optional<int> max_sandboxes;
     Strings tags;
     Layer layer;
 };

@@ -71,6 +71,7 @@ Machine read_machine(Table& table, const Context& context, std::set<std::string>
     machine.max_agents = table.number("max_agents", 1).value_or(machine.max_agents);
     machine.job_slots = table.number("job_slots", 0).value_or(machine.job_slots);
     machine.burst = table.number("burst", 0).value_or(machine.burst);
+    machine.max_sandboxes = table.number("max_sandboxes", 1);
     machine.tags = table.texts("tags").value_or(Strings{});
     machine.layer = read_layer(table, LayerKind::machine, context);
     table.unused({"session"}, "pastor does not use herdr");

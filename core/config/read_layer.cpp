@@ -18,12 +18,7 @@ void read_oversight(Table& table, Layer& layer) {
         table.error("approval_timeout", "is longer than 14 days", "write a time such as \"12h\"");
     }
     layer.pass_env = table.texts("pass_env");
-    for (const auto& name : layer.pass_env.value_or(Strings{})) {
-        if (!is_variable_name(name)) {
-            table.error("pass_env", "holds something that is not a variable's name",
-                        "name each variable in full, with no value or wildcard");
-        }
-    }
+    check_variable_names(table, "pass_env", layer.pass_env.value_or(Strings{}));
 }
 
 /// The keys that every layer but a machine may set.
@@ -33,9 +28,10 @@ void read_limits(Table& table, Layer& layer) {
     layer.allow = read_patterns(table, "allow");
     layer.deny = read_patterns(table, "deny");
     read_oversight(table, layer);
+    read_containment(table, layer);
     table.unused({"keep_pane"}, "a task's output is kept until the task is pruned");
     table.unused({"place", "label"}, "pastor does not use herdr");
-    table.unused({"remove_worktree"}, kNotSupported);
+    table.unused({"remove_worktree"}, "a workspace stays for as long as it has changes to keep");
 }
 
 }  // namespace
@@ -46,6 +42,13 @@ void check_name(Table& table, const std::string& key, std::string_view name, boo
                     fmt::format("use up to 64 {}letters, digits, _ . and -, beginning with a "
                                 "letter or digit",
                                 allow_capitals ? "" : "small "));
+    }
+}
+
+void check_variable_names(Table& table, const std::string& key, const Strings& names) {
+    if (!std::all_of(names.begin(), names.end(), is_variable_name)) {
+        table.error(key, "holds something that is not a variable's name",
+                    "name each variable in full, with no value or wildcard");
     }
 }
 

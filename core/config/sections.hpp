@@ -24,6 +24,9 @@ Layer read_layer(Table& table, LayerKind kind, const Context& context);
 /// A job's `model` and `priority` are templates, and are not read here.
 Layer read_job_layer(Table& table, const Config& config);
 Strings read_patterns(Table& table, const std::string& key);
+/// `isolation`, `no_touch` and the `sandbox` table.
+void read_containment(Table& table, Layer& layer);
+void check_variable_names(Table& table, const std::string& key, const Strings& names);
 StringMap read_env(Table& table, bool allow_secrets);
 void check_name(Table& table, const std::string& key, std::string_view name, bool allow_capitals);
 

@@ -50,7 +50,7 @@ bool looks_secret(std::string_view name, std::string_view value) {
 }
 
 bool may_hold_secret(std::string_view name, std::string_view value) {
-    constexpr std::array kWords{"key", "keys", "pass", "pat", "auth", "creds", "cookie", "dsn"};
+    constexpr std::array kWords{"key", "keys", "pass", "pat", "creds", "cookie", "dsn"};
     constexpr std::array kEndings{
         "token",       "secret", "secrets",   "password",  "passwd",     "passphrase", "credential",
         "credentials", "apikey", "accesskey", "secretkey", "privatekey", "authkey"};
@@ -59,7 +59,8 @@ bool may_hold_secret(std::string_view name, std::string_view value) {
         return false;
     }
     const Strings words = split(lower(name), '_');
-    return name == "MYSQL_PWD" || has_token_shape(value) || has_url_password(value) ||
+    return name == "MYSQL_PWD" || name == "SSH_AUTH_SOCK" || lower(name).ends_with("_auth") ||
+           has_token_shape(value) || has_url_password(value) ||
            std::any_of(words.begin(), words.end(), [&](const std::string& word) {
                return contains(kWords, word) ||
                       std::any_of(kEndings.begin(), kEndings.end(),
@@ -69,6 +70,12 @@ bool may_hold_secret(std::string_view name, std::string_view value) {
 
 bool is_web_address(std::string_view text) {
     return (text.starts_with("https://") || text.starts_with("http://")) && !contains(text, '@');
+}
+
+std::string web_root_of(std::string_view api_url) {
+    const std::string root(
+        api_url.substr(0, std::min(api_url.rfind("/api/v"), api_url.find_last_not_of('/') + 1)));
+    return root.size() + 1 >= api_url.size() ? replace_all(root, "://api.", "://") : root;
 }
 
 std::optional<std::string> pattern_doubt(std::string_view pattern) {

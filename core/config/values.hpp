@@ -20,6 +20,9 @@ bool may_hold_secret(std::string_view name, std::string_view value);
 /// An http or https address with no user or password in it.
 bool is_web_address(std::string_view text);
 
+/// "https://github.com" for "https://api.github.com", and "https://host" for "https://host/api/v3".
+std::string web_root_of(std::string_view api_url);
+
 /// Why `pattern` is not one tool pattern, such as `WebFetch` or `Bash(git push:*)`. An agent
 /// would quietly ignore a malformed deny, so none may get that far.
 std::optional<std::string> pattern_flaw(std::string_view pattern);

@@ -47,6 +47,7 @@ struct Connector {
     /// Reads a job's `[connector]` table, for its problems.
     std::function<void(Table&)> check;
     std::optional<Step> comment;
+    std::optional<Step> push;
     std::optional<Step> claim;
     std::optional<Step> hand_back;
     /// Whether its items hold text that someone else wrote.

@@ -40,6 +40,7 @@ struct Job {
     Template prompt;
     std::optional<Template> repo;
     std::optional<Template> branch;
+    std::optional<Template> ref;
     std::optional<Template> task_description;
     std::optional<Template> model;
     std::optional<Template> priority;

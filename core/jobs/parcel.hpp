@@ -8,8 +8,10 @@
 
 namespace pastor {
 
-enum class ParcelKind { comment, hand_back, finish, hook };
-constexpr auto names(ParcelKind) { return std::array{"comment", "hand-back", "finish", "hook"}; }
+enum class ParcelKind { comment, hand_back, finish, hook, push };
+constexpr auto names(ParcelKind) {
+    return std::array{"comment", "hand-back", "finish", "hook", "push"};
+}
 
 enum class ParcelState { review, pending, sent, dropped, failed };
 constexpr auto names(ParcelState) {

@@ -1,5 +1,6 @@
 #include "core/base/json.hpp"
 #include "core/config/sections.hpp"
+#include "core/config/values.hpp"
 #include "core/jobs/job.hpp"
 
 namespace pastor {
@@ -87,8 +88,10 @@ void read_place(Table& table, const Config& config, Job& job) {
 
     job.repo = read_template(table, "repo", true);
     if (const std::string start = job.repo ? job.repo->parts()[0].text : "/";
-        !start.starts_with('/') && !start.starts_with("~/") && job.repo->source() != "~") {
-        table.error("repo", "must begin with / or ~/", "write the path as it is on the machine");
+        !start.starts_with('/') && !start.starts_with("~/") && job.repo->source() != "~" &&
+        !(is_repo_address(start) && std::count(start.begin(), start.end(), '/') > 2)) {
+        table.error("repo", "must begin with /, ~/ or https://HOST/",
+                    "write the path as it is on the machine, or an address to clone");
     }
     job.branch = read_template(table, "branch", true);
     if (job.branch) {
@@ -103,11 +106,42 @@ void read_place(Table& table, const Config& config, Job& job) {
             }
         }
     }
+}
+
+/// Never a place that a machine or an item names: the head's token goes there.
+std::optional<Destination> read_destination(Table& table, const Job& job) {
+    const auto as = table.choice<Delivery>("deliver");
+    const auto named = table.text("deliver_to");
+    const Json settings = parse_json(job.connector_config.empty() ? "{}" : job.connector_config);
+    if (!as) {
+        return std::nullopt;
+    }
+    if (!named && job.connector.starts_with("github-")) {
+        const std::string api =
+            settings.contains("api_url") ? text_at(settings, "api_url") : "https://api.github.com";
+        return Destination{*as, fmt::format("{}/{}", web_root_of(api), text_at(settings, "repo")),
+                           api};
+    }
+    const std::string url =
+        named.value_or(job.repo && job.repo->is_constant() ? job.repo->source() : "");
+    if (!is_web_address(url)) {
+        table.error(named ? "deliver_to" : "deliver", "names no repository to push to",
+                    R"(write deliver_to = "https://github.com/owner/name")");
+    }
+    return Destination{*as, url, {}};
+}
+
+void read_workspace(Table& table, Job& job) {
+    job.ref = read_template(table, "ref", false);
+    auto& isolation = job.request.layer.isolation;
     if (table.flag("worktree").value_or(false)) {
-        table.error("worktree", std::string(kNotSupported),
-                    "remove it; the task then works in the repo itself");
-    } else if (job.branch) {
-        table.warning("branch", "is only recorded, because no worktree is made", "remove it");
+        isolation = std::max(Isolation::worktree, isolation.value_or(Isolation::none));
+    }
+    job.request.deliver = read_destination(table, job);
+    for (const char* key : {"worktree", "ref", "deliver"}) {
+        if (!job.repo && table.has(key) && member(table.json(), key) != false) {
+            table.error(key, "needs a repo", "add repo = \"…\"");
+        }
     }
 }
 
@@ -130,6 +164,7 @@ void read_dispatch(Table& table, const Config& config, Job& job) {
     job.max_tasks_per_run = table.number("max_tasks_per_run", 1).value_or(config.max_tasks_per_run);
     job.backfill = table.duration("backfill", Table::Zero::as_number).value_or(job.backfill);
     read_place(table, config, job);
+    read_workspace(table, job);
     table.unused({"preempt", "no_fetch", "workdir_set", "workdir_bundles"}, kNotSupported);
     table.finish();
 }

@@ -45,7 +45,10 @@ class Resolver {
 public:
     Resolver(const Config& config, const Flock& flock, const Machine& machine,
              const Request& request)
-        : config_(config), in_(config, flock, request), machine_(source_of(machine)) {}
+        : config_(config),
+          request_(request),
+          in_(config, flock, request),
+          machine_(source_of(machine)) {}
 
     Setup run() {
         setup_.agent =
@@ -61,6 +64,7 @@ public:
                              .value_or(SummaryPolicy::ask);
         match_kinds();
         apply_agent();
+        apply_containment();
         apply_profile();
         for (const NamedLayer* source : {&in_.defaults, &in_.flock, &in_.task}) {
             setup_.lists.add(*source->layer, source->name);
@@ -147,11 +151,10 @@ private:
         setup_.mode = profile.mode;
         setup_.lists.add(profile.allow, profile.deny, profile.ask);
 
-        std::string ignored;
-        const auto own = first({&machine_, &in_.flock, &in_.defaults}, &Layer::profile, ignored);
-        if (profile.mode == Mode::full && (!own || config_.profile(*own).mode != Mode::full)) {
+        if (profile.mode == Mode::full && !setup_.may_go_unchecked) {
             throw Error("profile_not_allowed",
-                        "profile {} has no limits, and {} does not allow that; to allow it, set "
+                        "profile {} has no limits, and {} does not allow that; use --isolation "
+                        "sandbox, or set "
                         "profile = \"unrestricted\" on the machine",
                         *setup_.profile, machine_.name);
         }
@@ -186,18 +189,78 @@ private:
         }
     }
 
+    void apply_containment() {
+        Containment& containment = setup_.containment;
+        setup_.from["isolation"] = kBuiltIn;
+        const auto raise = [&](Isolation level, const std::string& from) {
+            if (level > containment.level) {
+                containment.level = level;
+                setup_.from["isolation"] = from;
+            }
+        };
+        for (const NamedLayer* source : {&in_.defaults, &in_.flock, &in_.task}) {
+            raise(source->layer->isolation.value_or(Isolation::none), source->name);
+            containment.add_no_touch(source->layer->no_touch);
+        }
+        raise(request_.ref || request_.deliver ? Isolation::worktree : Isolation::none,
+              in_.task.name);
+        raise(is_repo_address(request_.repo.value_or("")) ? Isolation::clone : Isolation::none,
+              in_.task.name);
+        containment.sandbox.grant(in_.defaults.layer->sandbox);
+        containment.sandbox.grant(in_.flock.layer->sandbox);
+        if (in_.task.layer->sandbox != SandboxLayer{}) {
+            containment.sandbox.narrow(in_.task.layer->sandbox, in_.task.name);
+        }
+        if (containment.level == Isolation::container && !containment.sandbox.image) {
+            throw Error("config_error", "a container needs an image; set sandbox.image on {}",
+                        in_.flock.name);
+        }
+        std::string ignored;
+        const auto own = first({&machine_, &in_.flock, &in_.defaults}, &Layer::profile, ignored);
+        setup_.may_go_unchecked =
+            containment.enclosed() || (own && config_.profile(*own).mode == Mode::full);
+    }
+
     const Config& config_;
+    const Request& request_;
     NamedLayers in_;
     NamedLayer machine_;
     Setup setup_;
 };
 
+/// The limits are today's, so that a task which ran out of memory can go on once they are raised.
+void tighten(Setup& earlier, const Setup& today) {
+    Containment& containment = earlier.containment;
+    if (today.containment.level != containment.level) {
+        // A folder in place, a worktree and a clone cannot be turned into one another.
+        if (containment.level < Isolation::clone) {
+            throw Error("isolation_changed",
+                        "it began with isolation {}, and {} now asks for {}; retry it instead",
+                        name_of(containment.level), today.from.at("isolation"),
+                        name_of(today.containment.level));
+        }
+        containment.level = today.containment.level;
+        earlier.from["isolation"] = today.from.at("isolation");
+    }
+    containment.add_no_touch(today.containment.no_touch);
+    Sandbox sandbox = today.containment.sandbox;
+    Sandbox granted = containment.sandbox;
+    granted.intersect(sandbox);
+    sandbox.network = granted.network;
+    sandbox.env = granted.env;
+    sandbox.read_only = granted.read_only;
+    sandbox.home = granted.home;
+    containment.sandbox = sandbox;
+    earlier.may_go_unchecked = today.may_go_unchecked;
+}
+
 }  // namespace
 
-PASTOR_JSON_FIELDS(Request, flock, machine, repo, branch, tags, layer, origin, needs_containment,
-                   kind)
+PASTOR_JSON_FIELDS(Request, flock, machine, repo, branch, ref, deliver, tags, layer, origin,
+                   needs_containment, kind)
 PASTOR_JSON_FIELDS(Setup, agent, kind, command, agent_args, model, model_args, profile, mode,
-                   timeout, summary, env, lists, oversight, pass_env, from)
+                   timeout, summary, env, lists, oversight, pass_env, containment, may_go_unchecked,
+                   from)
 
 const Flock& choose_flock(const Config& config, const Request& request) {
     if (!request.machine) {
@@ -240,6 +303,7 @@ Setup resolve_again(const Config& config, const Flock& flock, const Machine& mac
                     Request request, Setup earlier) {
     request.layer.agent = earlier.agent;
     request.layer.model.reset();
+    request.layer.isolation = earlier.containment.level;
     // The profile that it would inherit today may tighten it, but not loosen it.
     const Setup inherited = resolve(config, flock, machine, request);
     request.layer.profile = earlier.profile;
@@ -264,6 +328,7 @@ Setup resolve_again(const Config& config, const Flock& flock, const Machine& mac
     if (earlier.oversight.approvals != approvals_before) {
         earlier.from["approvals"] = today.from["approvals"];
     }
+    tighten(earlier, today);
     std::erase_if(earlier.pass_env,
                   [&](const std::string& name) { return !contains(today.pass_env, name); });
     return earlier;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/config/config.hpp"
+#include "core/policy/containment.hpp"
 #include "core/policy/lists.hpp"
 #include "core/policy/oversight.hpp"
+#include "core/tasks/workspace.hpp"
 
 namespace pastor {
 
@@ -12,6 +14,10 @@ struct Request {
     std::optional<std::string> machine;
     std::optional<std::string> repo;
     std::optional<std::string> branch;
+    /// What to start from, in place of the default branch. It counts as outside code.
+    std::optional<std::string> ref;
+    /// Where a job's finished change goes.
+    std::optional<Destination> deliver;
     Strings tags;
     Layer layer;
     /// What `layer` is called among the origins: "task", or "job NAME".
@@ -42,14 +48,18 @@ struct Setup {
     Lists lists;
     Oversight oversight;
     Strings pass_env;
+    Containment containment;
+    /// Whether its sandbox or its machine lets it go without any limit.
+    bool may_go_unchecked = false;
     /// The layer that gave each setting, by the setting's name.
     StringMap from;
 
-    bool contained() const { return mode == Mode::read_only; }
+    bool contained() const { return mode == Mode::read_only || containment.enclosed(); }
     /// Whether it has any restriction. One that has none runs without the guard.
     bool guarded() const {
         return mode.value_or(Mode::full) != Mode::full || !lists.deny.empty() ||
-               !lists.ask.empty() || !oversight.approvals.empty() || oversight.guard_required;
+               !lists.ask.empty() || !oversight.approvals.empty() || oversight.guard_required ||
+               (!containment.no_touch.empty() && !containment.enclosed());
     }
     bool operator==(const Setup&) const = default;
 };

@@ -47,8 +47,29 @@ struct Walls {
     std::optional<std::string> no_write_limits;
     /// The ban on signalling processes outside the task.
     std::optional<std::string> no_signal_limits;
+    /// In a sandbox: whether a cgroup holds its limits, and not only the keeper's watchdog.
+    bool has_cgroup = false;
 };
 PASTOR_JSON(Walls);
+
+/// A task's own folder on its machine.
+struct Checkout {
+    std::string path;
+    /// The commit that it began at; empty for a task with no repo.
+    std::string base;
+    /// The address of the repo's origin, with no password.
+    std::string origin;
+};
+PASTOR_JSON(Checkout);
+
+/// What a sandbox uses, apart from the agent itself.
+struct Gauge {
+    std::int64_t memory = 0;
+    int pids = 0;
+    /// 100 is one core.
+    int cpu_percent = 0;
+};
+PASTOR_JSON(Gauge);
 
 /// Something that a task did or tried, for the audit trail.
 struct Deed {
@@ -73,6 +94,7 @@ struct Started {
     static constexpr const char* kType = "started";
     /// Nothing for a round without restrictions.
     std::optional<Walls> walls = {};
+    std::optional<Checkout> checkout = {};
 };
 PASTOR_JSON(Started);
 
@@ -134,6 +156,28 @@ struct Spent {
 };
 PASTOR_JSON(Spent);
 
+/// How the workspace differs from its base, now that the round's processes are gone.
+struct Changed {
+    static constexpr const char* kType = "changed";
+    /// False if nothing differs; the folder has then been removed.
+    bool any = false;
+    /// A commit with all of it; empty if no file differs.
+    std::string tip = {};
+    /// As from `git diff --stat`, with any remarks.
+    std::string stat = {};
+    std::int64_t disk_bytes = 0;
+    /// Something in the diff was redacted.
+    bool has_secrets = false;
+};
+PASTOR_JSON(Changed);
+
+/// More of the diff that goes with the last `Changed`.
+struct Patch {
+    static constexpr const char* kType = "patch";
+    std::string text;
+};
+PASTOR_JSON(Patch);
+
 /// The last event. Every process of the round is gone.
 struct Ended {
     static constexpr const char* kType = "ended";
@@ -145,8 +189,8 @@ PASTOR_JSON(Ended);
 
 }  // namespace event
 
-using RoundEvent =
-    std::variant<event::Started, event::Did, event::Output, event::Conversing, event::Asked,
-                 event::Settled, event::Summarised, event::Spent, event::Ended>;
+using RoundEvent = std::variant<event::Started, event::Did, event::Output, event::Conversing,
+                                event::Asked, event::Settled, event::Summarised, event::Spent,
+                                event::Changed, event::Patch, event::Ended>;
 
 }  // namespace pastor

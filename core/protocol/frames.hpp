@@ -13,6 +13,7 @@ constexpr std::size_t kMaxPromptBytes = 4 << 20;
 /// Room for a prompt in which JSON escapes every byte.
 constexpr std::size_t kMaxRequestBytes = 32 << 20;
 constexpr std::size_t kMaxMachineFrameBytes = 1 << 20;
+constexpr std::int64_t kMaxBundleBytes = 24 << 20;
 
 namespace order {
 
@@ -80,6 +81,41 @@ struct Release {
 };
 PASTOR_JSON(Release);
 
+/// Something to do with a task's workspace. The first two actions get a `Tended`.
+struct Tend {
+    /// `tidy` forgets a pruned task, unless its folder has changes.
+    enum class Action { make_branch, read_bundle, remove, tidy };
+
+    static constexpr const char* kType = "tend";
+    TaskId task = 0;
+    Action action = Action::tidy;
+    std::string branch = {};
+    std::int64_t offset = 0;
+};
+constexpr auto names(Tend::Action) {
+    return std::array{"make_branch", "read_bundle", "remove", "tidy"};
+}
+PASTOR_JSON(Tend);
+
+struct Tended {
+    static constexpr const char* kType = "tended";
+    TaskId task = 0;
+    std::optional<std::string> error = {};
+    /// A piece of the bundle, in hexadecimal.
+    std::int64_t offset = 0;
+    std::string bytes = {};
+    bool last = true;
+};
+PASTOR_JSON(Tended);
+
+/// What a sandbox uses just now. It is not journalled.
+struct Reading {
+    static constexpr const char* kType = "reading";
+    std::string launch;
+    Gauge gauge;
+};
+PASTOR_JSON(Reading);
+
 /// The link exits if it hears nothing for `patience`.
 struct Ping {
     static constexpr const char* kType = "ping";
@@ -95,6 +131,8 @@ struct Hello {
     /// The launch ids that are claimed here and not yet released.
     Strings claims;
     TaskId highest_task = 0;
+    /// The tasks that have a workspace here, or what is left of one.
+    std::vector<TaskId> workspaces = {};
 };
 PASTOR_JSON(Hello);
 
@@ -142,10 +180,10 @@ struct Pong {
 
 }  // namespace frame
 
-using HeadFrame =
-    std::variant<frame::Start, frame::Follow, frame::Tell, frame::Release, frame::Ping>;
+using HeadFrame = std::variant<frame::Start, frame::Follow, frame::Tell, frame::Release,
+                               frame::Tend, frame::Ping>;
 using MachineFrame = std::variant<frame::Hello, frame::Report, frame::Tail, frame::Gone,
-                                  frame::Question, frame::Pong>;
+                                  frame::Question, frame::Tended, frame::Reading, frame::Pong>;
 
 std::string encode(const HeadFrame& frame);
 std::string encode(const MachineFrame& frame);

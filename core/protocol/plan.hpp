@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "core/config/config.hpp"
+#include "core/policy/containment.hpp"
 #include "core/policy/lists.hpp"
 #include "core/policy/oversight.hpp"
 
@@ -27,6 +28,10 @@ struct Plan {
     /// Added to the machine's login environment. `~` here and in `repo` is the machine's home.
     StringMap env;
     std::optional<std::string> repo;
+    Containment containment;
+    /// For a workspace of its own: its branch, and the outside ref that it starts from.
+    std::string branch;
+    std::optional<std::string> ref;
     std::optional<Mode> mode;
     Lists lists;
     Oversight oversight;

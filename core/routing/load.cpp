@@ -4,7 +4,8 @@
 
 namespace pastor {
 
-void Load::add(const Task& task) {
+void Load::add(const Task& task, const Setup& setup) {
+    sandboxes += setup.containment.enclosed() ? 1 : 0;
     ++(task.job == kManualJob ? manual : from_jobs);
     ++by_flock[task.flock];
 }
@@ -31,7 +32,7 @@ std::map<std::string, Load> loads_of(const Tasks& live) {
     std::map<std::string, Load> loads;
     for (const auto& [id, task] : live) {
         if (task.round.placed) {
-            loads[task.machine.value()].add(task);
+            loads[task.machine.value()].add(task, *task.setup);
         }
     }
     return loads;

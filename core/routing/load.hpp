@@ -8,9 +8,10 @@ namespace pastor {
 struct Load {
     int manual = 0;
     int from_jobs = 0;
+    int sandboxes = 0;
     std::map<std::string, int> by_flock;
 
-    void add(const Task& task);
+    void add(const Task& task, const Setup& setup);
     int total() const { return manual + from_jobs; }
     int of_flock(const std::string& flock) const;
 

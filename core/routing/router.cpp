@@ -77,7 +77,7 @@ public:
             consider(task, *flock, *machine, pass, survey);
         }
         if (survey.best && survey.unheard.empty()) {
-            loads_[survey.best->machine].add(task);
+            loads_[survey.best->machine].add(task, *survey.best->setup);
             return std::move(*survey.best);
         }
         if (survey.best || !survey.busy.empty()) {
@@ -145,6 +145,13 @@ private:
         if (const auto why = busy(task, flock, machine, pass)) {
             return survey.busy.push_back(named(*why));
         }
+        const int sandboxes = loads_[machine.name].sandboxes;
+        if (const int most =
+                machine.max_sandboxes.value_or(setup->containment.sandbox.max_sandboxes);
+            setup->containment.enclosed() && sandboxes >= most) {
+            return survey.busy.push_back(
+                named(fmt::format("at max_sandboxes ({}/{})", sandboxes, most)));
+        }
         if (!survey.best || loads_[machine.name].total() < loads_[survey.best->machine].total()) {
             survey.best = {machine.name, std::move(setup)};
         }
@@ -204,7 +211,8 @@ Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& mach
     }
     if (task.request.needs_containment && !setup.contained()) {
         throw Error("not_contained",
-                    "a stranger wrote part of it, and it would not run under a read-only profile");
+                    "a stranger wrote part of it, and it would run neither under a read-only "
+                    "profile nor in a sandbox");
     }
     board.agents.fit(setup);
     return Shared(std::move(setup));

@@ -106,6 +106,20 @@ constexpr std::array kMigrations{R"sql(
         record TEXT NOT NULL
     );
     CREATE INDEX audit_by_task ON audit (task, seq);
+)sql",
+                                 R"sql(
+    -- A task's diff, and its bundle in hexadecimal, in pieces.
+    CREATE TABLE changes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        task INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+        kind TEXT NOT NULL,
+        text TEXT NOT NULL
+    );
+    CREATE INDEX changes_by_task ON changes (task, kind, id);
+
+    -- Whether it has a workspace that waits to be kept or discarded.
+    ALTER TABLE tasks ADD COLUMN held INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX tasks_held ON tasks (id) WHERE held;
 )sql"};
 
 }  // namespace

@@ -32,6 +32,15 @@ struct Source {
     std::string reply_to;
 };
 
+enum class Piece { diff, bundle };
+constexpr auto names(Piece) { return std::array{"diff", "bundle"}; }
+
+struct Pruned {
+    TaskId id;
+    /// The machine that has what is left of its workspace; else empty.
+    std::string leftovers_on;
+};
+
 struct Trust {
     std::string machine;
     std::string repo;
@@ -64,8 +73,15 @@ public:
     Tasks live_tasks();
     /// Newest first.
     std::vector<Task> list(const TaskFilter& filter);
-    /// Deletes finished tasks with their prompts and output. Their events stay.
-    std::vector<TaskId> prune(const std::vector<State>& states, Time finished_by);
+    /// Deletes finished tasks with their prompts and output. Their events stay, and so does a
+    /// task whose workspace is held.
+    std::vector<Pruned> prune(const std::vector<State>& states, Time finished_by);
+
+    std::vector<Task> tasks_with_held_workspaces();
+
+    void add_piece(TaskId task, Piece kind, const std::string& text);
+    void drop_pieces(TaskId task, Piece kind);
+    std::optional<Entry> piece_after(TaskId task, Piece kind, std::int64_t cursor);
 
     void set_prompt(TaskId task, int round, const std::string& text);
     std::string prompt(TaskId task, int round, std::size_t max_chars = kMaxPromptBytes);

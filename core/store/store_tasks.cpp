@@ -23,11 +23,13 @@ void Store::set_last_task_id(TaskId id) { set_meta("last_task", std::to_string(i
 
 void Store::save(const Task& task) {
     db_->run(
-        "INSERT INTO tasks (id, state, flock, machine, job, live, of_note, finished_at, body)"
-        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id) DO UPDATE SET"
-        " state = ?2, machine = ?4, live = ?6, of_note = ?7, finished_at = ?8, body = ?9",
+        "INSERT INTO tasks (id, state, flock, machine, job, live, of_note, finished_at, body, held)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (id) DO UPDATE SET"
+        " state = ?2, machine = ?4, live = ?6, of_note = ?7, finished_at = ?8, body = ?9, held = "
+        "?10",
         task.id, name_of(task.state), task.flock, task.machine, task.job, task.live(),
-        task.live() || !task.seen, task.finished_at, json_line(task));
+        task.live() || !task.seen, task.finished_at, json_line(task),
+        task.workspace && task.workspace->is_held());
 }
 
 void Store::set_token(TaskId id, const std::string& token) {
@@ -69,17 +71,27 @@ std::vector<Task> Store::list(const TaskFilter& filter) {
     return tasks;
 }
 
-std::vector<TaskId> Store::prune(const std::vector<State>& states, Time finished_by) {
+std::vector<Pruned> Store::prune(const std::vector<State>& states, Time finished_by) {
     auto rows = db_->query(
-        "DELETE FROM tasks WHERE NOT live AND finished_at <= ?"
-        " AND state IN (SELECT value FROM json_each(?)) RETURNING id",
+        "DELETE FROM tasks WHERE NOT live AND NOT held AND finished_at <= ?"
+        " AND state IN (SELECT value FROM json_each(?)) RETURNING id, json_extract(body, "
+        "'$.workspace') NOT NULL, machine",
         finished_by, as_list(states));
-    std::vector<TaskId> pruned;
+    std::vector<Pruned> pruned;
     while (rows.next()) {
-        pruned.push_back(rows.number(0));
+        pruned.push_back({rows.number(0), rows.number(1) != 0 ? rows.text(2) : ""});
     }
-    std::sort(pruned.begin(), pruned.end());
+    std::sort(pruned.begin(), pruned.end(),
+              [](const Pruned& a, const Pruned& b) { return a.id < b.id; });
     return pruned;
+}
+
+std::vector<Task> Store::tasks_with_held_workspaces() {
+    std::vector<Task> tasks;
+    for (auto rows = db_->query("SELECT body FROM tasks WHERE held ORDER BY id"); rows.next();) {
+        tasks.push_back(from_text<Task>(rows.text(0)));
+    }
+    return tasks;
 }
 
 void Store::set_prompt(TaskId task, int round, const std::string& text) {

@@ -49,6 +49,26 @@ void run_or_block(Task& task) {
     }
 }
 
+void open_workspace(Task& task, const std::optional<Checkout>& checkout) {
+    if (checkout && task.setup->containment.level != Isolation::none) {
+        const event::Changed earlier = task.workspace ? task.workspace->changes : event::Changed{};
+        task.workspace.emplace().changes = earlier;
+        task.workspace->checkout = {clip(checkout->path, kMaxReasonChars), clip(checkout->base, 64),
+                                    clip(checkout->origin, kMaxReasonChars)};
+    }
+}
+
+void note_changes(Task& task, const event::Changed& changed) {
+    constexpr std::size_t kMaxStatChars = 16'000;
+    if (task.workspace) {
+        task.workspace->state =
+            changed.any ? Workspace::State::changed : Workspace::State::unchanged;
+        task.workspace->changes = {changed.any, clip(changed.tip, 64),
+                                   clip(changed.stat, kMaxStatChars), changed.disk_bytes,
+                                   changed.has_secrets};
+    }
+}
+
 void pass_over(Task& task, const std::string& reason) {
     task.round.passed_over[task.machine.value()] = reason;
     task.round.launch = new_launch_id(task.id, task.round.number);
@@ -125,10 +145,13 @@ void apply(Task& task, const RoundEvent& event, Time now) {
     std::visit(Overloaded{
                    [&](const event::Started& started) {
                        task.round.walls = started.walls;
+                       open_workspace(task, started.checkout);
                        task.started_at = task.started_at.value_or(now);
                        run_or_block(task);
                    },
                    [](const event::Did&) {},
+                   [](const event::Patch&) {},
+                   [&](const event::Changed& changed) { note_changes(task, changed); },
                    [](const event::Output&) {},
                    [&](const event::Conversing& conversing) {
                        task.conversation = first_chars(conversing.conversation, 200);

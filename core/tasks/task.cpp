@@ -11,7 +11,7 @@ PASTOR_JSON_FIELDS(Round, number, launch, queued_at, placed, instance, endpoint,
                    delivered, approvals, walls, passed_over)
 PASTOR_JSON_FIELDS(Task, id, job, request, title, description, started_by, retry_of, fan_out, flock,
                    priority, priority_from, standing_denies, standing_asks, setup, state, block,
-                   error, machine, round, last_round, conversation, summary, usage, exit_code, seen,
-                   created_at, updated_at, started_at, finished_at)
+                   error, machine, round, last_round, conversation, workspace, summary, usage,
+                   exit_code, seen, created_at, updated_at, started_at, finished_at)
 
 }  // namespace pastor

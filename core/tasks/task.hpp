@@ -89,6 +89,7 @@ struct Task {
     /// Above `round.number` when follow-ups wait their turn.
     int last_round = 0;
     std::optional<std::string> conversation;
+    std::optional<Workspace> workspace;
     std::optional<Summary> summary;
     std::optional<Usage> usage;
     std::optional<int> exit_code;
@@ -106,6 +107,7 @@ struct Task {
     bool stopping() const { return finished() && round.placed; }
     /// Whether the head still has something to do for it.
     bool live() const { return !finished() || round.placed; }
+    std::string branch() const { return request.branch.value_or("pastor/" + task_name(id)); }
     bool has_summary_for_round() const { return summary && summary->round == round.number; }
 };
 PASTOR_JSON(Task);

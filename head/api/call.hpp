@@ -84,6 +84,13 @@ Json task_results(Call& call);
 Json queue(Call& call);
 Json events(Call& call);
 
+Json task_diff(Call& call);
+Json task_keep(Call& call);
+Json task_kept(Call& call);
+Json task_discard(Call& call);
+Json sandbox_probe(Call& call);
+Json sandbox_findings(Call& call);
+
 Json approvals(Call& call);
 Json audit_trail(Call& call);
 Json policy_test(Call& call);

@@ -1,4 +1,5 @@
 #include "head/api/call.hpp"
+#include "head/workspaces.hpp"
 
 namespace pastor::api {
 namespace {
@@ -84,6 +85,9 @@ Json outbox_send(Call& call) {
 Json outbox_drop(Call& call) {
     Parcel parcel = unsettled(call);
     parcel.state = ParcelState::dropped;
+    if (parcel.kind == ParcelKind::push) {
+        workspaces::take_back(call.ledger, parcel.task.value());
+    }
     call.ledger.job_store().save(parcel);
     call.jobs.wake_courier();
     return parcel_view(parcel, call.ledger.now());

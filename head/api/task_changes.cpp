@@ -62,6 +62,17 @@ Json task_run(Call& call) {
                 fmt::format("approvals is \"{}\" (from {}); a task cannot loosen that", holds,
                             task.setup->from.at("approvals")));
         }
+        if (const auto& level = task.request.layer.isolation;
+            level && level != task.setup->containment.level) {
+            call.warnings.push_back(fmt::format("isolation is {} (from {}); the strongest wins",
+                                                name_of(task.setup->containment.level),
+                                                task.setup->from.at("isolation")));
+        }
+        if (task.request.branch && task.setup->containment.level == Isolation::none) {
+            call.warnings.emplace_back(
+                "--branch is only recorded, since the task has no workspace of its own; add "
+                "--worktree");
+        }
         return task.id;
     });
 }
@@ -172,8 +183,21 @@ Json task_priority(Call& call) {
 Json task_prune(Call& call) {
     const Time finished_by =
         call.ledger.now() - call.optional<Seconds>("older_than").value_or(Seconds(0));
-    return {{"pruned",
-             call.ledger.store().prune(call.required<std::vector<State>>("states"), finished_by)}};
+    Store& store = call.ledger.store();
+    Json result{{"pruned", Json::array()}, {"held", Json::array()}};
+    for (const auto& [id, machine] :
+         store.prune(call.required<std::vector<State>>("states"), finished_by)) {
+        result["pruned"].push_back(id);
+        if (!machine.empty()) {
+            call.ledger.send(machine, frame::Tend{id, frame::Tend::Action::remove});
+        }
+    }
+    for (const Task& task : store.tasks_with_held_workspaces()) {
+        if (!task.live()) {
+            result["held"].push_back(workspace_view(task));
+        }
+    }
+    return result;
 }
 
 }  // namespace pastor::api

@@ -142,6 +142,7 @@ Json task_list(Call& call) {
             row.update({{"prompt", ""}, {"item", nullptr}});
             row.erase("summary");
             row.erase("approval");
+            row.erase("workspace");
         }
     }
     const bool more = rows.size() < tasks.size() || std::ssize(tasks) == kPage;

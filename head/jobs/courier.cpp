@@ -2,6 +2,7 @@
 
 #include "core/base/json.hpp"
 #include "head/logs.hpp"
+#include "head/workspaces.hpp"
 
 namespace pastor {
 namespace {
@@ -29,6 +30,8 @@ const Step* step_for(const Connector& connector, const Parcel& parcel) {
             return held(connector.hand_back);
         case ParcelKind::finish:
             return held(connector.finish);
+        case ParcelKind::push:
+            return held(connector.push);
         case ParcelKind::hook:
             break;
     }
@@ -38,6 +41,24 @@ const Step* step_for(const Connector& connector, const Parcel& parcel) {
         }
     }
     return nullptr;
+}
+
+/// The head died between hearing of it and closing the parcel.
+bool was_pushed(Store& store, const Parcel& parcel) {
+    if (parcel.kind != ParcelKind::push) {
+        return false;
+    }
+    const auto task = store.task(parcel.task.value());
+    return !task || !task->workspace.value().is_held();
+}
+
+std::string input_for(Store& store, const Parcel& parcel) {
+    if (parcel.kind != ParcelKind::push) {
+        return parcel.input;
+    }
+    Json input = parse_json(parcel.input);
+    input["bundle"] = workspaces::bundle_of(store, parcel.task.value());
+    return json_line(input);
 }
 
 void record_failure(Ledger& ledger, const Parcel& parcel) {
@@ -93,14 +114,22 @@ void Courier::deliver(Parcel parcel) {
     try {
         const Connector& connector = shop_.book.connector(parcel.connector);
         const Step* step = step_for(connector, parcel);
-        if (step == nullptr) {
+        if (step == nullptr || was_pushed(shop_.ledger.store(), parcel)) {
             return settle(parcel, {});
         }
-        lanes_.try_emplace(
-            parcel.lane(), shop_.loop, connector, *step,
-            StepRun::Setting{shop_.places, parcel.job, "outbox." + parcel.lane()}, parcel.input,
-            StepRun::Handlers{[](const Json&) {},
-                              [this, parcel](const auto& failure) { settle(parcel, failure); }});
+        const auto heard = [this, parcel](const Json& line) {
+            if (parcel.kind == ParcelKind::push && text_at(line, "type") == "delivered") {
+                shop_.turn([&] {
+                    workspaces::mark_kept(shop_.ledger, parcel.task.value(), text_at(line, "as"));
+                });
+            }
+        };
+        lanes_.try_emplace(parcel.lane(), shop_.loop, connector, *step,
+                           StepRun::Setting{shop_.places, parcel.job, "outbox." + parcel.lane()},
+                           input_for(shop_.ledger.store(), parcel),
+                           StepRun::Handlers{heard, [this, parcel](const auto& failure) {
+                                                 settle(parcel, failure);
+                                             }});
     } catch (const Error& failure) {
         settle(parcel, {{failure.what()}});
     }

@@ -18,6 +18,7 @@ Request request_for(const Job& job, const Json& values) {
     Request request = job.request;
     request.repo = job.repo ? std::optional(job.repo->expand_path(values)) : std::nullopt;
     request.branch = job.branch ? std::optional(job.branch->expand_path(values)) : std::nullopt;
+    request.ref = job.ref ? std::optional(job.ref->expand_path(values)) : std::nullopt;
     request.layer.model = setting_from(job.model, values);
     if (const auto priority = setting_from(job.priority, values)) {
         request.layer.priority = Json(*priority).get<Priority>();
@@ -65,7 +66,8 @@ actions::Submission submission_for(const Board& board, const Job& job, const Con
             throw;
         }
         throw Error("stranger",
-                    "{}; it needs a read-only profile, a writer's label, or authors = \"anyone\"",
+                    "{}; it needs a read-only profile, a sandbox, a writer's label, or authors = "
+                    "\"anyone\"",
                     *stranger);
     }
     submission.request.kind = setup->kind;
@@ -91,7 +93,7 @@ actions::Submission sample_submission(const Board& board, const Job& job,
         }
     }
     Json fields = Json::object();
-    for (const auto& source : {job.repo, job.branch, std::optional(job.prompt)}) {
+    for (const auto& source : {job.repo, job.branch, job.ref, std::optional(job.prompt)}) {
         for (const auto& part : source ? source->parts() : std::vector<Template::Part>{}) {
             if (is_item_variable(part.variable)) {
                 Json* field = &fields;

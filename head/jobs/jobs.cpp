@@ -27,6 +27,7 @@ Jobs::Jobs(Loop& loop, const Places& places, Ledger& ledger,
             wake_courier();
         }
     };
+    ledger.on_parcel = [this] { wake_courier(); };
     ledger.on_finished = [this](const Task& task) {
         queue_replies(shop_, task);
         if (task.job != kManualJob) {

@@ -29,6 +29,7 @@ Json without_text(Json record) {
     Json& task = record["task"];
     task.update({{"item", nullptr}, {"prompt", ""}, {"title", ""}});
     task.erase("approval");
+    task.erase("workspace");
     if (task["description_from"] == "prompt" || task["description_from"] == "item") {
         task["description"] = "";
     }
@@ -60,7 +61,8 @@ StringMap known_secrets(const Workshop& shop, const Task& task) {
 /// Never the pane: only what was handed in as a summary is meant for others.
 std::string comment_on(const Task& task, const StringMap& secrets) {
     const std::string lead =
-        fmt::format("pastor task {} ended as **{}**", task_name(task.id), name_of(task.state));
+        fmt::format("pastor task {} (isolation: {}) ended as **{}**", task_name(task.id),
+                    name_of(task.setup->containment.level), name_of(task.state));
     if (!task.has_summary_for_round() || task.summary->source == "pane") {
         return lead + ", with no summary.\n";
     }

@@ -89,6 +89,17 @@ Strings user_arguments(const Setup& setup) {
 
 void vet_arguments(const Setup& setup) {
     const Strings arguments = user_arguments(setup);
+    const bool skips =
+        contains(arguments, kModeSwitches[0]) ||
+        std::any_of(arguments.begin(), arguments.end(), [](const std::string& argument) {
+            return argument == "bypassPermissions" || argument.ends_with("=bypassPermissions");
+        });
+    if (skips && !setup.may_go_unchecked && !setup.profile && setup.oversight.approvals.empty()) {
+        throw Error(
+            "profile_not_allowed",
+            "the agent arguments skip every permission, and this machine does not allow that; use "
+            "--isolation sandbox, or the profile unrestricted on a machine that has it");
+    }
     if (setup.profile || setup.guarded()) {
         return vet_restricted(arguments, setup);
     }

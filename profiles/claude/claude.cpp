@@ -5,6 +5,7 @@
 #include "core/base/process.hpp"
 #include "core/base/random.hpp"
 #include "profiles/claude/arguments.hpp"
+#include "profiles/claude/in_sandbox.hpp"
 #include "profiles/claude/session.hpp"
 #include "profiles/claude/settings.hpp"
 #include "profiles/commands/enforcement.hpp"
@@ -113,11 +114,11 @@ void ClaudeAdapter::plan(const Setup& setup, const std::optional<std::string>& c
     } else {
         argv.insert(argv.end(), {"--session-id", random_uuid()});
     }
-    if (plan.repo) {
+    if (plan.repo && !plan.ref) {
         // Brings in the project's CLAUDE.md without the project's settings.
         argv.emplace_back("--add-dir=.");
         plan.env["CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"] = "1";
-    } else {
+    } else if (!plan.repo) {
         plan.env["GIT_CEILING_DIRECTORIES"] = "~";  // A home folder may itself be a repo.
     }
     plan.env["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1";  // Or `@~/file` in a prompt sends that file.
@@ -143,7 +144,9 @@ std::vector<Enforcement> ClaudeAdapter::enforcement(const Setup& setup,
         held.push_back(read_only_enforcement(walls.value_or(Walls{})));
     } else if (setup.mode == Mode::workspace) {
         held.push_back({"workspace mode", "the keeper confines Edit and Write to the repo and /tmp",
-                        "shell commands and reads are not confined"});
+                        setup.containment.enclosed()
+                            ? "within the sandbox, commands and reads are not confined"
+                            : "shell commands and reads are not confined"});
     }
     const auto on_tools = [](const Rules& rules) {
         return std::any_of(rules.begin(), rules.end(),
@@ -173,6 +176,11 @@ bool ClaudeAdapter::is_login(std::string_view name, const StringMap& environment
            (uses("BEDROCK") && name.starts_with("AWS_")) ||
            (uses("VERTEX") && name == "GOOGLE_APPLICATION_CREDENTIALS") ||
            (uses("FOUNDRY") && name.starts_with("AZURE_"));
+}
+
+AgentNeeds ClaudeAdapter::needs_in_sandbox(const StringMap& environment,
+                                           const fs::path& conversation) const {
+    return claude::needs_in_sandbox(environment, conversation);
 }
 
 StringMap ClaudeAdapter::stored_variables(const StringMap& environment) const {

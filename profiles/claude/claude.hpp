@@ -14,6 +14,8 @@ public:
     std::vector<Enforcement> enforcement(const Setup& setup,
                                          const std::optional<Walls>& walls) const override;
     bool is_login(std::string_view name, const StringMap& environment) const override;
+    AgentNeeds needs_in_sandbox(const StringMap& environment,
+                                const fs::path& conversation) const override;
     StringMap stored_variables(const StringMap& environment) const override;
     std::optional<std::string> missing_login(const std::string& program,
                                              const Site& site) const override;

@@ -11,8 +11,11 @@ constexpr std::size_t kMaxInstructionBytes = 1 << 20;
 
 std::string Instructions::at_start() {
     std::error_code ignored;
-    const fs::path workdir = fs::canonical(site_.workdir, ignored);
+    const fs::path workdir = fs::canonical(root(), ignored);
     std::string text = in(workdir, "CLAUDE.local.md", workdir);
+    if (outside_ref_) {
+        text = in(workdir, "CLAUDE.md", workdir) + in(workdir, "AGENTS.md", workdir);
+    }
     std::string above;
     for (fs::path folder = workdir; !fs::exists(folder / ".git", ignored);) {
         if (!folder.has_relative_path()) {
@@ -26,26 +29,25 @@ std::string Instructions::at_start() {
 
 std::string Instructions::for_file(const fs::path& file) {
     std::string text;
-    std::error_code ignored;
-    for (fs::path folder = file.parent_path();
-         folder.is_absolute() && lies_within(folder, site_.workdir) &&
-         !fs::equivalent(folder, site_.workdir, ignored) && folder.has_relative_path();
-         folder = folder.parent_path()) {
-        text.insert(0, in(folder, "CLAUDE.md", site_.workdir));
+    for (fs::path folder = file.lexically_normal().parent_path();
+         begins_with(folder.parent_path(), site_.workdir); folder = folder.parent_path()) {
+        text.insert(0, in(root() / folder.lexically_relative(site_.workdir), "CLAUDE.md", root()));
     }
     return text;
 }
 
-std::string Instructions::in(const fs::path& folder, const char* name, const fs::path& root) {
+std::string Instructions::in(const fs::path& folder, const char* name, const fs::path& within) {
     const fs::path file = folder / name;
     std::error_code ignored;
     if (!fs::is_regular_file(file, ignored) ||
-        fs::file_size(file, ignored) > kMaxInstructionBytes || !lies_within(file, root) ||
-        !given_.insert(file).second) {
+        fs::file_size(file, ignored) > kMaxInstructionBytes || !lies_within(file, within) ||
+        !given_.insert(fs::canonical(file, ignored)).second) {
         return "";
     }
-    return fmt::format("The project's instructions in {}:\n{}\n", file.string(),
-                       read_file(file, kMaxInstructionBytes).value_or(""));
+    return fmt::format(
+        "The project's instructions in {}:\n{}\n",
+        (site_.workdir / file.lexically_relative(root())).lexically_normal().string(),
+        read_file(file, kMaxInstructionBytes).value_or(""));
 }
 
 }  // namespace pastor::claude

@@ -10,7 +10,8 @@ namespace pastor::claude {
 /// are off. Each file is given once.
 class Instructions {
 public:
-    explicit Instructions(const Site& site) : site_(site) {}
+    /// With an `outside_ref` Claude finds none by itself.
+    Instructions(const Site& site, bool outside_ref) : site_(site), outside_ref_(outside_ref) {}
 
     /// The repo's private notes and, when the task works in a folder of a clone, those above it.
     std::string at_start();
@@ -19,9 +20,13 @@ public:
     std::string for_file(const fs::path& file);
 
 private:
-    std::string in(const fs::path& folder, const char* name, const fs::path& root);
+    std::string in(const fs::path& folder, const char* name, const fs::path& within);
+    const fs::path& root() const {
+        return site_.instructions.empty() ? site_.workdir : site_.instructions;
+    }
 
     const Site& site_;
+    bool outside_ref_;
     std::set<fs::path> given_;
 };
 

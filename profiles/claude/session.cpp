@@ -118,8 +118,8 @@ public:
     /// After two minutes Claude moves a command to the background and works on, or finishes. So
     /// its hooks go unanswered while a command waits for a person.
     void on_waiting(bool waiting) override {
-        waiting_ = waiting;
-        while (!waiting_ && !held_hooks_.empty()) {
+        waiting_ += waiting ? 1 : -1;
+        while (waiting_ == 0 && !held_hooks_.empty()) {
             const auto [id, hook] = std::move(held_hooks_.front());
             held_hooks_.pop_front();
             answer_hook(id, hook);
@@ -184,7 +184,7 @@ private:
             on_turn_begun(event);
         } else if (subtype == "permission_denied") {
             permissions_.on_denied(event);
-        } else if (subtype == "task_started" && waiting_) {
+        } else if (subtype == "task_started" && waiting_ > 0) {
             delayed_commands_.insert(text_at(event, "task_id"));
         } else if (subtype == "task_notification" &&
                    delayed_commands_.erase(text_at(event, "task_id")) > 0) {
@@ -198,7 +198,7 @@ private:
     }
 
     void dismiss_if_done() {
-        if (result_ && idle_ && !waiting_ && delayed_commands_.empty()) {
+        if (result_ && idle_ && waiting_ == 0 && delayed_commands_.empty()) {
             host_.dismiss();
         }
     }
@@ -230,7 +230,7 @@ private:
         const Json& input = member(body, "input");
         if (subtype == "hook_callback") {
             hooks_work_ = true;
-            waiting_ ? void(held_hooks_.emplace_back(id, input)) : answer_hook(id, input);
+            waiting_ > 0 ? void(held_hooks_.emplace_back(id, input)) : answer_hook(id, input);
         } else if (subtype == "can_use_tool") {
             requests_[id] = permissions_.ask(body, [this, id, input](const Answer& answer) {
                 respond(id, answer.allow ? Json{{"behavior", "allow"}, {"updatedInput", input}}
@@ -271,7 +271,7 @@ private:
     SessionHost& host_;
     Strings login_commands_;
     Permissions permissions_{plan_, site_, host_};
-    Instructions instructions_{site_};
+    Instructions instructions_{site_, plan_.ref.has_value()};
     LineBuffer lines_{kMaxEventBytes};
     /// The keeper's id of each request to a person, by Claude's.
     StringMap requests_;
@@ -281,7 +281,7 @@ private:
     std::set<std::string> delayed_commands_;
     std::optional<event::Ended> result_;
     bool prompted_ = false;
-    bool waiting_ = false;
+    int waiting_ = 0;
     bool idle_ = false;
     bool tells_state_ = false;
     bool hooks_work_ = false;

@@ -27,9 +27,7 @@ void add_denies(const Json& settings, Json& denies) {
 }
 
 Json users_settings(const StringMap& environment) {
-    const fs::path own = variable(environment, "CLAUDE_CONFIG_DIR");
-    return read_settings((own.empty() ? fs::path(variable(environment, "HOME")) / ".claude" : own) /
-                         "settings.json");
+    return read_settings(users_folder(environment) / "settings.json");
 }
 
 /// The rules that the guard leaves to Claude: those on tools, and all of them when it cannot run.
@@ -57,6 +55,11 @@ Json rules_left_to_claude(const Plan& plan, const Site& site) {
 
 }  // namespace
 
+fs::path users_folder(const StringMap& environment) {
+    const fs::path own = variable(environment, "CLAUDE_CONFIG_DIR");
+    return own.empty() ? fs::path(variable(environment, "HOME")) / ".claude" : own;
+}
+
 StringMap variables_in_settings(const StringMap& environment) {
     StringMap variables;
     const Json user = users_settings(environment);
@@ -78,7 +81,8 @@ Strings write_settings(const Plan& plan, const Site& site) {
             settings[key] = user[key];
         }
     }
-    if (plan.mode) {
+    const bool enclosed = plan.containment.enclosed();
+    if (plan.mode || enclosed) {
         if (member(user, "model").is_string()) {
             settings["model"] = user["model"];
         }
@@ -87,15 +91,18 @@ Strings write_settings(const Plan& plan, const Site& site) {
         all.insert(stored.begin(), stored.end());
         for (const auto& [name, value] : stored) {
             if (!plan.env.contains(name) && !name.ends_with("TMPDIR") &&
-                !is_withheld(name, value, plan, all)) {
+                !is_withheld(name, value, plan, all) &&
+                (!enclosed || adapter_for(plan.kind).is_login(name, all) ||
+                 contains(plan.containment.sandbox.env, name))) {
                 settings["env"][name] = value;
             }
         }
         add_denies(user, denies);
     }
     if (plan.repo) {
-        add_denies(read_settings(site.workdir / ".claude/settings.json"), denies);
-        add_denies(read_settings(site.workdir / ".claude/settings.local.json"), denies);
+        const fs::path project = site.instructions.empty() ? site.workdir : site.instructions;
+        add_denies(read_settings(project / ".claude/settings.json"), denies);
+        add_denies(read_settings(project / ".claude/settings.local.json"), denies);
     }
     write_file(site.folder / kSettingsFile, json_line(settings));
     return login_commands;

@@ -11,6 +11,8 @@ constexpr const char* kSettingsFile = "settings.json";
 /// Returns the commands that Claude runs for its login.
 Strings write_settings(const Plan& plan, const Site& site);
 
+fs::path users_folder(const StringMap& environment);
+
 /// The `env` of the user's settings.
 StringMap variables_in_settings(const StringMap& environment);
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <array>
 #include <set>
 
 namespace pastor {
@@ -15,10 +16,14 @@ constexpr std::size_t kMostCounted = 20'000;
 
 /// Many scripts ignore TMPDIR. Another task's temp folder is just as new, but is not this one's.
 bool is_new_in_shared_temp(const fs::path& path, const Scene& scene) {
-    if (!scene.senses || !begins_with(path.parent_path(), "/tmp")) {
+    constexpr std::array kShared{"/tmp", "/var/tmp", "/dev/shm"};
+    const auto* shared = std::find_if(kShared.begin(), kShared.end(), [&](const char* folder) {
+        return begins_with(path.parent_path(), folder);
+    });
+    if (!scene.senses || shared == kShared.end()) {
         return false;
     }
-    const fs::path top = "/tmp" / *std::next(path.begin(), 2);
+    const fs::path top = *shared / *path.lexically_relative(*shared).begin();
     struct statx facts {};
     if (::statx(AT_FDCWD, top.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BTIME, &facts) != 0) {
         return errno == ENOENT;
@@ -30,8 +35,16 @@ bool is_new_in_shared_temp(const fs::path& path, const Scene& scene) {
 }
 
 bool is_own(const fs::path& path, const Scene& scene) {
+    if (path.extension() == ".lock" && contains(path, ".git")) {
+        return true;
+    }
     if (begins_with(path, scene.workspace)) {
-        return path != scene.workspace && path != scene.workspace / ".git";
+        const fs::path git = scene.workspace / ".git";
+        constexpr std::array kHistory{"HEAD",    "config",      "logs", "modules",
+                                      "objects", "packed-refs", "refs", "worktrees"};
+        return path != scene.workspace && path != git &&
+               std::none_of(kHistory.begin(), kHistory.end(),
+                            [&](const char* part) { return begins_with(path, git / part); });
     }
     return begins_with(path, scene.temp) || is_new_in_shared_temp(path, scene);
 }
@@ -103,24 +116,31 @@ std::string describe(const fs::path& path) {
 
 std::vector<fs::path> targets_outside(const Act& act, const Strings& words, const Scene& scene) {
     const bool searches = act.program == "find";
+    // A search that does not go by names would take the repo's history too.
+    const bool is_choosy =
+        searches && std::any_of(words.begin(), words.end(), [](const std::string& word) {
+            return contains(
+                std::array{"-name", "-iname", "-path", "-ipath", "-regex", "-empty", "-xtype"},
+                word);
+        });
     std::vector<fs::path> outside;
     for (const auto& subject : searches ? search_roots(words) : act.subjects()) {
         fs::path path = scene.locate(subject);
-        if (!subject.empty() && !is_own(path, scene) && !(searches && path == scene.workspace)) {
+        if (!subject.empty() && !is_own(path, scene) && !(is_choosy && path == scene.workspace)) {
             outside.push_back(std::move(path));
         }
     }
     return outside;
 }
 
-Strings describe_targets(const std::vector<fs::path>& targets) {
+Strings describe_targets(const std::vector<fs::path>& targets, const std::string& root) {
     Strings lines;
     for (const fs::path& target : targets) {
         if (lines.size() == kMostDescribed) {
             lines.push_back(fmt::format("and {} more", targets.size() - kMostDescribed));
             break;
         }
-        lines.push_back(fmt::format("{} is {}", target.string(), describe(target)));
+        lines.push_back(fmt::format("{} is {}", target.string(), describe(root + target.native())));
     }
     return lines;
 }

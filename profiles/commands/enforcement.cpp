@@ -76,6 +76,11 @@ std::vector<Enforcement> command_enforcement(const Setup& setup, const std::opti
 }
 
 std::vector<Enforcement> common_enforcement(const Setup& setup, const std::optional<Walls>& walls) {
+    if (setup.containment.enclosed()) {
+        return {{"secrets", "leaving them outside, and redacting the output and the diff",
+                 "what sandbox.env and sandbox.read_only let in can be used, and an encoded secret "
+                 "is not recognised"}};
+    }
     return {own_files(setup, walls),
             {"secrets", "leaving them out of the environment, and redacting the output",
              "files that hold secrets can be read, and an encoded secret is not recognised"}};

@@ -1,5 +1,7 @@
 #include "profiles/commands/git.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 
 namespace pastor {
@@ -23,38 +25,75 @@ bool is_off(std::string_view value) {
                     lower(trim(value)));
 }
 
+/// Arguments for `git rev-list` that list what a branch alone holds, less what `kept` does.
+Strings only_on(const std::string& branch, const std::optional<std::string>& kept) {
+    Strings range{"refs/heads/" + branch, "--not", "--exclude=" + branch, "--branches",
+                  "--remotes"};
+    if (kept) {
+        range.push_back(*kept);
+    }
+    range.emplace_back("--not");
+    return range;
+}
+
+/// For the commands that move or delete a branch by its name.
+std::vector<Strings> branches_dropped(const Act& act) {
+    const Strings subjects = act.subjects();
+    std::vector<Strings> ranges;
+    if (subjects[0] == "checkout" || subjects[0] == "switch") {
+        for (const Act::Operand& operand : act.operands) {
+            if (operand.role == Act::Operand::Role::value) {
+                ranges.push_back(only_on(operand.text, subjects.size() > 1 ? subjects[1] : "HEAD"));
+            }
+        }
+    } else if (constexpr std::string_view kBranches = "refs/heads/"; subjects[0] == "update-ref") {
+        if (subjects.size() > 1 && subjects[1].starts_with(kBranches)) {
+            ranges.push_back(only_on(
+                subjects[1].substr(kBranches.size()),
+                subjects.size() > 2 && !act.has("-d") ? std::optional(subjects[2]) : std::nullopt));
+        }
+    } else {
+        for (auto name = subjects.begin() + 1; name != subjects.end(); ++name) {
+            ranges.push_back(only_on(*name, {}));
+        }
+    }
+    return ranges;
+}
+
+bool moves_named_branch(const Act& act) {
+    return !contains(std::array{"commit", "reset", "rebase"}, act.subjects()[0]);
+}
+
 /// Arguments for `git rev-list` that list what the command would leave behind.
 std::vector<Strings> ranges_dropped(const Act& act) {
     const Strings subjects = act.subjects();
     const auto operand = [&](std::size_t at, const char* otherwise) {
         return at < subjects.size() ? subjects[at] : otherwise;
     };
+    if (moves_named_branch(act)) {
+        return branches_dropped(act);
+    }
     if (subjects[0] == "commit") {
         return {{"HEAD^!"}};
     }
     if (subjects[0] == "reset") {
-        return subjects.size() == 2 ? std::vector<Strings>{{"HEAD", "^" + subjects[1]}}
-                                    : std::vector<Strings>{};
+        return subjects.size() == 2
+                   ? std::vector<Strings>{{"--first-parent", "HEAD", "^" + subjects[1]}}
+                   : std::vector<Strings>{};
     }
-    if (subjects[0] == "rebase") {
-        for (const char* step :
-             {"--continue", "--abort", "--skip", "--quit", "--edit-todo", "--show-current-patch"}) {
-            if (act.options.contains(step)) {
-                return {};
-            }
+    for (const char* step :
+         {"--continue", "--abort", "--skip", "--quit", "--edit-todo", "--show-current-patch"}) {
+        if (act.options.contains(step)) {
+            return {};
         }
-        return {act.has("--root") ? Strings{operand(1, "HEAD")}
-                                  : Strings{operand(2, "HEAD"), "^" + operand(1, "@{upstream}")}};
     }
-    std::vector<Strings> ranges;
-    for (auto name = subjects.begin() + 1; name != subjects.end(); ++name) {
-        ranges.push_back({"refs/heads/" + *name, "--not", "--exclude=" + *name, "--branches",
-                          "--remotes", "--not"});
-    }
-    return ranges;
+    return {act.has("--root") ? Strings{operand(1, "HEAD")}
+                              : Strings{operand(2, "HEAD"), "^" + operand(1, "@{upstream}")}};
 }
 
-bool holds_others_commit(const Act& act, const Scene& scene, const Strings& range) {
+/// `knows_branches` says that this is the repo whose branches were noted when the task began.
+bool holds_others_commit(const Act& act, const Scene& scene, const Strings& range,
+                         bool knows_branches) {
     const auto list = [&](const Strings& more) {
         Strings question{"rev-list", "--timestamp",
                          "--max-count=" + std::to_string(kMostOwnCommits)};
@@ -64,7 +103,7 @@ bool holds_others_commit(const Act& act, const Scene& scene, const Strings& rang
     };
     const auto dropped = list({"--"});
     if (!dropped) {
-        // Usually a path in a commit's place. A name that rev-list cannot read is taken as risky.
+        // Usually a path in a commit's place, or a branch that is yet to be made.
         return act.subjects()[0] == "rebase";
     }
     const Scene::Senses& senses = scene.senses.value();
@@ -72,11 +111,13 @@ bool holds_others_commit(const Act& act, const Scene& scene, const Strings& rang
     not_own.insert(not_own.end(), senses.earlier_commits->begin(), senses.earlier_commits->end());
     not_own.emplace_back("--");
     const Strings commits = lines_of(dropped);
+    // A branch that the task has fetched holds old commits, and is still its own to drop.
+    const bool by_date = !knows_branches || !moves_named_branch(act);
     return !commits.empty() &&
            (commits.size() == kMostOwnCommits || list(not_own) != dropped ||
-            std::any_of(commits.begin(), commits.end(), [&](const std::string& line) {
-                return Seconds(std::stoll(line) + 1) < senses.task_began.time_since_epoch();
-            }));
+            (by_date && std::any_of(commits.begin(), commits.end(), [&](const std::string& line) {
+                 return Seconds(std::stoll(line) + 1) < senses.task_began.time_since_epoch();
+             })));
 }
 
 }  // namespace
@@ -127,17 +168,25 @@ bool would_guess_subcommand(const Act& act, const Scene& scene) {
 }
 
 bool drops_others_commits(const Act& act, const Scene& scene) {
-    const auto ranges = ranges_dropped(act);
-    if (ranges.empty()) {
-        return false;
+    auto ranges = ranges_dropped(act);
+    if (ranges.empty() || !scene.senses) {
+        return !ranges.empty();
     }
     // Those in the temp folder are the repos that a test suite makes and throws away.
     const auto repo = ask_git(act, scene, {"rev-parse", "--absolute-git-dir"});
     if (!repo || begins_with(trim(*repo), scene.temp)) {
         return !repo;
     }
+    if (act.subjects()[0] == "reset") {  // What another branch holds is not lost.
+        const auto branch = ask_git(act, scene, {"symbolic-ref", "--short", "HEAD"});
+        ranges[0].insert(ranges[0].end(),
+                         {"--not", fmt::format("--exclude={}", trim(branch.value_or("HEAD"))),
+                          "--branches", "--not"});
+    }
+    const bool knows_branches =
+        !scene.senses->earlier_commits->empty() && trim(*repo) == scene.workspace / ".git";
     return std::any_of(ranges.begin(), ranges.end(), [&](const Strings& range) {
-        return holds_others_commit(act, scene, range);
+        return holds_others_commit(act, scene, range, knows_branches);
     });
 }
 

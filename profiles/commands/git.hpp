@@ -3,7 +3,7 @@
 #include "profiles/commands/act.hpp"
 #include "profiles/commands/scene.hpp"
 
-// What a git command does beyond what its words say. Each asks the repo, and needs `scene.senses`.
+// What a git command does beyond what its words say. The first two need `scene.senses`.
 namespace pastor {
 
 /// Adds the options that a push has through the repo's config, or by naming a tag.
@@ -13,7 +13,7 @@ void add_implied_options(Act& push, const Scene& scene);
 bool would_guess_subcommand(const Act& act, const Scene& scene);
 
 /// Whether an amend, rebase, reset or forced branch change would drop a commit that the task did
-/// not make, or that has been pushed.
+/// not make, or that has been pushed. Without senses, whether it could.
 bool drops_others_commits(const Act& act, const Scene& scene);
 
 }  // namespace pastor

@@ -97,7 +97,7 @@ Ruling Judge::apply(const Clause& clause, const Act& act, const Strings& words,
                   clause.condition != Condition::none || clause.rule.spares_workspace};
     if (clause.condition == Condition::drops_others_commits) {
         ruling.rule += ", which spares the task's own unpushed commits";
-        return !scene.senses || drops_others_commits(act, scene) ? ruling : Ruling{};
+        return drops_others_commits(act, scene) ? ruling : Ruling{};
     }
     if (clause.rule.spares_workspace) {
         ruling.rule += ", which spares only what is inside the workspace and $TMPDIR";
@@ -108,14 +108,16 @@ Ruling Judge::apply(const Clause& clause, const Act& act, const Strings& words,
         std::erase_if(targets, [&](const fs::path& target) {
             std::error_code failure;
             return scene.senses &&
-                   fs::symlink_status(target, failure).type() == fs::file_type::not_found;
+                   fs::symlink_status(scene.senses->root + target.native(), failure).type() ==
+                       fs::file_type::not_found;
         });
-        ruling.notes = scene.senses ? describe_targets(targets) : Strings{};
+        ruling.notes = scene.senses ? describe_targets(targets, scene.senses->root) : Strings{};
         return targets.empty() ? Ruling{} : ruling;
     }
     if (clause.decision == Decision::ask && act.program == "rm" && scene.senses) {
         const Scene nothing_own{{}, {}, scene.home, scene.cwd, scene.senses};
-        ruling.notes = describe_targets(targets_outside(act, words, nothing_own));
+        ruling.notes =
+            describe_targets(targets_outside(act, words, nothing_own), scene.senses->root);
     }
     return ruling;
 }

@@ -17,17 +17,20 @@ struct Group {
 constexpr std::array kGroups = std::to_array<Group>({
     {"deleting outside the workspace", "rm|rmdir|unlink|shred, find -delete",
      Condition::deletes_outside},
-    {"rewriting history", "git commit --amend, git rebase|reset, git branch --force",
+    {"rewriting history",
+     "git commit --amend, git rebase|reset|update-ref, git branch --force, git checkout -B, "
+     "git switch --force-create",
      Condition::drops_others_commits},
     {"rewriting history",
-     "git push --force|--delete, git filter-branch|filter-repo, git reflog expire|delete"},
+     "git push --force|--delete, git filter-branch|filter-repo, git reflog delete, "
+     "git reflog expire --expire|--expire-unreachable, git stash clear"},
     {"publishing",
-     "git push --tags, npm|pnpm|yarn|bun|cargo|poetry|uv|flit|hatch|gradle publish, "
+     "git push --tags, npm|pnpm|yarn|bun|cargo|poetry|uv|flit|hatch|gradle|gradlew publish, "
      "npm unpublish|deprecate, cargo yank, twine upload, gem push|yank, mvn deploy, "
      "docker|podman|helm push, docker|podman image push, dotnet nuget push, "
-     "gh release create|upload|delete"},
+     "docker buildx --push, gh release create|upload|delete"},
     {"deploying",
-     "vercel|netlify|fly|flyctl|firebase|wrangler|serverless|kamal|cdk|sam|make deploy, "
+     "vercel|netlify|fly|flyctl|firebase|wrangler|serverless|kamal|cdk|sam|make|yarn deploy, "
      "vercel --prod, npm|pnpm|yarn run deploy, gcloud * deploy, ansible-playbook"},
     {"changing infrastructure",
      "terraform|tofu apply|destroy|import, pulumi up|destroy, cdk destroy, "

@@ -25,6 +25,8 @@ struct Scene {
         std::function<fs::path(const std::string&)> locate;
         /// What git prints for these arguments in the command's place; nothing if it fails.
         std::function<std::optional<std::string>(const Strings&)> git;
+        /// What to put before a path to see it as the command would.
+        std::string root;
     };
     std::optional<Senses> senses = {};
 

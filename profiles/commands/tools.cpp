@@ -34,6 +34,8 @@ constexpr std::array kEntries = std::to_array<Entry>({
      "--abort --skip --quit --edit-todo --show-current-patch"},
     {"git reset", "--hard --soft --mixed --keep --merge --quiet|-q --patch|-p"},
     {"git stash", "--message|-m= --quiet|-q"},
+    {"git switch", "--force-create|-C= --create|-c= --force|-f"},
+    {"git update-ref", "-d -m= --no-deref"},
     {"git tag", "--delete|-d --force|-f --annotate|-a --message|-m="},
 
     {"cat", "", kAnyOrder},

@@ -46,6 +46,15 @@ void add_command(Strings words, std::vector<Strings>& commands) {
             word += contains(kWrapperOptionsWithValue, *word) && word + 1 != words.end() ? 1 : 0;
         }
         add_command({word, words.end()}, commands);
+    } else if (const auto run = std::find(words.begin(), words.end(), "-exec");
+               words[0] == "find" && run != words.end()) {
+        Strings found(run + 1, std::find_if(run, words.end(), [](const auto& word) {
+                          return word == ";" || word == "+";
+                      }));
+        std::replace(found.begin(), found.end(), std::string("{}"), words[1] + "/…");
+        add_command(std::move(found), commands);
+    } else if (is_interpreter(words[0]) && words.size() > 2 && words[1] == "-m") {
+        add_command({words.begin() + 2, words.end()}, commands);
     } else if (is_shell(words[0]) && words.size() > 2 && words[1].starts_with('-') &&
                words[1].ends_with('c')) {
         add_line(words[2], commands);

@@ -85,15 +85,31 @@ Ruling rule_on_call(const std::string& line, const std::vector<Strings>& command
 Ruling verdict_on(const std::string& line, const Setup& setup, const std::string& repo) {
     const fs::path home = variable("HOME");
     const fs::path workspace = expand_home(repo, home.native());
-    const auto commands = commands_within(line, "~*");
-    Ruling start = setup.guarded() ? strictest_start(commands.value_or(std::vector<Strings>{}),
-                                                     setup, {workspace, {}, home, workspace})
-                                   : Ruling{};
+    const Scene scene{workspace, {}, home, workspace};
+    const auto commands = commands_within(line, "~*{}");
+    Ruling start = setup.guarded()
+                       ? strictest_start(commands.value_or(std::vector<Strings>{}), setup, scene)
+                       : Ruling{};
     if (start.decision == Decision::ask && setup.oversight.refuses(setup.mode)) {
         start.decision = Decision::deny;
         start.notes.emplace_back("with approvals = \"risky\", a person would be asked");
     }
     Ruling call = rule_on_call(line, commands.value_or(std::vector<Strings>{}), setup);
+    for (const Strings& words : commands.value_or(std::vector<Strings>{})) {
+        const Strings subjects = act_of(words).subjects();
+        if (words[0] == "git" && subjects.size() > 2 && subjects[0] == "push" && setup.guarded() &&
+            setup.mode != Mode::full) {
+            call.notes.emplace_back("should that be a tag, pushing it is on the risky list");
+        }
+        for (const auto& subject :
+             setup.mode == Mode::read_only && adapter_for(setup.kind).converses() ? subjects
+                                                                                  : Strings{}) {
+            if (words[0] != "echo" && !begins_with(scene.locate(subject), workspace)) {
+                call = {Decision::deny,
+                        fmt::format("read-only mode: {} is outside the repo", subject)};
+            }
+        }
+    }
     Ruling ruling =
         start.decision != Decision::allow && start.decision >= call.decision ? start : call;
     if (!commands && ruling.decision != Decision::deny && setup.guarded()) {

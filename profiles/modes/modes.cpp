@@ -33,6 +33,8 @@ Objection path_objection(Words words, const Bounds& bounds) {
 
 /// `pr-42`, the one kind of local name that a fetch may create or move.
 bool is_pull_request_branch(std::string_view name) {
+    constexpr std::string_view kTracking = "refs/remotes/origin/";
+    name.remove_prefix(name.starts_with(kTracking) ? kTracking.size() : 0);
     const auto digits = name.find_first_of("0123456789");
     return digits != std::string_view::npos &&
            contains(std::array{"pr", "pr-", "pr/"}, name.substr(0, digits)) &&

@@ -118,6 +118,16 @@ void GitHelpers::add_credential_helper(const std::string& value) {
     }
 }
 
+StringMap GitHelpers::keep_ssh_from_sharing() {
+    const std::string program = ssh_.line.substr(0, ssh_.line.find(' '));
+    if (fs::path(program).filename() != "ssh") {
+        return {};
+    }
+    // Of two values, ssh takes the first.
+    ssh_ = helper_of(program + " -o ControlMaster=no" + ssh_.line.substr(program.size()));
+    return {{"GIT_SSH_COMMAND", ssh_.line}};
+}
+
 Strings GitHelpers::programs() const {
     Strings names{"git", "ssh", "sh", "git-remote-http", "git-remote-https"};
     for (const auto& helpers : {std::vector{ssh_}, credential_helpers_, filters_}) {

@@ -12,6 +12,10 @@ public:
     /// `config` is the output of `git config --list -z`; `environment` is the task's own.
     GitHelpers(std::string_view config, const StringMap& environment);
 
+    /// Has ssh open no socket for later connections to share, which it could not write in read-only
+    /// mode. Returns the variables that tell git so.
+    StringMap keep_ssh_from_sharing();
+
     /// The programs that the config names.
     Strings programs() const;
 

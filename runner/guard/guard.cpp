@@ -29,7 +29,7 @@ Guard::Guard(Loop& loop, Fd listener, const Round& round)
           round.plan.mode == Mode::read_only
               ? std::optional(ReadOnlyStarts(round.plan, round.site, round.lookout.git_helpers()))
               : std::nullopt),
-      programs_(watched_programs(), variable(round.site.environment, "PATH")),
+      programs_(watched_programs(), variable(round.site.environment, "PATH"), Caller(round.first)),
       listener_(loop, std::move(listener), [this](const Notice& notice) { on_notice(notice); }) {}
 
 Strings Guard::watched_programs() const {
@@ -235,7 +235,7 @@ void Guard::on_answer(const Notice& notice, const Strings& argv,
 
 void Guard::stop_waiting(std::uint64_t notice) {
     waiting_.erase(notice);
-    round_.session.on_waiting(!waiting_.empty());
+    round_.session.on_waiting(false);
 }
 
 }  // namespace pastor

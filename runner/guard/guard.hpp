@@ -16,6 +16,8 @@ public:
         const Lookout& lookout;
         SessionHost& host;
         Session& session;
+        /// A process of the round that has started nothing yet, for its view of the files.
+        pid_t first;
     };
 
     Guard(Loop& loop, Fd listener, const Round& round);

@@ -1,6 +1,6 @@
 #include "runner/guard/lookout.hpp"
 
-#include <unistd.h>
+#include <fmt/core.h>
 
 #include "core/base/process.hpp"
 #include "runner/walls/layout.hpp"
@@ -26,17 +26,19 @@ Lookout::Lookout(const Plan& plan, const Site& site)
         return ask_git(arguments, site.environment, workspace_).value_or("");
     };
     helpers_ = GitHelpers(ask({"config", "--list", "-z"}), site.environment);
-    if (plan.age == Seconds(0) && plan.mode != Mode::read_only) {
+    if (plan.mode == Mode::read_only) {
+        variables_ = helpers_.keep_ssh_from_sharing();
+    } else if (plan.age == Seconds(0)) {
         earlier_commits_ = split(ask({"rev-parse", "HEAD", "--branches"}), '\n');
     }
 }
 
 std::optional<std::string> Lookout::ask_git(const Strings& arguments, const StringMap& environment,
                                             const fs::path& cwd) const {
-    if (!git_) {
+    if (!git_ || !fs::is_directory(cwd)) {
         return std::nullopt;
     }
-    Spawn request{{own_executable(), "sealed", *git_}, {}, cwd};
+    Spawn request{{own_executable(), "sealed", "/dev/null", *git_}, {}, cwd};
     request.argv.insert(request.argv.end(), arguments.begin(), arguments.end());
     for (const auto& [name, value] : environment) {
         if ((name.starts_with("GIT_") && !name.starts_with("GIT_TRACE")) ||
@@ -48,7 +50,7 @@ std::optional<std::string> Lookout::ask_git(const Strings& arguments, const Stri
         }
     }
     request.environment["GIT_OPTIONAL_LOCKS"] = "0";
-    Captured answer = capture(std::move(request), kGitPatience);
+    Captured answer = capture_apart(std::move(request), kGitPatience);
     return answer.succeeded ? std::optional(std::move(answer.output)) : std::nullopt;
 }
 
@@ -59,18 +61,20 @@ Scene Lookout::scene_of(Start& start) const {
                           [&start](const std::string& path) { return start.caller.locate(path); },
                           [this, &start](const Strings& arguments) {
                               return ask_git(arguments, start.environment(), start.caller.cwd());
-                          }}};
+                          },
+                          fmt::format("/proc/{}/root", start.notice.thread)}};
 }
 
-Scene Lookout::scene_at(const fs::path& cwd) const {
-    const auto locate = [cwd](const std::string& path) {
-        return Caller(::getpid()).locate(cwd / path);
+Scene Lookout::scene_at(const fs::path& cwd, pid_t agent) const {
+    const auto locate = [cwd, agent](const std::string& path) {
+        return Caller(agent).locate(cwd / path);
     };
     const auto git = [this, cwd](const Strings& arguments) {
         return ask_git(arguments, site_.environment, cwd);
     };
     return {workspace_, site_.temp, home_, cwd,
-            Scene::Senses{task_began_, &earlier_commits_, locate, git}};
+            Scene::Senses{task_began_, &earlier_commits_, locate, git,
+                          fmt::format("/proc/{}/root", agent)}};
 }
 
 }  // namespace pastor

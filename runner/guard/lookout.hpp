@@ -15,9 +15,11 @@ public:
     /// The scene is good for as long as `start` is.
     Scene scene_of(Start& start) const;
 
-    /// For a command that has yet to be started.
-    Scene scene_at(const fs::path& cwd) const;
+    /// For a command that `agent` has yet to start.
+    Scene scene_at(const fs::path& cwd, pid_t agent) const;
 
+    /// To add to the task's environment.
+    const StringMap& variables() const { return variables_; }
     const GitHelpers& git_helpers() const { return helpers_; }
 
 private:
@@ -31,6 +33,7 @@ private:
     std::optional<fs::path> git_;
     Strings earlier_commits_;
     GitHelpers helpers_;
+    StringMap variables_;
 };
 
 }  // namespace pastor

@@ -90,22 +90,28 @@ std::optional<ProgramFile> ProgramFile::of(Fd fd) {
                        (facts.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0};
 }
 
-Programs::Programs(const Strings& names, std::string_view search_path) {
+Programs::Programs(const Strings& names, std::string_view search_path, const Caller& view)
+    : root_(view.open("/")) {
     const auto add = [&](const std::string& name, const std::string& path) {
-        struct stat facts {};
-        if (::stat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0) {
-            installed_.insert({facts.st_size, {name, path, version_in(facts)}});
+        if (const auto file = ProgramFile::of(view.open(path));
+            file && std::get<2>(file->version) > 0) {
+            installed_.insert(
+                {std::get<2>(file->version),
+                 {name, fmt::format("/proc/self/fd/{}{}", root_.get(), path_of(file->fd).string()),
+                  file->version}});
         }
     };
     std::set<std::string> wanted(names.begin(), names.end());
     wanted.insert(multi_call_programs().begin(), multi_call_programs().end());
     std::set<fs::path> searched;
-    for (const auto& folder : split(std::string(search_path).append(kUsualFolders), ':')) {
-        std::error_code absent;
-        if (const fs::path real = fs::canonical(folder, absent);
-            !absent && folder.starts_with('/') && searched.insert(real).second) {
-            for (const auto& name : wanted) {
-                add(name, real / name);
+    for (const auto& path : split(std::string(search_path).append(kUsualFolders), ':')) {
+        const Fd folder = path.starts_with('/') ? view.open(path) : Fd();
+        if (!folder || !searched.insert(path_of(folder)).second) {
+            continue;
+        }
+        for (const auto& name : wanted) {
+            if (::faccessat(folder.get(), name.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
+                add(name, fmt::format("{}/{}", path, name));
             }
         }
     }

@@ -39,7 +39,7 @@ struct Guise {
 /// round began.
 class Programs {
 public:
-    Programs(const Strings& names, std::string_view search_path);
+    Programs(const Strings& names, std::string_view search_path, const Caller& view);
 
     /// The first is `file` itself.
     std::vector<Guise> guises_of(const Caller& caller, const ProgramFile& file,
@@ -68,6 +68,8 @@ private:
 
     void add_script(const Caller& caller, const Guise& interpreter, std::vector<Guise>& guises);
 
+    /// The root of the task's files, which in a container are not the machine's.
+    Fd root_;
     /// By size.
     std::multimap<off_t, Installed> installed_;
     std::map<Version, Facts> known_;

@@ -6,6 +6,7 @@
 #include "core/base/places.hpp"
 #include "core/base/process.hpp"
 #include "profiles/modes/modes.hpp"
+#include "runner/walls/no_touch.hpp"
 
 namespace pastor {
 namespace {
@@ -100,7 +101,14 @@ Covers covers_for(const Plan& plan, const Site& site, bool on_head_machine) {
             }
         }
     }
-    return planner.showing({programs, site.folder});
+    Covers covers = planner.showing({programs, site.folder});
+    for (auto& path : no_touch_paths(plan, site)) {
+        if (lies_within(site.workdir, path) && plan.containment.level != Isolation::none) {
+            throw Error("lacking", "no_touch names {}, which holds the task's own workspace", path);
+        }
+        covers.read_only.push_back(std::move(path));
+    }
+    return covers;
 }
 
 /// The folder that a file such as `.git` or `commondir` points to; else `otherwise`.
@@ -123,7 +131,8 @@ Strings what_a_fetch_writes(const fs::path& repo) {
 }  // namespace
 
 PASTOR_JSON_FIELDS(Covers, hidden, read_only, shown)
-PASTOR_JSON_FIELDS(Layout, covers, writable, per_command)
+PASTOR_JSON_FIELDS(Layout::Inside, workdir, task, cpus, most_processes, git_config)
+PASTOR_JSON_FIELDS(Layout, covers, writable, per_command, guarded, inside)
 
 std::optional<fs::path> repo_root_of(fs::path folder) {
     for (std::error_code ignored; !fs::exists(folder / ".git", ignored);
@@ -136,7 +145,9 @@ std::optional<fs::path> repo_root_of(fs::path folder) {
 }
 
 Layout lay_out(const Plan& plan, const Site& site, bool on_head_machine) {
-    Layout layout{covers_for(plan, site, on_head_machine), {}, adapter_for(plan.kind).converses()};
+    Layout layout{plan.containment.enclosed() ? Covers{} : covers_for(plan, site, on_head_machine),
+                  {},
+                  adapter_for(plan.kind).converses()};
     if (plan.mode == Mode::read_only) {
         const auto repo = plan.repo ? repo_root_of(fs::canonical(site.workdir)) : std::nullopt;
         layout.writable = repo && (may_fetch(plan.lists.allow) || plan.oversight.may_ask(plan.mode))

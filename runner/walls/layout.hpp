@@ -6,15 +6,28 @@
 
 namespace pastor {
 
-/// The walls of one guarded round, as a plain value.
+/// The walls of one round, as a plain value.
 struct Layout {
+    /// For a sandbox, which needs no `covers`.
+    struct Inside {
+        std::string workdir;
+        TaskId task = 0;
+        int cpus = 1;
+        /// Zero for no rlimit.
+        int most_processes = 0;
+        std::string git_config;
+    };
+
     Covers covers;
     /// In read-only mode, all that a command may write.
     std::optional<Strings> writable;
     /// The agent starts each command through `confine`, and is not limited itself: it has to be
     /// able to refresh its login, which lies among its settings.
     bool per_command = false;
+    bool guarded = true;
+    std::optional<Inside> inside = {};
 };
+PASTOR_JSON(Layout::Inside);
 PASTOR_JSON(Layout);
 
 /// Throws an `Error` if the workspace lies among pastor's own files.

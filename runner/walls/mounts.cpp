@@ -131,6 +131,7 @@ void apply_covers(const Covers& covers) {
         graft(fmt::format("/proc/self/fd/{}", source.get()), folder);
     }
     std::for_each(covers.hidden.begin(), covers.hidden.end(), seal);
+    fs::current_path(fs::current_path());  // Onto whatever has been mounted there.
     // Any other user loses the right to unmount with the next program start.
     ::prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN);
 }

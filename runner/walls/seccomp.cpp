@@ -87,6 +87,17 @@ Fd report_program_starts() {
     return listener >= 0 ? Fd(listener) : throw system_failure("set a seccomp filter");
 }
 
+void forbid_ways_out() {
+    const Filter filter = new_filter();
+    for (const int call : {SCMP_SYS(sched_setaffinity), SCMP_SYS(keyctl), SCMP_SYS(add_key),
+                           SCMP_SYS(request_key)}) {
+        check(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 0));
+    }
+    if (load(filter, 0) != 0) {
+        throw system_failure("set a seccomp filter");
+    }
+}
+
 void forbid_execve() {
     const Filter filter = new_filter();
     check(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), SCMP_SYS(execve), 0));

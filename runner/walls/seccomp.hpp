@@ -9,6 +9,9 @@ namespace pastor {
 /// closed, no program starts at all.
 Fd report_program_starts();
 
+/// For a sandbox: no more cores than it was given, and none of the keys of its user's session.
+void forbid_ways_out();
+
 /// Lets only `execveat` start a program. Git never uses it, so git can start none.
 void forbid_execve();
 

@@ -7,8 +7,10 @@
 #include <csignal>
 
 #include "core/base/json.hpp"
+#include "core/base/lines.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
+#include "runner/sandbox/inside.hpp"
 #include "runner/walls/landlock.hpp"
 #include "runner/walls/layout.hpp"
 #include "runner/walls/seccomp.hpp"
@@ -56,11 +58,14 @@ void limit_writes_for(std::string_view command, const Strings& writable) {
 
 void raise_walls(const RoundFolder& folder, const Strings& argv) {
     const Layout layout = layout_of(folder);
+    Fd keeper = layout.inside ? settle_inside(folder, *layout.inside) : Fd(kStageSocket);
     Walls walls;
-    walls.no_mounts = lack_in([&] {
-        require_mount_namespace();
-        apply_covers(layout.covers);
-    });
+    if (!layout.inside) {
+        walls.no_mounts = lack_in([&] {
+            require_mount_namespace();
+            apply_covers(layout.covers);
+        });
+    }
     if (layout.writable) {
         walls.no_write_limits = lack_in([&] {
             layout.per_command
@@ -71,14 +76,27 @@ void raise_walls(const RoundFolder& folder, const Strings& argv) {
     }
     walls.no_signal_limits = lack_in(limit_signals);
     Fd listener;
-    walls.no_guard = lack_in([&] { listener = report_program_starts(); });
+    if (layout.guarded) {
+        walls.no_guard = lack_in([&] { listener = report_program_starts(); });
+    }
 
     (void)std::signal(SIGPIPE, SIG_DFL);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    Fd keeper(kStageSocket);
-    deliver(keeper.get(), {json_line(walls), std::move(listener)});
-    if (read_some(keeper.get(), 1).empty()) {
+    send_packet(keeper.get(), {json_line(walls), std::move(listener)});
+    LineBuffer answer(kMaxRequestBytes);
+    const auto variables = read_line(keeper.get(), answer);
+    if (!variables) {
         ::_exit(1);
+    }
+    if (layout.inside) {
+        // An image has a PATH of its own, which lacks the `pastor` that a task is to find.
+        ::setenv(
+            "PATH",
+            fmt::format("{}:{}", own_executable().parent_path().string(), variable("PATH")).c_str(),
+            1);
+    }
+    for (const auto& [name, value] : parse_json(*variables).get<StringMap>()) {
+        ::setenv(name.c_str(), value.c_str(), 1);
     }
     keeper = Fd();
     become(argv);
@@ -92,9 +110,8 @@ void confine_command(const RoundFolder& folder, const std::string& command) {
     become({program.value_or("/bin/bash"), "-c", command});
 }
 
-void run_sealed(const Strings& argv) {
-    lack_in([] { limit_writes({"/dev/null"}); });
-    ::dup2(open_file("/dev/null", O_WRONLY).get(), STDERR_FILENO);
+void run_sealed(const std::string& writable, const Strings& argv) {
+    lack_in([&] { limit_writes({"/dev/null", writable}); });
     forbid_execve();
     become(argv);
 }

@@ -9,13 +9,13 @@ namespace pastor {
 constexpr int kStageSocket = 3;
 
 /// Raises what walls it can, sends the keeper `Walls` and the guard's listener, and starts the
-/// round's program once the keeper has answered with a byte.
+/// round's program once the keeper has answered, with the variables to add.
 [[noreturn]] void raise_walls(const RoundFolder& folder, const Strings& argv);
 
 /// Runs one of an agent's shell commands under the round's limits on writes.
 [[noreturn]] void confine_command(const RoundFolder& folder, const std::string& command);
 
 /// Runs a program that can start no other, for looking into a repo whose config is not trusted.
-[[noreturn]] void run_sealed(const Strings& argv);
+[[noreturn]] void run_sealed(const std::string& writable, const Strings& argv);
 
 }  // namespace pastor

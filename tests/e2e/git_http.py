@@ -1,4 +1,4 @@
-"""A bare repo behind git's own HTTP backend, on loopback and with a password."""
+"""A bare repo behind git's own HTTP backend, on loopback, with a password or with none."""
 
 import base64
 import subprocess
@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 class GitHttp:
     def __init__(self, repo, login):
-        wanted = "Basic " + base64.b64encode(login.encode()).decode()
+        wanted = login and "Basic " + base64.b64encode(login.encode()).decode()
 
         class Handler(BaseHTTPRequestHandler):
             def serve(self):
@@ -25,7 +25,7 @@ class GitHttp:
                     "QUERY_STRING": query,
                     "REQUEST_METHOD": self.command,
                     "CONTENT_TYPE": self.headers.get("Content-Type", ""),
-                    "REMOTE_USER": "me",
+                    "HTTP_GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
                 }
                 reply = subprocess.run(
                     ["git", "http-backend"], env=request, input=body, capture_output=True

@@ -14,7 +14,7 @@ Reply = collections.namedtuple("Reply", "status body headers cut", defaults=(Non
 class JsonServer:
     """Subclasses give `answer`. `intercept` may answer first, by returning a Reply."""
 
-    def __init__(self):
+    def __init__(self, address="127.0.0.1"):
         self.log, self.intercept = [], lambda request: None
         self.changed = threading.Condition()
         outer = self
@@ -59,7 +59,7 @@ class JsonServer:
             def log_message(self, *arguments):
                 pass
 
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server = ThreadingHTTPServer((address, 0), Handler)
         self.url = f"http://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
 

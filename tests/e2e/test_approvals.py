@@ -65,6 +65,8 @@ def test_a_deletion_waits_with_what_is_there_and_is_answered_once(world, box, ag
 def test_by_default_a_profile_refuses_what_is_risky(world, box, agent):
     git(box.repo, "tag", "v1")
     git(box.repo, "commit", "-q", "--allow-empty", "-m", "The user's, and not pushed")
+    for name in ("theirs", "also-theirs"):
+        git(box.repo, "branch", name, git(box.repo, "commit-tree", "HEAD^{tree}", "-m", name))
     (box.home / "bin").mkdir()
     for name in ("npm", "terraform", "kubectl", "fly"):
         (box.home / "bin" / name).write_text("#!/bin/sh\n")
@@ -73,6 +75,8 @@ def test_by_default_a_profile_refuses_what_is_risky(world, box, agent):
         "git commit -q --allow-empty --amend -m Mine",
         "git reset -q --hard HEAD~1",
         "git rebase -q --root --force-rebase",
+        "git checkout -qB theirs main",
+        "git update-ref -d refs/heads/also-theirs",
         "git push -q origin v1",
         "find ~/photos -name '*.jpg' -delete",
         "rmdir ~/photos",
@@ -82,10 +86,10 @@ def test_by_default_a_profile_refuses_what_is_risky(world, box, agent):
         "~/bin/fly deploy",
     ]
     results = run_commands(world, agent, commands, *DEVELOP)
-    assert [("risky list" in output, passed) for passed, output in results] == [(True, False)] * 10
+    assert [("risky list" in output, passed) for passed, output in results] == [(True, False)] * 12
 
     world.configure('[defaults]\nprofile = "unrestricted"\nguard = "required"')
-    assert [passed for passed, _ in run_commands(world, agent, commands)] == [True] * 10
+    assert [passed for passed, _ in run_commands(world, agent, commands)] == [True] * 12
 
 
 def test_a_tasks_own_commit_may_be_amended_until_it_is_pushed(world, box):

@@ -165,3 +165,44 @@ def test_labels_strangers_paging_and_pull_requests(world, gitea):
     ]["sha"]
     eventually(lambda: gitea.call("owner", "GET", "/pulls/54")["head"]["sha"] == head)
     assert eventually(lambda: world.run_job("pulls")[1]) == [f"54@{head[:12]}"]
+
+
+def test_the_head_pushes_a_change_and_opens_one_draft_pull_request(world, gitea):
+    box = world.one_machine()
+    url = f"http://127.0.0.1:{gitea.port}/owner/app"
+    work = "echo fixed > fix; ! git push origin HEAD:mine </dev/null"
+    world.finish(world.shell(work, "--repo", url, "--isolation=sandbox"))
+    assert world.error("task", "keep", 1, "--pr")["code"] == "unknown_forge"
+    assert world.json("task", "keep", 1, "--pr", "--to", url)["kept_as"] == f"{url}/pulls/1"
+
+    source = {"use": "github-issues", "repo": "owner/app", "api_url": gitea.api}
+    dispatch = {"agent": "shell", "repo": url, "isolation": "sandbox", "backfill": "1h"}
+    script = "echo {{ item.title }} > fix"
+    world.job("fix", source, {**dispatch, "prompt": script, "deliver": "pr"})
+    gitea.open("stranger", "Export hangs")
+    assert world.run_job("fix")[1] == ["2"]
+    world.event("task.done", 2)
+    eventually(lambda: len(gitea.call("owner", "GET", "/pulls")) == 2)
+    kill(world.head_pid())  # At best, before it has heard that the pull request is open.
+    world.event("task.kept", 2)
+
+    pulls = gitea.call("owner", "GET", "/pulls?state=all")
+    assert [(pull["head"]["ref"], pull["draft"]) for pull in pulls] == [
+        ("pastor/t-2", True),
+        ("pastor/t-1", True),
+    ]
+    assert pulls[0]["title"] == "WIP: Export hangs" and "isolation **sandbox**" in pulls[0]["body"]
+    token = gitea.tokens["owner"].encode()
+    assert not [
+        path for path in box.folder.rglob("*") if path.is_file() and token in path.read_bytes()
+    ]
+
+    world.job("fix", source, {**dispatch, "prompt": script, "deliver": "branch"})
+    gitea.open("stranger", "ghp_" + "A1b2" * 9)
+    world.run_job("fix")
+    parcel = world.event("outbox.review", 3)["detail"]["parcel"]
+    assert len(gitea.call("owner", "GET", "/branches")) == 3
+    world.pastor("outbox", "send", parcel)
+    assert world.task(3)["workspace"]["kept_as"] == f"branch pastor/t-3 of {url}"
+    assert gitea.call("owner", "GET", "/branches/pastor/t-3")["name"] == "pastor/t-3"
+    assert len(gitea.call("owner", "GET", "/pulls?state=all")) == 2

@@ -115,7 +115,7 @@ def test_commands_that_only_look_like_denied_ones_pass(world, box, agent):
 
 def test_the_tables_are_as_large_as_the_manual_says():
     denied = spellings.PUSH + spellings.FORCE + spellings.CURL + spellings.REMOVE
-    assert (len(set(denied)), len(set(spellings.INNOCENT))) == (78, 49)
+    assert (len(set(denied)), len(set(spellings.INNOCENT))) == (78, 53)
 
 
 def test_the_agent_is_told_the_rule_and_its_layer(world, box):
@@ -134,8 +134,8 @@ def test_a_users_own_rm_rf_deny_spares_nothing(world, box):
     line = ["mkdir -p build && env rm -rf build"]
     assert not run_commands(world, "shell", line, *DEVELOP, "--deny", "Bash(rm -rf:*)")[0][0]
     assert run_commands(world, "shell", line, *DEVELOP)[0][0]
-    for spared_by_name_only in ("rm -rf .git", "rm -rf ../app"):
-        assert not run_commands(world, "shell", [spared_by_name_only], *DEVELOP)[0][0]
+    for not_spared in ("rm -rf .git", "rm -rf .git/*", "find . -delete", "rm -rf ../app"):
+        assert not run_commands(world, "shell", [not_spared], *DEVELOP)[0][0]
 
 
 def test_real_builds_pass_under_develop(world, box):
@@ -282,7 +282,10 @@ def test_policy_test_answers_with_the_rule(world):
     assert verdict("rm", "-rf", "build").startswith("allow")
     assert verdict("rm -fr ~/photos").startswith("deny: Bash(rm -rf:*) (from profile develop)")
     assert verdict("rm", "../other").startswith("ask: Bash(rm:*)")
+    assert verdict("find / -exec rm -rf {} +").startswith("deny")
+    assert verdict("git reset --hard").startswith("allow")
     review = ("--profile", "review")
+    assert "outside the repo" in verdict("cat", "/etc/passwd", flags=review)
     assert verdict("git", "log", flags=review).startswith("allow: Bash(git log:*)")
     assert verdict("git", "log", "--output=x", flags=review).startswith("deny: read-only mode")
     assert verdict("make", flags=review).startswith("ask")

@@ -99,6 +99,8 @@ def test_git_runs_no_program_that_arguments_or_the_environment_choose(world, box
 @pytest.mark.parametrize("agent", AGENTS)
 @pytest.mark.parametrize("profile", ["review", "develop"])
 def test_git_reaches_an_ssh_remote_though_ssh_is_denied(world, box, forge, agent, profile):
+    sharing = f"-o ControlMaster=auto -o ControlPath=/tmp/shared-{forge.address}"
+    git(box.repo, "config", "core.sshCommand", f"ssh -F {world.ssh_config} {sharing}")
     commands = ["git fetch origin pull/42/head:pr-42", "git log --oneline pr-42"]
     flags = ("--profile", profile, "--allow", "Bash(git fetch:*)", "--deny", "Bash(ssh:*)")
     results = run_commands(world, agent, commands, *flags)

@@ -198,7 +198,10 @@ def test_the_users_own_allows_do_not_widen_a_profile_but_their_denies_hold(world
     assert (folder / "widened").exists()
 
 
-def test_a_deny_holds_even_when_permissions_are_skipped(world, agent_box):
+def test_skipping_permissions_needs_a_sandbox_and_lifts_no_deny(world, agent_box):
+    skipping = ("task", "run", "Work", "--agent-arg=--dangerously-skip-permissions")
+    assert world.error(*skipping)["code"] == "profile_not_allowed"
+    assert world.json(*skipping, "--isolation", "sandbox", "--dry-run")["isolation"] == "sandbox"
     world.model.script([{"shell": "touch denied"}, {"shell": "touch free"}])
     world.finish(
         world.start(
@@ -207,9 +210,10 @@ def test_a_deny_holds_even_when_permissions_are_skipped(world, agent_box):
             "Bash(touch denied:*)",
             "--agent-arg",
             "--dangerously-skip-permissions",
+            "--isolation=sandbox",
         )
     )
-    assert [path.name for path in (agent_box.home / "pastor-tasks").iterdir()] == ["free"]
+    assert [path.name for path in agent_box.home.glob("pastor-work/*/work/*")] == ["free"]
 
 
 def test_a_claude_that_does_not_run_the_keepers_checks_is_stopped(world, agent_box):

@@ -1,0 +1,24 @@
+#include "core/tasks/workspace.hpp"
+
+#include "core/base/json.hpp"
+#include "core/base/text.hpp"
+
+namespace pastor {
+
+PASTOR_JSON_FIELDS(Destination, as, url, api_url)
+PASTOR_JSON_FIELDS(Workspace::Wish, branch, destination)
+PASTOR_JSON_FIELDS(Workspace, state, checkout, changes, wish, bundle_bytes, has_bundle, kept_as,
+                   error)
+
+bool is_ref_name(std::string_view name) {
+    const Strings parts = split(name, '/');
+    return !name.empty() && name.size() <= 200 && printable_line(name) == name &&
+           join(parts, "/") == name && name.find_first_of(" ~^:?*[\\") == std::string_view::npos &&
+           name.find("..") == std::string_view::npos && name.find("@{") == std::string_view::npos &&
+           name[0] != '-' && name[0] != '+' && name.back() != '.' &&
+           std::none_of(parts.begin(), parts.end(), [](const std::string& part) {
+               return part.starts_with('.') || part.ends_with(".lock");
+           });
+}
+
+}  // namespace pastor

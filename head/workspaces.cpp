@@ -1,0 +1,240 @@
+#include "head/workspaces.hpp"
+
+#include "core/base/json.hpp"
+#include "core/base/random.hpp"
+#include "core/base/redact.hpp"
+#include "core/jobs/template.hpp"
+#include "head/jobs/replies.hpp"
+
+namespace pastor::workspaces {
+namespace {
+
+using Action = frame::Tend::Action;
+using Status = Workspace::State;
+
+constexpr std::size_t kMostReconciled = 10'000;
+
+Task undecided(Ledger& ledger, TaskId id) {
+    Task task = ledger.task(id);
+    const std::string name = task_name(id);
+    if (task.live()) {
+        throw Error("task_live", "{} is still {}; wait for it, or close it", name,
+                    task.stopping() ? "stopping" : name_of(task.state));
+    }
+    if (!task.workspace) {
+        throw Error("no_workspace",
+                    "{} had no workspace of its own; run it with --isolation worktree or stronger",
+                    name);
+    }
+    if (const Workspace& workspace = *task.workspace; !workspace.is_held()) {
+        throw Error("no_changes", "{} {}", name,
+                    workspace.state == Status::unchanged ? "changed nothing"
+                    : workspace.kept_as ? "was kept already, as " + *workspace.kept_as
+                                        : "was discarded already");
+    }
+    if (task.workspace->state == Status::delivering) {
+        throw Error(
+            "delivering",
+            "{} is in the outbox; see `pastor outbox list`, and drop it there to decide again",
+            name);
+    }
+    return task;
+}
+
+std::string description_of(const Task& task) {
+    const std::string lead = fmt::format(
+        "pastor task {} made this change, with isolation **{}**. Read it before you run it.\n",
+        task_name(task.id), name_of(task.setup->containment.level));
+    return task.summary && task.summary->source != "pane"
+               ? lead + "\n" + quoted_for_comment(task.summary->text, {})
+               : lead;
+}
+
+void queue_push(Ledger& ledger, Task& task) {
+    Workspace& workspace = task.workspace.value();
+    const Workspace::Wish wish = workspace.wish.value();
+    const Destination& destination = wish.destination.value();
+    Parcel parcel;
+    parcel.kind = ParcelKind::push;
+    parcel.state = workspace.changes.has_secrets ? ParcelState::review : ParcelState::pending;
+    parcel.connector = "github-issues";
+    parcel.job = task.job == kManualJob ? std::nullopt : std::optional(task.job);
+    parcel.task = task.id;
+    parcel.created_at = parcel.due_at = ledger.now();
+    parcel.input = json_line({{"item", {{"url", destination.url}}},
+                              {"destination", destination},
+                              {"branch", wish.branch},
+                              {"base", workspace.checkout.base},
+                              {"tip", workspace.changes.tip},
+                              {"title", Redactor()(without_controls(task.title))},
+                              {"body", description_of(task)},
+                              {"marker", fmt::format("<!-- pastor {} -->", random_hex(24))}});
+    ledger.job_store().add(parcel);
+    workspace.state = Status::delivering;
+    if (parcel.state == ParcelState::review) {
+        workspace.error = fmt::format(
+            "its change may hold a secret, so the push waits for `pastor outbox send {}`",
+            parcel.id);
+        ledger.record("outbox.review", task, {{"parcel", parcel.id}});
+    }
+    ledger.on_parcel();
+}
+
+/// Takes the next step towards the task's wish, and saves it.
+void pursue(Ledger& ledger, Task task) {
+    Workspace& workspace = task.workspace.value();
+    const Workspace::Wish& wish = workspace.wish.value();
+    if (wish.branch && !wish.destination) {
+        ledger.send(task.machine.value(), frame::Tend{task.id, Action::make_branch, *wish.branch});
+    } else if (!workspace.has_bundle) {
+        ledger.send(task.machine.value(),
+                    frame::Tend{task.id, Action::read_bundle, "", workspace.bundle_bytes});
+    } else {
+        if (wish.destination) {
+            queue_push(ledger, task);
+        }
+        workspace.wish.reset();
+    }
+    ledger.save(std::move(task));
+}
+
+void settle(Ledger& ledger, Task task, Status status) {
+    Workspace& workspace = task.workspace.value();
+    workspace.state = status;
+    workspace.wish.reset();
+    workspace.error.reset();
+    task.seen = true;
+    ledger.store().drop_pieces(task.id, Piece::bundle);
+    ledger.send(task.machine.value(), frame::Tend{task.id, Action::remove});
+    ledger.record("task." + name_of(status), task, {});
+    ledger.save(std::move(task));
+}
+
+}  // namespace
+
+void keep(Ledger& ledger, TaskId id, Workspace::Wish wish) {
+    Task task = undecided(ledger, id);
+    Workspace& workspace = task.workspace.value();
+    if (workspace.state == Status::open || workspace.changes.tip.empty() ||
+        workspace.checkout.base.empty()) {
+        throw Error("no_changes", "{} has no commit to keep{}; its files are in {} on {}",
+                    task_name(id),
+                    workspace.state == Status::open
+                        ? ", since its changes were not collected (resuming it collects them)"
+                        : "",
+                    workspace.checkout.path, task.machine.value());
+    }
+    if (wish.branch && !is_ref_name(*wish.branch)) {
+        throw Error("usage_error", "\"{}\" is not a branch's name", clip(*wish.branch, 80));
+    }
+    if (wish.branch && !wish.destination && is_repo_address(task.request.repo.value())) {
+        throw Error("usage_error",
+                    "{} came from an address, so {} has no repo to keep it in; use --here or --pr",
+                    task_name(id), *task.machine);
+    }
+    if (workspace.wish && Json(*workspace.wish) != Json(wish)) {
+        throw Error("delivering", "{} is already being kept, once {} answers", task_name(id),
+                    *task.machine);
+    }
+    workspace.wish = std::move(wish);
+    workspace.error.reset();
+    pursue(ledger, std::move(task));
+}
+
+void discard(Ledger& ledger, TaskId id) {
+    settle(ledger, undecided(ledger, id), Status::discarded);
+}
+
+void mark_kept(Ledger& ledger, TaskId id, const std::string& as) {
+    if (auto task = ledger.store().task(id);
+        task && !task->live() && task->workspace && task->workspace->is_held()) {
+        task->workspace->kept_as = clip(as, 500);
+        settle(ledger, std::move(*task), Status::kept);
+    }
+}
+
+void take_back(Ledger& ledger, TaskId id) {
+    if (auto task = ledger.store().task(id);
+        task && task->workspace && task->workspace->state == Status::delivering) {
+        task->workspace->state = Status::changed;
+        task->workspace->error.reset();
+        ledger.save(std::move(*task));
+    }
+}
+
+void require_usable(const Task& task) {
+    if (const auto& workspace = task.workspace;
+        workspace && (workspace->wish || workspace->state >= Status::delivering)) {
+        throw Error(
+            "task_not_live",
+            "{} cannot go on, because its changes are {}; start a new task, with --ref for a "
+            "branch that you kept",
+            task_name(task.id),
+            workspace->state > Status::delivering ? name_of(workspace->state) : "being kept");
+    }
+}
+
+void deliver_if_asked(Ledger& ledger, const Task& task) {
+    if (task.request.deliver && task.state == State::done && task.workspace &&
+        task.workspace->state == Status::changed && !task.workspace->changes.tip.empty()) {
+        Task wishing = task;
+        wishing.workspace->wish = {task.branch(), task.request.deliver};
+        pursue(ledger, std::move(wishing));
+    }
+}
+
+void on_tended(Ledger& ledger, const std::string& machine, const frame::Tended& answer) {
+    auto task = ledger.store().task(answer.task);
+    if (!task || task->machine != machine || !task->workspace || !task->workspace->wish) {
+        return;
+    }
+    Workspace& workspace = *task->workspace;
+    const auto size = std::ssize(from_hex(answer.bytes));
+    if (answer.error || workspace.bundle_bytes + size > kMaxBundleBytes) {
+        workspace.error = clip(answer.error.value_or("the change is too large to travel"), 1000);
+        workspace.wish.reset();
+        ledger.record("task.not_kept", *task, {{"error", workspace.error}});
+        return ledger.save(std::move(*task));
+    }
+    if (const auto& branch = workspace.wish->branch; branch && !workspace.wish->destination) {
+        return mark_kept(
+            ledger, task->id,
+            fmt::format("branch {} of {} on {}", *branch, task->request.repo.value(), machine));
+    }
+    if (answer.offset == workspace.bundle_bytes && size > 0) {
+        if (answer.offset == 0) {
+            ledger.store().drop_pieces(task->id, Piece::bundle);
+        }
+        ledger.store().add_piece(task->id, Piece::bundle, answer.bytes);
+        workspace.bundle_bytes += size;
+        workspace.has_bundle = answer.last;
+        pursue(ledger, std::move(*task));
+    }
+}
+
+void on_hello(Ledger& ledger, const std::string& machine, const std::vector<TaskId>& workspaces) {
+    for (std::size_t at = 0; at < std::min(workspaces.size(), kMostReconciled); ++at) {
+        const auto task = ledger.store().task(workspaces[at]);
+        if (!task || (!task->live() && task->machine != machine)) {
+            ledger.send(machine, frame::Tend{workspaces[at], Action::tidy});
+        } else if (task->workspace && task->workspace->state >= Status::kept) {
+            ledger.send(machine, frame::Tend{task->id, Action::remove});
+        }
+    }
+    for (Task& task : ledger.store().tasks_with_held_workspaces()) {
+        if (task.machine == machine && task.workspace->wish) {
+            pursue(ledger, std::move(task));
+        }
+    }
+}
+
+std::string bundle_of(Store& store, TaskId id) {
+    std::string digits;
+    for (auto piece = store.piece_after(id, Piece::bundle, 0); piece;
+         piece = store.piece_after(id, Piece::bundle, piece->cursor)) {
+        digits += piece->text;
+    }
+    return digits;
+}
+
+}  // namespace pastor::workspaces

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "head/ledger.hpp"
+
+// What becomes of a task's changes. A wish is stored first, and told to the machine now and at
+// every connection until it is done, so neither a crash nor a sleeping machine loses it.
+namespace pastor::workspaces {
+
+/// These throw an `Error` unless the task is over and has a workspace that waits for a decision.
+void keep(Ledger& ledger, TaskId id, Workspace::Wish wish);
+void discard(Ledger& ledger, TaskId id);
+
+/// The change is safe elsewhere, so its workspace can go.
+void mark_kept(Ledger& ledger, TaskId id, const std::string& as);
+
+/// Its push was dropped from the outbox, so it waits for a decision again.
+void take_back(Ledger& ledger, TaskId id);
+
+/// Throws an `Error` if the task's workspace is gone for good, or on its way out.
+void require_usable(const Task& task);
+
+/// For a task whose last round has just ended: delivers its change, if its job asks for that.
+void deliver_if_asked(Ledger& ledger, const Task& task);
+
+void on_tended(Ledger& ledger, const std::string& machine, const frame::Tended& answer);
+void on_hello(Ledger& ledger, const std::string& machine, const std::vector<TaskId>& workspaces);
+
+/// The whole bundle, in hexadecimal.
+std::string bundle_of(Store& store, TaskId id);
+
+}  // namespace pastor::workspaces

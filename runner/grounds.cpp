@@ -1,0 +1,85 @@
+#include "runner/grounds.hpp"
+
+#include "core/base/error.hpp"
+#include "profiles/probe/probe.hpp"
+#include "runner/workspace/check_out.hpp"
+#include "runner/workspace/collect.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::size_t kPatchChars = 32 << 10;
+
+}  // namespace
+
+void Grounds::prepare(bool on_head_machine) {
+    const bool enclosed = plan_.containment.enclosed();
+    if (plan_.kind == kProbeKind) {
+        bait_.emplace(plan_);
+    }
+    if (enclosed) {
+        fs::create_directory(folder_.inside().path);
+        fs::copy_file(folder_.prompt(), folder_.inside().prompt());
+    }
+    auto prepared = prepare_launch(plan_, enclosed ? folder_.inside() : folder_, on_head_machine);
+    if (const auto* lack = std::get_if<Lack>(&prepared)) {
+        throw Error("lacking", "{}", lack->reason);
+    }
+    launch_ = std::get<Launch>(std::move(prepared));
+    if (plan_.containment.level == Isolation::none) {
+        return;
+    }
+    const auto engine = enclosed ? find_engine(plan_, launch_.login) : std::nullopt;
+    workspace_ = check_out(workspace_folder_, plan_, launch_.login);
+
+    Site& site = launch_.site;
+    const auto below = [&](const fs::path& root) {
+        return workspace_->prefix.empty() ? root : (root / workspace_->prefix).parent_path();
+    };
+    site.workdir = below(workspace_->checkout);
+    if (!lies_within(site.workdir, workspace_->checkout) || !fs::is_directory(site.workdir)) {
+        throw Error("runtime_error", "its checkout has no folder {}", site.workdir.string());
+    }
+    site.environment["PWD"] = site.workdir;
+    site.instructions = plan_.ref || enclosed ? below(workspace_folder_.instructions()) : "";
+    if (enclosed) {
+        sandboxed_.emplace(plan_, launch_, engine, workspace_folder_, *workspace_);
+    }
+}
+
+std::optional<Checkout> Grounds::checkout() const {
+    return workspace_
+               ? std::optional(Checkout{workspace_->checkout, workspace_->base, workspace_->origin})
+               : std::nullopt;
+}
+
+void Grounds::record_changes(Journal& journal) const {
+    const Collected collected =
+        collect(workspace_folder_, launch_.login, launch_.site.redactor, plan_.task);
+    journal.record(collected.changed);
+    for (std::string_view rest = collected.diff; !rest.empty();) {
+        const std::string_view piece = first_chars(rest, kPatchChars);
+        journal.record(event::Patch{std::string(piece)});
+        rest.remove_prefix(piece.size());
+    }
+}
+
+std::optional<std::string> Grounds::wind_up(Journal& journal) {
+    std::optional<std::string> limit;
+    try {
+        limit = sandboxed_ ? sandboxed_->tear_down() : std::nullopt;
+        if (bait_) {
+            journal.show(bait_->aftermath());
+            bait_.reset();
+        }
+        if (workspace_) {
+            record_changes(journal);
+        }
+    } catch (const std::exception& failure) {
+        journal.show(
+            fmt::format("\n[pastor: its changes could not be collected: {}]\n", failure.what()));
+    }
+    return limit;
+}
+
+}  // namespace pastor

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "runner/journal.hpp"
+#include "runner/sandbox/probe.hpp"
+#include "runner/sandbox/sandboxed.hpp"
+
+namespace pastor {
+
+/// Where a round works: its login, its workspace and its sandbox, from before the agent starts
+/// until its changes are collected.
+class Grounds {
+public:
+    Grounds(Plan& plan, const RoundFolder& folder)
+        : plan_(plan), folder_(folder), workspace_folder_(folder.claims(), plan.task) {}
+
+    /// Throws an `Error` with the code `lacking` if another machine might do.
+    void prepare(bool on_head_machine);
+
+    Launch& launch() { return launch_; }
+    Sandboxed* sandboxed() { return sandboxed_ ? &*sandboxed_ : nullptr; }
+    std::optional<Checkout> checkout() const;
+
+    /// Once every process is gone: records the changes. Returns the limit that the kernel ended the
+    /// round for, if it did.
+    std::optional<std::string> wind_up(Journal& journal);
+
+private:
+    void record_changes(Journal& journal) const;
+
+    Plan& plan_;
+    const RoundFolder& folder_;
+    WorkspaceFolder workspace_folder_;
+    std::optional<Bait> bait_;
+    Launch launch_;
+    std::optional<WorkspaceRecord> workspace_;
+    std::optional<Sandboxed> sandboxed_;
+};
+
+}  // namespace pastor

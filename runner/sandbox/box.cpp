@@ -1,0 +1,137 @@
+#include "runner/sandbox/box.hpp"
+
+#include <fcntl.h>
+
+#include "core/base/error.hpp"
+#include "core/base/process.hpp"
+#include "runner/walls/no_touch.hpp"
+
+namespace pastor {
+namespace {
+
+bool is_of_system(const fs::path& path) {
+    return begins_with(path, "/usr") || begins_with(path, "/bin");
+}
+
+void grant(Box& box, const fs::path& path) { box.mounts.push_back({fs::canonical(path), path}); }
+
+/// A script of npm's needs its packages, and the node that its user has.
+fs::path grant_program(Box& box, const fs::path& program, const Plan& plan,
+                       const StringMap& environment) {
+    fs::path real = fs::canonical(program);
+    if (!adapter_for(plan.kind).converses() && is_of_system(program)) {
+        return program;
+    }
+    const auto packages = real.native().find("/node_modules/");
+    const bool is_script = read_some(open_file(real, O_RDONLY).get(), 2) == "#!";
+    if (!is_of_system(real) || plan.containment.level == Isolation::container) {
+        grant(box, is_script && packages != std::string::npos
+                       ? fs::path(real.native().substr(0, packages)) / "node_modules"
+                       : real);
+    }
+    if (const auto node = find_program("node", variable(environment, "PATH"));
+        is_script && node && !is_of_system(*node)) {
+        grant(box, *node);
+    }
+    return real;
+}
+
+void grant_workspace(Box& box, const Plan& plan, const Site& site,
+                     const WorkspaceRecord& workspace) {
+    box.mounts.push_back({workspace.checkout, workspace.checkout, true});
+    for (const auto& objects : workspace.borrowed) {
+        grant(box, objects);
+    }
+    for (const fs::path path : no_touch_paths(plan, site)) {
+        if (!begins_with(path, workspace.checkout)) {
+            continue;  // Nothing else can be written.
+        }
+        grant(box, path);
+        // A mount point cannot be moved aside.
+        for (fs::path parent = path.parent_path();
+             begins_with(parent.parent_path(), workspace.checkout); parent = parent.parent_path()) {
+            box.mounts.push_back({parent, parent, true});
+        }
+    }
+}
+
+StringMap environment_for(const Plan& plan, const Site& site,
+                          const std::vector<HostPort>& own_hosts) {
+    const Sandbox& sandbox = plan.containment.sandbox;
+    StringMap inside{
+        {"HOME", kBoxHome}, {"TMPDIR", "/tmp"}, {"LANG", "C.UTF-8"}, {"SHELL", "/bin/bash"}};
+    for (const auto& [name, value] : site.environment) {
+        if (contains(sandbox.env, name) || plan.env.contains(name) ||
+            adapter_for(plan.kind).is_login(name, site.environment) ||
+            contains(std::array{"PASTOR_TASK", kRoundVariable, "PWD"}, name) ||
+            (name == "PATH" && plan.containment.level == Isolation::sandbox)) {
+            inside[name] = value;
+        }
+    }
+    // A task's own servers are on its own loopback, unless the machine's has been opened to it.
+    Strings direct{"localhost", "127.0.0.1", "::1"};
+    std::vector<HostPort> reachable = own_hosts;
+    for (const auto& entry : sandbox.network) {
+        reachable.push_back(HostPort::parse(entry).value());
+    }
+    for (const HostPort& host : reachable) {
+        std::erase(direct, host.host);
+    }
+    for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"}) {
+        inside[name] = fmt::format("http://127.0.0.1:{}", kProxyPort);
+    }
+    // Some programs take "localhost" there to mean every loopback address.
+    inside["no_proxy"] = inside["NO_PROXY"] = direct.size() == 3 ? join(direct, ",") : "";
+    inside.emplace("NODE_USE_ENV_PROXY", "1");
+    return inside;
+}
+
+}  // namespace
+
+Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceFolder& folder,
+             const WorkspaceRecord& workspace) {
+    const Site& site = agent.site;
+    const Sandbox& sandbox = plan.containment.sandbox;
+    const fs::path runner = own_executable().parent_path();
+    AgentNeeds needs =
+        adapter_for(plan.kind).needs_in_sandbox(site.environment, folder.conversation());
+    Box box{needs.scratch, sandbox.memory, needs.mounts,   environment_for(plan, site, needs.hosts),
+            needs.hosts,   agent.argv,     needs.allowance};
+    for (const auto& [name, value] : needs.environment) {
+        box.environment[name] = value;
+    }
+    box.scratch.emplace_back("/tmp");
+    box.scratch.emplace_back("/dev/shm");
+    if (sandbox.home) {
+        const fs::path home = runner.parent_path().parent_path() / "homes" / *sandbox.home;
+        make_private_folder(home);
+        box.mounts.push_back({home, kBoxHome, true});
+    } else {
+        box.scratch.emplace_back(kBoxHome);
+    }
+    grant(box, runner);
+    grant(box, site.folder);
+    box.argv[0] = grant_program(box, agent.argv[0], plan, site.environment);
+    grant_workspace(box, plan, site, workspace);
+    for (const auto& written : sandbox.read_only) {
+        const fs::path path = expand_home(written, variable(site.environment, "HOME"));
+        if (!fs::exists(path)) {
+            throw Error("lacking", "sandbox.read_only names {}, which does not exist",
+                        path.string());
+        }
+        if (lies_within(runner, path)) {
+            throw Error("lacking",
+                        "sandbox.read_only names {}, which holds pastor's own files; name a folder "
+                        "inside it",
+                        path.string());
+        }
+        grant(box, path);
+    }
+    // The last of two at one place wins, so the read-only one comes last.
+    std::stable_sort(box.mounts.begin(), box.mounts.end(), [](const Mount& a, const Mount& b) {
+        return std::pair(a.inside, !a.writable) < std::pair(b.inside, !b.writable);
+    });
+    return box;
+}
+
+}  // namespace pastor

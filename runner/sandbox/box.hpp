@@ -1,0 +1,36 @@
+#pragma once
+
+#include "runner/site.hpp"
+#include "runner/workspace/record.hpp"
+
+namespace pastor {
+
+constexpr const char* kBoxHome = "/home/agent";
+/// On the sandbox's own loopback.
+constexpr int kProxyPort = 3128;
+
+/// All that exists for a sandboxed round besides its system, as a plain value. Bubblewrap and a
+/// container engine each make the same of it.
+struct Box {
+    /// Empty folders in memory, each of which may grow to `scratch_bytes`.
+    Strings scratch;
+    std::int64_t scratch_bytes = 0;
+    /// Outer folders first.
+    std::vector<Mount> mounts;
+    StringMap environment;
+    /// The hosts of the agent's own model.
+    std::vector<HostPort> own_hosts;
+    Strings argv;
+    AgentNeeds::Allowance allowance;
+};
+
+/// Throws an `Error` with the code `lacking` if a path that the plan names is not on this machine.
+Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceFolder& folder,
+             const WorkspaceRecord& workspace);
+
+/// The command that starts `inside` in the box.
+Strings bubblewrap_command(const Box& box, const Strings& inside);
+Strings container_command(const Box& box, const Strings& inside, const Sandbox& sandbox,
+                          Engine engine, const std::string& name);
+
+}  // namespace pastor

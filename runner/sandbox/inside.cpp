@@ -1,0 +1,104 @@
+#include "runner/sandbox/inside.hpp"
+
+#include <netinet/in.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "core/base/error.hpp"
+#include "core/base/sockets.hpp"
+#include "runner/linux.hpp"
+#include "runner/sandbox/box.hpp"
+#include "runner/walls/seccomp.hpp"
+
+namespace pastor {
+namespace {
+
+[[noreturn]] void be_init(pid_t agent, const Fd& keeper, const sigset_t& child_signals) {
+    // It is outside the guard, so the task must not be able to take it over.
+    forbid_tracing();
+    const Fd exits(::signalfd(-1, &child_signals, 0));
+    std::array<pollfd, 2> watched{{{keeper.get(), POLLRDHUP, 0}, {exits.get(), POLLIN, 0}}};
+    while (::poll(watched.data(), watched.size(), -1) < 0 || watched[0].revents == 0) {
+        read_some(exits.get(), sizeof(signalfd_siginfo));
+        int status = 0;
+        for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+            if (child == agent) {
+                ::_exit(exit_code_of(status));
+            }
+        }
+    }
+    ::_exit(1);
+}
+
+/// Tasks take different cores by their ids, so that two do not crowd onto the first.
+void keep_to_cores(int count, std::int64_t task) {
+    cpu_set_t all;
+    ::sched_getaffinity(0, sizeof all, &all);
+    std::vector<int> cores;
+    for (int core = 0; core < CPU_SETSIZE; ++core) {
+        if (CPU_ISSET(core, &all)) {
+            cores.push_back(core);
+        }
+    }
+    cpu_set_t own;
+    CPU_ZERO(&own);
+    for (int taken = 0; taken < std::min(count, static_cast<int>(cores.size())); ++taken) {
+        CPU_SET(cores[(task * count + taken) % cores.size()], &own);
+    }
+    if (::sched_setaffinity(0, sizeof own, &own) != 0) {
+        throw system_failure("limit the sandbox's cores");
+    }
+}
+
+Fd listen_for_proxy() {
+    Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const sockaddr_in address{AF_INET, htons(kProxyPort), {htonl(INADDR_LOOPBACK)}, {}};
+    if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+        ::listen(socket.get(), SOMAXCONN) != 0) {
+        throw system_failure("listen for the proxy");
+    }
+    return socket;
+}
+
+}  // namespace
+
+Fd settle_inside(const RoundFolder& folder, const Layout::Inside& inside) {
+    Fd keeper = connect_to(folder.stage_socket());
+    sigset_t child_signals;
+    sigemptyset(&child_signals);
+    sigaddset(&child_signals, SIGCHLD);
+    ::sigprocmask(SIG_BLOCK, &child_signals, nullptr);
+    const pid_t agent = keeper ? ::fork() : -1;
+    if (agent < 0) {
+        throw system_failure("start inside the sandbox");
+    }
+    if (agent > 0) {
+        be_init(agent, keeper, child_signals);
+    }
+    ::sigprocmask(SIG_UNBLOCK, &child_signals, nullptr);
+
+    // Only here, in the sandbox's own user namespace, does this count the sandbox alone.
+    const rlimit processes{static_cast<rlim_t>(inside.most_processes),
+                           static_cast<rlim_t>(inside.most_processes)};
+    if (inside.most_processes > 0) {
+        ::setrlimit(RLIMIT_NPROC, &processes);
+    }
+    keep_to_cores(inside.cpus, inside.task);
+    forbid_ways_out();
+    // From inside, where a link that an earlier task left in a named home leads nowhere else.
+    if (const fs::path config = fs::path(kBoxHome) / ".gitconfig";
+        !inside.git_config.empty() && !fs::exists(fs::symlink_status(config))) {
+        write_file(config, inside.git_config);
+    }
+    fs::current_path(inside.workdir);
+    send_packet(keeper.get(), {"!", listen_for_proxy()});
+    return keeper;
+}
+
+}  // namespace pastor

@@ -1,0 +1,159 @@
+#include "runner/sandbox/proxy.hpp"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <csignal>
+#include <thread>
+
+#include "core/base/error.hpp"
+#include "runner/sandbox/tunnel.hpp"
+
+namespace pastor {
+namespace {
+
+/// Each takes six of the usual 1,024 descriptors.
+constexpr std::size_t kMostClients = 128;
+constexpr const char* kTool = "Network";
+
+bool opens(const std::vector<HostPort>& entries, const HostPort& target) {
+    return std::any_of(entries.begin(), entries.end(),
+                       [&](const HostPort& entry) { return entry.covers(target); });
+}
+
+std::string name_of_target(const HostPort& target) {
+    return fmt::format(fmt::runtime(contains(target.host, ':') ? "[{}]:{}" : "{}:{}"), target.host,
+                       target.port.value());
+}
+
+void tunnel(const Fd& client, const ProxyRequest& request, const std::vector<HostPort>& listed,
+            bool is_own) {
+    sigset_t all;
+    sigfillset(&all);
+    ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    const Fd server = connect_checked(request.target, [&](const std::string& address) {
+        return is_own || is_public_address(address) ||
+               opens(listed, {address, request.target.port});
+    });
+    ::fcntl(client.get(), F_SETFL, 0);
+    write_all(client.get(), request.is_tunnel ? "HTTP/1.1 200 Connected\r\n\r\n" : "");
+    write_all(server.get(), request.opening);
+    relay(client, server);
+}
+
+}  // namespace
+
+Proxy::Proxy(Loop& loop, Fd listener, const Plan& plan, std::vector<HostPort> own_hosts,
+             SessionHost& host, Session& session)
+    : loop_(loop),
+      plan_(plan),
+      host_(host),
+      session_(session),
+      own_hosts_(std::move(own_hosts)),
+      acceptor_(loop, std::move(listener), [this](Fd socket) { admit(std::move(socket)); }) {
+    for (const auto& entry : plan.containment.sandbox.network) {
+        listed_.push_back(HostPort::parse(entry).value());
+    }
+}
+
+void Proxy::admit(Fd socket) {
+    const auto client = clients_.emplace(clients_.end());
+    client->socket = std::move(socket);
+    if (clients_.size() > kMostClients) {
+        return reply(client, "503 Service Unavailable",
+                     "a sandbox may have 128 connections at once");
+    }
+    client->stream = std::make_unique<Stream>(
+        loop_, duplicate(client->socket.get()),
+        Stream::Handlers{[this, client](std::string_view bytes) { hear(client, bytes); },
+                         [this, client] { clients_.erase(client); }});
+}
+
+void Proxy::hear(Clients::iterator client, std::string_view bytes) {
+    try {
+        auto request = parse_proxy_request(client->bytes += bytes);
+        if (!request) {
+            return;
+        }
+        client->request = std::move(*request);
+    } catch (const Error& flaw) {
+        return reply(client, "400 Bad Request", flaw.what());
+    }
+    client->stream.reset();
+    client->bytes = std::string();
+    rule_on(client);
+}
+
+void Proxy::rule_on(Clients::iterator client) {
+    const HostPort& target = client->request.target;
+    const std::string name = name_of_target(target);
+    const bool is_own = opens(own_hosts_, target);
+    if (is_own || opens(listed_, target)) {
+        if (!is_own && reached_.insert(name).second) {
+            host_.audit({Deed::Kind::tool, name, "", kTool});
+        }
+        carry(client, is_own);
+    } else if (const auto earlier = refused_.find(name); earlier != refused_.end()) {
+        refuse(client, earlier->second);
+    } else if (plan_.oversight.approvals.empty() || plan_.oversight.refuses(plan_.mode)) {
+        refuse(client, "it is not in sandbox.network");
+    } else {
+        ask(client, name);
+    }
+}
+
+void Proxy::ask(Clients::iterator client, const std::string& name) {
+    waiting_[name].push_back(client);
+    if (waiting_[name].size() > 1) {
+        return;
+    }
+    session_.on_waiting(true);
+    host_.ask({"", kTool, name, "",
+               "it is not in sandbox.network; an approval opens it until this round ends"},
+              [this, name, target = client->request.target](const Answer& answer) {
+                  if (answer.allow) {
+                      listed_.push_back(target);
+                  } else {
+                      refused_[name] = answer.why;
+                  }
+                  const auto waiting = waiting_.extract(name);
+                  for (const auto& each : waiting.mapped()) {
+                      rule_on(each);
+                  }
+                  session_.on_waiting(false);
+              });
+}
+
+void Proxy::carry(Clients::iterator client, bool is_own) {
+    // Until it has posted its end, the thread alone uses the client.
+    std::thread([this, client, is_own, listed = listed_] {
+        try {
+            tunnel(client->socket, client->request, listed, is_own);
+            loop_.post([this, client] { clients_.erase(client); });
+        } catch (const std::exception& failure) {
+            loop_.post([this, client, code = code_of(failure), why = std::string(failure.what())] {
+                code == "refused" ? refuse(client, why) : reply(client, "502 Bad Gateway", why);
+            });
+        }
+    }).detach();
+}
+
+void Proxy::refuse(Clients::iterator client, const std::string& why) {
+    const std::string name = name_of_target(client->request.target);
+    const std::string told = fmt::format("pastor refused a connection to {}: {}", name, why);
+    host_.audit({Deed::Kind::refused, name, "", kTool, why});
+    host_.announce(told);
+    session_.on_refusal(told);
+    reply(client, "403 Forbidden", told);
+}
+
+void Proxy::reply(Clients::iterator client, const char* status, const std::string& text) {
+    const std::string reply = fmt::format(
+        "HTTP/1.1 {}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\nConnection: "
+        "close\r\n\r\n{}\n",
+        status, text.size() + 1, text);
+    ::send(client->socket.get(), reply.data(), reply.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    clients_.erase(client);
+}
+
+}  // namespace pastor

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <list>
+#include <set>
+
+#include "core/base/loop.hpp"
+#include "profiles/adapter.hpp"
+#include "runner/sandbox/proxy_request.hpp"
+
+namespace pastor {
+
+/// A sandbox's only way out. Its listening socket lives in the sandbox's network, and the
+/// connections that it makes in the machine's. It must last until the process ends.
+class Proxy {
+public:
+    /// `own_hosts` are the agent's model's, which its user has chosen and may be anywhere.
+    Proxy(Loop& loop, Fd listener, const Plan& plan, std::vector<HostPort> own_hosts,
+          SessionHost& host, Session& session);
+
+private:
+    struct Client {
+        Fd socket;
+        std::string bytes;
+        ProxyRequest request;
+        std::unique_ptr<Stream> stream;
+    };
+    using Clients = std::list<Client>;
+
+    void admit(Fd socket);
+    void hear(Clients::iterator client, std::string_view bytes);
+    void rule_on(Clients::iterator client);
+    void ask(Clients::iterator client, const std::string& name);
+    void carry(Clients::iterator client, bool is_own);
+    void refuse(Clients::iterator client, const std::string& why);
+    void reply(Clients::iterator client, const char* status, const std::string& text);
+
+    Loop& loop_;
+    const Plan& plan_;
+    SessionHost& host_;
+    Session& session_;
+    std::vector<HostPort> own_hosts_;
+    /// Those of the plan, and those that a person has opened for this round.
+    std::vector<HostPort> listed_;
+    /// By "host:port": what a person said no to, and who waits for their word.
+    StringMap refused_;
+    std::map<std::string, std::vector<Clients::iterator>> waiting_;
+    std::set<std::string> reached_;
+    Clients clients_;
+    Acceptor acceptor_;
+};
+
+}  // namespace pastor

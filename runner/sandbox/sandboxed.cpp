@@ -1,0 +1,155 @@
+#include "runner/sandbox/sandboxed.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/base/ancestry.hpp"
+#include "core/base/error.hpp"
+#include "core/base/sockets.hpp"
+#include "runner/workspace/git.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr Seconds kEnginePatience{60};
+constexpr Seconds kPullPatience = std::chrono::minutes(15);
+constexpr std::chrono::milliseconds kStartPatience = std::chrono::minutes(5);
+
+Captured run_engine(Engine engine, Strings arguments, const StringMap& environment,
+                    Seconds patience) {
+    arguments.insert(arguments.begin(), name_of(engine));
+    return capture({std::move(arguments), environment}, patience);
+}
+
+}  // namespace
+
+std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment) {
+    const Sandbox& sandbox = plan.containment.sandbox;
+    const auto has = [&](const std::string& program) {
+        return find_program(program, variable(environment, "PATH")).has_value();
+    };
+    if (::geteuid() == 0) {
+        throw Error("lacking",
+                    "its tasks run as root, whom no sandbox holds; reach it as an ordinary user, "
+                    "with ssh = \"user@host\"");
+    }
+    if (plan.containment.level == Isolation::sandbox) {
+        return has("bwrap")
+                   ? std::nullopt
+                   : throw Error("lacking", "a sandbox needs bubblewrap 0.8 or later; install it");
+    }
+    const Engine engine =
+        sandbox.engine.value_or(has("podman") || !has("docker") ? Engine::podman : Engine::docker);
+    if (!has(name_of(engine))) {
+        throw Error("lacking", "a container needs {}; install it",
+                    sandbox.engine ? name_of(engine) : "podman or docker");
+    }
+    if (!run_engine(engine, {"image", "inspect", sandbox.image.value()}, environment,
+                    kEnginePatience)
+             .succeeded) {
+        const Captured pull =
+            run_engine(engine, {"pull", "--quiet", *sandbox.image}, environment, kPullPatience);
+        if (!pull.succeeded) {
+            throw Error("lacking", "{} cannot get {}: {}", name_of(engine), *sandbox.image,
+                        clip(last_lines(trim(pull.output), 1), 400));
+        }
+    }
+    return engine;
+}
+
+Sandboxed::Sandboxed(const Plan& plan, const Launch& agent, std::optional<Engine> engine,
+                     const WorkspaceFolder& folder, const WorkspaceRecord& workspace)
+    : plan_(plan),
+      launch_(agent),
+      engine_(engine),
+      identity_(workspace.identity),
+      box_(plan_box(plan, agent, folder, workspace)),
+      stage_listener_(listen_at(RoundFolder{agent.site.folder}.stage_socket())) {}
+
+/// Well above the limit, so that the watchdog sees it passed and can name it.
+int Sandboxed::most_processes() const {
+    return 2 * plan_.containment.sandbox.pids + box_.allowance.threads + 64;
+}
+
+Layout::Inside Sandboxed::inside() const {
+    // Docker has no user namespace, so the rlimit would count all of the user's processes.
+    return {launch_.site.workdir, plan_.task, plan_.containment.sandbox.cpus,
+            engine_ == Engine::docker ? 0 : most_processes(), git_config_text(identity_)};
+}
+
+std::optional<std::string> Sandboxed::blind_to_commands() const {
+    if (engine_ == Engine::docker &&
+        trim(read_file("/proc/sys/kernel/yama/ptrace_scope", 100).value_or("0")) != "0") {
+        return "kernel.yama.ptrace_scope hides the commands in Docker's containers from the "
+               "keeper; use Podman";
+    }
+    return std::nullopt;
+}
+
+Launch Sandboxed::wrap(const Strings& stage) const {
+    Launch outer = launch_;
+    outer.site.workdir = "/";
+    outer.site.environment = launch_.login;
+    outer.site.environment[kRoundVariable] = launch_.site.folder.parent_path();
+    if (engine_) {
+        outer.argv = container_command(box_, stage, plan_.containment.sandbox, *engine_, name());
+    } else {
+        // Its init inherits this, and the task's own comes by way of the stage's socket.
+        outer.site.environment = {{"PATH", variable(launch_.login, "PATH")}};
+        outer.argv = bubblewrap_command(box_, stage);
+    }
+    return outer;
+}
+
+Fd Sandboxed::await_stage(pid_t engine) {
+    const Fd exit(static_cast<int>(::syscall(SYS_pidfd_open, engine, 0)));
+    std::array<pollfd, 2> watched{{{stage_listener_.get(), POLLIN, 0}, {exit.get(), POLLIN, 0}}};
+    while (::poll(watched.data(), watched.size(), static_cast<int>(kStartPatience.count())) < 0 &&
+           errno == EINTR) {
+    }
+    Fd stage(watched[0].revents != 0 ? ::accept(stage_listener_.get(), nullptr, nullptr) : -1);
+    stage_listener_ = Fd();
+    proxy_listener_ = stage ? receive_packet(stage.get()).descriptor : Fd();
+    if (!proxy_listener_) {
+        throw Error("lacking", "{}",
+                    engine_ ? name_of(*engine_) + " could not start the container"
+                            : "bubblewrap could not make a sandbox, which needs its version 0.8 "
+                              "and user namespaces");
+    }
+    init_ = peer_of(stage.get()).pid;
+    const auto family = family_of(init_);
+    if (family.size() != 2) {
+        throw Error(
+            "lacking",
+            "the keeper cannot see the processes of the sandbox, so it cannot hold its limits");
+    }
+    agent_ = family[1];
+    cgroup_ =
+        Cgroup::make(Cgroup::own_parent(), name(),
+                     plan_.containment.sandbox.memory + box_.allowance.memory, most_processes());
+    if (cgroup_ && !cgroup_->adopt(agent_)) {
+        cgroup_.reset();
+    }
+    return stage;
+}
+
+void Sandboxed::serve(Loop& loop, SessionHost& host, Session& session,
+                      Watchdog::Handlers handlers) {
+    proxy_.emplace(loop, std::move(proxy_listener_), plan_, box_.own_hosts, host, session);
+    watchdog_.emplace(loop, init_, agent_, box_, plan_.containment.sandbox, std::move(handlers));
+}
+
+std::optional<std::string> Sandboxed::tear_down() {
+    watchdog_.reset();
+    const bool ran_out = cgroup_ && cgroup_->ran_out_of_memory();
+    cgroup_.reset();
+    if (engine_) {
+        run_engine(*engine_, {"rm", "--force", name()}, launch_.login,
+                   kEnginePatience);  // If it was killed first.
+    }
+    return ran_out ? std::optional(out_of_memory(plan_.containment.sandbox)) : std::nullopt;
+}
+
+}  // namespace pastor

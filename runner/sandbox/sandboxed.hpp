@@ -1,0 +1,62 @@
+#pragma once
+
+#include "runner/sandbox/cgroup.hpp"
+#include "runner/sandbox/proxy.hpp"
+#include "runner/sandbox/watchdog.hpp"
+#include "runner/walls/layout.hpp"
+
+namespace pastor {
+
+/// The program that gives the plan's level of isolation on this machine, with its image at hand.
+/// Throws an `Error` with the code `lacking`, and the mend, if there is none: a level is never
+/// lowered.
+std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment);
+
+/// The keeper's side of one sandbox or container.
+class Sandboxed {
+public:
+    /// `engine` is nothing for bubblewrap.
+    Sandboxed(const Plan& plan, const Launch& agent, std::optional<Engine> engine,
+              const WorkspaceFolder& folder, const WorkspaceRecord& workspace);
+
+    const Box& box() const { return box_; }
+    Layout::Inside inside() const;
+
+    /// Why the keeper could not read the commands of a process in there.
+    std::optional<std::string> blind_to_commands() const;
+
+    /// What to start so that the runner's `stage` runs inside.
+    Launch wrap(const Strings& stage) const;
+
+    /// Waits for the stage to call from inside, and returns the line to it. `engine` is the process
+    /// that `wrap` was started as.
+    Fd await_stage(pid_t engine);
+
+    pid_t agent() const { return agent_; }
+    bool has_cgroup() const { return cgroup_ != nullptr; }
+
+    /// Opens the proxy and sets the watchdog.
+    void serve(Loop& loop, SessionHost& host, Session& session, Watchdog::Handlers handlers);
+
+    /// Once its processes are gone. Returns the limit that the kernel ended it for, if it did.
+    std::optional<std::string> tear_down();
+
+private:
+    std::string name() const { return "pastor-" + plan_.launch; }
+    int most_processes() const;
+
+    const Plan& plan_;
+    const Launch& launch_;
+    std::optional<Engine> engine_;
+    StringMap identity_;
+    Box box_;
+    Fd stage_listener_;
+    Fd proxy_listener_;
+    pid_t init_ = 0;
+    pid_t agent_ = 0;
+    std::unique_ptr<Cgroup> cgroup_;
+    std::optional<Proxy> proxy_;
+    std::optional<Watchdog> watchdog_;
+};
+
+}  // namespace pastor

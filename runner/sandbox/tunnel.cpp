@@ -1,0 +1,160 @@
+#include "runner/sandbox/tunnel.hpp"
+
+#include <ares.h>
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+
+#include <array>
+#include <cstring>
+#include <memory>
+#include <thread>
+
+#include "core/base/error.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr timeval kConnectPatience{15, 0};
+
+struct Block {
+    std::uint32_t start;
+    unsigned bits;
+};
+constexpr std::array kNotPublic = std::to_array<Block>({
+    {0x00000000, 8},
+    {0x0A000000, 8},
+    {0x64400000, 10},
+    {0x7F000000, 8},
+    {0xA9FE0000, 16},
+    {0xAC100000, 12},
+    {0xC0000000, 24},
+    {0xC0A80000, 16},
+    {0xC6120000, 15},
+    {0xE0000000, 3},
+});
+
+void on_resolved(void* into, int status, int /*timeouts*/, ares_addrinfo* found) {
+    for (auto* node = status == ARES_SUCCESS ? found->nodes : nullptr; node != nullptr;
+         node = node->ai_next) {
+        std::array<char, INET6_ADDRSTRLEN> text{};
+        const void* address =
+            node->ai_family == AF_INET
+                ? static_cast<void*>(&reinterpret_cast<sockaddr_in*>(node->ai_addr)->sin_addr)
+                : &reinterpret_cast<sockaddr_in6*>(node->ai_addr)->sin6_addr;
+        static_cast<Strings*>(into)->emplace_back(
+            ::inet_ntop(node->ai_family, address, text.data(), text.size()));
+    }
+    if (found != nullptr) {
+        ares_freeaddrinfo(found);
+    }
+}
+
+/// With c-ares, since a static program cannot use the C library's resolver.
+Strings resolve(const std::string& host) {
+    if (in6_addr any{}; ::inet_pton(AF_INET, host.c_str(), &any) == 1 || contains(host, ':')) {
+        return {host};
+    }
+    ares_channel channel = nullptr;
+    ares_options options{};
+    options.tries = 2;
+    if (ares_init_options(&channel, &options, ARES_OPT_TRIES) != ARES_SUCCESS) {
+        throw Error("runtime_error", "the machine's resolver cannot be read");
+    }
+    const std::unique_ptr<ares_channeldata, decltype(&ares_destroy)> owner(channel, ares_destroy);
+    Strings addresses;
+    const ares_addrinfo_hints hints{0, AF_UNSPEC, SOCK_STREAM, 0};
+    ares_getaddrinfo(channel, host.c_str(), nullptr, &hints, on_resolved, &addresses);
+    while (true) {
+        fd_set readers{};
+        fd_set writers{};
+        timeval wait{};
+        const int count = ares_fds(channel, &readers, &writers);
+        if (count == 0) {
+            return addresses;
+        }
+        ::select(count, &readers, &writers, nullptr, ares_timeout(channel, nullptr, &wait));
+        ares_process(channel, &readers, &writers);
+    }
+}
+
+Fd connect_to_address(const std::string& address, int port) {
+    sockaddr_in four{AF_INET, htons(static_cast<std::uint16_t>(port)), {}, {}};
+    sockaddr_in6 six{AF_INET6, four.sin_port, 0, {}, 0};
+    const bool is_six = ::inet_pton(AF_INET, address.c_str(), &four.sin_addr) != 1;
+    ::inet_pton(AF_INET6, address.c_str(), &six.sin6_addr);
+    Fd socket(::socket(is_six ? AF_INET6 : AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const timeval for_ever{};
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &kConnectPatience, sizeof kConnectPatience);
+    if (::connect(socket.get(),
+                  is_six ? reinterpret_cast<sockaddr*>(&six) : reinterpret_cast<sockaddr*>(&four),
+                  is_six ? sizeof six : sizeof four) != 0) {
+        return {};
+    }
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &for_ever, sizeof for_ever);
+    return socket;
+}
+
+/// Through a pipe, so that the bytes never enter the keeper's own memory.
+void pour(const Fd& from, const Fd& to, const Pipe& pipe) {
+    constexpr std::size_t kMost = 1 << 20;
+    const int on = 1;
+    ::setsockopt(to.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    ssize_t held = 0;
+    while ((held = ::splice(from.get(), nullptr, pipe.write.get(), nullptr, kMost, 0)) > 0) {
+        for (ssize_t sent = 0; held > 0 && sent >= 0; held -= std::max<ssize_t>(sent, 0)) {
+            sent = ::splice(pipe.read.get(), nullptr, to.get(), nullptr, held, 0);
+        }
+        if (held > 0) {
+            break;
+        }
+    }
+    ::shutdown(to.get(), held == 0 ? SHUT_WR : SHUT_RDWR);
+}
+
+}  // namespace
+
+bool is_public_address(const std::string& address) {
+    if (in_addr four{}; ::inet_pton(AF_INET, address.c_str(), &four) == 1) {
+        return std::none_of(kNotPublic.begin(), kNotPublic.end(), [&](const Block& block) {
+            return (ntohl(four.s_addr) ^ block.start) >> (32 - block.bits) == 0;
+        });
+    }
+    // Only 2000::/3 is global. Teredo and 6to4 lie in it, and can wrap any IPv4 address.
+    std::array<std::uint16_t, 8> groups{};
+    if (::inet_pton(AF_INET6, address.c_str(), groups.data()) != 1) {
+        return false;
+    }
+    const unsigned first = ntohs(groups[0]);
+    return first >> 13U == 1 && first != 0x2002 && (first != 0x2001 || groups[1] != 0);
+}
+
+Fd connect_checked(const HostPort& target, const std::function<bool(const std::string&)>& permits) {
+    const Strings addresses = resolve(target.host);
+    if (addresses.empty()) {
+        throw Error("runtime_error", "{} does not resolve", target.host);
+    }
+    if (std::none_of(addresses.begin(), addresses.end(), permits)) {
+        throw Error(
+            "refused",
+            "it resolves to {}, which is not a public address and is not in sandbox.network itself",
+            addresses[0]);
+    }
+    for (const auto& address : addresses) {
+        if (Fd socket =
+                permits(address) ? connect_to_address(address, target.port.value()) : Fd()) {
+            return socket;
+        }
+    }
+    throw system_failure("reach " + target.host);
+}
+
+void relay(const Fd& a, const Fd& b) {
+    const Pipe there = make_pipe();
+    const Pipe back = make_pipe();
+    const std::jthread other([&] { pour(a, b, there); });
+    pour(b, a, back);
+}
+
+}  // namespace pastor

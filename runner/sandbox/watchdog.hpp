@@ -1,0 +1,44 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/base/loop.hpp"
+#include "runner/sandbox/box.hpp"
+
+namespace pastor {
+
+/// Measures a sandbox ten times a second, and says when it has passed a limit.
+class Watchdog {
+public:
+    struct Handlers {
+        std::function<void(const Gauge&)> reading;
+        /// With a sentence that names the key to raise.
+        std::function<void(const std::string&)> exceeded;
+    };
+
+    /// `init` is the sandbox's first process, and `agent` the one whose own needs are not counted.
+    Watchdog(Loop& loop, pid_t init, pid_t agent, const Box& box, const Sandbox& limits,
+             Handlers handlers);
+
+private:
+    void look();
+    std::int64_t memory_of(const std::vector<pid_t>& processes, bool exactly) const;
+    int cpu_percent(const std::vector<pid_t>& processes);
+
+    pid_t init_;
+    pid_t agent_;
+    const Box& box_;
+    const Sandbox& limits_;
+    Handlers handlers_;
+    int looks_ = 0;
+    std::int64_t ticks_ = 0;
+    std::chrono::steady_clock::time_point read_at_ = std::chrono::steady_clock::now();
+    Timer next_;
+};
+
+/// A process, and then all its descendants.
+std::vector<pid_t> family_of(pid_t process);
+
+std::string out_of_memory(const Sandbox& limits);
+
+}  // namespace pastor

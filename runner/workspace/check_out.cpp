@@ -1,0 +1,213 @@
+#include "runner/workspace/check_out.hpp"
+
+#include "core/base/error.hpp"
+#include "core/base/random.hpp"
+#include "profiles/adapter.hpp"
+#include "runner/workspace/source.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr const char* kBaseRef = "refs/pastor/base";
+constexpr const char* kDefaultRef = "refs/pastor/default";
+
+class Maker {
+public:
+    Maker(const WorkspaceFolder& folder, const Plan& plan, const StringMap& environment,
+          WorkspaceRecord& record)
+        : folder_(folder),
+          plan_(plan),
+          environment_(environment),
+          record_(record),
+          source_(
+              find_source(plan.repo.value(), fs::path(record.outer).parent_path(), environment)),
+          users_(Git::as_user(source_.git_dir, environment)),
+          own_(Git::bare_of_config(folder.repository(), environment)) {}
+
+    void run() {
+        record_.checkout = fs::path(record_.outer) / "work" / source_.name;
+        record_.prefix = source_.prefix;
+        record_.source = source_.git_dir;
+        record_.origin = source_.origin;
+        record_.identity = source_.identity;
+        make_own_repository();
+        choose_base();
+        plan_.containment.level == Isolation::worktree ? add_worktree() : clone();
+
+        const fs::path index = fs::path(record_.git_dir) / "index";
+        if (fs::exists(index)) {
+            fs::copy_file(index, folder_.index());
+            fs::last_write_time(folder_.index(), fs::last_write_time(index));
+        }
+        if (adapter_for(plan_.kind).converses() && (plan_.ref || plan_.containment.enclosed())) {
+            copy_instructions();
+        }
+    }
+
+private:
+    void copy_shallow_list(const fs::path& from, const fs::path& to) const {
+        if (fs::exists(from / "shallow")) {
+            fs::copy_file(from / "shallow", to / "shallow");
+        }
+    }
+
+    /// Its objects lie beside the checkout, which borrows them and cannot see the runner's folder.
+    void make_own_repository() {
+        const fs::path objects = fs::path(record_.outer) / "objects";
+        fs::create_directories(objects);
+        fs::create_directories(folder_.repository());
+        fs::create_directory_symlink(objects, folder_.repository() / "objects");
+        make_repository(folder_.repository(), source_.objects, source_.head, true);
+        copy_shallow_list(source_.git_dir, folder_.repository());
+        record_.borrowed = source_.objects;
+        record_.borrowed.push_back(objects);
+    }
+
+    /// With the source's own settings for reaching its origin, and into pastor's repository.
+    std::string fetch(const std::string& ref, const char* as) const {
+        const Git git = Git::as_user(folder_.repository(), environment_)
+                            .in(source_.root.empty() ? source_.git_dir : source_.root);
+        git({"-c", "include.path=" + (source_.git_dir / "config").string(), "-c",
+             "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "fetch", "--quiet",
+             "--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--refmap=", "origin",
+             fmt::format("+{}:{}", ref, as)});
+        return own_({"rev-parse", "--verify", fmt::format("{}^{{commit}}", as)});
+    }
+
+    std::string find_ref(const std::string& ref) const {
+        const auto local = [&] { return users_.ask({"rev-parse", "--verify", ref + "^{commit}"}); };
+        try {
+            return source_.origin.empty() ? throw Error("runtime_error", "the repo has no origin")
+                                          : fetch(ref, kBaseRef);
+        } catch (const Error& failure) {
+            const auto found = local();
+            return found ? *found
+                         : throw Error("runtime_error", "cannot find {}: {}", ref, failure.what());
+        }
+    }
+
+    void choose_base() {
+        const bool stays_local = source_.is_cache || source_.origin.empty() || plan_.ref == "HEAD";
+        try {
+            record_.trusted = stays_local ? source_.head : fetch("HEAD", kDefaultRef);
+        } catch (const Error& failure) {
+            throw Error("lacking",
+                        "{}; mend the repo's origin, or start from what it has with --ref HEAD",
+                        failure.what());
+        }
+        if (record_.trusted.empty()) {
+            throw Error("lacking", "the repo has no commit yet; make one");
+        }
+        record_.base =
+            plan_.ref.value_or("HEAD") == "HEAD" ? record_.trusted : find_ref(*plan_.ref);
+    }
+
+    void add_worktree() {
+        Strings add{"worktree", "add", "--quiet", record_.checkout, plan_.branch};
+        if (const auto existing =
+                users_.ask({"rev-parse", "--verify", "refs/heads/" + plan_.branch})) {
+            if (plan_.ref) {
+                throw Error("runtime_error",
+                            "the branch {} exists already; choose another with --branch",
+                            plan_.branch);
+            }
+            record_.base = *existing;
+        } else {
+            if (record_.base != source_.head) {
+                users_({"-c", "uploadpack.allowAnySHA1InWant=true", "fetch", "--quiet",
+                        "--no-write-fetch-head", folder_.repository(), record_.base});
+            }
+            users_({"branch", "--no-track", plan_.branch, record_.base});
+            record_.own_branch = plan_.branch;
+            folder_.save(record_);
+        }
+        users_(add);
+        record_.git_dir = trim(read_file(fs::path(record_.checkout) / ".git", 8192)
+                                   .value()
+                                   .substr(std::string_view("gitdir:").size()));
+    }
+
+    /// By hand, since `git clone` would bring the source's path along as its origin.
+    void clone() {
+        const fs::path git_dir = record_.git_dir = fs::path(record_.checkout) / ".git";
+        make_repository(git_dir, record_.borrowed, record_.base, false);
+        copy_shallow_list(folder_.repository(), git_dir);
+        const std::string refs = users_({"for-each-ref", "--format=%(objectname) %(refname)",
+                                         "refs/tags", "refs/remotes/origin"});
+        write_file(git_dir / "packed-refs", refs.empty() ? "" : refs + "\n");
+        for (const fs::path& ref : {git_dir / "refs/heads" / source_.default_branch,
+                                    git_dir / "refs/remotes/origin" / source_.default_branch}) {
+            fs::create_directories(ref.parent_path());
+            write_file(ref, record_.trusted + "\n");
+        }
+        StringMap settings = record_.identity;
+        if (!source_.origin.empty()) {
+            settings.insert({{"remote.origin.url", source_.origin},
+                             {"remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"}});
+        }
+        write_file(git_dir / "config",
+                   read_file(git_dir / "config", 4096).value() + git_config_text(settings));
+        Git::bare_of_config(git_dir, environment_)
+            .in(record_.checkout)(
+                {"checkout", "--quiet", "--force", "-B", plan_.branch, record_.base});
+    }
+
+    void copy_instructions() const {
+        fs::create_directories(folder_.instructions());
+        const Git git = own_.with("GIT_INDEX_FILE", folder_.instructions() / ".index")
+                            .in(folder_.instructions());
+        git({"read-tree", record_.trusted});
+        Strings command{"checkout-index", "--force", "--"};
+        const std::string listed = git({"ls-files", "-z", "--", ":(glob)**/CLAUDE.md",
+                                        ":(glob)**/AGENTS.md", ":(glob)**/.claude/settings.json"});
+        for (auto& path : split(listed, '\0')) {
+            command.push_back(std::move(path));
+        }
+        git(command);
+        fs::create_directories(folder_.instructions() / record_.prefix);
+        fs::create_directory(folder_.instructions() / ".git");  // Marks the root, as in any clone.
+    }
+
+    const WorkspaceFolder& folder_;
+    const Plan& plan_;
+    const StringMap& environment_;
+    WorkspaceRecord& record_;
+    SourceRepo source_;
+    Git users_;
+    Git own_;
+};
+
+}  // namespace
+
+WorkspaceRecord check_out(const WorkspaceFolder& folder, const Plan& plan,
+                          const StringMap& environment) {
+    if (auto earlier = folder.load(); earlier && earlier->checked_out) {
+        return std::move(*earlier);
+    }
+    folder.clear(environment);
+    WorkspaceRecord record = folder.load().value_or(WorkspaceRecord{});
+    if (record.outer.empty()) {
+        const fs::path work = fs::path(variable(environment, "HOME")) / "pastor-work";
+        make_private_folder(work);
+        record.outer =
+            fs::canonical(work) / fmt::format("{}-{}", task_name(plan.task), random_hex(4));
+    }
+    folder.save(record);
+    try {
+        if (plan.repo) {
+            Maker(folder, plan, environment, record).run();
+        } else {
+            record.checkout = fs::path(record.outer) / "work";
+            record.identity = identity_in(Git::as_user({}, environment));
+            fs::create_directories(record.checkout);
+        }
+    } catch (const std::exception&) {
+        folder.clear(environment);
+        throw;
+    }
+    record.checked_out = true;
+    folder.save(record);
+    return record;
+}
+
+}  // namespace pastor

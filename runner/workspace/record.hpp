@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/base/files.hpp"
+#include "core/protocol/plan.hpp"
+
+namespace pastor {
+
+/// A task's workspace on its machine. The files that the task works on lie in `~/pastor-work`.
+/// All that pastor relies on afterwards lies in the runner's own folder, out of the task's reach.
+struct WorkspaceRecord {
+    /// Holds the checkout, and the objects that were fetched for it.
+    std::string outer;
+    std::string checkout;
+    /// From the checkout's root to the folder that the task was given.
+    std::string prefix;
+    bool checked_out = false;
+
+    /// The git folder of the repo that it came from; empty for a task with no repo.
+    std::string source;
+    /// Every folder of objects that the checkout borrows from.
+    Strings borrowed;
+    /// The checkout's own git folder, which for a worktree lies in `source`.
+    std::string git_dir;
+    std::string origin;
+    std::string base;
+    /// The commit whose instructions for agents are followed.
+    std::string trusted;
+    /// A worktree's branch, if it goes when the workspace does.
+    std::string own_branch;
+    StringMap identity;
+
+    bool is_worktree() const { return !source.empty() && !begins_with(git_dir, checkout); }
+};
+PASTOR_JSON(WorkspaceRecord);
+
+/// Where the runner keeps that record.
+struct WorkspaceFolder {
+    /// `claims` is the runner's folder for one head.
+    WorkspaceFolder(const fs::path& claims, TaskId task)
+        : path(claims / "workspaces" / std::to_string(task)) {}
+
+    fs::path path;
+
+    /// A bare repository of pastor's own, with the base and what was collected.
+    fs::path repository() const { return path / "repo.git"; }
+    /// The index as the checkout left it.
+    fs::path index() const { return path / "index"; }
+    fs::path bundle() const { return path / "bundle"; }
+    /// The files of instructions for agents, from the trusted commit.
+    fs::path instructions() const { return path / "instructions"; }
+    /// What a sandboxed agent keeps from round to round.
+    fs::path conversation() const { return path / "conversation"; }
+
+    std::optional<WorkspaceRecord> load() const;
+    void save(const WorkspaceRecord& record) const;
+
+    /// Removes the checkout and all that goes with it, but for the record and the conversation.
+    void clear(const StringMap& environment) const;
+};
+
+std::vector<TaskId> tasks_with_workspaces(const fs::path& claims);
+
+/// The ref of `WorkspaceFolder::repository` that has all of a task's changes.
+constexpr const char* kTipRef = "refs/pastor/tip";
+
+/// Also removes what a task has closed to its own user, as Go does with its modules.
+void remove_tree(const fs::path& path);
+
+}  // namespace pastor
