@@ -37,19 +37,25 @@ configure_file(profiles/built_in_toml.hpp.in profiles/built_in_toml.hpp @ONLY)
 # How Debian built its time zone library.
 set_property(SOURCE core/jobs/cron.cpp PROPERTY COMPILE_DEFINITIONS USE_OS_TZDB=1 ONLY_C_LOCALE=1)
 
-# A library of every source file in some folders.
+# A library of every source file in some folders. A SMALL one is optimized for size: each keeper
+# maps the runner's code, and spends its time in the kernel.
 function(pastor_library name)
-  cmake_parse_arguments(ARG "" "" "FOLDERS;USES" ${ARGN})
+  cmake_parse_arguments(ARG "SMALL" "" "FOLDERS;USES" ${ARGN})
   list(TRANSFORM ARG_FOLDERS APPEND /*.cpp)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "_main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARG_USES})
-  if(name STREQUAL core)
-    target_precompile_headers(core PRIVATE <filesystem> <functional> <set> <variant> <fmt/core.h>
-                                           <nlohmann/json.hpp>)
+  set(first_of_its_kind core)
+  if(ARG_SMALL)
+    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
+    set(first_of_its_kind profiles)
+  endif()
+  if(name STREQUAL first_of_its_kind)
+    target_precompile_headers(${name} PRIVATE <filesystem> <functional> <set> <variant> <fmt/core.h>
+                                              <nlohmann/json.hpp>)
   else()
-    target_precompile_headers(${name} REUSE_FROM core)
+    target_precompile_headers(${name} REUSE_FROM ${first_of_its_kind})
   endif()
 endfunction()
 
@@ -57,13 +63,13 @@ endfunction()
 # interface, and the two static programs take from that archive just what they call.
 add_compile_options(${CORE_LIBRARIES_CFLAGS})
 pastor_library(core FOLDERS core USES ${UTF8PROC} Threads::Threads)
-pastor_library(profiles FOLDERS profiles USES core)
+pastor_library(profiles SMALL FOLDERS profiles USES core)
 pastor_library(transport FOLDERS transport USES core ${HEAD_LIBRARIES_LINK_LIBRARIES})
-pastor_library(runner FOLDERS runner USES profiles ${SECCOMP} ${CARES})
+pastor_library(runner SMALL FOLDERS runner USES profiles ${SECCOMP} ${CARES})
 pastor_library(connectors FOLDERS connectors USES core)
 pastor_library(head FOLDERS head USES connectors profiles transport core ${SQLITECPP} ${DATE_TZ}
                                       ${CORE_LIBRARIES_LINK_LIBRARIES})
-pastor_library(cli FOLDERS cmd USES core)
+pastor_library(cli SMALL FOLDERS cmd USES core)
 
 add_executable(pastor cmd/pastor_main.cpp)
 add_executable(pastor-head cmd/head_main.cpp)

@@ -89,9 +89,10 @@ void Journal::flush() {
     if (pane_.ready() > 0) {
         append(event::Output{pane_.take()});
     }
-    const std::string tail = pane_.tail();
+    std::string tail = pane_.tail();
     if (std::exchange(tail_written_, !tail.empty()) || tail_written_) {
-        replace_file(folder_.tail(), encode(MachineFrame(frame::Tail{launch_, seq_, tail})));
+        replace_file(folder_.tail(),
+                     encode(MachineFrame(frame::Tail{launch_, seq_, std::move(tail)})));
     }
     changed_();
 }

@@ -94,9 +94,10 @@ void Pane::keep(std::string_view text) {
     }
     if (!std::exchange(overflowed_, true)) {
         ready_ += "[pastor: the output has reached its limit; from here only its end is kept]\n";
+        latest_.reserve(limits_.tail + limits_.tail / 4 + 2 * kLongLine);
     }
     latest_ += text;
-    if (latest_.size() > 2 * limits_.tail) {
+    if (latest_.size() > limits_.tail + limits_.tail / 4) {
         trim_latest();
     }
 }
@@ -120,7 +121,11 @@ std::string Pane::tail() {
     int key_lines = key_lines_;
     const std::size_t shown =
         key_lines > 0 ? 0 : line_.size() - (unsettled < kShortestTelling ? 0 : unsettled);
-    return marker + latest_ + redactor_(std::string_view(line_).substr(0, shown), key_lines);
+    const std::string line = redactor_(std::string_view(line_).substr(0, shown), key_lines);
+    std::string text;
+    text.reserve(marker.size() + latest_.size() + line.size());
+    text.append(marker).append(latest_).append(line);
+    return text;
 }
 
 std::string Pane::take() {

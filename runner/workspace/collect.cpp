@@ -118,6 +118,14 @@ private:
                     record_.checkout));
             }
         }
+        if (!record_.own_branch.empty() &&
+            tasks.ask({"rev-list", "--count", "refs/heads/" + record_.own_branch, "--not", "HEAD",
+                       record_.base})
+                    .value_or("0") != "0") {
+            remarks_.push_back(
+                fmt::format("It left its branch {}, which has commits that are not shown here.",
+                            record_.own_branch));
+        }
         return ahead == "0" ? record_.base : *head;
     }
 

@@ -20,10 +20,8 @@ void make_branch(const WorkspaceFolder& folder, WorkspaceRecord record, const st
     const std::string refspec = fmt::format("{}:refs/heads/{}", kTipRef, branch);
     const std::string on_branch = read_file(fs::path(record.git_dir) / "HEAD", 4096).value_or("");
     // The worktree that has it checked out is about to go.
-    if (record.is_worktree() &&
-        (branch == record.own_branch || trim(on_branch) == "ref: refs/heads/" + branch)) {
-        git({"fetch", "--no-write-fetch-head", "--update-head-ok", folder.repository(),
-             (branch == record.own_branch ? "+" : "") + refspec});
+    if (record.is_worktree() && trim(on_branch) == "ref: refs/heads/" + branch) {
+        git({"fetch", "--no-write-fetch-head", "--update-head-ok", folder.repository(), refspec});
     } else {
         git({"fetch", "--no-write-fetch-head", folder.repository(), refspec});
     }

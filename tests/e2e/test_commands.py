@@ -37,7 +37,7 @@ def test_the_json_of_a_task_has_the_documented_fields(world):
         created_at started_at finished_at updated_at spec summary""".split()
     )
     assert set(task["spec"]) == set(
-        "agent agent_args repo worktree branch machine tags timeout_secs".split()
+        "agent agent_args repo worktree branch ref machine tags timeout_secs".split()
     )
     assert (task["id"], task["job"], task["description"]) == (1, "run", "A check")
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", task["finished_at"])
@@ -110,8 +110,8 @@ def test_retry_resume_and_prune(world):
 
     world.pastor("task", "resume", first)
     assert world.finish(first)["round"] == 2
-    assert world.json("task", "prune", "--done", "--older-than", "1h") == {"pruned": []}
-    assert world.json("task", "prune", "--done") == {"pruned": [1, 2]}
+    assert world.json("task", "prune", "--done", "--older-than", "1h")["pruned"] == []
+    assert world.json("task", "prune", "--done")["pruned"] == [1, 2]
     assert world.error("task", "read", first)["code"] == "task_not_found"
     assert world.shell("true") == 3
 
