@@ -53,7 +53,7 @@ def main() -> None:
     )
 
     def task(script: str, *flags: str) -> str:
-        return world.pastor("task", "run", "--wait", "--agent", "shell", script, *flags)
+        return str(world.pastor("task", "run", "--wait", "--agent", "shell", script, *flags))
 
     def direct(*argv: str | Path) -> str:
         return subprocess.check_output(argv, cwd=world.folder, text=True)

@@ -21,6 +21,9 @@ Task undecided(Ledger& ledger, TaskId id) {
         throw Error("task_live", "{} is still {}; wait for it, or close it", name,
                     task.stopping() ? "stopping" : name_of(task.state));
     }
+    if (!task.workspace && task.setup->containment.level != Isolation::none) {
+        throw Error("no_workspace", "{} ended before it had a workspace", name);
+    }
     if (!task.workspace) {
         throw Error("no_workspace",
                     "{} had no workspace of its own; run it with --isolation worktree or stronger",

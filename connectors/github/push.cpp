@@ -65,6 +65,8 @@ public:
 
 private:
     Captured git(const Strings& arguments) const {
+        constexpr const char* kHelper =
+            R"(credential.helper=!f() { echo username=x-access-token; echo "password=$PASTOR_PUSH_TOKEN"; }; f)";
         Strings argv{"git",
                      "-c",
                      "core.hooksPath=/dev/null",
@@ -73,8 +75,7 @@ private:
                      "-c",
                      "credential.helper=",
                      "-c",
-                     "credential.helper=!f() { echo username=x-access-token; echo "
-                     "\"password=$PASTOR_PUSH_TOKEN\"; }; f"};
+                     kHelper};
         argv.insert(argv.end(), arguments.begin(), arguments.end());
         return capture({argv, environment_, folder_}, kGitPatience);
     }

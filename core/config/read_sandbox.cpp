@@ -75,7 +75,7 @@ SandboxLayer read_sandbox(Table& table) {
         sandbox.memory = parse_size(*memory);
         if (sandbox.memory < kLeastMemory) {
             table.error("memory", "is not a size of at least 16M",
-                        R"(write one such as "512M" or "4G")");
+                        R"(write a whole number and M or G, such as "1536M" or "4G")");
         }
     }
     if (sandbox.home) {

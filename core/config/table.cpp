@@ -148,7 +148,7 @@ std::optional<int> Table::number(const std::string& key, int least) {
     }
     if (node) {
         error(key, fmt::format("must be a whole number from {} to {}", least, kLargestNumber),
-              fmt::format("write it with no quotes, such as {} = 2", key));
+              fmt::format("write it with no quotes, such as {} = {}", key, std::max(least, 2)));
     }
     return std::nullopt;
 }

@@ -92,7 +92,7 @@ std::vector<Enforcement> ShellAdapter::enforcement(const Setup& setup,
     if (setup.mode == Mode::read_only) {
         held.push_back({"read-only mode", "the guard's list of programs, and Landlock on writes",
                         "a script may read whatever your user can"});
-    } else if (setup.mode == Mode::workspace) {
+    } else if (setup.mode == Mode::workspace && !setup.containment.enclosed()) {
         held.push_back(
             {"workspace mode", "the risky list alone", "a script's writes are not confined"});
     }

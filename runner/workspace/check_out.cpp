@@ -31,8 +31,19 @@ public:
         record_.origin = source_.origin;
         record_.identity = source_.identity;
         make_own_repository();
-        choose_base();
-        plan_.containment.level == Isolation::worktree ? add_worktree() : clone();
+        gather_ignored();
+        try {
+            choose_base();
+            plan_.containment.level == Isolation::worktree ? add_worktree() : clone();
+        } catch (const Error&) {
+            if (users_.ask({"config", "--bool", "remote.origin.promisor"}) == "true") {
+                throw Error("lacking",
+                            "{} is a partial clone, which may lack objects; use a full clone, or "
+                            "its address",
+                            *plan_.repo);
+            }
+            throw;
+        }
 
         const fs::path index = fs::path(record_.git_dir) / "index";
         if (fs::exists(index)) {
@@ -61,6 +72,18 @@ private:
         copy_shallow_list(source_.git_dir, folder_.repository());
         record_.borrowed = source_.objects;
         record_.borrowed.push_back(objects);
+    }
+
+    /// Read once, so that the task's git and pastor's agree on it, wherever the task runs.
+    void gather_ignored() const {
+        const std::string config = variable(environment_, "XDG_CONFIG_HOME");
+        const std::string usual = (config.empty() ? "~/.config" : config) + "/git/ignore";
+        const fs::path personal =
+            users_({"config", "--path", "--default", usual, "core.excludesFile"});
+        fs::create_directory(folder_.ignored().parent_path());
+        write_file(folder_.ignored(),
+                   fmt::format("{}\n{}", read_file(personal, 1 << 20).value_or(""),
+                               read_file(source_.git_dir / "info/exclude", 1 << 20).value_or("")));
     }
 
     /// With the source's own settings for reaching its origin, and into pastor's repository.
@@ -103,10 +126,10 @@ private:
     }
 
     void add_worktree() {
-        Strings add{"worktree", "add", "--quiet", record_.checkout, plan_.branch};
         if (const auto existing =
                 users_.ask({"rev-parse", "--verify", "refs/heads/" + plan_.branch})) {
-            if (plan_.ref) {
+            // Another head may have left one of that name.
+            if (plan_.ref || plan_.branch == "pastor/" + task_name(plan_.task)) {
                 throw Error("runtime_error",
                             "the branch {} exists already; choose another with --branch",
                             plan_.branch);
@@ -121,7 +144,19 @@ private:
             record_.own_branch = plan_.branch;
             folder_.save(record_);
         }
-        users_(add);
+        if (!users_({"for-each-ref", "--format=%(worktreepath)", "refs/heads/" + plan_.branch})
+                 .empty()) {
+            throw Error("runtime_error",
+                        "the branch {} is checked out already; keep or discard the task that has "
+                        "it, or choose another with --branch",
+                        plan_.branch);
+        }
+        users_({"worktree", "add", "--quiet", record_.checkout, plan_.branch});
+        const auto filters = users_.ask(
+            {"config", "--name-only", "--get-regexp", R"(^filter\..*\.(clean|process)$)"});
+        for (const auto& key : split(filters.value_or(""), '\n')) {
+            record_.filters.push_back(split(key, '.').at(1));
+        }
         record_.git_dir = trim(read_file(fs::path(record_.checkout) / ".git", 8192)
                                    .value()
                                    .substr(std::string_view("gitdir:").size()));
@@ -132,6 +167,8 @@ private:
         const fs::path git_dir = record_.git_dir = fs::path(record_.checkout) / ".git";
         make_repository(git_dir, record_.borrowed, record_.base, false);
         copy_shallow_list(folder_.repository(), git_dir);
+        fs::create_directory(git_dir / "info");
+        fs::copy_file(folder_.ignored(), git_dir / "info/exclude");
         const std::string refs = users_({"for-each-ref", "--format=%(objectname) %(refname)",
                                          "refs/tags", "refs/remotes/origin"});
         write_file(git_dir / "packed-refs", refs.empty() ? "" : refs + "\n");
@@ -177,12 +214,28 @@ private:
     Git own_;
 };
 
+WorkspaceRecord saved_for(const Plan& plan, const WorkspaceFolder& folder,
+                          const StringMap& environment, WorkspaceRecord record) {
+    record.checked_out = true;
+    record.no_touch.clear();
+    const std::string home = variable(environment, "HOME");
+    const fs::path repo = expand_home(plan.repo.value_or(""), home);
+    for (const auto& written : plan.containment.no_touch) {
+        const fs::path path = repo / expand_home(written, home);
+        if (plan.repo && begins_with(path.parent_path(), repo)) {
+            record.no_touch.push_back(record.prefix / path.lexically_relative(repo));
+        }
+    }
+    folder.save(record);
+    return record;
+}
+
 }  // namespace
 
 WorkspaceRecord check_out(const WorkspaceFolder& folder, const Plan& plan,
                           const StringMap& environment) {
     if (auto earlier = folder.load(); earlier && earlier->checked_out) {
-        return std::move(*earlier);
+        return saved_for(plan, folder, environment, std::move(*earlier));
     }
     folder.clear(environment);
     WorkspaceRecord record = folder.load().value_or(WorkspaceRecord{});
@@ -205,9 +258,7 @@ WorkspaceRecord check_out(const WorkspaceFolder& folder, const Plan& plan,
         folder.clear(environment);
         throw;
     }
-    record.checked_out = true;
-    folder.save(record);
-    return record;
+    return saved_for(plan, folder, environment, std::move(record));
 }
 
 }  // namespace pastor

@@ -44,6 +44,7 @@ public:
         if (record_.source.empty() && fs::is_empty(record_.checkout)) {
             return {};
         }
+        fs::remove(folder_.bundle());
         open_view();
         const std::string tip = snapshot(last_commit());
         Collected collected{{true, tip == record_.base ? "" : tip}, {}};
@@ -58,7 +59,19 @@ public:
         return collected;
     }
 
+    bool finds_nothing_new() {
+        open_view();
+        const std::string tip = own_({"rev-parse", kTipRef});
+        const std::string parent = last_commit();
+        return view_.ask({"merge-base", "--is-ancestor", parent, tip}) &&
+               tree_of(snapshot(parent)) == tree_of(tip);
+    }
+
 private:
+    std::string tree_of(const std::string& commit) const {
+        return view_({"rev-parse", commit + "^{tree}"});
+    }
+
     /// A link or an alternate among its objects could bring in another repo of the machine.
     bool has_only_its_own_objects() const {
         const fs::path objects = fs::path(record_.git_dir) / "objects";
@@ -89,7 +102,8 @@ private:
         make_repository(view_path_, alternates, record_.base, true);
         std::error_code absent;
         fs::copy_file(folder_.repository() / "shallow", view_path_ / "shallow", absent);
-        fs::remove(folder_.bundle());
+        fs::create_directory(view_path_ / "info");
+        fs::copy_file(folder_.ignored(), view_path_ / "info/exclude", absent);
         if (record_.source.empty()) {
             make_repository(folder_.repository(), {}, "", true);
         }
@@ -126,6 +140,12 @@ private:
                 fmt::format("It left its branch {}, which has commits that are not shown here.",
                             record_.own_branch));
         }
+        if (record_.is_worktree() && record_.own_branch.empty() && head != record_.base) {
+            remarks_.push_back(
+                fmt::format("It has moved a branch that was there before, from {:.12}. Discarding "
+                            "does not move it back.",
+                            record_.base));
+        }
         return ahead == "0" ? record_.base : *head;
     }
 
@@ -137,6 +157,62 @@ private:
             }
         }
         return paths;
+    }
+
+    /// A worktree has such files decoded, and encoding them takes a program, as with git-crypt.
+    Strings filtered_files(const Git& files) {
+        Strings list{"ls-files", "-z", "--modified", "--others", "--exclude-standard", "--"};
+        for (const auto& name : record_.filters) {
+            list.push_back(fmt::format(":(attr:filter={})", name));
+        }
+        Strings paths = record_.filters.empty() ? Strings{} : split(files(list), '\0');
+        const auto written = std::find_if(paths.begin(), paths.end(), [&](const std::string& path) {
+            std::error_code absent;
+            return fs::last_write_time(fs::path(record_.checkout) / path, absent) >
+                       fs::last_write_time(folder_.index()) ||
+                   absent;
+        });
+        if (written != paths.end()) {
+            remarks_.push_back(
+                fmt::format("Files with a git filter, such as {}, are taken as last committed; "
+                            "anything newer is only in {}.",
+                            *written, record_.checkout));
+        }
+        return paths;
+    }
+
+    void add_files(const Git& files) {
+        std::string pathspecs = ".";
+        for (const auto& path : filtered_files(files)) {
+            pathspecs += fmt::format("{}:(exclude,literal){}", '\0', path);
+        }
+        write_file(view_path_ / "pathspecs", pathspecs);
+        const Captured added = files.attempt({"-c", "advice.addEmbeddedRepo=false", "add", "--all",
+                                              "--ignore-errors", "--pathspec-file-nul",
+                                              "--pathspec-from-file", view_path_ / "pathspecs"});
+        if (!added.succeeded || added.errors.find("could not open") != std::string::npos) {
+            remarks_.push_back("Not every file could be read: " + clip(trim(added.errors), 1000));
+        }
+        for (const auto& path : nested_repos()) {
+            if (std::error_code absent;
+                !fs::is_empty(fs::path(record_.checkout) / path, absent) && !absent) {
+                remarks_.push_back(
+                    fmt::format("{} is a repo of its own, whose files are only in {}.", path,
+                                record_.checkout));
+            }
+        }
+    }
+
+    /// A commit can change a file without writing to it.
+    void restore_no_touch(const Git& files) {
+        for (const auto& path : record_.no_touch) {
+            const std::string pathspec = ":(literal)" + path;
+            if (!view_.ask({"diff-index", "--cached", "--quiet", record_.base, "--", pathspec})) {
+                files({"reset", "--quiet", "--no-refresh", record_.base, "--", pathspec});
+                remarks_.push_back(fmt::format(
+                    "Its commits change {}, which is no_touch; the last one undoes that.", path));
+            }
+        }
     }
 
     /// `parent`, or a commit on top of it with whatever is not committed.
@@ -156,21 +232,10 @@ private:
             files(skip);
             fs::last_write_time(index, fs::last_write_time(folder_.index()));
         }
-        if (const Captured added = files.attempt(
-                {"-c", "advice.addEmbeddedRepo=false", "add", "--all", "--ignore-errors"});
-            !added.succeeded) {
-            remarks_.push_back("Not every file could be read: " + clip(trim(added.errors), 1000));
-        }
-        for (const auto& path : nested_repos()) {
-            if (std::error_code absent;
-                fs::exists(fs::path(record_.checkout) / path / ".git", absent)) {
-                remarks_.push_back(
-                    fmt::format("{} is a repo of its own, whose files are only in {}.", path,
-                                record_.checkout));
-            }
-        }
+        add_files(files);
+        restore_no_touch(files);
         const std::string tree = view_({"write-tree"});
-        if (!parent.empty() && tree == view_({"rev-parse", parent + "^{tree}"})) {
+        if (!parent.empty() && tree == tree_of(parent)) {
             return parent;
         }
         StringMap identity = record_.identity;
@@ -228,6 +293,10 @@ Collected collect(const WorkspaceFolder& folder, const StringMap& environment,
         folder.clear(environment);
     }
     return collected;
+}
+
+bool is_as_collected(const WorkspaceFolder& folder, const StringMap& environment, TaskId task) {
+    return Collector(folder, environment, task).finds_nothing_new();
 }
 
 }  // namespace pastor

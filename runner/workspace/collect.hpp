@@ -20,4 +20,7 @@ struct Collected {
 Collected collect(const WorkspaceFolder& folder, const StringMap& environment,
                   const Redactor& redactor, TaskId task);
 
+/// False if someone has edited or committed in the workspace since `collect`.
+bool is_as_collected(const WorkspaceFolder& folder, const StringMap& environment, TaskId task);
+
 }  // namespace pastor

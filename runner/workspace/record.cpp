@@ -6,7 +6,7 @@
 namespace pastor {
 
 PASTOR_JSON_FIELDS(WorkspaceRecord, outer, checkout, prefix, checked_out, source, borrowed, git_dir,
-                   origin, base, trusted, own_branch, identity)
+                   origin, base, trusted, own_branch, identity, no_touch, filters)
 
 std::optional<WorkspaceRecord> WorkspaceFolder::load() const {
     const auto text = read_file(path / "record.json", 1 << 20);

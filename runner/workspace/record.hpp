@@ -28,6 +28,10 @@ struct WorkspaceRecord {
     /// A worktree's branch, if it goes when the workspace does.
     std::string own_branch;
     StringMap identity;
+    /// The `no_touch` paths that lie in the checkout, from its root.
+    Strings no_touch;
+    /// The names of the git filters that a worktree was checked out with.
+    Strings filters;
 
     bool is_worktree() const { return !source.empty() && !begins_with(git_dir, checkout); }
 };
@@ -45,6 +49,8 @@ struct WorkspaceFolder {
     fs::path repository() const { return path / "repo.git"; }
     /// The index as the checkout left it.
     fs::path index() const { return path / "index"; }
+    /// What the user ignores, besides what the repo's own files say.
+    fs::path ignored() const { return repository() / "info/exclude"; }
     fs::path bundle() const { return path / "bundle"; }
     /// The files of instructions for agents, from the trusted commit.
     fs::path instructions() const { return path / "instructions"; }

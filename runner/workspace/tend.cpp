@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/error.hpp"
+#include "runner/workspace/collect.hpp"
 #include "runner/workspace/git.hpp"
 #include "runner/workspace/record.hpp"
 
@@ -19,11 +20,15 @@ void make_branch(const WorkspaceFolder& folder, WorkspaceRecord record, const st
     const Git git = Git::as_user(record.source, current_environment());
     const std::string refspec = fmt::format("{}:refs/heads/{}", kTipRef, branch);
     const std::string on_branch = read_file(fs::path(record.git_dir) / "HEAD", 4096).value_or("");
+    Strings fetch{"fetch", "--no-write-fetch-head", folder.repository(), refspec};
     // The worktree that has it checked out is about to go.
     if (record.is_worktree() && trim(on_branch) == "ref: refs/heads/" + branch) {
-        git({"fetch", "--no-write-fetch-head", "--update-head-ok", folder.repository(), refspec});
-    } else {
-        git({"fetch", "--no-write-fetch-head", folder.repository(), refspec});
+        fetch.emplace_back("--update-head-ok");
+    }
+    try {
+        git(fetch);
+    } catch (const Error& failure) {
+        throw Error("runtime_error", "{}; --branch names another", failure.what());
     }
     if (branch == record.own_branch) {
         record.own_branch.clear();
@@ -66,6 +71,13 @@ std::optional<frame::Tended> tend(const fs::path& claims, const frame::Tend& ord
     try {
         if (!record.checked_out || record.source.empty()) {
             throw Error("runtime_error", "the machine no longer has its workspace");
+        }
+        // Keeping removes the workspace, and would take those changes with it.
+        if (order.offset == 0 && !is_as_collected(folder, current_environment(), order.task)) {
+            throw Error(
+                "runtime_error",
+                "{} has changed since its last round; `pastor task resume` collects it again",
+                record.checkout);
         }
         if (order.action == Action::read_bundle) {
             return read_bundle(folder, record, order);

@@ -97,10 +97,11 @@ def test_nothing_that_a_task_plants_runs_afterwards(world, box, level):
         world,
         f"""
         echo change > README; echo '* filter=x diff=x' > .gitattributes
-        git init -q nested; git -C nested -c user.name=a -c user.email=a@b commit -qm x --allow-empty
+        git init -q nested
+        git -C nested -c user.name=a -c user.email=a@b commit -qm x --allow-empty
         git add nested 2>/dev/null; git commit -qm Nested; touch nested/dirty
-        git -C nested config core.fsmonitor '{mark}nested'
-        git config core.fsmonitor '{mark}fsmonitor'
+        git -C nested config core.fsmonitor '{mark}nested; :'
+        git config core.fsmonitor '{mark}fsmonitor; :'
         git config filter.x.clean '{mark}filter; cat'
         git config diff.x.command '{mark}diff'
         hooks=$(git rev-parse --git-path hooks); mkdir -p $hooks
@@ -115,6 +116,7 @@ def test_nothing_that_a_task_plants_runs_afterwards(world, box, level):
     assert list(box.home.glob("ran-*")) == []
 
     git(task["workspace"]["path"], "commit", "-qam", "As anyone might, by hand")
+    git(task["workspace"]["path"], "reset", "--soft", "HEAD~")
     planted = list(box.home.glob("ran-*"))
     assert {"ran-fsmonitor", "ran-filter", "ran-hook"} <= {path.name for path in planted}
     for path in planted:
@@ -138,6 +140,76 @@ def test_a_task_cannot_have_another_repo_collected_as_its_change(world, box):
     assert "crown" not in world.pastor("task", "diff", 1)
     assert "its commits are not" in task["workspace"]["remarks"][0]
     assert "crown" in git(task["workspace"]["path"], "show")
+
+
+@pytest.mark.parametrize("level", ("worktree", "sandbox"))
+def test_keep_refuses_a_workspace_that_was_changed_after_its_round(world, box, level):
+    path = Path(run(world, "echo one > file", "--isolation", level)["workspace"]["path"])
+    (path / "by-hand").write_text("mine")
+    assert "has changed since" in world.error("task", "keep", 1)["message"]
+    (path / "by-hand").unlink()
+    git(path, "commit", "-qm", "By hand", "--allow-empty")
+    assert "has changed since" in world.error("task", "keep", 1, "--here", cwd=box.repo)["message"]
+    git(path, "reset", "--soft", "HEAD~")
+    world.pastor("task", "keep", 1)
+    assert git(box.repo, "show", "pastor/t-1:file") == "one"
+
+
+def test_a_file_that_a_filter_decoded_is_never_kept_in_the_clear(world, box):
+    for way in ("clean", "smudge"):
+        git(box.repo, "config", f"filter.rot.{way}", "tr a-z n-za-m")
+    (box.repo / ".gitattributes").write_text("*.enc filter=rot\n")
+    (box.repo / "key.enc").write_text("hello\n")
+    git(box.repo, "add", ".")
+    git(box.repo, "commit", "-qm", "Encoded")
+    here = ("--ref", "HEAD")
+    assert run(world, "grep hello key.enc", *here)["workspace"]["state"] == "unchanged"
+
+    task = run(world, "echo again >> key.enc; echo hello > new.enc; echo plain > file", *here)
+    diff = world.pastor("task", "diff", 2)
+    assert "+plain" in diff and "hello" not in diff
+    assert "git filter" in task["workspace"]["remarks"][0]
+
+
+@pytest.mark.parametrize("level", ("worktree", "sandbox"))
+def test_what_the_user_ignores_is_left_out_and_the_task_sees_the_same(world, box, level):
+    (box.repo / ".git/info").mkdir(exist_ok=True)
+    (box.repo / ".git/info/exclude").write_text(".env\n")
+    (box.home / "ignores").write_text("notes\n")
+    git(box.repo, "config", "core.excludesFile", "~/ignores")
+    script = 'touch .env notes; test -z "$(git status --short)"'
+    assert run(world, script, "--isolation", level)["workspace"]["state"] == "unchanged"
+
+
+@pytest.mark.parametrize(
+    "script, flags, remark",
+    [
+        ("mkdir d; touch d/f; chmod 0 d", ("--isolation", "sandbox"), "Not every file"),
+        (
+            "git commit -qm x --allow-empty; git checkout -q HEAD~",
+            ("--isolation", "worktree"),
+            "It left its branch",
+        ),
+        (
+            "git commit -qm x --allow-empty",
+            ("--isolation", "worktree", "--branch", "old"),
+            "does not move it back",
+        ),
+    ],
+)
+def test_work_that_the_diff_cannot_show_is_remarked_on(world, box, script, flags, remark):
+    git(box.repo, "branch", "old")
+    assert remark in run(world, script, *flags)["workspace"]["remarks"][0]
+
+
+def test_a_commit_cannot_carry_a_change_to_a_no_touch_path(world):
+    box = world.one_machine(pastor='[defaults]\nno_touch = ["part"]')
+    box.repo = box.clone({"part/file": "x", "other": "x"})
+    script = "git rm -q --cached part/file other; git commit -qm Gone; echo '*' > .gitignore"
+    task = run(world, script, "--isolation", "sandbox")
+    assert "part, which is no_touch" in task["workspace"]["remarks"][0]
+    world.pastor("task", "keep", 1)
+    assert git(box.repo, "diff", "--name-only", "main", "pastor/t-1") == "other"
 
 
 def test_commits_on_another_branch_keep_the_workspace(world, box):
