@@ -22,7 +22,7 @@ std::string ApprovalDesk::ask(event::Asked asked, OnAnswer answered) {
                                     ? "it is too long for a person to approve; use smaller steps"
                                     : "too many requests are waiting for a person already";
         journal_.note({Deed::Kind::refused, asked.detail, asked.folder, asked.tool, why});
-        loop_.post([answered, why] { answered({false, why}); });
+        loop_.post([answered = std::move(answered), why] { answered({false, why}); });
         return "";
     }
     const Seconds patience = plan_.oversight.patience();

@@ -12,7 +12,7 @@ public:
 
     /// Fills in the answer to a PreToolUse hook. Claude's denies beat an allow from here, and a
     /// call with no ruling is left to Claude's own rules.
-    void before(const Json& call, Json& output);
+    void before(const Json& hook, Json& output);
 
     /// Claude asks about a call. Returns the id of the request to a person, if one is made.
     std::string ask(const Json& request, const OnAnswer& answered);

@@ -55,8 +55,8 @@ std::string_view Caller::page_from(std::uint64_t address) {
     if (page.empty()) {
         page.resize(kPage);
         const iovec here{page.data(), kPage};
-        const iovec there{reinterpret_cast<void*>(start),
-                          kPage};  // NOLINT(performance-no-int-to-ptr)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        const iovec there{reinterpret_cast<void*>(start), kPage};
         if (::process_vm_readv(thread_, &here, 1, &there, 1, 0) != kPage) {
             throw system_failure("read the command");
         }

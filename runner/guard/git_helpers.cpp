@@ -1,5 +1,7 @@
 #include "runner/guard/git_helpers.hpp"
 
+#include <array>
+
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
 #include "profiles/commands/act.hpp"

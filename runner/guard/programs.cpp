@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <set>
 
 #include "core/base/error.hpp"

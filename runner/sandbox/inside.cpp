@@ -68,7 +68,7 @@ Fd listen_for_proxy() {
 
 }  // namespace
 
-Fd settle_inside(const RoundFolder& folder, const Layout::Inside& inside) {
+Fd settle_inside(const RoundFolder& folder, const InsideSandbox& inside) {
     Fd keeper = connect_to(folder.stage_socket());
     sigset_t child_signals;
     sigemptyset(&child_signals);

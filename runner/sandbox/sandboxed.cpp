@@ -73,7 +73,7 @@ int Sandboxed::most_processes() const {
     return 2 * plan_.containment.sandbox.pids + box_.allowance.threads + 64;
 }
 
-Layout::Inside Sandboxed::inside() const {
+InsideSandbox Sandboxed::inside() const {
     // Docker has no user namespace, so the rlimit would count all of the user's processes.
     return {launch_.site.workdir, plan_.task, plan_.containment.sandbox.cpus,
             engine_ == Engine::docker ? 0 : most_processes(), git_config_text(identity_)};

@@ -20,7 +20,7 @@ public:
               const WorkspaceFolder& folder, const WorkspaceRecord& workspace);
 
     const Box& box() const { return box_; }
-    Layout::Inside inside() const;
+    InsideSandbox inside() const;
 
     /// Why the keeper could not read the commands of a process in there.
     std::optional<std::string> blind_to_commands() const;

@@ -131,7 +131,7 @@ Strings what_a_fetch_writes(const fs::path& repo) {
 }  // namespace
 
 PASTOR_JSON_FIELDS(Covers, hidden, read_only, shown)
-PASTOR_JSON_FIELDS(Layout::Inside, workdir, task, cpus, most_processes, git_config)
+PASTOR_JSON_FIELDS(InsideSandbox, workdir, task, cpus, most_processes, git_config)
 PASTOR_JSON_FIELDS(Layout, covers, writable, per_command, guarded, inside)
 
 std::optional<fs::path> repo_root_of(fs::path folder) {

@@ -6,18 +6,18 @@
 
 namespace pastor {
 
+/// What a sandbox has in place of `Covers`.
+struct InsideSandbox {
+    std::string workdir;
+    TaskId task = 0;
+    int cpus = 1;
+    /// Zero for no rlimit.
+    int most_processes = 0;
+    std::string git_config;
+};
+
 /// The walls of one round, as a plain value.
 struct Layout {
-    /// For a sandbox, which needs no `covers`.
-    struct Inside {
-        std::string workdir;
-        TaskId task = 0;
-        int cpus = 1;
-        /// Zero for no rlimit.
-        int most_processes = 0;
-        std::string git_config;
-    };
-
     Covers covers;
     /// In read-only mode, all that a command may write.
     std::optional<Strings> writable;
@@ -25,9 +25,9 @@ struct Layout {
     /// able to refresh its login, which lies among its settings.
     bool per_command = false;
     bool guarded = true;
-    std::optional<Inside> inside = {};
+    std::optional<InsideSandbox> inside = {};
 };
-PASTOR_JSON(Layout::Inside);
+PASTOR_JSON(InsideSandbox);
 PASTOR_JSON(Layout);
 
 /// Throws an `Error` if the workspace lies among pastor's own files.
