@@ -131,8 +131,8 @@ std::string expand_home(std::string_view text, std::string_view home) {
 }
 
 bool begins_with(const fs::path& path, const fs::path& root) {
-    return !root.empty() &&
-           std::mismatch(root.begin(), root.end(), path.begin(), path.end()).first == root.end();
+    const auto unmatched = std::mismatch(root.begin(), root.end(), path.begin(), path.end()).first;
+    return !root.empty() && (unmatched == root.end() || unmatched->empty());  // A closing slash.
 }
 
 bool lies_within(const fs::path& path, const fs::path& root) {

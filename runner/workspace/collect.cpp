@@ -208,7 +208,7 @@ private:
         for (const auto& path : record_.no_touch) {
             const std::string pathspec = ":(literal)" + path;
             if (!view_.ask({"diff-index", "--cached", "--quiet", record_.base, "--", pathspec})) {
-                files({"reset", "--quiet", "--no-refresh", record_.base, "--", pathspec});
+                files({"reset", "--quiet", record_.base, "--", pathspec});
                 remarks_.push_back(fmt::format(
                     "Its commits change {}, which is no_touch; the last one undoes that.", path));
             }

@@ -206,7 +206,7 @@ def test_a_commit_cannot_carry_a_change_to_a_no_touch_path(world):
     box = world.one_machine(pastor='[defaults]\nno_touch = ["part"]')
     box.repo = box.clone({"part/file": "x", "other": "x"})
     script = "git rm -q --cached part/file other; git commit -qm Gone; echo '*' > .gitignore"
-    task = run(world, script, "--isolation", "sandbox")
+    task = run(world, script, "--isolation", "sandbox", repo=("--repo", "~/src/app/"))
     assert "part, which is no_touch" in task["workspace"]["remarks"][0]
     world.pastor("task", "keep", 1)
     assert git(box.repo, "diff", "--name-only", "main", "pastor/t-1") == "other"
