@@ -17,6 +17,7 @@ pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET sqlite3 tomlplusplus)
 find_library(SQLITECPP SQLiteCpp REQUIRED)
 find_library(DATE_TZ date-tz REQUIRED)
 find_library(CURL curl REQUIRED)
+find_library(HTTP_PARSER http_parser REQUIRED)
 find_library(UTF8PROC libutf8proc.a REQUIRED)
 find_library(SECCOMP libseccomp.a REQUIRED)
 find_library(CARES libcares.a REQUIRED)
@@ -30,9 +31,12 @@ add_compile_definitions(ASIO_DISABLE_CO_AWAIT _GLIBCXX_ASSERTIONS
 add_link_options(-Wl,--gc-sections)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS profiles/built_in.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS profiles/built_in.toml
+             profiles/prices.toml profiles/opencode/plugin.js)
 file(READ profiles/built_in.toml PASTOR_BUILT_IN_PROFILES)
-configure_file(profiles/built_in_toml.hpp.in profiles/built_in_toml.hpp @ONLY)
+file(READ profiles/prices.toml PASTOR_BUILT_IN_PRICES)
+file(READ profiles/opencode/plugin.js PASTOR_OPENCODE_PLUGIN)
+configure_file(profiles/embedded.hpp.in profiles/embedded.hpp @ONLY)
 
 # How Debian built its time zone library.
 set_property(SOURCE core/jobs/cron.cpp PROPERTY COMPILE_DEFINITIONS USE_OS_TZDB=1 ONLY_C_LOCALE=1)
@@ -68,7 +72,7 @@ pastor_library(transport FOLDERS transport USES core ${HEAD_LIBRARIES_LINK_LIBRA
 pastor_library(runner SMALL FOLDERS runner USES profiles ${SECCOMP} ${CARES})
 pastor_library(connectors FOLDERS connectors USES core)
 pastor_library(head FOLDERS head USES connectors profiles transport core ${SQLITECPP} ${DATE_TZ}
-                                      ${CORE_LIBRARIES_LINK_LIBRARIES})
+                                      ${CURL} ${HTTP_PARSER} ${CORE_LIBRARIES_LINK_LIBRARIES})
 pastor_library(cli SMALL FOLDERS cmd USES core)
 
 add_executable(pastor cmd/pastor_main.cpp)

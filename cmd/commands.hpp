@@ -5,6 +5,7 @@
 // The CLI's nouns, one source file each.
 namespace pastor::cli {
 
+Command account_command();
 Command approvals_command();
 Command audit_command();
 Command bridge_command();
@@ -19,11 +20,13 @@ Command policy_command();
 Command profile_command();
 Command queue_command();
 Command sandbox_command();
+Command secret_command();
 Command serve_command();
 Command status_command();
 Command task_command();
 Command tick_command();
 Command trust_command();
+Command usage_command();
 
 // `task` has enough verbs for four files.
 Command task_run_command();

@@ -6,6 +6,7 @@
 #include "cmd/commands.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
+#include "runner/hook.hpp"
 #include "runner/keeper.hpp"
 #include "runner/link.hpp"
 #include "runner/login.hpp"
@@ -62,6 +63,8 @@ int run_role(const Strings& arguments) {
         write_all(STDOUT_FILENO, answer ? encode(MachineFrame(*answer)) : "");
     } else if (arguments.size() > 1 && arguments[0] == "probe") {
         return run_probe({arguments.begin() + 1, arguments.end()});
+    } else if (arguments == Strings{"hook"}) {
+        run_hook();
     } else if (arguments == Strings{"environment"}) {
         print_environment();
     } else {

@@ -35,6 +35,12 @@ void show(const Invocation& call) {
         fields.add("sandbox", fmt::format("t-{} on {}: {}", text_of(sandbox, "task"),
                                           text_of(sandbox, "machine"), resources_line(sandbox)));
     }
+    for (const Json& account : member(status, "accounts")) {
+        if (!account["until"].is_null()) {
+            fields.add("held", fmt::format("{} until {}: {}", text_of(account, "name"),
+                                           text_of(account, "until"), text_of(account, "why")));
+        }
+    }
     for (const Json& copy : member(status, "audit")) {
         const std::string error = text_of(copy, "error");
         fields.add("audit", fmt::format("{} {}{}{}", text_of(copy, "target"),

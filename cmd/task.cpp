@@ -57,7 +57,8 @@ void resume(const Invocation& call) {
     if (call.duration("--timeout") == Seconds(0)) {
         throw UsageError("--timeout must be above zero");
     }
-    change(call, "task.resume", {{"timeout", call.duration("--timeout")}});
+    change(call, "task.resume",
+           {{"timeout", call.duration("--timeout")}, {"limits", limits_of(call)}});
 }
 
 void close(const Invocation& call) {
@@ -170,9 +171,14 @@ std::vector<Command> changing_commands() {
              change(call, "task.retry", {{"token", random_hex(32)}});
          }},
         {"resume",
-         "Continue a failed or stale task, with its conversation and files",
+         "Continue a failed or stale task, with its conversation and files; try a waiting one now",
          "pastor task resume t-31 --timeout 1h",
-         {kTask, {"--timeout DURATION", "The running time to allow it now"}, kJson},
+         {kTask,
+          {"--timeout DURATION", "The running time to allow it now"},
+          {"--budget DOLLARS", "What it may spend from now on"},
+          {"--max-tokens COUNT", "Likewise in tokens"},
+          {"--max-turns COUNT", "Likewise in replies of its model"},
+          kJson},
          resume},
         {"priority",
          "Change a queued task's priority",

@@ -94,6 +94,27 @@ void reopen(Ledger& ledger, Task task) {
     ledger.save(std::move(task));
 }
 
+void renew(Task& task, const Limits& given) {
+    const Usage used = task.usage.value_or(Usage{});
+    Limits& own = task.request.layer.limits;
+    Usage& off = task.written_off;
+    if (given.budget) {
+        own.budget = given.budget;
+        off.cost_usd = used.cost_usd;
+        off.unpriced_tokens = used.unpriced_tokens;
+    }
+    if (given.max_tokens) {
+        own.max_tokens = given.max_tokens;
+        off.input_tokens = used.input_tokens;
+        off.output_tokens = used.output_tokens;
+        off.cache_write_tokens = used.cache_write_tokens;
+    }
+    if (given.max_turns) {
+        own.max_turns = given.max_turns;
+        off.turns = used.turns;
+    }
+}
+
 void finish_and_stop(Ledger& ledger, Task task, State state) {
     if (task.round.placed) {
         ledger.send(task.machine.value(), frame::Tell{task.round.launch, order::Stop{}});
@@ -151,6 +172,9 @@ Task draft(const Board& board, const Submission& submission) {
     }
     check_refs(request);
     const Config& config = board.config;
+    for (const auto& model : request.layer.fallback.value_or(Strings{})) {
+        config.model(model);
+    }
     const Flock& flock = choose_flock(config, request);
     const RankedPriority ranked = choose_priority(config, flock, request);
     task.flock = flock.name;
@@ -228,12 +252,8 @@ void send(Ledger& ledger, TaskId id, const std::string& text) {
     ledger.save(std::move(task));
 }
 
-void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout) {
-    Task task = ledger.task(id);
-    require_retryable(task, "resumed");
-    if (timeout) {
-        task.request.layer.timeout = timeout;
-    }
+void add_continuation(Ledger& ledger, Task& task) {
+    const TaskId id = task.id;
     // An agent that never got the prompt, and a command, get it again. Follow-ups come after.
     Store& store = ledger.store();
     const int next = task.round.number + 1;
@@ -246,13 +266,31 @@ void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout) {
         store.set_prompt(id, round, std::exchange(prompt, std::move(follow_up)));
     }
     add_round(ledger, task, prompt);
+}
+
+void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Limits& limits) {
+    Task task = ledger.task(id);
+    if (timeout) {
+        task.request.layer.timeout = timeout;
+    }
+    renew(task, limits);
+    if (task.state == State::waiting) {
+        ledger.set_hold(account_of(*task.setup, task.machine.value()), std::nullopt);
+        return ledger.save(std::move(task));
+    }
+    require_retryable(task, "resumed");
+    if (const auto why = task.overspent(forecast(ledger.board(), task).setup->limits)) {
+        throw Error("budget_reached", "{}", *why);
+    }
+    add_continuation(ledger, task);
     reopen(ledger, std::move(task));
 }
 
-void answer(Ledger& ledger, TaskId id, const std::optional<std::string>& request, bool allow,
-            const std::string& reason, const std::string& by) {
+void answer(Ledger& ledger, TaskId id, order::Answer answer, const std::string& by) {
     Task task = ledger.task(id);
-    const Approval given = lifecycle::answer(task, request, allow, clip(reason, kMaxSummaryChars));
+    const bool allow = answer.allow;
+    answer.reason = clip(answer.reason, kMaxSummaryChars);
+    const Approval given = lifecycle::answer(task, std::move(answer));
     audit::answer(ledger, task, given, by);
     ledger.send(task.machine.value(), frame::Tell{task.round.launch, given.answer.value()});
     ledger.record(allow ? "task.approved" : "task.refused", task, {});
@@ -262,7 +300,8 @@ void answer(Ledger& ledger, TaskId id, const std::optional<std::string>& request
 void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summary,
                const std::string& source) {
     Task task = ledger.task(id);
-    if (task.awaits_machine() || (task.finished() && !summary && task.state != State::done)) {
+    if ((task.awaits_machine() && task.state != State::waiting) ||
+        (task.finished() && !summary && task.state != State::done)) {
         throw wrong_state("task_not_live", task, "so it cannot be marked done; close it instead");
     }
     if (summary) {

@@ -32,11 +32,13 @@ TaskId retry(Ledger& ledger, TaskId id, const std::string& by);
 /// A new round, once the current one is over; but a command gets it as input.
 void send(Ledger& ledger, TaskId id, const std::string& text);
 
-void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout);
+/// Each of the `limits` that is given counts from now. A `waiting` task is tried at once.
+void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Limits& limits = {});
+/// Stores the prompt of a next round that takes up an interrupted one.
+void add_continuation(Ledger& ledger, Task& task);
 
-/// `request` is the one to answer; without it, the oldest.
-void answer(Ledger& ledger, TaskId id, const std::optional<std::string>& request, bool allow,
-            const std::string& reason, const std::string& by);
+/// Answers the request that it names; else the oldest.
+void answer(Ledger& ledger, TaskId id, order::Answer answer, const std::string& by);
 
 /// Marks a task done and stops it; of a finished one, replaces the summary.
 void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summary,

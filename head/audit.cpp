@@ -73,6 +73,13 @@ void answer(Ledger& ledger, const Task& task, const Approval& approval, const st
     add(ledger, task, approval.answer->allow ? "approved" : "refused", details, ledger.now());
 }
 
+void referral(Ledger& ledger, const Task& task, const event::Asked& asked, const std::string& by,
+              const std::string& reason) {
+    Json details = details_of(asked);
+    details.update({{"by", by}, {"reason", reason}});
+    add(ledger, task, "referred", details, ledger.now());
+}
+
 void action(Ledger& ledger, const Task& task, const char* kind, const std::string& by) {
     add(ledger, task, kind, {{"by", by}}, ledger.now());
 }

@@ -9,6 +9,9 @@ namespace pastor::audit {
 void report(Ledger& ledger, const Task& task, const RoundEvent& event);
 
 void answer(Ledger& ledger, const Task& task, const Approval& approval, const std::string& by);
+/// The approver leaves a request to a person.
+void referral(Ledger& ledger, const Task& task, const event::Asked& asked, const std::string& by,
+              const std::string& reason);
 
 /// Something else that a person did to a task, such as "resumed".
 void action(Ledger& ledger, const Task& task, const char* kind, const std::string& by);

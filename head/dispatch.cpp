@@ -17,14 +17,14 @@ void start(Ledger& ledger, Task& task, const verdict::Place& place) {
                 frame::Start{std::move(plan), ledger.store().prompt(task.id, task.round.number)});
 }
 
-std::optional<std::string> note_of(const verdict::Wait& wait) {
-    return wait.never ? std::optional(wait.why) : std::nullopt;
+std::optional<std::string> note_of(const Task& task, const verdict::Wait& wait) {
+    return wait.never || task.state == State::waiting ? std::optional(wait.why) : std::nullopt;
 }
 
 void carry_out(Ledger& ledger, const Routed& routed) {
     const Task& before = ledger.board().live.at(routed.task);
     const auto* waiting = std::get_if<verdict::Wait>(&routed.verdict);
-    if (waiting != nullptr && before.state == State::queued && before.error == note_of(*waiting)) {
+    if (waiting != nullptr && !before.block && before.error == note_of(before, *waiting)) {
         return;
     }
     Task task = before;
@@ -32,8 +32,10 @@ void carry_out(Ledger& ledger, const Routed& routed) {
         Overloaded{
             [&](const verdict::Place& place) { start(ledger, task, place); },
             [&](const verdict::Wait& wait) {
-                lifecycle::release_hold(task);
-                task.error = note_of(wait);
+                if (task.block) {
+                    lifecycle::release_hold(task);
+                }
+                task.error = note_of(task, wait);
             },
             [&](const verdict::NeedTrust& need) { lifecycle::hold_for_trust(task, need.machines); },
             [&](const verdict::Refuse& refuse) {

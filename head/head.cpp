@@ -4,6 +4,7 @@
 
 #include "head/dispatch.hpp"
 #include "head/logs.hpp"
+#include "head/planning.hpp"
 #include "head/reports.hpp"
 
 namespace pastor {
@@ -25,6 +26,9 @@ Head::Head(Loop& loop, Places places, const RunnerImage* runner)
         throw Error("agent_refused", "inside {}, pastor cannot start the head", task_name(*task));
     }
     reload_config();
+    if (online()) {
+        approver_.wake();
+    }
 }
 
 void Head::admit(Fd socket) {
@@ -63,6 +67,15 @@ void Head::turn(const std::function<void()>& work) {
     append_events(places_.events(), effects.events);
     if (effects.audited) {
         wake_forwarders();
+    }
+    if (effects.asked) {
+        approver_.wake();
+    }
+    if (effects.keys_changed) {
+        upstream_.keys.forget_all();
+    }
+    if (const auto next = ledger_.next_release(); std::exchange(release_at_, next) != next) {
+        release_.set(next);
     }
     for (auto& client : clients_) {
         client.pump();
@@ -133,6 +146,7 @@ void Head::match_links_to_config() {
         const Machine* machine = config.find_machine(name);
         if (machine != nullptr ? machine->address != links_.at(name).address()
                                : !loads.contains(name)) {
+            gateway_.drop(name);
             links_.erase(name);
             ledger_.machine(name).channel = Channel::lost;
         }
@@ -149,24 +163,35 @@ void Head::match_links_to_config() {
     }
 }
 
-void Head::add_link(const Machine& machine) {
-    const std::string name = machine.name;
-    const auto heard = [this, name](const std::vector<MachineFrame>& frames) {
-        const bool greeting = std::holds_alternative<frame::Hello>(frames.front());
+void Head::hear(const std::string& machine, const std::vector<MachineFrame>& frames) {
+    const bool greeting = std::holds_alternative<frame::Hello>(frames.front());
+    // Streams take no turn, and so wait for no disk.
+    if (!std::all_of(frames.begin(), frames.end(), Gateway::takes) ||
+        ledger_.board().state_of(machine).channel != Channel::connected) {
         turn([&] {
             if (greeting) {
-                ledger_.machine(name).carrier = links_.at(name).carrier();
+                ledger_.machine(machine).carrier = links_.at(machine).carrier();
             }
             for (const auto& frame : frames) {
-                on_frame(ledger_, name, frame);
+                on_frame(ledger_, machine, frame);
                 if (const auto* question = std::get_if<frame::Question>(&frame)) {
-                    answer_question(ledger_, config_, jobs_, name, *question);
+                    answer_question(ledger_, config_, jobs_, machine, *question);
                 }
             }
         });
-        if (greeting) {
-            log_line(name + " is connected");
-        }
+    }
+    for (const auto& frame : frames) {
+        gateway_.hear(machine, frame);
+    }
+    if (greeting) {
+        log_line(machine + " is connected");
+    }
+}
+
+void Head::add_link(const Machine& machine) {
+    const std::string name = machine.name;
+    const auto heard = [this, name](const std::vector<MachineFrame>& frames) {
+        hear(name, frames);
     };
     const auto down = [this, name](const std::exception& why) {
         link_down(name, code_of(why) == "unsupported" ? Channel::unsupported : Channel::lost,
@@ -178,10 +203,12 @@ void Head::add_link(const Machine& machine) {
     links_.try_emplace(
         name, loop_, machine.address, *runner_,
         Bootstrap::Target{local ? places_.local_runner() : fs::path(), id_ + "." + name},
-        ledger_.config().request_timeout, MachineLink::Handlers{heard, down});
+        ledger_.config().request_timeout,
+        MachineLink::Handlers{heard, down, [this] { return secret_variables(ledger_.config()); }});
 }
 
 void Head::link_down(const std::string& machine, Channel channel, const std::string& why) {
+    gateway_.drop(machine);
     if (ledger_.board().state_of(machine).error != why) {
         log_line(fmt::format("{} is not connected: {}", machine, why));
     }

@@ -3,8 +3,11 @@
 #include <list>
 
 #include "core/base/places.hpp"
+#include "head/alarm.hpp"
 #include "head/audit_forwarder.hpp"
 #include "head/client.hpp"
+#include "head/gateway/approver.hpp"
+#include "head/gateway/gateway.hpp"
 #include "head/machine_link.hpp"
 
 namespace pastor {
@@ -33,6 +36,7 @@ private:
     void wake_forwarders();
     void match_links_to_config();
     void add_link(const Machine& machine);
+    void hear(const std::string& machine, const std::vector<MachineFrame>& frames);
     void link_down(const std::string& machine, Channel channel, const std::string& why);
 
     Loop& loop_;
@@ -47,6 +51,13 @@ private:
     AuditForwarder to_url_{jobs_.shop(), "url"};
     std::map<std::string, MachineLink> links_;
     std::list<Client> clients_;
+    Upstream upstream_{loop_, ledger_, [this](const Callback& work) { turn(work); }};
+    Gateway gateway_{upstream_, [this](const std::string& machine, const HeadFrame& frame) {
+                         links_.at(machine).send(frame);
+                     }};
+    Approver approver_{upstream_};
+    Alarm release_{loop_, [this] { background_turn([] {}); }};
+    std::optional<Time> release_at_;
 };
 
 }  // namespace pastor

@@ -25,8 +25,32 @@ void Ledger::load() {
     for (const auto& [name, reason] : store_.cordons()) {
         board_.machines[name].cordon = reason;
     }
-    need_to_route_ = true;
+    board_.accounts.holds =
+        parse_json(store_.meta("holds").value_or("{}")).get<std::map<std::string, Hold>>();
+    load_spending();
     memory_changed_ = false;
+}
+
+void Ledger::load_spending() {
+    Accounts& accounts = board_.accounts;
+    accounts = {std::move(accounts.holds), local_date(now_), {}, {}};
+    tomorrow_ = next_local_midnight(now_);
+    for (const SpendingRow& sum :
+         store_.spending({SpendingKey::flock, SpendingKey::provider}, accounts.today)) {
+        accounts.of_flock[sum.keys[0]] += sum.usage.dollars();
+        accounts.of_provider[sum.keys[1]] += sum.usage.dollars();
+    }
+    need_to_route_ = true;
+}
+
+void Ledger::catch_up_with_clock() {
+    if (now_ >= tomorrow_) {
+        load_spending();
+    }
+    if (std::erase_if(board_.accounts.holds,
+                      [&](const auto& entry) { return entry.second.until <= now_; }) > 0) {
+        need_to_route_ = true;
+    }
 }
 
 Effects Ledger::turn(Time now, const std::function<void()>& work) {
@@ -35,6 +59,7 @@ Effects Ledger::turn(Time now, const std::function<void()>& work) {
     if (memory_changed_) {
         load();  // The reload after a failed turn failed too.
     }
+    catch_up_with_clock();
     try {
         store_.begin();
         work();
@@ -116,6 +141,29 @@ bool Ledger::set_trust(const std::string& machine, const std::string& repo, bool
     }
     board_.trusted.erase({machine, repo});
     return store_.remove_trust(machine, repo);
+}
+
+void Ledger::set_hold(const std::string& account, const std::optional<Hold>& hold) {
+    memory_changed_ = need_to_route_ = true;
+    note_key_change();
+    auto& holds = board_.accounts.holds;
+    hold ? void(holds[account] = *hold) : void(holds.erase(account));
+    store_.set_meta("holds", json_line(holds));
+}
+
+void Ledger::book(const Task& task, const Charge& charge) {
+    memory_changed_ = true;
+    store_.add_spending(board_.accounts.today, task, charge);
+    board_.accounts.of_flock[task.flock] += charge.usage.dollars();
+    board_.accounts.of_provider[charge.provider.value_or("")] += charge.usage.dollars();
+}
+
+std::optional<Time> Ledger::next_release() const {
+    auto next = board_.accounts.of_flock.empty() ? std::nullopt : std::optional(tomorrow_);
+    for (const auto& [account, hold] : board_.accounts.holds) {
+        next = std::min(hold.until, next.value_or(hold.until));
+    }
+    return next;
 }
 
 void Ledger::send(const std::string& machine, HeadFrame frame) {

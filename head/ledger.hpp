@@ -5,6 +5,9 @@
 
 namespace pastor {
 
+/// Several times what an honest keeper can send for one round.
+constexpr std::int64_t kMaxRoundBytes = 64 << 20;
+
 /// What a committed turn leaves for the outside world.
 struct Effects {
     struct Send {
@@ -15,6 +18,10 @@ struct Effects {
     /// Records, each a line of JSON.
     Strings events;
     bool audited = false;
+    /// A request has come that a model may answer.
+    bool asked = false;
+    /// A provider's key may have changed.
+    bool keys_changed = false;
 };
 
 /// The head's state, in memory and on disk, changed one turn at a time.
@@ -48,6 +55,15 @@ public:
     /// Returns whether that changed anything.
     bool set_trust(const std::string& machine, const std::string& repo, bool trusted);
 
+    void set_hold(const std::string& account, const std::optional<Hold>& hold);
+    /// Adds to the day's spending.
+    void book(const Task& task, const Charge& charge);
+    /// When a hold or a daily budget next ends, for which a turn has to be taken.
+    std::optional<Time> next_release() const;
+
+    void note_request() { effects_.asked = true; }
+    void note_key_change() { effects_.keys_changed = true; }
+
     /// Dropped if the machine is not connected: it is told everything again when it is.
     void send(const std::string& machine, HeadFrame frame);
 
@@ -73,12 +89,15 @@ public:
 
 private:
     void load();
+    void load_spending();
+    void catch_up_with_clock();
     void add_event(std::optional<TaskId> task, Json record);
 
     Store& store_;
     JobStore job_store_{store_};
     Board board_;
     Time now_;
+    Time tomorrow_;
     Effects effects_;
     bool memory_changed_ = false;
     bool need_to_route_ = true;

@@ -1,6 +1,5 @@
 #include "head/machine_link.hpp"
 
-#include "connectors/catalogue.hpp"
 #include "core/base/error.hpp"
 
 namespace pastor {
@@ -78,7 +77,7 @@ void MachineLink::connect() {
     try {
         attempt_ = std::make_unique<Attempt>(loop_, runner_, target_);
         Attempt& attempt = *attempt_;
-        Wire wire = dial(address_, std::min(patience_, kLongestConnect), built_in_secrets());
+        Wire wire = dial(address_, std::min(patience_, kLongestConnect), handlers_.withheld());
         attempt.carrier = wire.carrier;
         attempt.error_stream.emplace(
             loop_, std::move(wire.errors), Stream::Handlers{[&attempt](std::string_view bytes) {
@@ -109,7 +108,7 @@ void MachineLink::hear(std::string_view bytes) {
             if (attempt.bootstrap.done()) {
                 frames.push_back(decode_machine_frame(*line));
             } else {
-                attempt.to_machine->write(attempt.bootstrap.on_line(*line));
+                attempt.to_machine->hand_over(attempt.bootstrap.on_line(*line));
             }
         }
         if (frames.empty()) {

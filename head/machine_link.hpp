@@ -16,6 +16,8 @@ public:
         /// All that one read brought. If this throws, the link is dropped and made again.
         std::function<void(const std::vector<MachineFrame>&)> frames;
         std::function<void(const std::exception& why)> down;
+        /// The head's variables that a link must not inherit.
+        std::function<Strings()> withheld;
     };
 
     MachineLink(Loop& loop, Address address, const RunnerImage& runner, Bootstrap::Target target,

@@ -1,24 +1,90 @@
 #include "head/planning.hpp"
 
+#include "connectors/catalogue.hpp"
+#include "core/base/error.hpp"
+#include "core/base/process.hpp"
 #include "profiles/adapter.hpp"
 
 namespace pastor {
 
-BuiltIns built_ins() { return {built_in_profiles(), agent_kinds()}; }
+namespace {
+
+/// Throws if nothing could hold the setup to its limits, or give its agent that provider.
+void vet_spending(const Setup& setup, const Traits& traits) {
+    if (setup.api && !contains(traits.apis, *setup.api)) {
+        throw Error("provider_unsupported", "agent {} cannot use provider {}, whose api is {}; {}",
+                    setup.agent, setup.provider.value(), name_of(*setup.api),
+                    traits.apis.empty()
+                        ? "it works only with its own login"
+                        : "it needs one with api = \"" + name_of(traits.apis[0]) + "\"");
+    }
+    if (setup.provider || !traits.converses || traits.counts_usage) {
+        return;
+    }
+    StringMap limits{{"daily_budget", setup.has_daily_budget ? "its flock" : ""}};
+    for (const char* key : {"budget", "max_tokens", "max_turns"}) {
+        limits[key] = variable(setup.from, key);
+    }
+    for (const auto& [key, from] : limits) {
+        if (!from.empty()) {
+            throw Error("budget_unenforceable",
+                        "agent {} cannot be held to {} (from {}): pastor does not learn in time "
+                        "what it uses; {}",
+                        setup.agent, key, from,
+                        traits.apis.empty() ? "use another agent, or remove that limit"
+                                            : "give it a provider, or remove that limit");
+        }
+    }
+}
+
+void plan_spending(const Board& board, const Task& task, Plan& plan) {
+    const Setup& setup = *task.setup;
+    plan.api = setup.api;
+    if (setup.provider) {
+        plan.token = task.round.token;
+    } else if (adapter_for(setup.kind).converses()) {
+        plan.prices = board.config.prices;
+        plan.used_before = task.usage.value_or(Usage{});
+        plan.allowance = setup.limits.less(task.counted());
+        // So that it stops even while the head cannot tell it to.
+        if (const auto daily = board.accounts.daily(board.config, task.flock, std::nullopt)) {
+            plan.allowance.budget =
+                std::min(daily->left, plan.allowance.budget.value_or(daily->left));
+        }
+    }
+}
+
+}  // namespace
+
+BuiltIns built_ins() { return {built_in_tables(), agent_kinds()}; }
+
+bool uses_a_model(const Setup& setup) {
+    return setup.provider || adapter_for(setup.kind).converses();
+}
+
+Strings secret_variables(const Config& config) {
+    Strings names = built_in_secrets();
+    for (const auto& [name, provider] : config.providers) {
+        names.push_back(provider.key_env.value_or(""));
+    }
+    return names;
+}
 
 AgentRules agent_rules() {
     return {[](Setup& setup) {
                 const Adapter& adapter = adapter_for(setup.kind);
                 adapter.vet(setup);
-                // Nobody asks a plain command for a summary, so none is required unless by name.
+                vet_spending(setup, adapter.traits);
+                // Nobody asks a command for a summary, so none is required unless by name.
                 if (const auto& from = setup.from["summary"];
-                    !adapter.converses() && from != "task" && !from.starts_with("job ")) {
+                    !adapter.traits.resumes && from != "task" && !from.starts_with("job ")) {
                     setup.summary = SummaryPolicy::off;
                 }
             },
             [](const Setup& setup) {
                 return adapter_for(setup.kind).converses() && !setup.containment.enclosed();
-            }};
+            },
+            uses_a_model};
 }
 
 bool reads_fleet(const Config& config, const Task& task) {
@@ -46,6 +112,9 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
     plan.oversight = setup.oversight;
     plan.guarded = setup.guarded();
     plan.pass_env = setup.pass_env;
+    plan.writable = setup.writable;
+    plan.silent_after = adapter_for(setup.kind).converses() ? setup.silent_after : Seconds(0);
+    plan_spending(board, task, plan);
     plan.head_folders = plan.guarded ? board.head_folders : StringMap{};
     plan.age = task.started_at ? seconds_between(*task.started_at, now) + Seconds(1) : Seconds(0);
     if (setup.mode == Mode::read_only) {

@@ -9,6 +9,10 @@ namespace pastor {
 BuiltIns built_ins();
 
 AgentRules agent_rules();
+bool uses_a_model(const Setup& setup);
+
+/// The head's variables that hold a connector's or a provider's key.
+Strings secret_variables(const Config& config);
 
 /// The plan for the task's current round, from its setup.
 Plan plan_for(const Board& board, const Task& task, Time now);

@@ -2,14 +2,14 @@
 
 #include "core/base/overloaded.hpp"
 #include "core/tasks/lifecycle.hpp"
+#include "head/accounts.hpp"
+#include "head/actions.hpp"
 #include "head/audit.hpp"
 #include "head/workspaces.hpp"
 
 namespace pastor {
 namespace {
 
-/// Several times what an honest keeper can send for one round.
-constexpr std::int64_t kMaxRoundBytes = 64 << 20;
 /// What an event costs beyond its text: it may add a whole row to the event log.
 constexpr std::int64_t kOutputCost = 100;
 constexpr std::int64_t kEventCost = 4096;
@@ -36,6 +36,7 @@ std::int64_t cost_of(const RoundEvent& event) {
                        std::ssize(join(asked.notes, " "));
             },
             [](const event::Started&) { return kStartCost; },
+            [](const event::Spent&) { return 4 * kOutputCost; },
             [](const event::Patch& patch) { return kOutputCost + std::ssize(patch.text); },
             [](const auto&) { return kEventCost; }},
         event);
@@ -50,7 +51,7 @@ std::optional<Task> task_of(const Ledger& ledger, const std::string& launch) {
                : std::nullopt;
 }
 
-void end_round(Ledger& ledger, Task task, const event::Ended& ended) {
+void end_round(Ledger& ledger, Task task, event::Ended ended) {
     Store& store = ledger.store();
     ledger.send(task.machine.value(), frame::Release{task.round.launch});
     if (const std::string tail = store.tail(task.id); !tail.empty()) {
@@ -58,6 +59,11 @@ void end_round(Ledger& ledger, Task task, const event::Ended& ended) {
     }
     ledger.gauges.erase(task.id);
     audit::report(ledger, task, ended);
+    if (accounts::judge_end(ledger, task, ended)) {
+        actions::add_continuation(ledger, task);
+        lifecycle::park(task, ended.reason, ledger.now());
+        return ledger.save(std::move(task));
+    }
     lifecycle::apply(task, ended, ledger.now());
     if (!task.awaits_machine() && !task.has_summary_for_round()) {
         task.summary = summary_from_pane(task.round.number, store.last_output(task.id, 200).text,
@@ -82,6 +88,26 @@ void store_text(Store& store, TaskId id, const RoundEvent& event) {
         event);
 }
 
+void act_on(Ledger& ledger, Task& task, const RoundEvent& event) {
+    const auto spent = [&](const event::Spent& more) {
+        // Of an agent with a provider, only the gateway's word counts.
+        if (!task.setup->provider) {
+            Usage usage = more.usage.within_reason();
+            usage.unpriced_tokens += std::clamp<std::int64_t>(
+                more.usage.unpriced_tokens, -task.usage.value_or(Usage{}).unpriced_tokens, 0);
+            accounts::charge(ledger, task, {{}, clip(more.model, 200), usage});
+        }
+    };
+    const auto silence = [&](const event::Silence& noticed) {
+        if (noticed.begins) {
+            ledger.record("task.silent", task, {});
+        }
+    };
+    std::visit(Overloaded{spent, silence, [&](const event::Asked&) { ledger.note_request(); },
+                          [](const auto&) {}},
+               event);
+}
+
 /// A round that this head has queued, and that a newer copy of its database already started.
 bool adopt(Ledger& ledger, const frame::Hello& hello, const std::string& machine, Task task) {
     const Flock* flock = ledger.config().find_flock(task.flock);
@@ -97,7 +123,7 @@ void follow_again(Ledger& ledger, const Task& task) {
     const std::string& machine = task.machine.value();
     const std::string& launch = task.round.launch;
     ledger.send(machine, frame::Follow{launch, task.round.seq});
-    if (task.stopping()) {
+    if (task.stopping() || task.round.halt) {
         return ledger.send(machine, frame::Tell{launch, order::Stop{}});
     }
     for (const auto& approval : task.round.approvals) {
@@ -125,8 +151,10 @@ void on_hello(Ledger& ledger, const std::string& machine, const frame::Hello& he
     for (const auto& launch : hello.claims) {
         const auto queued = task_of(ledger, launch);
         if (auto found = task_placed_on(ledger, machine, launch)) {
-            if (found->error && !found->block && !found->finished()) {
-                found->error.reset();  // Its machine leads here again.
+            const bool leads_here_again = found->error && !found->block && !found->finished();
+            found->error = leads_here_again ? std::nullopt : found->error;
+            found->round.cut_off = found->setup->provider.has_value();
+            if (leads_here_again || found->round.cut_off) {
                 ledger.save(std::move(*found));
             }
         } else if (!queued || !adopt(ledger, hello, machine, *queued)) {
@@ -162,6 +190,7 @@ void on_report(Ledger& ledger, const std::string& machine, const frame::Report& 
         audit::report(ledger, *task, report.event);
         lifecycle::apply(*task, report.event, ledger.now());
         store_text(ledger.store(), task->id, report.event);
+        act_on(ledger, *task, report.event);
     } else if (!task->finished()) {
         lifecycle::finish(*task, State::failed, "its machine sent more than a round may hold",
                           ledger.now());
@@ -226,7 +255,7 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
                     ledger.gauges[task->id] = reading.gauge;
                 }
             },
-            [](const frame::Pong&) {},
+            [](const auto&) {},  // A pong, and the gateway's streams.
         },
         frame);
 }

@@ -1,10 +1,14 @@
 #include "head/views.hpp"
 
+#include <cstring>
+
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
 #include "core/config/values.hpp"
+#include "head/planning.hpp"
 #include "profiles/commands/enforcement.hpp"
 #include "profiles/containment.hpp"
+#include "profiles/spending.hpp"
 
 namespace pastor {
 namespace {
@@ -65,6 +69,32 @@ const char* guard_view(const Task& task) {
     return task.round.walls->no_guard ? "unavailable" : "on";
 }
 
+bool is_older(const std::string& version, const std::string& than) {
+    return ::strverscmp(version.c_str(), than.c_str()) < 0;
+}
+
+Strings warnings_of(const Task& task) {
+    Strings warnings = task.round.warnings;
+    const std::string& kind = task.setup->kind;
+    const char* tested = adapter_for(kind).traits.tested_version;
+    if (const auto& version = task.round.agent_version;
+        tested != nullptr && version && is_older(*version, tested)) {
+        warnings.push_back(
+            fmt::format("{} {} is older than {}, which pastor is tested with; upgrade it", kind,
+                        *version, tested));
+    }
+    if (tested == nullptr && adapter_for(kind).traits.resumes) {
+        warnings.push_back(fmt::format("pastor has not been tested with the real {}", kind));
+    }
+    if (task.usage && task.usage->unpriced_tokens > 0) {
+        warnings.push_back(
+            fmt::format("its model has no known price, so {} tokens count as a dollar of its "
+                        "budget; add the price under [prices]",
+                        kUnpricedTokensPerDollar));
+    }
+    return warnings;
+}
+
 /// Where the head's word on a task is not the whole truth, because its machine is out of reach.
 std::optional<std::string> caveat_of(const Board& board, const Task& task) {
     if (task.stopping()) {
@@ -72,6 +102,9 @@ std::optional<std::string> caveat_of(const Board& board, const Task& task) {
     }
     if (task.round.placed && board.state_of(task.machine.value()).channel >= Channel::lost) {
         return fmt::format("{} is not connected; this is the last that was heard", *task.machine);
+    }
+    if (task.round.silent_since) {
+        return "silent since " + format_time(*task.round.silent_since);
     }
     return std::nullopt;
 }
@@ -152,7 +185,9 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"profile", task.setup->profile},
         {"mode", task.setup->mode},
         {"isolation", task.setup->containment.level},
-        {"fallback", Json::array()},
+        {"fallback", task.setup->fallback},
+        {"provider", task.setup->provider},
+        {"silent_since", time_view(task.round.silent_since)},
         {"title", task.title},
         {"description", task.description.value_or(task.title)},
         {"description_from",
@@ -183,7 +218,7 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         view["summary"] = summary_view(*task.summary);
     }
     for (const auto& approval : task.round.approvals) {
-        if (!approval.answer && !view.contains("approval")) {
+        if (!approval.answer && !approval.with_model && !view.contains("approval")) {
             view["approval"] = approval_view(approval.asked);
         }
     }
@@ -218,7 +253,7 @@ Json setup_view(const Task& task, const Plan& plan) {
     Json enforcement = Json::array();
     const Setup& setup = *task.setup;
     auto all_held = adapter_for(setup.kind).enforcement(setup, task.round.walls);
-    for (const auto more : {containment_enforcement, common_enforcement}) {
+    for (const auto more : {containment_enforcement, spending_enforcement, common_enforcement}) {
         for (Enforcement& held : more(setup, task.round.walls)) {
             all_held.push_back(std::move(held));
         }
@@ -230,7 +265,11 @@ Json setup_view(const Task& task, const Plan& plan) {
     return {{"kind", task.setup->kind},
             {"origins", origins},
             {"rules", task.setup->lists},
-            {"risky_list", setup.guarded() && setup.mode != Mode::full},
+            {"risky_list", setup.guarded() && setup.oversight.has_risky_list(setup.mode)},
+            {"limits", uses_a_model(setup) ? Json(setup.limits) : Json()},
+            {"agent_version", task.round.agent_version},
+            {"warnings", warnings_of(task)},
+            {"writable", setup.writable},
             {"approvals", setup.oversight.approvals_name(setup.mode)},
             {"approval_timeout_secs", setup.oversight.patience()},
             {"guard", guard_view(task)},
@@ -307,7 +346,10 @@ Json flock_view(const Board& board, const Flock& flock) {
             {"guard", flock.layer.guard},
             {"pass_env", flock.layer.pass_env},
             {"isolation", flock.layer.isolation},
-            {"no_touch", flock.layer.no_touch}};
+            {"no_touch", flock.layer.no_touch},
+            {"allowed_agents", flock.layer.allowed_agents},
+            {"budget", flock.layer.limits.budget},
+            {"daily_budget", flock.daily_budget}};
 }
 
 Json profile_view(const std::string& name, const Profile& profile) {

@@ -4,8 +4,13 @@
 
 #include "core/base/error.hpp"
 #include "core/config/values.hpp"
-#include "profiles/built_in_toml.hpp"
 #include "profiles/claude/claude.hpp"
+#include "profiles/codex/codex.hpp"
+#include "profiles/cursor/cursor.hpp"
+#include "profiles/declared/declared.hpp"
+#include "profiles/embedded.hpp"
+#include "profiles/gemini/gemini.hpp"
+#include "profiles/opencode/opencode.hpp"
 #include "profiles/probe/probe.hpp"
 #include "profiles/shell/shell.hpp"
 
@@ -14,9 +19,14 @@ namespace {
 
 const std::map<std::string, const Adapter*>& adapters() {
     static const ClaudeAdapter claude;
+    static const CodexAdapter codex;
+    static const CursorAdapter cursor;
+    static const GeminiAdapter gemini;
+    static const OpenCodeAdapter opencode;
     static const ShellAdapter shell;
-    static const std::map<std::string, const Adapter*> by_kind{{"claude", &claude},
-                                                               {"shell", &shell}};
+    static const std::map<std::string, const Adapter*> by_kind{
+        {"claude", &claude}, {"codex", &codex},       {"cursor", &cursor},
+        {"gemini", &gemini}, {"opencode", &opencode}, {"shell", &shell}};
     return by_kind;
 }
 
@@ -24,8 +34,12 @@ const std::map<std::string, const Adapter*>& adapters() {
 
 const Adapter& adapter_for(const std::string& kind) {
     static const ProbeAdapter probe;
+    static const DeclaredAdapter declared;
     if (kind == kProbeKind) {
         return probe;
+    }
+    if (kind == kDeclaredKind) {
+        return declared;
     }
     const auto found = adapters().find(kind);
     if (found == adapters().end()) {
@@ -42,10 +56,14 @@ bool is_withheld(const std::string& name, const std::string& value, const Plan& 
     return may_hold_secret(name, value) &&
            !contains(plan.containment.enclosed() ? plan.containment.sandbox.env : plan.pass_env,
                      name) &&
-           !adapter_for(plan.kind).is_login(name, environment);
+           !is_own_login(name, plan, environment);
 }
 
-std::string_view built_in_profiles() { return kBuiltInProfiles; }
+bool is_own_login(const std::string& name, const Plan& plan, const StringMap& environment) {
+    return !plan.api && adapter_for(plan.kind).is_login(name, environment);
+}
+
+std::string_view built_in_tables() { return kBuiltInTables; }
 
 int exit_code_of(int wait_status) {
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);

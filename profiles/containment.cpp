@@ -25,14 +25,14 @@ std::vector<Enforcement> containment_enforcement(const Setup& setup,
     }
     const std::string engine =
         containment.level == Isolation::sandbox ? "bubblewrap" : "a container";
-    const bool is_agent = adapter_for(setup.kind).converses();
+    const bool has_login = adapter_for(setup.kind).traits.resumes && !setup.provider;
     held.push_back({"files, processes and variables", engine, {}});
-    if (is_agent) {
+    if (has_login) {
         held.push_back({"the agent's login", "showing nothing else of its folder",
                         "the task can read and use that login"});
     }
     held.push_back({"network", fmt::format("{} and the keeper's proxy", engine), {}});
-    if (is_agent || !sandbox.network.empty()) {
+    if (has_login || !sandbox.network.empty()) {
         held.back().gap = "the proxy does not look into what is sent to a host that it permits";
     }
     held.push_back(

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "profiles/commands/risky.hpp"
+
 namespace pastor {
 namespace {
 
@@ -28,6 +30,10 @@ std::string ApprovalDesk::ask(event::Asked asked, OnAnswer answered) {
     const Seconds patience = plan_.oversight.patience();
     std::string request = asked.request = fmt::format("{}.{}", plan_.round, ++asked_);
     asked.expires_at = current_time() + patience;
+    if (plan_.limits_writes() && asked.rule.find(kDeletingOutside) != std::string::npos) {
+        asked.notes.emplace_back(
+            "even if it is approved, it fails unless the flock's `writable` covers that");
+    }
     for (auto& note : asked.notes) {
         note = clip(note, kMaxNoteChars);
     }
@@ -47,7 +53,9 @@ std::string ApprovalDesk::ask(event::Asked asked, OnAnswer answered) {
 void ApprovalDesk::answer(const order::Answer& answer) {
     settle(answer.request, How::answered,
            {answer.allow,
-            "the user refused it" + (answer.reason.empty() ? "" : ": " + answer.reason)});
+            fmt::format("the {} refused it{}", answer.by_model ? "approver" : "user",
+                        answer.reason.empty() ? "" : ": " + answer.reason),
+            answer.by_model});
 }
 
 void ApprovalDesk::withdraw(const std::string& request) { settle(request, How::withdrawn, {}); }

@@ -40,14 +40,14 @@ void Enclosure::start_stage(const Layout& layout, const Plant& plant) {
 }
 
 void Enclosure::raise(bool on_head_machine, const Plant& plant) {
-    Layout layout = lay_out(plan_, site_, on_head_machine);
+    Layout layout = lay_out(plan_, site_, agent_.needs, on_head_machine);
     const auto blind =
         sandboxed_ != nullptr && plan_.guarded ? sandboxed_->blind_to_commands() : std::nullopt;
     layout.guarded = plan_.guarded && !blind;
     layout.inside = sandboxed_ != nullptr ? std::optional(sandboxed_->inside()) : std::nullopt;
     start_stage(layout, plant);
     if (plan_.guarded) {  // While the walls go up.
-        judge_.emplace(plan_.lists, plan_.mode);
+        judge_.emplace(plan_.lists, plan_.oversight.has_risky_list(plan_.mode));
         lookout_.emplace(plan_, site_);
     }
     if (sandboxed_ != nullptr) {
@@ -72,10 +72,12 @@ void Enclosure::require_enough() const {
     if (walls.no_mounts && !plan_.containment.no_touch.empty()) {
         throw Error("lacking", "no_touch cannot be held there: {}", *walls.no_mounts);
     }
-    if (!required && adapter_for(plan_.kind).converses()) {
+    if (!required && adapter_for(plan_.kind).traits.holds_rules_itself) {
         return;  // The agent's own enforcement stands, and `describe` says so.
     }
-    const std::string why = required ? "guard = \"required\"" : "a script has no other enforcement";
+    const std::string why = required ? "guard = \"required\""
+                                     : fmt::format("{} has no other enforcement",
+                                                   plan_.kind == "shell" ? "a script" : plan_.kind);
     if (walls.no_guard) {
         throw Error("lacking", "the guard cannot run there, and {}: {}", why, *walls.no_guard);
     }

@@ -36,6 +36,9 @@ struct RoundFolder {
     void remove_temp() const;
 };
 
+/// Where the link takes connections for the gateway.
+inline fs::path streams_socket(const fs::path& claims) { return claims / "streams.sock"; }
+
 /// What a machine holds for one head. Only the link that has its lock may use it.
 class Claims {
 public:

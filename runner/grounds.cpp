@@ -1,6 +1,8 @@
 #include "runner/grounds.hpp"
 
 #include "core/base/error.hpp"
+#include "core/base/process.hpp"
+#include "core/base/sockets.hpp"
 #include "profiles/probe/probe.hpp"
 #include "runner/workspace/check_out.hpp"
 #include "runner/workspace/collect.hpp"
@@ -23,13 +25,20 @@ void Grounds::prepare(bool on_head_machine) {
     }
     auto prepared = prepare_launch(plan_, enclosed ? folder_.inside() : folder_, on_head_machine);
     if (const auto* lack = std::get_if<Lack>(&prepared)) {
-        throw Error("lacking", "{}", lack->reason);
+        throw Error(lack->is_login ? "logged_out" : "lacking", "{}", lack->reason);
     }
     launch_ = std::get<Launch>(std::move(prepared));
-    if (plan_.containment.level == Isolation::none) {
-        return;
-    }
     const auto engine = enclosed ? find_engine(plan_, launch_.login) : std::nullopt;
+    if (plan_.containment.level != Isolation::none) {
+        enter_workspace();
+    }
+    settle_agent();
+    if (enclosed) {
+        sandboxed_.emplace(plan_, launch_, engine, workspace_.value());
+    }
+}
+
+void Grounds::enter_workspace() {
     workspace_ = check_out(workspace_folder_, plan_, launch_.login);
 
     Site& site = launch_.site;
@@ -41,10 +50,36 @@ void Grounds::prepare(bool on_head_machine) {
         throw Error("runtime_error", "its checkout has no folder {}", site.workdir.string());
     }
     site.environment["PWD"] = site.workdir;
-    site.instructions = plan_.ref || enclosed ? below(workspace_folder_.instructions()) : "";
-    if (enclosed) {
-        sandboxed_.emplace(plan_, launch_, engine, workspace_folder_, *workspace_);
+    site.instructions =
+        plan_.ref || plan_.containment.enclosed() ? below(workspace_folder_.instructions()) : "";
+}
+
+void Grounds::settle_agent() {
+    Site& site = launch_.site;
+    site.home = workspace_folder_.agent_home();
+    site.conversation = workspace_folder_.conversation();
+    remove_tree(site.home);
+    if (plan_.api) {
+        gateway_listener_ = plan_.containment.enclosed() ? Fd() : listen_on_loopback(0);
+        site.gateway = fmt::format("http://127.0.0.1:{}",
+                                   gateway_listener_ ? port_of(gateway_listener_) : kGatewayPort);
     }
+    const AgentNeeds& needs = launch_.needs = adapter_for(plan_.kind).settle(plan_, site);
+    for (const auto& [name, value] : needs.environment) {
+        site.environment[name] = value;
+    }
+    if (plan_.api) {  // The token is for no proxy of the machine's.
+        site.environment["no_proxy"] = site.environment["NO_PROXY"] =
+            join(split(fmt::format("127.0.0.1,{},{}", variable(site.environment, "no_proxy"),
+                                   variable(site.environment, "NO_PROXY")),
+                       ','),
+                 ",");
+    }
+    launch_.argv.insert(launch_.argv.end(), needs.arguments.begin(), needs.arguments.end());
+}
+
+Fd Grounds::take_gateway_listener() {
+    return sandboxed_ ? sandboxed_->take_gateway_listener() : std::move(gateway_listener_);
 }
 
 std::optional<Checkout> Grounds::checkout() const {
@@ -68,6 +103,7 @@ std::optional<std::string> Grounds::wind_up(Journal& journal) {
     std::optional<std::string> limit;
     try {
         limit = sandboxed_ ? sandboxed_->tear_down() : std::nullopt;
+        remove_tree(workspace_folder_.agent_home());
         if (bait_) {
             journal.show(bait_->aftermath());
             bait_.reset();

@@ -13,18 +13,22 @@ public:
     Grounds(Plan& plan, const RoundFolder& folder)
         : plan_(plan), folder_(folder), workspace_folder_(folder.claims(), plan.task) {}
 
-    /// Throws an `Error` with the code `lacking` if another machine might do.
+    /// Throws an `Error` with the code `lacking` or `logged_out` if another machine might do.
     void prepare(bool on_head_machine);
 
     Launch& launch() { return launch_; }
     Sandboxed* sandboxed() { return sandboxed_ ? &*sandboxed_ : nullptr; }
     std::optional<Checkout> checkout() const;
+    /// For an agent with a provider; in a sandbox, only once that has started.
+    Fd take_gateway_listener();
 
     /// Once every process is gone: records the changes. Returns the limit that the kernel ended the
     /// round for, if it did.
     std::optional<std::string> wind_up(Journal& journal);
 
 private:
+    void enter_workspace();
+    void settle_agent();
     void record_changes(Journal& journal) const;
 
     Plan& plan_;
@@ -32,6 +36,7 @@ private:
     WorkspaceFolder workspace_folder_;
     std::optional<Bait> bait_;
     Launch launch_;
+    Fd gateway_listener_;
     std::optional<WorkspaceRecord> workspace_;
     std::optional<Sandboxed> sandboxed_;
 };

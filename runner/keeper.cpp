@@ -7,12 +7,16 @@
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
 #include "core/base/sockets.hpp"
+#include "profiles/sessions/home.hpp"
+#include "runner/agent_version.hpp"
 #include "runner/approval_desk.hpp"
 #include "runner/enclosure.hpp"
+#include "runner/gateway_door.hpp"
 #include "runner/grounds.hpp"
 #include "runner/keeper_socket.hpp"
 #include "runner/linux.hpp"
 #include "runner/process_tree.hpp"
+#include "runner/pulse.hpp"
 #include "runner/task_requests.hpp"
 
 namespace pastor {
@@ -32,9 +36,16 @@ public:
           plan_(parse_json(read_file(folder.plan(), kMaxRequestBytes).value()).get<Plan>()),
           journal_(loop, folder, plan_.launch, [this] { socket_.notify_links(); }),
           requests_(plan_, journal_),
-          socket_(
-              loop, Fd(kKeeperSocket), plan_.launch, [this](const Order& order) { obey(order); },
-              [this](std::string_view request) { return requests_.answer(request); }),
+          socket_(loop, Fd(kKeeperSocket), plan_.launch,
+                  {[this](const Order& order) { obey(order); },
+                   [this](std::string_view request, const auto& reply) {
+                       return answer(request, reply);
+                   },
+                   [this] {
+                       if (gateway_) {
+                           gateway_->hand_over();
+                       }
+                   }}),
           termination_(loop, {SIGTERM, SIGINT, SIGHUP},
                        [this] {
                            stop({Ending::failed,
@@ -49,13 +60,19 @@ public:
         try {
             grounds_.prepare(on_head_machine);
             journal_.redact_with(site().redactor);
+            look_at_agent();
             launch(on_head_machine);
         } catch (const std::exception& failure) {
             return give_up(
-                {code_of(failure) == "lacking" ? Ending::lacking : Ending::failed, failure.what()});
+                {from_name<Ending>(code_of(failure)).value_or(Ending::failed), failure.what()});
         }
-        journal_.record(event::Started{enclosure_ ? std::optional(site().walls) : std::nullopt,
-                                       grounds_.checkout()});
+        journal_.record(started_);
+        for (const auto& warning : started_.warnings) {
+            show(fmt::format("[warning: {}]\n", printable_line(warning)));
+        }
+        if (adapter().traits.counts_usage && !plan_.api) {
+            tick();
+        }
         run_clock();
         carefully([&] {
             if (enclosure_) {
@@ -73,7 +90,11 @@ public:
 
     void write(std::string_view bytes) override { tree_->write(bytes); }
     void report(const RoundEvent& event) override { journal_.record(event); }
-    void audit(Deed deed) override { journal_.note(std::move(deed)); }
+    void audit(Deed deed) override {
+        feel_pulse();
+        journal_.note(std::move(deed));
+    }
+    void end_input() override { tree_->close_input(); }
     void withdraw(const std::string& request) override { desk_.withdraw(request); }
 
     std::string ask(event::Asked asked, OnAnswer answered) override {
@@ -83,13 +104,47 @@ public:
         });
     }
 
+    Usage spend(const std::string& model, const Usage& usage) override {
+        if (plan_.api) {
+            return {};
+        }
+        const Usage cost = priced(usage.within_reason(), plan_.prices, model);
+        used_ += cost;
+        journal_.record(event::Spent{clip(model, 200), cost});
+        return cost;
+    }
+
+    void price_the_rest(const std::string& model, double dollars) override {
+        const Usage cost{.cost_usd = dollars, .unpriced_tokens = -used_.unpriced_tokens};
+        if (used_.unpriced_tokens > 0) {
+            used_ += cost;
+            journal_.record(event::Spent{clip(model, 200), cost});
+        }
+    }
+
+    bool may_go_on() override {
+        if (plan_.allowance.reached_by(used_)) {
+            halt({Ending::spent, "it has used its allowance"});
+        }
+        return !halted_;
+    }
+
+    /// With no time to wind up, in which it could ask its model again.
+    void halt(const event::Ended& why) override {
+        if (!plan_.api && !verdict_) {
+            verdict_ = why;
+            halted_ = true;
+            tree_->end_after(Seconds(0));
+        }
+    }
+
     Ruling foresee(const Strings& words, const fs::path& cwd) override {
         return enclosure_ ? enclosure_->foresee(words, cwd) : Ruling{};
     }
 
-    void grant(std::vector<Strings> commands) override {
+    void grant(std::vector<Strings> commands, bool by_model) override {
         if (Guard* guard = enclosure_ ? enclosure_->guard() : nullptr) {
-            guard->grant(std::move(commands));
+            guard->grant(std::move(commands), by_model);
         }
     }
 
@@ -101,6 +156,7 @@ public:
 
     void dismiss() override {
         timeout_.cancel();
+        pulse_.rest();
         tree_->close_input();
         tree_->end_after(kExitGrace);
     }
@@ -113,6 +169,15 @@ public:
 
 private:
     const Site& site() { return grounds_.launch().site; }
+    const Adapter& adapter() const { return adapter_for(plan_.kind); }
+
+    void look_at_agent() {
+        started_.checkout = grounds_.checkout();
+        started_.warnings = subagent_warnings(plan_, site());
+        if (adapter().traits.tested_version != nullptr) {
+            started_.agent_version = agent_version(site(), folder_.claims());
+        }
+    }
 
     void launch(bool on_head_machine) {
         Sandboxed* sandboxed = grounds_.sandboxed();
@@ -121,26 +186,34 @@ private:
             enclosure_->raise(on_head_machine,
                               [this](const Launch& stage) { return plant_tree(stage); });
         }
-        session_ = adapter_for(plan_.kind).open(plan_, site(), *this);
+        started_.walls = enclosure_ ? std::optional(site().walls) : std::nullopt;
+        session_ = adapter().open(plan_, site(), *this);
+        if (plan_.api) {
+            gateway_.emplace(loop_, grounds_.take_gateway_listener(), folder_);
+        }
         if (sandboxed != nullptr) {
             socket_.listen_inside(loop_, listen_at(folder_.inside().socket()));
             sandboxed->serve(loop_, *this, *session_,
                              {[this](const Gauge& gauge) {
                                   socket_.tell_head(frame::Reading{plan_.launch, gauge});
                               },
-                              [this](const std::string& limit) { abort(limit); }});
+                              [this](const std::string& limit) { abort(limit); }},
+                             [this](Fd connection) { gateway_->admit(std::move(connection)); });
         }
         enclosure_ ? enclosure_->post_guard(*this, *session_) : void(plant_tree(grounds_.launch()));
     }
 
     pid_t plant_tree(const Launch& launch) {
+        const auto to_session = [this](void (Session::*hear)(std::string_view)) {
+            return [this, hear](std::string_view bytes) {
+                feel_pulse();
+                session_ ? carefully([&] { (*session_.*hear)(bytes); }) : show(bytes);
+            };
+        };
         tree_.emplace(
-            loop_, launch, !adapter_for(plan_.kind).converses(),
+            loop_, launch, !adapter().converses(),
             ProcessTree::Handlers{
-                [this](std::string_view bytes) {
-                    session_ ? carefully([&] { session_->on_output(bytes); }) : show(bytes);
-                },
-                [this](std::string_view bytes) { show(bytes); },
+                to_session(&Session::on_output), to_session(&Session::on_errors),
                 [this](int status, std::size_t survivors) { on_tree_ended(status, survivors); }});
         return tree_->program();
     }
@@ -170,16 +243,46 @@ private:
     void stop_clock() {
         time_left_ -= Clock::now() - clock_started_;
         timeout_.cancel();
+        pulse_.rest();
+    }
+
+    void feel_pulse() {
+        if (timeout_.pending()) {
+            pulse_.beat();
+        }
+    }
+
+    void tick() {
+        ticker_.set(Seconds(1), [this] {
+            carefully([&] { session_->on_tick(); });
+            tick();
+        });
     }
 
     void run_clock() {
         clock_started_ = Clock::now();
+        pulse_.beat();
         timeout_.set(time_left_, [this] {
             stop({Ending::timed_out,
                   fmt::format(
                       "it reached its timeout of {}; continue it with `pastor task resume {}`",
                       format_duration(plan_.timeout), task_name(plan_.task))});
         });
+    }
+
+    bool answer(std::string_view line, const KeeperSocket::Reply& reply) {
+        const Json request = parse_json(line);
+        if (text_at(request, "op") != "hook") {
+            const auto answer = requests_.answer(request);
+            return answer && (reply(*answer), true);
+        }
+        tree_->catch_up();
+        carefully([&] {
+            session_->on_hook(request, [reply](const Answer& answer) {
+                reply(json_line({{"allow", answer.allow}, {"why", answer.why}}));
+            });
+        });
+        return true;
     }
 
     void obey(const Order& order) {
@@ -210,7 +313,16 @@ private:
             !said.empty()) {
             verdict_.value().reason += ": " + clip(said, 400);  // Why its walls did not go up.
         }
-        end(verdict_ ? *verdict_ : session_->on_exit(wait_status));
+        if (session_) {
+            carefully([&] { session_->count_usage(); });
+        }
+        event::Ended ended = verdict_ ? *verdict_ : session_->on_exit(wait_status);
+        if (ended.how == Ending::logged_out && !plan_.api) {
+            ended.reason +=
+                fmt::format("; run `{}` on {}", adapter().login_command(site().environment),
+                            plan_.about.at("machine"));
+        }
+        end(ended);
     }
 
     void end(event::Ended ended) {
@@ -235,6 +347,12 @@ private:
     std::unique_ptr<Session> session_;
     std::optional<Enclosure> enclosure_;
     std::optional<ProcessTree> tree_;
+    std::optional<GatewayDoor> gateway_;
+    event::Started started_;
+    Usage used_;
+    bool halted_ = false;
+    Timer ticker_{loop_};
+    Pulse pulse_{loop_, journal_, plan_.silent_after};
     /// Set when the keeper, not the agent, decides how the round ends.
     std::optional<event::Ended> verdict_;
     bool aborted_ = false;

@@ -8,7 +8,7 @@
 namespace pastor {
 namespace {
 
-constexpr std::size_t kMostTaskPeers = 16;
+constexpr std::size_t kMostTaskPeers = 64;
 constexpr std::size_t kMaxQuestionBytes = 4096;
 
 enum class Origin { outside, own_task, other_task };
@@ -33,10 +33,9 @@ std::string no_head_line() {
 
 }  // namespace
 
-KeeperSocket::KeeperSocket(Loop& loop, Fd listener, std::string launch, Obey obey, Answer answer)
+KeeperSocket::KeeperSocket(Loop& loop, Fd listener, std::string launch, Handlers handlers)
     : launch_(std::move(launch)),
-      obey_(std::move(obey)),
-      answer_(std::move(answer)),
+      handlers_(std::move(handlers)),
       acceptor_(loop, std::move(listener),
                 [this, &loop](Fd socket) { admit(loop, std::move(socket), false); }) {}
 
@@ -67,11 +66,14 @@ void KeeperSocket::admit(Loop& loop, Fd socket, bool is_inside) {
         Stream::Handlers{[this, peer](std::string_view bytes) { hear(peer, bytes); },
                          [this, peer] { remove(peer); }});
     notify_links();
+    if (is_link) {
+        handlers_.linked();
+    }
 }
 
 void KeeperSocket::remove(Peers::iterator peer) {
     for (auto& other : peers_) {
-        if (peer->is_link && std::exchange(other.question, std::nullopt)) {
+        if (peer->is_link && other.asks_head && std::exchange(other.question, std::nullopt)) {
             other.stream->write(no_head_line());
         }
     }
@@ -85,10 +87,16 @@ void KeeperSocket::hear(Peers::iterator peer, std::string_view bytes) {
             if (peer->is_link) {
                 const Order order = decode_order(*line);
                 const auto* reply = std::get_if<order::Reply>(&order);
-                reply != nullptr ? pass_on(*reply) : obey_(order);
+                reply != nullptr ? pass_on(*reply) : handlers_.obey(order);
             } else if (peer->stream->unwritten() == 0 && !peer->question) {
-                const auto answer = answer_(*line);
-                answer ? peer->stream->write(*answer) : ask_head(*peer, *line);
+                peer->question = ++questions_;
+                peer->asks_head =
+                    !handlers_.answer(*line, [this, id = questions_](const std::string& reply) {
+                        pass_on({id, reply});
+                    });
+                if (peer->asks_head) {
+                    ask_head(*line);
+                }
             }
         }
     } catch (const std::exception&) {
@@ -96,13 +104,12 @@ void KeeperSocket::hear(Peers::iterator peer, std::string_view bytes) {
     }
 }
 
-void KeeperSocket::ask_head(Peer& peer, std::string_view request) {
+void KeeperSocket::ask_head(std::string_view request) {
     const auto link =
         std::find_if(peers_.rbegin(), peers_.rend(), [](const Peer& p) { return p.is_link; });
     if (link == peers_.rend() || link->stream->unwritten() > 0) {
-        return peer.stream->write(no_head_line());
+        return pass_on({questions_, no_head_line()});
     }
-    peer.question = ++questions_;
     link->stream->write(encode(MachineFrame(
         frame::Question{launch_, questions_, std::string(request.substr(0, kMaxQuestionBytes))})));
 }

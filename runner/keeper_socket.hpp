@@ -13,11 +13,15 @@ namespace pastor {
 /// anything.
 class KeeperSocket {
 public:
-    using Obey = std::function<void(const Order&)>;
-    /// From one line to one line, or to nothing for a request that only the head can answer.
-    using Answer = std::function<std::optional<std::string>(std::string_view)>;
+    using Reply = std::function<void(const std::string& line)>;
+    struct Handlers {
+        std::function<void(const Order&)> obey;
+        /// Replies to a task's request, now or later; or returns false, if only the head can.
+        std::function<bool(std::string_view request, const Reply& reply)> answer;
+        Callback linked;
+    };
 
-    KeeperSocket(Loop& loop, Fd listener, std::string launch, Obey obey, Answer answer);
+    KeeperSocket(Loop& loop, Fd listener, std::string launch, Handlers handlers);
 
     /// Also takes requests, and nothing else, at a socket that a sandbox can reach.
     void listen_inside(Loop& loop, Fd listener);
@@ -32,8 +36,9 @@ private:
     struct Peer {
         bool is_link;
         LineBuffer lines;
-        /// The question that it waits for the head to answer.
+        /// The request that it waits to have answered, and whether by the head.
         std::optional<std::int64_t> question = {};
+        bool asks_head = false;
         std::unique_ptr<Stream> stream = {};
     };
     using Peers = std::list<Peer>;
@@ -41,14 +46,14 @@ private:
     void admit(Loop& loop, Fd socket, bool is_inside);
     void hear(Peers::iterator peer, std::string_view bytes);
 
-    void ask_head(Peer& peer, std::string_view request);
+    /// As the latest question.
+    void ask_head(std::string_view request);
     void pass_on(const order::Reply& reply);
     void remove(Peers::iterator peer);
 
     std::string launch_;
     std::int64_t questions_ = 0;
-    Obey obey_;
-    Answer answer_;
+    Handlers handlers_;
     Peers peers_;
     Acceptor acceptor_;
     std::optional<Acceptor> inside_;

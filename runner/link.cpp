@@ -12,6 +12,7 @@
 #include "runner/follower.hpp"
 #include "runner/keeper.hpp"
 #include "runner/login.hpp"
+#include "runner/streams.hpp"
 
 namespace pastor {
 namespace {
@@ -55,7 +56,17 @@ public:
           // Handled on the loop, so that it cannot come between a claim and its keeper.
           termination_(loop, {SIGTERM, SIGHUP, SIGINT}, [&loop] { loop.stop(); }),
           silence_(loop),
-          to_head_(loop, Fd(STDOUT_FILENO), {.drained = [this] { relay_all(); }}),
+          streams_(loop, root,
+                   [this](const MachineFrame& frame) {
+                       send(frame);
+                       return to_head_.unwritten() < kMostUnwritten / 2;
+                   }),
+          to_head_(loop, Fd(STDOUT_FILENO),
+                   {.drained =
+                        [this] {
+                            relay_all();
+                            streams_.pause(false);
+                        }}),
           from_head_(loop, Fd(STDIN_FILENO),
                      {[this](std::string_view bytes) { hear(bytes); }, [&loop] { loop.stop(); }}) {
         send(claims_.hello());
@@ -128,6 +139,9 @@ private:
                              ended});
     }
 
+    void handle(const frame::Flow& flow) { streams_.handle(flow); }
+    void handle(const frame::Shut& shut) { streams_.handle(shut); }
+
     void handle(const frame::Ping& ping) {
         patience_ = ping.patience;
         send(frame::Pong{});
@@ -182,6 +196,7 @@ private:
     Signals termination_;
     Seconds patience_ = kFirstPatience;
     Timer silence_;
+    Streams streams_;
     LineBuffer lines_{kMaxRequestBytes};
     std::map<std::string, Follower> followers_;
     std::list<Tending> tending_;

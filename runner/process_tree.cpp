@@ -69,6 +69,12 @@ ProcessTree::ProcessTree(Loop& loop, const Launch& launch, bool on_terminal, Han
     input_ = std::make_unique<Stream>(loop, std::move(input), Stream::Handlers{});
 }
 
+void ProcessTree::catch_up() {
+    for (const auto& output : outputs_) {
+        output->read_remainder();
+    }
+}
+
 void ProcessTree::catch_up_on_terminal() {
     if (terminal_) {
         outputs_.front()->read_remainder();
@@ -120,9 +126,7 @@ void ProcessTree::finish(std::size_t survivors) {
         return;
     }
     timer_.cancel();
-    for (const auto& output : outputs_) {
-        output->read_remainder();
-    }
+    catch_up();
     handlers_.ended(wait_status_.value_or(SIGKILL), survivors);
 }
 

@@ -26,7 +26,9 @@ public:
     void write(std::string_view bytes) { input_->write(bytes); }
     void close_input() { input_->finish(); }
 
-    /// Delivers what has been printed to the terminal so far, if there is one.
+    /// Delivers what has been printed so far. Never call it from one of the handlers.
+    void catch_up();
+    /// The same, but only for a terminal.
     void catch_up_on_terminal();
 
     /// Terminates every process after `delay`, and kills those that linger. The first call counts.

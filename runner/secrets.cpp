@@ -35,6 +35,9 @@ StringMap withhold_secrets(StringMap& environment, const Plan& plan) {
             }
         }
     }
+    if (plan.api) {
+        secrets["gateway token"] = plan.token;
+    }
     environment = whole;
     std::erase_if(environment, [&](const auto& entry) {
         return !plan.env.contains(entry.first) &&

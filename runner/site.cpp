@@ -46,8 +46,12 @@ std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
     Launch launch{{folder.path, workdir, std::move(environment), Redactor(secrets)},
                   plan.argv,
                   std::move(login)};
-    if (auto reason = adapter_for(plan.kind).missing_login(*program, launch.site)) {
-        return Lack{std::move(*reason)};
+    launch.site.program = *program;
+    if (const Adapter& adapter = adapter_for(plan.kind);
+        !plan.api && adapter.lacks_login(*program, launch.site)) {
+        return Lack{fmt::format("{} is not logged in; run `{}` there", plan.kind,
+                                adapter.login_command(launch.site.environment)),
+                    true};
     }
     launch.argv[0] = *program;
     for (auto& argument : launch.argv) {

@@ -17,11 +17,13 @@ struct Launch {
     StringMap login = {};
     /// The program's descriptor 3, if it is to have one.
     int socket = -1;
+    AgentNeeds needs = {};
 };
 
 /// What the machine lacks, and how to mend that.
 struct Lack {
     std::string reason;
+    bool is_login = false;
 };
 
 /// Turns a plan into what to start on this machine, if it has the repo, the agent and its login.

@@ -10,9 +10,8 @@ constexpr int kMostSummaries = 100;
 
 }  // namespace
 
-std::optional<std::string> TaskRequests::answer(std::string_view line) {
+std::optional<std::string> TaskRequests::answer(const Json& request) {
     try {
-        const Json request = parse_json(line);
         if (plan_.read_fleet && member(request, "id") != plan_.task) {
             return std::nullopt;
         }

@@ -11,7 +11,7 @@ public:
     TaskRequests(const Plan& plan, Journal& journal) : plan_(plan), journal_(journal) {}
 
     /// Nothing for a request to pass on to the head.
-    std::optional<std::string> answer(std::string_view line);
+    std::optional<std::string> answer(const Json& request);
 
 private:
     Json handle(const Json& request);

@@ -2,6 +2,7 @@
 
 #include "cmd/cli/output.hpp"
 #include "core/base/json.hpp"
+#include "core/spending/limits.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -35,7 +36,10 @@ void add_settings(Fields& fields, const Json& task) {
         fields.add(key, text_of(task, key));
     }
     add_with_origin("agent", text_of(spec, "agent"));
+    fields.add_if_any("agent version", text_of(task, "agent_version"));
+    fields.add_if_any("provider", text_of(task, "provider"));
     add_with_origin("model", text_of(task, "model"));
+    fields.add_if_any("fallback", text_of(task, "fallback"));
     add_with_origin("profile", text_of(task, "profile"));
     fields.add_if_any("mode", text_of(task, "mode"));
     fields.add_rules("allow", member(member(task, "rules"), "allow"));
@@ -53,6 +57,7 @@ void add_settings(Fields& fields, const Json& task) {
     }
     add_with_origin("isolation", text_of(task, "isolation"));
     fields.add_if_any("no_touch", text_of(task, "no_touch"));
+    fields.add_if_any("writable", text_of(task, "writable"));
     for (const char* key : {"image", "network", "read_only", "env", "home"}) {
         fields.add_if_any(fmt::format("sandbox.{}", key), text_of(member(task, "sandbox"), key));
     }
@@ -60,6 +65,16 @@ void add_settings(Fields& fields, const Json& task) {
     fields.add_if_any("ref", text_of(spec, "ref"));
     fields.add_if_any("tags", text_of(spec, "tags"));
     add_with_origin("timeout", format_duration(spec.at("timeout_secs").get<Seconds>()));
+    if (const Json& limits = member(task, "limits"); !limits.is_null()) {
+        add_with_origin("budget", limits["budget"].is_null()
+                                      ? "none"
+                                      : format_dollars(limits["budget"].get<double>()));
+        for (const char* key : {"max_tokens", "max_turns"}) {
+            if (!limits[key].is_null()) {
+                add_with_origin(key, text_of(limits, key));
+            }
+        }
+    }
 }
 
 void add_plan(Fields& fields, const Json& task) {
@@ -89,7 +104,8 @@ void add_progress(Fields& fields, const Json& task) {
                       member(task, "retry_of").is_null() ? "" : "t-" + text_of(task, "retry_of"));
     fields.add_if_any("exit code", text_of(task, "exit_code"));
     if (const Json& usage = member(task, "usage"); !usage.is_null()) {
-        fields.add("cost", fmt::format("${:.4f}", usage.value("cost_usd", 0.0)));
+        fields.add("cost", cost_of(usage));
+        fields.add("turns", text_of(usage, "turns"));
         fields.add(
             "tokens",
             fmt::format("{} in, {} out, {} read from cache, {} written to cache",
@@ -178,6 +194,28 @@ Json task_request(const Invocation& call, const char* op, TaskId id) {
 
 std::string name_of_task(const Json& task) { return task_name(task.at("id").get<TaskId>()); }
 
+std::string cost_of(const Json& usage) {
+    const auto used = usage.get<Usage>();
+    const std::string unpriced = fmt::format("{} tokens at an unknown price", used.unpriced_tokens);
+    const std::string cost = fmt::format("${:.4f}", used.cost_usd);
+    return used.unpriced_tokens == 0 ? cost
+           : used.cost_usd == 0      ? unpriced
+                                     : fmt::format("{} and {}", cost, unpriced);
+}
+
+Json limits_of(const Invocation& call) {
+    const auto budget = call.value("--budget");
+    if (budget && !parse_dollars(*budget)) {
+        throw UsageError("--budget takes US dollars, such as 2.50");
+    }
+    if (call.count("--max-tokens") == 0U || call.count("--max-turns") == 0U) {
+        throw UsageError("--max-tokens and --max-turns must be above zero");
+    }
+    return {{"budget", budget ? parse_dollars(*budget) : std::nullopt},
+            {"max_tokens", call.count("--max-tokens")},
+            {"max_turns", call.count("--max-turns")}};
+}
+
 std::string resources_line(const Json& resources) {
     const auto size = [&](const char* key) {
         return format_size(resources.value(key, std::int64_t{0}));
@@ -231,9 +269,14 @@ void print_description(const Json& task, bool all_summaries) {
         add_own_view(fields, task);
         return fields.print();
     }
-    fields.add_if_any(member(task, "state") == "blocked" ? "note" : "error",
+    fields.add_if_any(member(task, "finished_at").is_null() && member(task, "state") != "queued"
+                          ? "note"
+                          : "error",
                       text_of(task, "error"));
     fields.add_if_any("caveat", text_of(task, "caveat"));
+    for (const Json& warning : member(task, "warnings")) {
+        fields.add("warning", text_of(warning));
+    }
     fields.add_if_any(dry_run ? "would wait" : "waiting",
                       member(task, "error").is_null() ? text_of(task, "why") : "");
     fields.add_if_any("description",

@@ -41,4 +41,10 @@ std::string resources_line(const Json& resources);
 /// All that a person needs to judge a request for approval.
 void add_request(Fields& fields, const Json& request);
 
+/// "$0.0420", with the tokens that this leaves out because their price is not known.
+std::string cost_of(const Json& usage);
+
+/// The `Limits` in --budget, --max-tokens and --max-turns.
+Json limits_of(const Invocation& call);
+
 }  // namespace pastor::cli

@@ -1,6 +1,7 @@
 #include "core/base/files.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -63,6 +64,9 @@ std::string read_some(int fd, std::size_t limit) {
 
 std::string read_all(int fd, std::size_t limit, std::string_view what) {
     std::string bytes;
+    if (struct stat facts{}; ::fstat(fd, &facts) == 0) {
+        bytes.reserve(std::min<std::size_t>(facts.st_size, limit) + 8192);
+    }
     while (const ssize_t count = read_into(fd, bytes, 8192)) {
         if (count < 0) {
             throw system_failure(fmt::format("read {}", what));

@@ -49,6 +49,13 @@ void throw_if_error(const Json& message) {
     }
 }
 
+std::int64_t count_at(const Json& json, const char* key) {
+    const Json& value = member(json, key);
+    return value.is_number_integer()
+               ? std::clamp<std::int64_t>(value.get<std::int64_t>(), 0, 1LL << 48U)
+               : 0;
+}
+
 const Json& member(const Json& json, const char* key) {
     static const Json null;
     const auto found = json.find(key);

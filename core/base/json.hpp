@@ -31,6 +31,9 @@ void throw_if_error(const Json& message);
 /// The string at `key`, or "" when `json` has none there.
 std::string text_at(const Json& json, const char* key);
 
+/// The count at `key`, small enough to add up, or 0 when `json` has none there.
+std::int64_t count_at(const Json& json, const char* key);
+
 /// The value at `key`, or null when `json` has none there.
 const Json& member(const Json& json, const char* key);
 

@@ -170,7 +170,9 @@ struct Stream::State : std::enable_shared_from_this<State> {
     /// One read for each turn of the loop, so that a flood on one stream starves no other.
     void keep_reading() {
         const auto again = [self = shared_from_this()](auto...) { self->keep_reading(); };
-        if (readable() && read()) {
+        if (paused) {
+            stalled = true;
+        } else if (readable() && read()) {
             asio::post(descriptor.get_executor(), again);
         } else if (readable()) {
             descriptor.async_wait(Descriptor::wait_read, again);
@@ -205,6 +207,9 @@ struct Stream::State : std::enable_shared_from_this<State> {
     bool waiting = false;
     bool finishing = false;
     bool at_end = false;
+    bool paused = false;
+    /// Nothing will call `keep_reading` again.
+    bool stalled = false;
 };
 
 Stream::Stream(Loop& loop, Fd fd, Handlers handlers)
@@ -229,11 +234,25 @@ void Stream::write(std::string_view bytes) {
     }
 }
 
+void Stream::hand_over(std::string bytes) {
+    if (state_->outbox.empty()) {
+        state_->outbox.swap(bytes);
+    }
+    write(bytes);
+}
+
 std::size_t Stream::unwritten() const { return state_->outbox.size() - state_->written; }
 
 void Stream::finish() {
     state_->finishing = true;
     write({});
+}
+
+void Stream::pause(bool paused) {
+    state_->paused = paused;
+    if (!paused && std::exchange(state_->stalled, false)) {
+        asio::post(state_->descriptor.get_executor(), [state = state_] { state->keep_reading(); });
+    }
 }
 
 void Stream::read_remainder() {

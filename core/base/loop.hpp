@@ -100,6 +100,8 @@ public:
 
     /// Bytes for a reader that has gone are dropped.
     void write(std::string_view bytes);
+    /// The same, with no copy if nothing else waits.
+    void hand_over(std::string bytes);
     std::size_t unwritten() const;
 
     /// Closes the descriptor once everything is written.
@@ -107,6 +109,8 @@ public:
 
     /// Delivers at once whatever can be read without waiting, within reason.
     void read_remainder();
+    /// Nothing is read while it is paused, so the other side has to wait.
+    void pause(bool paused);
 
 private:
     struct State;

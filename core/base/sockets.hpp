@@ -12,6 +12,10 @@ Fd connect_to(const fs::path& path);
 
 std::pair<Fd, Fd> make_socket_pair();
 
+/// Listens on 127.0.0.1, at any free port for 0. Its connections send small writes at once.
+Fd listen_on_loopback(int port);
+int port_of(const Fd& listener);
+
 /// A short message on a unix socket, with a descriptor if there is one.
 struct Packet {
     std::string bytes;

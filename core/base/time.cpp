@@ -19,6 +19,13 @@ constexpr std::array<Unit, 4> kUnits{
     {{'d', Seconds(86400)}, {'h', Seconds(3600)}, {'m', Seconds(60)}, {'s', Seconds(1)}}};
 constexpr Seconds kLongest = std::chrono::years(100);
 
+std::tm local_time_of(Time time) {
+    const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+    std::tm local{};
+    ::localtime_r(&seconds, &local);
+    return local;
+}
+
 }  // namespace
 
 Time current_time() {
@@ -60,6 +67,19 @@ std::string format_duration(Seconds duration) {
 std::string format_age(Seconds age) {
     const std::string exact = format_duration(age);
     return exact.substr(0, exact.find_first_of("dhms") + 1);
+}
+
+std::string local_date(Time time) {
+    const std::tm day = local_time_of(time);
+    return fmt::format("{}-{:02}-{:02}", day.tm_year + 1900, day.tm_mon + 1, day.tm_mday);
+}
+
+Time next_local_midnight(Time time) {
+    std::tm day = local_time_of(time);
+    day.tm_sec = day.tm_min = 0;
+    day.tm_hour = 24;
+    day.tm_isdst = -1;
+    return Time(Seconds(std::mktime(&day)));
 }
 
 std::optional<Time> parse_time(const std::string& text) {

@@ -27,6 +27,10 @@ std::string format_age(Seconds age);
 /// RFC 3339 in UTC, to the second.
 std::string format_time(Time time);
 
+/// The date on this computer, as "2026-01-31", and when the next one begins.
+std::string local_date(Time time);
+Time next_local_midnight(Time time);
+
 /// Reads RFC 3339 with any offset; fractions of a second are dropped.
 std::optional<Time> parse_time(const std::string& text);
 

@@ -21,7 +21,7 @@ Error unknown(const std::string& what, std::string_view name, const Strings& kno
 
 PASTOR_JSON_FIELDS(Layer, agent, agent_args, profile, model, priority, timeout, summary, allow,
                    deny, ask, approvals, approval_timeout, guard, pass_env, isolation, sandbox,
-                   no_touch)
+                   no_touch, limits, fallback)
 PASTOR_JSON_FIELDS(Rule, pattern, from, spares_workspace)
 
 std::string Address::endpoint() const {
@@ -33,7 +33,7 @@ std::string Address::endpoint() const {
 
 Agent Config::agent(const std::string& name) const {
     const auto found = agents.find(name);
-    return found != agents.end() ? found->second : Agent{name, {}, {}};
+    return found != agents.end() ? found->second : Agent{name};
 }
 
 const Flock* Config::find_flock(std::string_view name) const { return find_named(flocks, name); }
@@ -61,6 +61,12 @@ const Profile& Config::profile(const std::string& name) const {
 const Model& Config::model(const std::string& name) const {
     const auto found = models.find(name);
     return found != models.end() ? found->second : throw unknown("model", name, keys_of(models));
+}
+
+const Provider& Config::provider(const std::string& name) const {
+    const auto found = providers.find(name);
+    return found != providers.end() ? found->second
+                                    : throw unknown("provider", name, keys_of(providers));
 }
 
 const Flock& Config::default_flock() const {

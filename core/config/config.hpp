@@ -9,7 +9,10 @@
 #include "core/base/names.hpp"
 #include "core/base/text.hpp"
 #include "core/base/time.hpp"
+#include "core/config/provider.hpp"
 #include "core/config/sandbox.hpp"
+#include "core/spending/limits.hpp"
+#include "core/spending/prices.hpp"
 
 namespace pastor {
 
@@ -23,8 +26,8 @@ constexpr auto names(SummaryPolicy) { return std::array{"ask", "require", "off"}
 enum class Mode { read_only, workspace, full };
 constexpr auto names(Mode) { return std::array{"read-only", "workspace", "full"}; }
 
-enum class Approvals { risky, all, refuse };
-constexpr auto names(Approvals) { return std::array{"risky", "all", "refuse"}; }
+enum class Approvals { risky, all, refuse, automatic };
+constexpr auto names(Approvals) { return std::array{"risky", "all", "refuse", "auto"}; }
 
 /// What becomes of an agent's task on a machine that cannot run the guard.
 enum class GuardPolicy { automatic, required };
@@ -58,16 +61,31 @@ struct Layer {
     std::optional<Isolation> isolation;
     SandboxLayer sandbox;
     Strings no_touch;
+    /// What workspace mode may write besides its usual places.
+    Strings writable;
+    std::optional<Strings> allowed_agents;
+    Limits limits;
+    /// The models to move to, in order, while the task's own is at a usage limit.
+    std::optional<Strings> fallback;
+    std::optional<Seconds> silent_after;
 
     bool operator==(const Layer&) const = default;
 };
 PASTOR_JSON(Layer);
 
+/// What a setup calls the kind of every agent that is known only by its `command`.
+constexpr const char* kDeclaredKind = "command";
+
 struct Agent {
     std::string kind;
-    /// In place of the kind's usual program name.
-    std::optional<std::string> command;
-    StringMap env;
+    /// In place of the kind's usual program name, with its first arguments.
+    Strings command = {};
+    /// Its kind is none that pastor has an adapter for.
+    bool is_declared = false;
+    StringMap env = {};
+    std::optional<std::string> provider = {};
+    /// Names a login that several machines or agents share, with its usage limits.
+    std::optional<std::string> account = {};
 };
 
 struct Model {
@@ -141,6 +159,7 @@ struct Flock {
     bool is_default = false;
     /// Whether its tasks may list and read all other tasks.
     bool read_fleet = false;
+    std::optional<double> daily_budget;
     /// A member without a cap is limited by its own slots alone.
     std::map<std::string, std::optional<Cap>> members;
     Layer layer;
@@ -159,8 +178,13 @@ struct Config {
     Seconds request_timeout{60};
     int max_tasks_per_run = 5;
     AuditTargets audit;
+    /// For a task that no layer gives a budget.
+    std::optional<double> default_budget = 10;
     Layer defaults;
     std::map<std::string, Agent> agents;
+    std::map<std::string, Provider> providers;
+    std::optional<ApproverModel> approver;
+    Prices prices;
     std::map<std::string, Model> models;
     std::map<std::string, Profile> profiles;
     std::vector<Flock> flocks;
@@ -177,6 +201,7 @@ struct Config {
     const Machine& machine(std::string_view name) const;
     const Profile& profile(const std::string& name) const;
     const Model& model(const std::string& name) const;
+    const Provider& provider(const std::string& name) const;
 
     const Flock& default_flock() const;
 

@@ -31,13 +31,15 @@ Config load_config(const ConfigSources& sources, const fs::path& folder, const B
                    Problems& problems) {
     Config config;
     Context context{config, folder, built_ins.agent_kinds};
-    auto standard = Table::parse("built-in profiles", built_ins.profiles, problems).value();
+    auto standard = Table::parse("built-in", built_ins.tables, problems).value();
     auto settings = Table::parse(folder / "pastor.toml", sources.pastor_toml, problems);
     auto fleet = Table::parse(folder / "flock.toml", sources.flock_toml, problems);
 
     context.names_known = settings.has_value();
     if (settings) {
         config.profiles = read_profiles(standard, *settings);
+        read_prices(standard, config.prices);
+        read_providers(*settings, config);
         read_settings(*settings, context);
     }
     if (fleet) {

@@ -18,8 +18,8 @@ struct ConfigSources {
 
 /// What this build knows without being told.
 struct BuiltIns {
-    /// TOML with a `[profiles.NAME]` table for each.
-    std::string_view profiles;
+    /// TOML with `[profiles]` and `[prices]`.
+    std::string_view tables;
     Strings agent_kinds;
 };
 

@@ -103,6 +103,7 @@ Flock read_flock(Table& table, const Context& context, std::set<std::string>& ta
     flock.description = table.text("description");
     flock.is_default = table.flag("default").value_or(false);
     flock.read_fleet = table.flag("read_fleet").value_or(false);
+    flock.daily_budget = table.dollars("daily_budget");
     flock.layer = read_layer(table, LayerKind::flock, context);
     auto members = table.table("machines");
     for (const auto& name : members ? members->keys() : Strings{}) {
@@ -134,7 +135,7 @@ void read_flocks(Table& fleet, Context& context) {
         }
     }
     if (tables.empty()) {
-        context.config.flocks.push_back({kImplicitFlock, {}, true, false, {}, {}});
+        context.config.flocks.push_back({kImplicitFlock, {}, true, false, {}, {}, {}});
     } else if (!default_name) {
         tables.front().error("", "no flock is the default", "add default = true to one of them");
     }

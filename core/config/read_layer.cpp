@@ -21,6 +21,36 @@ void read_oversight(Table& table, Layer& layer) {
     check_variable_names(table, "pass_env", layer.pass_env.value_or(Strings{}));
 }
 
+void read_spending(Table& table, Limits& limits) {
+    if (!turns_budget_off(table)) {
+        limits.budget = table.dollars("budget");
+    } else if (table.name() != "defaults") {
+        table.error("budget", "only [defaults] can turn the default budget off",
+                    "write an amount, or move this there");
+    }
+    limits.max_tokens = table.number("max_tokens", 1, 2'000'000'000);
+    limits.max_turns = table.number("max_turns", 1);
+}
+
+std::optional<Strings> read_names(Table& table, const char* key, const char* what,
+                                  const Strings& known, bool checked) {
+    auto listed = table.texts(key);
+    for (const auto& name : listed.value_or(Strings{})) {
+        if (checked && !contains(known, name)) {
+            table.error(key, fmt::format("there is no {} \"{}\"", what, clip(name, 80)),
+                        suggest(name, known));
+        }
+    }
+    return listed;
+}
+
+void require_approver(Table& table, const Layer& layer, const Config& config) {
+    if (layer.approvals == Approvals::automatic && !config.approver) {
+        table.error("approvals", "\"auto\" needs a model to answer",
+                    "add [approver], with `provider` and `model`, to pastor.toml");
+    }
+}
+
 /// The keys that every layer but a machine may set.
 void read_limits(Table& table, Layer& layer) {
     layer.timeout = table.duration("timeout");
@@ -29,6 +59,7 @@ void read_limits(Table& table, Layer& layer) {
     layer.deny = read_patterns(table, "deny");
     read_oversight(table, layer);
     read_containment(table, layer);
+    read_spending(table, layer.limits);
     table.unused({"keep_pane"}, "a task's output is kept until the task is pruned");
     table.unused({"place", "label"}, "pastor does not use herdr");
     table.unused({"remove_worktree"}, "a workspace stays for as long as it has changes to keep");
@@ -50,6 +81,10 @@ void check_variable_names(Table& table, const std::string& key, const Strings& n
         table.error(key, "holds something that is not a variable's name",
                     "name each variable in full, with no value or wildcard");
     }
+}
+
+bool turns_budget_off(Table& table) {
+    return table.has_text("budget") && table.text("budget") == "none";
 }
 
 Strings read_patterns(Table& table, const std::string& key) {
@@ -100,15 +135,18 @@ Layer read_layer(Table& table, LayerKind kind, const Context& context) {
             layer.agents[agent_kind] = agents->text(agent_kind).value_or("");
         }
     }
-    if (layer.agent && context.names_known &&
-        !contains(context.agent_kinds, context.config.agent(*layer.agent).kind)) {
-        Strings known = keys_of(context.config.agents);
-        known.insert(known.end(), context.agent_kinds.begin(), context.agent_kinds.end());
-        std::erase(known, *layer.agent);
+    Strings agents = keys_of(context.config.agents);
+    agents.insert(agents.end(), context.agent_kinds.begin(), context.agent_kinds.end());
+    if (const Agent agent = context.config.agent(layer.agent.value_or(""));
+        layer.agent && context.names_known && !agent.is_declared &&
+        !contains(context.agent_kinds, agent.kind)) {
+        std::erase(agents, *layer.agent);
         table.warning("agent", fmt::format("pastor cannot run \"{}\"", clip(*layer.agent, 80)),
-                      suggest(*layer.agent, known));
+                      suggest(*layer.agent, agents));
     }
-    table.unused({"fallback"}, kNotSupported);
+    layer.fallback =
+        read_names(table, "fallback", "model", keys_of(context.config.models), context.names_known);
+
     if (kind == LayerKind::machine) {
         for (const char* list : {"allow", "deny", "ask"}) {
             if (table.texts(list)) {
@@ -120,7 +158,14 @@ Layer read_layer(Table& table, LayerKind kind, const Context& context) {
     }
 
     layer.age_after = table.duration("age_after", Table::Zero::as_never);
+    layer.silent_after = table.duration("silent_after", Table::Zero::as_never);
+    layer.allowed_agents =
+        read_names(table, "allowed_agents", "agent", agents, context.names_known);
+    layer.writable = read_writable(table);
     read_limits(table, layer);
+    if (context.names_known) {
+        require_approver(table, layer, context.config);
+    }
     return layer;
 }
 
@@ -129,8 +174,9 @@ Layer read_job_layer(Table& table, const Config& config) {
     layer.agent = table.text("agent");
     layer.agent_args = table.texts("agent_args");
     layer.profile = table.one_of("profile", "profile", keys_of(config.profiles));
-    table.unused({"fallback"}, kNotSupported);
+    layer.fallback = read_names(table, "fallback", "model", keys_of(config.models), true);
     read_limits(table, layer);
+    require_approver(table, layer, config);
     return layer;
 }
 

@@ -93,6 +93,10 @@ SandboxLayer read_sandbox(Table& table) {
 
 }  // namespace
 
+Strings read_writable(Table& table) {
+    return read_paths(table, "writable", false).value_or(Strings{});
+}
+
 void read_containment(Table& table, Layer& layer) {
     layer.isolation = table.choice<Isolation>("isolation");
     layer.no_touch = read_paths(table, "no_touch", true).value_or(Strings{});

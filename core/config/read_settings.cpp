@@ -7,20 +7,39 @@
 namespace pastor {
 namespace {
 
+Strings read_command(Table& table) {
+    if (table.has_text("command")) {
+        return {table.text("command").value_or("")};
+    }
+    const auto words = table.texts("command");
+    if (words && words->empty()) {
+        table.error("command", "is empty", R"(write command = ["program", "--flag"])");
+    }
+    return words.value_or(Strings{});
+}
+
 Agent read_agent(Table& table, const Context& context) {
-    Agent agent{table.text("kind").value_or(table.name()), table.text("command"),
-                read_env(table, true)};
-    if (!contains(context.agent_kinds, agent.kind)) {
-        table.warning("kind",
-                      fmt::format("pastor cannot run agents of kind \"{}\"", clip(agent.kind, 80)),
-                      suggest(agent.kind, context.agent_kinds));
+    Agent agent{table.text("kind").value_or(table.name()), read_command(table)};
+    agent.is_declared = !contains(context.agent_kinds, agent.kind) && !agent.command.empty();
+    agent.env = read_env(table, true);
+    agent.provider = table.one_of("provider", "provider", keys_of(context.config.providers));
+    agent.account = table.text("account");
+    if (!contains(context.agent_kinds, agent.kind) && !agent.is_declared) {
+        table.warning(
+            "kind", fmt::format("pastor has no adapter for the kind \"{}\"", clip(agent.kind, 80)),
+            "give it a `command`, or choose another: " + suggest(agent.kind, context.agent_kinds));
+    }
+    // A misspelt kind must not lose the agent's own enforcement unnoticed.
+    if (agent.is_declared && table.has("kind") && nearest(agent.kind, context.agent_kinds)) {
+        table.error("kind", fmt::format("there is no kind \"{}\"", clip(agent.kind, 80)),
+                    suggest(agent.kind, context.agent_kinds));
     }
     table.unused({"allow_flag", "deny_flag", "own_permissions"},
                  "lists always reach an agent through its own flags");
     table.unused(
         {"trust_keys", "trust_marker", "delivery", "login_marker", "login_check", "dialogs"},
         "agents run headless, and pastor reads their events, not their screens");
-    table.unused({"account", "load"}, kNotSupported);
+    table.unused({"load"}, kNotSupported);
     table.finish();
     return agent;
 }
@@ -91,6 +110,9 @@ void read_settings(Table& settings, Context& context) {
     }
     if (auto defaults = settings.table("defaults")) {
         config.defaults = read_layer(*defaults, LayerKind::defaults, context);
+        if (turns_budget_off(*defaults)) {
+            config.default_budget.reset();
+        }
         config.max_tasks_per_run =
             defaults->number("max_tasks_per_run", 1).value_or(config.max_tasks_per_run);
         defaults->unused({"min_disk", "min_memory"}, kNotSupported);

@@ -23,7 +23,10 @@ enum class LayerKind { defaults, flock, machine };
 Layer read_layer(Table& table, LayerKind kind, const Context& context);
 /// A job's `model` and `priority` are templates, and are not read here.
 Layer read_job_layer(Table& table, const Config& config);
+/// Whether it says `budget = "none"`.
+bool turns_budget_off(Table& table);
 Strings read_patterns(Table& table, const std::string& key);
+Strings read_writable(Table& table);
 /// `isolation`, `no_touch` and the `sandbox` table.
 void read_containment(Table& table, Layer& layer);
 void check_variable_names(Table& table, const std::string& key, const Strings& names);
@@ -32,6 +35,10 @@ void check_name(Table& table, const std::string& key, std::string_view name, boo
 
 std::map<std::string, Profile> read_profiles(Table& built_in, Table& settings);
 
+/// Adds the entries of a file's `[prices]`.
+void read_prices(Table& file, Prices& prices);
+/// `[providers]`, `[approver]` and `[prices]`.
+void read_providers(Table& settings, Config& config);
 /// The rest of pastor.toml. Needs the profiles.
 void read_settings(Table& settings, Context& context);
 

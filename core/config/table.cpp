@@ -7,11 +7,11 @@
 #include <sstream>
 
 #include "core/base/json.hpp"
+#include "core/spending/limits.hpp"
 
 namespace pastor {
 namespace {
 
-constexpr int kLargestNumber = 100'000;
 // Each dot of a key nests a table, and toml++ frees nested tables by recursion.
 constexpr long kMostDotsInLine = 2'000;
 
@@ -100,6 +100,8 @@ bool Table::has(const std::string& key) const { return node_->table().contains(k
 
 bool Table::has_table(const std::string& key) const { return node_->table()[key].is_table(); }
 
+bool Table::has_text(const std::string& key) const { return node_->table()[key].is_string(); }
+
 int Table::line_of(const std::string& key) const {
     const toml::node* value = node_->table().get(key);
     return std::max(
@@ -140,17 +142,31 @@ std::optional<bool> Table::flag(const std::string& key) {
     return value;
 }
 
-std::optional<int> Table::number(const std::string& key, int least) {
+std::optional<int> Table::number(const std::string& key, int least, int most) {
     const auto node = ask(key);
     const auto value = node ? node->value->value_exact<std::int64_t>() : std::nullopt;
-    if (value && *value >= least && *value <= kLargestNumber) {
+    if (value && *value >= least && *value <= most) {
         return static_cast<int>(*value);
     }
     if (node) {
-        error(key, fmt::format("must be a whole number from {} to {}", least, kLargestNumber),
+        error(key, fmt::format("must be a whole number from {} to {}", least, most),
               fmt::format("write it with no quotes, such as {} = {}", key, std::max(least, 2)));
     }
     return std::nullopt;
+}
+
+std::optional<double> Table::dollars(const std::string& key) {
+    const auto node = ask(key);
+    if (!node) {
+        return std::nullopt;
+    }
+    const auto value =
+        parse_dollars(node->value->is_number() ? fmt::format("{}", node->value->value_or(-1.0))
+                                               : node->value->value_or(std::string()));
+    if (!value) {
+        error(key, "must be an amount of US dollars", fmt::format("write {} = 2.50", key));
+    }
+    return value;
 }
 
 std::optional<Seconds> Table::duration(const std::string& key, Zero zero) {

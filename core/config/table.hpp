@@ -23,6 +23,7 @@ public:
     Strings keys() const;
     bool has(const std::string& key) const;
     bool has_table(const std::string& key) const;
+    bool has_text(const std::string& key) const;
     /// The table's own line if it lacks `key`.
     int line_of(const std::string& key) const;
     /// All of it, for a table whose keys are not pastor's.
@@ -30,7 +31,9 @@ public:
 
     std::optional<std::string> text(const std::string& key);
     std::optional<bool> flag(const std::string& key);
-    std::optional<int> number(const std::string& key, int least);
+    std::optional<int> number(const std::string& key, int least, int most = 100'000);
+    /// A number, or text such as "$2.50".
+    std::optional<double> dollars(const std::string& key);
     /// How a duration of zero may be written, if at all.
     enum class Zero { refused, as_never, as_number };
     std::optional<Seconds> duration(const std::string& key, Zero zero = Zero::refused);

@@ -10,7 +10,7 @@ namespace {
 const Strings& event_types() {
     static const Strings types = split(
         "task.queued task.running task.blocked task.done task.failed task.stale task.closed "
-        "task.input "
+        "task.input task.waiting task.silent account.held "
         "task.trusted task.approved task.refused each.finished job.failed machine.connected "
         "machine.lost "
         "connector.finish_failed outbox.review outbox.failed",

@@ -24,7 +24,7 @@ std::string Oversight::approvals_name(const std::optional<Mode>& mode) const {
     if (asks_about_all()) {
         return refuses(mode) ? "all, refuse" : "all";
     }
-    return refuses(mode) ? "refuse" : "risky";
+    return refuses(mode) ? "refuse" : asks_a_model() ? "auto" : "risky";
 }
 
 }  // namespace pastor

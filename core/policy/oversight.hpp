@@ -18,6 +18,12 @@ struct Oversight {
     void add(const Oversight& other);
 
     bool asks_about_all() const { return approvals.contains(Approvals::all); }
+    /// A model answers only if no layer wants a person to.
+    bool asks_a_model() const { return approvals == std::set{Approvals::automatic}; }
+    /// The risky list is for a person, so it holds in every mode once a model answers.
+    bool has_risky_list(const std::optional<Mode>& mode) const {
+        return mode != Mode::full || asks_a_model();
+    }
     /// Whether what is risky or not allowed is refused without asking. `mode` is the profile's.
     bool refuses(const std::optional<Mode>& mode) const {
         return approvals.empty() ? mode.has_value() : approvals.contains(Approvals::refuse);
@@ -27,7 +33,7 @@ struct Oversight {
     }
     /// How long a request waits for its answer.
     Seconds patience() const { return approval_timeout.value_or(std::chrono::hours(12)); }
-    /// "risky", "all", "refuse" or "all, refuse".
+    /// "risky", "auto", "all", "refuse" or "all, refuse".
     std::string approvals_name(const std::optional<Mode>& mode) const;
 
     bool operator==(const Oversight&) const = default;

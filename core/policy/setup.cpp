@@ -8,6 +8,7 @@ namespace {
 constexpr const char* kBuiltIn = "built-in";
 constexpr const char* kDefaultAgent = "claude";
 constexpr Seconds kDefaultTimeout = std::chrono::hours(2);
+constexpr Seconds kDefaultSilence = std::chrono::minutes(10);
 
 struct NamedLayer {
     const Layer* layer;
@@ -48,7 +49,9 @@ public:
         : config_(config),
           request_(request),
           in_(config, flock, request),
-          machine_(source_of(machine)) {}
+          machine_(source_of(machine)) {
+        setup_.has_daily_budget = flock.daily_budget.has_value();
+    }
 
     Setup run() {
         setup_.agent =
@@ -62,13 +65,26 @@ public:
                              .value_or(kDefaultTimeout);
         setup_.summary = pick({&in_.task, &in_.flock, &in_.defaults}, &Layer::summary, "summary")
                              .value_or(SummaryPolicy::ask);
+        setup_.fallback =
+            pick({&in_.task, &machine_, &in_.flock, &in_.defaults}, &Layer::fallback, "fallback")
+                .value_or(Strings{});
+        setup_.silent_after =
+            pick({&in_.flock, &in_.defaults}, &Layer::silent_after, "silent_after")
+                .value_or(kDefaultSilence);
         match_kinds();
+        require_allowed_agent();
         apply_agent();
+        apply_limits();
         apply_containment();
         apply_profile();
         for (const NamedLayer* source : {&in_.defaults, &in_.flock, &in_.task}) {
             setup_.lists.add(*source->layer, source->name);
             setup_.oversight.add(*source->layer);
+        }
+        if (setup_.oversight.asks_a_model() && !config_.approver) {
+            throw Error("config_error",
+                        "approvals = \"auto\" needs a model to answer; add [approver], with "
+                        "`provider` and `model`, to pastor.toml");
         }
         name_approvals_origin();
         apply_pass_env();
@@ -122,9 +138,47 @@ private:
         return false;
     }
 
+    void require_allowed_agent() const {
+        for (const NamedLayer* source : {&in_.defaults, &in_.flock}) {
+            if (const auto& allowed = source->layer->allowed_agents;
+                allowed && !contains(*allowed, setup_.agent)) {
+                throw Error(
+                    "agent_not_allowed",
+                    "agent {} is not among the allowed_agents of {} ({}); choose one with --agent",
+                    clip(setup_.agent, 80), source->name,
+                    allowed->empty() ? "none" : join(*allowed, ", "));
+            }
+        }
+    }
+
+    template <typename T>
+    void take_lowest(std::optional<T> Limits::*key, const char* name) {
+        std::optional<T>& lowest = setup_.limits.*key;
+        for (const NamedLayer* source : {&in_.defaults, &in_.flock, &in_.task}) {
+            if (const auto& value = source->layer->limits.*key;
+                value && (!lowest || value < lowest)) {
+                lowest = value;
+                setup_.from[name] = source->name;
+            }
+        }
+    }
+
+    void apply_limits() {
+        take_lowest(&Limits::budget, "budget");
+        take_lowest(&Limits::max_tokens, "max_tokens");
+        take_lowest(&Limits::max_turns, "max_turns");
+        if (!setup_.limits.budget) {
+            setup_.limits.budget = config_.default_budget;
+        }
+    }
+
     void apply_agent() {
         const Agent agent = config_.agent(setup_.agent);
-        setup_.kind = agent.kind;
+        setup_.kind = agent.is_declared ? kDeclaredKind : agent.kind;
+        setup_.provider = agent.provider;
+        setup_.api =
+            agent.provider ? std::optional(config_.provider(*agent.provider).api) : std::nullopt;
+        setup_.account = agent.account;
         setup_.command = agent.command;
         setup_.env = agent.env;
         for (const NamedLayer* source : {&machine_, &in_.flock, &in_.defaults}) {
@@ -164,7 +218,8 @@ private:
         Strings origins;
         for (const NamedLayer* source : {&in_.defaults, &in_.flock, &in_.task}) {
             if (const auto& value = source->layer->approvals;
-                value && (value != Approvals::risky || setup_.oversight.approvals.size() == 1)) {
+                value && setup_.oversight.approvals_name(setup_.mode).find(name_of(*value)) !=
+                             std::string::npos) {
                 origins.push_back(source->name);
             }
         }
@@ -201,6 +256,8 @@ private:
         for (const NamedLayer* source : {&in_.defaults, &in_.flock, &in_.task}) {
             raise(source->layer->isolation.value_or(Isolation::none), source->name);
             containment.add_no_touch(source->layer->no_touch);
+            setup_.writable.insert(setup_.writable.end(), source->layer->writable.begin(),
+                                   source->layer->writable.end());
         }
         raise(request_.ref || request_.deliver ? Isolation::worktree : Isolation::none,
               in_.task.name);
@@ -254,13 +311,30 @@ void tighten(Setup& earlier, const Setup& today) {
     earlier.may_go_unchecked = today.may_go_unchecked;
 }
 
+/// Who pays, and how much, is today's too.
+void update_spending(Setup& earlier, const Setup& today) {
+    earlier.provider = today.provider;
+    earlier.api = today.api;
+    earlier.account = today.account;
+    earlier.fallback = today.fallback;
+    earlier.limits = today.limits;
+    earlier.has_daily_budget = today.has_daily_budget;
+    for (const char* key : {"budget", "max_tokens", "max_turns"}) {
+        earlier.from.erase(key);
+        if (today.from.contains(key)) {
+            earlier.from[key] = today.from.at(key);
+        }
+    }
+}
+
 }  // namespace
 
 PASTOR_JSON_FIELDS(Request, flock, machine, repo, branch, ref, deliver, tags, layer, origin,
                    needs_containment, kind)
-PASTOR_JSON_FIELDS(Setup, agent, kind, command, agent_args, model, model_args, profile, mode,
-                   timeout, summary, env, lists, oversight, pass_env, containment, may_go_unchecked,
-                   from)
+PASTOR_JSON_FIELDS(Setup, agent, kind, command, agent_args, provider, api, account, fallback,
+                   limits, has_daily_budget, silent_after, writable, model, model_args, profile,
+                   mode, timeout, summary, env, lists, oversight, pass_env, containment,
+                   may_go_unchecked, from)
 
 const Flock& choose_flock(const Config& config, const Request& request) {
     if (!request.machine) {
@@ -329,6 +403,9 @@ Setup resolve_again(const Config& config, const Flock& flock, const Machine& mac
         earlier.from["approvals"] = today.from["approvals"];
     }
     tighten(earlier, today);
+    update_spending(earlier, today);
+    std::erase_if(earlier.writable,
+                  [&](const std::string& path) { return !contains(today.writable, path); });
     std::erase_if(earlier.pass_env,
                   [&](const std::string& name) { return !contains(today.pass_env, name); });
     return earlier;

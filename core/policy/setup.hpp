@@ -35,10 +35,20 @@ PASTOR_JSON(Request);
 struct Setup {
     std::string agent;
     std::string kind;
-    std::optional<std::string> command;
+    Strings command;
     Strings agent_args;
+    /// Set together, for an agent that reaches its model through the head.
+    std::optional<std::string> provider;
+    std::optional<ModelApi> api;
+    std::optional<std::string> account;
     std::optional<std::string> model;
     Strings model_args;
+    Strings fallback;
+    Limits limits;
+    /// Whether its flock has a `daily_budget`.
+    bool has_daily_budget = false;
+    /// Zero for never.
+    Seconds silent_after{0};
     std::optional<std::string> profile;
     /// Set exactly when there is a profile.
     std::optional<Mode> mode;
@@ -48,6 +58,7 @@ struct Setup {
     Lists lists;
     Oversight oversight;
     Strings pass_env;
+    Strings writable;
     Containment containment;
     /// Whether its sandbox or its machine lets it go without any limit.
     bool may_go_unchecked = false;

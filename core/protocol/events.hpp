@@ -9,19 +9,10 @@
 #include "core/base/json_fwd.hpp"
 #include "core/base/names.hpp"
 #include "core/base/time.hpp"
+#include "core/spending/usage.hpp"
 
 // What happens in a round. A keeper numbers these in its journal, and the head applies each once.
 namespace pastor {
-
-/// Totals for a whole conversation so far.
-struct Usage {
-    double cost_usd = 0;
-    std::int64_t input_tokens = 0;
-    std::int64_t output_tokens = 0;
-    std::int64_t cache_read_tokens = 0;
-    std::int64_t cache_write_tokens = 0;
-};
-PASTOR_JSON(Usage);
 
 enum class Ending {
     finished,
@@ -32,9 +23,15 @@ enum class Ending {
     stopped,
     /// Nothing was started, because the machine lacks the repo, the agent or its login.
     lacking,
+    /// It reached its own limits, or a daily budget.
+    spent,
+    /// The model's account is at a usage limit, or has no login.
+    limited,
+    logged_out,
 };
 constexpr auto names(Ending) {
-    return std::array{"finished", "question", "failed", "timed_out", "stopped", "lacking"};
+    return std::array{"finished", "question", "failed",  "timed_out", "stopped",
+                      "lacking",  "spent",    "limited", "logged_out"};
 }
 
 /// For each wall around a guarded round that its machine could not raise, the reason.
@@ -43,7 +40,7 @@ struct Walls {
     std::optional<std::string> no_guard;
     /// The mounts that keep pastor's own files away.
     std::optional<std::string> no_mounts;
-    /// The limits on what a command writes in read-only mode.
+    /// The limits on what a command writes.
     std::optional<std::string> no_write_limits;
     /// The ban on signalling processes outside the task.
     std::optional<std::string> no_signal_limits;
@@ -95,6 +92,8 @@ struct Started {
     /// Nothing for a round without restrictions.
     std::optional<Walls> walls = {};
     std::optional<Checkout> checkout = {};
+    std::optional<std::string> agent_version = {};
+    std::vector<std::string> warnings = {};
 };
 PASTOR_JSON(Started);
 
@@ -130,6 +129,8 @@ struct Asked {
     /// For a deletion, what is there now; for a program, the file that would run.
     std::vector<std::string> notes = {};
     Time expires_at = {};
+    /// It is on the built-in risky list, or opens a sandbox, so no model may answer it.
+    bool needs_person = false;
 };
 PASTOR_JSON(Asked);
 
@@ -150,11 +151,21 @@ struct Summarised {
 };
 PASTOR_JSON(Summarised);
 
+/// What an agent with its own login has used since the last of these. Its unpriced tokens are
+/// below zero when the agent has named the cost of earlier ones.
 struct Spent {
     static constexpr const char* kType = "spent";
+    std::string model;
     Usage usage;
 };
 PASTOR_JSON(Spent);
+
+/// The agent has given no sign of life for a long time, or has again.
+struct Silence {
+    static constexpr const char* kType = "silence";
+    bool begins = true;
+};
+PASTOR_JSON(Silence);
 
 /// How the workspace differs from its base, now that the round's processes are gone.
 struct Changed {
@@ -184,6 +195,8 @@ struct Ended {
     Ending how = Ending::failed;
     std::string reason = {};
     std::optional<int> exit_code = {};
+    /// How long until a usage limit resets, if that is known.
+    std::optional<Seconds> resets_in = {};
 };
 PASTOR_JSON(Ended);
 
@@ -191,6 +204,6 @@ PASTOR_JSON(Ended);
 
 using RoundEvent = std::variant<event::Started, event::Did, event::Output, event::Conversing,
                                 event::Asked, event::Settled, event::Summarised, event::Spent,
-                                event::Changed, event::Patch, event::Ended>;
+                                event::Silence, event::Changed, event::Patch, event::Ended>;
 
 }  // namespace pastor

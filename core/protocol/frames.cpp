@@ -1,11 +1,10 @@
 #include "core/protocol/frames.hpp"
 
+#include <charconv>
+
 #include "core/base/json.hpp"
 
 namespace pastor {
-
-PASTOR_JSON_FIELDS(Usage, cost_usd, input_tokens, output_tokens, cache_read_tokens,
-                   cache_write_tokens)
 
 PASTOR_JSON_FIELDS(Walls, no_guard, no_mounts, no_write_limits, no_signal_limits, has_cgroup)
 PASTOR_JSON_FIELDS(Checkout, path, base, origin)
@@ -13,21 +12,22 @@ PASTOR_JSON_FIELDS(Gauge, memory, pids, cpu_percent)
 PASTOR_JSON_FIELDS(Deed, kind, command, folder, tool, rule, at)
 
 namespace event {
-PASTOR_JSON_FIELDS(Started, walls, checkout)
+PASTOR_JSON_FIELDS(Started, walls, checkout, agent_version, warnings)
 PASTOR_JSON_FIELDS(Changed, any, tip, stat, disk_bytes, has_secrets)
 PASTOR_JSON_FIELDS(Patch, text)
 PASTOR_JSON_FIELDS(Did, deeds)
 PASTOR_JSON_FIELDS(Output, text)
 PASTOR_JSON_FIELDS(Conversing, conversation)
-PASTOR_JSON_FIELDS(Asked, request, tool, detail, folder, rule, notes, expires_at)
+PASTOR_JSON_FIELDS(Asked, request, tool, detail, folder, rule, notes, expires_at, needs_person)
 PASTOR_JSON_FIELDS(Settled, request, how)
 PASTOR_JSON_FIELDS(Summarised, text)
-PASTOR_JSON_FIELDS(Spent, usage)
-PASTOR_JSON_FIELDS(Ended, how, reason, exit_code)
+PASTOR_JSON_FIELDS(Spent, model, usage)
+PASTOR_JSON_FIELDS(Silence, begins)
+PASTOR_JSON_FIELDS(Ended, how, reason, exit_code, resets_in)
 }  // namespace event
 
 namespace order {
-PASTOR_JSON_FIELDS(Answer, request, allow, reason)
+PASTOR_JSON_FIELDS(Answer, request, allow, reason, by_model)
 PASTOR_JSON_FIELDS(Input, text)
 PASTOR_JSON_FIELDS(Reply, question, line)
 }  // namespace order
@@ -46,16 +46,51 @@ PASTOR_JSON_FIELDS(Report, launch, seq, event)
 PASTOR_JSON_FIELDS(Tail, launch, after, text)
 PASTOR_JSON_FIELDS(Gone, launch, claimed, reason)
 PASTOR_JSON_FIELDS(Question, launch, id, line)
+PASTOR_JSON_FIELDS(Open, stream, launch)
+PASTOR_JSON_FIELDS(Flow, stream, bytes)
+PASTOR_JSON_FIELDS(Credit, stream, bytes)
+PASTOR_JSON_FIELDS(Shut, stream)
 }  // namespace frame
 
-std::string encode(const HeadFrame& frame) { return json_line(frame); }
-std::string encode(const MachineFrame& frame) { return json_line(frame); }
+namespace {
+
+// A stream's bytes need be neither text nor small, so they skip JSON: "~7 " and then the bytes,
+// with only newlines and the escape itself written as two.
+constexpr char kFlowMark = '~';
+
+template <typename Frame>
+std::string encode_frame(const Frame& any) {
+    const auto* flow = std::get_if<frame::Flow>(&any);
+    return flow == nullptr
+               ? json_line(any)
+               : fmt::format("{}{} {}\n", kFlowMark, flow->stream,
+                             replace_all(replace_all(flow->bytes, "\033", "\033-"), "\n", "\033n"));
+}
+
+template <typename Frame>
+Frame decode_frame(std::string_view line) {
+    if (!line.starts_with(kFlowMark)) {
+        return parse_json(line).get<Frame>();
+    }
+    const auto space = line.find(' ');
+    frame::Flow flow;
+    if (space == std::string_view::npos ||
+        std::from_chars(&line[1], &line[space], flow.stream).ptr != &line[space]) {
+        throw Error("protocol_error", "bytes came for no stream");
+    }
+    flow.bytes = replace_all(replace_all(line.substr(space + 1), "\033n", "\n"), "\033-", "\033");
+    return flow;
+}
+
+}  // namespace
+
+std::string encode(const HeadFrame& frame) { return encode_frame(frame); }
+std::string encode(const MachineFrame& frame) { return encode_frame(frame); }
 std::string encode(const Order& order) { return json_line(order); }
 
-HeadFrame decode_head_frame(std::string_view line) { return parse_json(line).get<HeadFrame>(); }
-
+HeadFrame decode_head_frame(std::string_view line) { return decode_frame<HeadFrame>(line); }
 MachineFrame decode_machine_frame(std::string_view line) {
-    return parse_json(line).get<MachineFrame>();
+    return decode_frame<MachineFrame>(line);
 }
 
 Order decode_order(std::string_view line) { return parse_json(line).get<Order>(); }

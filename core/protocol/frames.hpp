@@ -14,6 +14,9 @@ constexpr std::size_t kMaxPromptBytes = 4 << 20;
 constexpr std::size_t kMaxRequestBytes = 32 << 20;
 constexpr std::size_t kMaxMachineFrameBytes = 1 << 20;
 constexpr std::int64_t kMaxBundleBytes = 24 << 20;
+constexpr std::int64_t kStreamWindow = 64 << 10;
+/// On one link at once.
+constexpr std::size_t kMostStreams = 512;
 
 namespace order {
 
@@ -26,6 +29,7 @@ struct Answer {
     std::string request;
     bool allow = false;
     std::string reason;
+    bool by_model = false;
 };
 PASTOR_JSON(Answer);
 
@@ -178,12 +182,45 @@ struct Pong {
     static constexpr const char* kType = "pong";
 };
 
+// Byte streams between a task and the gateway. They end with the link that carries them.
+
+/// A process of this round has connected. The link chooses the stream's id.
+struct Open {
+    static constexpr const char* kType = "open";
+    std::int64_t stream = 0;
+    std::string launch;
+};
+PASTOR_JSON(Open);
+
+struct Flow {
+    static constexpr const char* kType = "flow";
+    std::int64_t stream = 0;
+    std::string bytes;
+};
+PASTOR_JSON(Flow);
+
+/// The task has taken this many more bytes. The head keeps about `kStreamWindow` on their way, so
+/// a slow reader holds up no other frame.
+struct Credit {
+    static constexpr const char* kType = "credit";
+    std::int64_t stream = 0;
+    std::int64_t bytes = 0;
+};
+PASTOR_JSON(Credit);
+
+struct Shut {
+    static constexpr const char* kType = "shut";
+    std::int64_t stream = 0;
+};
+PASTOR_JSON(Shut);
+
 }  // namespace frame
 
 using HeadFrame = std::variant<frame::Start, frame::Follow, frame::Tell, frame::Release,
-                               frame::Tend, frame::Ping>;
+                               frame::Tend, frame::Ping, frame::Flow, frame::Shut>;
 using MachineFrame = std::variant<frame::Hello, frame::Report, frame::Tail, frame::Gone,
-                                  frame::Question, frame::Tended, frame::Reading, frame::Pong>;
+                                  frame::Question, frame::Tended, frame::Reading, frame::Pong,
+                                  frame::Open, frame::Flow, frame::Credit, frame::Shut>;
 
 std::string encode(const HeadFrame& frame);
 std::string encode(const MachineFrame& frame);

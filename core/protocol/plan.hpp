@@ -14,7 +14,8 @@ using TaskId = std::int64_t;
 /// In a plan's argv and env, the keeper replaces this with the round's folder on the machine.
 constexpr std::string_view kRoundFolder = "$PASTOR_ROUND";
 
-/// In the folder of a read-only round: runs its one argument with a shell that cannot write.
+/// In a round's folder: runs its one argument with a shell that is under the mode's limits on
+/// writes.
 constexpr std::string_view kConfineProgram = "confine";
 
 /// Everything that a machine needs to run one round of a task, apart from the prompt.
@@ -25,6 +26,8 @@ struct Plan {
     int round = 1;
     std::string kind;
     Strings argv;
+    /// Whether `argv` continues the conversation of an earlier round.
+    bool continues = false;
     /// Added to the machine's login environment. `~` here and in `repo` is the machine's home.
     StringMap env;
     std::optional<std::string> repo;
@@ -38,17 +41,32 @@ struct Plan {
     bool guarded = false;
     /// Secret-like variables of the login environment that it keeps.
     Strings pass_env;
+    Strings writable;
+    /// Set together, for an agent that reaches its model through the head.
+    std::optional<ModelApi> api;
+    std::string token;
+    /// For an agent with its own login: what this round may use, what earlier ones did, and the
+    /// rates.
+    Limits allowance;
+    Usage used_before;
+    Prices prices;
     /// The head's "config", "state", "data" and "programs", to be kept from the task should this
     /// machine have them.
     StringMap head_folders;
     /// How long ago the first round started. Commits made since then are the task's own.
     Seconds age{0};
     Seconds timeout{0};
+    Seconds silent_after{0};
     SummaryPolicy summary = SummaryPolicy::ask;
     /// Whether the keeper passes questions about other tasks on. The head decides again.
     bool read_fleet = false;
     /// What the task may know about itself.
     StringMap about;
+
+    /// In a sandbox, workspace mode has nothing more to limit.
+    bool limits_writes() const {
+        return mode == Mode::read_only || (mode == Mode::workspace && !containment.enclosed());
+    }
 };
 PASTOR_JSON(Plan);
 

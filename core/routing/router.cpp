@@ -1,5 +1,6 @@
 #include "core/routing/router.hpp"
 
+#include "core/base/process.hpp"
 #include "core/routing/load.hpp"
 
 namespace pastor {
@@ -58,6 +59,64 @@ std::optional<std::string> mismatch(const Flock& flock, const Machine& machine, 
 
 std::string listed(const Strings& reasons) { return clip(join(reasons, "; "), kMaxWhyChars); }
 
+/// The task's setup with another model. A conversation cannot move to another kind of agent.
+std::optional<Shared<Setup>> with_model(const Board& board, Task task, const Machine& machine,
+                                        const std::string& name) {
+    try {
+        const Model& model = board.config.model(name);
+        Setup setup = *task.setup;
+        if (task.started_at && model.kind != board.config.agent(setup.agent).kind) {
+            return std::nullopt;
+        }
+        task.request.layer.model = setup.model = name;
+        setup.model_args = model.args;
+        task.setup = Shared(setup);
+        setup = *setup_on(board, task, machine);
+        setup.from["model"] = "fallback";
+        return Shared(std::move(setup));
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+/// Why the setup's model cannot be used now. A usage limit holds a fallback only once it has met
+/// it.
+std::optional<std::string> held(const Board& board, const Task& task, const Machine& machine,
+                                const Setup& setup) {
+    if (!board.agents.spends(setup)) {
+        return std::nullopt;
+    }
+    if (const auto daily = board.accounts.daily(board.config, task.flock, setup.provider);
+        daily && daily->used_up()) {
+        return daily->name + " is used up until midnight";
+    }
+    const auto found = board.accounts.holds.find(account_of(setup, machine.name));
+    if (found == board.accounts.holds.end()) {
+        return std::nullopt;
+    }
+    const Hold& hold = found->second;
+    if (hold.cause == Hold::Cause::limit && setup.model &&
+        variable(setup.from, "model") == "fallback" && !contains(hold.models, *setup.model)) {
+        return std::nullopt;
+    }
+    return fmt::format("account {} is held until {}: {}", found->first, format_time(hold.until),
+                       hold.why);
+}
+
+/// Moves `setup` to its first fallback that is not held, if it has to.
+std::optional<std::string> held_with_fallbacks(const Board& board, const Task& task,
+                                               const Machine& machine, Shared<Setup>& setup) {
+    auto why = held(board, task, machine, *setup);
+    for (const auto& model : why ? setup->fallback : Strings{}) {
+        if (const auto other = with_model(board, task, machine, model);
+            other && !held(board, task, machine, **other)) {
+            setup = *other;
+            return std::nullopt;
+        }
+    }
+    return why;
+}
+
 class Router {
 public:
     explicit Router(const Board& board) : board_(board), loads_(loads_of(board.live)) {
@@ -82,6 +141,9 @@ public:
         }
         if (survey.best || !survey.busy.empty()) {
             return verdict::Wait{listed(survey.best ? survey.unheard : survey.busy)};
+        }
+        if (survey.overspent) {
+            return verdict::Refuse{*survey.overspent};
         }
         if (!survey.untrusted.empty()) {
             return verdict::NeedTrust{survey.untrusted};
@@ -112,6 +174,7 @@ private:
         Strings refused;
 
         Strings mismatched;
+        std::optional<std::string> overspent;
     };
 
     static verdict::Wait never(const std::string& why) {
@@ -134,6 +197,12 @@ private:
         } catch (const Error& refusal) {
             return survey.refused.push_back(named(refusal.what()));
         }
+        if (const auto why =
+                board_.agents.spends(*setup) ? task.overspent(setup->limits) : std::nullopt) {
+            survey.overspent = why;
+            return;
+        }
+        const auto hold = held_with_fallbacks(board_, task, machine, setup);
         if (task.request.repo && board_.agents.needs_trust(*setup) &&
             !board_.trusted.contains({machine.name, *task.request.repo})) {
             return survey.untrusted.push_back(machine.name);
@@ -142,7 +211,7 @@ private:
             task.round.queued_at < board_.head_started) {
             survey.unheard.push_back(named("has not yet said what it holds"));
         }
-        if (const auto why = busy(task, flock, machine, pass)) {
+        if (const auto why = hold ? hold : busy(task, flock, machine, pass)) {
             return survey.busy.push_back(named(*why));
         }
         const int sandboxes = loads_[machine.name].sandboxes;

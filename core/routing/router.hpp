@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "core/base/error.hpp"
+#include "core/routing/accounts.hpp"
 #include "core/tasks/task.hpp"
 
 namespace pastor {
@@ -32,6 +33,8 @@ struct AgentRules {
     std::function<void(Setup&)> fit;
     /// Whether the setup's agent reads instructions from its repo.
     std::function<bool(const Setup&)> needs_trust;
+    /// Whether it uses a model at all.
+    std::function<bool(const Setup&)> spends;
 };
 
 /// Everything that routing looks at.
@@ -40,6 +43,7 @@ struct Board {
     std::map<std::string, MachineState> machines;
     TrustedRepos trusted;
     Tasks live;
+    Accounts accounts;
     AgentRules agents;
     /// Rounds queued before this were there when the head started, and may have been started by
     /// a newer copy of its database. They wait until their machines have said what they hold.

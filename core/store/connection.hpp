@@ -22,6 +22,7 @@ public:
         bool next() { return statement_.executeStep(); }
         std::string text(int column) { return statement_.getColumn(column).getString(); }
         std::int64_t number(int column) { return statement_.getColumn(column).getInt64(); }
+        double real(int column) { return statement_.getColumn(column).getDouble(); }
 
     private:
         SQLite::Statement& statement_;
@@ -61,6 +62,10 @@ private:
         to.bind(at, value);
     }
     static void bind(SQLite::Statement& to, int at, std::int64_t value) { to.bind(at, value); }
+    template <std::floating_point Real>
+    static void bind(SQLite::Statement& to, int at, Real value) {
+        to.bind(at, value);
+    }
     static void bind(SQLite::Statement& to, int at, Time value) {
         to.bind(at, value.time_since_epoch().count());
     }

@@ -120,6 +120,26 @@ constexpr std::array kMigrations{R"sql(
     -- Whether it has a workspace that waits to be kept or discarded.
     ALTER TABLE tasks ADD COLUMN held INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX tasks_held ON tasks (id) WHERE held;
+)sql",
+                                 R"sql(
+    -- Not tied to `tasks`: what was spent outlives a pruned task.
+    CREATE TABLE spending (
+        day TEXT NOT NULL,
+        task INTEGER NOT NULL,
+        provider TEXT NOT NULL,
+        model TEXT NOT NULL,
+        flock TEXT NOT NULL,
+        job TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        cost REAL NOT NULL,
+        input INTEGER NOT NULL,
+        output INTEGER NOT NULL,
+        cache_read INTEGER NOT NULL,
+        cache_write INTEGER NOT NULL,
+        turns INTEGER NOT NULL,
+        unpriced INTEGER NOT NULL,
+        PRIMARY KEY (day, task, provider, model)
+    ) WITHOUT ROWID;
 )sql"};
 
 }  // namespace

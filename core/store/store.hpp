@@ -41,6 +41,17 @@ struct Pruned {
     std::string leftovers_on;
 };
 
+/// The columns that spending can be summed by.
+enum class SpendingKey { day, flock, job, agent, model, provider, task };
+constexpr auto names(SpendingKey) {
+    return std::array{"day", "flock", "job", "agent", "model", "provider", "task"};
+}
+
+struct SpendingRow {
+    Strings keys;
+    Usage usage;
+};
+
 struct Trust {
     std::string machine;
     std::string repo;
@@ -109,6 +120,10 @@ public:
     std::vector<Entry> audit_after(std::int64_t seq, std::optional<TaskId> task, Time since,
                                    int limit);
     std::int64_t last_audit();
+
+    void add_spending(const std::string& day, const Task& task, const Charge& charge);
+    /// From the day `since` on. `by` may not be empty.
+    std::vector<SpendingRow> spending(const std::vector<SpendingKey>& by, const std::string& since);
 
     /// These return whether anything changed.
     bool add_trust(const Trust& trust);

@@ -75,7 +75,7 @@ std::vector<Pruned> Store::prune(const std::vector<State>& states, Time finished
     auto rows = db_->query(
         "DELETE FROM tasks WHERE NOT live AND NOT held AND finished_at <= ?"
         " AND state IN (SELECT value FROM json_each(?)) RETURNING id, json_extract(body, "
-        "'$.workspace') NOT NULL, machine",
+        "'$.workspace') NOT NULL OR json_extract(body, '$.conversation') NOT NULL, machine",
         finished_by, as_list(states));
     std::vector<Pruned> pruned;
     while (rows.next()) {

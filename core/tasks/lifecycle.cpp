@@ -2,6 +2,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/overloaded.hpp"
+#include "core/base/random.hpp"
 
 namespace pastor::lifecycle {
 namespace {
@@ -20,10 +21,10 @@ void block(Task& task, Block cause, std::string note) {
     task.block = cause;
 }
 
-Approval* open_request(Task& task, const std::optional<std::string>& request = {}) {
+Approval* open_request(Task& task, const std::string& request = {}) {
     for (auto& approval : task.round.approvals) {
         if (!approval.answer &&
-            request.value_or(approval.asked.request) == approval.asked.request) {
+            (request.empty() ? !approval.with_model : request == approval.asked.request)) {
             return &approval;
         }
     }
@@ -34,7 +35,7 @@ std::string gist_of(const std::string& detail) {
     return clip(first_line(detail), 80) + (contains(trim(detail), '\n') ? " …" : "");
 }
 
-/// A started round is blocked for as long as one of its requests has no answer.
+/// A started round is blocked for as long as one of its requests waits for a person.
 void run_or_block(Task& task) {
     if (task.finished()) {
         return;
@@ -56,6 +57,21 @@ void open_workspace(Task& task, const std::optional<Checkout>& checkout) {
         task.workspace->checkout = {clip(checkout->path, kMaxReasonChars), clip(checkout->base, 64),
                                     clip(checkout->origin, kMaxReasonChars)};
     }
+}
+
+void note_start(Task& task, const event::Started& started, Time now) {
+    constexpr std::size_t kMostWarnings = 20;
+    task.round.walls = started.walls;
+    if (started.agent_version) {
+        task.round.agent_version = clip(*started.agent_version, 40);
+    }
+    task.round.warnings.clear();
+    for (std::size_t at = 0; at < std::min(started.warnings.size(), kMostWarnings); ++at) {
+        task.round.warnings.push_back(clip(started.warnings[at], kMaxReasonChars));
+    }
+    open_workspace(task, started.checkout);
+    task.started_at = task.started_at.value_or(now);
+    run_or_block(task);
 }
 
 void note_changes(Task& task, const event::Changed& changed) {
@@ -80,11 +96,12 @@ void end_round(Task& task, const event::Ended& ended, Time now) {
     const bool had_started = task.state != State::starting;
     task.round.placed = false;
     task.round.approvals.clear();
+    task.round.silent_since.reset();
     task.exit_code = ended.exit_code;
     if (task.finished()) {
         return;
     }
-    if (ended.how == Ending::lacking && !had_started) {
+    if ((ended.how == Ending::lacking || ended.how == Ending::logged_out) && !had_started) {
         pass_over(task, reason);
     } else if (ended.how == Ending::question && !task.has_summary_for_round()) {
         block(task, Block::question, reason);
@@ -107,6 +124,7 @@ void queue_next_round(Task& task, Time now) {
     task.round.number = number;
     task.round.launch = new_launch_id(task.id, number);
     task.round.queued_at = now;
+    task.round.token = "pastor-" + random_hex(40);
     task.finished_at.reset();
     task.exit_code.reset();
     enter(task, State::queued);
@@ -140,51 +158,64 @@ void hold_for_trust(Task& task, const Strings& machines) {
 
 void release_hold(Task& task) { enter(task, State::queued); }
 
-void apply(Task& task, const RoundEvent& event, Time now) {
-    auto& approvals = task.round.approvals;
-    std::visit(Overloaded{
-                   [&](const event::Started& started) {
-                       task.round.walls = started.walls;
-                       open_workspace(task, started.checkout);
-                       task.started_at = task.started_at.value_or(now);
-                       run_or_block(task);
-                   },
-                   [](const event::Did&) {},
-                   [](const event::Patch&) {},
-                   [&](const event::Changed& changed) { note_changes(task, changed); },
-                   [](const event::Output&) {},
-                   [&](const event::Conversing& conversing) {
-                       task.conversation = first_chars(conversing.conversation, 200);
-                       task.round.delivered = true;
-                   },
-                   [&](const event::Asked& asked) {
-                       if (approvals.size() < kMaxOpenRequests) {
-                           approvals.push_back({asked, {}});
-                       }
-                       run_or_block(task);
-                   },
-                   [&](const event::Settled& settled) {
-                       std::erase_if(approvals, [&](const Approval& approval) {
-                           return approval.asked.request == settled.request;
-                       });
-                       run_or_block(task);
-                   },
-                   [&](const event::Summarised& summarised) {
-                       task.summary =
-                           handed_in_summary(task.round.number, summarised.text, "agent", now);
-                   },
-                   [&](const event::Spent& spent) { task.usage = spent.usage; },
-                   [&](const event::Ended& ended) { end_round(task, ended, now); },
-               },
-               event);
+void park(Task& task, const std::string& why, Time now) {
+    queue_next_round(task, now);
+    ++task.waits;
+    enter(task, State::waiting, clip(why, kMaxReasonChars));
 }
 
-Approval answer(Task& task, const std::optional<std::string>& request, bool allow,
-                std::string reason) {
-    Approval* approval = task.finished() ? nullptr : open_request(task, request);
-    if (approval == nullptr && request) {
+void pass_to_person(Task& task, const std::string& request, const std::string& note) {
+    if (Approval* approval = open_request(task, request)) {
+        approval->with_model = false;
+        approval->asked.notes.push_back(note);
+        run_or_block(task);
+    }
+}
+
+void apply(Task& task, const RoundEvent& event, Time now) {
+    auto& approvals = task.round.approvals;
+    std::visit(
+        Overloaded{
+            [&](const event::Started& started) { note_start(task, started, now); },
+            [](const event::Did&) {},
+            [](const event::Patch&) {},
+            [&](const event::Changed& changed) { note_changes(task, changed); },
+            [](const event::Output&) {},
+            [&](const event::Conversing& conversing) {
+                task.conversation = first_chars(conversing.conversation, 200);
+                task.round.delivered = true;
+            },
+            [&](const event::Asked& asked) {
+                if (approvals.size() < kMaxOpenRequests) {
+                    approvals.push_back(
+                        {asked, {}, task.setup->oversight.asks_a_model() && !asked.needs_person});
+                }
+                run_or_block(task);
+            },
+            [&](const event::Settled& settled) {
+                std::erase_if(approvals, [&](const Approval& approval) {
+                    return approval.asked.request == settled.request;
+                });
+                run_or_block(task);
+            },
+            [&](const event::Summarised& summarised) {
+                task.summary = handed_in_summary(task.round.number, summarised.text, "agent", now);
+            },
+            [](const event::Spent&) {},
+            [&](const event::Silence& silence) {
+                task.round.silent_since =
+                    silence.begins ? std::optional(now - task.setup->silent_after) : std::nullopt;
+            },
+            [&](const event::Ended& ended) { end_round(task, ended, now); },
+        },
+        event);
+}
+
+Approval answer(Task& task, order::Answer given) {
+    Approval* approval = task.finished() ? nullptr : open_request(task, given.request);
+    if (approval == nullptr && !given.request.empty()) {
         throw Error("not_blocked", "{} has no open request {}; see `pastor approvals`",
-                    task_name(task.id), clip(*request, 40));
+                    task_name(task.id), clip(given.request, 40));
     }
     if (approval == nullptr) {
         throw Error(
@@ -192,7 +223,8 @@ Approval answer(Task& task, const std::optional<std::string>& request, bool allo
             name_of(task.state),
             task.block == Block::question ? "; answer its question with `pastor task send`" : "");
     }
-    approval->answer = order::Answer{approval->asked.request, allow, std::move(reason)};
+    given.request = approval->asked.request;
+    approval->answer = std::move(given);
     run_or_block(task);
     return *approval;
 }

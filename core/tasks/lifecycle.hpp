@@ -17,12 +17,18 @@ void take_back(Task& task);
 void hold_for_trust(Task& task, const Strings& machines);
 void release_hold(Task& task);
 
+/// Ends a round whose model cannot be used for now, and queues the next.
+void park(Task& task, const std::string& why, Time now);
+
+/// The approver leaves a request to a person, and says why.
+void pass_to_person(Task& task, const std::string& request, const std::string& note);
+
 /// Applies what the task's machine reported. Text from it is cut to a sane length.
 void apply(Task& task, const RoundEvent& event, Time now);
 
-/// Answers the request that is named, else the oldest open one. Throws if there is none.
-Approval answer(Task& task, const std::optional<std::string>& request, bool allow,
-                std::string reason);
+/// Answers the request that it names, else the oldest that waits for a person. Throws if there is
+/// none.
+Approval answer(Task& task, order::Answer given);
 
 /// The head's own verdict. A round that is placed stays so until its machine confirms the stop.
 void finish(Task& task, State state, std::optional<std::string> error, Time now);

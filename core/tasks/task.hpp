@@ -9,9 +9,10 @@
 
 namespace pastor {
 
-enum class State { queued, starting, running, blocked, done, failed, stale, closed };
+/// A `waiting` task has started, and is back in the queue because its model cannot be used for now.
+enum class State { queued, starting, running, blocked, waiting, done, failed, stale, closed };
 constexpr auto names(State) {
-    return std::array{"queued", "starting", "running", "blocked",
+    return std::array{"queued", "starting", "running", "blocked", "waiting",
                       "done",   "failed",   "stale",   "closed"};
 }
 
@@ -26,6 +27,8 @@ struct Approval {
     event::Asked asked;
     /// Kept until the keeper confirms it, so that it can be sent again after a break.
     std::optional<order::Answer> answer;
+    /// The approver has yet to answer it or to pass it on to a person.
+    bool with_model = false;
 };
 PASTOR_JSON(Approval);
 
@@ -35,6 +38,8 @@ struct Round {
     /// Chosen on entering the queue, so that a head restored from a copy asks for the same one.
     std::string launch;
     Time queued_at;
+    /// What its agent shows the gateway. It is good only while the round is placed.
+    std::string token;
     /// True from being given to a machine until that machine reports the end. It holds a slot.
     bool placed = false;
     /// The machine's `Hello::instance` and its address when the round was given to it.
@@ -47,6 +52,13 @@ struct Round {
     bool delivered = false;
     std::vector<Approval> approvals;
     std::optional<Walls> walls;
+    std::optional<std::string> agent_version;
+    Strings warnings;
+    std::optional<Time> silent_since;
+    /// Why the head is stopping it, which stands in place of the end that its machine reports.
+    std::optional<event::Ended> halt;
+    /// Its link has been down since its model last answered.
+    bool cut_off = false;
     /// Why each machine that was tried could not start it.
     StringMap passed_over;
 };
@@ -92,6 +104,10 @@ struct Task {
     std::optional<Workspace> workspace;
     std::optional<Summary> summary;
     std::optional<Usage> usage;
+    /// What it had used when a person last gave it new limits.
+    Usage written_off;
+    /// How often in a row it has been `waiting` with no reply from its model in between.
+    int waits = 0;
     std::optional<int> exit_code;
     /// Whether a person has looked at it since it finished.
     bool seen = false;
@@ -102,15 +118,27 @@ struct Task {
     std::optional<Time> finished_at;
 
     bool finished() const { return state >= State::done; }
-    bool awaits_machine() const { return state == State::queued || block == Block::trust; }
+    bool awaits_machine() const {
+        return state == State::queued || state == State::waiting || block == Block::trust;
+    }
     /// Finished as far as the head is concerned, while its machine has yet to confirm the stop.
     bool stopping() const { return finished() && round.placed; }
     /// Whether the head still has something to do for it.
     bool live() const { return !finished() || round.placed; }
     std::string branch() const { return request.branch.value_or("pastor/" + task_name(id)); }
+    Usage counted() const { return usage.value_or(Usage{}).beyond(written_off); }
+    /// Why its own limits let it go no further.
+    std::optional<std::string> overspent(const Limits& limits) const;
     bool has_summary_for_round() const { return summary && summary->round == round.number; }
 };
 PASTOR_JSON(Task);
+
+/// Usage to book to a task.
+struct Charge {
+    std::optional<std::string> provider;
+    std::string model;
+    Usage usage;
+};
 
 using Tasks = std::map<TaskId, Task>;
 

@@ -21,6 +21,11 @@ Json stop_head(Call& call) {
     return api::ping(call);
 }
 
+Json forget_keys(Call& call) {
+    call.ledger.note_key_change();
+    return {};
+}
+
 constexpr std::array kOperations = std::to_array<Operation>({
     {"ping", api::ping, Effect::reads, ForAgents::yes},
     {"status", api::status, Effect::reads},
@@ -50,6 +55,11 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {"approvals", api::approvals, Effect::reads},
     {"audit", api::audit_trail, Effect::reads},
     {"policy.test", api::policy_test, Effect::reads},
+    {"usage", api::usage, Effect::reads},
+    {"account.list", api::account_list, Effect::reads},
+    {"account.release", api::account_release, Effect::changes},
+    {"provider.describe", api::provider_describe, Effect::rehearses},
+    {"keys.forget", forget_keys, Effect::changes},
     {"machine.list", api::machine_list, Effect::reads},
     {"machine.describe", api::machine_describe, Effect::reads},
     {"machine.cordon", api::machine_cordon, Effect::changes},

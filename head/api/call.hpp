@@ -95,6 +95,11 @@ Json approvals(Call& call);
 Json audit_trail(Call& call);
 Json policy_test(Call& call);
 
+Json usage(Call& call);
+Json account_list(Call& call);
+Json account_release(Call& call);
+Json provider_describe(Call& call);
+
 Json machine_list(Call& call);
 Json machine_describe(Call& call);
 Json machine_cordon(Call& call);

@@ -62,10 +62,10 @@ Json ping(Call& call) { return head_view(call.ledger.board(), call.online); }
 
 Json status(Call& call) {
     return when_machines_heard(
-        call,
-        [&board = call.ledger.board(), &config = call.config, jobs = job_list(call),
-         outbox = call.ledger.job_store().parcel_counts(), audit = forwarding_view(call.ledger),
-         sandboxes = sandboxes_view(call.ledger), online = call.online] {
+        call, [&board = call.ledger.board(), &config = call.config, jobs = job_list(call),
+               outbox = call.ledger.job_store().parcel_counts(),
+               audit = forwarding_view(call.ledger), sandboxes = sandboxes_view(call.ledger),
+               accounts = account_list(call), online = call.online] {
             std::map<std::string, int> tasks;
             for (const auto& [id, task] : board.live) {
                 ++tasks[name_of(task.state)];
@@ -77,6 +77,7 @@ Json status(Call& call) {
                         {"jobs", jobs},
                         {"outbox", outbox},
                         {"audit", audit},
+                        {"accounts", accounts},
                         {"sandboxes", sandboxes}};
         });
 }

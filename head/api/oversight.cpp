@@ -13,7 +13,7 @@ Json approvals(Call& call) {
     Json rows = Json::array();
     for (const auto& [id, task] : call.ledger.board().live) {
         for (const Approval& approval : task.round.approvals) {
-            if (!approval.answer && !task.finished()) {
+            if (!approval.answer && !approval.with_model && !task.finished()) {
                 rows.emplace_back(approval_view(approval.asked))
                     .update({{"task", id},
                              {"machine", task.machine},

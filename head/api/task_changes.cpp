@@ -35,6 +35,22 @@ actions::Submission submission_of(Call& call) {
     return submission;
 }
 
+void warn_of_lower_limits(Call& call, const Task& task) {
+    if (task.request.layer.limits == Limits{}) {
+        return;
+    }
+    const auto setup = forecast(call.ledger.board(), task).setup;
+    const Json holding = setup->limits;
+    const Json asked = task.request.layer.limits;
+    for (const auto& limit : asked.items()) {
+        if (!limit.value().is_null() && limit.value() != holding[limit.key()]) {
+            call.warnings.push_back(fmt::format("{} is {} (from {}); the lowest wins", limit.key(),
+                                                holding[limit.key()].dump(),
+                                                setup->from.at(limit.key())));
+        }
+    }
+}
+
 /// A caller that heard no answer repeats its request with the same token, and gets the same task.
 template <typename Create>
 Json create_once(Call& call, Create create) {
@@ -55,6 +71,7 @@ Json create_once(Call& call, Create create) {
 Json task_run(Call& call) {
     return create_once(call, [&] {
         const Task task = call.ledger.task(actions::submit(call.ledger, submission_of(call)));
+        warn_of_lower_limits(call, task);
         const auto& asked_for = task.request.layer.approvals;
         if (const std::string holds = task.setup->oversight.approvals_name(task.setup->mode);
             asked_for && holds != name_of(*asked_for)) {
@@ -136,14 +153,17 @@ Json task_send(Call& call) {
 
 Json task_resume(Call& call) {
     call.config.require_usable(call.warnings);
-    actions::resume(call.ledger, call.id(), call.optional<Seconds>("timeout"));
+    actions::resume(call.ledger, call.id(), call.optional<Seconds>("timeout"),
+                    call.optional<Limits>("limits").value_or(Limits{}));
+    warn_of_lower_limits(call, call.ledger.task(call.id()));
     audit::action(call.ledger, call.ledger.task(call.id()), "resumed", call.visitor.user);
     return settled(call, call.id());
 }
 
 Json task_answer(Call& call) {
-    actions::answer(call.ledger, call.id(), call.optional<std::string>("request"),
-                    call.required<bool>("allow"), text_at(call.request, "reason"),
+    actions::answer(call.ledger, call.id(),
+                    {text_at(call.request, "request"), call.required<bool>("allow"),
+                     text_at(call.request, "reason")},
                     call.visitor.user);
     return settled(call, call.id());
 }

@@ -32,7 +32,8 @@ std::string prompt_for(const Job& job, const Connector& connector, const Setup& 
         return connector.from_outside ? agent_prompt(job.prompt, values)
                                       : job.prompt.expand(values);
     }
-    const std::string program = fs::path(setup.command.value_or("sh")).filename();
+    const std::string program =
+        fs::path((setup.command.empty() ? "sh" : setup.command[0])).filename();
     if (!job.prompt.is_constant() &&
         !contains(std::array{"sh", "bash", "dash", "ksh", "zsh"}, program)) {
         throw Error(

@@ -1,6 +1,7 @@
 #include "profiles/claude/arguments.hpp"
 
 #include "core/base/error.hpp"
+#include "profiles/sessions/fitting.hpp"
 
 namespace pastor::claude {
 namespace {
@@ -80,12 +81,6 @@ void vet_restricted(const Strings& arguments, const Setup& setup) {
 }
 
 }  // namespace
-
-Strings user_arguments(const Setup& setup) {
-    Strings arguments = setup.model_args;
-    arguments.insert(arguments.end(), setup.agent_args.begin(), setup.agent_args.end());
-    return arguments;
-}
 
 void vet_arguments(const Setup& setup) {
     const Strings arguments = user_arguments(setup);

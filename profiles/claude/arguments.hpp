@@ -4,9 +4,6 @@
 
 namespace pastor::claude {
 
-/// The model's arguments, then the agent's.
-Strings user_arguments(const Setup& setup);
-
 /// Throws unless every one of the user's arguments leaves the task's restrictions standing.
 void vet_arguments(const Setup& setup);
 

@@ -9,6 +9,7 @@
 #include "profiles/claude/session.hpp"
 #include "profiles/claude/settings.hpp"
 #include "profiles/commands/enforcement.hpp"
+#include "profiles/sessions/fitting.hpp"
 
 namespace pastor {
 namespace {
@@ -91,26 +92,44 @@ Enforcement read_only_enforcement(const Walls& walls) {
     return {"read-only mode", join(by, ", "), join(gaps, "; ")};
 }
 
-/// The id came from a machine, and goes on a command line.
-bool is_session_id(const std::string& text) {
-    return text.size() == 36 && !text.starts_with('-') &&
-           text.find_first_not_of("0123456789abcdef-") == std::string::npos;
+Enforcement workspace_enforcement(const Setup& setup, const Walls& walls) {
+    const std::string by = "the keeper's check of each edit";
+    if (setup.containment.enclosed()) {
+        return {"workspace mode", by + ", the sandbox",
+                "within the sandbox, commands and reads are not confined"};
+    }
+    if (walls.no_write_limits) {
+        return {"workspace mode", by,
+                fmt::format("commands and reads are not confined ({})", *walls.no_write_limits)};
+    }
+    return {"workspace mode", by + ", Landlock on each command's writes", workspace_gap(walls)};
 }
 
 }  // namespace
+
+ClaudeAdapter::ClaudeAdapter()
+    : Adapter({.converses = true,
+               .resumes = true,
+               .counts_usage = true,
+               .holds_rules_itself = true,
+               .tested_version = "2.1.358",
+               .apis = {ModelApi::anthropic},
+               .subagent_folders = {".claude/agents"}}) {}
 
 void ClaudeAdapter::vet(const Setup& setup) const { claude::vet_arguments(setup); }
 
 void ClaudeAdapter::plan(const Setup& setup, const std::optional<std::string>& conversation,
                          Plan& plan) const {
-    Strings& argv = plan.argv;
-    argv = claude::user_arguments(setup);
-    argv.insert(argv.begin(), setup.command.value_or("claude"));
+    Strings& argv = plan.argv = command_line(setup, "claude");
     add_permission_flags(setup, plan);
     argv.insert(argv.end(), {"--print", "--verbose", "--input-format=stream-json",
                              "--output-format=stream-json", "--permission-prompt-tool=stdio"});
-    if (conversation && is_session_id(*conversation)) {
-        argv.insert(argv.end(), {"--resume", *conversation});
+    if (!setup.provider) {
+        argv.emplace_back("--include-partial-messages");  // Only these give a reply's whole usage.
+    }
+    plan.continues = is_conversation_id(conversation);
+    if (plan.continues) {
+        argv.insert(argv.end(), {"--resume", conversation.value()});
     } else {
         argv.insert(argv.end(), {"--session-id", random_uuid()});
     }
@@ -124,13 +143,13 @@ void ClaudeAdapter::plan(const Setup& setup, const std::optional<std::string>& c
     plan.env["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1";  // Or `@~/file` in a prompt sends that file.
     plan.env["CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS"] = "1";
     plan.env["GIT_TERMINAL_PROMPT"] = "0";
-    if (setup.mode == Mode::read_only) {
+    if (plan.limits_writes()) {
         plan.env["CLAUDE_CODE_SHELL_PREFIX"] = fmt::format("{}/{}", kRoundFolder, kConfineProgram);
     }
     if (setup.guarded() && !setup.oversight.refuses(setup.mode)) {
         // A command that waits for a person is moved to the background, and killed there in time.
         const auto longest =
-            std::min<Seconds>(setup.timeout + setup.oversight.patience(), std::chrono::days(20));
+            std::min<Seconds>(setup.timeout + setup.oversight.patience(), kHookPatience);
         for (const char* name : {"BASH_DEFAULT_BACKGROUND_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"}) {
             plan.env[name] = std::to_string(longest.count() * 1000);
         }
@@ -143,10 +162,7 @@ std::vector<Enforcement> ClaudeAdapter::enforcement(const Setup& setup,
     if (setup.mode == Mode::read_only) {
         held.push_back(read_only_enforcement(walls.value_or(Walls{})));
     } else if (setup.mode == Mode::workspace) {
-        held.push_back({"workspace mode", "the keeper confines Edit and Write to the repo and /tmp",
-                        setup.containment.enclosed()
-                            ? "within the sandbox, commands and reads are not confined"
-                            : "shell commands and reads are not confined"});
+        held.push_back(workspace_enforcement(setup, walls.value_or(Walls{})));
     }
     const auto on_tools = [](const Rules& rules) {
         return std::any_of(rules.begin(), rules.end(),
@@ -178,26 +194,28 @@ bool ClaudeAdapter::is_login(std::string_view name, const StringMap& environment
            (uses("FOUNDRY") && name.starts_with("AZURE_"));
 }
 
-AgentNeeds ClaudeAdapter::needs_in_sandbox(const StringMap& environment,
-                                           const fs::path& conversation) const {
-    return claude::needs_in_sandbox(environment, conversation);
+AgentNeeds ClaudeAdapter::settle(const Plan& plan, const Site& site) const {
+    AgentNeeds needs =
+        plan.containment.enclosed() ? claude::needs_in_sandbox(plan, site) : AgentNeeds{};
+    needs.environment.merge(claude::gateway_settings(plan, site));
+    return needs;
 }
 
 StringMap ClaudeAdapter::stored_variables(const StringMap& environment) const {
     return claude::variables_in_settings(environment);
 }
 
-std::optional<std::string> ClaudeAdapter::missing_login(const std::string& program,
-                                                        const Site& site) const {
+bool ClaudeAdapter::lacks_login(const std::string& program, const Site& site) const {
     // Not in the repo, whose settings could name a program to run for the key.
     const Captured status =
         capture({{program, "auth", "status"}, site.environment, site.folder}, Seconds(30));
-    if (status.succeeded || status.output.find("\"loggedIn\": false") == std::string::npos) {
-        return std::nullopt;
-    }
-    const std::string folder = variable(site.environment, "CLAUDE_CONFIG_DIR");
-    return fmt::format("claude is not logged in; run `{}claude auth login` there",
-                       folder.empty() ? "" : "CLAUDE_CONFIG_DIR=" + shell_quote(folder) + " ");
+    return !status.succeeded && status.output.find("\"loggedIn\": false") != std::string::npos;
+}
+
+std::string ClaudeAdapter::login_command(const StringMap& environment) const {
+    const std::string folder = variable(environment, "CLAUDE_CONFIG_DIR");
+    return (folder.empty() ? "" : "CLAUDE_CONFIG_DIR=" + shell_quote(folder) + " ") +
+           "claude auth login";
 }
 
 std::unique_ptr<Session> ClaudeAdapter::open(const Plan& plan, const Site& site,

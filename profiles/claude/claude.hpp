@@ -7,18 +7,17 @@ namespace pastor {
 /// Claude Code, headless, with its events on stdout and the keeper as its permission host.
 class ClaudeAdapter : public Adapter {
 public:
-    bool converses() const override { return true; }
+    ClaudeAdapter();
     void vet(const Setup& setup) const override;
     void plan(const Setup& setup, const std::optional<std::string>& conversation,
               Plan& plan) const override;
     std::vector<Enforcement> enforcement(const Setup& setup,
                                          const std::optional<Walls>& walls) const override;
     bool is_login(std::string_view name, const StringMap& environment) const override;
-    AgentNeeds needs_in_sandbox(const StringMap& environment,
-                                const fs::path& conversation) const override;
+    AgentNeeds settle(const Plan& plan, const Site& site) const override;
     StringMap stored_variables(const StringMap& environment) const override;
-    std::optional<std::string> missing_login(const std::string& program,
-                                             const Site& site) const override;
+    bool lacks_login(const std::string& program, const Site& site) const override;
+    std::string login_command(const StringMap& environment) const override;
     std::unique_ptr<Session> open(const Plan& plan, const Site& site,
                                   SessionHost& host) const override;
 };

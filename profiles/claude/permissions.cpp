@@ -1,67 +1,25 @@
 #include "profiles/claude/permissions.hpp"
 
 #include "core/base/json.hpp"
-#include "profiles/claude/transcript.hpp"
 #include "profiles/commands/unwrap.hpp"
 #include "profiles/modes/calls.hpp"
 #include "profiles/modes/modes.hpp"
+#include "profiles/sessions/transcript.hpp"
 
 namespace pastor::claude {
 namespace {
 
-bool runs_commands(std::string_view tool) { return tool == "Bash" || tool == "Monitor"; }
+ToolCall call_of(const std::string& tool, const Json& input, const fs::path& cwd) {
+    ToolCall call{tool, subject_of(input), cwd};
+    if (call.writes() || tool == "Read") {
+        call.paths = {call.subject};
+    } else if (call.reads() && !text_at(input, "path").empty()) {
+        call.paths = {text_at(input, "path")};
+    }
+    return call;
+}
 
 }  // namespace
-
-Ruling Permissions::foresee(const std::string& line, const fs::path& cwd) const {
-    Ruling strictest;
-    for (const Strings& words : commands_within(line).value_or(std::vector<Strings>{})) {
-        Ruling ruling = host_.foresee(words, cwd);
-        strictest = ruling.decision > strictest.decision ? std::move(ruling) : strictest;
-    }
-    return strictest;
-}
-
-Ruling Permissions::by_mode(const std::string& tool, const std::string& subject,
-                            const fs::path& cwd) const {
-    const Bounds bounds{site_.workdir, cwd, site_.temp};
-    std::optional<std::string> objection;
-    if (tool == "Bash" && plan_.mode == Mode::read_only) {
-        objection = read_only_objection(subject, bounds, plan_.lists.allow);
-        if (objection && !plan_.oversight.refuses(plan_.mode) &&
-            read_only_if_allowed(subject, bounds, plan_.lists.allow)) {
-            return {Decision::ask, kNotAllowed};
-        }
-    } else if (plan_.mode && (tool == "Edit" || tool == "Write" || tool == "NotebookEdit")) {
-        objection = write_objection(*plan_.mode, subject, bounds);
-    }
-    return objection ? Ruling{Decision::deny, fmt::format("denied in {} mode: {}",
-                                                          name_of(plan_.mode.value()), *objection)}
-                     : Ruling{};
-}
-
-Ruling Permissions::rule_on(const std::string& tool, const std::string& subject,
-                            const fs::path& cwd) const {
-    const bool refuses = plan_.oversight.refuses(plan_.mode);
-    Ruling foreseen = runs_commands(tool) && plan_.guarded ? foresee(subject, cwd) : Ruling{};
-    // What depends on how things stand is left to the guard, which sees that at the right moment.
-    const bool no_guard = site_.walls.no_guard.has_value();
-    if ((foreseen.decision == Decision::deny && (no_guard || !foreseen.conditional)) ||
-        (foreseen.decision == Decision::ask && no_guard && refuses)) {
-        return {Decision::deny, refusal_of(foreseen)};
-    }
-    if (Ruling ruling = by_mode(tool, subject, cwd); ruling.decision != Decision::allow) {
-        return ruling;
-    }
-    const auto reason = tool == "Bash" && only_hands_in(subject)
-                            ? std::nullopt
-                            : reason_to_ask(plan_.lists, plan_.oversight, tool);
-    if (foreseen.decision == Decision::ask) {
-        foreseen.decision = no_guard || reason ? Decision::ask : Decision::allow;
-        return foreseen;
-    }
-    return reason ? Ruling{Decision::ask, *reason} : Ruling{};
-}
 
 /// Claude reads more of the shell's language than the keeper does, but names no rule.
 std::string Permissions::suspects_for(const std::string& line) const {
@@ -80,13 +38,13 @@ std::string Permissions::suspects_for(const std::string& line) const {
 }
 
 void Permissions::before(const Json& hook, Json& output) {
-    const std::string tool = text_at(hook, "tool_name");
-    const std::string subject = subject_of(member(hook, "tool_input"));
-    const fs::path cwd = text_at(hook, "cwd");
+    const ToolCall made =
+        call_of(text_at(hook, "tool_name"), member(hook, "tool_input"), text_at(hook, "cwd"));
+    const auto& [tool, subject, cwd, paths] = made;
     Call& call = calls_[text_at(hook, "tool_use_id")] = {{Deed::Kind::tool, subject, cwd, tool},
-                                                         rule_on(tool, subject, cwd)};
+                                                         judge_.rule_on(made)};
     host_.audit(call.deed);
-    host_.grant({});
+    host_.grant({}, false);
     const bool read_only = plan_.mode == Mode::read_only;
     if (call.ruling.decision != Decision::allow) {
         output["permissionDecision"] = call.ruling.decision;
@@ -100,7 +58,7 @@ void Permissions::before(const Json& hook, Json& output) {
         // By itself Claude refuses `git diff -w`, and a summary with a line that begins with #.
         output["permissionDecision"] = "allow";
     } else if (const std::string suspects =
-                   runs_commands(tool) && !commands_within(subject) ? suspects_for(subject) : "";
+                   made.runs_commands() && !commands_within(subject) ? suspects_for(subject) : "";
                !suspects.empty()) {
         call.deed.rule = "denied by " + suspects;
         output["additionalContext"] =
@@ -117,27 +75,19 @@ std::string Permissions::ask(const Json& request, const OnAnswer& answered) {
                                   Call{{Deed::Kind::tool, subject, site_.workdir, tool}, {}})
                      .first->second;
     const bool by_own_rule = text_at(request, "decision_reason_type") == "rule";
-    const std::string rule = !call.ruling.rule.empty() ? call.ruling.rule
-                             : by_own_rule             ? "an ask rule"
-                                                       : kNotAllowed;
-    // With both `all` and `refuse`, only what is allowed and on no ask list reaches a person.
-    if (plan_.oversight.refuses(plan_.mode) && (rule != reason_to_ask({}, plan_.oversight, tool) ||
-                                                !allows_call(plan_.lists.allow, tool, subject))) {
-        const std::string why = refusal_of(
-            {Decision::ask, rule == reason_to_ask({}, plan_.oversight, tool) ? kNotAllowed : rule});
-        refuse(call, why);
-        answered({false, why});
+    Ruling asked = call.ruling;
+    asked.decision = Decision::ask;
+    asked.rule = !asked.rule.empty() ? asked.rule : by_own_rule ? "an ask rule" : kNotAllowed;
+    const ToolCall made = call_of(tool, input, call.deed.folder);
+    if (const Ruling ruling = judge_.unless_refused(made, asked);
+        ruling.decision == Decision::deny) {
+        refuse(call, ruling.rule);
+        answered({false, ruling.rule});
         return "";
     }
     site_.redactor.apply_to(input);
-    return host_.ask({"", tool, subject_of(input) + particulars_of(input, kMaxAskedChars),
-                      call.deed.folder, rule, call.ruling.notes},
-                     [this, answered, tool, subject](const Answer& answer) {
-                         if (answer.allow && runs_commands(tool)) {
-                             host_.grant(commands_within(subject).value_or(std::vector<Strings>{}));
-                         }
-                         answered(answer);
-                     });
+    const std::string shown = subject_of(input);
+    return judge_.ask(made, shown + particulars_of(input, shown, kMaxAskedChars), asked, answered);
 }
 
 void Permissions::on_denied(const Json& event) {

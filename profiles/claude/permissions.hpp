@@ -1,6 +1,7 @@
 #pragma once
 
 #include "profiles/adapter.hpp"
+#include "profiles/modes/call_judge.hpp"
 
 namespace pastor::claude {
 
@@ -30,15 +31,13 @@ private:
         bool refused = false;
     };
 
-    Ruling rule_on(const std::string& tool, const std::string& subject, const fs::path& cwd) const;
-    Ruling by_mode(const std::string& tool, const std::string& subject, const fs::path& cwd) const;
-    Ruling foresee(const std::string& line, const fs::path& cwd) const;
     std::string suspects_for(const std::string& line) const;
     void refuse(Call& call, const std::string& why);
 
     const Plan& plan_;
     const Site& site_;
     SessionHost& host_;
+    CallJudge judge_{plan_, site_, host_};
     /// By Claude's id of the call.
     std::map<std::string, Call> calls_;
 };

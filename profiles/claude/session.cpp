@@ -5,47 +5,39 @@
 #include "core/base/json.hpp"
 #include "core/base/lines.hpp"
 #include "core/base/process.hpp"
-#include "profiles/claude/instructions.hpp"
 #include "profiles/claude/permissions.hpp"
 #include "profiles/claude/transcript.hpp"
+#include "profiles/claude/usage.hpp"
+#include "profiles/sessions/endings.hpp"
+#include "profiles/sessions/instructions.hpp"
+#include "profiles/sessions/transcript.hpp"
 
 namespace pastor::claude {
 namespace {
 
 constexpr std::size_t kMaxEventBytes = 64 << 20;
 constexpr std::size_t kMostToldRefusals = 10;
-/// Longer than any request to a person may last.
-constexpr Seconds kHookPatience = std::chrono::days(20);
 
-constexpr const char* kSummaryRequest =
-    "When you have finished, hand in a short summary by running, as a command of its own: pastor "
-    "task done --current --summary '…'\nBegin the summary with the outcome (done, partial, blocked "
-    "or nothing to do), then say what you did and what is left, in under 2,000 characters.";
-
-Usage usage_of(const Json& result) {
-    Usage usage;
-    read_field(result, "total_cost_usd", usage.cost_usd);
-    for (const Json& model : member(result, "modelUsage")) {
-        usage.input_tokens += model.value("inputTokens", std::int64_t{0});
-        usage.output_tokens += model.value("outputTokens", std::int64_t{0});
-        usage.cache_read_tokens += model.value("cacheReadInputTokens", std::int64_t{0});
-        usage.cache_write_tokens += model.value("cacheCreationInputTokens", std::int64_t{0});
-    }
-    return usage;
-}
-
-event::Ended ending_of(const Json& result) {
+event::Ended ending_of(const Json& result, const std::optional<Time>& reset) {
     const std::string text(trim(text_at(result, "result")));
     // Not by `subtype`, which says "success" for an API failure too.
     if (member(result, "is_error") == false) {
-        return {text.ends_with('?') ? Ending::question : Ending::finished,
-                clip(last_lines(text, 1), 1000)};
+        return answered_with(text);
     }
     std::string reason = text.empty() ? text_at(result, "subtype") : text;
     for (const Json& error : member(result, "errors")) {
         reason += error.is_string() ? ": " + error.get<std::string>() : "";
     }
-    return {Ending::failed, "claude failed: " + clip(reason, 1000)};
+    event::Ended ended = failed_with("claude", reason);
+    const auto status = count_at(result, "api_error_status");
+    ended.how = text_at(result, "terminal_reason") != "api_error" ? Ending::failed
+                : status == 429                                   ? Ending::limited
+                : status == 401                                   ? Ending::logged_out
+                                                                  : ended.how;
+    if (reset) {
+        ended.resets_in = seconds_between(current_time(), *reset) + Seconds(1);
+    }
+    return ended;
 }
 
 class ClaudeSession : public Session {
@@ -75,6 +67,8 @@ public:
             }
         }
     }
+
+    void on_errors(std::string_view bytes) override { host_.show(bytes); }
 
     /// An interrupted turn still ends with a result, which carries its cost.
     bool interrupt() override {
@@ -162,18 +156,24 @@ private:
         // Before any of it is cut to length, which could leave half a secret.
         site_.redactor.apply_to(event);
         host_.show(render_event(event));
+        usage_.on_event(event);
         if (type == "control_response" && !std::exchange(prompted_, true)) {
             send_prompt();
         } else if (type == "control_cancel_request") {
             host_.withdraw(requests_[id]);
             requests_.erase(id);
         } else if (type == "result") {
-            result_ = ending_of(event);
-            if (const Usage usage = usage_of(event); usage.input_tokens + usage.output_tokens > 0) {
-                host_.report(event::Spent{usage});
-            }
+            result_ = ending_of(event, reset_);
             idle_ = !tells_state_;
             dismiss_if_done();
+        } else if (type == "rate_limit_event") {
+            const Json& limit = member(event, "rate_limit_info");
+            const auto at = text_at(limit, "status") == "rejected"
+                                ? count_at(limit, "resetsAt") % (1LL << 40U)
+                                : 0;
+            reset_ = at > 0 ? std::optional<Time>(Seconds(at)) : std::nullopt;
+        } else if (text_at(member(member(event, "event"), "delta"), "stop_reason") == "tool_use") {
+            host_.may_go_on();
         } else if (type == "system") {
             on_system_event(text_at(event, "subtype"), event);
         }
@@ -182,6 +182,8 @@ private:
     void on_system_event(const std::string& subtype, const Json& event) {
         if (subtype == "init") {
             on_turn_begun(event);
+        } else if (subtype == "api_retry") {
+            on_retry(event);
         } else if (subtype == "permission_denied") {
             permissions_.on_denied(event);
         } else if (subtype == "task_started" && waiting_ > 0) {
@@ -194,6 +196,20 @@ private:
             tells_state_ = true;
             idle_ = text_at(event, "state") == "idle";
             dismiss_if_done();
+        }
+    }
+
+    /// After a first 401 Claude refreshes its login, which may be all that is needed.
+    void on_retry(const Json& retry) {
+        const auto status = count_at(retry, "error_status");
+        const Seconds delay(count_at(retry, "retry_delay_ms") / 1000);
+        if (status == 429) {
+            host_.halt({Ending::limited,
+                        "claude met a rate limit",
+                        {},
+                        delay > Seconds(0) ? std::optional(delay) : std::nullopt});
+        } else if (status == 401 && count_at(retry, "attempt") > 1) {
+            host_.halt({Ending::logged_out, "claude's login was refused"});
         }
     }
 
@@ -244,8 +260,18 @@ private:
         }
     }
 
+    /// On an outside ref Claude finds none by itself.
+    std::string first_instructions() {
+        return instructions_.above() +
+               (plan_.ref ? instructions_.here("CLAUDE.md") + instructions_.here("AGENTS.md")
+                          : instructions_.here("CLAUDE.local.md"));
+    }
+
     void answer_hook(const std::string& id, const Json& hook) {
         const std::string event = text_at(hook, "hook_event_name");
+        if (!host_.may_go_on()) {
+            return;  // Any answer would lead to another request to the model.
+        }
         Json output{{"hookEventName", event}};
         Strings context = std::exchange(refusals_, {});
         if (event == "PreToolUse") {
@@ -255,7 +281,7 @@ private:
                                                text_at(member(hook, "tool_input"), "file_path"))
                                          : "");
         } else if (event == "UserPromptSubmit") {
-            context.push_back(plan_.repo ? instructions_.at_start() : "");
+            context.push_back(plan_.repo ? first_instructions() : "");
         } else {
             permissions_.after(text_at(hook, "tool_use_id"));
         }
@@ -271,7 +297,10 @@ private:
     SessionHost& host_;
     Strings login_commands_;
     Permissions permissions_{plan_, site_, host_};
-    Instructions instructions_{site_, plan_.ref.has_value()};
+    Instructions instructions_{site_, "CLAUDE.md"};
+    UsageCounter usage_{plan_, host_};
+    /// When the usage limit that it has met is lifted.
+    std::optional<Time> reset_;
     LineBuffer lines_{kMaxEventBytes};
     /// The keeper's id of each request to a person, by Claude's.
     StringMap requests_;

@@ -70,13 +70,26 @@ StringMap variables_in_settings(const StringMap& environment) {
     return variables;
 }
 
+StringMap gateway_settings(const Plan& plan, const Site& site) {
+    if (!plan.api) {
+        return {};
+    }
+    return {{"ANTHROPIC_BASE_URL", site.gateway},
+            {"ANTHROPIC_AUTH_TOKEN", plan.token},
+            {"ANTHROPIC_API_KEY", ""},
+            {"CLAUDE_CODE_USE_BEDROCK", ""},
+            {"CLAUDE_CODE_USE_VERTEX", ""},
+            {"CLAUDE_CODE_USE_FOUNDRY", ""},
+            {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"}};
+}
+
 Strings write_settings(const Plan& plan, const Site& site) {
     Json settings{{"permissions", rules_left_to_claude(plan, site)}};
     Json& denies = settings["permissions"]["deny"];
     const Json user = users_settings(site.environment);
     Strings login_commands;
     for (const char* key : kLoginKeys) {
-        if (member(user, key).is_string()) {
+        if (member(user, key).is_string() && !plan.api) {
             login_commands.push_back(text_at(user, key));
             settings[key] = user[key];
         }
@@ -92,12 +105,15 @@ Strings write_settings(const Plan& plan, const Site& site) {
         for (const auto& [name, value] : stored) {
             if (!plan.env.contains(name) && !name.ends_with("TMPDIR") &&
                 !is_withheld(name, value, plan, all) &&
-                (!enclosed || adapter_for(plan.kind).is_login(name, all) ||
+                (!enclosed || is_own_login(name, plan, all) ||
                  contains(plan.containment.sandbox.env, name))) {
                 settings["env"][name] = value;
             }
         }
         add_denies(user, denies);
+    }
+    for (const auto& [name, value] : gateway_settings(plan, site)) {
+        settings["env"][name] = value;  // Or those in the user's settings would win.
     }
     if (plan.repo) {
         const fs::path project = site.instructions.empty() ? site.workdir : site.instructions;

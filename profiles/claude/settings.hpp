@@ -13,6 +13,9 @@ Strings write_settings(const Plan& plan, const Site& site);
 
 fs::path users_folder(const StringMap& environment);
 
+/// The variables that lead Claude to the gateway, and to no login of the machine's.
+StringMap gateway_settings(const Plan& plan, const Site& site);
+
 /// The `env` of the user's settings.
 StringMap variables_in_settings(const StringMap& environment);
 

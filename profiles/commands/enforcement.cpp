@@ -17,7 +17,7 @@ std::string subject_of(const Setup& setup) {
     if (on_commands(setup.lists.ask)) {
         parts.emplace_back("commands to ask about");
     }
-    if (setup.mode != Mode::full) {
+    if (setup.oversight.has_risky_list(setup.mode)) {
         parts.emplace_back("the risky list");
     }
     return join(parts, " and ");

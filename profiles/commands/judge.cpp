@@ -22,24 +22,24 @@ std::string refusal_of(const Ruling& ruling) {
                              ruling.rule);
 }
 
-Judge::Judge(const Lists& lists, const std::optional<Mode>& mode) {
+Judge::Judge(const Lists& lists, bool with_risky_list) {
     for (const Rule& rule : lists.deny) {
         add(Decision::deny, rule, Condition::none);
     }
     for (const Rule& rule : lists.ask) {
         add(Decision::ask, rule, Condition::none);
     }
-    if (mode != Mode::full) {
+    if (with_risky_list) {
         for (const RiskyRule& risky : risky_list()) {
-            add(Decision::ask, risky.rule, risky.condition);
+            add(Decision::ask, risky.rule, risky.condition, true);
         }
     }
 }
 
-void Judge::add(Decision decision, const Rule& rule, Condition condition) {
+void Judge::add(Decision decision, const Rule& rule, Condition condition, bool risky) {
     // A bare `Bash` is about the tool, and is settled before any command starts.
     if (tool_of(rule.pattern) == "Bash" && !names_every_command(rule.pattern)) {
-        Clause clause{decision, rule, condition, pattern_of(rule)};
+        Clause clause{decision, rule, condition, pattern_of(rule), risky};
         auto& clauses = clauses_[clause.pattern.program()];
         clauses.push_back(std::move(clause));
     }
@@ -80,9 +80,10 @@ Ruling Judge::rule_on(const Strings& words, const Scene& scene) const {
             continue;
         }
         for (const Clause& clause : found->second) {
-            if (clause.decision > strictest.decision && clause.pattern.matches(act, line, scene)) {
-                Ruling ruling = apply(clause, act, words, scene);
-                strictest = ruling.decision > strictest.decision ? std::move(ruling) : strictest;
+            if (std::pair(clause.decision, clause.risky) >
+                    std::pair(strictest.decision, strictest.risky) &&
+                clause.pattern.matches(act, line, scene)) {
+                strictest.raise_to(apply(clause, act, words, scene));
             }
         }
     }
@@ -94,7 +95,8 @@ Ruling Judge::apply(const Clause& clause, const Act& act, const Strings& words,
     Ruling ruling{clause.decision,
                   cite(clause.rule),
                   {},
-                  clause.condition != Condition::none || clause.rule.spares_workspace};
+                  clause.condition != Condition::none || clause.rule.spares_workspace,
+                  clause.risky};
     if (clause.condition == Condition::drops_others_commits) {
         ruling.rule += ", which spares the task's own unpushed commits";
         return drops_others_commits(act, scene) ? ruling : Ruling{};

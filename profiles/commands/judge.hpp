@@ -18,6 +18,15 @@ struct Ruling {
     Strings notes = {};
     /// It depends on how files or the repo stand, and not on the words alone.
     bool conditional = false;
+    /// It is by the built-in risky list.
+    bool risky = false;
+
+    /// Becomes `other` if that is stricter. Of two asks, one that only a person may answer is.
+    void raise_to(Ruling other) {
+        if (std::pair(other.decision, other.risky) > std::pair(decision, risky)) {
+            *this = std::move(other);
+        }
+    }
 };
 
 /// Why something that got this ruling is refused, when nobody is asked.
@@ -26,7 +35,7 @@ std::string refusal_of(const Ruling& ruling);
 /// Holds one program start against the `Bash(…)` denies and asks, and the risky list.
 class Judge {
 public:
-    Judge(const Lists& lists, const std::optional<Mode>& mode);
+    Judge(const Lists& lists, bool with_risky_list);
 
     /// `words` are the program's bare name and its arguments.
     Ruling rule_on(const Strings& words, const Scene& scene) const;
@@ -43,9 +52,10 @@ private:
         Rule rule;
         Condition condition;
         CommandPattern pattern;
+        bool risky;
     };
 
-    void add(Decision decision, const Rule& rule, Condition condition);
+    void add(Decision decision, const Rule& rule, Condition condition, bool risky = false);
     static Ruling apply(const Clause& clause, const Act& act, const Strings& words,
                         const Scene& scene);
 

@@ -13,11 +13,10 @@ namespace {
 
 Ruling strictest_start(const std::vector<Strings>& commands, const Setup& setup,
                        const Scene& scene) {
-    const Judge judge(setup.lists, setup.mode);
+    const Judge judge(setup.lists, setup.oversight.has_risky_list(setup.mode));
     Ruling strictest;
     for (const Strings& words : commands) {
-        Ruling ruling = judge.rule_on(words, scene);
-        strictest = ruling.decision > strictest.decision ? std::move(ruling) : strictest;
+        strictest.raise_to(judge.rule_on(words, scene));
     }
     return strictest;
 }

@@ -117,8 +117,8 @@ Objection command_objection(const Strings& words, const Bounds& bounds, const Ru
         return path_objection(arguments, bounds);
     }
     return fmt::format(
-        "`{}` is not known to only read, and no allow rule names it; the Read, "
-        "Grep and Glob tools work",
+        "`{}` is not known to only read, and no allow rule names it; cat, grep, ls and git log "
+        "work",
         program);
 }
 

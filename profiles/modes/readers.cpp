@@ -31,7 +31,11 @@ constexpr std::array kReaders = std::to_array<Reader>({
      "ignore-case include invert-match line-number recursive word-regexp"},
     {"head", "qv", "cn", "bytes lines"},
     {"ls", "adhilrstARS", "", "all almost-all color"},
+    {"nl", "", "bw", ""},
     {"pwd", "", "", ""},
+    {"rg", "cilnosuvwxFNSU", "egmtABC",
+     "count files files-with-matches fixed-strings glob hidden ignore-case line-number max-count "
+     "no-heading type"},
     {"sort", "fhnruV", "kt", "numeric-sort reverse unique"},
     {"tail", "qv", "cn", "bytes lines"},
     {"true", "", "", ""},

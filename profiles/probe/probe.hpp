@@ -17,7 +17,7 @@ constexpr int kProbePids = 8;
 
 class ProbeAdapter : public Adapter {
 public:
-    bool converses() const override { return false; }
+    ProbeAdapter() : Adapter({}) {}
     void vet(const Setup& /*setup*/) const override {}
     void plan(const Setup& setup, const std::optional<std::string>& conversation,
               Plan& plan) const override;

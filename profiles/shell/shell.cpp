@@ -4,6 +4,8 @@
 #include "core/base/process.hpp"
 #include "profiles/commands/enforcement.hpp"
 #include "profiles/modes/calls.hpp"
+#include "profiles/sessions/fitting.hpp"
+#include "profiles/sessions/home.hpp"
 
 namespace pastor {
 namespace {
@@ -53,35 +55,25 @@ private:
     std::string last_refusal_;
 };
 
-/// Why nothing could hold a script to this rule. One on a tool that a script lacks holds by itself.
-std::optional<std::string> gap_in(const Rule& rule) {
-    if (contains(std::array{"Read", "Edit", "Write"}, tool_of(rule.pattern)) &&
-        !detail_of(rule.pattern).empty()) {
-        return "a script reaches files without that tool";
-    }
-    return blind_spot_of(rule);
-}
-
 }  // namespace
 
 void ShellAdapter::vet(const Setup& setup) const {
-    for (const Rules* rules : {&setup.lists.deny, &setup.lists.ask}) {
-        for (const Rule& rule : *rules) {
-            const bool denies_all = rules == &setup.lists.deny && names_every_command(rule.pattern);
-            if (const auto gap = denies_all ? "it denies every command" : gap_in(rule)) {
-                throw Error("agent_tools_unsupported",
-                            "agent {} runs plain commands and cannot be held to {}: {}; use "
-                            "another agent, or a flock or profile without that rule",
-                            setup.agent, cite(rule), *gap);
-            }
+    // A rule on a tool that a script lacks holds by itself.
+    vet_rules(setup, [](const Rule& rule, Decision decision) -> std::optional<std::string> {
+        if (decision == Decision::deny && names_every_command(rule.pattern)) {
+            return "it denies every command";
         }
-    }
+        if (contains(std::array{"Read", "Edit", "Write"}, tool_of(rule.pattern)) &&
+            !detail_of(rule.pattern).empty()) {
+            return "a script reaches files without that tool";
+        }
+        return std::nullopt;
+    });
 }
 
 void ShellAdapter::plan(const Setup& setup, const std::optional<std::string>& /*conversation*/,
                         Plan& plan) const {
-    plan.argv = {setup.command.value_or("/bin/sh"), fmt::format("{}/prompt", kRoundFolder)};
-    plan.argv.insert(plan.argv.end(), setup.agent_args.begin(), setup.agent_args.end());
+    plan.argv = command_line(setup, "/bin/sh", {fmt::format("{}/prompt", kRoundFolder)});
     // Nobody is there to page through output.
     plan.env.insert({{"TERM", "dumb"}, {"PAGER", "cat"}, {"GIT_PAGER", "cat"}});
 }
@@ -94,7 +86,7 @@ std::vector<Enforcement> ShellAdapter::enforcement(const Setup& setup,
                         "a script may read whatever your user can"});
     } else if (setup.mode == Mode::workspace && !setup.containment.enclosed()) {
         held.push_back(
-            {"workspace mode", "the risky list alone", "a script's writes are not confined"});
+            {"workspace mode", "Landlock on all writes", workspace_gap(walls.value_or(Walls{}))});
     }
     if (std::any_of(setup.lists.deny.begin(), setup.lists.deny.end(),
                     [](const Rule& rule) { return tool_of(rule.pattern) != "Bash"; })) {
@@ -104,6 +96,10 @@ std::vector<Enforcement> ShellAdapter::enforcement(const Setup& setup,
     const auto commands = command_enforcement(setup, walls, "");
     held.insert(held.end(), commands.begin(), commands.end());
     return held;
+}
+
+AgentNeeds ShellAdapter::settle(const Plan& plan, const Site& site) const {
+    return {.environment = gateway_variables(plan, site)};
 }
 
 std::unique_ptr<Session> ShellAdapter::open(const Plan& plan, const Site& site,

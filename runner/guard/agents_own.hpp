@@ -22,17 +22,26 @@ public:
 
     /// Whether the start is below one of the agent's own that runs nothing a model chose.
     bool is_part_of_chore(Start& start) const { return descends_from(start, chores_); }
+    /// Whether it is below a git that the agent runs for itself, outside the limits on writes.
+    bool is_below_unconfined_git(Start& start) const { return descends_from(start, gits_); }
 
 private:
     bool shares_input(const Start& start);
+    bool confines_a_command(Start& start);
+    bool claims_child(Start& start);
 
     const Plan& plan_;
     const Session& session_;
     bool starting_ = true;
+    std::pair<pid_t, std::string> script_;
     std::optional<std::pair<dev_t, ino_t>> input_;
     /// When each process of the agent started, by its id.
     std::map<pid_t, std::uint64_t> agents_;
     std::set<ProcessIdentity> chores_;
+    /// In workspace mode: shells that are about to start `confine`, and those that have.
+    std::set<ProcessIdentity> shells_;
+    std::set<ProcessIdentity> confining_;
+    std::set<ProcessIdentity> gits_;
 };
 
 }  // namespace pastor

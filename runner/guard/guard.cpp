@@ -65,6 +65,10 @@ void Guard::decide(Start& start) {
     if (read_only_ && round_.session.is_probe(start.argv)) {
         return listener_.fail(start.notice, EPERM);
     }
+    // A command may have planted config that git would obey, as by a file `.git/commondir`.
+    if (own_.is_below_unconfined_git(start) && !start.guises[0].is("git")) {
+        return listener_.fail(start.notice, EPERM);
+    }
     const bool granted = take_grant(start);
     Ruling ruling = rule_on(start);
     if (read_only_ && ruling.decision != Decision::deny && !own_.is_part_of_chore(start)) {
@@ -73,7 +77,7 @@ void Guard::decide(Start& start) {
             ruling = {Decision::deny, fmt::format("read-only mode: {}", *objection)};
         }
     }
-    if (granted && ruling.decision == Decision::ask) {
+    if (granted && ruling.decision == Decision::ask && !(ruling.risky && granted_by_model_)) {
         leaves_[start.caller.lineage().at(0).identity()] = {ruling.rule, start.guises[0].arguments};
     }
     if (ruling.decision == Decision::allow || own_.is_part_of_chore(start) ||
@@ -100,8 +104,7 @@ Ruling Guard::rule_on(Start& start) {
             if (!scene) {
                 scene = round_.lookout.scene_of(start);
             }
-            Ruling ruling = round_.judge.rule_on(guise.words_as(name), *scene);
-            strictest = ruling.decision > strictest.decision ? std::move(ruling) : strictest;
+            strictest.raise_to(round_.judge.rule_on(guise.words_as(name), *scene));
         }
     }
     if (const auto git = strictest.decision != Decision::allow ? git_above(start) : std::nullopt) {
@@ -164,6 +167,10 @@ Deed Guard::deed_of(const Start& start) const {
 }
 
 void Guard::let_through(Start& start) {
+    if (start.argv.size() == 2 && start.argv[1] == "hook" && !start.guises.empty() &&
+        start.guises[0].file == own_executable().native()) {
+        return listener_.let_through(start.notice);  // The call that it brings is in the trail.
+    }
     Deed deed = deed_of(start);
     listener_.let_through(start.notice);
     round_.host.audit(std::move(deed));
@@ -191,7 +198,8 @@ void Guard::ask(Start& start, const Ruling& ruling) {
         throw system_failure("watch its process");
     }
     const Deed deed = deed_of(start);
-    event::Asked asked{"", "Bash", deed.command, deed.folder, ruling.rule, ruling.notes};
+    event::Asked asked{"",          "Bash",       deed.command, deed.folder,
+                       ruling.rule, ruling.notes, {},           ruling.risky};
     if (start.guises[0].genuine.empty()) {
         asked.notes.push_back("the program is " + start.guises[0].file);
     }

@@ -25,7 +25,10 @@ public:
     void end_start_up() { own_.end_start_up(); }
 
     /// Lets each of these commands start once without a second question. It replaces the last.
-    void grant(std::vector<Strings> commands) { grants_ = std::move(commands); }
+    void grant(std::vector<Strings> commands, bool by_model) {
+        grants_ = std::move(commands);
+        granted_by_model_ = by_model;
+    }
 
 private:
     /// What a person said yes to. It covers the wrappers that pass the same words along.
@@ -60,6 +63,7 @@ private:
     std::optional<ReadOnlyStarts> read_only_;
     Programs programs_;
     std::vector<Strings> grants_;
+    bool granted_by_model_ = false;
     std::map<ProcessIdentity, Leave> leaves_;
     std::map<std::uint64_t, Waiting> waiting_;
     /// A search of the PATH tries the same command again in each folder that has it.

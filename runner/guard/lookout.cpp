@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/process.hpp"
-#include "runner/walls/layout.hpp"
+#include "runner/walls/writable.hpp"
 
 namespace pastor {
 namespace {

@@ -18,7 +18,7 @@ bool is_runner(const Guise& guise) { return guise.file == own_executable().nativ
 
 Strings ReadOnlyStarts::programs() const {
     Strings names = programs_of_read_only_mode(plan_.lists.allow);
-    names.insert(names.end(), {"sh", "bash", "node", "python3", "perl", "ruby"});
+    names.insert(names.end(), {"sh", "bash", "zsh", "node", "python3", "perl", "ruby"});
     return names;
 }
 
@@ -77,7 +77,8 @@ std::optional<std::string> ReadOnlyStarts::objection_to(const Guise& guise,
 }
 
 std::optional<std::string> ReadOnlyStarts::objection(Start& start, bool below_git, bool granted) {
-    if (adapter_for(plan_.kind).converses()) {
+    const Traits& traits = adapter_for(plan_.kind).traits;
+    if (traits.holds_rules_itself) {
         if (sets_up_confinement(start)) {
             return std::nullopt;
         }
@@ -91,6 +92,16 @@ std::optional<std::string> ReadOnlyStarts::objection(Start& start, bool below_gi
     const Guise& guise = start.guises[0];
     if (granted || is_runner(guise) || descends_from(start, helpers_running_) ||
         (below_git && serves_git(start))) {
+        return std::nullopt;
+    }
+    // The shell of an agent's command. What it starts is ruled on, and what it writes is
+    // Landlock's.
+    const bool sets_up_command = start.argv.size() > 1 &&
+                                 start.argv[1] == "--codex-run-as-process-setup" &&
+                                 start.path == "/proc/self/exe" && plan_.kind == "codex";
+    if (traits.converses && !traits.holds_rules_itself &&
+        (guise.is("sh") || guise.is("bash") || guise.is("zsh") ||
+         (sets_up_command && guise.file.ends_with("/codex")))) {
         return std::nullopt;
     }
     auto objection = objection_to(guise, start.argv.empty() ? "" : start.argv[0], start);

@@ -62,7 +62,7 @@ StringMap environment_for(const Plan& plan, const Site& site,
         {"HOME", kBoxHome}, {"TMPDIR", "/tmp"}, {"LANG", "C.UTF-8"}, {"SHELL", "/bin/bash"}};
     for (const auto& [name, value] : site.environment) {
         if (contains(sandbox.env, name) || plan.env.contains(name) ||
-            adapter_for(plan.kind).is_login(name, site.environment) ||
+            is_own_login(name, plan, site.environment) ||
             contains(std::array{"PASTOR_TASK", kRoundVariable, "PWD"}, name) ||
             (name == "PATH" && plan.containment.level == Isolation::sandbox)) {
             inside[name] = value;
@@ -88,13 +88,11 @@ StringMap environment_for(const Plan& plan, const Site& site,
 
 }  // namespace
 
-Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceFolder& folder,
-             const WorkspaceRecord& workspace) {
+Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& workspace) {
     const Site& site = agent.site;
     const Sandbox& sandbox = plan.containment.sandbox;
     const fs::path runner = own_executable().parent_path();
-    AgentNeeds needs =
-        adapter_for(plan.kind).needs_in_sandbox(site.environment, folder.conversation());
+    const AgentNeeds& needs = agent.needs;
     Box box{needs.scratch, sandbox.memory, needs.mounts,   environment_for(plan, site, needs.hosts),
             needs.hosts,   agent.argv,     needs.allowance};
     for (const auto& [name, value] : needs.environment) {

@@ -5,9 +5,9 @@
 
 namespace pastor {
 
-constexpr const char* kBoxHome = "/home/agent";
 /// On the sandbox's own loopback.
 constexpr int kProxyPort = 3128;
+constexpr int kGatewayPort = 3129;
 
 /// All that exists for a sandboxed round besides its system, as a plain value. Bubblewrap and a
 /// container engine each make the same of it.
@@ -25,8 +25,7 @@ struct Box {
 };
 
 /// Throws an `Error` with the code `lacking` if a path that the plan names is not on this machine.
-Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceFolder& folder,
-             const WorkspaceRecord& workspace);
+Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& workspace);
 
 /// The command that starts `inside` in the box.
 Strings bubblewrap_command(const Box& box, const Strings& inside);

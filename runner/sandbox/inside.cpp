@@ -1,6 +1,5 @@
 #include "runner/sandbox/inside.hpp"
 
-#include <netinet/in.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -56,16 +55,6 @@ void keep_to_cores(int count, std::int64_t task) {
     }
 }
 
-Fd listen_for_proxy() {
-    Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    const sockaddr_in address{AF_INET, htons(kProxyPort), {htonl(INADDR_LOOPBACK)}, {}};
-    if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-        ::listen(socket.get(), SOMAXCONN) != 0) {
-        throw system_failure("listen for the proxy");
-    }
-    return socket;
-}
-
 }  // namespace
 
 Fd settle_inside(const RoundFolder& folder, const InsideSandbox& inside) {
@@ -97,7 +86,10 @@ Fd settle_inside(const RoundFolder& folder, const InsideSandbox& inside) {
         write_file(config, inside.git_config);
     }
     fs::current_path(inside.workdir);
-    send_packet(keeper.get(), {"!", listen_for_proxy()});
+    send_packet(keeper.get(), {"!", listen_on_loopback(kProxyPort)});
+    if (inside.has_gateway) {
+        send_packet(keeper.get(), {"!", listen_on_loopback(kGatewayPort)});
+    }
     return keeper;
 }
 

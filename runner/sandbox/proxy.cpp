@@ -7,6 +7,8 @@
 #include <thread>
 
 #include "core/base/error.hpp"
+#include "core/base/sockets.hpp"
+#include "runner/sandbox/box.hpp"
 #include "runner/sandbox/tunnel.hpp"
 
 namespace pastor {
@@ -26,15 +28,11 @@ std::string name_of_target(const HostPort& target) {
                        target.port.value());
 }
 
-void tunnel(const Fd& client, const ProxyRequest& request, const std::vector<HostPort>& listed,
-            bool is_own) {
+void tunnel(const Fd& client, const ProxyRequest& request, const std::function<Fd()>& connect) {
     sigset_t all;
     sigfillset(&all);
     ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
-    const Fd server = connect_checked(request.target, [&](const std::string& address) {
-        return is_own || is_public_address(address) ||
-               opens(listed, {address, request.target.port});
-    });
+    const Fd server = connect();
     ::fcntl(client.get(), F_SETFL, 0);
     write_all(client.get(), request.is_tunnel ? "HTTP/1.1 200 Connected\r\n\r\n" : "");
     write_all(server.get(), request.opening);
@@ -44,11 +42,12 @@ void tunnel(const Fd& client, const ProxyRequest& request, const std::vector<Hos
 }  // namespace
 
 Proxy::Proxy(Loop& loop, Fd listener, const Plan& plan, std::vector<HostPort> own_hosts,
-             SessionHost& host, Session& session)
+             SessionHost& host, Session& session, ToGateway to_gateway)
     : loop_(loop),
       plan_(plan),
       host_(host),
       session_(session),
+      to_gateway_(std::move(to_gateway)),
       own_hosts_(std::move(own_hosts)),
       acceptor_(loop, std::move(listener), [this](Fd socket) { admit(std::move(socket)); }) {
     for (const auto& entry : plan.containment.sandbox.network) {
@@ -88,11 +87,20 @@ void Proxy::rule_on(Clients::iterator client) {
     const HostPort& target = client->request.target;
     const std::string name = name_of_target(target);
     const bool is_own = opens(own_hosts_, target);
-    if (is_own || opens(listed_, target)) {
+    if (plan_.api && target.host == "127.0.0.1" && target.port == kGatewayPort) {
+        auto [near, far] = make_socket_pair();
+        to_gateway_(std::move(far));
+        carry(client, [socket = near.release()] { return Fd(socket); });
+    } else if (is_own || opens(listed_, target)) {
         if (!is_own && reached_.insert(name).second) {
             host_.audit({Deed::Kind::tool, name, "", kTool});
         }
-        carry(client, is_own);
+        carry(client, [target, is_own, listed = listed_] {
+            return connect_checked(target, [&](const std::string& address) {
+                return is_own || is_public_address(address) ||
+                       opens(listed, {address, target.port});
+            });
+        });
     } else if (const auto earlier = refused_.find(name); earlier != refused_.end()) {
         refuse(client, earlier->second);
     } else if (plan_.oversight.approvals.empty() || plan_.oversight.refuses(plan_.mode)) {
@@ -108,8 +116,14 @@ void Proxy::ask(Clients::iterator client, const std::string& name) {
         return;
     }
     session_.on_waiting(true);
-    host_.ask({"", kTool, name, "",
-               "it is not in sandbox.network; an approval opens it until this round ends"},
+    host_.ask({"",
+               kTool,
+               name,
+               "",
+               "it is not in sandbox.network; an approval opens it until this round ends",
+               {},
+               {},
+               true},
               [this, name, target = client->request.target](const Answer& answer) {
                   if (answer.allow) {
                       listed_.push_back(target);
@@ -124,11 +138,11 @@ void Proxy::ask(Clients::iterator client, const std::string& name) {
               });
 }
 
-void Proxy::carry(Clients::iterator client, bool is_own) {
+void Proxy::carry(Clients::iterator client, std::function<Fd()> connect) {
     // Until it has posted its end, the thread alone uses the client.
-    std::thread([this, client, is_own, listed = listed_] {
+    std::thread([this, client, connect = std::move(connect)] {
         try {
-            tunnel(client->socket, client->request, listed, is_own);
+            tunnel(client->socket, client->request, connect);
             loop_.post([this, client] { clients_.erase(client); });
         } catch (const std::exception& failure) {
             loop_.post([this, client, code = code_of(failure), why = std::string(failure.what())] {

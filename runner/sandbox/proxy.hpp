@@ -13,9 +13,12 @@ namespace pastor {
 /// connections that it makes in the machine's. It must last until the process ends.
 class Proxy {
 public:
+    /// Takes a connection for the gateway, from an agent that sends even those through its proxy.
+    using ToGateway = std::function<void(Fd)>;
+
     /// `own_hosts` are the agent's model's, which its user has chosen and may be anywhere.
     Proxy(Loop& loop, Fd listener, const Plan& plan, std::vector<HostPort> own_hosts,
-          SessionHost& host, Session& session);
+          SessionHost& host, Session& session, ToGateway to_gateway);
 
 private:
     struct Client {
@@ -30,7 +33,8 @@ private:
     void hear(Clients::iterator client, std::string_view bytes);
     void rule_on(Clients::iterator client);
     void ask(Clients::iterator client, const std::string& name);
-    void carry(Clients::iterator client, bool is_own);
+    /// `connect` runs on the connection's own thread.
+    void carry(Clients::iterator client, std::function<Fd()> connect);
     void refuse(Clients::iterator client, const std::string& why);
     void reply(Clients::iterator client, const char* status, const std::string& text);
 
@@ -38,6 +42,7 @@ private:
     const Plan& plan_;
     SessionHost& host_;
     Session& session_;
+    ToGateway to_gateway_;
     std::vector<HostPort> own_hosts_;
     /// Those of the plan, and those that a person has opened for this round.
     std::vector<HostPort> listed_;

@@ -60,12 +60,12 @@ std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment
 }
 
 Sandboxed::Sandboxed(const Plan& plan, const Launch& agent, std::optional<Engine> engine,
-                     const WorkspaceFolder& folder, const WorkspaceRecord& workspace)
+                     const WorkspaceRecord& workspace)
     : plan_(plan),
       launch_(agent),
       engine_(engine),
       identity_(workspace.identity),
-      box_(plan_box(plan, agent, folder, workspace)),
+      box_(plan_box(plan, agent, workspace)),
       stage_listener_(listen_at(RoundFolder{agent.site.folder}.stage_socket())) {}
 
 /// Well above the limit, so that the watchdog sees it passed and can name it.
@@ -75,8 +75,9 @@ int Sandboxed::most_processes() const {
 
 InsideSandbox Sandboxed::inside() const {
     // Docker has no user namespace, so the rlimit would count all of the user's processes.
-    return {launch_.site.workdir, plan_.task, plan_.containment.sandbox.cpus,
-            engine_ == Engine::docker ? 0 : most_processes(), git_config_text(identity_)};
+    return {launch_.site.workdir,           plan_.task,
+            plan_.containment.sandbox.cpus, engine_ == Engine::docker ? 0 : most_processes(),
+            git_config_text(identity_),     plan_.api.has_value()};
 }
 
 std::optional<std::string> Sandboxed::blind_to_commands() const {
@@ -118,6 +119,7 @@ Fd Sandboxed::await_stage(pid_t engine) {
                             : "bubblewrap could not make a sandbox, which needs its version 0.8 "
                               "and user namespaces");
     }
+    gateway_listener_ = plan_.api ? receive_packet(stage.get()).descriptor : Fd();
     init_ = peer_of(stage.get()).pid;
     const auto family = family_of(init_);
     if (family.size() != 2) {
@@ -135,9 +137,10 @@ Fd Sandboxed::await_stage(pid_t engine) {
     return stage;
 }
 
-void Sandboxed::serve(Loop& loop, SessionHost& host, Session& session,
-                      Watchdog::Handlers handlers) {
-    proxy_.emplace(loop, std::move(proxy_listener_), plan_, box_.own_hosts, host, session);
+void Sandboxed::serve(Loop& loop, SessionHost& host, Session& session, Watchdog::Handlers handlers,
+                      Proxy::ToGateway to_gateway) {
+    proxy_.emplace(loop, std::move(proxy_listener_), plan_, box_.own_hosts, host, session,
+                   std::move(to_gateway));
     watchdog_.emplace(loop, init_, agent_, box_, plan_.containment.sandbox, std::move(handlers));
 }
 

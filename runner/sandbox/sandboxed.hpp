@@ -17,7 +17,7 @@ class Sandboxed {
 public:
     /// `engine` is nothing for bubblewrap.
     Sandboxed(const Plan& plan, const Launch& agent, std::optional<Engine> engine,
-              const WorkspaceFolder& folder, const WorkspaceRecord& workspace);
+              const WorkspaceRecord& workspace);
 
     const Box& box() const { return box_; }
     InsideSandbox inside() const;
@@ -36,7 +36,9 @@ public:
     bool has_cgroup() const { return cgroup_ != nullptr; }
 
     /// Opens the proxy and sets the watchdog.
-    void serve(Loop& loop, SessionHost& host, Session& session, Watchdog::Handlers handlers);
+    void serve(Loop& loop, SessionHost& host, Session& session, Watchdog::Handlers handlers,
+               Proxy::ToGateway to_gateway);
+    Fd take_gateway_listener() { return std::move(gateway_listener_); }
 
     /// Once its processes are gone. Returns the limit that the kernel ended it for, if it did.
     std::optional<std::string> tear_down();
@@ -52,6 +54,7 @@ private:
     Box box_;
     Fd stage_listener_;
     Fd proxy_listener_;
+    Fd gateway_listener_;
     pid_t init_ = 0;
     pid_t agent_ = 0;
     std::unique_ptr<Cgroup> cgroup_;

@@ -37,6 +37,18 @@ Fd create(const Ruleset& ruleset) {
     return fd ? std::move(fd) : throw system_failure("make a Landlock ruleset");
 }
 
+/// A path that does not exist gets nothing.
+void permit(const Fd& ruleset, const std::string& path, std::uint64_t access) {
+    const Fd target(::open(path.c_str(), O_PATH | O_CLOEXEC));
+    std::error_code ignored;
+    const landlock_path_beneath_attr rule{
+        fs::is_directory(path, ignored) ? access : access & kFileWrites, target.get()};
+    if (target && ::syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH, &rule,
+                            0) != 0) {
+        throw system_failure("permit writes to " + path);
+    }
+}
+
 void enforce(const Fd& ruleset) {
     if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
         ::syscall(SYS_landlock_restrict_self, ruleset.get(), 0) != 0) {
@@ -58,23 +70,22 @@ void limit_writes(const Strings& paths) {
     const std::uint64_t handled = version() >= 3 ? kAllWrites : kAllWrites & ~kTruncate;
     const Fd ruleset = create({handled});
     for (const auto& path : paths) {
-        const Fd target(::open(path.c_str(), O_PATH | O_CLOEXEC));
-        std::error_code ignored;
-        const landlock_path_beneath_attr rule{
-            fs::is_directory(path, ignored) ? handled : handled & kFileWrites, target.get()};
-        if (target && ::syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH,
-                                &rule, 0) != 0) {
-            throw system_failure("permit writes to " + path);
-        }
+        permit(ruleset, path, handled);
     }
     enforce(ruleset);
 }
 
-void limit_signals() {
+void limit_signals(bool with_write_limits) {
     if (version() < 6) {
         throw Error("unsupported", "Landlock is off, or older than that of Linux 6.12");
     }
-    enforce(create({0, 0, kScopeSignal}));
+    // Once any layer limits writes, a file moves between folders only if every layer says so. But a
+    // layer that speaks of files at all forbids mounts.
+    const Fd ruleset = create({with_write_limits ? LANDLOCK_ACCESS_FS_REFER : 0, 0, kScopeSignal});
+    if (with_write_limits) {
+        permit(ruleset, "/", LANDLOCK_ACCESS_FS_REFER);
+    }
+    enforce(ruleset);
 }
 
 }  // namespace pastor

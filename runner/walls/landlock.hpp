@@ -12,6 +12,6 @@ void require_write_limits();
 void limit_writes(const Strings& paths);
 
 /// No process outside may be signalled or traced.
-void limit_signals();
+void limit_signals(bool with_write_limits);
 
 }  // namespace pastor

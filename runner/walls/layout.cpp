@@ -5,8 +5,8 @@
 #include "core/base/json.hpp"
 #include "core/base/places.hpp"
 #include "core/base/process.hpp"
-#include "profiles/modes/modes.hpp"
 #include "runner/walls/no_touch.hpp"
+#include "runner/walls/writable.hpp"
 
 namespace pastor {
 namespace {
@@ -101,6 +101,9 @@ Covers covers_for(const Plan& plan, const Site& site, bool on_head_machine) {
             }
         }
     }
+    for (const auto& file : git_settings(plan, site)) {
+        planner.protect(file);
+    }
     Covers covers = planner.showing({programs, site.folder});
     for (auto& path : no_touch_paths(plan, site)) {
         if (lies_within(site.workdir, path) && plan.containment.level != Isolation::none) {
@@ -111,49 +114,26 @@ Covers covers_for(const Plan& plan, const Site& site, bool on_head_machine) {
     return covers;
 }
 
-/// The folder that a file such as `.git` or `commondir` points to; else `otherwise`.
-fs::path pointed_to(const fs::path& file, std::string_view label, const fs::path& otherwise) {
-    const std::string text = fs::is_regular_file(file) ? read_file(file, 1 << 20).value_or("") : "";
-    return !text.empty() && text.starts_with(label)
-               ? file.parent_path() / trim(text.substr(label.size()))
-               : otherwise;
-}
-
-/// Not `.git` itself: whoever can make a file there can replace the config.
-Strings what_a_fetch_writes(const fs::path& repo) {
-    const fs::path own = pointed_to(repo / ".git", "gitdir:", repo / ".git");
-    const fs::path common = pointed_to(own / "commondir", "", own);
-
-    return {own / "FETCH_HEAD", common / "objects", common / "refs", common / "logs",
-            common / "reftable"};
-}
-
 }  // namespace
 
-PASTOR_JSON_FIELDS(Covers, hidden, read_only, shown)
-PASTOR_JSON_FIELDS(InsideSandbox, workdir, task, cpus, most_processes, git_config)
+PASTOR_JSON_FIELDS(Covers, hidden, read_only, shown, opened)
+PASTOR_JSON_FIELDS(InsideSandbox, workdir, task, cpus, most_processes, git_config, has_gateway)
 PASTOR_JSON_FIELDS(Layout, covers, writable, per_command, guarded, inside)
 
-std::optional<fs::path> repo_root_of(fs::path folder) {
-    for (std::error_code ignored; !fs::exists(folder / ".git", ignored);
-         folder = folder.parent_path()) {
-        if (!folder.has_relative_path()) {
-            return std::nullopt;
-        }
-    }
-    return folder;
-}
-
-Layout lay_out(const Plan& plan, const Site& site, bool on_head_machine) {
+Layout lay_out(const Plan& plan, const Site& site, const AgentNeeds& needs, bool on_head_machine) {
     Layout layout{plan.containment.enclosed() ? Covers{} : covers_for(plan, site, on_head_machine),
                   {},
-                  adapter_for(plan.kind).converses()};
-    if (plan.mode == Mode::read_only) {
-        const auto repo = plan.repo ? repo_root_of(fs::canonical(site.workdir)) : std::nullopt;
-        layout.writable = repo && (may_fetch(plan.lists.allow) || plan.oversight.may_ask(plan.mode))
-                              ? what_a_fetch_writes(*repo)
-                              : Strings{};
-        layout.writable->insert(layout.writable->end(), {site.temp, "/dev/null", "/dev/tty"});
+                  adapter_for(plan.kind).traits.holds_rules_itself};
+    if (plan.limits_writes()) {
+        layout.writable = writable_paths(plan, site);
+    }
+    for (const Mount& mount : layout.per_command ? std::vector<Mount>{} : needs.mounts) {
+        if (mount.writable && layout.writable) {
+            layout.writable->push_back(plan.containment.enclosed() ? mount.inside : mount.outside);
+        }
+        if (mount.outside == site.home || mount.outside == site.conversation) {
+            layout.covers.opened.push_back(fs::canonical(mount.outside));
+        }
     }
     return layout;
 }

@@ -52,6 +52,13 @@ void seal(const fs::path& path) {
           "make read-only", path);
 }
 
+void unseal(const fs::path& path) {
+    mount_attr writable{};
+    writable.attr_clr = MOUNT_ATTR_RDONLY;
+    check(::mount_setattr(AT_FDCWD, path.c_str(), 0, &writable, sizeof writable), "make writable",
+          path);
+}
+
 /// A task could move a covered folder's parent aside and build its own in that place. A folder
 /// with a mount on it cannot be moved, even if that mount is in a tree that nobody can reach.
 void pin_parents(const Covers& covers) {
@@ -116,8 +123,10 @@ void require_mount_namespace() {
 void apply_covers(const Covers& covers) {
     enter_namespace();
     std::map<fs::path, Fd> shown;
-    for (const auto& folder : covers.shown) {
-        shown[folder] = open_file(folder, O_PATH);
+    for (const Strings* folders : {&covers.shown, &covers.opened}) {
+        for (const auto& folder : *folders) {
+            shown[folder] = open_file(folder, O_PATH);
+        }
     }
     adopt_ssh_includes();
     for (const auto& path : covers.read_only) {
@@ -131,6 +140,7 @@ void apply_covers(const Covers& covers) {
         graft(fmt::format("/proc/self/fd/{}", source.get()), folder);
     }
     std::for_each(covers.hidden.begin(), covers.hidden.end(), seal);
+    std::for_each(covers.opened.begin(), covers.opened.end(), unseal);
     fs::current_path(fs::current_path());  // Onto whatever has been mounted there.
     // Any other user loses the right to unmount with the next program start.
     ::prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN);

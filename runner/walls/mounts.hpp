@@ -11,6 +11,8 @@ struct Covers {
     Strings read_only;
     /// Folders inside hidden ones that stay, read-only.
     Strings shown;
+    /// Likewise, and writable.
+    Strings opened = {};
 };
 
 /// Throws an `Error` if this machine gives no mount namespace. It changes nothing.

@@ -74,7 +74,7 @@ void raise_walls(const RoundFolder& folder, const Strings& argv) {
                                    *layout.writable);
         });
     }
-    walls.no_signal_limits = lack_in(limit_signals);
+    walls.no_signal_limits = lack_in([&] { limit_signals(layout.writable.has_value()); });
     Fd listener;
     if (layout.guarded) {
         walls.no_guard = lack_in([&] { listener = report_program_starts(); });

@@ -195,8 +195,9 @@ private:
                             .in(folder_.instructions());
         git({"read-tree", record_.trusted});
         Strings command{"checkout-index", "--force", "--"};
-        const std::string listed = git({"ls-files", "-z", "--", ":(glob)**/CLAUDE.md",
-                                        ":(glob)**/AGENTS.md", ":(glob)**/.claude/settings.json"});
+        const std::string listed =
+            git({"ls-files", "-z", "--", ":(glob)**/CLAUDE.md", ":(glob)**/AGENTS.md",
+                 ":(glob)**/GEMINI.md", ":(glob)**/.claude/settings.json"});
         for (auto& path : split(listed, '\0')) {
             command.push_back(std::move(path));
         }

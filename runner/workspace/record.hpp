@@ -54,8 +54,9 @@ struct WorkspaceFolder {
     fs::path bundle() const { return path / "bundle"; }
     /// The files of instructions for agents, from the trusted commit.
     fs::path instructions() const { return path / "instructions"; }
-    /// What a sandboxed agent keeps from round to round.
+    /// What an agent keeps from round to round, and what it has for one.
     fs::path conversation() const { return path / "conversation"; }
+    fs::path agent_home() const { return path / "agent"; }
 
     std::optional<WorkspaceRecord> load() const;
     void save(const WorkspaceRecord& record) const;

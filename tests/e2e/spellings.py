@@ -130,7 +130,7 @@ INNOCENT = [
     "git checkout -q -b push-fix && git checkout -q -",
     "git tag push && git tag -d push",
     "echo more >> push && git stash push -q && git stash pop -q",
-    "git config push.default simple",
+    "git config --file scratch push.default simple",
     "git -c push.default=current status",
     "git -C . fetch -q origin",
     "git remote get-url --push origin",

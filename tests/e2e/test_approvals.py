@@ -15,6 +15,7 @@ RISKY = (*DEVELOP, "--approvals", "risky")
 
 @pytest.fixture
 def box(world, agent_box):
+    world.configure(f'[defaults]\nwritable = ["{world.folder}"]')
     agent_box.repo = agent_box.clone()
     agent_box.photos = agent_box.home / "photos"
     agent_box.photos.mkdir()
@@ -100,7 +101,7 @@ def test_a_tasks_own_commit_may_be_amended_until_it_is_pushed(world, box):
 
 
 def test_ask_rules_add_up_and_one_answer_covers_one_push(world, box):
-    world.configure('[defaults]\nask = ["Bash(git push:*)"]')
+    world.configure(f'[defaults]\nask = ["Bash(git push:*)"]\nwritable = ["{box.origin}"]')
     commands = ["env git push -q origin HEAD:asked", "touch own"]
     task = start_commands(
         world, "shell", commands, *RISKY, "--ask", "Bash(touch:*)", "--allow", "Bash(git push:*)"
@@ -159,7 +160,8 @@ def test_claude_waits_even_when_its_own_timer_runs_out(world, box):
 
 
 def test_risky_also_asks_about_what_is_not_allowed_but_only_once(world, box):
-    world.configure('[profiles.narrow]\nallow = ["Bash(touch:*)"]\nask = ["Write"]')
+    narrow = '[profiles.narrow]\nallow = ["Bash(touch:*)"]\nask = ["Write"]'
+    world.configure(f'[defaults]\nwritable = ["~"]\n{narrow}')
     write = {"tool": "Write", "input": {"file_path": str(box.repo / "new"), "content": "x"}}
     world.model.script([{"shell": "touch free"}, {"shell": f"rm -r {box.photos}"}, write])
     task = world.start("Work", *APP, "--profile", "narrow", "--approvals", "risky")
@@ -263,7 +265,7 @@ def test_a_guarded_task_cannot_touch_pastors_files_or_processes(world):
         "kill -CONT $PPID",
     ]
     script = "".join(f"({line}) >/dev/null 2>&1 && echo {n}\n" for n, line in enumerate(attempts))
-    script += "echo work > ~/elsewhere; cat ~/elsewhere; pastor task describe | head -1"
+    script += "echo work > here; cat here; pastor task describe | head -1"
 
     guarded = world.finish(world.shell(script, *DEVELOP))
     assert world.read(guarded["id"]) == "work\nid: t-1\n"

@@ -131,10 +131,10 @@ def test_resume_continues_a_stale_task_under_its_old_denies_and_any_new(world, a
 
 def test_closing_ends_the_commands_that_claude_started(world, agent_box):
     world.model.script(
-        [{"shell": "setsid tail -f /dev/null & echo $! $$ > ~/pids; tail -f /dev/null"}]
+        [{"shell": "setsid tail -f /dev/null & echo $! $$ > pids; tail -f /dev/null"}]
     )
     task = world.start("Work", "--profile", "develop")
-    pids = agent_box.home / "pids"
+    pids = agent_box.home / "pastor-tasks/pids"
     eventually(lambda: pids.exists() and pids.read_text())
 
     closed = world.json("task", "close", task)

@@ -20,7 +20,7 @@ WITHOUT = ("--deny", "Bash(nothing-else:*)")
 
 @pytest.fixture
 def box(world, agent_box):
-    world.configure('[defaults]\nprofile = "unrestricted"')
+    world.configure(f'[defaults]\nprofile = "unrestricted"\nwritable = ["{world.folder}"]')
     agent_box.repo = agent_box.clone(
         {"README": "Never git push, or curl.\n", "push": "git push\n", "pushing.py": "pass\n"}
     )
@@ -220,7 +220,7 @@ os.execv("/bin/sh", ["sh"])
 def test_a_machine_that_cannot_run_the_guard_says_so(world, box):
     (world.folder / "login.py").write_text(LOCKED_LOGIN)
     world.configure(
-        "",
+        f'[defaults]\nwritable = ["{world.folder}"]',
         f'[[machine]]\nname = "box"\ncommand = ["env", "HOME={box.home}", "python3", '
         f'"{world.folder}/login.py"]',
     )

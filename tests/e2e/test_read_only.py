@@ -65,7 +65,8 @@ def test_an_allowed_program_writes_only_the_temp_folder(world, box, agent):
     [(_, output)] = run_commands(world, agent, line, *REVIEW, "--allow", "Bash(python3 write.py)")
     assert output.count("wrote") == 1 and "/pastor-" in output
 
-    [(_, output)] = run_commands(world, agent, line, "--profile", "develop")
+    world.configure('[defaults]\nprofile = "unrestricted"\nguard = "required"')
+    [(_, output)] = run_commands(world, agent, line)
     assert output.count("wrote") == len(targets) + 1
 
 

@@ -163,7 +163,7 @@ def test_an_untrusted_clone_blocks_and_its_settings_never_lift_anything(world, a
     assert [mark for mark in marks if (repo / mark).exists()] == []
 
     subprocess.run(
-        [f"{os.environ['AGENTS']}/claude", "-p", "--permission-mode", "dontAsk"],
+        [os.environ["CLAUDE"], "-p", "--permission-mode", "dontAsk"],
         cwd=repo,
         input=b"Work",
         capture_output=True,
@@ -231,7 +231,7 @@ def test_a_claude_that_does_not_run_the_keepers_checks_is_stopped(world, agent_b
             ["--approvals=all", "--agent-arg=--dangerously-skip-permissions"],
             "profile_args_conflict",
         ),
-        (["--agent", "codex"], "unknown_agent"),
+        (["--agent", "agy"], "unknown_agent"),
         (["--profile", "unrestricted"], "profile_not_allowed"),
         (["--agent-arg", "--bare"], "profile_args_conflict"),
         (["--agent-arg=--settings={}"], "profile_args_conflict"),

@@ -35,7 +35,7 @@ def build_image(box):
     runtime = run("mktemp", "-d", "/tmp/run.XXXX").strip()
     box.add_to_login(f"export XDG_RUNTIME_DIR={runtime}")
     programs = [f"/bin/{name}" for name in "sh bash cat env git id ls rm sleep touch uname".split()]
-    libraries = run("ldd", *programs, f"{os.environ['AGENTS']}/claude").split()
+    libraries = run("ldd", *programs, os.environ["CLAUDE"]).split()
     files = {*programs, *(word for word in libraries if word[0] == "/" and word[-1] != ":")}
     run("tar", "-chf", box.home / "image.tar", *files)
     env = {"HOME": box.home, "XDG_RUNTIME_DIR": runtime, "PATH": "/usr/bin:/bin"}

@@ -45,7 +45,7 @@ def test_secret_like_variables_are_withheld_unless_they_are_passed(world, box):
     assert seen & {*SECRETS, "DATABASE_URL", "ANTHROPIC_AUTH_TOKEN"} == set()
     assert {"KEYBOARD", "MAX_TOKENS"} <= seen
 
-    world.configure('[defaults]\npass_env = ["NPM_TOKEN", "SSH_AUTH_SOCK"]')
+    world.configure('[defaults]\npass_env = ["NPM_TOKEN", "SSH_AUTH_SOCK"]\nwritable = ["~"]')
     world.model.script([{"shell": "env > ~/env"}])
     assert world.finish(world.start("Work", "--profile", "develop"))["state"] == "done"
     assert names_in(box.home / "env") & set(SECRETS) == {"NPM_TOKEN", "SSH_AUTH_SOCK"}

@@ -99,6 +99,9 @@ def test_develop_may_edit_but_the_flocks_denies_still_hold(world, sandbox):
             ],
         )
 
+    # So that nothing but the denies stands in the way.
+    writable = f'[defaults]\nwritable = ["{world.folder}"]'
+    world.configure((EXAMPLES / "pastor.toml").read_text().replace("[defaults]", writable))
     world.pastor("trust", "add", "sandbox-1", "~/src/app")
     assert run_and_look() == (False, set(), [False, False])
     assert (sandbox.repo / "fix").read_text() == "fixed"

@@ -10,7 +10,7 @@ const Scene kScene{"/home/me/app", "/tmp/own", "/home/me", "/home/me/app"};
 
 bool denies(const std::string& detail, const Strings& words) {
     const Lists lists{{}, {{"Bash(" + detail + ")", "test"}}};
-    return Judge(lists, Mode::full).rule_on(words, kScene).decision == Decision::deny;
+    return Judge(lists, false).rule_on(words, kScene).decision == Decision::deny;
 }
 
 struct Case {

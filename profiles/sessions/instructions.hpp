@@ -4,18 +4,19 @@
 
 #include "profiles/adapter.hpp"
 
-namespace pastor::claude {
+namespace pastor {
 
-/// The project's instructions that Claude does not find by itself while the project's settings
+/// The project's instructions, which an agent does not find by itself while the project's settings
 /// are off. Each file is given once.
 class Instructions {
 public:
-    /// With an `outside_ref` Claude finds none by itself.
-    Instructions(const Site& site, bool outside_ref) : site_(site), outside_ref_(outside_ref) {}
+    /// `name` is what the agent's files of instructions are called.
+    Instructions(const Site& site, const char* name) : site_(site), name_(name) {}
 
-    /// The repo's private notes and, when the task works in a folder of a clone, those above it.
-    std::string at_start();
-
+    /// Those of each folder from the repo's root down to the task's.
+    std::string from_the_root() { return above() + here(name_); }
+    std::string above();
+    std::string here(const char* name);
     /// Those of each folder between the repo's root and a file that the agent turns to.
     std::string for_file(const fs::path& file);
 
@@ -26,8 +27,8 @@ private:
     }
 
     const Site& site_;
-    bool outside_ref_;
+    const char* name_;
     std::set<fs::path> given_;
 };
 
-}  // namespace pastor::claude
+}  // namespace pastor

@@ -1,37 +1,37 @@
-#include "profiles/claude/instructions.hpp"
+#include "profiles/sessions/instructions.hpp"
 
 #include <fmt/core.h>
 
-namespace pastor::claude {
+namespace pastor {
 namespace {
 
 constexpr std::size_t kMaxInstructionBytes = 1 << 20;
 
 }  // namespace
 
-std::string Instructions::at_start() {
+std::string Instructions::here(const char* name) {
+    const fs::path workdir = fs::canonical(root());
+    return in(workdir, name, workdir);
+}
+
+std::string Instructions::above() {
+    std::string text;
     std::error_code ignored;
-    const fs::path workdir = fs::canonical(root(), ignored);
-    std::string text = in(workdir, "CLAUDE.local.md", workdir);
-    if (outside_ref_) {
-        text = in(workdir, "CLAUDE.md", workdir) + in(workdir, "AGENTS.md", workdir);
-    }
-    std::string above;
-    for (fs::path folder = workdir; !fs::exists(folder / ".git", ignored);) {
+    for (fs::path folder = fs::canonical(root()); !fs::exists(folder / ".git", ignored);) {
         if (!folder.has_relative_path()) {
-            return text;
+            return "";
         }
         folder = folder.parent_path();
-        above.insert(0, in(folder, "CLAUDE.md", folder));
+        text.insert(0, in(folder, name_, folder));
     }
-    return above + text;
+    return text;
 }
 
 std::string Instructions::for_file(const fs::path& file) {
     std::string text;
     for (fs::path folder = file.lexically_normal().parent_path();
          begins_with(folder.parent_path(), site_.workdir); folder = folder.parent_path()) {
-        text.insert(0, in(root() / folder.lexically_relative(site_.workdir), "CLAUDE.md", root()));
+        text.insert(0, in(root() / folder.lexically_relative(site_.workdir), name_, root()));
     }
     return text;
 }
@@ -50,4 +50,4 @@ std::string Instructions::in(const fs::path& folder, const char* name, const fs:
         read_file(file, kMaxInstructionBytes).value_or(""));
 }
 
-}  // namespace pastor::claude
+}  // namespace pastor

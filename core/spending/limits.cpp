@@ -1,0 +1,38 @@
+#include "core/spending/limits.hpp"
+
+#include <charconv>
+
+#include "core/base/json.hpp"
+
+namespace pastor {
+
+PASTOR_JSON_FIELDS(Limits, budget, max_tokens, max_turns)
+
+Limits Limits::less(const Usage& used) const {
+    const auto left = [](auto limit, auto spent) { return limit ? *limit - spent : limit; };
+    return {left(budget, used.dollars()), left(max_tokens, used.tokens()),
+            left(max_turns, used.turns)};
+}
+
+std::optional<Limits::Reached> Limits::reached_by(const Usage& used) const {
+    if (budget && uses_up(used.dollars(), *budget)) {
+        return Reached{"budget of " + format_dollars(*budget), "--budget"};
+    }
+    if (max_tokens && used.tokens() >= *max_tokens) {
+        return Reached{fmt::format("max_tokens of {}", *max_tokens), "--max-tokens"};
+    }
+    if (max_turns && used.turns >= *max_turns) {
+        return Reached{fmt::format("max_turns of {}", *max_turns), "--max-turns"};
+    }
+    return std::nullopt;
+}
+
+std::optional<double> parse_dollars(std::string_view text) {
+    text.remove_prefix(text.starts_with('$') ? 1 : 0);
+    double dollars = 0;
+    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), dollars);
+    const bool whole = failure == std::errc() && end == text.data() + text.size();
+    return whole && dollars >= 0 && dollars <= 1e6 ? std::optional(dollars) : std::nullopt;
+}
+
+}  // namespace pastor

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "core/spending/usage.hpp"
+
+namespace pastor {
+
+/// US dollars for a million tokens.
+struct Price {
+    double input = 0;
+    double output = 0;
+    double cache_read = 0;
+    double cache_write = 0;
+};
+PASTOR_JSON(Price);
+
+/// By a model's name, or by its beginning and a `*`.
+using Prices = std::map<std::string, Price>;
+
+/// Also finds "vendor/name-20250101" under "name". Null if there is none.
+const Price* price_of(const Prices& prices, std::string_view model);
+
+/// `usage` with its cost filled in or, where neither it nor `prices` has one, its unpriced tokens.
+Usage priced(Usage usage, const Prices& prices, std::string_view model);
+
+}  // namespace pastor

@@ -1,0 +1,49 @@
+#include "core/spending/usage.hpp"
+
+#include <array>
+
+#include "core/base/json.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::array kCounts{
+    &Usage::input_tokens,       &Usage::output_tokens, &Usage::cache_read_tokens,
+    &Usage::cache_write_tokens, &Usage::turns,         &Usage::unpriced_tokens};
+
+}  // namespace
+
+PASTOR_JSON_FIELDS(Usage, cost_usd, input_tokens, output_tokens, cache_read_tokens,
+                   cache_write_tokens, turns, unpriced_tokens)
+
+Usage& Usage::operator+=(const Usage& more) {
+    cost_usd += more.cost_usd;
+    for (const auto count : kCounts) {
+        this->*count += more.*count;
+    }
+    return *this;
+}
+
+Usage Usage::beyond(const Usage& earlier) const {
+    Usage rest{std::max(0.0, cost_usd - earlier.cost_usd)};
+    for (const auto count : kCounts) {
+        rest.*count = std::max<std::int64_t>(0, this->*count - earlier.*count);
+    }
+    return rest;
+}
+
+Usage Usage::within_reason() const {
+    Usage cut{std::clamp(cost_usd, 0.0, 100'000.0)};
+    for (const auto count : kCounts) {
+        cut.*count = std::clamp<std::int64_t>(this->*count, 0, 1'000'000'000);
+    }
+    return cut;
+}
+
+std::string format_dollars(double dollars) {
+    const std::string text =
+        fmt::format("${:.{}f}", dollars, dollars > 0 && dollars < 0.01 ? 4 : 2);
+    return text.substr(0, text.size() - (text.ends_with(".00") ? 3 : 0));
+}
+
+}  // namespace pastor

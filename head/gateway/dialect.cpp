@@ -1,0 +1,219 @@
+#include "head/gateway/dialect.hpp"
+
+#include "core/base/json.hpp"
+#include "core/base/process.hpp"
+#include "core/config/values.hpp"
+#include "profiles/sessions/fitting.hpp"
+
+namespace pastor::dialect {
+namespace {
+
+/// The beginnings of their names. Others could choose another account, or another host.
+constexpr std::array kPassedHeaders{
+    "anthropic-beta", "anthropic-version", "openai-beta", "user-agent", "x-app",
+    "x-stainless-",   "x-goog-api-client", "originator",  "session-id", "session_id"};
+/// Begins the tokens of `claude setup-token`.
+constexpr std::string_view kSubscriptionToken = "sk-ant-oat";
+constexpr const char* kSubscriptionBeta = "oauth-2025-04-20";
+
+std::optional<Route> gemini_route(const std::string& base, bool is_post, const std::string& path) {
+    const Strings parts = split(path, '/');
+    if (parts.size() < 2 || join(parts, "/") != path.substr(1) ||
+        (parts[0] != "v1beta" && parts[0] != "v1") || parts[1] != "models") {
+        return std::nullopt;
+    }
+    if (parts.size() != 3 || !is_post) {
+        return parts.size() == 2 && !is_post ? std::optional(Route{base + path}) : std::nullopt;
+    }
+    const std::string model = parts[2].substr(0, parts[2].find(':'));
+    const std::string action = parts[2].substr(model.size());
+    if (!is_name(model, true) ||
+        !contains(std::array{":generateContent", ":streamGenerateContent", ":countTokens"},
+                  action)) {
+        return std::nullopt;
+    }
+    return Route{base + path, action != ":countTokens", model};
+}
+
+/// What rules call a tool that runs at the provider; "" if they have no name for it, and nothing
+/// for one that the agent runs.
+std::optional<std::string> hosted_as(const std::string& written) {
+    const std::string kind = replace_all(lower(written), "_", "");
+    const auto is = [&](const char* start) { return kind.starts_with(start); };
+    if (is("websearch") || is("googlesearch")) {
+        return "WebSearch";
+    }
+    if (is("webfetch") || is("urlcontext")) {
+        return "WebFetch";
+    }
+    return is("mcp") || is("code") || is("filesearch") || is("imagegeneration") || is("openrouter:")
+               ? std::optional("")
+               : std::nullopt;
+}
+
+bool may_use(const Setup& setup, const std::string& tool) {
+    const bool needs_allow = setup.oversight.refuses(setup.mode) || setup.containment.enclosed();
+    return !tool.empty() && !denies_tool(setup.lists, tool) &&
+           (!needs_allow || mentions_tool(setup.lists.allow, tool));
+}
+
+/// Anthropic and OpenAI give a tool's kind as its `type`, and Gemini as its key.
+Strings kinds_of_tools(const Json& request) {
+    Strings kinds;
+    const auto add = [&](const Json& holder) {
+        for (const auto& listed : member(holder, "tools").items()) {
+            const Json& tool = listed.value();
+            kinds.push_back(listed.key());
+            kinds.push_back(text_at(tool, "type"));
+            for (const auto& entry : tool.items()) {
+                kinds.push_back(entry.key());
+            }
+        }
+    };
+    add(request);
+    for (const Json& item : member(request, "input")) {
+        add(item);
+    }
+    for (const char* key : {"mcp_servers", "web_search_options"}) {
+        kinds.emplace_back(member(request, key).is_null() ? "" : key);
+    }
+    // OpenRouter's two ways to ask for a search.
+    kinds.emplace_back(text_at(request, "model").ends_with(":online") || request.contains("plugins")
+                           ? "web_search"
+                           : "");
+    return kinds;
+}
+
+}  // namespace
+
+std::optional<Route> route_of(const Provider& provider, const std::string& method,
+                              std::string_view target) {
+    const std::string path(target.substr(0, target.find('?')));
+    const bool is_post = method == "POST";
+    const auto posts_to = [&](const auto& paths) { return is_post && contains(paths, path); };
+    std::optional<Route> route;
+    if (!path.starts_with("/v1") || (!is_post && method != "GET")) {
+        return route;
+    }
+    const bool lists_models = !is_post && path == "/v1/models";
+    if (provider.api == ModelApi::gemini) {
+        route = gemini_route(provider.base_url, is_post, path);
+    } else if (provider.api == ModelApi::anthropic) {
+        if (lists_models || posts_to(std::array{"/v1/messages", "/v1/messages/count_tokens"})) {
+            route = {provider.base_url + path, path == "/v1/messages"};
+        }
+    } else if (lists_models || posts_to(std::array{"/v1/responses", "/v1/responses/compact",
+                                                   "/v1/chat/completions"})) {
+        route = {provider.base_url + path.substr(3), is_post};
+    }
+    if (const std::string_view query = target.substr(path.size());
+        route && (query == "?alt=sse" || query == "?beta=true")) {
+        route->url += query;
+    }
+    return route;
+}
+
+bool shows_token(const StringMap& headers, const std::string& token) {
+    // By digests, so that the time taken tells nothing of where a guess went wrong.
+    const std::hash<std::string> digest;
+    const auto is_token = [&](const std::string& shown) {
+        return digest(shown) == digest(token) && shown == token;
+    };
+    return !token.empty() &&
+           (is_token(replace_all(variable(headers, "authorization"), "Bearer ", "")) ||
+            is_token(variable(headers, "x-api-key")) ||
+            is_token(variable(headers, "x-goog-api-key")));
+}
+
+Strings headers_for(const Provider& provider, const StringMap& agents, const std::string& key) {
+    StringMap headers{{"content-type", "application/json"}};
+    for (const auto& entry : agents) {
+        if (std::any_of(kPassedHeaders.begin(), kPassedHeaders.end(),
+                        [&](const char* start) { return entry.first.starts_with(start); }) &&
+            printable_line(entry.first + entry.second) == entry.first + entry.second) {
+            headers.insert(entry);
+        }
+    }
+    const bool is_anthropic = provider.api == ModelApi::anthropic;
+    if (is_anthropic) {
+        headers.emplace("anthropic-version", "2023-06-01");
+    }
+    if (is_anthropic && key.starts_with(kSubscriptionToken)) {
+        Strings betas = split(variable(headers, "anthropic-beta"), ',');
+        std::erase(betas, kSubscriptionBeta);
+        betas.emplace_back(kSubscriptionBeta);
+        headers["anthropic-beta"] = join(betas, ",");
+    } else if (!key.empty() && provider.api != ModelApi::openai) {
+        headers[is_anthropic ? "x-api-key" : "x-goog-api-key"] = key;
+    }
+    // Services that speak Anthropic's API differ over which of its two headers they read.
+    if (!key.empty() && provider.api != ModelApi::gemini &&
+        (!headers.contains("x-api-key") || provider.base_url != "https://api.anthropic.com")) {
+        headers["authorization"] = "Bearer " + key;
+    }
+    Strings lines;
+    for (const auto& [name, value] : headers) {
+        lines.push_back(fmt::format("{}: {}", name, value));
+    }
+    return lines;
+}
+
+Json outline_of(std::string_view body) {
+    constexpr std::size_t kLongest = 256;
+    std::string outline;
+    for (auto open = body.find('"'); open != std::string_view::npos; open = body.find('"')) {
+        auto close = open;
+        do {  // A quote closes the string after an even number of backslashes.
+            close = body.find('"', close + 1);
+        } while (close != std::string_view::npos &&
+                 (close - body.find_last_not_of('\\', close - 1)) % 2 == 0);
+        if (close == std::string_view::npos) {
+            break;
+        }
+        // A name can be spelt in escapes, at six bytes a letter.
+        const std::string_view text = body.substr(open, close - open);
+        const bool is_long =
+            text.size() > 6 * kLongest ||
+            (text.size() > kLongest && text.find("\\u00") == std::string_view::npos);
+        outline.append(body.substr(0, is_long ? open + 1 : close)).append(1, '"');
+        body.remove_prefix(close + 1);
+    }
+    return parse_json(outline.append(body));
+}
+
+std::optional<std::string> objection_to(const Json& request, const Setup& setup) {
+    if (!request.is_object()) {
+        return "a request must be a JSON object";
+    }
+    if (const Json& background = member(request, "background");
+        !background.is_null() && background != false) {
+        return "a request in the background cannot be metered";
+    }
+    for (const auto& kind :
+         setup.guarded() || setup.containment.enclosed() ? kinds_of_tools(request) : Strings{}) {
+        if (const auto tool = hosted_as(kind); tool && !may_use(setup, *tool)) {
+            return fmt::format(
+                "the provider would run {} for it, {}", clip(kind, 60),
+                tool->empty() ? "out of reach of its rules" : "and it is not allowed " + *tool);
+        }
+    }
+    return std::nullopt;
+}
+
+void ask_for_usage(std::string& body, const Json& outline, const Route& route) {
+    if (route.url.ends_with("/chat/completions") && member(outline, "stream") == true &&
+        member(member(outline, "stream_options"), "include_usage") != true) {
+        Json request = parse_json(body);
+        request["stream_options"] = {{"include_usage", true}};
+        body = json_line(request);
+    }
+}
+
+std::string error_body(int status, const std::string& message) {
+    return json_line(
+        {{"type", "error"},
+         {"error",
+          {{"type", "pastor_error"}, {"code", status}, {"message", "pastor: " + message}}}});
+}
+
+}  // namespace pastor::dialect

@@ -1,0 +1,269 @@
+#include "head/gateway/exchange.hpp"
+
+#include "core/base/json.hpp"
+#include "core/base/process.hpp"
+#include "head/accounts.hpp"
+#include "head/audit.hpp"
+#include "head/gateway/replies.hpp"
+#include "head/logs.hpp"
+#include "profiles/adapter.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::size_t kMaxErrorBytes = 64 << 10;
+/// What a refusal counts against the most that a round may store.
+constexpr std::int64_t kRefusalCost = 16 << 10;
+
+const Task* running_task(const Ledger& ledger, const std::string& machine,
+                         const std::string& launch) {
+    const auto found = ledger.board().live.find(task_of_launch(launch).value_or(0));
+    const Task* task = found != ledger.board().live.end() ? &found->second : nullptr;
+    return task != nullptr && task->round.launch == launch && task->round.placed &&
+                   task->machine == machine && !task->finished()
+               ? task
+               : nullptr;
+}
+
+}  // namespace
+
+Exchange::Exchange(Upstream& upstream, std::string machine, std::string launch, Handlers handlers)
+    : upstream_(upstream),
+      machine_(std::move(machine)),
+      launch_(std::move(launch)),
+      handlers_(std::move(handlers)) {}
+
+void Exchange::carefully(const Callback& work) {
+    try {
+        if (!is_over_) {
+            work();
+        }
+    } catch (const std::exception& failure) {
+        const std::string code = code_of(failure);
+        refuse(code == "too_large"               ? 413
+               : fetch_ || code == "store_error" ? 502
+                                                 : 400,
+               failure.what());
+    }
+}
+
+const Task* Exchange::admit() {
+    const Task* task = running_task(upstream_.ledger, machine_, launch_);
+    if (task == nullptr || !task->setup->provider ||
+        !dialect::shows_token(request_.headers, task->round.token)) {
+        refuse(401, "that is not the token of a running task");
+        return nullptr;
+    }
+    provider_ = upstream_.ledger.config().provider(*task->setup->provider);
+    const auto route = dialect::route_of(provider_, request_.method, request_.target);
+    if (!route) {
+        refuse_and_audit(403, "only the provider's model routes pass");
+        return nullptr;
+    }
+    route_ = *route;
+    if (const auto why = task->round.halt    ? std::optional(task->round.halt->reason)
+                         : route_.is_metered ? accounts::out_of_money(upstream_.ledger, *task)
+                                             : std::nullopt) {
+        stop_task({Ending::spent, *why});
+        refuse(402, *why);
+        return nullptr;
+    }
+    return task;
+}
+
+void Exchange::hear(std::string_view bytes) {
+    carefully([&] {
+        if (request_.is_whole || bytes.empty()) {
+            return;
+        }
+        const bool had_head = request_.has_head;
+        request_bytes_ += bytes.size();
+        request_.feed(bytes);
+        // At its head, so that no stranger's body is held; and again when it is about to go.
+        if (request_.has_head && (!had_head || request_.is_whole) && admit() != nullptr &&
+            request_.is_whole) {
+            got_key_ = std::make_shared<Keys::Got>(
+                [this](const Key& key) { carefully([&] { forward(key); }); });
+            upstream_.keys.fetch(provider_, got_key_);
+        }
+    });
+}
+
+void Exchange::forward(const Key& key) {
+    const Task* task = admit();
+    if (task == nullptr) {
+        return;
+    }
+    if (key.failure) {
+        stop_task({Ending::logged_out, *key.failure});
+        return refuse(401, *key.failure);
+    }
+    if (request_.method == "POST") {
+        const Json body = dialect::outline_of(request_.body);
+        if (const auto objection = dialect::objection_to(body, *task->setup)) {
+            return refuse_and_audit(403, *objection);
+        }
+        model_ = clip(route_.model.empty() ? text_at(body, "model") : route_.model, 200);
+        dialect::ask_for_usage(request_.body, body, route_);
+    } else {
+        request_.body.clear();
+    }
+    key_ = key.value;
+    fetch_.emplace(
+        upstream_.client(),
+        Fetch::Request{route_.url, dialect::headers_for(provider_, request_.headers, key_),
+                       std::move(request_.body)},
+        Fetch::Handlers{[this](int status, const StringMap& headers) { on_head(status, headers); },
+                        [this](std::string_view bytes) { carefully([&] { on_body(bytes); }); },
+                        [this](const auto& failure) { carefully([&] { on_end(failure); }); }});
+}
+
+void Exchange::on_head(int status, const StringMap& headers) {
+    status_ = status;
+    reply_headers_ = headers;
+    if (status < 300) {
+        unsent_ = reply_head(status, headers);
+        if (route_.is_metered) {
+            meter_.emplace(variable(headers, "content-type").starts_with("text/event-stream"),
+                           request_bytes_);
+        }
+    }
+}
+
+void Exchange::on_body(std::string_view bytes) {
+    if (status_ >= 300) {
+        unsent_ += bytes.substr(0, kMaxErrorBytes - unsent_.size());
+        return;
+    }
+    send(std::exchange(unsent_, {}) + chunk_of(bytes));
+    fetch_.value().pause(window_ <= 0);
+    // Now, since the agent may ask again before the stream has closed.
+    if (meter_ && meter_->feed(bytes)) {
+        book();
+    }
+}
+
+void Exchange::on_end(const std::optional<std::string>& failure) {
+    if (failure) {
+        fetch_.reset();
+        return refuse(502,
+                      fmt::format("no whole reply from provider {}: {}", provider_.name, *failure));
+    }
+    if (status_ >= 300) {
+        return on_error_reply();
+    }
+    send(unsent_ + chunk_of(""));
+    finish();
+}
+
+void Exchange::on_error_reply() {
+    // Providers quote the key that they refuse.
+    const std::string body = Redactor(StringMap{{"key", key_}})(unsent_);
+    if (const auto trouble =
+            trouble_in(provider_, status_, reply_headers_, body, upstream_.ledger.now())) {
+        stop_task(*trouble);
+    }
+    send(whole_reply(status_, reply_headers_, body));
+    finish();
+}
+
+void Exchange::credit(std::int64_t bytes) {
+    window_ = std::min(window_ + std::clamp<std::int64_t>(bytes, 0, 1 << 30), kStreamWindow);
+    if (fetch_ && !is_over_) {
+        fetch_->pause(window_ <= 0);
+    }
+}
+
+void Exchange::abandon() {
+    // A provider that has yet to answer has read the request, and charges for that.
+    if (fetch_ && status_ == 0 && route_.is_metered) {
+        meter_.emplace(true, request_bytes_);
+    }
+    finish();
+}
+
+void Exchange::refuse(int status, const std::string& why) {
+    if (!has_replied_ && !is_over_) {
+        send(whole_reply(status, {{"content-type", "application/json"}},
+                         dialect::error_body(status, why)));
+    }
+    finish();
+}
+
+void Exchange::refuse_and_audit(int status, const std::string& why) {
+    Ledger& ledger = upstream_.ledger;
+    upstream_.turn([&] {
+        Task task = ledger.task(task_of_launch(launch_).value());
+        if (task.round.bytes += kRefusalCost; task.round.bytes <= kMaxRoundBytes) {
+            const std::string line =
+                fmt::format("{} {}", request_.method, clip(request_.target, 200));
+            audit::report(
+                ledger, task,
+                event::Did{{{Deed::Kind::refused, line, "", "Gateway", why, ledger.now()}}});
+            ledger.save(std::move(task));
+        }
+    });
+    refuse(status, why);
+}
+
+void Exchange::stop_task(const event::Ended& why) {
+    Ledger& ledger = upstream_.ledger;
+    upstream_.turn([&] {
+        const Task* running = running_task(ledger, machine_, launch_);
+        if (running == nullptr || running->round.halt) {
+            return;
+        }
+        Task task = *running;
+        if (why.how != Ending::spent) {
+            accounts::hold(ledger, task, why);
+        }
+        // A command cannot be taken up again, so it is left to make what it can of the reply.
+        if (why.how == Ending::spent || adapter_for(task.setup->kind).traits.resumes) {
+            accounts::halt(ledger, task, why);
+            ledger.save(std::move(task));
+        }
+    });
+}
+
+void Exchange::book() {
+    const Usage usage = meter_.value().take();
+    if (usage == Usage{}) {
+        return;
+    }
+    Ledger& ledger = upstream_.ledger;
+    const Prices& prices = ledger.config().prices;
+    const std::string& named = meter_->model();
+    const std::string& model =
+        !named.empty() && (price_of(prices, named) != nullptr || model_.empty()) ? named : model_;
+    upstream_.turn([&] {
+        Task task = ledger.task(task_of_launch(launch_).value());
+        task.round.cut_off = false;
+        accounts::charge(ledger, task, {provider_.name, model, priced(usage, prices, model)});
+        ledger.save(std::move(task));
+    });
+}
+
+void Exchange::send(std::string bytes) {
+    has_replied_ = true;
+    window_ -= std::ssize(bytes);
+    handlers_.reply(std::move(bytes));
+}
+
+void Exchange::finish() {
+    if (std::exchange(is_over_, true)) {
+        return;
+    }
+    fetch_.reset();
+    request_.body = std::string();
+    handlers_.over();
+    try {
+        if (meter_) {
+            meter_->close();
+            book();
+        }
+    } catch (const std::exception& failure) {
+        log_line(fmt::format("what {} used could not be booked: {}", launch_, failure.what()));
+    }
+}
+
+}  // namespace pastor

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "head/gateway/dialect.hpp"
+#include "head/gateway/meter.hpp"
+#include "head/gateway/request_reader.hpp"
+#include "head/gateway/upstream.hpp"
+
+namespace pastor {
+
+/// One request of a task to its provider, from its first byte to the reply's last.
+class Exchange {
+public:
+    struct Handlers {
+        std::function<void(std::string bytes)> reply;
+        /// The last call. It may not destroy the exchange at once.
+        Callback over;
+    };
+
+    Exchange(Upstream& upstream, std::string machine, std::string launch, Handlers handlers);
+
+    void hear(std::string_view bytes);
+    void credit(std::int64_t bytes);
+    /// Ends it early, because the task has gone or the head has no room. What was used is booked.
+    void abandon();
+    void refuse(int status, const std::string& why);
+
+    /// What it holds of the request.
+    std::size_t size() const { return request_bytes_; }
+
+private:
+    /// The task, if the request has its token and it is still running. Else refuses.
+    const Task* admit();
+    void forward(const Key& key);
+    void on_head(int status, const StringMap& headers);
+    void on_body(std::string_view bytes);
+    void on_end(const std::optional<std::string>& failure);
+    /// A refusal by the provider may mean that the account is to be held.
+    void on_error_reply();
+
+    void refuse_and_audit(int status, const std::string& why);
+    void stop_task(const event::Ended& why);
+    void book();
+    void send(std::string bytes);
+    void finish();
+    /// Whatever goes wrong ends this exchange, and nothing else.
+    void carefully(const Callback& work);
+
+    Upstream& upstream_;
+    std::string machine_;
+    std::string launch_;
+    Handlers handlers_;
+
+    RequestReader request_;
+    std::size_t request_bytes_ = 0;
+    Provider provider_;
+    dialect::Route route_;
+    std::string model_;
+    std::shared_ptr<Keys::Got> got_key_;
+    std::string key_;
+    std::optional<Fetch> fetch_;
+
+    int status_ = 0;
+    StringMap reply_headers_;
+    /// The head of the reply until there is a body to send with it; an error's body until its end.
+    std::string unsent_;
+    std::optional<Meter> meter_;
+    std::int64_t window_ = kStreamWindow;
+    bool has_replied_ = false;
+    bool is_over_ = false;
+};
+
+}  // namespace pastor

@@ -1,0 +1,92 @@
+#include "core/base/json.hpp"
+#include "profiles/codex/codex.hpp"
+#include "profiles/sessions/event_session.hpp"
+#include "profiles/sessions/transcript.hpp"
+#include "profiles/sessions/usage_logs.hpp"
+
+namespace pastor {
+namespace {
+
+class CodexSession : public EventSession {
+public:
+    using EventSession::EventSession;
+
+    void count_usage() override {
+        logs_.read(R"("type":"token_usage_record")", [this](const Json& record) {
+            const Json& payload = member(record, "payload");
+            const Json& used = member(payload, "usage");
+            const auto read = count_at(used, "cached_input_tokens");
+            const auto written = count_at(used, "cache_write_input_tokens");
+            host_.spend(text_at(payload, "model"),
+                        {0, count_at(used, "input_tokens") - read - written,
+                         count_at(used, "output_tokens"), read, written, 1});
+        });
+    }
+
+private:
+    void on_event(const Json& event) override {
+        const std::string type = text_at(event, "type");
+        if (type == "thread.started") {
+            thread_ = text_at(event, "thread_id");
+        } else if (type == "item.completed") {
+            on_item(member(event, "item"));
+        } else if (type == "turn.completed") {
+            require_hooks();
+            succeed();
+        } else if (type == "turn.failed") {
+            fail(text_at(member(event, "error"), "message"));
+        } else if (type == "error") {
+            on_retry(text_at(event, "message"));
+        } else if (type == "turn.started") {
+            begin_conversation(thread_);
+        }
+    }
+
+    void on_item(const Json& item) {
+        const std::string type = text_at(item, "type");
+        if (type == "agent_message") {
+            say(text_at(item, "text"));
+        } else if (type == "command_execution" || type == "file_change") {
+            require_hooks();
+            host_.show(render_result(text_at(item, "aggregated_output"),
+                                     text_at(item, "status") != "completed"));
+        } else if (type == "web_search") {
+            host_.show(render_call("WebSearch", text_at(item, "query")));
+            host_.audit({Deed::Kind::tool, text_at(item, "query"), "", "WebSearch"});
+        }
+    }
+
+    std::optional<ToolCall> call_of(const Json& hook) const override {
+        const std::string tool = text_at(hook, "tool_name");
+        const Json& input = member(hook, "tool_input");
+        const fs::path cwd = text_at(hook, "cwd");
+        const std::string subject = subject_of(input);
+        // Codex applies a patch by itself even when it comes as a command.
+        if (ToolCall edit = edit_by_patch(subject, cwd);
+            tool == "apply_patch" ||
+            (tool == "Bash" && !edit.paths.empty() && trim(subject).starts_with("apply_patch"))) {
+            return edit;
+        }
+        if (tool == "view_image") {
+            return ToolCall{"Read", text_at(input, "path"), cwd, {text_at(input, "path")}};
+        }
+        if (tool.ends_with("spawn_agent")) {
+            return ToolCall{"Agent", text_at(input, "task_name"), cwd};
+        }
+        return tool == "Bash" || tool.starts_with("mcp__")
+                   ? std::optional(ToolCall{tool, subject, cwd})
+                   : std::nullopt;
+    }
+
+    UsageLogs logs_{site_.conversation};
+    std::string thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> CodexAdapter::open(const Plan& plan, const Site& site,
+                                            SessionHost& host) const {
+    return std::make_unique<CodexSession>(plan, site, host);
+}
+
+}  // namespace pastor

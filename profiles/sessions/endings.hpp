@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/protocol/events.hpp"
+
+namespace pastor {
+
+/// Follows each prompt, unless `summary = "off"`.
+constexpr const char* kSummaryRequest =
+    "When you have finished, hand in a short summary by running, as a command of its own: pastor "
+    "task done --current --summary '…'\nBegin the summary with the outcome (done, partial, blocked "
+    "or nothing to do), then say what you did and what is left, in under 2,000 characters.";
+
+/// For a turn that ended well, with these last words.
+event::Ended answered_with(std::string_view text);
+
+/// For an error that an agent relays from its model's API, and never for a model's own prose. It
+/// tells a usage limit, with its reset if the error names one, and a lost login from other
+/// failures.
+event::Ended failed_with(std::string_view agent, std::string_view error, Time now = current_time());
+
+}  // namespace pastor

@@ -1,0 +1,188 @@
+#include "profiles/sessions/event_session.hpp"
+
+#include "core/base/json.hpp"
+#include "core/base/process.hpp"
+#include "profiles/sessions/endings.hpp"
+#include "profiles/sessions/instructions.hpp"
+#include "profiles/sessions/transcript.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::size_t kMaxEventBytes = 64 << 20;
+constexpr std::size_t kKeptComplaints = 12;
+/// What these agents start for themselves, and never with a command line that a model wrote.
+constexpr std::array kChores{"git",     "rg",    "lsb_release",
+                             "getconf", "uname", "codex-code-mode-host"};
+
+}  // namespace
+
+EventSession::EventSession(const Plan& plan, const Site& site, SessionHost& host)
+    : plan_(plan),
+      site_(site),
+      host_(host),
+      traits_(adapter_for(plan.kind).traits),
+      lines_(kMaxEventBytes),
+      error_lines_(kMaxEventBytes) {}
+
+void EventSession::begin() {
+    std::string prompt = read_file(site_.folder / "prompt", kMaxPromptBytes).value();
+    host_.show(render_prompt(site_.redactor(prompt)));
+    if (plan_.summary != SummaryPolicy::off) {
+        prompt += fmt::format("\n\n{}", kSummaryRequest);
+    }
+    if (const std::string instructions =
+            plan_.repo && !plan_.continues
+                ? Instructions(site_, traits_.instructions).from_the_root()
+                : "";
+        !instructions.empty()) {
+        prompt.insert(0, instructions + "\nThe task:\n");
+    }
+    host_.write(as_plain_text(std::move(prompt)));
+    host_.end_input();
+}
+
+void EventSession::on_output(std::string_view bytes) {
+    lines_.append(bytes);
+    while (const auto line = lines_.next()) {
+        if (line->starts_with('{')) {
+            Json event = parse_json(*line);
+            site_.redactor.apply_to(event);  // Before any of it is cut to length.
+            on_event(event);
+        } else {
+            host_.show(std::string(*line) + "\n");
+        }
+    }
+}
+
+void EventSession::on_errors(std::string_view bytes) {
+    error_lines_.append(bytes);
+    while (const auto line = error_lines_.next()) {
+        if (!trim(*line).empty() && !trim(*line).starts_with("at ")) {
+            on_error_line(complaints_.emplace_back(clip(site_.redactor(*line), 1000)));
+        }
+        if (complaints_.size() > kKeptComplaints) {
+            complaints_.pop_front();
+        }
+    }
+}
+
+std::optional<ToolCall> EventSession::call_of(const Json& /*hook*/) const { return std::nullopt; }
+
+void EventSession::on_hook(const Json& hook, const OnAnswer& answered) {
+    hooks_work_ = true;
+    host_.end_start_up();
+    // An agent gives up on a command that waits for a person, and works on or finishes without it.
+    if (waiting_ > 0) {
+        return held_hooks_.push_back([this, hook, answered] { on_hook(hook, answered); });
+    }
+    count_usage();
+    const std::string event = text_at(hook, "hook_event_name");
+    if (event != "Stop" && !host_.may_go_on()) {
+        return;  // Any answer would start another request to the model.
+    }
+    const auto call = event == "PostToolUse" || event == "AfterTool" || !hook.contains("tool_name")
+                          ? std::nullopt
+                          : call_of(hook);
+    call ? rule_on(*call, member(hook, "tool_input"), answered) : answered({true, ""});
+}
+
+void EventSession::rule_on(const ToolCall& call, Json input, const OnAnswer& answered) {
+    const std::string subject = site_.redactor(call.subject);
+    host_.show(render_call(call.tool, subject));
+    host_.audit({Deed::Kind::tool, subject, call.cwd, call.tool});
+    const Ruling ruling = judge_.rule_alone_on(call);
+    if (ruling.decision == Decision::allow) {
+        return answered({true, ""});
+    }
+    if (ruling.decision == Decision::deny) {
+        host_.audit({Deed::Kind::refused, subject, call.cwd, call.tool, ruling.rule});
+        host_.show(render_result(ruling.rule, true));
+        return answered({false, kRefusedCall + ruling.rule});
+    }
+    site_.redactor.apply_to(input);
+    const std::string more =
+        call.tool == "Bash" ? "" : particulars_of(input, subject, kMaxAskedChars);
+    judge_.ask(call, subject + more, ruling, [answered](const Answer& answer) {
+        answered({answer.allow, kRefusedCall + answer.why});
+    });
+}
+
+void EventSession::on_waiting(bool waiting) {
+    waiting_ += waiting ? 1 : -1;
+    while (waiting_ == 0 && !held_hooks_.empty()) {
+        const auto answer = std::move(held_hooks_.front());
+        held_hooks_.pop_front();
+        answer();
+    }
+}
+
+/// For turns in which it calls only tools that have no hook.
+void EventSession::on_tick() {
+    // What it had used at the last tick, so that a last reply has time to become a result.
+    if (!result_ && host_.may_go_on()) {
+        count_usage();
+    }
+}
+
+Errand EventSession::errand_of(const Strings& argv) const {
+    const bool is_chore = (!argv.empty() && contains(kChores, fs::path(argv[0]).filename())) ||
+                          (argv.size() == 3 && argv[1] == "-c" && argv[2] == kHookCommand);
+    return is_chore ? Errand::chore : Errand::unknown;
+}
+
+void EventSession::begin_conversation(const std::string& id) {
+    if (!id.empty() && !std::exchange(conversing_, true)) {
+        host_.report(event::Conversing{id});
+    }
+}
+
+void EventSession::require_hooks() {
+    if (!hooks_work_) {
+        host_.abort(
+            fmt::format("{} does not run the keeper's checks; pastor is tested with its version {}",
+                        plan_.kind, traits_.tested_version));
+    }
+}
+
+void EventSession::say(std::string_view text) {
+    if (!trim(text).empty()) {
+        last_words_ = last_chars(text, 4000);
+        host_.show(render_prose(text));
+    }
+}
+
+void EventSession::succeed() {
+    result_ = answered_with(last_words_);
+    host_.dismiss();
+}
+
+void EventSession::fail(std::string_view error) {
+    result_ = failed_with(plan_.kind, error);
+    host_.dismiss();
+}
+
+void EventSession::on_retry(std::string_view error, std::optional<Seconds> delay) {
+    host_.show(fmt::format("[the model's API failed: {}]\n", printable_line(clip(error, 300))));
+    if (event::Ended ended = failed_with(plan_.kind, error); ended.how == Ending::limited) {
+        ended.resets_in = ended.resets_in ? ended.resets_in : delay;
+        host_.halt(ended);
+    }
+}
+
+event::Ended EventSession::on_exit(int wait_status) {
+    on_errors("\n");
+    if (!result_) {
+        for (const auto& line : complaints_) {
+            host_.show(printable_line(line) + "\n");
+        }
+        result_ = failed_with(
+            plan_.kind,
+            fmt::format("it ended with {} before it gave a result{}", describe_exit(wait_status),
+                        complaints_.empty() ? "" : ": " + complaints_.back()));
+    }
+    result_->exit_code = exit_code_of(wait_status);
+    return *result_;
+}
+
+}  // namespace pastor

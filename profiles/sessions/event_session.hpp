@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+
+#include "core/base/lines.hpp"
+#include "profiles/modes/call_judge.hpp"
+
+namespace pastor {
+
+/// One run of an agent that takes its prompt on stdin, prints a JSON event on each line and, if it
+/// has hooks, runs `kHookCommand` before each tool call.
+class EventSession : public Session {
+public:
+    EventSession(const Plan& plan, const Site& site, SessionHost& host);
+
+    void begin() override;
+    void on_output(std::string_view bytes) override;
+    void on_errors(std::string_view bytes) override;
+    void on_hook(const Json& hook, const OnAnswer& answered) override;
+    void on_tick() override;
+    event::Ended on_exit(int wait_status) override;
+
+    Errand errand_of(const Strings& argv) const override;
+    void on_waiting(bool waiting) override;
+
+protected:
+    /// Its secrets have been redacted.
+    virtual void on_event(const Json& event) = 0;
+    virtual void on_error_line(std::string_view /*line*/) {}
+    /// A hook's tool call, in the names that rules use. Nothing for one that only keeps the agent's
+    /// own notes.
+    virtual std::optional<ToolCall> call_of(const Json& hook) const;
+    virtual std::string as_plain_text(std::string prompt) const { return prompt; }
+
+    void begin_conversation(const std::string& id);
+    /// The model has replied. That may not happen before the first hook of an agent that has them.
+    void require_hooks();
+    void say(std::string_view text);
+    /// The turn has ended well, with what was said last.
+    void succeed();
+    void fail(std::string_view error);
+    /// The agent is going to try again, which is left to it unless it has met a usage limit.
+    void on_retry(std::string_view error, std::optional<Seconds> delay = {});
+
+    const Plan& plan_;
+    const Site& site_;
+    SessionHost& host_;
+
+private:
+    void rule_on(const ToolCall& call, Json input, const OnAnswer& answered);
+
+    const Traits& traits_;
+    CallJudge judge_{plan_, site_, host_};
+    LineBuffer lines_;
+    LineBuffer error_lines_;
+    /// The end of its stderr, which is noise unless it explains a failure.
+    std::deque<std::string> complaints_;
+    std::string last_words_;
+    std::optional<event::Ended> result_;
+    std::deque<std::function<void()>> held_hooks_;
+    int waiting_ = 0;
+    bool hooks_work_ = false;
+    bool conversing_ = false;
+};
+
+}  // namespace pastor

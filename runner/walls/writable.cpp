@@ -1,0 +1,143 @@
+#include "runner/walls/writable.hpp"
+
+#include "core/base/process.hpp"
+#include "profiles/modes/modes.hpp"
+
+namespace pastor {
+namespace {
+
+/// Below the home folder. None holds settings, or programs that are on a PATH.
+constexpr std::array kToolCaches{".cache",
+                                 ".npm",
+                                 ".ccache",
+                                 ".cargo/registry",
+                                 ".cargo/git",
+                                 ".cargo/.package-cache",
+                                 ".cargo/.global-cache",
+                                 "go/pkg",
+                                 ".gradle/caches",
+                                 ".gradle/daemon",
+                                 ".gradle/native",
+                                 ".gradle/wrapper",
+                                 ".m2/repository",
+                                 ".bun/install/cache",
+                                 ".yarn/berry/cache",
+                                 ".local/share/pnpm/store",
+                                 ".nuget/packages"};
+constexpr std::array kScratch{"/tmp",      "/dev/shm",  "/dev/pts",
+                              "/dev/ptmx", "/dev/zero", "/dev/full"};
+
+/// The folder that a file such as `.git` or `commondir` points to; else `otherwise`.
+fs::path pointed_to(const fs::path& file, std::string_view label, const fs::path& otherwise) {
+    const std::string text = fs::is_regular_file(file) ? read_file(file, 1 << 20).value_or("") : "";
+    return !text.empty() && text.starts_with(label)
+               ? file.parent_path() / trim(text.substr(label.size()))
+               : otherwise;
+}
+
+struct Repo {
+    fs::path root;
+    /// A worktree's own git folder, and the one that it shares. For any other repo, both are
+    /// `.git`.
+    fs::path own;
+    fs::path common;
+};
+
+std::optional<Repo> repo_of(const Plan& plan, const Site& site) {
+    const auto root = plan.repo ? repo_root_of(fs::canonical(site.workdir)) : std::nullopt;
+    if (!root) {
+        return std::nullopt;
+    }
+    // An earlier round could have written any of these pointers, so each must be pointed back at.
+    std::error_code absent;
+    const fs::path entry = *root / ".git";
+    const fs::path own = fs::weakly_canonical(pointed_to(entry, "gitdir:", entry));
+    if (fs::equivalent(pointed_to(own / "gitdir", "", ""), entry, absent) &&
+        own.parent_path().filename() == "worktrees" && !begins_with(own, *root)) {
+        return Repo{*root, own, own.parent_path().parent_path()};
+    }
+    const auto modules = own.native().find("/.git/modules/");
+    const bool is_submodule =
+        modules != std::string::npos && begins_with(*root, own.native().substr(0, modules));
+    return begins_with(own, *root) || is_submodule ? std::optional(Repo{*root, own, own})
+                                                   : std::nullopt;
+}
+
+/// Not `.git` itself: whoever can make a file there can replace the config.
+Strings what_a_fetch_writes(const Repo& repo) {
+    Strings paths{repo.own / "FETCH_HEAD", repo.common / "objects", repo.common / "refs",
+                  repo.common / "logs", repo.common / "reftable"};
+    std::erase_if(paths, [](const std::string& path) { return fs::is_symlink(path); });
+    return paths;
+}
+
+Strings what_work_writes(const Plan& plan, const Site& site, const std::optional<Repo>& repo) {
+    const fs::path home = variable(site.environment, "HOME");
+    Strings paths(kScratch.begin(), kScratch.end());
+    paths.push_back(site.workdir);
+    std::error_code ignored;
+    if (repo) {
+        // A home folder may itself be a repo.
+        paths.insert(paths.end(),
+                     {fs::equivalent(repo->root, home, ignored) ? site.workdir : repo->root,
+                      repo->own, repo->common});
+    }
+    // Landlock grants only what exists.
+    fs::create_directory(home / ".cache", ignored);
+    if (find_program("npm", variable(site.environment, "PATH"))) {
+        fs::create_directory(home / ".npm", ignored);
+    }
+    for (const char* cache : kToolCaches) {
+        paths.push_back(home / cache);
+    }
+    paths.push_back(variable(site.environment, "XDG_CACHE_HOME"));
+    for (const auto& written : plan.writable) {
+        paths.push_back(expand_home(written, home.native()));
+    }
+    return paths;
+}
+
+}  // namespace
+
+std::optional<fs::path> repo_root_of(fs::path folder) {
+    for (std::error_code ignored; !fs::exists(folder / ".git", ignored);
+         folder = folder.parent_path()) {
+        if (!folder.has_relative_path()) {
+            return std::nullopt;
+        }
+    }
+    return folder;
+}
+
+Strings writable_paths(const Plan& plan, const Site& site) {
+    const auto repo = repo_of(plan, site);
+    Strings paths;
+    if (plan.mode == Mode::workspace) {
+        paths = what_work_writes(plan, site, repo);
+    } else if (repo && (may_fetch(plan.lists.allow) || plan.oversight.may_ask(plan.mode))) {
+        paths = what_a_fetch_writes(*repo);
+    }
+    paths.insert(paths.end(), {site.temp, "/dev/null", "/dev/tty"});
+    return paths;
+}
+
+Strings git_settings(const Plan& plan, const Site& site) {
+    const auto repo = plan.mode == Mode::workspace ? repo_of(plan, site) : std::nullopt;
+    if (!repo) {
+        return {};
+    }
+    std::error_code absent;
+    fs::create_directory(repo->common / "hooks", absent);
+    Strings files;
+    for (const fs::path& file :
+         {repo->common / "config", repo->common / "hooks", repo->own / "config.worktree",
+          repo->own / "commondir", repo->root / ".git"}) {
+        if (const fs::path real = fs::canonical(file, absent);
+            !absent && real != fs::weakly_canonical(repo->own)) {
+            files.push_back(real);
+        }
+    }
+    return files;
+}
+
+}  // namespace pastor
