@@ -12,6 +12,7 @@ from agents import KEY, Claude, provider_table, set_up, write
 from commands import APP
 from helpers import eventually
 from procfs import descendants, process_file
+from world import ROOT
 
 ASK = {"model": "gpt-5.5", "messages": [{"role": "user", "content": "Hello"}]}
 TOOL = {"type": "function", "function": {"name": "bash"}}
@@ -275,3 +276,16 @@ def test_with_no_keyring_no_key_is_stored(world, box):
     assert world.error("secret", "set", "up", input="swordfish")["code"] == "no_keyring"
     files = [path for path in world.home.rglob("*") if path.is_file()]
     assert [path for path in files if b"swordfish" in path.read_bytes()] == []
+
+
+def test_the_example_providers_load_and_their_agents_fit(world):
+    world.configure((ROOT / "examples/providers/pastor.toml").read_text())
+    assert world.json("config", "check")["problems"] == []
+    for agent, *flags in (
+        ["claude-api"],
+        ["routed", "--model", "coder"],
+        ["codex-compatible"],
+        ["local", "--model", "small"],
+        ["mine"],
+    ):
+        assert world.json("task", "run", "Work", "--dry-run", "--agent", agent, *flags)["provider"]
