@@ -43,8 +43,8 @@ class Provider:
                 head = (await reader.readuntil(b"\r\n\r\n")).lower()
                 body = await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
                 writer.write(
-                    b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
-                    + chunk(EVENT)
+                    b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n"
+                    b"transfer-encoding: chunked\r\n\r\n" + chunk(EVENT)
                 )
                 if b'"slow"' in body[:40]:
                     await self.keep_streaming(writer)
@@ -72,7 +72,8 @@ def request(model: str, size_kb: int) -> bytes:
         }
     )
     token = os.environ["OPENAI_API_KEY"]
-    return f"POST /v1/chat/completions HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer {token}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+    headers = f"Host: h\r\nAuthorization: Bearer {token}\r\nContent-Length: {len(body)}"
+    return f"POST /v1/chat/completions HTTP/1.1\r\n{headers}\r\n\r\n{body}".encode()
 
 
 async def first_byte_ms(url: str, data: bytes) -> float:

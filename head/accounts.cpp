@@ -13,6 +13,8 @@ constexpr std::array kBackOff{minutes(1), minutes(5), minutes(15), minutes(60)};
 /// The longest of any subscription's limits.
 constexpr Seconds kLongestHold = std::chrono::days(8);
 constexpr Seconds kLoginRetry = minutes(15);
+/// Over a week of those, and an end to what a lying machine can cause.
+constexpr int kMostRounds = 1000;
 
 Seconds wait_for(const Task& task, const event::Ended& why) {
     if (why.how == Ending::logged_out) {
@@ -94,7 +96,8 @@ std::optional<std::string> out_of_money(const Ledger& ledger, const Task& task) 
 }
 
 bool judge_end(Ledger& ledger, const Task& task, event::Ended& ended) {
-    const bool resumes = adapter_for(task.setup->kind).traits.resumes;
+    const bool resumes =
+        adapter_for(task.setup->kind).traits.resumes && task.round.number < kMostRounds;
     const bool gave_up = ended.how == Ending::failed && ended.exit_code;
     const bool of_account = ended.how == Ending::limited || ended.how == Ending::logged_out;
     if (task.finished() || !task.started_at) {
@@ -115,7 +118,11 @@ bool judge_end(Ledger& ledger, const Task& task, event::Ended& ended) {
     }
     const auto own = ended.how == Ending::spent ? task.overspent(task.setup->limits) : std::nullopt;
     ended.reason = own.value_or(ended.reason);
-    return resumes && !own;
+    // A keeper knows what was left of a daily budget when its round began, which may be yesterday.
+    const bool is_daily = task.round.halt || used_up_daily(ledger, task) ||
+                          (task.setup->has_daily_budget &&
+                           local_date(task.round.queued_at) != local_date(ledger.now()));
+    return resumes && !own && (ended.how != Ending::spent || is_daily);
 }
 
 }  // namespace pastor::accounts

@@ -141,10 +141,14 @@ void Head::reload_config() {
 void Head::match_links_to_config() {
     const Config& config = ledger_.config();
     const auto loads = loads_of(ledger_.board().live);
+    // A link that is a process of the head's has inherited any variable that was no key until now.
+    const Strings keys = secret_variables(config);
+    const bool has_new_keys = std::exchange(withheld_, keys) != keys;
     for (const auto& name : keys_of(links_)) {
         // A machine that has left the config keeps its link for as long as it has tasks.
         const Machine* machine = config.find_machine(name);
-        if (machine != nullptr ? machine->address != links_.at(name).address()
+        if (machine != nullptr ? machine->address != links_.at(name).address() ||
+                                     (has_new_keys && machine->address.kind != Address::Kind::ssh)
                                : !loads.contains(name)) {
             gateway_.drop(name);
             links_.erase(name);
@@ -204,7 +208,7 @@ void Head::add_link(const Machine& machine) {
         name, loop_, machine.address, *runner_,
         Bootstrap::Target{local ? places_.local_runner() : fs::path(), id_ + "." + name},
         ledger_.config().request_timeout,
-        MachineLink::Handlers{heard, down, [this] { return secret_variables(ledger_.config()); }});
+        MachineLink::Handlers{heard, down, [this] { return withheld_; }});
 }
 
 void Head::link_down(const std::string& machine, Channel channel, const std::string& why) {

@@ -49,6 +49,7 @@ private:
     Jobs jobs_;
     AuditForwarder to_syslog_{jobs_.shop(), "syslog"};
     AuditForwarder to_url_{jobs_.shop(), "url"};
+    Strings withheld_;
     std::map<std::string, MachineLink> links_;
     std::list<Client> clients_;
     Upstream upstream_{loop_, ledger_, [this](const Callback& work) { turn(work); }};

@@ -65,7 +65,9 @@ bool uses_a_model(const Setup& setup) {
 Strings secret_variables(const Config& config) {
     Strings names = built_in_secrets();
     for (const auto& [name, provider] : config.providers) {
-        names.push_back(provider.key_env.value_or(""));
+        if (provider.key_env) {
+            names.push_back(*provider.key_env);
+        }
     }
     return names;
 }

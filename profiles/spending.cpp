@@ -26,8 +26,8 @@ std::vector<Enforcement> spending_enforcement(const Setup& setup,
                         "the replies in flight may overshoot"});
     } else if (traits.counts_usage) {
         held.push_back({"spending", "the keeper, from the agent's own account of it",
-                        "the reply in flight may overshoot, and a command that uses the agent's "
-                        "login is not counted"});
+                        "the reply in flight may overshoot, and a command can use the agent's "
+                        "login unseen, or tamper with that account"});
     } else if (traits.converses) {
         held.push_back({"the default budget", "nothing while it runs",
                         "pastor does not learn in time what it uses"});

@@ -17,6 +17,7 @@
 #include "runner/linux.hpp"
 #include "runner/process_tree.hpp"
 #include "runner/pulse.hpp"
+#include "runner/tally.hpp"
 #include "runner/task_requests.hpp"
 
 namespace pastor {
@@ -105,25 +106,14 @@ public:
     }
 
     Usage spend(const std::string& model, const Usage& usage) override {
-        if (plan_.api) {
-            return {};
-        }
-        const Usage cost = priced(usage.within_reason(), plan_.prices, model);
-        used_ += cost;
-        journal_.record(event::Spent{clip(model, 200), cost});
-        return cost;
+        return tally_.add(model, usage);
     }
-
     void price_the_rest(const std::string& model, double dollars) override {
-        const Usage cost{.cost_usd = dollars, .unpriced_tokens = -used_.unpriced_tokens};
-        if (used_.unpriced_tokens > 0) {
-            used_ += cost;
-            journal_.record(event::Spent{clip(model, 200), cost});
-        }
+        tally_.price_the_rest(model, dollars);
     }
 
     bool may_go_on() override {
-        if (plan_.allowance.reached_by(used_)) {
+        if (tally_.is_used_up()) {
             halt({Ending::spent, "it has used its allowance"});
         }
         return !halted_;
@@ -349,7 +339,7 @@ private:
     std::optional<ProcessTree> tree_;
     std::optional<GatewayDoor> gateway_;
     event::Started started_;
-    Usage used_;
+    Tally tally_{plan_, journal_};
     bool halted_ = false;
     Timer ticker_{loop_};
     Pulse pulse_{loop_, journal_, plan_.silent_after};

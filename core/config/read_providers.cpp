@@ -1,3 +1,4 @@
+#include "core/base/error.hpp"
 #include "core/config/sections.hpp"
 #include "core/config/values.hpp"
 

@@ -144,15 +144,19 @@ void Approver::open_hearings() {
         }
     }
     for (const auto& [task, asked] : unheard) {
-        open(task, asked);
+        Hearing& hearing = hearings_.emplace_back(upstream_.loop);
+        hearing.task = task.id;
+        hearing.request = asked.request;
+        try {
+            open(hearing, task, asked);
+        } catch (const std::exception& failure) {
+            settle(hearing, {{}, failure.what()});
+        }
     }
 }
 
-void Approver::open(const Task& task, const event::Asked& asked) {
+void Approver::open(Hearing& hearing, const Task& task, const event::Asked& asked) {
     Ledger& ledger = upstream_.ledger;
-    Hearing& hearing = hearings_.emplace_back(upstream_.loop);
-    hearing.task = task.id;
-    hearing.request = asked.request;
     if (!ledger.config().approver) {
         return settle(hearing, {{}, "pastor.toml no longer has an [approver]"});
     }

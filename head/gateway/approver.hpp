@@ -21,7 +21,7 @@ private:
     struct Verdict;
 
     void open_hearings();
-    void open(const Task& task, const event::Asked& asked);
+    void open(Hearing& hearing, const Task& task, const event::Asked& asked);
     void put(Hearing& hearing, const Key& key);
     void settle(Hearing& hearing, const Verdict& verdict);
 

@@ -3,7 +3,6 @@
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
 #include "core/config/values.hpp"
-#include "profiles/sessions/fitting.hpp"
 
 namespace pastor::dialect {
 namespace {
@@ -33,55 +32,6 @@ std::optional<Route> gemini_route(const std::string& base, bool is_post, const s
         return std::nullopt;
     }
     return Route{base + path, action != ":countTokens", model};
-}
-
-/// What rules call a tool that runs at the provider; "" if they have no name for it, and nothing
-/// for one that the agent runs.
-std::optional<std::string> hosted_as(const std::string& written) {
-    const std::string kind = replace_all(lower(written), "_", "");
-    const auto is = [&](const char* start) { return kind.starts_with(start); };
-    if (is("websearch") || is("googlesearch")) {
-        return "WebSearch";
-    }
-    if (is("webfetch") || is("urlcontext")) {
-        return "WebFetch";
-    }
-    return is("mcp") || is("code") || is("filesearch") || is("imagegeneration") || is("openrouter:")
-               ? std::optional("")
-               : std::nullopt;
-}
-
-bool may_use(const Setup& setup, const std::string& tool) {
-    const bool needs_allow = setup.oversight.refuses(setup.mode) || setup.containment.enclosed();
-    return !tool.empty() && !denies_tool(setup.lists, tool) &&
-           (!needs_allow || mentions_tool(setup.lists.allow, tool));
-}
-
-/// Anthropic and OpenAI give a tool's kind as its `type`, and Gemini as its key.
-Strings kinds_of_tools(const Json& request) {
-    Strings kinds;
-    const auto add = [&](const Json& holder) {
-        for (const auto& listed : member(holder, "tools").items()) {
-            const Json& tool = listed.value();
-            kinds.push_back(listed.key());
-            kinds.push_back(text_at(tool, "type"));
-            for (const auto& entry : tool.items()) {
-                kinds.push_back(entry.key());
-            }
-        }
-    };
-    add(request);
-    for (const Json& item : member(request, "input")) {
-        add(item);
-    }
-    for (const char* key : {"mcp_servers", "web_search_options"}) {
-        kinds.emplace_back(member(request, key).is_null() ? "" : key);
-    }
-    // OpenRouter's two ways to ask for a search.
-    kinds.emplace_back(text_at(request, "model").ends_with(":online") || request.contains("plugins")
-                           ? "web_search"
-                           : "");
-    return kinds;
 }
 
 }  // namespace
@@ -156,57 +106,6 @@ Strings headers_for(const Provider& provider, const StringMap& agents, const std
         lines.push_back(fmt::format("{}: {}", name, value));
     }
     return lines;
-}
-
-Json outline_of(std::string_view body) {
-    constexpr std::size_t kLongest = 256;
-    std::string outline;
-    for (auto open = body.find('"'); open != std::string_view::npos; open = body.find('"')) {
-        auto close = open;
-        do {  // A quote closes the string after an even number of backslashes.
-            close = body.find('"', close + 1);
-        } while (close != std::string_view::npos &&
-                 (close - body.find_last_not_of('\\', close - 1)) % 2 == 0);
-        if (close == std::string_view::npos) {
-            break;
-        }
-        // A name can be spelt in escapes, at six bytes a letter.
-        const std::string_view text = body.substr(open, close - open);
-        const bool is_long =
-            text.size() > 6 * kLongest ||
-            (text.size() > kLongest && text.find("\\u00") == std::string_view::npos);
-        outline.append(body.substr(0, is_long ? open + 1 : close)).append(1, '"');
-        body.remove_prefix(close + 1);
-    }
-    return parse_json(outline.append(body));
-}
-
-std::optional<std::string> objection_to(const Json& request, const Setup& setup) {
-    if (!request.is_object()) {
-        return "a request must be a JSON object";
-    }
-    if (const Json& background = member(request, "background");
-        !background.is_null() && background != false) {
-        return "a request in the background cannot be metered";
-    }
-    for (const auto& kind :
-         setup.guarded() || setup.containment.enclosed() ? kinds_of_tools(request) : Strings{}) {
-        if (const auto tool = hosted_as(kind); tool && !may_use(setup, *tool)) {
-            return fmt::format(
-                "the provider would run {} for it, {}", clip(kind, 60),
-                tool->empty() ? "out of reach of its rules" : "and it is not allowed " + *tool);
-        }
-    }
-    return std::nullopt;
-}
-
-void ask_for_usage(std::string& body, const Json& outline, const Route& route) {
-    if (route.url.ends_with("/chat/completions") && member(outline, "stream") == true &&
-        member(member(outline, "stream_options"), "include_usage") != true) {
-        Json request = parse_json(body);
-        request["stream_options"] = {{"include_usage", true}};
-        body = json_line(request);
-    }
 }
 
 std::string error_body(int status, const std::string& message) {

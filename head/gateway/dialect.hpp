@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/policy/setup.hpp"
+#include "core/config/provider.hpp"
 
 // What the gateway knows of the three APIs' requests.
 namespace pastor::dialect {
@@ -22,17 +22,6 @@ bool shows_token(const StringMap& headers, const std::string& token);
 
 /// Those of an agent's headers that a provider needs, and the real key.
 Strings headers_for(const Provider& provider, const StringMap& agents, const std::string& key);
-
-/// A request with its long strings left empty. They are nearly all of it, and no rule is about
-/// them.
-Json outline_of(std::string_view body);
-
-/// Why a request may not go: it would have the provider reach the web or run code where the task's
-/// rules do not, or spend unseen.
-std::optional<std::string> objection_to(const Json& request, const Setup& setup);
-
-/// Makes a streamed chat completion end with its usage.
-void ask_for_usage(std::string& body, const Json& outline, const Route& route);
 
 /// An error in the shape that each of the APIs' clients can read.
 std::string error_body(int status, const std::string& message);

@@ -5,6 +5,7 @@
 #include "head/accounts.hpp"
 #include "head/audit.hpp"
 #include "head/gateway/replies.hpp"
+#include "head/gateway/request_rules.hpp"
 #include "head/logs.hpp"
 #include "profiles/adapter.hpp"
 
@@ -12,6 +13,7 @@ namespace pastor {
 namespace {
 
 constexpr std::size_t kMaxErrorBytes = 64 << 10;
+constexpr Seconds kHeadPatience{60};
 /// What a refusal counts against the most that a round may store.
 constexpr std::int64_t kRefusalCost = 16 << 10;
 
@@ -31,7 +33,10 @@ Exchange::Exchange(Upstream& upstream, std::string machine, std::string launch, 
     : upstream_(upstream),
       machine_(std::move(machine)),
       launch_(std::move(launch)),
-      handlers_(std::move(handlers)) {}
+      handlers_(std::move(handlers)),
+      deadline_(upstream.loop) {
+    deadline_.set(kHeadPatience, [this] { finish(); });
+}
 
 void Exchange::carefully(const Callback& work) {
     try {
@@ -79,6 +84,9 @@ void Exchange::hear(std::string_view bytes) {
         const bool had_head = request_.has_head;
         request_bytes_ += bytes.size();
         request_.feed(bytes);
+        if (request_.has_head) {
+            deadline_.cancel();
+        }
         // At its head, so that no stranger's body is held; and again when it is about to go.
         if (request_.has_head && (!had_head || request_.is_whole) && admit() != nullptr &&
             request_.is_whole) {
@@ -99,12 +107,12 @@ void Exchange::forward(const Key& key) {
         return refuse(401, *key.failure);
     }
     if (request_.method == "POST") {
-        const Json body = dialect::outline_of(request_.body);
-        if (const auto objection = dialect::objection_to(body, *task->setup)) {
+        const Json body = outline_of(request_.body);
+        if (const auto objection = objection_to(body, *task->setup)) {
             return refuse_and_audit(403, *objection);
         }
         model_ = clip(route_.model.empty() ? text_at(body, "model") : route_.model, 200);
-        dialect::ask_for_usage(request_.body, body, route_);
+        ask_for_usage(request_.body, body, route_.url);
     } else {
         request_.body.clear();
     }
@@ -175,11 +183,12 @@ void Exchange::credit(std::int64_t bytes) {
 }
 
 void Exchange::abandon() {
-    // A provider that has yet to answer has read the request, and charges for that.
-    if (fetch_ && status_ == 0 && route_.is_metered) {
-        meter_.emplace(true, request_bytes_);
+    if (!fetch_ || !route_.is_metered) {
+        return finish();
     }
-    finish();
+    shut();
+    window_ = kStreamWindow;
+    fetch_->pause(false);
 }
 
 void Exchange::refuse(int status, const std::string& why) {
@@ -244,9 +253,18 @@ void Exchange::book() {
 }
 
 void Exchange::send(std::string bytes) {
+    if (is_shut_) {
+        return;
+    }
     has_replied_ = true;
     window_ -= std::ssize(bytes);
     handlers_.reply(std::move(bytes));
+}
+
+void Exchange::shut() {
+    if (!std::exchange(is_shut_, true)) {
+        handlers_.shut();
+    }
 }
 
 void Exchange::finish() {
@@ -255,6 +273,7 @@ void Exchange::finish() {
     }
     fetch_.reset();
     request_.body = std::string();
+    shut();
     handlers_.over();
     try {
         if (meter_) {

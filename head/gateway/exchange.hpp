@@ -12,6 +12,8 @@ class Exchange {
 public:
     struct Handlers {
         std::function<void(std::string bytes)> reply;
+        /// It has done with its stream.
+        Callback shut;
         /// The last call. It may not destroy the exchange at once.
         Callback over;
     };
@@ -20,12 +22,15 @@ public:
 
     void hear(std::string_view bytes);
     void credit(std::int64_t bytes);
-    /// Ends it early, because the task has gone or the head has no room. What was used is booked.
+    /// Its stream has ended. A reply that has been asked for is still read to its end and booked,
+    /// or a task could spend unseen by hanging up.
     void abandon();
     void refuse(int status, const std::string& why);
 
     /// What it holds of the request.
     std::size_t size() const { return request_bytes_; }
+    const std::string& launch() const { return launch_; }
+    bool is_over() const { return is_over_; }
 
 private:
     /// The task, if the request has its token and it is still running. Else refuses.
@@ -41,6 +46,7 @@ private:
     void stop_task(const event::Ended& why);
     void book();
     void send(std::string bytes);
+    void shut();
     void finish();
     /// Whatever goes wrong ends this exchange, and nothing else.
     void carefully(const Callback& work);
@@ -50,6 +56,8 @@ private:
     std::string launch_;
     Handlers handlers_;
 
+    /// For the head of its request, before which it has shown no token.
+    Timer deadline_;
     RequestReader request_;
     std::size_t request_bytes_ = 0;
     Provider provider_;
@@ -66,6 +74,7 @@ private:
     std::optional<Meter> meter_;
     std::int64_t window_ = kStreamWindow;
     bool has_replied_ = false;
+    bool is_shut_ = false;
     bool is_over_ = false;
 };
 

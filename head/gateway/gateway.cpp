@@ -7,8 +7,9 @@
 namespace pastor {
 namespace {
 
-/// Of requests from one machine at once.
-constexpr std::size_t kMostHeldBytes = 256 << 20;
+// For one round, so that it cannot crowd out the others on its machine.
+constexpr std::size_t kMostExchanges = kMostStreams / 2;
+constexpr std::size_t kMostHeldBytes = 128 << 20;
 
 }  // namespace
 
@@ -25,26 +26,41 @@ bool Gateway::takes(const MachineFrame& frame) {
 }
 
 Exchange* Gateway::find(const std::string& machine, std::int64_t stream) {
-    const Exchanges& own = exchanges_[machine];
-    const auto found = own.find(stream);
-    return found != own.end() ? found->second.get() : nullptr;
+    const auto found = streams_[machine].find(stream);
+    return found != streams_[machine].end() ? found->second : nullptr;
 }
 
 void Gateway::open(const std::string& machine, const frame::Open& open) {
-    Exchanges& own = exchanges_[machine];
-    if (own.size() >= kMostStreams || own.contains(open.stream)) {
+    auto& streams = streams_[machine];
+    if (streams.size() >= kMostStreams || streams.contains(open.stream)) {
         throw Error("protocol_error", "it opened a stream twice, or more than {}", kMostStreams);
     }
     const auto reply = [this, machine, id = open.stream](std::string bytes) {
         send_(machine, frame::Flow{id, std::move(bytes)});
     };
-    const auto over = [this, machine, id = open.stream] {
+    const auto shut = [this, machine, id = open.stream] {
+        streams_[machine].erase(id);
         send_(machine, frame::Shut{id});
-        spent_.push_back(std::move(exchanges_[machine].extract(id).mapped()));
-        sweep_.set({}, [this] { spent_.clear(); });
     };
-    own[open.stream] = std::make_unique<Exchange>(upstream_, machine, clip(open.launch, 80),
-                                                  Exchange::Handlers{reply, over});
+    const auto over = [this] { sweep_.set({}, [this] { sweep(); }); };
+    auto& own = exchanges_[{machine, clip(open.launch, 80)}];
+    const auto busy =
+        std::count_if(own.begin(), own.end(), [](const Exchange& one) { return !one.is_over(); });
+    Exchange& exchange = own.emplace_back(upstream_, machine, clip(open.launch, 80),
+                                          Exchange::Handlers{reply, shut, over});
+    streams[open.stream] = &exchange;
+    if (static_cast<std::size_t>(busy) >= kMostExchanges) {
+        exchange.refuse(503, fmt::format("a task may have {} requests at once", kMostExchanges));
+    }
+}
+
+void Gateway::flow(const std::string& machine, Exchange& exchange, std::string_view bytes) {
+    std::size_t held = 0;
+    for (const Exchange& one : exchanges_.at({machine, exchange.launch()})) {
+        held += one.size();
+    }
+    held > kMostHeldBytes ? exchange.refuse(503, "a task's requests may hold 128 MiB at once")
+                          : exchange.hear(bytes);
 }
 
 void Gateway::hear(const std::string& machine, const MachineFrame& frame) {
@@ -54,18 +70,12 @@ void Gateway::hear(const std::string& machine, const MachineFrame& frame) {
             act(*exchange);
         }
     };
-    const auto on_flow = [&](const frame::Flow& flow) {
-        std::size_t held = 0;
-        for (const auto& [id, exchange] : exchanges_[machine]) {
-            held += exchange->size();
-        }
-        with(flow.stream, [&](Exchange& exchange) {
-            held > kMostHeldBytes
-                ? exchange.refuse(503, "this machine's requests hold more than 256 MiB")
-                : exchange.hear(flow.bytes);
-        });
-    };
-    std::visit(Overloaded{[&](const frame::Open& opened) { open(machine, opened); }, on_flow,
+    std::visit(Overloaded{[&](const frame::Open& opened) { open(machine, opened); },
+                          [&](const frame::Flow& more) {
+                              with(more.stream, [&](Exchange& exchange) {
+                                  flow(machine, exchange, more.bytes);
+                              });
+                          },
                           [&](const frame::Credit& credit) {
                               with(credit.stream,
                                    [&](Exchange& exchange) { exchange.credit(credit.bytes); });
@@ -78,9 +88,16 @@ void Gateway::hear(const std::string& machine, const MachineFrame& frame) {
 }
 
 void Gateway::drop(const std::string& machine) {
-    for (Exchanges& own = exchanges_[machine]; !own.empty();) {
-        own.begin()->second->abandon();
+    for (auto& streams = streams_[machine]; !streams.empty();) {
+        streams.begin()->second->abandon();
     }
+}
+
+void Gateway::sweep() {
+    for (auto& [round, own] : exchanges_) {
+        own.remove_if([](const Exchange& exchange) { return exchange.is_over(); });
+    }
+    std::erase_if(exchanges_, [](const auto& entry) { return entry.second.empty(); });
 }
 
 }  // namespace pastor

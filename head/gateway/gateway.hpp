@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+
 #include "head/gateway/upstream.hpp"
 
 namespace pastor {
@@ -21,17 +23,18 @@ public:
     void drop(const std::string& machine);
 
 private:
-    using Exchanges = std::map<std::int64_t, std::unique_ptr<Exchange>>;
-
     void open(const std::string& machine, const frame::Open& open);
     Exchange* find(const std::string& machine, std::int64_t stream);
+    void flow(const std::string& machine, Exchange& exchange, std::string_view bytes);
+    /// Destroys those that are over, once nothing on the stack uses them.
+    void sweep();
 
     Upstream& upstream_;
     Send send_;
-    /// By machine and stream.
-    std::map<std::string, Exchanges> exchanges_;
-    /// Those that are over, until nothing on the stack uses them.
-    std::vector<std::unique_ptr<Exchange>> spent_;
+    /// By machine and launch. One may outlive its stream.
+    std::map<std::pair<std::string, std::string>, std::list<Exchange>> exchanges_;
+    /// By machine and id.
+    std::map<std::string, std::map<std::int64_t, Exchange*>> streams_;
     Timer sweep_;
 };
 

@@ -12,8 +12,7 @@ public:
 
     /// Returns whether the reply has said that it is over.
     bool feed(std::string_view bytes);
-    /// No more will come. What the reply did not state is estimated at four bytes a token, so that
-    /// hanging up early saves nothing.
+    /// No more will come. What the reply did not state is estimated at four bytes a token.
     void close();
 
     /// What has been used since this was last called.

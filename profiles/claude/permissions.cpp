@@ -40,7 +40,9 @@ std::string Permissions::suspects_for(const std::string& line) const {
 void Permissions::before(const Json& hook, Json& output) {
     const ToolCall made =
         call_of(text_at(hook, "tool_name"), member(hook, "tool_input"), text_at(hook, "cwd"));
-    const auto& [tool, subject, cwd, paths] = made;
+    const std::string& tool = made.tool;
+    const std::string& subject = made.subject;
+    const fs::path& cwd = made.cwd;
     Call& call = calls_[text_at(hook, "tool_use_id")] = {{Deed::Kind::tool, subject, cwd, tool},
                                                          judge_.rule_on(made)};
     host_.audit(call.deed);
@@ -77,6 +79,8 @@ std::string Permissions::ask(const Json& request, const OnAnswer& answered) {
     const bool by_own_rule = text_at(request, "decision_reason_type") == "rule";
     Ruling asked = call.ruling;
     asked.decision = Decision::ask;
+    // With no guard, the risky list is among its own rules, and it does not say which one asks.
+    asked.risky = asked.risky || (by_own_rule && site_.walls.no_guard);
     asked.rule = !asked.rule.empty() ? asked.rule : by_own_rule ? "an ask rule" : kNotAllowed;
     const ToolCall made = call_of(tool, input, call.deed.folder);
     if (const Ruling ruling = judge_.unless_refused(made, asked);

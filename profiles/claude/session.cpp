@@ -1,7 +1,5 @@
 #include "profiles/claude/session.hpp"
 
-#include <deque>
-
 #include "core/base/json.hpp"
 #include "core/base/lines.hpp"
 #include "core/base/process.hpp"
@@ -9,6 +7,7 @@
 #include "profiles/claude/transcript.hpp"
 #include "profiles/claude/usage.hpp"
 #include "profiles/sessions/endings.hpp"
+#include "profiles/sessions/held_hooks.hpp"
 #include "profiles/sessions/instructions.hpp"
 #include "profiles/sessions/transcript.hpp"
 
@@ -109,15 +108,8 @@ public:
         }
     }
 
-    /// After two minutes Claude moves a command to the background and works on, or finishes. So
-    /// its hooks go unanswered while a command waits for a person.
     void on_waiting(bool waiting) override {
-        waiting_ += waiting ? 1 : -1;
-        while (waiting_ == 0 && !held_hooks_.empty()) {
-            const auto [id, hook] = std::move(held_hooks_.front());
-            held_hooks_.pop_front();
-            answer_hook(id, hook);
-        }
+        hooks_.on_waiting(waiting);
         dismiss_if_done();
     }
 
@@ -186,7 +178,7 @@ private:
             on_retry(event);
         } else if (subtype == "permission_denied") {
             permissions_.on_denied(event);
-        } else if (subtype == "task_started" && waiting_ > 0) {
+        } else if (subtype == "task_started" && hooks_.holding()) {
             delayed_commands_.insert(text_at(event, "task_id"));
         } else if (subtype == "task_notification" &&
                    delayed_commands_.erase(text_at(event, "task_id")) > 0) {
@@ -214,7 +206,7 @@ private:
     }
 
     void dismiss_if_done() {
-        if (result_ && idle_ && waiting_ == 0 && delayed_commands_.empty()) {
+        if (result_ && idle_ && !hooks_.holding() && delayed_commands_.empty()) {
             host_.dismiss();
         }
     }
@@ -246,7 +238,7 @@ private:
         const Json& input = member(body, "input");
         if (subtype == "hook_callback") {
             hooks_work_ = true;
-            waiting_ > 0 ? void(held_hooks_.emplace_back(id, input)) : answer_hook(id, input);
+            hooks_.answer([this, id, input] { answer_hook(id, input); });
         } else if (subtype == "can_use_tool") {
             requests_[id] = permissions_.ask(body, [this, id, input](const Answer& answer) {
                 respond(id, answer.allow ? Json{{"behavior", "allow"}, {"updatedInput", input}}
@@ -305,12 +297,11 @@ private:
     /// The keeper's id of each request to a person, by Claude's.
     StringMap requests_;
     Strings refusals_;
-    std::deque<std::pair<std::string, Json>> held_hooks_;
+    HeldHooks hooks_;
     /// Commands that went to the background while one waited for a person. They may finish.
     std::set<std::string> delayed_commands_;
     std::optional<event::Ended> result_;
     bool prompted_ = false;
-    int waiting_ = 0;
     bool idle_ = false;
     bool tells_state_ = false;
     bool hooks_work_ = false;

@@ -46,7 +46,8 @@ Json rules_left_to_claude(const Plan& plan, const Site& site) {
         }
     }
     for (const RiskyRule& risky : risky_list()) {
-        if (no_guard && plan.mode != Mode::full && risky.condition == Condition::none) {
+        if (no_guard && plan.oversight.has_risky_list(plan.mode) &&
+            risky.condition == Condition::none) {
             rules["ask"].push_back(risky.rule.pattern);
         }
     }

@@ -23,9 +23,8 @@ void set(Strings& argv, std::string setting) {
 
 /// It runs at the provider, where no hook sees it, and can open pages too.
 bool may_search(const Lists& lists) {
-    return contains(patterns_of(lists.allow), "WebSearch") &&
-           !mentions_tool(lists.deny, "WebFetch") && !mentions_tool(lists.deny, "WebSearch") &&
-           !mentions_tool(lists.ask, "WebSearch") && !mentions_tool(lists.ask, "WebFetch");
+    return allows_freely(lists, "WebSearch") && !mentions_tool(lists.deny, "WebFetch") &&
+           !mentions_tool(lists.ask, "WebFetch");
 }
 
 std::string rules_of(const Lists& lists) {
@@ -92,6 +91,7 @@ void CodexAdapter::plan(const Setup& setup, const std::optional<std::string>& co
     argv.emplace_back("-");
     set(argv, "approval_policy=\"never\"");
     set(argv, "allow_login_shell=false");
+    set(argv, "analytics.enabled=false");
     set(argv,
         R"(shell_environment_policy.exclude=["OPENAI_API_KEY","CODEX_API_KEY","CODEX_ACCESS_TOKEN"])");
     if (!may_search(setup.lists)) {

@@ -1,4 +1,5 @@
 #include "core/base/json.hpp"
+#include "core/config/values.hpp"
 #include "profiles/codex/codex.hpp"
 #include "profiles/sessions/event_session.hpp"
 #include "profiles/sessions/transcript.hpp"
@@ -6,6 +7,14 @@
 
 namespace pastor {
 namespace {
+
+/// Codex applies a patch by itself when it comes as such a command, and starts no program for it.
+bool is_only_a_patch(const std::string& command) {
+    const Strings lines = split(trim(command), '\n');
+    return lines.size() > 2 && lines[0] == fmt::format("apply_patch <<'{}'", lines.back()) &&
+           is_variable_name(lines.back()) &&
+           std::count(lines.begin(), lines.end(), lines.back()) == 1;
+}
 
 class CodexSession : public EventSession {
 public:
@@ -28,6 +37,8 @@ private:
         const std::string type = text_at(event, "type");
         if (type == "thread.started") {
             thread_ = text_at(event, "thread_id");
+        } else if (type == "item.started") {
+            require_hooks();
         } else if (type == "item.completed") {
             on_item(member(event, "item"));
         } else if (type == "turn.completed") {
@@ -38,6 +49,7 @@ private:
         } else if (type == "error") {
             on_retry(text_at(event, "message"));
         } else if (type == "turn.started") {
+            host_.end_start_up();
             begin_conversation(thread_);
         }
     }
@@ -47,7 +59,6 @@ private:
         if (type == "agent_message") {
             say(text_at(item, "text"));
         } else if (type == "command_execution" || type == "file_change") {
-            require_hooks();
             host_.show(render_result(text_at(item, "aggregated_output"),
                                      text_at(item, "status") != "completed"));
         } else if (type == "web_search") {
@@ -61,11 +72,8 @@ private:
         const Json& input = member(hook, "tool_input");
         const fs::path cwd = text_at(hook, "cwd");
         const std::string subject = subject_of(input);
-        // Codex applies a patch by itself even when it comes as a command.
-        if (ToolCall edit = edit_by_patch(subject, cwd);
-            tool == "apply_patch" ||
-            (tool == "Bash" && !edit.paths.empty() && trim(subject).starts_with("apply_patch"))) {
-            return edit;
+        if (tool == "apply_patch" || (tool == "Bash" && is_only_a_patch(subject))) {
+            return edit_by_patch(subject, cwd);
         }
         if (tool == "view_image") {
             return ToolCall{"Read", text_at(input, "path"), cwd, {text_at(input, "path")}};

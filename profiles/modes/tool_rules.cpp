@@ -91,6 +91,8 @@ ToolCall edit_by_patch(const std::string& patch, const fs::path& cwd) {
         for (const std::string_view lead :
              {"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "}) {
             if (line.starts_with(lead)) {
+                call.makes_files =
+                    call.makes_files || lead == "*** Add File: " || lead == "*** Move to: ";
                 call.paths.emplace_back(trim(line.substr(lead.size())));
             }
         }
@@ -101,6 +103,12 @@ ToolCall edit_by_patch(const std::string& patch, const fs::path& cwd) {
 
 bool touches(const Rule& rule, const ToolCall& call, const RulePlaces& places) {
     const Strings objects = objects_of(call, places);
+    // A host that cannot be read here may be any.
+    const bool is_obscure =
+        call.tool == "WebFetch" && (contains(objects, "") || objects == Strings{call.subject});
+    if ((is_obscure && names_tool(rule, call)) || (call.makes_files && rule.pattern == "Write")) {
+        return true;
+    }
     return std::any_of(objects.begin(), objects.end(), [&](const std::string& object) {
         return names_object(rule, call, object, places);
     });

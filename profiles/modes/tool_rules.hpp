@@ -14,6 +14,8 @@ struct ToolCall {
     fs::path cwd;
     /// The files or folders that it reads or writes.
     Strings paths = {};
+    /// An `Edit` that is a `Write` too, as a patch can be.
+    bool makes_files = false;
 
     bool runs_commands() const { return tool == "Bash" || tool == "Monitor"; }
     bool reads() const { return tool == "Read" || tool == "Grep" || tool == "Glob"; }

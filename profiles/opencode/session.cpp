@@ -23,8 +23,10 @@ public:
 
     /// A step that has stopped is not the end while OpenCode compacts the conversation and goes on.
     event::Ended on_exit(int wait_status) override {
-        if (stopped_ && wait_status == 0) {
-            succeed();
+        if (wait_status == 0 && !last_reason_.empty()) {
+            last_reason_ == "stop"
+                ? succeed()
+                : fail(fmt::format("its last reply ended for the reason \"{}\"", last_reason_));
         }
         return EventSession::on_exit(wait_status);
     }
@@ -43,7 +45,7 @@ private:
         } else if (type == "tool_use") {
             show_result(member(part, "state"));
         } else if (type == "step_finish") {
-            stopped_ = text_at(part, "reason") == "stop";
+            last_reason_ = text_at(part, "reason");
         } else if (type == "usage") {
             spend(text_at(event, "model"), part);
         } else if (type == "retry") {
@@ -52,7 +54,7 @@ private:
                 seconds_between(current_time(), Time(Time::duration(count_at(event, "next")))) +
                     Seconds(1));
         } else if (type == "error") {
-            stopped_ = false;
+            last_reason_.clear();
             const Json& error = member(event, "error");
             const auto status = count_at(member(error, "data"), "statusCode");
             fail(fmt::format("{}: {}{}", text_at(error, "name"),
@@ -97,7 +99,7 @@ private:
         return call;
     }
 
-    bool stopped_ = false;
+    std::string last_reason_;
 };
 
 }  // namespace

@@ -72,18 +72,16 @@ std::optional<ToolCall> EventSession::call_of(const Json& /*hook*/) const { retu
 void EventSession::on_hook(const Json& hook, const OnAnswer& answered) {
     hooks_work_ = true;
     host_.end_start_up();
-    // An agent gives up on a command that waits for a person, and works on or finishes without it.
-    if (waiting_ > 0) {
-        return held_hooks_.push_back([this, hook, answered] { on_hook(hook, answered); });
-    }
+    hooks_.answer([this, hook, answered] { answer_hook(hook, answered); });
+}
+
+void EventSession::answer_hook(const Json& hook, const OnAnswer& answered) {
     count_usage();
     const std::string event = text_at(hook, "hook_event_name");
     if (event != "Stop" && !host_.may_go_on()) {
         return;  // Any answer would start another request to the model.
     }
-    const auto call = event == "PostToolUse" || event == "AfterTool" || !hook.contains("tool_name")
-                          ? std::nullopt
-                          : call_of(hook);
+    const auto call = hook.contains("tool_name") ? call_of(hook) : std::nullopt;
     call ? rule_on(*call, member(hook, "tool_input"), answered) : answered({true, ""});
 }
 
@@ -106,15 +104,6 @@ void EventSession::rule_on(const ToolCall& call, Json input, const OnAnswer& ans
     judge_.ask(call, subject + more, ruling, [answered](const Answer& answer) {
         answered({answer.allow, kRefusedCall + answer.why});
     });
-}
-
-void EventSession::on_waiting(bool waiting) {
-    waiting_ += waiting ? 1 : -1;
-    while (waiting_ == 0 && !held_hooks_.empty()) {
-        const auto answer = std::move(held_hooks_.front());
-        held_hooks_.pop_front();
-        answer();
-    }
 }
 
 /// For turns in which it calls only tools that have no hook.

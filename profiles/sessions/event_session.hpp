@@ -4,6 +4,7 @@
 
 #include "core/base/lines.hpp"
 #include "profiles/modes/call_judge.hpp"
+#include "profiles/sessions/held_hooks.hpp"
 
 namespace pastor {
 
@@ -21,7 +22,7 @@ public:
     event::Ended on_exit(int wait_status) override;
 
     Errand errand_of(const Strings& argv) const override;
-    void on_waiting(bool waiting) override;
+    void on_waiting(bool waiting) override { hooks_.on_waiting(waiting); }
 
 protected:
     /// Its secrets have been redacted.
@@ -47,6 +48,7 @@ protected:
     SessionHost& host_;
 
 private:
+    void answer_hook(const Json& hook, const OnAnswer& answered);
     void rule_on(const ToolCall& call, Json input, const OnAnswer& answered);
 
     const Traits& traits_;
@@ -57,8 +59,7 @@ private:
     std::deque<std::string> complaints_;
     std::string last_words_;
     std::optional<event::Ended> result_;
-    std::deque<std::function<void()>> held_hooks_;
-    int waiting_ = 0;
+    HeldHooks hooks_;
     bool hooks_work_ = false;
     bool conversing_ = false;
 };

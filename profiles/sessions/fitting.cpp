@@ -120,6 +120,11 @@ bool denies_tool(const Lists& lists, std::string_view tool) {
     return contains(patterns_of(lists.deny), tool);
 }
 
+bool allows_freely(const Lists& lists, std::string_view tool) {
+    return contains(patterns_of(lists.allow), tool) && !mentions_tool(lists.deny, tool) &&
+           !mentions_tool(lists.ask, tool);
+}
+
 std::string workspace_gap(const Walls& walls) {
     return fmt::format(
         "reads are not confined, and what it leaves in the repo or a tool's cache may be run "

@@ -28,6 +28,8 @@ std::vector<Strings> denied_prefixes(const Lists& lists);
 /// Whether a rule of `rules` is about this tool, with or without a detail.
 bool mentions_tool(const Rules& rules, std::string_view tool);
 bool denies_tool(const Lists& lists, std::string_view tool);
+/// Whether all of a tool is allowed, and no deny or ask is about any of it.
+bool allows_freely(const Lists& lists, std::string_view tool);
 
 /// What `describe` says of an agent that is wholly under Landlock. `own_flags` is what it is told
 /// of its mode; `has_hook` that the keeper rules on each of its tool calls.

@@ -1,6 +1,7 @@
 #include "profiles/sessions/usage_logs.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/json.hpp"
@@ -11,15 +12,10 @@ namespace {
 
 // The task can write this folder, so nothing in it is taken on trust.
 constexpr int kMostEntries = 10'000;
+constexpr std::size_t kMostLogs = 500;
 constexpr std::size_t kMaxRecordBytes = 64 << 20;
 
 }  // namespace
-
-UsageLogs::UsageLogs(fs::path folder) : folder_(std::move(folder)) {
-    for (const auto& file : logs_below(folder_)) {
-        offsets_[file] = fs::file_size(file);
-    }
-}
 
 std::vector<fs::path> logs_below(const fs::path& folder) {
     std::vector<fs::path> found;
@@ -38,16 +34,36 @@ std::vector<fs::path> logs_below(const fs::path& folder) {
     return found;
 }
 
-void UsageLogs::read(std::string_view mark, const std::function<void(const Json&)>& record) {
+UsageLogs::UsageLogs(fs::path folder) : folder_(std::move(folder)) {
+    open_new_logs();
+    for (auto& [inode, log] : logs_) {
+        log.offset = ::lseek(log.file.get(), 0, SEEK_END);
+    }
+}
+
+void UsageLogs::open_new_logs() {
     for (const auto& path : logs_below(folder_)) {
-        const Fd file(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-        std::uintmax_t& offset = offsets_[path];
-        ::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET);
+        Fd file(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+        if (struct stat facts{}; ::fstat(file.get(), &facts) == 0 && S_ISREG(facts.st_mode)) {
+            logs_.try_emplace(facts.st_ino, Log{std::move(file)});
+        }
+        if (logs_.size() > kMostLogs) {
+            throw Error("too_large", "the agent has more than {} logs", kMostLogs);
+        }
+    }
+}
+
+void UsageLogs::read(std::string_view mark, const std::function<void(const Json&)>& record) {
+    open_new_logs();
+    for (auto& [inode, log] : logs_) {
+        auto& [file, offset] = log;
+        offset = ::lseek(file.get(), 0, SEEK_END) < offset ? 0 : offset;  // It has been cut short.
+        ::lseek(file.get(), offset, SEEK_SET);
         LineBuffer lines(kMaxRecordBytes);
         for (std::string bytes; !(bytes = read_some(file.get())).empty();) {
             lines.append(bytes);
             while (const auto line = lines.next()) {
-                offset += line->size() + 1;
+                offset += std::ssize(*line) + 1;
                 if (line->find(mark) != std::string_view::npos) {
                     record(parse_json(*line));
                 }

@@ -22,8 +22,16 @@ public:
     void read(std::string_view mark, const std::function<void(const Json&)>& record);
 
 private:
+    /// Kept open, so that it is still followed if a command unlinks it.
+    struct Log {
+        Fd file;
+        off_t offset = 0;
+    };
+
+    void open_new_logs();
+
     fs::path folder_;
-    std::map<fs::path, std::uintmax_t> offsets_;
+    std::map<ino_t, Log> logs_;
 };
 
 }  // namespace pastor

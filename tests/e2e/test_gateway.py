@@ -93,10 +93,11 @@ def test_a_token_is_dead_on_the_head_even_if_its_machine_runs_on(world, box):
         box.home / "late.py",
         f"""if True:
         import http.client, os
-        early, late = (http.client.HTTPConnection(os.environ["OPENAI_BASE_URL"][7:-3]) for _ in "12")
+        host, key = os.environ["OPENAI_BASE_URL"][7:-3], os.environ["OPENAI_API_KEY"]
+        early, late = http.client.HTTPConnection(host), http.client.HTTPConnection(host)
         late.connect()
         for connection, report in ((early, "/dev/stdout"), (late, "late")):
-            connection.request("POST", "/v1/responses", '{{"input": []}}', {{"x-api-key": os.environ["OPENAI_API_KEY"]}})
+            connection.request("POST", "/v1/responses", '{{"input": []}}', {{"x-api-key": key}})
             print(f"={{connection.getresponse().status}}", file=open(report, "w"), flush=True)
             os.system("{gate.wait}")
         """,
@@ -116,6 +117,8 @@ def test_a_token_is_dead_on_the_head_even_if_its_machine_runs_on(world, box):
 def test_a_task_on_the_heads_own_computer_does_not_inherit_the_key(world):
     world.configure("", '[[machine]]\nname = "desk"\nlocal = true')
     world.env.update(SESAME=KEY, OTHER="inherited")
+    assert KEY in world.read(world.finish(world.shell("echo $SESAME"))["id"])
+
     configure(world, 'key_env = "SESAME"')
     assert "(none) inherited" in world.read(run(world, "echo ${SESAME:-(none)} $OTHER")["id"])
 
@@ -137,6 +140,8 @@ def test_the_provider_does_not_reach_the_web_for_a_task_that_may_not(world, box)
     assert run(world, script, "--isolation", "sandbox")["statuses"] == ["403", "403"]
     allowed = ("--isolation", "sandbox", "--allow", "WebSearch")
     assert run(world, script, *allowed)["statuses"] == ["200", "403"]
+    one_host = ("--isolation", "sandbox", "--allow", "WebSearch(docs)")
+    assert run(world, script, *one_host)["statuses"] == ["403", "403"]
     assert run(world, script)["statuses"] == ["200", "200"]
 
 
@@ -151,8 +156,10 @@ def test_large_requests_and_replies_arrive_whole(world, box):
     body = {**ASK, "tools": [TOOL], "messages": [{"role": "user", "content": text}]}
     write(box.home / "body", json.dumps(body, ensure_ascii=False))
     write(box.home / "huge", " " * (33 << 20))
-    curl = 'curl -sS -H "x-api-key: $OPENAI_API_KEY" $OPENAI_BASE_URL/chat/completions'
-    task = run(world, f"cd; {curl} --data-binary @body > reply; {curl} --data-binary @huge")
+    write(box.home / "many", {"tools": [0] * 400_000})
+    curl = 'curl -sS -H "x-api-key: $OPENAI_API_KEY" $OPENAI_BASE_URL/chat/completions -d'
+    task = run(world, f"cd; {curl} @body > reply; {curl} @huge; {curl} @many")
+    assert "at most 300000 values" in world.read(task["id"])
 
     assert world.model.log("request")[0]["prompt"] == text
     assert json.loads((box.home / "reply").read_text())["choices"][0]["message"]["content"] == text

@@ -140,7 +140,8 @@ def test_describe_warns_of_an_old_agent_and_of_a_subagent_with_no_tools(world):
     box = set_up(world, Claude())
     write(
         box.home / "old/claude",
-        f'#!/bin/sh\n[ "$1" != --version ] || exec echo "2.1.99 (Claude Code)"\nexec {os.environ["CLAUDE"]} "$@"',
+        '#!/bin/sh\n[ "$1" != --version ] || exec echo "2.1.99 (Claude Code)"\n'
+        f'exec {os.environ["CLAUDE"]} "$@"',
     )
     (box.home / "old/claude").chmod(0o755)
     box.add_to_login('export PATH="$HOME/old:$PATH"')
@@ -200,3 +201,18 @@ def test_a_worktree_can_commit_in_workspace_mode(world, box):
         world, "shell", "touch new && git add new && git commit -qm New", *DEVELOP, "--worktree"
     )
     assert task["state"] == "done", task["pane"]
+
+
+def test_codex_gets_past_nothing_by_a_folder_or_a_patch(world):
+    box = set_up(world, Codex())
+    write(box.home / "private", "the crown jewels")
+    world.model.script([{"shell": "cat private", "input": {"workdir": str(box.home)}}])
+    world.finish(world.start("Work", *APP, "--profile", "review"))
+    assert not world.model.heard("the crown jewels")
+
+    patch = Codex().write("new", "x")["input"]
+    world.model.script(
+        [{"shell": f"apply_patch <<'EOF'\n{patch}EOF{more}"} for more in ("\ntouch ran", "")]
+    )
+    world.finish(world.start("Work", *DEVELOP, "--deny", "Bash"))
+    assert git(box.repo, "status", "--porcelain") == "?? new"

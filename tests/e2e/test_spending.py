@@ -6,6 +6,7 @@ import pytest
 
 from agents import Claude, provider_table, set_up
 from commands import APP
+from helpers import eventually
 from test_gateway import ASK, TOOL, configure, post, run
 
 DEVELOP = (*APP, "--profile", "develop")
@@ -65,10 +66,9 @@ def test_a_stream_is_metered_even_if_it_does_not_ask_or_hangs_up(world, box):
     run(world, post({**ASK, "stream": True}))
     assert world.model.log("request")[0]["body"]["stream_options"] == {"include_usage": True}
 
-    world.model.script([{"delay": 600}])
-    long = {**ASK, "tools": [TOOL], "padding": "x" * 4000}
-    task = run(world, post(long).replace("curl", "curl -m 1"))
-    assert task["usage"]["input_tokens"] > 1000
+    world.model.script([{"delay": 2, "usage": [100, 5000]}])
+    task = run(world, post({**ASK, "tools": [TOOL]}).replace("curl", "curl -m 1"))
+    assert eventually(lambda: world.task(task["id"]).get("usage"))["output_tokens"] == 5000
 
 
 def test_subagents_count(world):

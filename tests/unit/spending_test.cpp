@@ -1,6 +1,7 @@
 #include "core/base/json.hpp"
 #include "head/gateway/dialect.hpp"
 #include "head/gateway/meter.hpp"
+#include "head/gateway/request_rules.hpp"
 #include "profiles/modes/tool_rules.hpp"
 #include "profiles/sessions/endings.hpp"
 #include "tests/unit/desk_head.hpp"
@@ -100,10 +101,10 @@ TEST_CASE("Gemini's routes name a model and an action, and nothing else") {
 
 TEST_CASE("a request's outline keeps all but its long strings") {
     const std::string text = std::string(300, 'x') + R"(\\\", \"tools\": [\\)";
-    const Json outline = dialect::outline_of(
-        fmt::format(R"({{"a": "{0}", "b\"": ["{0}", "short\\"], "c": 1}})", text));
+    const Json outline =
+        outline_of(fmt::format(R"({{"a": "{0}", "b\"": ["{0}", "short\\"], "c": 1}})", text));
     CHECK(outline == parse_json(R"({"a": "", "b\"": ["", "short\\"], "c": 1})"));
-    CHECK(code_thrown_by([] { dialect::outline_of(R"({"a": "open)"); }) != "");
+    CHECK(code_thrown_by([] { outline_of(R"({"a": "open)"); }) != "");
 }
 
 TEST_CASE("an agent's error tells a limit, with its reset, and a lost login") {
@@ -130,6 +131,8 @@ TEST_CASE("rules on tools are read as Claude reads them") {
     CHECK(touched("WebFetch(domain:*.example.com)", "WebFetch",
                   "Read https://a.org and https://x@B.example.com:8/p"));
     CHECK(touched("mcp__github", "mcp__github_create_issue", ""));
+    CHECK(touched("WebFetch(domain:evil.com)", "WebFetch", "https://ev%69l.com"));
+    CHECK_FALSE(touched("WebFetch(domain:evil.com)", "WebFetch", "https://good.com/evil.com"));
     CHECK_FALSE(touched("Read(./.env)", "Read", ".env"));
     CHECK_FALSE(touched("Edit(/docs/**)", "Edit", "docs/a"));
     CHECK_FALSE(touched("Bash(git push:*)", "Bash", "ls"));
@@ -165,6 +168,13 @@ TEST_CASE("a limit with no reset is waited out for longer each time") {
         head.turn([] {});
         REQUIRE(head.starts.size() == rounds + 1);
     }
+}
+
+TEST_CASE("a machine cannot keep a task going round by saying that it is out of money") {
+    DeskHead head(config_of("", kOneMachine));
+    const TaskId id = head.submit();
+    report(head, {event::Started{}, event::Ended{Ending::spent}});
+    CHECK(head.ledger.task(id).state == State::failed);
 }
 
 TEST_CASE("a machine cannot take back what its task has spent") {
