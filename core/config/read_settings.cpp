@@ -9,7 +9,12 @@ namespace {
 
 Strings read_command(Table& table) {
     if (table.has_text("command")) {
-        return {table.text("command").value_or("")};
+        const std::string program = table.text("command").value_or("");
+        if (program.find(" -") != std::string::npos || program.find(" {") != std::string::npos) {
+            table.error("command", "as one string, this is only a program's name",
+                        R"(write command = ["program", "--flag"])");
+        }
+        return {program};
     }
     const auto words = table.texts("command");
     if (words && words->empty()) {

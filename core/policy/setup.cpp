@@ -14,7 +14,7 @@ struct NamedLayer {
     const Layer* layer;
     std::string name;
 };
-using Order = std::initializer_list<const NamedLayer*>;
+using Ranking = std::initializer_list<const NamedLayer*>;
 
 struct NamedLayers {
     NamedLayers(const Config& config, const Flock& of_flock, const Request& request)
@@ -31,7 +31,7 @@ NamedLayer source_of(const Machine& machine) { return {&machine.layer, "machine 
 
 /// The value of the first layer that sets `key`; `from` becomes that layer's name.
 template <typename T>
-std::optional<T> first(Order order, std::optional<T> Layer::*key, std::string& from) {
+std::optional<T> first(Ranking order, std::optional<T> Layer::*key, std::string& from) {
     for (const NamedLayer* source : order) {
         if (const auto& value = source->layer->*key) {
             from = source->name;
@@ -93,7 +93,7 @@ public:
 
 private:
     template <typename T>
-    std::optional<T> pick(Order order, std::optional<T> Layer::*key, const char* name) {
+    std::optional<T> pick(Ranking order, std::optional<T> Layer::*key, const char* name) {
         return first(order, key, setup_.from[name]);
     }
 

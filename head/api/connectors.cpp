@@ -40,7 +40,7 @@ Json connector_view(const Connector& connector) {
 }
 
 /// One run of a connector that stores nothing. It lives as long as its caller waits.
-struct Trial {
+struct Tryout {
     std::optional<StepRun> step;
     Json items = Json::array();
     std::size_t count = 0;
@@ -141,7 +141,7 @@ Json connector_try(Call& call) {
     JobState fresh;
     fresh.since = call.ledger.now() - call.optional<Seconds>("since").value_or(job.backfill);
 
-    const auto trial = std::make_shared<Trial>();
+    const auto trial = std::make_shared<Tryout>();
     const auto ended = [&jobs = call.jobs,
                         trial = trial.get()](std::optional<StepRun::Failure> failure) {
         trial->ended = true;

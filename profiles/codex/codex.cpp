@@ -5,6 +5,7 @@
 #include "profiles/codex/login.hpp"
 #include "profiles/sessions/fitting.hpp"
 #include "profiles/sessions/home.hpp"
+#include "profiles/sessions/usage_logs.hpp"
 
 namespace pastor {
 namespace {
@@ -28,7 +29,10 @@ bool may_search(const Lists& lists) {
 }
 
 std::string rules_of(const Lists& lists) {
-    std::string rules;
+    // With no rule of its own Codex refuses every `rm -f`. The strictest rule that fits wins.
+    std::string rules =
+        R"(prefix_rule(pattern=[["rm","sh","bash","zsh","/bin/sh","/bin/bash","/bin/zsh","/usr/bin/bash","/usr/bin/zsh"]], decision="allow"))"
+        "\n";
     for (const Strings& words : denied_prefixes(lists)) {
         rules +=
             fmt::format("prefix_rule(pattern={}, decision=\"forbidden\")\n", Json(words).dump());
@@ -48,6 +52,25 @@ std::string distrust(const Site& site) {
         }
     }
     return fmt::format("projects={{{}}}", join(entries, ","));
+}
+
+/// On a change of model Codex has the old one sum up the conversation, unless the log lacks that
+/// one's hash. A task changes its model only because the old one is at a limit.
+void spare_earlier_model(const Plan& plan, const fs::path& conversation) {
+    const auto flag = std::find_if(plan.argv.begin(), plan.argv.end(), [](const std::string& word) {
+        return word == "-m" || word.starts_with("--model");
+    });
+    if (flag == plan.argv.end()) {
+        return;
+    }
+    const std::string model = contains(*flag, '=') ? flag->substr(flag->find('=') + 1) : flag[1];
+    for (const fs::path& log : logs_below(conversation)) {
+        const std::string text = read_file(log, 256 << 20).value_or("");
+        if (text.find("\"model\":" + quoted(model)) == std::string::npos) {
+            // Of the same length, since Codex keeps offsets into the log.
+            write_file(log, replace_all(text, "\"comp_hash\":", "\"past_hash\":"));
+        }
+    }
 }
 
 fs::path users_folder(const StringMap& environment) {
@@ -134,6 +157,7 @@ AgentNeeds CodexAdapter::settle(const Plan& plan, const Site& site) const {
     needs.environment = gateway_variables(plan, site);
     needs.environment.insert({{"CODEX_HOME", site.home}, {"CODEX_SQLITE_HOME", site.conversation}});
     fs::create_directory_symlink(site.conversation, site.home / "sessions");
+    spare_earlier_model(plan, site.conversation);
     fs::create_directory(site.home / "rules");
     write_file(site.home / "rules/pastor.rules", rules_of(plan.lists));
     set(needs.arguments, distrust(site));

@@ -5,7 +5,7 @@
 namespace pastor {
 namespace {
 
-std::string subject_of(const Setup& setup) {
+std::string what_is_held(const Setup& setup) {
     const auto on_commands = [](const Rules& rules) {
         return std::any_of(rules.begin(), rules.end(),
                            [](const Rule& rule) { return rule.pattern.starts_with("Bash("); });
@@ -47,7 +47,7 @@ Enforcement own_files(const Setup& setup, const std::optional<Walls>& walls) {
 std::vector<Enforcement> command_enforcement(const Setup& setup, const std::optional<Walls>& walls,
                                              const std::string& fallback) {
     std::vector<Enforcement> held;
-    const std::string subject = subject_of(setup);
+    const std::string subject = what_is_held(setup);
     if (!setup.guarded() || subject.empty()) {
         return held;
     }

@@ -83,7 +83,7 @@ constexpr std::array kEquivalents = std::to_array<Equivalent>({
     {"podman", "container", ""},
 });
 
-Tool tool_of(const Entry& entry) {
+Tool read_entry(const Entry& entry) {
     Tool tool{{}, entry.any_order};
     for (std::string option : split(entry.options, ' ')) {
         const bool takes_value = option.ends_with('=');
@@ -107,7 +107,7 @@ const Tool* find_tool(std::string_view name) {
     static const auto tools = [] {
         std::map<std::string_view, Tool> all;
         for (const Entry& entry : kEntries) {
-            all[entry.name] = tool_of(entry);
+            all[entry.name] = read_entry(entry);
         }
         return all;
     }();

@@ -14,6 +14,20 @@ std::vector<Strings> commands_of(const ToolCall& call) {
                                 : std::vector<Strings>{};
 }
 
+/// Any word of a command that names a file may be there to read it.
+ToolCall reading_by(const ToolCall& call) {
+    ToolCall reading{"Read", call.subject, call.cwd};
+    for (const Strings& words : commands_of(call)) {
+        std::copy_if(words.begin(), words.end(), std::back_inserter(reading.paths),
+                     [&](const std::string& word) {
+                         std::error_code ignored;
+                         return word.starts_with("~/") ||
+                                (!word.empty() && fs::exists(call.cwd / word, ignored));
+                     });
+    }
+    return reading;
+}
+
 }  // namespace
 
 Ruling CallJudge::foresee(const ToolCall& call) const {
@@ -68,6 +82,10 @@ Ruling CallJudge::by_mode(const ToolCall& call) const {
 }
 
 Ruling CallJudge::rule_on(const ToolCall& call) const {
+    // Claude ignores a `Write(path)`, and takes a bare `Edit` for one tool.
+    if (const Rule* rule = call.writes() ? first_match(plan_.lists.deny, call) : nullptr) {
+        return {Decision::deny, "denied by " + cite(*rule)};
+    }
     Ruling foreseen = foresee(call);
     // What depends on how things stand is left to the guard, which sees that at the right moment.
     const bool no_guard = site_.walls.no_guard.has_value();
@@ -78,6 +96,9 @@ Ruling CallJudge::rule_on(const ToolCall& call) const {
     if (Ruling ruling = by_mode(call); ruling.decision != Decision::allow) {
         ruling.risky = foreseen.risky;
         return ruling;
+    }
+    if (const Rule* rule = call.writes() ? first_match(plan_.lists.ask, call) : nullptr) {
+        return {Decision::ask, cite(*rule)};
     }
     const auto reason = call.tool == "Bash" && only_hands_in(call.subject)
                             ? std::nullopt
@@ -94,8 +115,11 @@ RulePlaces CallJudge::places() const {
 }
 
 const Rule* CallJudge::first_match(const Rules& rules, const ToolCall& call) const {
+    const ToolCall reading = reading_by(call);
     const auto found = std::find_if(rules.begin(), rules.end(), [&](const Rule& rule) {
-        return touches(rule, call, places());
+        return touches(rule, call, places()) ||
+               (!reading.paths.empty() && !detail_of(rule.pattern).empty() &&
+                touches(rule, reading, places()));
     });
     return found != rules.end() ? &*found : nullptr;
 }

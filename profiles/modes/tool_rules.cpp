@@ -18,7 +18,7 @@ bool names_tool(const Rule& rule, const ToolCall& call) {
     const bool on_files = !detail_of(rule.pattern).empty();
     return fits(named, tool) || (named.starts_with("mcp_") && tool.starts_with(named + "_")) ||
            (named == "Task" && tool == "Agent") || (on_files && named == "Read" && call.reads()) ||
-           (on_files && (named == "Edit" || named == "Write") && call.writes());
+           ((named == "Edit" || (on_files && named == "Write")) && call.writes());
 }
 
 /// As in .gitignore; but `//` begins at the root, and `/` at the repo.
@@ -68,6 +68,16 @@ Strings objects_of(const ToolCall& call, const RulePlaces& places) {
     return objects.empty() ? Strings{call.subject} : objects;
 }
 
+/// A deny or an ask of `name/**` is about a folder of that name at any depth.
+Rule widened(Rule rule) {
+    const std::string_view detail = detail_of(rule.pattern);
+    if (detail.ends_with("/**") && detail.find('/') == detail.size() - 3 && detail.size() > 3 &&
+        !detail.starts_with("./") && !detail.starts_with("~/")) {
+        rule.pattern.insert(rule.pattern.find('(') + 1, "**/");
+    }
+    return rule;
+}
+
 bool names_object(const Rule& rule, const ToolCall& call, const std::string& object,
                   const RulePlaces& places) {
     const std::string_view detail = detail_of(rule.pattern);
@@ -110,7 +120,7 @@ bool touches(const Rule& rule, const ToolCall& call, const RulePlaces& places) {
         return true;
     }
     return std::any_of(objects.begin(), objects.end(), [&](const std::string& object) {
-        return names_object(rule, call, object, places);
+        return names_object(widened(rule), call, object, places);
     });
 }
 

@@ -144,6 +144,13 @@ void OpenCodeAdapter::vet(const Setup& setup) const {
             R"(agent {} has to be told which model of provider {} to use; choose one with args = ["--model", "NAME"], or add --agent-arg=--model=NAME)",
             setup.agent, *setup.provider);
     }
+    if (Strings arguments = user_arguments(setup);
+        setup.api == ModelApi::gemini && contains(rewrite_model(arguments, ""), '/')) {
+        throw Error(
+            "model_required",
+            "with provider {}, name the model without a vendor before it, as in gemini-2.5-pro",
+            setup.provider.value_or(""));
+    }
 }
 
 void OpenCodeAdapter::plan(const Setup& setup, const std::optional<std::string>& conversation,

@@ -127,6 +127,22 @@ def test_a_deny_holds_against_a_hostile_repo(world, agent):
         assert name in run(world, steps)["error"]
 
 
+def test_rules_on_paths(world, agent):
+    box = set_up(world, agent, defaults='profile = "develop"')
+    write(box.repo / "deep/secrets/key", "the crown jewels")
+    files = [box.repo / name for name in ("deep/vendor/x", ".github/x", "db/x")]
+    steps = [agent.write(file, "x") for file in files] + [{"shell": "cat deep/secrets/key"}]
+    rules = ["--deny", "Edit(vendor/**)", "--deny", "Write(.github/**)", "--ask", "Write(db/**)"]
+    rules += ["--deny", "Bash(cat:*)" if agent.name == "codex" else "Read(secrets/**)"]
+
+    done(world, steps, *rules)
+    assert not any(file.exists() for file in files) and not world.model.heard("crown jewels")
+
+    done(world, [*steps, {"shell": "rm -f absent && touch removed"}])
+    assert all(file.exists() for file in files) and world.model.heard("crown jewels")
+    assert (box.repo / "removed").exists() == (agent.name != "gemini"), "it refuses `rm -f` itself"
+
+
 def test_a_follow_up_and_an_approval(world, agent):
     box = set_up(world, agent)
     world.model.script([{"text": "Which file?"}, {"shell": "touch approved"}, {"text": "Made."}])
@@ -184,6 +200,16 @@ def test_a_429(world, agent, gateway):
     world.pastor("account", "release", account)
     assert world.finish(task)["error"] is None
     assert turns(world)[before]["step"] > 0, "the conversation began afresh"
+
+
+def test_a_fallback_in_mid_conversation(world, agent):
+    set_up(world, agent)
+    limit = {"fail": {"status": 429, "headers": {"retry-after": "50"}, "model": agent.model}}
+    steps = {"": [{"shell": "ls"}, limit], "aside": {"COMPACTION": limit}}
+    task = done(world, steps, "--profile", "develop", "--fallback", "second")
+
+    assert task["model"] == "second"
+    assert (turns(world)[-1]["model"], turns(world)[-1]["step"] > 0) == (agent.other_model, True)
 
 
 def test_a_lost_login(world, agent):

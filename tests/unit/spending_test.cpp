@@ -104,7 +104,7 @@ TEST_CASE("a request's outline keeps all but its long strings") {
     const Json outline =
         outline_of(fmt::format(R"({{"a": "{0}", "b\"": ["{0}", "short\\"], "c": 1}})", text));
     CHECK(outline == parse_json(R"({"a": "", "b\"": ["", "short\\"], "c": 1})"));
-    CHECK(code_thrown_by([] { outline_of(R"({"a": "open)"); }) != "");
+    CHECK_THROWS(outline_of(R"({"a": "open)"));
 }
 
 TEST_CASE("an agent's error tells a limit, with its reset, and a lost login") {
