@@ -10,14 +10,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-find_package(PkgConfig REQUIRED)
+# A cross build makes only the runner.
+if(NOT CMAKE_CROSSCOMPILING)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(HEAD_LIBRARIES REQUIRED libssh libxxhash sqlite3)
+  find_library(SQLITECPP SQLiteCpp REQUIRED)
+  find_library(DATE_TZ date-tz REQUIRED)
+  find_library(CURL curl REQUIRED)
+  find_library(HTTP_READER libhttp_parser.a REQUIRED)
+endif()
 find_package(Threads REQUIRED)
-pkg_check_modules(HEAD_LIBRARIES REQUIRED IMPORTED_TARGET libssh libxxhash)
-pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET sqlite3 tomlplusplus)
-find_library(SQLITECPP SQLiteCpp REQUIRED)
-find_library(DATE_TZ date-tz REQUIRED)
-find_library(CURL curl REQUIRED)
-find_library(HTTP_PARSER http_parser REQUIRED)
 find_library(UTF8PROC libutf8proc.a REQUIRED)
 find_library(SECCOMP libseccomp.a REQUIRED)
 find_library(CARES libcares.a REQUIRED)
@@ -38,6 +40,14 @@ file(READ profiles/prices.toml PASTOR_BUILT_IN_PRICES)
 file(READ profiles/opencode/plugin.js PASTOR_OPENCODE_PLUGIN)
 configure_file(profiles/embedded.hpp.in profiles/embedded.hpp @ONLY)
 
+file(GLOB web_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/web web/*)
+foreach(name IN LISTS web_files)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS web/${name})
+  file(READ web/${name} text)
+  string(APPEND PASTOR_WEB_FILES "{\"/${name}\", R\"web(${text})web\"},\n")
+endforeach()
+configure_file(cmd/web/files.hpp.in cmd/web/files.hpp @ONLY)
+
 # How Debian built its time zone library.
 set_property(SOURCE core/jobs/cron.cpp PROPERTY COMPILE_DEFINITIONS USE_OS_TZDB=1 ONLY_C_LOCALE=1)
 
@@ -48,6 +58,10 @@ function(pastor_library name)
   list(TRANSFORM ARG_FOLDERS APPEND /*.cpp)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "_main\\.cpp$")
+  if(CMAKE_CROSSCOMPILING)  # What the runner does not call takes a third of the time.
+    list(FILTER sources EXCLUDE REGEX "/core/(store/|routing/|jobs/|config/(read_|table|editor|load))")
+    list(FILTER sources EXCLUDE REGEX "/cmd/(web/|[a-su-z][a-z_]*\\.cpp|tick|trust)")
+  endif()
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARG_USES})
   set(first_of_its_kind core)
@@ -63,29 +77,35 @@ function(pastor_library name)
   endif()
 endfunction()
 
-# Only the head links the libraries that config and store need, so they stay out of `core`'s
-# interface, and the two static programs take from that archive just what they call.
-add_compile_options(${CORE_LIBRARIES_CFLAGS})
-pastor_library(core FOLDERS core USES ${UTF8PROC} Threads::Threads)
+# The libraries that only some of `core` needs stay out of its interface, and the two static
+# programs take from that archive just what they call.
+pastor_library(core FOLDERS core USES ${UTF8PROC} ${HTTP_READER} Threads::Threads)
 pastor_library(profiles SMALL FOLDERS profiles USES core)
-pastor_library(transport FOLDERS transport USES core ${HEAD_LIBRARIES_LINK_LIBRARIES})
 pastor_library(runner SMALL FOLDERS runner USES profiles ${SECCOMP} ${CARES})
+pastor_library(cli SMALL FOLDERS cmd USES core)
+target_sources(cli PRIVATE transport/refusals.cpp)
+
+# Static: the runner needs nothing on its machine, and the CLI starts in half the time.
+add_executable(pastor-runner cmd/runner_main.cpp)
+target_link_libraries(pastor-runner PRIVATE cli runner)
+target_link_options(pastor-runner PRIVATE -static $<$<CONFIG:Release>:-s>)
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+add_executable(pastor cmd/pastor_main.cpp)
+target_link_libraries(pastor PRIVATE cli core)
+target_link_options(pastor PRIVATE -static)
+
+pastor_library(transport FOLDERS transport USES core ${HEAD_LIBRARIES_LINK_LIBRARIES})
 pastor_library(connectors FOLDERS connectors USES core)
 pastor_library(head FOLDERS head USES connectors profiles transport core ${SQLITECPP} ${DATE_TZ}
-                                      ${CURL} ${HTTP_PARSER} ${CORE_LIBRARIES_LINK_LIBRARIES})
-pastor_library(cli SMALL FOLDERS cmd USES core)
-
-add_executable(pastor cmd/pastor_main.cpp)
+                                      ${CURL} ${HEAD_LIBRARIES_LINK_LIBRARIES})
 add_executable(pastor-head cmd/head_main.cpp)
-add_executable(pastor-runner cmd/runner_main.cpp)
 add_executable(pastor-connector cmd/connector_main.cpp)
-target_link_libraries(pastor PRIVATE cli)
-target_link_libraries(pastor-connector PRIVATE connectors ${CURL})
 target_link_libraries(pastor-head PRIVATE head)
-target_link_libraries(pastor-runner PRIVATE cli runner)
-# Static: the CLI starts in half the time, and the runner needs nothing on its machine.
-target_link_options(pastor PRIVATE -static)
-target_link_options(pastor-runner PRIVATE -static $<$<CONFIG:Release>:-s>)
+target_link_libraries(pastor-connector PRIVATE connectors ${CURL})
+
+include(cmake/packaging.cmake)
 
 # Built only by name, so that users need neither Catch2 nor RapidCheck.
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.cpp)

@@ -8,13 +8,20 @@ namespace pastor::cli {
 Command account_command();
 Command approvals_command();
 Command audit_command();
+Command backup_command();
 Command bridge_command();
+Command completions_command();
 Command config_command();
 Command connector_command();
+Command doctor_command();
 Command events_command();
 Command flock_command();
+Command head_command();
+Command inbox_command();
+Command init_command();
 Command job_command();
 Command machine_command();
+Command metrics_command();
 Command outbox_command();
 Command policy_command();
 Command profile_command();
@@ -22,16 +29,35 @@ Command queue_command();
 Command sandbox_command();
 Command secret_command();
 Command serve_command();
+Command setup_command();
 Command status_command();
 Command task_command();
 Command tick_command();
 Command trust_command();
+Command ui_command();
 Command usage_command();
+Command watch_command();
 
-// `task` has enough verbs for four files.
+// The verbs that have files of their own.
 Command task_run_command();
 std::vector<Command> task_reading_commands();
 std::vector<Command> task_change_commands();
+std::vector<Command> task_terminal_commands();
+std::vector<Command> machine_edit_commands();
+std::vector<Command> flock_edit_commands();
+
+using Action = std::function<void(const Invocation&)>;
+
+/// For an action on the head's own files or processes. With a remote head, the whole command is run
+/// there.
+Action on_heads_computer(Action action);
+
+void print_completions(const Command& root, Strings words, Endpoint& head);
+void write_man_pages(const Command& root, const fs::path& folder);
+
+/// The report of `pastor doctor` on the "machine" or "flock" that is `chosen`; else on all.
+Json examine_machines(const Invocation& call, Json chosen);
+void print_checks(const std::string& title, const Json& checks);
 
 /// The table of `machine list`, which `status` shows too.
 void print_machines(const Json& machines, bool wide);

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "cmd/cli/editing.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands.hpp"
 #include "core/base/json.hpp"
@@ -111,14 +112,13 @@ void fetch(const std::string& url, const std::string& ref, const fs::path& check
     }
 }
 
-void confirm(const Json& connector) {
+void require_consent(const Json& connector) {
     fields_of(connector).print();
     if (::isatty(STDIN_FILENO) == 0) {
         throw Error("not_confirmed",
                     "these commands would run as you, on the head; add --yes to install it");
     }
-    print("These commands would run as you, on the head. Install it? [y/N] ");
-    if (!lower(read_some(STDIN_FILENO, 100)).starts_with('y')) {
+    if (!confirm("These commands would run as you, on the head. Install it?")) {
         throw Error("not_confirmed", "nothing was installed");
     }
 }
@@ -129,9 +129,7 @@ void install(const Invocation& call) {
                                          [](const auto& part) { return is_name(part, true); })) {
         throw UsageError("write OWNER/REPO, or OWNER/REPO/FOLDER");
     }
-    if (Endpoint::current_task()) {
-        throw Error("agent_refused", "inside a task, pastor installs nothing");
-    }
+    require_person("installs nothing");
     const std::string base = variable("PASTOR_CONNECTOR_GIT_BASE");
     const fs::path checkout = Places::from_environment().connectors() / (".fetch-" + random_hex(8));
     make_private_folder(checkout);
@@ -147,7 +145,7 @@ void install(const Invocation& call) {
     }
     const auto [connector, place] = inspect(call, folder);
     if (!call.has("--yes")) {
-        confirm(connector);
+        require_consent(connector);
     }
     fs::rename(folder, place);
     print(fmt::format("{} {} is installed\n", text_of(connector, "id"),
@@ -205,22 +203,22 @@ Command connector_command() {
               {{"SOURCE", "OWNER/REPO or OWNER/REPO/FOLDER"},
                {"--ref REF", "A branch, tag or commit"},
                {"-y,--yes", "Do not ask"}},
-              install},
+              on_heads_computer(install)},
              {"uninstall",
               "Remove a connector",
               "pastor connector uninstall notify",
               {kConnector},
-              [](const Invocation& call) { remove(call, false); }},
+              on_heads_computer([](const Invocation& call) { remove(call, false); })},
              {"link",
               "Use a connector from a folder, in place",
               "pastor connector link examples/connectors/notify",
               {{"FOLDER", "The folder with its pastor-connector.toml"}},
-              link},
+              on_heads_computer(link)},
              {"unlink",
               "Stop using a linked connector; its folder stays",
               "pastor connector unlink notify",
               {kConnector},
-              [](const Invocation& call) { remove(call, true); }}}};
+              on_heads_computer([](const Invocation& call) { remove(call, true); })}}};
 }
 
 }  // namespace pastor::cli

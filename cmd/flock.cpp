@@ -48,21 +48,25 @@ void describe(const Invocation& call) {
 }  // namespace
 
 Command flock_command() {
-    return {"flock",
-            "See the flocks",
-            "pastor flock list",
-            {},
-            {},
-            {{"list",
-              "List the flocks and how full they are",
-              "pastor flock list --wide",
-              {kWide, kJson},
-              list},
-             {"describe",
-              "Show one flock",
-              "pastor flock describe sandbox",
-              {{"NAME", "The flock"}, kJson},
-              describe}}};
+    Command flock{"flock",
+                  "Group machines into flocks",
+                  "pastor flock list",
+                  {},
+                  {},
+                  {{"list",
+                    "List the flocks and how full they are",
+                    "pastor flock list --wide",
+                    {kWide, kJson},
+                    list},
+                   {"describe",
+                    "Show one flock",
+                    "pastor flock describe sandbox",
+                    {{"NAME", "The flock"}, kJson},
+                    describe}}};
+    for (Command& verb : flock_edit_commands()) {
+        flock.subcommands.push_back(std::move(verb));
+    }
+    return flock;
 }
 
 }  // namespace pastor::cli

@@ -5,8 +5,10 @@
 #include <csignal>
 
 #include "core/base/json.hpp"
+#include "core/base/process.hpp"
 #include "head/live_config.hpp"
 #include "head/logs.hpp"
+#include "head/schemas.hpp"
 #include "head/serve.hpp"
 
 namespace pastor {
@@ -29,6 +31,11 @@ int run(std::string_view role) {
         serve_offline(places);
     } else if (role == "check") {
         tell_starter(check_config(places));
+    } else if (role == "schemas") {
+        tell_starter(config_schemas());
+    } else if (role == "backup") {
+        Store(places.database()).copy_to(variable("PASTOR_BACKUP"));
+        tell_starter({{"ok", nullptr}});
     } else {
         log_line("pastor-head is run by pastor; use `pastor serve`");
         return 2;

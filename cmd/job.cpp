@@ -1,19 +1,16 @@
 #include <cstdlib>
 
+#include "cmd/cli/editing.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands.hpp"
 #include "core/base/json.hpp"
-#include "core/base/places.hpp"
-#include "core/base/process.hpp"
-#include "core/base/random.hpp"
 #include "core/config/values.hpp"
 
 namespace pastor::cli {
 namespace {
 
 constexpr Option kJob{"NAME", "The job: its file's name without .toml"};
-constexpr std::size_t kMaxJobBytes = 1 << 20;
 constexpr const char* kNewJob = R"(every = "1d"
 
 [connector]
@@ -125,35 +122,9 @@ void edit(const Invocation& call) {
     if (!is_name(name, false)) {
         throw UsageError("a job's name has small letters, digits, _ . and -");
     }
-    const Places places = Places::from_environment();
-    const auto before = read_file(places.job(name), kMaxJobBytes);
-    make_private_folder(places.state);
-    const fs::path draft = places.state / fmt::format("{}.{}.toml", name, random_hex(6));
-    write_file(draft, before.value_or(kNewJob));
-    // Through the shell and on this terminal, as git runs an editor.
-    const std::string editor = variable(variable("VISUAL").empty() ? "EDITOR" : "VISUAL");
-    const std::string command =
-        (editor.empty() ? "vi" : editor) + " " + shell_quote(draft.string());
-    const bool edited = std::system(command.c_str()) == 0;
-    const std::string text = read_file(draft, kMaxJobBytes).value_or("");
-    if (text == before.value_or(kNewJob)) {
-        fs::remove(draft);
-        return edited ? notify("nothing changed")
-                      : throw Error("runtime_error", "the editor failed; set EDITOR");
-    }
-    try {
-        if (!edited || read_file(places.job(name), kMaxJobBytes) != before) {
-            throw Error(
-                "runtime_error", "{}",
-                edited ? "the file was changed by someone else meanwhile" : "the editor failed");
-        }
-        const Json job = call.head.call({{"op", "job.save"}, {"name", name}, {"text", text}},
-                                        IfDown::start_head);
-        fs::remove(draft);
-        print_job(call, job);
-    } catch (const Error& refusal) {
-        throw Error(refusal.code(), "{}\nNothing was saved; your text is in {}", refusal.what(),
-                    draft.string());
+    if (edit_config_file(call, "jobs/" + name + ".toml", kNewJob)) {
+        print_job(call,
+                  call.head.call({{"op", "job.describe"}, {"name", name}}, IfDown::start_head));
     }
 }
 

@@ -4,6 +4,7 @@
 #include "cmd/commands.hpp"
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
+#include "core/config/sandbox.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -49,6 +50,11 @@ void describe(const Invocation& call) {
     fields.add_if_any("cordoned for", text_of(machine, "cordon"));
     fields.add_if_any("error", text_of(machine, "error"));
     fields.add("agents", slots_of(machine));
+    if (const Json& free = machine["free"]; !free.is_null()) {
+        fields.add("free", fmt::format("{} of disk, {} of memory",
+                                       format_size(free["disk"].get<std::int64_t>()),
+                                       format_size(free["memory"].get<std::int64_t>())));
+    }
     fields.add("orphans", text_of(machine, "orphans"));
     Strings tasks;
     for (const Json& id : machine["tasks"]) {
@@ -137,39 +143,44 @@ void print_machines(const Json& machines, bool wide) {
 }
 
 Command machine_command() {
-    return {"machine",
-            "See the machines, and keep tasks off one",
-            "pastor machine list",
-            {},
-            {},
-            {{"list",
-              "List the machines, their links and their slots",
-              "pastor machine list --flock sandbox",
-              {{"--flock NAME", "Only this flock's"}, kWide, kJson},
-              list},
-             {"describe",
-              "Show one machine",
-              "pastor machine describe server-1",
-              {kMachine, kJson},
-              describe},
-             {"cordon",
-              "Give a machine no new tasks; those that it has run on",
-              "pastor machine cordon server-1 --reason \"new disk\"",
-              {kMachine, {"--reason TEXT", "Shown in the queue"}, kJson},
-              [](const Invocation& call) { cordon(call, true); }},
-             {"uncordon",
-              "Give a cordoned machine tasks again",
-              "pastor machine uncordon server-1",
-              {kMachine, kJson},
-              [](const Invocation& call) { cordon(call, false); }},
-             {"authorized-key",
-              "Print the authorized_keys line that lets a machine's agents reach the bridge, and "
-              "no more",
-              "pastor machine authorized-key sandbox-1 --key sandbox-1.pub --write",
-              {kMachine,
-               {"--key FILE", "The machine's public key, or - for stdin"},
-               {"--write", "Also add the line to ~/.ssh/authorized_keys"}},
-              authorized_key}}};
+    Command machine{
+        "machine",
+        "Add, see and remove machines",
+        "pastor machine list",
+        {},
+        {},
+        {{"list",
+          "List the machines, their links and their slots",
+          "pastor machine list --flock sandbox",
+          {{"--flock NAME", "Only this flock's"}, kWide, kJson},
+          list},
+         {"describe",
+          "Show one machine",
+          "pastor machine describe server-1",
+          {kMachine, kJson},
+          describe},
+         {"cordon",
+          "Give a machine no new tasks; those that it has run on",
+          "pastor machine cordon server-1 --reason \"new disk\"",
+          {kMachine, {"--reason TEXT", "Shown in the queue"}, kJson},
+          [](const Invocation& call) { cordon(call, true); }},
+         {"uncordon",
+          "Give a cordoned machine tasks again",
+          "pastor machine uncordon server-1",
+          {kMachine, kJson},
+          [](const Invocation& call) { cordon(call, false); }},
+         {"authorized-key",
+          "Print the authorized_keys line that lets a machine's agents reach the bridge, and "
+          "no more",
+          "pastor machine authorized-key sandbox-1 --key sandbox-1.pub --write",
+          {kMachine,
+           {"--key FILE", "The machine's public key, or - for stdin"},
+           {"--write", "Also add the line to ~/.ssh/authorized_keys"}},
+          on_heads_computer(authorized_key)}}};
+    for (Command& verb : machine_edit_commands()) {
+        machine.subcommands.push_back(std::move(verb));
+    }
+    return machine;
 }
 
 }  // namespace pastor::cli

@@ -1,24 +1,50 @@
-#include "cmd/cli/local_head.hpp"
+#include "cmd/cli/head_choice.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands.hpp"
+
+namespace pastor::cli {
+namespace {
+
+Command root_command() {
+    Command root{
+        "pastor",
+        "Run coding agents and commands on flocks of machines, over SSH",
+        "pastor task run --wait --agent shell 'uname -a'",
+        {{"--head SSH", "Use the head at user@host; or local, for the one on this computer"}}};
+    for (auto noun :
+         {init_command,      doctor_command,     task_command,    inbox_command,  watch_command,
+          ui_command,        approvals_command,  queue_command,   job_command,    tick_command,
+          connector_command, outbox_command,     machine_command, flock_command,  profile_command,
+          policy_command,    sandbox_command,    trust_command,   usage_command,  account_command,
+          secret_command,    config_command,     status_command,  events_command, audit_command,
+          metrics_command,   backup_command,     serve_command,   setup_command,  head_command,
+          bridge_command,    completions_command}) {
+        root.subcommands.push_back(noun());
+    }
+    return root;
+}
+
+}  // namespace
+}  // namespace pastor::cli
 
 int main(int argc, char** argv) {
     using namespace pastor::cli;
     const pastor::Strings arguments(argv + 1, argv + argc);
-    if (arguments == pastor::Strings{"--version"}) {
-        print("pastor " PASTOR_VERSION "\n");
+    const std::string first = arguments.empty() ? "" : arguments[0];
+    ChosenHead head;
+    try {
+        if (first == "--version") {
+            print("pastor " PASTOR_VERSION "\n");
+        } else if (first == "__complete") {
+            print_completions(root_command(), {arguments.begin() + 1, arguments.end()}, head);
+        } else if (first == "__man" && arguments.size() == 2) {
+            write_man_pages(root_command(), arguments[1]);
+        } else {
+            return run_command(root_command(), arguments, head);
+        }
         return 0;
+    } catch (const std::exception& failure) {
+        report_failure(failure, false);
+        return 1;
     }
-    Command root{"pastor", "Run coding agents and commands on flocks of machines, over SSH",
-                 "pastor task run --wait --agent shell 'uname -a'"};
-    for (auto noun :
-         {task_command,      approvals_command, queue_command,   job_command,    tick_command,
-          connector_command, outbox_command,    machine_command, flock_command,  profile_command,
-          policy_command,    sandbox_command,   trust_command,   usage_command,  account_command,
-          secret_command,    config_command,    status_command,  events_command, audit_command,
-          serve_command,     bridge_command}) {
-        root.subcommands.push_back(noun());
-    }
-    LocalHead head;
-    return run_command(root, arguments, head);
 }

@@ -6,6 +6,7 @@
 #include "cmd/commands.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
+#include "runner/checkup.hpp"
 #include "runner/hook.hpp"
 #include "runner/keeper.hpp"
 #include "runner/link.hpp"
@@ -61,6 +62,11 @@ int run_role(const Strings& arguments) {
         const auto answer =
             tend(arguments[1], std::get<frame::Tend>(decode_head_frame(arguments[2])));
         write_all(STDOUT_FILENO, answer ? encode(MachineFrame(*answer)) : "");
+    } else if (arguments.size() == 3 && arguments[0] == "examine") {
+        const auto order = decode_head_frame(read_all(STDIN_FILENO, kMaxRequestBytes, "the order"));
+        write_all(STDOUT_FILENO,
+                  encode(MachineFrame(examine(arguments[1], std::get<frame::Examine>(order),
+                                              arguments[2] == "local"))));
     } else if (arguments.size() > 1 && arguments[0] == "probe") {
         return run_probe({arguments.begin() + 1, arguments.end()});
     } else if (arguments == Strings{"hook"}) {

@@ -80,12 +80,12 @@ Command secret_command() {
               "Store a provider's key, from stdin or as it is typed",
               "pastor secret set openrouter",
               {kProvider},
-              set},
+              on_heads_computer(set)},
              {"remove",
               "Remove a provider's key",
               "pastor secret remove openrouter",
               {kProvider},
-              remove}}};
+              on_heads_computer(remove)}}};
 }
 
 }  // namespace pastor::cli

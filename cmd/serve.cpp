@@ -20,9 +20,7 @@ void status(const Invocation& call) {
 }
 
 void start(const Invocation& call) {
-    if (Endpoint::current_task()) {
-        throw Error("agent_refused", "inside a task, pastor starts no head");
-    }
+    require_person("starts no head");
     if (call.has("--foreground")) {
         const fs::path program = sibling_program("pastor-head");
         ::execl(program.c_str(), program.c_str(), "foreground", nullptr);
@@ -52,12 +50,12 @@ Command serve_command() {
             "Start the head in the background; other commands do so when they need it",
             "pastor serve --foreground",
             {{"-f,--foreground", "Stay in the foreground, and log to stderr"}, kJson},
-            start,
+            on_heads_computer(start),
             {{"stop",
               "Stop the head; tasks run on, and report when it is back",
               "pastor serve stop",
               {kJson},
-              stop},
+              on_heads_computer(stop)},
              {"status",
               "Say whether the head is running; exit 1 if it is not",
               "pastor serve status --json",

@@ -46,11 +46,17 @@ void done(const Invocation& call) {
 }
 
 void send(const Invocation& call) {
-    const std::string text = call.value("TEXT").value();
+    if (!call.has("TEXT") && !call.has("--key")) {
+        throw UsageError("give a TEXT or a --key");
+    }
+    const std::string text = call.value("TEXT").value_or("");
     if (!is_utf8(text)) {
         throw Error("usage_error", "the text is not UTF-8");
     }
-    change(call, "task.send", {{"text", text}});
+    change(call, "task.send",
+           {{"text", text},
+            {"keys",
+             call.has("--key") || call.has("--no-enter") ? Json(call.values("--key")) : Json()}});
 }
 
 void resume(const Invocation& call) {
@@ -133,9 +139,14 @@ std::vector<Command> changing_commands() {
           kJson},
          done},
         {"send",
-         "Continue a task's conversation as a new round, or type into a running command",
+         "Continue a task's conversation as a new round, or type into its terminal",
          "pastor task send t-31 \"Now check the migration too\"",
-         {kTask, {"TEXT", "What to say"}, kJson},
+         {kTask,
+          {"[TEXT]", "What to say"},
+          {"--key KEY...",
+           "On a terminal, press this in place of Enter: Up, Escape, C-c, y; may repeat"},
+          {"--no-enter", "On a terminal, only type the text"},
+          kJson},
          send},
         {"approve",
          "Grant, once, the permission that a blocked task asks for",
@@ -206,7 +217,8 @@ Command task_command() {
     Command task{"task", "Start tasks, watch them and steer them",
                  "pastor task run --wait --agent shell 'uname -a'"};
     task.subcommands.push_back(task_run_command());
-    for (auto group : {task_reading_commands, changing_commands, task_change_commands}) {
+    for (auto group :
+         {task_reading_commands, task_terminal_commands, changing_commands, task_change_commands}) {
         for (Command& verb : group()) {
             task.subcommands.push_back(std::move(verb));
         }

@@ -1,3 +1,4 @@
+#include "cmd/attach/attachment.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands.hpp"
@@ -14,7 +15,8 @@ std::string as_typed(std::string_view text) {
 }
 
 std::string prompt_of(const Invocation& call) {
-    if (call.has("--prompt-file") == call.has("PROMPT")) {
+    if (call.has("--prompt-file") == call.has("PROMPT") &&
+        (call.has("PROMPT") || !call.has("--interactive"))) {
         throw UsageError("give either a PROMPT or --prompt-file");
     }
     std::string prompt = call.value("PROMPT").value_or("");
@@ -107,6 +109,7 @@ void run(const Invocation& call) {
                    {"repo", repo ? Json(repo_argument(*repo)) : Json()},
                    {"branch", call.value("--branch")},
                    {"ref", ref_of(call)},
+                   {"interactive", call.has("--interactive")},
                    {"tags", call.values("--tag")},
                    {"layer", settings_of(call)}}}};
     if (call.has("--dry-run")) {
@@ -122,6 +125,9 @@ void run(const Invocation& call) {
         return run_on_each(call, std::move(request));
     }
     Json task = call.head.call(std::move(request), IfDown::start_head);
+    if (call.has("--interactive") && !call.has("--wait") && !call.json() && is_on_terminal()) {
+        return attach(call, task["id"].get<TaskId>());
+    }
     if (!call.has("--wait")) {
         return print_task(call, task);
     }
@@ -184,6 +190,8 @@ Command task_run_command() {
          {"--summary POLICY", "ask, require or off"},
          {"--description TEXT", "A line for `task list --wide`"},
          {"--keep-pane", "Accepted for old scripts; output is always kept until it is pruned"},
+         {"-i,--interactive",
+          "Run the agent's own interface, and attach to it if this is a terminal"},
          {"--wait", "Stream its output, and exit 0 only if it ends as done"},
          {"--dry-run", "Show how it would run, and start nothing"},
          kJson},

@@ -4,6 +4,7 @@
 #include "core/config/values.hpp"
 #include "core/tasks/lifecycle.hpp"
 #include "head/audit.hpp"
+#include "head/planning.hpp"
 #include "head/workspaces.hpp"
 #include "profiles/adapter.hpp"
 
@@ -62,6 +63,10 @@ Error wrong_state(const char* code, const Task& task, std::string_view consequen
 }
 
 void require_retryable(const Task& task, std::string_view verb) {
+    if (const auto& visit = task.request.visit) {
+        throw Error("not_retryable", "{} was a shell; open another with `pastor task shell {}`",
+                    task_name(task.id), task_name(visit->host));
+    }
     if ((task.state != State::failed && task.state != State::stale) || task.stopping()) {
         throw wrong_state("not_retryable", task,
                           fmt::format("and only a failed or stale task can be {}", verb));
@@ -89,6 +94,7 @@ TaskId enqueue(Ledger& ledger, Task task, const Submission& submission) {
 /// Refuses now what the router would refuse later, so that the task stays as it was.
 void reopen(Ledger& ledger, Task task) {
     workspaces::require_usable(task);
+    workspaces::require_unvisited(ledger, task.id);
     forecast(ledger.board(), task);
     lifecycle::queue_next_round(task, ledger.now());
     ledger.save(std::move(task));
@@ -124,7 +130,21 @@ void finish_and_stop(Ledger& ledger, Task task, State state) {
     ledger.save(std::move(task));
 }
 
-void type_into(Ledger& ledger, const Task& task, const std::string& text) {
+/// All of a task's walls and rules, with nothing that is its agent's.
+Setup as_shell(Setup setup, const Config& config) {
+    for (const auto& [name, value] : config.agent(setup.agent).env) {
+        setup.env.erase(name);
+    }
+    setup.agent = setup.kind = "shell";
+    setup.interactive = true;
+    setup.command = setup.agent_args = setup.model_args = setup.fallback = {};
+    setup.provider = setup.account = setup.model = std::nullopt;
+    setup.api.reset();
+    setup.summary = SummaryPolicy::off;
+    return setup;
+}
+
+void type_into(Ledger& ledger, const Task& task, const std::string& text, Order order) {
     // Or timing would decide whether an answer is typed in or run as a script.
     if (!task.round.placed) {
         throw wrong_state("task_not_live", task, "and a command takes input only while it runs");
@@ -133,11 +153,11 @@ void type_into(Ledger& ledger, const Task& task, const std::string& text) {
         throw Error("runtime_error", "{} is not connected, so nothing can be typed into {}",
                     *task.machine, task_name(task.id));
     }
-    if (text.size() > kMaxTypedBytes) {
+    if (text.size() > kMaxTypedBytes && !adapter_for(task.setup->kind).traits.resumes) {
         throw Error("too_large", "at most {} bytes can be typed into a running command",
                     kMaxTypedBytes);
     }
-    ledger.send(*task.machine, frame::Tell{task.round.launch, order::Input{text}});
+    ledger.send(*task.machine, frame::Tell{task.round.launch, std::move(order)});
 }
 
 }  // namespace
@@ -161,7 +181,9 @@ std::string repo_key(std::string repo) {
 }
 
 Task draft(const Board& board, const Submission& submission) {
-    check_prompt(submission.prompt);
+    if (!submission.prompt.empty() || !submission.request.interactive) {
+        check_prompt(submission.prompt);
+    }
     Task task;
     Request& request = task.request = submission.request;
     check_patterns(request.layer.allow);
@@ -192,6 +214,10 @@ Task draft(const Board& board, const Submission& submission) {
     }
     task.retry_of = submission.retry_of;
     task.setup = forecast(board, task).setup;
+    if (submission.prompt.empty() && !adapter_for(task.setup->kind).converses()) {
+        throw Error("usage_error", "the prompt is empty; for a shell, give \"bash\"");
+    }
+    task.title = task.title.empty() ? "(interactive)" : task.title;
     return task;
 }
 
@@ -242,14 +268,62 @@ void send(Ledger& ledger, TaskId id, const std::string& text) {
     }
     ledger.record("task.input", task, {{"keys", Json::array()}, {"text_len", text.size()}});
     if (!adapter_for(task.setup->kind).converses()) {
-        return type_into(ledger, task, text);
+        return type_into(ledger, task, text, order::Input{text});
     }
     check_prompt(text);
+    if (task.setup->interactive && task.state != State::done) {
+        return type_into(ledger, task, text, order::Input{text});
+    }
     add_round(ledger, task, text);
     if (task.state == State::done || task.block == Block::question) {
         return reopen(ledger, std::move(task));
     }
     ledger.save(std::move(task));
+}
+
+void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& keys) {
+    const Task task = ledger.task(id);
+    if (!has_terminal(*task.setup)) {
+        throw Error("not_interactive",
+                    "{} runs headless, so it has no keys to press; send it text, or start it with "
+                    "--interactive",
+                    task_name(id));
+    }
+    std::string bytes = text;
+    for (const auto& key : keys) {
+        bytes += bytes_of_key(key);
+    }
+    ledger.record("task.input", task, {{"keys", keys}, {"text_len", text.size()}});
+    type_into(ledger, task, bytes, order::Keys{to_hex(bytes)});
+}
+
+TaskId visit(Ledger& ledger, TaskId id, const std::string& by) {
+    if (const auto open = workspaces::visit_to(ledger, id)) {
+        return *open;
+    }
+    const Task host = ledger.task(id);
+    if (!host.started_at || host.request.visit) {
+        throw wrong_state("no_workspace", host, "and has no workspace yet");
+    }
+    if (host.workspace && (!host.workspace->is_held() || host.workspace->wish ||
+                           host.workspace->state == Workspace::State::delivering)) {
+        throw Error("no_workspace", "the workspace of {} is gone or on its way, being {}",
+                    task_name(id), name_of(host.workspace->state));
+    }
+    Task task;
+    task.request = host.request;
+    task.request.machine = host.machine;
+    task.request.deliver.reset();
+    task.request.interactive = true;
+    task.request.visit = Visit{id, host.live()};
+    task.flock = host.flock;
+    task.started_by = by;
+    task.title = "a shell in " + task_name(id);
+    task.setup = Shared(
+        as_shell(*setup_on(ledger.board(), host, ledger.config().machine(host.machine.value())),
+                 ledger.config()));
+    audit::action(ledger, host, "visited", by);
+    return enqueue(ledger, std::move(task), {});
 }
 
 void add_continuation(Ledger& ledger, Task& task) {

@@ -29,8 +29,13 @@ FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& f
 /// A new task with the request and first prompt of a failed or stale one.
 TaskId retry(Ledger& ledger, TaskId id, const std::string& by);
 
-/// A new round, once the current one is over; but a command gets it as input.
+/// A new round, once the current one is over; but a command or an open interface gets it as input.
 void send(Ledger& ledger, TaskId id, const std::string& text);
+/// Types `text` as it is, and then presses the keys that are named.
+void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& keys);
+
+/// A shell in the task's workspace, as a task of its own: the one that is open, or a new one.
+TaskId visit(Ledger& ledger, TaskId host, const std::string& by);
 
 /// Each of the `limits` that is given counts from now. A `waiting` task is tried at once.
 void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Limits& limits = {});

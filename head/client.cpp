@@ -14,6 +14,10 @@ void Client::hear(std::string_view bytes) {
     try {
         lines_.append(bytes);
         while (const auto line = lines_.next()) {
+            if (hear_) {
+                hear_(parse_json(*line));
+                continue;
+            }
             if (feed_ || stream_.unwritten() > 0) {
                 throw Error("usage_error", "a request came before the last one was answered");
             }
@@ -34,6 +38,7 @@ void Client::answer(std::string_view line) {
             return send({{"ok", std::move(answer.result)}});
         }
         feed_ = std::move(answer.feed);
+        hear_ = std::move(answer.hear);
         expired_ = false;
         if (answer.patience) {
             patience_.set(*answer.patience, [this] {
@@ -75,6 +80,9 @@ void Client::send(Json message) {
     }
     if (message.contains("ok") || message.contains("error")) {
         feed_ = nullptr;
+        if (hear_) {
+            hear_ = [](const Json&) {};  // More may be on their way.
+        }
         patience_.cancel();
     }
     stream_.write(json_line(message));

@@ -15,6 +15,7 @@ public:
         Strings warnings;
         Feed feed;
         std::optional<Seconds> patience;
+        std::function<void(const Json&)> hear;
     };
     /// May throw; the client is then told the error.
     using Serve = std::function<Answer(const Json& request)>;
@@ -39,6 +40,7 @@ private:
     LineBuffer lines_{kMaxRequestBytes};
     Strings warnings_;
     Feed feed_;
+    std::function<void(const Json&)> hear_;
     bool expired_ = false;
     Timer patience_;
     Timer next_pump_;

@@ -9,10 +9,10 @@
 
 namespace pastor {
 
-Head::Head(Loop& loop, Places places, const RunnerImage* runner)
+Head::Head(Loop& loop, Places places, const Runners* runners)
     : loop_(loop),
       places_(std::move(places)),
-      runner_(runner),
+      runners_(runners),
       store_(places_.database()),
       ledger_(store_, current_time(),
               {{"config", places_.config},
@@ -77,6 +77,10 @@ void Head::turn(const std::function<void()>& work) {
     if (const auto next = ledger_.next_release(); std::exchange(release_at_, next) != next) {
         release_.set(next);
     }
+    pump_clients();
+}
+
+void Head::pump_clients() {
     for (auto& client : clients_) {
         client.pump();
     }
@@ -98,7 +102,7 @@ void Head::background_turn(const std::function<void()>& work) {
 Client::Answer Head::serve(const Json& request, const Visitor& visitor) {
     // A command typed right after an edit must see it, however late the watch may be.
     reload_config();
-    Call call{request, ledger_, config_, jobs_, online(), visitor};
+    Call call{request, ledger_, config_, jobs_, online(), visitor, &screens_};
     Json result;
     try {
         turn([&] { result = handle(call); });
@@ -115,14 +119,17 @@ Client::Answer Head::serve(const Json& request, const Visitor& visitor) {
     if (call.stop_head) {
         loop_.post([this] { shut_down(); });
     }
-    return {std::move(result), std::move(call.warnings), std::move(call.feed), call.patience};
+    return {std::move(result), std::move(call.warnings), std::move(call.feed), call.patience,
+            std::move(call.hear)};
 }
 
 void Head::reload_config() {
     const std::string before = config_.error() != nullptr ? to_string(*config_.error()) : "";
+    const std::int64_t revision = ledger_.revision();
     auto config = config_.refresh();
     if (online() && config_.error() != nullptr && to_string(*config_.error()) != before) {
         log_line(to_string(*config_.error()));
+        ledger_.touch();
     }
     const bool changed = config.has_value();
     if (changed) {
@@ -130,6 +137,9 @@ void Head::reload_config() {
     }
     if (config_.usable()) {
         jobs_.reload(changed);
+    }
+    if (online() && !changed && ledger_.revision() != revision) {
+        pump_clients();
     }
     if (changed && online()) {
         match_links_to_config();
@@ -151,6 +161,7 @@ void Head::match_links_to_config() {
                                      (has_new_keys && machine->address.kind != Address::Kind::ssh)
                                : !loads.contains(name)) {
             gateway_.drop(name);
+            screens_.drop(name);
             links_.erase(name);
             ledger_.machine(name).channel = Channel::lost;
         }
@@ -169,8 +180,11 @@ void Head::match_links_to_config() {
 
 void Head::hear(const std::string& machine, const std::vector<MachineFrame>& frames) {
     const bool greeting = std::holds_alternative<frame::Hello>(frames.front());
-    // Streams take no turn, and so wait for no disk.
-    if (!std::all_of(frames.begin(), frames.end(), Gateway::takes) ||
+    // Streams and screens take no turn, and so wait for no disk.
+    const auto passes = [](const MachineFrame& frame) {
+        return Gateway::takes(frame) || std::holds_alternative<frame::Painted>(frame);
+    };
+    if (!std::all_of(frames.begin(), frames.end(), passes) ||
         ledger_.board().state_of(machine).channel != Channel::connected) {
         turn([&] {
             if (greeting) {
@@ -186,6 +200,10 @@ void Head::hear(const std::string& machine, const std::vector<MachineFrame>& fra
     }
     for (const auto& frame : frames) {
         gateway_.hear(machine, frame);
+        if (const auto* painted = std::get_if<frame::Painted>(&frame)) {
+            screens_.hear(machine, *painted);
+            pump_clients();
+        }
     }
     if (greeting) {
         log_line(machine + " is connected");
@@ -201,18 +219,22 @@ void Head::add_link(const Machine& machine) {
         link_down(name, code_of(why) == "unsupported" ? Channel::unsupported : Channel::lost,
                   why.what());
     };
+    const auto installing = [this, name](int percent) {
+        background_turn([&] { ledger_.machine(name).installing = percent; });
+    };
     const bool local = machine.address.kind == Address::Kind::local;
     ledger_.machine(name).channel = Channel::connecting;
     ledger_.machine(name).error.reset();
     links_.try_emplace(
-        name, loop_, machine.address, *runner_,
+        name, loop_, machine.address, *runners_,
         Bootstrap::Target{local ? places_.local_runner() : fs::path(), id_ + "." + name},
         ledger_.config().request_timeout,
-        MachineLink::Handlers{heard, down, [this] { return withheld_; }});
+        MachineLink::Handlers{heard, down, [this] { return withheld_; }, installing});
 }
 
 void Head::link_down(const std::string& machine, Channel channel, const std::string& why) {
     gateway_.drop(machine);
+    screens_.drop(machine);
     if (ledger_.board().state_of(machine).error != why) {
         log_line(fmt::format("{} is not connected: {}", machine, why));
     }

@@ -15,8 +15,8 @@ namespace pastor {
 /// Joins the ledger to the world: clients, machines and the config files.
 class Head {
 public:
-    /// Without a `runner` the head is offline: it answers from the database and reaches no machine.
-    Head(Loop& loop, Places places, const RunnerImage* runner);
+    /// Without `runners` the head is offline: it answers from the database and reaches no machine.
+    Head(Loop& loop, Places places, const Runners* runners);
 
     void admit(Fd socket);
     void reload_config();
@@ -25,7 +25,7 @@ public:
     void shut_down();
 
 private:
-    bool online() const { return runner_ != nullptr; }
+    bool online() const { return runners_ != nullptr; }
 
     /// One turn of the ledger, followed by its effects.
     void turn(const std::function<void()>& work);
@@ -34,6 +34,7 @@ private:
 
     Client::Answer serve(const Json& request, const Visitor& visitor);
     void wake_forwarders();
+    void pump_clients();
     void match_links_to_config();
     void add_link(const Machine& machine);
     void hear(const std::string& machine, const std::vector<MachineFrame>& frames);
@@ -41,7 +42,7 @@ private:
 
     Loop& loop_;
     Places places_;
-    const RunnerImage* runner_;
+    const Runners* runners_;
     Store store_;
     std::string id_ = store_.meta("head_id").value();
     Ledger ledger_;
@@ -53,9 +54,11 @@ private:
     std::map<std::string, MachineLink> links_;
     std::list<Client> clients_;
     Upstream upstream_{loop_, ledger_, [this](const Callback& work) { turn(work); }};
-    Gateway gateway_{upstream_, [this](const std::string& machine, const HeadFrame& frame) {
-                         links_.at(machine).send(frame);
-                     }};
+    Gateway::Send to_link_ = [this](const std::string& machine, const HeadFrame& frame) {
+        links_.at(machine).send(frame);
+    };
+    Gateway gateway_{upstream_, to_link_};
+    Screens screens_{to_link_};
     Approver approver_{upstream_};
     Alarm release_{loop_, [this] { background_turn([] {}); }};
     std::optional<Time> release_at_;

@@ -113,18 +113,32 @@ void Ledger::save(Task task) {
         board_.live.erase(task.id);
     }
     if (task.finished() && before && !before->finished()) {
+        ++finishes[name_of(task.state)];
         on_finished(task);
     }
 }
 
 void Ledger::set_config(Config config) {
+    touch();
     board_.config = std::move(config);
     need_to_route_ = true;
 }
 
 MachineState& Ledger::machine(const std::string& name) {
+    touch();
     need_to_route_ = true;
     return board_.machines[name];
+}
+
+void Ledger::set_room(const std::string& name, const Room& room) {
+    const auto before = std::exchange(board_.machines[name].room, room);
+    const Machine* known = config().find_machine(name);
+    for (const bool for_agent : {false, true}) {
+        if (known != nullptr && (!before || lack_of_room(*known, *before, for_agent) !=
+                                                lack_of_room(*known, room, for_agent))) {
+            machine(name);
+        }
+    }
 }
 
 void Ledger::set_cordon(const std::string& machine_name, const std::optional<std::string>& reason) {

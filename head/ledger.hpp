@@ -51,6 +51,13 @@ public:
     void set_config(Config config);
     /// The part of a machine's state that is not stored.
     MachineState& machine(const std::string& name);
+    /// Moves the queue only if it decides anything.
+    void set_room(const std::string& machine, const Room& room);
+
+    /// Differs whenever anything that a person can see may have changed.
+    std::int64_t revision() const { return store_.writes() + touches_; }
+    /// For such a change that is not stored.
+    void touch() { ++touches_; }
     void set_cordon(const std::string& machine, const std::optional<std::string>& reason);
     /// Returns whether that changed anything.
     bool set_trust(const std::string& machine, const std::string& repo, bool trusted);
@@ -86,6 +93,8 @@ public:
     std::map<TaskId, int> queue_positions;
     /// The latest of each running sandbox.
     std::map<TaskId, Gauge> gauges;
+    /// How many tasks have finished since the head started, by state.
+    std::map<std::string, std::int64_t> finishes;
 
 private:
     void load();
@@ -101,6 +110,7 @@ private:
     Effects effects_;
     bool memory_changed_ = false;
     bool need_to_route_ = true;
+    std::int64_t touches_ = 0;
 };
 
 }  // namespace pastor

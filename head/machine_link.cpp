@@ -8,6 +8,7 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds kFirstBackOff{200};
+constexpr milliseconds kProgressGap{200};
 constexpr Seconds kLongestBackOff{30};
 /// A link that lasted this long was a good one, and the back-off starts afresh.
 constexpr Seconds kSteady{10};
@@ -21,8 +22,8 @@ constexpr std::size_t kKeptErrors = 4096;
 }  // namespace
 
 struct MachineLink::Attempt {
-    Attempt(Loop& loop, const RunnerImage& runner, const Bootstrap::Target& target)
-        : bootstrap(runner, target), silence(loop), next_ping(loop) {}
+    Attempt(Loop& loop, const Runners& runners, const Bootstrap::Target& target)
+        : bootstrap(runners, target), silence(loop), next_ping(loop) {}
 
     Bootstrap bootstrap;
     Timer silence;
@@ -36,11 +37,11 @@ struct MachineLink::Attempt {
     bool greeted = false;
 };
 
-MachineLink::MachineLink(Loop& loop, Address address, const RunnerImage& runner,
+MachineLink::MachineLink(Loop& loop, Address address, const Runners& runners,
                          Bootstrap::Target target, Seconds patience, Handlers handlers)
     : loop_(loop),
       address_(std::move(address)),
-      runner_(runner),
+      runners_(runners),
       target_(std::move(target)),
       patience_(patience),
       handlers_(std::move(handlers)),
@@ -75,7 +76,7 @@ void MachineLink::hurry() {
 void MachineLink::connect() {
     dialled_at_ = Clock::now();
     try {
-        attempt_ = std::make_unique<Attempt>(loop_, runner_, target_);
+        attempt_ = std::make_unique<Attempt>(loop_, runners_, target_);
         Attempt& attempt = *attempt_;
         Wire wire = dial(address_, std::min(patience_, kLongestConnect), handlers_.withheld());
         attempt.carrier = wire.carrier;
@@ -108,7 +109,13 @@ void MachineLink::hear(std::string_view bytes) {
             if (attempt.bootstrap.done()) {
                 frames.push_back(decode_machine_frame(*line));
             } else {
-                attempt.to_machine->hand_over(attempt.bootstrap.on_line(*line));
+                const bool was_uploading = attempt.bootstrap.uploads();
+                std::string reply = attempt.bootstrap.on_line(*line);
+                const std::size_t size = reply.size();
+                attempt.to_machine->hand_over(std::move(reply));
+                if (attempt.bootstrap.uploads() != was_uploading) {
+                    follow_upload(size, size);
+                }
             }
         }
         if (frames.empty()) {
@@ -123,6 +130,18 @@ void MachineLink::hear(std::string_view bytes) {
     } catch (const std::exception& failure) {
         drop(failure);
     }
+}
+
+/// A slow line is no silent machine, for as long as it takes more.
+void MachineLink::follow_upload(std::size_t size, std::size_t left_before) {
+    const std::size_t left = attempt_->to_machine->unwritten();
+    if (left < left_before) {
+        expect_word();
+    }
+    if (left > 0) {
+        attempt_->next_ping.set(kProgressGap, [this, size, left] { follow_upload(size, left); });
+    }
+    handlers_.installing(static_cast<int>(100 * (size - left) / size));
 }
 
 /// TCP and libssh both take a frozen peer for a live one, so only a frame counts.

@@ -18,9 +18,10 @@ public:
         std::function<void(const std::exception& why)> down;
         /// The head's variables that a link must not inherit.
         std::function<Strings()> withheld;
+        std::function<void(int percent)> installing;
     };
 
-    MachineLink(Loop& loop, Address address, const RunnerImage& runner, Bootstrap::Target target,
+    MachineLink(Loop& loop, Address address, const Runners& runners, Bootstrap::Target target,
                 Seconds patience, Handlers handlers);
     ~MachineLink();
 
@@ -44,12 +45,13 @@ private:
     void connect();
     void hear(std::string_view bytes);
     void expect_word();
+    void follow_upload(std::size_t size, std::size_t left_before);
     void ping();
     void drop(const std::exception& why);
 
     Loop& loop_;
     Address address_;
-    const RunnerImage& runner_;
+    const Runners& runners_;
     Bootstrap::Target target_;
     Seconds patience_;
     Handlers handlers_;

@@ -18,7 +18,7 @@ void vet_spending(const Setup& setup, const Traits& traits) {
                         ? "it works only with its own login"
                         : "it needs one with api = \"" + name_of(traits.apis[0]) + "\"");
     }
-    if (setup.provider || !traits.converses || traits.counts_usage) {
+    if (!traits.converses || can_be_stopped_by_cost(setup)) {
         return;
     }
     StringMap limits{{"daily_budget", setup.has_daily_budget ? "its flock" : ""}};
@@ -62,6 +62,14 @@ bool uses_a_model(const Setup& setup) {
     return setup.provider || adapter_for(setup.kind).converses();
 }
 
+bool can_be_stopped_by_cost(const Setup& setup) {
+    return setup.provider || adapter_for(setup.kind).traits.counts_usage;
+}
+
+bool has_terminal(const Setup& setup) {
+    return setup.interactive || !adapter_for(setup.kind).converses();
+}
+
 Strings secret_variables(const Config& config) {
     Strings names = built_in_secrets();
     for (const auto& [name, provider] : config.providers) {
@@ -77,9 +85,11 @@ AgentRules agent_rules() {
                 const Adapter& adapter = adapter_for(setup.kind);
                 adapter.vet(setup);
                 vet_spending(setup, adapter.traits);
-                // Nobody asks a command for a summary, so none is required unless by name.
+                // Nobody asks a command or an interface for a summary, so none is required unless
+                // by name.
                 if (const auto& from = setup.from["summary"];
-                    !adapter.traits.resumes && from != "task" && !from.starts_with("job ")) {
+                    (!adapter.traits.resumes || setup.interactive) && from != "task" &&
+                    !from.starts_with("job ")) {
                     setup.summary = SummaryPolicy::off;
                 }
             },
@@ -115,7 +125,12 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
     plan.guarded = setup.guarded();
     plan.pass_env = setup.pass_env;
     plan.writable = setup.writable;
-    plan.silent_after = adapter_for(setup.kind).converses() ? setup.silent_after : Seconds(0);
+    plan.silent_after = has_terminal(setup) ? Seconds(0) : setup.silent_after;
+    plan.interactive = setup.interactive;
+    plan.visit = task.request.visit;
+    if (setup.interactive) {
+        plan.env.insert({{"TERM", "xterm-256color"}, {"COLORTERM", "truecolor"}});
+    }
     plan_spending(board, task, plan);
     plan.head_folders = plan.guarded ? board.head_folders : StringMap{};
     plan.age = task.started_at ? seconds_between(*task.started_at, now) + Seconds(1) : Seconds(0);

@@ -20,4 +20,10 @@ Plan plan_for(const Board& board, const Task& task, Time now);
 /// Whether the task may list and read all others.
 bool reads_fleet(const Config& config, const Task& task);
 
+/// Whether pastor learns in time what its model costs.
+bool can_be_stopped_by_cost(const Setup& setup);
+
+/// Whether it runs on a terminal, to which a person can attach.
+bool has_terminal(const Setup& setup);
+
 }  // namespace pastor

@@ -88,6 +88,20 @@ void store_text(Store& store, TaskId id, const RoundEvent& event) {
         event);
 }
 
+/// What a person's shell has changed belongs to the task that it visited.
+void pass_to_host(Ledger& ledger, const Task& visit, const RoundEvent& event) {
+    if (!std::holds_alternative<event::Changed>(event) &&
+        !std::holds_alternative<event::Patch>(event)) {
+        return store_text(ledger.store(), visit.id, event);
+    }
+    auto host = ledger.store().task(visit.request.visit.value().host);
+    if (host && !host->live() && host->workspace && host->workspace->is_held()) {
+        lifecycle::apply(*host, event, ledger.now());
+        store_text(ledger.store(), host->id, event);
+        ledger.save(std::move(*host));
+    }
+}
+
 void act_on(Ledger& ledger, Task& task, const RoundEvent& event) {
     const auto spent = [&](const event::Spent& more) {
         // Of an agent with a provider, only the gateway's word counts.
@@ -143,6 +157,8 @@ void on_hello(Ledger& ledger, const std::string& machine, const frame::Hello& he
     state.error.reset();
     state.instance = first_chars(hello.instance, 64);
     state.orphans.clear();
+    state.room = hello.room;
+    state.installing.reset();
 
     const TaskId last = ledger.store().last_task_id();
     if (hello.highest_task > last && hello.highest_task <= last + kMaxIdJump) {
@@ -189,7 +205,8 @@ void on_report(Ledger& ledger, const std::string& machine, const frame::Report& 
     if (task->round.bytes <= kMaxRoundBytes) {
         audit::report(ledger, *task, report.event);
         lifecycle::apply(*task, report.event, ledger.now());
-        store_text(ledger.store(), task->id, report.event);
+        task->request.visit ? pass_to_host(ledger, *task, report.event)
+                            : store_text(ledger.store(), task->id, report.event);
         act_on(ledger, *task, report.event);
     } else if (!task->finished()) {
         lifecycle::finish(*task, State::failed, "its machine sent more than a round may hold",
@@ -253,9 +270,23 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
             [&](const frame::Reading& reading) {
                 if (const auto task = task_placed_on(ledger, machine, reading.launch)) {
                     ledger.gauges[task->id] = reading.gauge;
+                    ledger.touch();
                 }
             },
-            [](const auto&) {},  // A pong, and the gateway's streams.
+            [&](const frame::Pong& pong) {
+                if (pong.room) {
+                    ledger.set_room(machine, *pong.room);
+                }
+            },
+            [&](const frame::Examined& examined) {
+                const Time at =
+                    std::clamp(examined.at, Time(), ledger.now() + std::chrono::days(100'000));
+                ledger.machine(machine).examined = examined;
+                ledger.machine(machine).clock_lead =
+                    std::chrono::duration_cast<Seconds>(at - ledger.now());
+                ledger.set_room(machine, examined.room);
+            },
+            [](const auto&) {},  // Screens, and the gateway's streams.
         },
         frame);
 }
@@ -265,6 +296,8 @@ void on_link_down(Ledger& ledger, const std::string& machine, Channel channel,
     MachineState& state = ledger.machine(machine);
     const Channel before = std::exchange(state.channel, channel);
     state.error = why;
+    state.installing.reset();
+    ++state.failures;
     if (before != channel) {
         ledger.record_machine("machine.lost", machine);
     }

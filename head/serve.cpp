@@ -40,10 +40,10 @@ void prepare_state_folder(const Places& places) {
 void serve(const Places& places, const Callback& ready) {
     prepare_state_folder(places);
     lock_state_folder(places);
-    const RunnerImage runner(sibling_program("pastor-runner"));
+    const Runners runners(sibling_program("pastor-runner"));
 
     Loop loop;
-    Head head(loop, places, &runner);
+    Head head(loop, places, &runners);
     const ConfigWatch watch(loop, places, [&] { head.reload_config(); });
     const Signals termination(loop, {SIGTERM, SIGINT, SIGHUP}, [&] { head.shut_down(); });
     const Acceptor acceptor(loop, listen_at(places.socket()),

@@ -1,7 +1,5 @@
 #include "head/views.hpp"
 
-#include <cstring>
-
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
 #include "core/config/values.hpp"
@@ -69,21 +67,14 @@ const char* guard_view(const Task& task) {
     return task.round.walls->no_guard ? "unavailable" : "on";
 }
 
-bool is_older(const std::string& version, const std::string& than) {
-    return ::strverscmp(version.c_str(), than.c_str()) < 0;
-}
-
 Strings warnings_of(const Task& task) {
     Strings warnings = task.round.warnings;
     const std::string& kind = task.setup->kind;
-    const char* tested = adapter_for(kind).traits.tested_version;
-    if (const auto& version = task.round.agent_version;
-        tested != nullptr && version && is_older(*version, tested)) {
-        warnings.push_back(
-            fmt::format("{} {} is older than {}, which pastor is tested with; upgrade it", kind,
-                        *version, tested));
+    const Traits& traits = adapter_for(kind).traits;
+    if (const auto old = traits.warning_of_version(kind, task.round.agent_version)) {
+        warnings.push_back(*old);
     }
-    if (tested == nullptr && adapter_for(kind).traits.resumes) {
+    if (traits.tested_version == nullptr && traits.resumes) {
         warnings.push_back(fmt::format("pastor has not been tested with the real {}", kind));
     }
     if (task.usage && task.usage->unpriced_tokens > 0) {
@@ -185,6 +176,8 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"profile", task.setup->profile},
         {"mode", task.setup->mode},
         {"isolation", task.setup->containment.level},
+        {"interactive", task.setup->interactive},
+        {"has_terminal", has_terminal(*task.setup)},
         {"fallback", task.setup->fallback},
         {"provider", task.setup->provider},
         {"silent_since", time_view(task.round.silent_since)},
@@ -223,6 +216,34 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         }
     }
     return view;
+}
+
+Json outcome_view(Ledger& ledger, const Task& task) {
+    Strings links;
+    const std::string stat = task.workspace ? task.workspace->changes.stat : "";
+    for (const std::string& link : {text_at(item_view(ledger.store(), task, Prompt::brief), "url"),
+                                    task.workspace ? task.workspace->kept_as.value_or("") : ""}) {
+        if (is_web_address(link)) {
+            links.push_back(link);
+        }
+    }
+    // Git ends with its totals, and pastor's own remarks are not indented.
+    Strings lines = split(stat, '\n');
+    std::erase_if(lines, [](const std::string& line) { return !line.starts_with(' '); });
+    return {{"id", task.id},
+            {"state", task.state},
+            {"title", task.title},
+            {"job", task.job},
+            {"machine", task.machine},
+            {"error", task.error},
+            {"summary", task.summary ? summary_view(*task.summary) : Json()},
+            {"diffstat", lines.empty() ? Json() : Json(trim(lines.back()))},
+            {"workspace", task.workspace ? Json(task.workspace->state) : Json()},
+            {"usage", task.usage},
+            {"links", links},
+            {"finished_at", time_view(task.finished_at)},
+            {"finished_secs_ago",
+             seconds_between(task.finished_at.value_or(ledger.now()), ledger.now())}};
 }
 
 Json fan_out_view(Ledger& ledger, const FanOut& fan_out) {
@@ -306,8 +327,28 @@ Json machine_view(const Board& board, const Machine& machine, const Load& load) 
             {"tags", machine.tags},
             {"profile", profile ? profile : board.config.defaults.profile},
             {"orphans", state.orphans.size()},
+            {"free", state.room},
             {"error", state.error},
             {"description", machine.description}};
+}
+
+Json machines_view(const Board& board, const std::optional<std::string>& flock) {
+    auto loads = loads_of(board.live);
+    Json rows = Json::array();
+    for (const auto& machine : board.config.machines) {
+        if (!flock || board.config.flock(*flock).members.contains(machine.name)) {
+            rows.push_back(machine_view(board, machine, loads[machine.name]));
+        }
+    }
+    return rows;
+}
+
+std::map<std::string, int> state_counts(const Board& board) {
+    std::map<std::string, int> counts;
+    for (const auto& [id, task] : board.live) {
+        ++counts[name_of(task.state)];
+    }
+    return counts;
 }
 
 Json flock_view(const Board& board, const Flock& flock) {

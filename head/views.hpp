@@ -11,6 +11,9 @@ enum class Prompt { whole, brief };
 
 Json task_view(Ledger& ledger, const Task& task, Prompt prompt);
 
+/// A finished task, as `pastor inbox` shows it.
+Json outcome_view(Ledger& ledger, const Task& task);
+
 /// What `describe` and a dry run add to a task's row: each setting's origin, the plan, and what
 /// enforces each restriction.
 Json setup_view(const Task& task, const Plan& plan);
@@ -26,6 +29,9 @@ Json sandboxes_view(const Ledger& ledger);
 Json approval_view(const event::Asked& asked);
 Json summary_view(const Summary& summary);
 Json machine_view(const Board& board, const Machine& machine, const Load& load);
+Json machines_view(const Board& board, const std::optional<std::string>& flock);
+/// Of the live tasks.
+std::map<std::string, int> state_counts(const Board& board);
 Json flock_view(const Board& board, const Flock& flock);
 Json profile_view(const std::string& name, const Profile& profile);
 

@@ -17,6 +17,7 @@ constexpr std::size_t kMostReconciled = 10'000;
 Task undecided(Ledger& ledger, TaskId id) {
     Task task = ledger.task(id);
     const std::string name = task_name(id);
+    require_unvisited(ledger, id);
     if (task.live()) {
         throw Error("task_live", "{} is still {}; wait for it, or close it", name,
                     task.stopping() ? "stopping" : name_of(task.state));
@@ -238,6 +239,21 @@ std::string bundle_of(Store& store, TaskId id) {
         digits += piece->text;
     }
     return digits;
+}
+
+std::optional<TaskId> visit_to(const Ledger& ledger, TaskId id) {
+    const Tasks& live = ledger.board().live;
+    const auto found = std::find_if(live.upper_bound(id), live.end(), [&](const auto& entry) {
+        return entry.second.request.visit && entry.second.request.visit->host == id;
+    });
+    return found != live.end() ? std::optional(found->first) : std::nullopt;
+}
+
+void require_unvisited(const Ledger& ledger, TaskId id) {
+    if (const auto visit = visit_to(ledger, id)) {
+        throw Error("task_live", "a shell is open in {}; leave it, or run `pastor task close {}`",
+                    task_name(id), task_name(*visit));
+    }
 }
 
 }  // namespace pastor::workspaces

@@ -2,7 +2,10 @@
 
 #include <sys/wait.h>
 
+#include <cstring>
+
 #include "core/base/error.hpp"
+#include "core/base/json.hpp"
 #include "core/config/values.hpp"
 #include "profiles/claude/claude.hpp"
 #include "profiles/codex/codex.hpp"
@@ -31,6 +34,22 @@ const std::map<std::string, const Adapter*>& adapters() {
 }
 
 }  // namespace
+
+Json hook_refusal(const std::string& why) { return {{"decision", "block"}, {"reason", why}}; }
+
+void Session::on_hook(const Json& /*hook*/, const HookReply& reply) {
+    reply(hook_refusal("this agent has no hooks"));
+}
+
+std::optional<std::string> Traits::warning_of_version(
+    const std::string& kind, const std::optional<std::string>& version) const {
+    if (tested_version == nullptr || !version ||
+        ::strverscmp(version->c_str(), tested_version) >= 0) {
+        return std::nullopt;
+    }
+    return fmt::format("{} {} is older than {}, which pastor is tested with; upgrade it", kind,
+                       *version, tested_version);
+}
 
 const Adapter& adapter_for(const std::string& kind) {
     static const ProbeAdapter probe;

@@ -83,6 +83,8 @@ struct Answer {
     bool by_model = false;
 };
 using OnAnswer = std::function<void(const Answer&)>;
+/// Takes what a hook is to print.
+using HookReply = std::function<void(const Json&)>;
 
 /// What a program that the agent itself starts is for. One that is `unknown` is ruled on.
 enum class Errand { command, chore, login, unknown };
@@ -105,6 +107,12 @@ public:
     virtual void abort(const std::string& reason) = 0;
 
     virtual void audit(Deed deed) = 0;
+
+    // For an agent that shows its own interface.
+
+    /// Enters a prompt there, once it is ready for one.
+    virtual void type(const std::string& prompt) = 0;
+    virtual void set_idle(bool idle) = 0;
 
     // These four do nothing for an agent with a provider, whose gateway sees it all.
 
@@ -143,9 +151,7 @@ public:
     /// Only for an agent on pipes.
     virtual void on_errors(std::string_view /*bytes*/) {}
     /// `kHookCommand` has been run, by the agent or by anything else in the task.
-    virtual void on_hook(const Json& /*hook*/, const OnAnswer& answered) {
-        answered({false, "this agent has no hooks"});
-    }
+    virtual void on_hook(const Json& hook, const HookReply& reply);
     /// Each second, for an agent with its own login.
     virtual void on_tick() {}
     /// Reports any usage that its output does not carry.
@@ -186,6 +192,14 @@ struct Traits {
     const char* instructions = "";
     /// Below the repo, and below the user's home.
     Strings subagent_folders = {};
+    /// Of its own interface: whether hooks tell of each prompt, what it shows once it takes one,
+    /// and the keys that pass each dialog that no setting spares it, by words from that dialog.
+    bool has_hooks = false;
+    const char* prompt_mark = "";
+    StringMap dialogs = {};
+
+    std::optional<std::string> warning_of_version(const std::string& kind,
+                                                  const std::optional<std::string>& version) const;
 };
 
 /// All that pastor knows about one kind of agent.
@@ -241,6 +255,9 @@ bool is_withheld(const std::string& name, const std::string& value, const Plan& 
 
 /// Whether the agent keeps this variable as its login. One with a provider has none.
 bool is_own_login(const std::string& name, const Plan& plan, const StringMap& environment);
+
+/// What a hook prints to refuse a call.
+Json hook_refusal(const std::string& why);
 
 /// The profiles and the prices, as TOML.
 std::string_view built_in_tables();

@@ -40,6 +40,7 @@ void Follower::connect() {
 void Follower::hear(std::string_view bytes) {
     from_keeper_.append(bytes);
     while (const auto line = from_keeper_.next()) {
+        tail_may_differ_ = tail_may_differ_ || line->empty();
         if (!line->empty()) {
             MachineFrame frame = decode_machine_frame(*line);
             if (passing_.empty() || !std::holds_alternative<frame::Reading>(frame)) {
@@ -47,7 +48,7 @@ void Follower::hear(std::string_view bytes) {
             }
         }
     }
-    tail_may_differ_ = true;
+    tail_may_differ_ = tail_may_differ_ || bytes.empty();
     changed_();
 }
 

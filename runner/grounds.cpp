@@ -39,7 +39,12 @@ void Grounds::prepare(bool on_head_machine) {
 }
 
 void Grounds::enter_workspace() {
-    workspace_ = check_out(workspace_folder_, plan_, launch_.login);
+    workspace_ =
+        plan_.visit ? workspace_folder_.load() : check_out(workspace_folder_, plan_, launch_.login);
+    if (plan_.visit && (!workspace_ || !workspace_->checked_out)) {
+        workspace_.reset();
+        throw Error("no_workspace", "the workspace of {} is gone", task_name(plan_.visit->host));
+    }
 
     Site& site = launch_.site;
     const auto below = [&](const fs::path& root) {
@@ -56,8 +61,8 @@ void Grounds::enter_workspace() {
 
 void Grounds::settle_agent() {
     Site& site = launch_.site;
-    site.home = workspace_folder_.agent_home();
-    site.conversation = workspace_folder_.conversation();
+    site.home = own_folder_.agent_home();
+    site.conversation = own_folder_.conversation();
     remove_tree(site.home);
     if (plan_.api) {
         gateway_listener_ = plan_.containment.enclosed() ? Fd() : listen_on_loopback(0);
@@ -83,14 +88,14 @@ Fd Grounds::take_gateway_listener() {
 }
 
 std::optional<Checkout> Grounds::checkout() const {
-    return workspace_
+    return workspace_ && !plan_.visit
                ? std::optional(Checkout{workspace_->checkout, workspace_->base, workspace_->origin})
                : std::nullopt;
 }
 
 void Grounds::record_changes(Journal& journal) const {
-    const Collected collected =
-        collect(workspace_folder_, launch_.login, launch_.site.redactor, plan_.task);
+    const Collected collected = collect(workspace_folder_, launch_.login, launch_.site.redactor,
+                                        plan_.visit ? plan_.visit->host : plan_.task);
     journal.record(collected.changed);
     for (std::string_view rest = collected.diff; !rest.empty();) {
         const std::string_view piece = first_chars(rest, kPatchChars);
@@ -103,12 +108,12 @@ std::optional<std::string> Grounds::wind_up(Journal& journal) {
     std::optional<std::string> limit;
     try {
         limit = sandboxed_ ? sandboxed_->tear_down() : std::nullopt;
-        remove_tree(workspace_folder_.agent_home());
+        remove_tree(own_folder_.agent_home());
         if (bait_) {
             journal.show(bait_->aftermath());
             bait_.reset();
         }
-        if (workspace_) {
+        if (workspace_ && !plan_.only_looks()) {
             record_changes(journal);
         }
     } catch (const std::exception& failure) {

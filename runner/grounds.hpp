@@ -11,7 +11,10 @@ namespace pastor {
 class Grounds {
 public:
     Grounds(Plan& plan, const RoundFolder& folder)
-        : plan_(plan), folder_(folder), workspace_folder_(folder.claims(), plan.task) {}
+        : plan_(plan),
+          folder_(folder),
+          own_folder_(folder.claims(), plan.task),
+          workspace_folder_(folder.claims(), plan.visit ? plan.visit->host : plan.task) {}
 
     /// Throws an `Error` with the code `lacking` or `logged_out` if another machine might do.
     void prepare(bool on_head_machine);
@@ -33,6 +36,7 @@ private:
 
     Plan& plan_;
     const RoundFolder& folder_;
+    WorkspaceFolder own_folder_;
     WorkspaceFolder workspace_folder_;
     std::optional<Bait> bait_;
     Launch launch_;

@@ -13,43 +13,45 @@ namespace {
 
 constexpr std::size_t kMaxHookBytes = 64 << 20;
 
-/// Without the prompt and what tools have printed, which may be of any size.
-Json request_for(const Json& hook) {
+constexpr std::size_t kMostProseChars = 8000;
+
+/// Without what may be of any size, unless it is to be judged.
+Json request_for(Json hook) {
     const std::string event = text_at(hook, "hook_event_name");
-    Json request{{"op", "hook"}, {"hook_event_name", event}};
-    for (const char* key : {"tool_name", "tool_input", "cwd"}) {
-        if (hook.contains(key) && event != "PostToolUse" && event != "AfterTool") {
-            request[key] = hook[key];
-        }
+    hook["op"] = "hook";
+    hook.erase("tool_response");
+    if (event.starts_with("PostToolUse") || event == "AfterTool") {
+        hook.erase("tool_name");
+        hook.erase("tool_input");
     }
-    return request;
+    for (Json& value : hook) {
+        value = value.is_string() ? Json(clip(value.get<std::string>(), kMostProseChars)) : value;
+    }
+    return hook;
 }
 
-std::optional<std::string> refusal_by_keeper() {
+Json answer_of_keeper() {
     const std::string request =
         json_line(request_for(parse_json(read_all(STDIN_FILENO, kMaxHookBytes, "the call"))));
     if (request.size() >= kMaxMachineFrameBytes) {
-        return "pastor checks no call of more than 1 MiB; use smaller steps";
+        return hook_refusal("pastor checks no call of more than 1 MiB; use smaller steps");
     }
     const Fd keeper = connect_to(RoundFolder{variable(kRoundVariable)}.socket());
     write_all(keeper.get(), request);
-    LineBuffer lines(kMaxMachineFrameBytes);
-    const Json answer =
-        parse_json(read_line(keeper.get(), lines).value_or("its keeper did not answer"));
-    return member(answer, "allow") == true ? std::nullopt : std::optional(text_at(answer, "why"));
+    LineBuffer lines(kMaxRequestBytes);
+    return parse_json(read_line(keeper.get(), lines).value_or("its keeper did not answer"));
 }
 
 }  // namespace
 
 void run_hook() {
-    std::optional<std::string> refusal;
+    Json output;
     try {
-        refusal = refusal_by_keeper();
+        output = answer_of_keeper();
     } catch (const std::exception& failure) {
-        refusal = fmt::format("pastor could not check this call: {}", failure.what());
+        output = hook_refusal(fmt::format("pastor could not check this call: {}", failure.what()));
     }
-    write_all(STDOUT_FILENO, json_line(refusal ? Json{{"decision", "block"}, {"reason", *refusal}}
-                                               : Json::object()));
+    write_all(STDOUT_FILENO, json_line(output));
 }
 
 }  // namespace pastor

@@ -84,12 +84,19 @@ void Journal::show(std::string_view text) {
     }
 }
 
+void Journal::show_screen(std::string_view text) {
+    if (std::string screen = redactor_(first_chars(text, kEntryBytes)); screen != screen_) {
+        screen_ = std::move(screen);
+        flush();
+    }
+}
+
 void Journal::flush() {
     flush_timer_.cancel();
     if (pane_.ready() > 0) {
         append(event::Output{pane_.take()});
     }
-    std::string tail = pane_.tail();
+    std::string tail = pane_.tail() + screen_;
     if (std::exchange(tail_written_, !tail.empty()) || tail_written_) {
         replace_file(folder_.tail(),
                      encode(MachineFrame(frame::Tail{launch_, seq_, std::move(tail)})));

@@ -22,6 +22,8 @@ public:
 
     /// Output is gathered for a moment, so that a chatty task makes few entries.
     void show(std::string_view text);
+    /// What an interface shows just now, which follows the pane until the next call.
+    void show_screen(std::string_view text);
 
     /// Follows whatever was shown or noted before it. `Ended` closes the pane.
     void record(const RoundEvent& event);
@@ -39,6 +41,7 @@ private:
     Fd file_;
     std::int64_t seq_ = 0;
     Pane pane_{{}};
+    std::string screen_;
     bool tail_written_ = false;
     Timer flush_timer_;
     Redactor redactor_;

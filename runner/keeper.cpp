@@ -1,11 +1,13 @@
 #include "runner/keeper.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
+#include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
 #include "profiles/sessions/home.hpp"
 #include "runner/agent_version.hpp"
@@ -16,14 +18,13 @@
 #include "runner/keeper_socket.hpp"
 #include "runner/linux.hpp"
 #include "runner/process_tree.hpp"
-#include "runner/pulse.hpp"
+#include "runner/round_clock.hpp"
 #include "runner/tally.hpp"
 #include "runner/task_requests.hpp"
+#include "runner/terminal/terminal.hpp"
 
 namespace pastor {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 /// How long an agent gets to report its cost when it is stopped, and to exit when it is done.
 constexpr Seconds kWindUp{2};
@@ -52,10 +53,7 @@ public:
                            stop({Ending::failed,
                                  "its keeper was told to terminate, as at a shutdown or reboot"});
                        }),
-          desk_(loop, plan_, journal_,
-                [this](bool waiting) { waiting ? stop_clock() : run_clock(); }),
-          time_left_(plan_.timeout),
-          timeout_(loop) {}
+          desk_(loop, plan_, journal_, [this](bool asking) { set_asking(asking); }) {}
 
     void start(bool on_head_machine) {
         try {
@@ -74,7 +72,7 @@ public:
         if (adapter().traits.counts_usage && !plan_.api) {
             tick();
         }
-        run_clock();
+        clock_.start();
         carefully([&] {
             if (enclosure_) {
                 session_->before_start([this] { enclosure_->release(); });
@@ -92,7 +90,7 @@ public:
     void write(std::string_view bytes) override { tree_->write(bytes); }
     void report(const RoundEvent& event) override { journal_.record(event); }
     void audit(Deed deed) override {
-        feel_pulse();
+        clock_.beat();
         journal_.note(std::move(deed));
     }
     void end_input() override { tree_->close_input(); }
@@ -103,6 +101,22 @@ public:
         return desk_.ask(std::move(asked), [this, answered](const Answer& answer) {
             carefully([&] { answered(answer); });
         });
+    }
+
+    void type(const std::string& prompt) override {
+        if (typist() == nullptr) {
+            terminal_.value().seat_typist(typists_handlers(!prompt.empty()));
+        }
+        if (!prompt.empty()) {
+            typist()->type(prompt);
+        }
+    }
+
+    void set_idle(bool idle) override {
+        if (!idle) {
+            typist()->confirm();
+        }
+        clock_.set_idle(idle);
     }
 
     Usage spend(const std::string& model, const Usage& usage) override {
@@ -145,8 +159,7 @@ public:
     }
 
     void dismiss() override {
-        timeout_.cancel();
-        pulse_.rest();
+        clock_.stop();
         tree_->close_input();
         tree_->end_after(kExitGrace);
     }
@@ -194,18 +207,32 @@ private:
     }
 
     pid_t plant_tree(const Launch& launch) {
-        const auto to_session = [this](void (Session::*hear)(std::string_view)) {
-            return [this, hear](std::string_view bytes) {
-                feel_pulse();
-                session_ ? carefully([&] { (*session_.*hear)(bytes); }) : show(bytes);
-            };
+        const auto output = [this](std::string_view bytes) {
+            if (terminal_) {
+                terminal_->on_output(bytes);
+            }
+            if (typist() == nullptr) {
+                hear(&Session::on_output, bytes);
+            }
         };
+        const bool on_terminal = plan_.interactive || !adapter().converses();
         tree_.emplace(
-            loop_, launch, !adapter().converses(),
+            loop_, launch, on_terminal,
             ProcessTree::Handlers{
-                to_session(&Session::on_output), to_session(&Session::on_errors),
+                output, [this](std::string_view bytes) { hear(&Session::on_errors, bytes); },
                 [this](int status, std::size_t survivors) { on_tree_ended(status, survivors); }});
+        if (on_terminal) {
+            terminal_.emplace(
+                loop_, plan_, site().redactor, journal_, *tree_, [this](Picture picture) {
+                    socket_.tell_head(frame::Painted{plan_.launch, std::move(picture)});
+                });
+        }
         return tree_->program();
+    }
+
+    void hear(void (Session::*stream)(std::string_view), std::string_view bytes) {
+        clock_.beat();
+        session_ ? carefully([&] { (*session_.*stream)(bytes); }) : show(bytes);
     }
 
     /// Ends a round whose agent has not started.
@@ -229,34 +256,31 @@ private:
         }
     }
 
-    /// The timeout counts running time only, not the wait for a person.
-    void stop_clock() {
-        time_left_ -= Clock::now() - clock_started_;
-        timeout_.cancel();
-        pulse_.rest();
+    void set_asking(bool asking) {
+        clock_.set_asking(asking);
+        if (typist() != nullptr) {
+            typist()->hold(asking);
+        }
     }
 
-    void feel_pulse() {
-        if (timeout_.pending()) {
-            pulse_.beat();
-        }
+    Typist* typist() { return terminal_ ? terminal_->typist() : nullptr; }
+
+    Typist::Handlers typists_handlers(bool has_prompt) {
+        const auto ready = [this, has_prompt] {
+            end_start_up();
+            clock_.set_idle(!has_prompt && adapter().traits.has_hooks);
+        };
+        const auto unheard = [this] {
+            abort(plan_.kind + " took no prompt, or does not run the keeper's checks");
+        };
+        return {[this](std::string_view keys) { write(keys); }, ready,
+                [this] { clock_.set_idle(true); }, unheard};
     }
 
     void tick() {
         ticker_.set(Seconds(1), [this] {
             carefully([&] { session_->on_tick(); });
             tick();
-        });
-    }
-
-    void run_clock() {
-        clock_started_ = Clock::now();
-        pulse_.beat();
-        timeout_.set(time_left_, [this] {
-            stop({Ending::timed_out,
-                  fmt::format(
-                      "it reached its timeout of {}; continue it with `pastor task resume {}`",
-                      format_duration(plan_.timeout), task_name(plan_.task))});
         });
     }
 
@@ -268,24 +292,29 @@ private:
         }
         tree_->catch_up();
         carefully([&] {
-            session_->on_hook(request, [reply](const Answer& answer) {
-                reply(json_line({{"allow", answer.allow}, {"why", answer.why}}));
-            });
+            session_->on_hook(request, [reply](const Json& output) { reply(json_line(output)); });
         });
         return true;
     }
 
     void obey(const Order& order) {
-        std::visit(
-            Overloaded{
-                [&](const order::Stop&) {
-                    stop({Ending::stopped, "it was stopped"});
-                },
-                [&](const order::Answer& answer) { desk_.answer(answer); },
-                [&](const order::Input& input) { carefully([&] { session_->on_input(input); }); },
-                [](const order::Reply&) {},
-            },
-            order);
+        std::visit(Overloaded{
+                       [&](const order::Stop&) {
+                           stop({Ending::stopped, "it was stopped"});
+                       },
+                       [&](const order::Answer& answer) { desk_.answer(answer); },
+                       [&](const order::Input& input) {
+                           clock_.on_person();
+                           carefully([&] { session_->on_input(input); });
+                       },
+                       [&](const order::Keys& keys) {
+                           clock_.on_person();
+                           terminal_.value().on_keys(keys);
+                       },
+                       [&](const order::View& view) { terminal_.value().on_view(view); },
+                       [](const order::Reply&) {},
+                   },
+                   order);
     }
 
     void stop(event::Ended verdict) {
@@ -296,6 +325,9 @@ private:
     }
 
     void on_tree_ended(int wait_status, std::size_t survivors) {
+        if (terminal_) {
+            terminal_->close();
+        }
         if (survivors > 0) {
             show(fmt::format("\n[pastor: {} processes could not be killed]\n", survivors));
         }
@@ -337,18 +369,16 @@ private:
     std::unique_ptr<Session> session_;
     std::optional<Enclosure> enclosure_;
     std::optional<ProcessTree> tree_;
+    std::optional<Terminal> terminal_;
     std::optional<GatewayDoor> gateway_;
     event::Started started_;
     Tally tally_{plan_, journal_};
     bool halted_ = false;
     Timer ticker_{loop_};
-    Pulse pulse_{loop_, journal_, plan_.silent_after};
+    RoundClock clock_{loop_, plan_, journal_, [this](const event::Ended& why) { stop(why); }};
     /// Set when the keeper, not the agent, decides how the round ends.
     std::optional<event::Ended> verdict_;
     bool aborted_ = false;
-    Clock::duration time_left_;
-    Clock::time_point clock_started_;
-    Timer timeout_;
 };
 
 }  // namespace
@@ -364,6 +394,17 @@ void keep(const RoundFolder& folder, bool on_head_machine) {
         signal_descendants(SIGKILL);  // Nothing runs on unrecorded.
         throw;
     }
+}
+
+/// The socket listens before the keeper exists, so a keeper that lives always answers.
+pid_t start_keeper(const RoundFolder& folder, const StringMap& environment, bool on_head_machine) {
+    const Fd listener = listen_at(folder.socket());
+    const Fd log = open_file(folder.log(), O_WRONLY | O_CREAT | O_APPEND);
+    static_assert(kKeeperSocket == 3);
+    return spawn({{own_executable(), "keep", folder.path, on_head_machine ? "local" : "remote"},
+                  environment,
+                  "/",
+                  {-1, -1, log.get(), listener.get()}});
 }
 
 }  // namespace pastor

@@ -46,7 +46,8 @@ void KeeperSocket::listen_inside(Loop& loop, Fd listener) {
 
 void KeeperSocket::tell_head(const MachineFrame& frame) {
     for (const auto& peer : peers_) {
-        if (peer.is_link && peer.stream->unwritten() == 0) {
+        if (peer.is_link &&
+            (peer.stream->unwritten() == 0 || !std::holds_alternative<frame::Reading>(frame))) {
             peer.stream->write(encode(frame));
         }
     }

@@ -26,7 +26,7 @@ public:
     /// Also takes requests, and nothing else, at a socket that a sandbox can reach.
     void listen_inside(Loop& loop, Fd listener);
 
-    /// For the head, if a link is there to take it.
+    /// For the head, if a link is there. A reading is dropped while that link is behind.
     void tell_head(const MachineFrame& frame);
 
     /// Tells each link, with an empty line, that there is more to read in the round's folder.

@@ -9,6 +9,7 @@
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
+#include "runner/checkup.hpp"
 #include "runner/follower.hpp"
 #include "runner/keeper.hpp"
 #include "runner/login.hpp"
@@ -69,12 +70,15 @@ public:
                         }}),
           from_head_(loop, Fd(STDIN_FILENO),
                      {[this](std::string_view bytes) { hear(bytes); }, [&loop] { loop.stop(); }}) {
-        send(claims_.hello());
+        frame::Hello hello = claims_.hello();
+        hello.room = room();
+        send(hello);
         hear({});
     }
 
 private:
     void send(const MachineFrame& frame) { to_head_.write(encode(frame)); }
+    Room room() const { return free_room(variable(environment_, "HOME")); }
 
     void hear(std::string_view bytes) {
         lines_.append(bytes);
@@ -88,7 +92,7 @@ private:
         const std::string& launch = start.plan.launch;
         if (!claims_.claimed(launch)) {
             try {
-                start_keeper(claims_.claim(start));
+                start_keeper(claims_.claim(start), environment_, on_head_machine_);
             } catch (const std::exception& failure) {
                 return send(frame::Gone{
                     launch, true, fmt::format("it could not be started: {}", failure.what())});
@@ -119,13 +123,22 @@ private:
         relay(release.launch);
     }
 
-    /// In a process of its own, since git may take its time.
-    void handle(const frame::Tend& order) {
+    void handle(const frame::Tend& order) { delegate({"tend", root_, encode(HeadFrame(order))}); }
+
+    /// Through a file, since an agent's plan may hold its keys.
+    void handle(const frame::Examine& order) {
+        const fs::path file = root_ / "examine.json";
+        write_file(file, encode(HeadFrame(order)));
+        const Fd input = open_file(file, O_RDONLY);
+        fs::remove(file);
+        delegate({"examine", root_, on_head_machine_ ? "local" : "remote"}, input.get());
+    }
+
+    /// To a process of its own, since git or an agent may take its time. It prints its answer.
+    void delegate(Strings arguments, int input = -1) {
         Pipe answer = make_pipe();
-        spawn({{runner_, "tend", root_, encode(HeadFrame(order))},
-               environment_,
-               "/",
-               {-1, answer.write.get(), -1}});
+        arguments.insert(arguments.begin(), own_executable());
+        spawn({std::move(arguments), environment_, "/", {input, answer.write.get(), -1}});
         const auto tending = tending_.emplace(tending_.end());
         const auto ended = [this, tending] {
             if (tending->answer.ends_with('\n')) {
@@ -144,18 +157,7 @@ private:
 
     void handle(const frame::Ping& ping) {
         patience_ = ping.patience;
-        send(frame::Pong{});
-    }
-
-    /// The socket listens before the keeper exists, so a keeper that lives always answers.
-    void start_keeper(const RoundFolder& folder) {
-        const Fd listener = listen_at(folder.socket());
-        const Fd log = open_file(folder.log(), O_WRONLY | O_CREAT | O_APPEND);
-        static_assert(kKeeperSocket == 3);
-        spawn({{runner_, "keep", folder.path, on_head_machine_ ? "local" : "remote"},
-               environment_,
-               "/",
-               {-1, -1, log.get(), listener.get()}});
+        send(frame::Pong{room()});
     }
 
     Follower& follow(const std::string& launch, std::int64_t seq) {
@@ -174,6 +176,7 @@ private:
             if (std::holds_alternative<frame::Gone>(*frame)) {
                 if (found->second.released()) {
                     claims_.release(launch);
+                    send(frame::Pong{room()});
                 }
                 followers_.erase(found);
                 return;
@@ -192,7 +195,7 @@ private:
     fs::path root_;
     Claims claims_;
     StringMap environment_;
-    fs::path runner_ = own_executable();
+
     Signals termination_;
     Seconds patience_ = kFirstPatience;
     Timer silence_;

@@ -11,8 +11,7 @@ namespace pastor {
 /// Turns what a task prints into plain lines of bounded total size.
 ///
 /// A carriage return redraws the line, so a progress bar leaves only its last state; escape
-/// sequences and other controls are dropped. This is not libvterm because Debian 12's (0.1.4)
-/// overruns a buffer on one long escape sequence, and what a task prints is untrusted.
+/// sequences and other controls are dropped.
 class Pane {
 public:
     /// Of a round's output, the first `head` bytes and the last `tail` bytes are kept.

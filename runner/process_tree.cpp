@@ -19,12 +19,10 @@ constexpr milliseconds kGrace{2000};
 /// A process can fork between being listed and being killed, so killing is repeated.
 constexpr milliseconds kKillAgain{25};
 constexpr int kMostKills = 200;
-constexpr winsize kPaneSize{50, 200, 0, 0};
 
 Fd open_terminal() {
     Fd master(::posix_openpt(O_RDWR | O_NOCTTY));
-    if (!master || ::unlockpt(master.get()) != 0 ||
-        ::ioctl(master.get(), TIOCSWINSZ, &kPaneSize) != 0) {
+    if (!master || ::unlockpt(master.get()) != 0) {
         throw system_failure("open a terminal");
     }
     return master;
@@ -53,6 +51,7 @@ ProcessTree::ProcessTree(Loop& loop, const Launch& launch, bool on_terminal, Han
         request.terminal = ::ptsname(input.get());
         add_socket();
         terminal_ = open_file(request.terminal, O_RDWR);
+        resize({});
         program_ = spawn(request);
         read(duplicate(input.get()), handlers_.output);
     } else {
@@ -67,6 +66,12 @@ ProcessTree::ProcessTree(Loop& loop, const Launch& launch, bool on_terminal, Han
         read(std::move(errors.read), handlers_.errors);
     }
     input_ = std::make_unique<Stream>(loop, std::move(input), Stream::Handlers{});
+}
+
+void ProcessTree::resize(ScreenSize size) {
+    const winsize window{static_cast<unsigned short>(size.rows),
+                         static_cast<unsigned short>(size.columns), 0, 0};
+    ::ioctl(terminal_.get(), TIOCSWINSZ, &window);
 }
 
 void ProcessTree::catch_up() {

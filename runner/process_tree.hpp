@@ -25,6 +25,9 @@ public:
 
     void write(std::string_view bytes) { input_->write(bytes); }
     void close_input() { input_->finish(); }
+    /// How much of its input waits for it to read.
+    std::size_t unread() const { return input_->unwritten(); }
+    void resize(ScreenSize size);
 
     /// Delivers what has been printed so far. Never call it from one of the handlers.
     void catch_up();

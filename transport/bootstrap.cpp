@@ -14,19 +14,6 @@ namespace {
 
 constexpr std::size_t kMaxRunnerBytes = 256 << 20;
 
-void check_system(std::string_view reported) {
-    utsname own{};
-    ::uname(&own);
-    if (!reported.starts_with("Linux ")) {
-        throw Error("unsupported", "it runs {:.40}, and pastor's machines must run Linux for now",
-                    reported);
-    }
-    if (reported != fmt::format("Linux {}", own.machine)) {
-        throw Error("unsupported", "it runs {:.40}, and this build has a runner only for {}",
-                    reported, own.machine);
-    }
-}
-
 }  // namespace
 
 RunnerImage::RunnerImage(const fs::path& file) : file_(open_file(file, O_RDONLY)) {
@@ -41,8 +28,36 @@ std::string RunnerImage::bytes() const {
     return read_all(file_.get(), kMaxRunnerBytes, "the runner");
 }
 
-Bootstrap::Bootstrap(const RunnerImage& runner, Target target)
-    : runner_(runner), target_(std::move(target)), marker_("pastor-" + random_hex(16) + " ") {}
+Runners::Runners(const fs::path& own) {
+    utsname system{};
+    ::uname(&system);
+    images_.try_emplace(system.machine, own);
+    const std::string prefix = own.filename().string() + "-";
+    for (const auto& entry : fs::directory_iterator(own.parent_path())) {
+        if (const std::string name = entry.path().filename(); name.starts_with(prefix)) {
+            images_.try_emplace(name.substr(prefix.size()), entry.path());
+        }
+    }
+}
+
+const RunnerImage& Runners::for_system(std::string_view system) const {
+    constexpr std::string_view kLinux = "Linux ";
+    if (!system.starts_with(kLinux)) {
+        throw Error("unsupported", "it runs {:.40}, and pastor's machines must run Linux for now",
+                    system);
+    }
+    const auto found = images_.find(system.substr(kLinux.size()));
+    if (found == images_.end()) {
+        throw Error("unsupported",
+                    "it runs {:.40}, and this build has a runner only for {}; pastor's packages "
+                    "have x86_64 and aarch64",
+                    system, join(keys_of(images_), " and "));
+    }
+    return found->second;
+}
+
+Bootstrap::Bootstrap(const Runners& runners, Target target)
+    : runners_(runners), target_(std::move(target)), marker_("pastor-" + random_hex(16) + " ") {}
 
 std::string Bootstrap::say(std::string_view words) const {
     return fmt::format("printf '\\n%s\\n' \"{}{}\"", marker_, words);
@@ -68,7 +83,7 @@ exec "$bin/pastor-runner" link "$root"/heads/{claims} {where}; }}
 )sh",
         fmt::arg("root", local ? shell_quote(target_.root.string())
                                : R"("${HOME:?}/.local/state/pastor/runner")"),
-        fmt::arg("hash", runner_.hash()), fmt::arg("size", runner_.size()),
+        fmt::arg("hash", runner_->hash()), fmt::arg("size", runner_->size()),
         fmt::arg("upload", say("upload")), fmt::arg("ready", say("ready")),
         fmt::arg("claims", shell_quote(target_.claims)),
         fmt::arg("where", local ? "local" : "remote"));
@@ -80,11 +95,13 @@ std::string Bootstrap::on_line(std::string_view line) {
     }
     line.remove_prefix(marker_.size());
     if (constexpr std::string_view kSystem = "system "; line.starts_with(kSystem)) {
-        check_system(line.substr(kSystem.size()));
+        runner_ = &runners_.for_system(line.substr(kSystem.size()));
         return start_script();
     }
     done_ = line == "ready";
-    return line == "upload" && !std::exchange(uploaded_, true) ? runner_.bytes() : "";
+    return line == "upload" && runner_ != nullptr && !std::exchange(uploaded_, true)
+               ? runner_->bytes()
+               : "";
 }
 
 }  // namespace pastor

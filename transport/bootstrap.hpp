@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "core/base/files.hpp"
 
 namespace pastor {
@@ -20,6 +22,19 @@ private:
     std::string hash_;
 };
 
+/// This computer's runner, and those for other architectures, which lie beside it with names such
+/// as `pastor-runner-aarch64`. All are opened at once, so that an upgrade mixes no versions.
+class Runners {
+public:
+    explicit Runners(const fs::path& own);
+
+    /// By what `uname -sm` prints. Throws an `Error` if there is none.
+    const RunnerImage& for_system(std::string_view system) const;
+
+private:
+    std::map<std::string, RunnerImage, std::less<>> images_;
+};
+
 /// Talks a shell into becoming the link, installing the runner first if need be.
 ///
 /// Each answer comes on a line with a random marker, so that whatever banners and rc files print
@@ -34,7 +49,7 @@ public:
         std::string claims;
     };
 
-    Bootstrap(const RunnerImage& runner, Target target);
+    Bootstrap(const Runners& runners, Target target);
 
     std::string opening() const;
 
@@ -43,12 +58,14 @@ public:
 
     /// Whether the lines from here on are frames.
     bool done() const { return done_; }
+    bool uploads() const { return uploaded_; }
 
 private:
     std::string say(std::string_view words) const;
     std::string start_script() const;
 
-    const RunnerImage& runner_;
+    const Runners& runners_;
+    const RunnerImage* runner_ = nullptr;
     Target target_;
     std::string marker_;
     bool uploaded_ = false;

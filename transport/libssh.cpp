@@ -6,6 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
+#include "transport/refusals.hpp"
 
 namespace pastor {
 namespace {

@@ -33,9 +33,4 @@ SshSettings resolve_ssh_settings(const Address& address);
 /// Runs a shell on the machine, with no prompt, no forwarding and no new host key accepted.
 Strings openssh_command(const Address& address, Seconds connect_timeout);
 
-enum class Refusal { unknown_host_key, changed_host_key, revoked_host_key, login };
-
-std::optional<Refusal> refusal_in(std::string_view ssh_errors);
-std::string explain(Refusal refusal, const Address& address);
-
 }  // namespace pastor

@@ -9,6 +9,7 @@
 #include "core/base/process.hpp"
 #include "transport/libssh.hpp"
 #include "transport/openssh.hpp"
+#include "transport/refusals.hpp"
 
 namespace pastor {
 namespace {

@@ -23,34 +23,38 @@ std::string protect(const std::string& argument) {
     return prose || argument == "++" ? kLiteral + argument : argument;
 }
 
-std::pair<std::string, CLI::Option*> declare(CLI::App& app, const Option& option) {
-    std::string_view synopsis = option.synopsis;
-    const bool repeats = synopsis.ends_with("...");
-    synopsis.remove_suffix(repeats ? 3 : 0);
-    const Strings words = split(synopsis, ' ');
+CLI::Option* declare(CLI::App& app, const Option& option) {
+    const Synopsis synopsis(option);
     const std::string help(option.help);
-
-    if (!synopsis.starts_with('-')) {
-        const bool optional = synopsis.starts_with('[');
-        const std::string name(optional ? synopsis.substr(1, synopsis.size() - 2) : synopsis);
-        auto* operand = app.add_option(name, CLI::callback_t(), help)->required(!optional);
-        return {name, repeats ? operand->expected(1, -1)->allow_extra_args()->take_all() : operand};
+    const std::string spellings = join(synopsis.spellings, ",");
+    if (!synopsis.is_flag()) {
+        auto* operand =
+            app.add_option(synopsis.name, CLI::callback_t(), help)->required(!synopsis.optional);
+        return synopsis.repeats ? operand->expected(1, -1)->allow_extra_args()->take_all()
+                                : operand;
     }
-    const std::string name = split(words[0], ',').back();
-    if (words.size() == 1) {
-        return {name, app.add_flag(words[0], help)->disable_flag_override()};
+    if (synopsis.value.empty()) {
+        return app.add_flag(spellings, help)->disable_flag_override();
     }
-    auto* flag = app.add_option(words[0], CLI::callback_t(), help)->type_name(words[1]);
-    return {name, repeats ? flag->take_all() : flag};
+    auto* flag = app.add_option(spellings, CLI::callback_t(), help)->type_name(synopsis.value);
+    return synopsis.repeats ? flag->take_all() : flag;
 }
 
-const Command* subcommand_of(const Command& parent, const std::string& word) {
-    for (const Command& command : parent.subcommands) {
-        if (word == command.name || (!word.empty() && word == command.alias)) {
-            return &command;
+Strings words_of(const std::vector<Option>& options, const Invocation& invocation) {
+    Strings flags;
+    Strings operands{"--"};
+    for (const Option& option : options) {
+        const Synopsis synopsis(option);
+        for (const auto& value : invocation.values(synopsis.name)) {
+            (synopsis.is_flag() ? flags : operands)
+                .push_back(!synopsis.is_flag()      ? value
+                           : synopsis.value.empty() ? synopsis.name
+                                                    : synopsis.name + "=" + value);
         }
     }
-    return nullptr;
+    flags.insert(flags.end(), operands.begin(),
+                 operands.size() > 1 ? operands.end() : operands.begin());
+    return flags;
 }
 
 std::string help_of(CLI::App& app, const Command& command) {
@@ -73,12 +77,12 @@ std::string help_of(CLI::App& app, const Command& command) {
 }
 
 /// Fills in `invocation`. Returns false if it printed help instead.
-bool parse(const Command& command, const std::string& path, Strings arguments,
+bool parse(const Command& root, const Command& command, const std::string& path, Strings arguments,
            Invocation& invocation) {
     CLI::App app(std::string(command.summary), path);
     std::vector<std::pair<std::string, CLI::Option*>> declared;
-    for (const Option& option : command.options) {
-        declared.push_back(declare(app, option));
+    for (const Option& option : options_of(root, command)) {
+        declared.emplace_back(Synopsis(option).name, declare(app, option));
     }
     if (!command.subcommands.empty() && !arguments.empty() && !arguments[0].starts_with('-')) {
         refuse_unknown(command, arguments[0]);
@@ -101,10 +105,46 @@ bool parse(const Command& command, const std::string& path, Strings arguments,
             invocation.given[name].push_back(value.substr(value.starts_with(kLiteral) ? 1 : 0));
         }
     }
+    invocation.words = words_of(command.options, invocation);
+    if (const auto head = invocation.value("--head")) {
+        invocation.head.aim(*head);
+    }
     return true;
 }
 
 }  // namespace
+
+Synopsis::Synopsis(const Option& option) : repeats(option.synopsis.ends_with("...")) {
+    const Strings words =
+        split(option.synopsis.substr(0, option.synopsis.size() - (repeats ? 3 : 0)), ' ');
+    optional = words[0].starts_with('[');
+    spellings = split(optional ? words[0].substr(1, words[0].size() - 2) : words[0], ',');
+    name = spellings.back();
+    value = words.size() > 1 ? words[1] : "";
+}
+
+const Command* Command::subcommand(const std::string& word) const {
+    for (const Command& command : subcommands) {
+        if (word == command.name || (!word.empty() && word == command.alias)) {
+            return &command;
+        }
+    }
+    return nullptr;
+}
+
+std::vector<Option> options_of(const Command& root, const Command& command) {
+    std::vector<Option> options = command.options;
+    if (&root != &command) {
+        options.insert(options.end(), root.options.begin(), root.options.end());
+    }
+    return options;
+}
+
+void require_person(std::string_view refusal) {
+    if (Endpoint::current_task()) {
+        throw Error("agent_refused", "inside a task, pastor {}", refusal);
+    }
+}
 
 Strings Invocation::values(std::string_view name) const {
     const auto found = given.find(name);
@@ -146,22 +186,40 @@ std::optional<std::size_t> Invocation::count(std::string_view name) const {
     return number;
 }
 
+std::optional<int> Invocation::port(std::string_view name) const {
+    const auto number = count(name);
+    if (number > 65535U) {
+        throw UsageError(fmt::format("{} takes a port up to 65535", name));
+    }
+    return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
+}
+
 int run_command(const Command& root, const Strings& arguments, Endpoint& head) {
     // Only the chosen command is declared to CLI11, which keeps start-up short.
     const Command* command = &root;
-    std::string path(root.name);
-    auto rest = arguments.begin();
-    while (const Command* child =
-               rest != arguments.end() ? subcommand_of(*command, *rest) : nullptr) {
-        command = child;
-        path += " " + *rest++;
-    }
     Invocation invocation{{}, head};
+    // `--head` may also come first.
+    const bool has_head = !arguments.empty() && arguments[0].starts_with("--head");
+    const auto first =
+        arguments.begin() + std::min<std::ptrdiff_t>(!has_head                     ? 0
+                                                     : contains(arguments[0], '=') ? 1
+                                                                                   : 2,
+                                                     std::ssize(arguments));
+    auto rest = first;
+    while (const Command* child = rest != arguments.end() ? command->subcommand(*rest) : nullptr) {
+        command = child;
+        invocation.path.push_back(*rest++);
+    }
+    const std::string path(trim(fmt::format("{} {}", root.name, join(invocation.path, " "))));
+    Strings own(rest, arguments.end());
+    own.insert(command->subcommands.empty() ? own.begin() : own.end(), arguments.begin(), first);
     try {
-        if (parse(*command, path, {rest, arguments.end()}, invocation)) {
+        if (parse(root, *command, path, own, invocation)) {
             command->run(invocation);
         }
         return 0;
+    } catch (const Exit& exit) {
+        return exit.code;
     } catch (const UsageError& failure) {
         notify(fmt::format("{}\nRun `{} --help` for more.", failure.what(), path));
         return 2;

@@ -26,7 +26,7 @@ void send_all(const Fd& socket, std::string_view bytes) {
 
 bool may_repeat(const Json& request, IfDown if_down) {
     return if_down == IfDown::read_store || request.contains("token") ||
-           contains(std::array{"task.wait", "task.close", "events", "audit", "approvals"},
+           contains(std::array{"task.wait", "task.close", "events", "audit", "approvals", "watch"},
                     text_at(request, "op"));
 }
 
@@ -38,7 +38,7 @@ std::optional<std::int64_t> Endpoint::current_task() {
 }
 
 void Endpoint::relay(const Json& request, IfDown if_down, const OnMessage& on_line) {
-    const Fd socket = connect(if_down);
+    Fd socket = connect(if_down);
     send_all(socket, json_line(request));
     LineBuffer lines(kMaxAnswerBytes);
     for (std::string bytes; !(bytes = read_some(socket.get(), 16384)).empty();) {
@@ -47,7 +47,7 @@ void Endpoint::relay(const Json& request, IfDown if_down, const OnMessage& on_li
             const Json message = parse_json(*line);
             on_line(message);
             if (message.contains("ok") || message.contains("error")) {
-                return;
+                return give_back(std::move(socket), if_down);
             }
         }
     }

@@ -5,6 +5,8 @@
 
 #include "core/base/files.hpp"
 #include "core/base/json_fwd.hpp"
+#include "core/base/names.hpp"
+#include "core/config/client.hpp"
 
 namespace pastor::cli {
 
@@ -15,6 +17,7 @@ enum class IfDown {
     read_store,
     fail,
 };
+constexpr auto names(IfDown) { return std::array{"start", "read", "fail"}; }
 
 /// Where a command's requests go: the head, or inside a task its keeper.
 class Endpoint {
@@ -31,6 +34,15 @@ public:
 
     /// Passes on one request and every line of its answer, as they are.
     void relay(const Json& request, IfDown if_down, const OnMessage& on_line);
+
+    /// A connection for the caller to speak on; and its return, between two requests.
+    Fd open(IfDown if_down) { return connect(if_down); }
+    virtual void give_back(Fd /*connection*/, IfDown /*if_down*/) {}
+
+    /// Takes the value of `--head`.
+    virtual void aim(const std::string& /*target*/) {}
+    /// Nothing for a head on this computer.
+    virtual std::optional<RemoteHead> remote() const { return std::nullopt; }
 
     /// The task that this process runs inside.
     static std::optional<std::int64_t> current_task();

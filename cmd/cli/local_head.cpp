@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::uintmax_t kRotateLogAt = 10 << 20;
 
-}  // namespace
-
 Spawn head_program(const Places& places, const char* role) {
     Spawn head{{sibling_program("pastor-head"), role}};
     // They may be relative to this process's folder, which the head does not share.
@@ -26,8 +24,6 @@ Spawn head_program(const Places& places, const char* role) {
     }
     return head;
 }
-
-namespace {
 
 Fd connect_offline(const Places& places) {
     auto [near, far] = make_socket_pair();
@@ -58,7 +54,7 @@ void start_head(const Places& places) {
     throw_if_error(parse_json(line));
 }
 
-Fd LocalHead::connect(IfDown if_down) {
+Fd connect_locally(IfDown if_down) {
     const Places places = Places::from_environment();
     if (Fd socket = connect_to(places.socket())) {
         return socket;
@@ -76,7 +72,21 @@ Fd LocalHead::connect(IfDown if_down) {
             throw;
         }
     }
-    return connect(IfDown::fail);
+    return connect_locally(IfDown::fail);
+}
+
+Json ask_head_program(const char* role, const StringMap& variables) {
+    Pipe answer = make_pipe();
+    Spawn program = head_program(Places::from_environment(), role);
+    for (const auto& [name, value] : variables) {
+        program.environment[name] = value;
+    }
+    program.descriptors = {-1, answer.write.get(), -1};
+    const pid_t child = spawn(program);
+    answer.write = Fd();
+    const std::string line = read_all(answer.read.get(), 256 << 20, "the report");
+    wait_for(child);
+    return parse_json(line);
 }
 
 }  // namespace pastor::cli

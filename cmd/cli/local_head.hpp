@@ -6,14 +6,11 @@
 
 namespace pastor::cli {
 
-/// The head of this user's state folder.
-class LocalHead : public Endpoint {
-protected:
-    Fd connect(IfDown if_down) override;
-};
+/// To the head of this user's state folder.
+Fd connect_locally(IfDown if_down);
 
-/// How to run `pastor-head` on the same folders as this process.
-Spawn head_program(const Places& places, const char* role);
+/// What `pastor-head` prints in a role that needs no running head.
+Json ask_head_program(const char* role, const StringMap& variables = {});
 
 /// Starts a head in the background and returns once it listens. Throws what made it give up,
 /// which is `head_running` if there was one already.

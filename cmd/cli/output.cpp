@@ -4,6 +4,7 @@
 
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
+#include "core/base/process.hpp"
 #include "core/base/time.hpp"
 
 namespace pastor::cli {
@@ -14,13 +15,36 @@ std::string json_text(const Json& json, int indent) {
     return json.dump(indent, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
-std::string or_dash(std::string_view text) { return text.empty() ? "-" : printable_line(text); }
-
 }  // namespace
 
 void print(std::string_view text) { write_all(STDOUT_FILENO, printable(text)); }
 void print_json(const Json& json) { write_all(STDOUT_FILENO, json_text(json, 2)); }
 void print_json_line(const Json& json) { write_all(STDOUT_FILENO, json_text(json, -1)); }
+
+std::string or_dash(std::string_view text) { return text.empty() ? "-" : printable_line(text); }
+
+std::string painted(std::string_view text, Paint paint) {
+    static const bool in_colour =
+        ::isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+    return in_colour ? fmt::format("\033[{}m{}\033[0m", static_cast<int>(paint), text)
+                     : std::string(text);
+}
+
+std::string painted_state(std::string_view word) {
+    for (const auto& [paint, words] :
+         {std::pair{Paint::good, "done ok connected pass held sent"},
+          {Paint::bad, "failed stale problem lost unsupported fail open machine job login config"},
+          {Paint::wary,
+           "blocked waiting warning review partial approval question input trust silent outbox"},
+          {Paint::busy, "running starting"}}) {
+        if (contains(split(words, ' '), word)) {
+            return painted(word, paint);
+        }
+    }
+    return printable_line(word);
+}
+
+void print_painted(std::string_view text) { write_all(STDOUT_FILENO, text); }
 
 void notify(std::string_view text) {
     write_all(STDERR_FILENO, "pastor: " + printable(text) + "\n");
@@ -63,33 +87,6 @@ std::string counts_of(const Json& counts) {
         parts.push_back(fmt::format("{} {}", text_of(entry.value()), entry.key()));
     }
     return join(parts, ", ");
-}
-
-Column::Column(const char* heading, const char* key)
-    : Column(heading, [key](const Json& row) { return text_of(row, key); }) {}
-
-Column::Column(const char* heading, std::function<std::string(const Json&)> of_row)
-    : title(heading), cell(std::move(of_row)) {}
-
-void print_table(const std::vector<Column>& columns, const Json& rows) {
-    Strings lines(rows.size() + 1);
-    for (const Column& column : columns) {
-        Strings cells{column.title};
-        for (const Json& row : rows) {
-            cells.push_back(or_dash(column.cell(row)));
-        }
-        std::size_t width = 0;
-        for (const auto& cell : cells) {
-            width = std::max(width, display_width(cell));
-        }
-        for (std::size_t at = 0; at < cells.size(); ++at) {
-            lines[at] += cells[at];
-            lines[at] += &column == &columns.back()
-                             ? "\n"
-                             : std::string(width + 2 - display_width(cells[at]), ' ');
-        }
-    }
-    print(join(lines, ""));
 }
 
 void Fields::add(std::string_view key, std::string_view value) {

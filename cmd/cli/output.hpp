@@ -12,6 +12,21 @@ void print(std::string_view text);
 void print_json(const Json& json);
 void print_json_line(const Json& json);
 
+enum class Paint { bold = 1, bad = 31, good = 32, wary = 33, busy = 36 };
+
+/// Printable `text`, in colour if stdout is a terminal and NO_COLOR is not set.
+std::string painted(std::string_view text, Paint paint);
+/// A state or a result, in the colour that goes with it.
+std::string painted_state(std::string_view word);
+/// For text of which every part is printable or `painted`.
+void print_painted(std::string_view text);
+
+/// Nothing if stdout is not a terminal.
+std::optional<std::size_t> terminal_width();
+
+/// One printable line, or "-" for none.
+std::string or_dash(std::string_view text);
+
 /// A line for a person, on stderr.
 void notify(std::string_view text);
 
@@ -38,7 +53,7 @@ struct Column {
     std::function<std::string(const Json&)> cell;
 };
 
-/// Left-aligned, two spaces apart, with "-" for an empty cell.
+/// Left-aligned, two spaces apart, with "-" for an empty cell. On a terminal it is made to fit.
 void print_table(const std::vector<Column>& columns, const Json& rows);
 
 /// The `key: value` lines of a `describe`.
@@ -53,6 +68,7 @@ public:
     void add_rules(std::string_view key, const Json& rules);
 
     void print() const { cli::print(lines_); }
+    const std::string& text() const { return lines_; }
 
 private:
     std::string lines_;

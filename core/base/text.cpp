@@ -85,6 +85,31 @@ std::size_t display_width(std::string_view text) {
     return width;
 }
 
+std::string_view first_columns(std::string_view text, std::size_t columns) {
+    std::size_t end = 0;
+    for (std::size_t used = 0; end < text.size();) {
+        const std::string_view character = first_chars(text.substr(end), 1);
+        if (used += display_width(character); used > columns) {
+            break;
+        }
+        end += character.size();
+    }
+    return text.substr(0, end);
+}
+
+Strings wrap(std::string_view text, std::size_t columns) {
+    Strings lines;
+    do {
+        std::size_t end = first_columns(text, std::max<std::size_t>(columns, 2)).size();
+        const auto space = text.substr(0, end + 1).rfind(' ');
+        const bool at_space = end < text.size() && space != std::string_view::npos && space > 0;
+        end = at_space ? space : end;
+        lines.emplace_back(text.substr(0, end));
+        text.remove_prefix(end + (at_space ? 1 : 0));
+    } while (!text.empty());
+    return lines;
+}
+
 std::string_view first_chars(std::string_view text, std::size_t count) {
     for (std::size_t at = 0; at < text.size(); ++at) {
         if (starts_character(text[at]) && count-- == 0) {

@@ -39,6 +39,12 @@ bool is_utf8(std::string_view text);
 /// How many terminal columns printable `text` takes.
 std::size_t display_width(std::string_view text);
 
+/// As much of printable `text` as fits in so many columns.
+std::string_view first_columns(std::string_view text, std::size_t columns);
+
+/// Printable `text` as lines of at most so many columns, broken at spaces where it has them.
+Strings wrap(std::string_view text, std::size_t columns);
+
 /// At most the first, or the last, `count` characters.
 std::string_view first_chars(std::string_view text, std::size_t count);
 std::string_view last_chars(std::string_view text, std::size_t count);

@@ -73,6 +73,12 @@ struct Layer {
 };
 PASTOR_JSON(Layer);
 
+/// What a machine must have free, in bytes, to be given a task.
+struct LeastRoom {
+    std::optional<std::int64_t> disk;
+    std::optional<std::int64_t> memory;
+};
+
 /// What a setup calls the kind of every agent that is known only by its `command`.
 constexpr const char* kDeclaredKind = "command";
 
@@ -142,6 +148,8 @@ struct Machine {
     int burst = 1;
     /// In place of its flock's `sandbox.max_sandboxes`.
     std::optional<int> max_sandboxes;
+    /// Its own, else the defaults'.
+    LeastRoom least_room;
     Strings tags;
     Layer layer;
 };
@@ -177,6 +185,8 @@ struct Config {
     /// A machine that is silent for this long counts as lost.
     Seconds request_timeout{60};
     int max_tasks_per_run = 5;
+    LeastRoom least_room;
+    std::optional<std::string> ssh_config;
     AuditTargets audit;
     /// For a task that no layer gives a budget.
     std::optional<double> default_budget = 10;

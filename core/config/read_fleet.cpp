@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/config/sections.hpp"
+#include "core/config/values.hpp"
 
 namespace pastor {
 namespace {
@@ -31,9 +32,8 @@ Address read_address(Table& table, const Context& context) {
         ++ways;
         address.kind = Address::Kind::ssh;
         address.ssh = *target;
-        address.ssh_config = context.ssh_config;
-        if (target->empty() || target->starts_with('-') || contains(*target, ' ') ||
-            printable_line(*target) != *target) {
+        address.ssh_config = context.config.ssh_config;
+        if (!is_ssh_target(*target)) {
             table.error("ssh", "must be one word that does not begin with -",
                         "write ssh = \"user@host\", and put options in your ssh config");
         }
@@ -72,12 +72,13 @@ Machine read_machine(Table& table, const Context& context, std::set<std::string>
     machine.job_slots = table.number("job_slots", 0).value_or(machine.job_slots);
     machine.burst = table.number("burst", 0).value_or(machine.burst);
     machine.max_sandboxes = table.number("max_sandboxes", 1);
+    machine.least_room = read_least_room(table, context.config.least_room);
     machine.tags = table.texts("tags").value_or(Strings{});
     machine.layer = read_layer(table, LayerKind::machine, context);
     table.unused({"session"}, "pastor does not use herdr");
-    table.unused({"reserved", "loads", "min_disk", "min_memory", "unknown_room", "provisioner",
-                  "pins", "bundles", "bundle_apply"},
-                 kNotSupported);
+    table.unused(
+        {"reserved", "loads", "unknown_room", "provisioner", "pins", "bundles", "bundle_apply"},
+        kNotSupported);
     return machine;
 }
 
@@ -163,6 +164,7 @@ void read_fleet(Table& fleet, Context& context) {
     }
     if (tables.empty() && !fleet.has("flock")) {
         config.machines.emplace_back().name = kImplicitMachine;
+        config.machines.back().least_room = config.least_room;
     }
     read_flocks(fleet, context);
     for (std::size_t index = 0; index < tables.size(); ++index) {

@@ -83,6 +83,19 @@ void check_variable_names(Table& table, const std::string& key, const Strings& n
     }
 }
 
+LeastRoom read_least_room(Table& table, const LeastRoom& inherited) {
+    const auto read = [&](const char* key, std::optional<std::int64_t> otherwise) {
+        const auto written = table.text(key);
+        const auto size = written == "0" ? 0 : parse_size(written.value_or(""));
+        if (written && !size) {
+            table.error(key, "is not a size",
+                        R"(write a whole number and M or G, such as "4G"; or "0")");
+        }
+        return size ? size : otherwise;
+    };
+    return {read("min_disk", inherited.disk), read("min_memory", inherited.memory)};
+}
+
 bool turns_budget_off(Table& table) {
     return table.has_text("budget") && table.text("budget") == "none";
 }

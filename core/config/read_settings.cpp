@@ -100,10 +100,10 @@ void read_settings(Table& settings, Context& context) {
     Config& config = context.config;
     config.request_timeout = settings.duration("request_timeout").value_or(config.request_timeout);
     if (const auto written = settings.text("ssh_config")) {
-        context.ssh_config = context.folder / expand_home(*written, variable("HOME"));
+        config.ssh_config = context.folder / expand_home(*written, variable("HOME"));
         std::error_code ignored;
-        if (!fs::exists(*context.ssh_config, ignored)) {
-            settings.warning("ssh_config", *context.ssh_config + " does not exist",
+        if (!fs::exists(*config.ssh_config, ignored)) {
+            settings.warning("ssh_config", *config.ssh_config + " does not exist",
                              "name a file that `ssh -F` can read");
         }
     }
@@ -120,7 +120,7 @@ void read_settings(Table& settings, Context& context) {
         }
         config.max_tasks_per_run =
             defaults->number("max_tasks_per_run", 1).value_or(config.max_tasks_per_run);
-        defaults->unused({"min_disk", "min_memory"}, kNotSupported);
+        config.least_room = read_least_room(*defaults, {});
         defaults->finish();
     }
     if (auto audit = settings.table("audit")) {

@@ -13,7 +13,7 @@ struct Context {
     Config& config;
     fs::path folder;
     Strings agent_kinds;
-    std::optional<std::string> ssh_config = {};
+
     /// False when pastor.toml did not parse, so that each use of its names is not blamed too.
     bool names_known = true;
 };
@@ -27,6 +27,7 @@ Layer read_job_layer(Table& table, const Config& config);
 bool turns_budget_off(Table& table);
 Strings read_patterns(Table& table, const std::string& key);
 Strings read_writable(Table& table);
+LeastRoom read_least_room(Table& table, const LeastRoom& inherited);
 /// `isolation`, `no_touch` and the `sandbox` table.
 void read_containment(Table& table, Layer& layer);
 void check_variable_names(Table& table, const std::string& key, const Strings& names);

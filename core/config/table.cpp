@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "core/base/json.hpp"
+#include "core/config/shapes.hpp"
 #include "core/spending/limits.hpp"
 
 namespace pastor {
@@ -100,7 +101,10 @@ bool Table::has(const std::string& key) const { return node_->table().contains(k
 
 bool Table::has_table(const std::string& key) const { return node_->table()[key].is_table(); }
 
-bool Table::has_text(const std::string& key) const { return node_->table()[key].is_string(); }
+bool Table::has_text(const std::string& key) const {
+    note(key, R"({"type": "string"})");
+    return node_->table()[key].is_string();
+}
 
 int Table::line_of(const std::string& key) const {
     const toml::node* value = node_->table().get(key);
@@ -114,14 +118,21 @@ Json Table::json() const {
     return parse_json(text.str());
 }
 
-std::optional<Table::Node> Table::ask(const std::string& key) {
+void Table::note(const std::string& key, std::string_view shape) const {
+    if (Shapes::listening()) {
+        Shapes::note(node_->document->file, path_ + "." + key, shape);
+    }
+}
+
+std::optional<Table::Node> Table::ask(const std::string& key, std::string_view shape) {
+    note(key, shape);
     asked_.push_back(key);
     const toml::node* value = node_->table().get(key);
     return value != nullptr ? std::optional(Node{node_->document, value}) : std::nullopt;
 }
 
 std::optional<std::string> Table::text(const std::string& key) {
-    const auto node = ask(key);
+    const auto node = ask(key, R"({"type": "string"})");
     auto value = node ? node->value->value_exact<std::string>() : std::nullopt;
     if (node && !value) {
         error(key, "must be text", fmt::format("write {} = \"…\"", key));
@@ -134,7 +145,7 @@ std::optional<std::string> Table::text(const std::string& key) {
 }
 
 std::optional<bool> Table::flag(const std::string& key) {
-    const auto node = ask(key);
+    const auto node = ask(key, R"({"type": "boolean"})");
     const auto value = node ? node->value->value_exact<bool>() : std::nullopt;
     if (node && !value) {
         error(key, "must be true or false", fmt::format("write {} = true, with no quotes", key));
@@ -143,7 +154,8 @@ std::optional<bool> Table::flag(const std::string& key) {
 }
 
 std::optional<int> Table::number(const std::string& key, int least, int most) {
-    const auto node = ask(key);
+    const auto node = ask(
+        key, fmt::format(R"({{"type": "integer", "minimum": {}, "maximum": {}}})", least, most));
     const auto value = node ? node->value->value_exact<std::int64_t>() : std::nullopt;
     if (value && *value >= least && *value <= most) {
         return static_cast<int>(*value);
@@ -156,7 +168,7 @@ std::optional<int> Table::number(const std::string& key, int least, int most) {
 }
 
 std::optional<double> Table::dollars(const std::string& key) {
-    const auto node = ask(key);
+    const auto node = ask(key, R"({"type": ["number", "string"]})");
     if (!node) {
         return std::nullopt;
     }
@@ -170,7 +182,7 @@ std::optional<double> Table::dollars(const std::string& key) {
 }
 
 std::optional<Seconds> Table::duration(const std::string& key, Zero zero) {
-    const auto node = ask(key);
+    const auto node = ask(key, R"({"type": "string", "pattern": "^(([0-9]+[smhd])+|never)$"})");
     if (!node) {
         return std::nullopt;
     }
@@ -187,7 +199,7 @@ std::optional<Seconds> Table::duration(const std::string& key, Zero zero) {
 }
 
 std::optional<Strings> Table::texts(const std::string& key) {
-    const auto node = ask(key);
+    const auto node = ask(key, R"({"type": "array", "items": {"type": "string"}})");
     if (!node) {
         return std::nullopt;
     }
@@ -204,7 +216,7 @@ std::optional<Strings> Table::texts(const std::string& key) {
 }
 
 std::optional<Table> Table::table(const std::string& key) {
-    const auto node = ask(key);
+    const auto node = ask(key, R"({"type": "object"})");
     if (node && node->value->is_table()) {
         return child(*node, key);
     }
@@ -231,7 +243,7 @@ std::vector<Table> Table::named_tables(const std::string& key) {
 
 std::vector<Table> Table::listed_tables(const std::string& key) {
     std::vector<Table> tables;
-    const auto node = ask(key);
+    const auto node = ask(key, R"({"type": "array", "items": {"type": "object"}})");
     if (node && node->value->is_array_of_tables()) {
         for (const auto& element : *node->value->as_array()) {
             tables.push_back(child({node_->document, &element}, key));
@@ -254,9 +266,15 @@ std::optional<std::string> Table::one_of(const std::string& key, std::string_vie
     return name;
 }
 
+std::optional<std::string> Table::chosen_name(const std::string& key, const Strings& known) {
+    note(key, json_line({{"enum", known}}));
+    return one_of(key, key, known);
+}
+
 void Table::unused(const Strings& keys, std::string_view why) {
     for (const auto& key : keys) {
         unused_.push_back(key);
+        note(key, R"({"description": "Accepted from pastor 0.9, and without effect"})");
         if (has(key)) {
             warning(key, fmt::format("has no effect: {}", why), "remove it");
         }
@@ -264,6 +282,7 @@ void Table::unused(const Strings& keys, std::string_view why) {
 }
 
 void Table::finish() {
+    note("", R"({"additionalProperties": false})");
     const std::set<std::string> asked(asked_.begin(), asked_.end());
     for (const auto& key : keys()) {
         if (!asked.contains(key) && !contains(unused_, key)) {

@@ -51,7 +51,7 @@ public:
     template <NamedEnum Enum>
     std::optional<Enum> choice(const std::string& key) {
         const auto known = names(Enum{});
-        const auto name = one_of(key, key, Strings(known.begin(), known.end()));
+        const auto name = chosen_name(key, Strings(known.begin(), known.end()));
         return name ? from_name<Enum>(*name) : std::nullopt;
     }
 
@@ -69,7 +69,10 @@ private:
     struct Node;
     Table(std::shared_ptr<const Node> node, std::string path, std::string name);
     Table child(const Node& node, const std::string& key) const;
-    std::optional<Node> ask(const std::string& key);
+    /// `shape` is the JSON Schema of what is asked for.
+    std::optional<Node> ask(const std::string& key, std::string_view shape);
+    void note(const std::string& key, std::string_view shape) const;
+    std::optional<std::string> chosen_name(const std::string& key, const Strings& known);
     void report(Severity severity, const std::string& key, std::string message, std::string mend);
 
     std::shared_ptr<const Node> node_;

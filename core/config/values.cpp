@@ -114,4 +114,9 @@ std::optional<std::string> pattern_flaw(std::string_view pattern) {
     return std::nullopt;
 }
 
+bool is_ssh_target(std::string_view text) {
+    return !text.empty() && !text.starts_with('-') && !contains(text, ' ') &&
+           printable_line(text) == text;
+}
+
 }  // namespace pastor

@@ -11,6 +11,9 @@ bool is_name(std::string_view text, bool allow_capitals);
 
 bool is_variable_name(std::string_view text);
 
+/// One word that ssh cannot take for an option.
+bool is_ssh_target(std::string_view text);
+
 /// Whether an environment entry looks like a credential, by its name or its value's shape.
 bool looks_secret(std::string_view name, std::string_view value);
 

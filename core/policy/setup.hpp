@@ -4,6 +4,7 @@
 #include "core/policy/containment.hpp"
 #include "core/policy/lists.hpp"
 #include "core/policy/oversight.hpp"
+#include "core/protocol/plan.hpp"
 #include "core/tasks/workspace.hpp"
 
 namespace pastor {
@@ -26,6 +27,8 @@ struct Request {
     bool needs_containment = false;
     /// The kind of agent that the prompt was built for. Prose must never reach a shell.
     std::optional<std::string> kind;
+    bool interactive = false;
+    std::optional<Visit> visit;
 
     bool operator==(const Request&) const = default;
 };
@@ -37,6 +40,7 @@ struct Setup {
     std::string kind;
     Strings command;
     Strings agent_args;
+    bool interactive = false;
     /// Set together, for an agent that reaches its model through the head.
     std::optional<std::string> provider;
     std::optional<ModelApi> api;

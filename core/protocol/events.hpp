@@ -167,6 +167,13 @@ struct Silence {
 };
 PASTOR_JSON(Silence);
 
+/// An interactive agent waits for its person's next word, or has got it.
+struct Idle {
+    static constexpr const char* kType = "idle";
+    bool begins = true;
+};
+PASTOR_JSON(Idle);
+
 /// How the workspace differs from its base, now that the round's processes are gone.
 struct Changed {
     static constexpr const char* kType = "changed";
@@ -202,8 +209,9 @@ PASTOR_JSON(Ended);
 
 }  // namespace event
 
-using RoundEvent = std::variant<event::Started, event::Did, event::Output, event::Conversing,
-                                event::Asked, event::Settled, event::Summarised, event::Spent,
-                                event::Silence, event::Changed, event::Patch, event::Ended>;
+using RoundEvent =
+    std::variant<event::Started, event::Did, event::Output, event::Conversing, event::Asked,
+                 event::Settled, event::Summarised, event::Spent, event::Silence, event::Idle,
+                 event::Changed, event::Patch, event::Ended>;
 
 }  // namespace pastor

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "core/protocol/checks.hpp"
 #include "core/protocol/events.hpp"
+#include "core/protocol/picture.hpp"
 #include "core/protocol/plan.hpp"
 
-// The link protocol: one JSON object to a line, each way. Every frame but an `Input` order is
+// The link protocol: one JSON object to a line, each way. Every frame but what is typed is
 // safe to repeat, so after a break the head simply says again what it wants.
 namespace pastor {
 
@@ -40,6 +42,21 @@ struct Input {
 };
 PASTOR_JSON(Input);
 
+/// Bytes for the terminal, in hexadecimal.
+struct Keys {
+    static constexpr const char* kType = "keys";
+    std::string bytes;
+};
+PASTOR_JSON(Keys);
+
+/// Asks for one `Painted`, as soon as the screen has changed.
+struct View {
+    static constexpr const char* kType = "view";
+    bool whole = false;
+    std::optional<ScreenSize> size = {};
+};
+PASTOR_JSON(View);
+
 /// The head's answer to a `Question`: one line for the task's process that asked.
 struct Reply {
     static constexpr const char* kType = "reply";
@@ -50,7 +67,8 @@ PASTOR_JSON(Reply);
 
 }  // namespace order
 
-using Order = std::variant<order::Stop, order::Answer, order::Input, order::Reply>;
+using Order =
+    std::variant<order::Stop, order::Answer, order::Input, order::Keys, order::View, order::Reply>;
 
 namespace frame {
 
@@ -120,6 +138,40 @@ struct Reading {
 };
 PASTOR_JSON(Reading);
 
+/// Like a `Reading`, not journalled.
+struct Painted {
+    static constexpr const char* kType = "painted";
+    std::string launch;
+    Picture picture;
+};
+PASTOR_JSON(Painted);
+
+/// For `pastor doctor`.
+struct Examine {
+    /// An agent is looked for, with its login. A `shell` plan is run.
+    struct Subject {
+        std::string name;
+        Plan plan;
+        bool needed = false;
+    };
+
+    static constexpr const char* kType = "examine";
+    std::string id;
+    std::vector<Subject> subjects;
+};
+PASTOR_JSON(Examine::Subject);
+PASTOR_JSON(Examine);
+
+struct Examined {
+    static constexpr const char* kType = "examined";
+    std::string id;
+    std::vector<Check> checks = {};
+    Room room = {};
+    /// By the machine's clock.
+    Time at = {};
+};
+PASTOR_JSON(Examined);
+
 /// The link exits if it hears nothing for `patience`.
 struct Ping {
     static constexpr const char* kType = "ping";
@@ -137,6 +189,7 @@ struct Hello {
     TaskId highest_task = 0;
     /// The tasks that have a workspace here, or what is left of one.
     std::vector<TaskId> workspaces = {};
+    std::optional<Room> room = {};
 };
 PASTOR_JSON(Hello);
 
@@ -178,9 +231,12 @@ struct Question {
 };
 PASTOR_JSON(Question);
 
+/// Also sent unasked when a round has ended, which changes the room.
 struct Pong {
     static constexpr const char* kType = "pong";
+    std::optional<Room> room = {};
 };
+PASTOR_JSON(Pong);
 
 // Byte streams between a task and the gateway. They end with the link that carries them.
 
@@ -217,10 +273,11 @@ PASTOR_JSON(Shut);
 }  // namespace frame
 
 using HeadFrame = std::variant<frame::Start, frame::Follow, frame::Tell, frame::Release,
-                               frame::Tend, frame::Ping, frame::Flow, frame::Shut>;
-using MachineFrame = std::variant<frame::Hello, frame::Report, frame::Tail, frame::Gone,
-                                  frame::Question, frame::Tended, frame::Reading, frame::Pong,
-                                  frame::Open, frame::Flow, frame::Credit, frame::Shut>;
+                               frame::Tend, frame::Examine, frame::Ping, frame::Flow, frame::Shut>;
+using MachineFrame =
+    std::variant<frame::Hello, frame::Report, frame::Tail, frame::Gone, frame::Question,
+                 frame::Tended, frame::Reading, frame::Painted, frame::Examined, frame::Pong,
+                 frame::Open, frame::Flow, frame::Credit, frame::Shut>;
 
 std::string encode(const HeadFrame& frame);
 std::string encode(const MachineFrame& frame);

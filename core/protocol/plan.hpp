@@ -18,6 +18,16 @@ constexpr std::string_view kRoundFolder = "$PASTOR_ROUND";
 /// writes.
 constexpr std::string_view kConfineProgram = "confine";
 
+/// A person's shell in the workspace of another task.
+struct Visit {
+    TaskId host = 0;
+    /// The shell then only looks: it collects no changes, and in a sandbox can make none.
+    bool host_is_live = false;
+
+    bool operator==(const Visit&) const = default;
+};
+PASTOR_JSON(Visit);
+
 /// Everything that a machine needs to run one round of a task, apart from the prompt.
 struct Plan {
     /// `t31-r1-` and random digits. A machine starts each launch id at most once.
@@ -28,6 +38,9 @@ struct Plan {
     Strings argv;
     /// Whether `argv` continues the conversation of an earlier round.
     bool continues = false;
+    /// On a terminal, for a person to type into.
+    bool interactive = false;
+    std::optional<Visit> visit;
     /// Added to the machine's login environment. `~` here and in `repo` is the machine's home.
     StringMap env;
     std::optional<std::string> repo;
@@ -63,6 +76,7 @@ struct Plan {
     /// What the task may know about itself.
     StringMap about;
 
+    bool only_looks() const { return visit && visit->host_is_live; }
     /// In a sandbox, workspace mode has nothing more to limit.
     bool limits_writes() const {
         return mode == Mode::read_only || (mode == Mode::workspace && !containment.enclosed());

@@ -31,7 +31,7 @@ std::optional<std::string> Load::lack_of_slot(const Machine& machine, const Task
 std::map<std::string, Load> loads_of(const Tasks& live) {
     std::map<std::string, Load> loads;
     for (const auto& [id, task] : live) {
-        if (task.round.placed) {
+        if (task.round.placed && !task.request.visit) {
             loads[task.machine.value()].add(task, *task.setup);
         }
     }

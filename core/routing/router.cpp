@@ -131,6 +131,13 @@ public:
         if (flock == nullptr) {
             return never(fmt::format("flock {} is no longer in flock.toml", task.flock));
         }
+        // A person's shell needs no slot: the task that it visits may hold the last one.
+        if (const auto& machine = task.request.machine; task.request.visit) {
+            return board_.config.find_machine(machine.value()) != nullptr &&
+                           board_.state_of(*machine).channel == Channel::connected
+                       ? Verdict(verdict::Place{*machine, task.setup})
+                       : verdict::Refuse{*machine + " is not connected"};
+        }
         Survey survey;
         for (const Machine* machine : members_for(board_.config, *flock, task)) {
             consider(task, *flock, *machine, pass, survey);
@@ -214,6 +221,11 @@ private:
         if (const auto why = hold ? hold : busy(task, flock, machine, pass)) {
             return survey.busy.push_back(named(*why));
         }
+        if (const auto& room = board_.state_of(machine.name).room;
+            const auto why =
+                room ? lack_of_room(machine, *room, board_.agents.spends(*setup)) : std::nullopt) {
+            return survey.busy.push_back(named(*why));
+        }
         const int sandboxes = loads_[machine.name].sandboxes;
         if (const int most =
                 machine.max_sandboxes.value_or(setup->containment.sandbox.max_sandboxes);
@@ -261,6 +273,19 @@ bool alike(const Task& a, const Task& b, Time head_started) {
 
 }  // namespace
 
+std::optional<std::string> lack_of_room(const Machine& machine, const Room& room, bool for_agent) {
+    constexpr std::int64_t kGigabyte = 1 << 30;
+    const LeastRoom& least = machine.least_room;
+    for (const auto& [what, free, limit] :
+         {std::tuple{"disk", room.disk, least.disk.value_or(for_agent ? 4 * kGigabyte : 0)},
+          {"memory", room.memory, least.memory.value_or(for_agent ? kGigabyte : 0)}}) {
+        if (free < limit) {
+            return fmt::format("less {0} is free than min_{0} = {1}", what, format_size(limit));
+        }
+    }
+    return std::nullopt;
+}
+
 const MachineState& Board::state_of(const std::string& machine) const {
     static const MachineState unheard_of;
     const auto found = machines.find(machine);
@@ -268,11 +293,15 @@ const MachineState& Board::state_of(const std::string& machine) const {
 }
 
 Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& machine) {
+    if (task.request.visit) {
+        return task.setup;
+    }
     const Config& config = board.config;
     const Flock& flock = config.flock(task.flock);
     Setup setup = task.started_at ? resolve_again(config, flock, machine, task.request, *task.setup)
                                   : resolve(config, flock, machine, task.request);
     setup.lists.add({}, *task.standing_denies, *task.standing_asks);
+    setup.interactive = task.request.interactive;
     if (task.request.kind.value_or(setup.kind) != setup.kind) {
         throw Error("agent_kind_mismatch",
                     "its prompt was built for an agent of kind {}, and agent {} is not one",

@@ -23,9 +23,21 @@ struct MachineState {
     std::string instance;
     /// What carries the link, such as "libssh".
     std::string carrier;
+    std::optional<Room> room;
+    /// How much of the runner has been sent, in percent, while it is being installed.
+    std::optional<int> installing;
+    /// How often a link has ended, or failed to come up.
+    int failures = 0;
+    /// The answer to the latest `Examine`, and how far the machine's clock was ahead then.
+    std::optional<frame::Examined> examined;
+    Seconds clock_lead{0};
     /// Rounds running there that this head has no task for. They hold slots.
     std::set<std::string> orphans;
 };
+
+/// Why the machine is too full for a task. Unless the config names the limits they are 4G and 1G,
+/// and spare a plain command, which may be what makes room.
+std::optional<std::string> lack_of_room(const Machine& machine, const Room& room, bool for_agent);
 
 /// What routing needs to know about the kinds of agent.
 struct AgentRules {

@@ -23,6 +23,10 @@ void Store::begin() { db_->run("BEGIN IMMEDIATE"); }
 void Store::commit() { db_->run("COMMIT"); }
 void Store::roll_back() noexcept { db_->database.tryExec("ROLLBACK"); }
 
+std::int64_t Store::writes() const { return db_->database.getTotalChanges(); }
+
+void Store::copy_to(const fs::path& file) { db_->run("VACUUM INTO ?", file.string()); }
+
 std::optional<std::string> Store::meta(const std::string& key) {
     return db_->text("SELECT value FROM meta WHERE key = ?", key);
 }
@@ -46,6 +50,10 @@ std::vector<Entry> Store::events_after(std::int64_t seq, std::optional<TaskId> t
         events.push_back({rows.number(0), rows.text(1)});
     }
     return events;
+}
+
+std::int64_t Store::last_event() {
+    return std::stoll(db_->text("SELECT coalesce(max(seq), 0) FROM events").value());
 }
 
 void Store::add_audit(TaskId task, Time at, const std::string& record) {

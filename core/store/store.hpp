@@ -69,6 +69,10 @@ public:
     void commit();
     /// Harmless outside a transaction.
     void roll_back() noexcept;
+    /// Grows with each row that is written.
+    std::int64_t writes() const;
+    /// A whole and compact copy, as of one moment. It delays no writer.
+    void copy_to(const fs::path& file);
 
     std::optional<std::string> meta(const std::string& key);
     void set_meta(const std::string& key, const std::string& value);
@@ -89,6 +93,12 @@ public:
     std::vector<Pruned> prune(const std::vector<State>& states, Time finished_by);
 
     std::vector<Task> tasks_with_held_workspaces();
+
+    /// Finished tasks that nobody has looked at, newest first.
+    std::vector<Task> inbox(std::optional<TaskId> before, int limit);
+    std::int64_t inbox_size();
+    /// Marks as seen those of the inbox that match, and returns how many they were.
+    int dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state);
 
     void add_piece(TaskId task, Piece kind, const std::string& text);
     void drop_pieces(TaskId task, Piece kind);
@@ -115,6 +125,7 @@ public:
     /// Returns the event's sequence number.
     std::int64_t add_event(std::optional<TaskId> task, const std::string& record);
     std::vector<Entry> events_after(std::int64_t seq, std::optional<TaskId> task, int limit);
+    std::int64_t last_event();
 
     void add_audit(TaskId task, Time at, const std::string& record);
     std::vector<Entry> audit_after(std::int64_t seq, std::optional<TaskId> task, Time since,

@@ -94,6 +94,33 @@ std::vector<Task> Store::tasks_with_held_workspaces() {
     return tasks;
 }
 
+std::vector<Task> Store::inbox(std::optional<TaskId> before, int limit) {
+    std::vector<Task> tasks;
+    for (auto rows = db_->query("SELECT body FROM tasks WHERE of_note AND NOT live AND id < ? "
+                                "ORDER BY id DESC LIMIT ?",
+                                before.value_or(std::numeric_limits<TaskId>::max()), limit);
+         rows.next();) {
+        tasks.push_back(from_text<Task>(rows.text(0)));
+    }
+    return tasks;
+}
+
+/// Each count reads one index alone.
+std::int64_t Store::inbox_size() {
+    return std::stoll(db_->text("SELECT (SELECT count(*) FROM tasks WHERE of_note) - (SELECT "
+                                "count(*) FROM tasks WHERE live)")
+                          .value());
+}
+
+int Store::dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state) {
+    return db_->run(
+        fmt::format("UPDATE tasks SET of_note = 0, body = json_set(body, '$.seen', json('true'))"
+                    " WHERE of_note AND NOT live AND (?2 IS NULL OR state = ?2) AND {}",
+                    ids ? "id IN (SELECT value FROM json_each(?1))" : "?1 IS NULL"),
+        ids ? std::optional(json_line(*ids)) : std::nullopt,
+        state ? std::optional(name_of(*state)) : std::nullopt);
+}
+
 void Store::set_prompt(TaskId task, int round, const std::string& text) {
     db_->run("REPLACE INTO prompts VALUES (?, ?, ?)", task, round, text);
 }

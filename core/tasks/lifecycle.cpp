@@ -45,6 +45,9 @@ void run_or_block(Task& task) {
               fmt::format("asks to use {0}({1}); answer with `pastor task approve {2}` or `refuse`",
                           clip(approval->asked.tool, 60), gist_of(approval->asked.detail),
                           task_name(task.id)));
+    } else if (task.round.idle) {
+        block(task, Block::input,
+              fmt::format("waits for you in `pastor task attach {}`", task_name(task.id)));
     } else {
         enter(task, State::running);
     }
@@ -206,6 +209,10 @@ void apply(Task& task, const RoundEvent& event, Time now) {
                 task.round.silent_since =
                     silence.begins ? std::optional(now - task.setup->silent_after) : std::nullopt;
             },
+            [&](const event::Idle& idle) {
+                task.round.idle = idle.begins;
+                run_or_block(task);
+            },
             [&](const event::Ended& ended) { end_round(task, ended, now); },
         },
         event);
@@ -232,7 +239,7 @@ Approval answer(Task& task, order::Answer given) {
 void finish(Task& task, State state, std::optional<std::string> error, Time now) {
     enter(task, state, std::move(error));
     task.finished_at = task.finished_at.value_or(now);
-    task.seen = state == State::closed;
+    task.seen = state == State::closed || task.request.visit;
 }
 
 }  // namespace pastor::lifecycle

@@ -17,8 +17,8 @@ constexpr auto names(State) {
 }
 
 /// What a blocked task waits for.
-enum class Block { trust, approval, question };
-constexpr auto names(Block) { return std::array{"trust", "approval", "question"}; }
+enum class Block { trust, approval, question, input };
+constexpr auto names(Block) { return std::array{"trust", "approval", "question", "input"}; }
 
 /// The job of a task that a person started.
 constexpr std::string_view kManualJob = "run";
@@ -55,6 +55,7 @@ struct Round {
     std::optional<std::string> agent_version;
     Strings warnings;
     std::optional<Time> silent_since;
+    bool idle = false;
     /// Why the head is stopping it, which stands in place of the end that its machine reports.
     std::optional<event::Ended> halt;
     /// Its link has been down since its model last answered.

@@ -3,7 +3,7 @@
 namespace pastor {
 namespace {
 
-/// `rehearses` changes nothing, but runs a connector with the head's secrets.
+/// `rehearses` changes nothing, but uses or shows the head's secrets.
 enum class Effect { reads, rehearses, finishes_task, changes };
 
 /// What a machine's agent may do through the bridge.
@@ -40,6 +40,8 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {"task.close", api::task_close, Effect::changes},
     {"task.priority", api::task_priority, Effect::changes},
     {"task.prune", api::task_prune, Effect::changes},
+    {"task.attach", api::task_attach, Effect::changes},
+    {"task.shell", api::task_shell, Effect::changes},
     {"task.list", api::task_list, Effect::reads, ForAgents::yes},
     {"task.describe", api::task_describe, Effect::reads, ForAgents::own_tasks},
     {"task.read", api::task_read, Effect::reads, ForAgents::own_tasks},
@@ -76,7 +78,7 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {"job.run", api::job_run, Effect::changes},
     {"job.dry_run", api::job_dry_run, Effect::rehearses},
     {"job.enable", api::job_enable, Effect::changes},
-    {"job.save", api::job_save, Effect::changes},
+
     {"job.forget", api::job_forget, Effect::changes},
     {"connector.list", api::connector_list, Effect::reads},
     {"connector.describe", api::connector_describe, Effect::reads},
@@ -86,6 +88,18 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {"outbox.show", api::outbox_show, Effect::reads},
     {"outbox.send", api::outbox_send, Effect::changes},
     {"outbox.drop", api::outbox_drop, Effect::changes},
+    {"watch", api::watch, Effect::reads},
+    {"inbox", api::inbox, Effect::reads},
+    {"inbox.dismiss", api::inbox_dismiss, Effect::changes},
+    {"board", api::board, Effect::reads},
+    {"changes", api::changes, Effect::reads},
+    {"names", api::known_names, Effect::reads},
+    {"metrics", api::metrics, Effect::reads},
+    {"machine.await", api::machine_await, Effect::changes},
+    {"doctor", api::doctor, Effect::changes},
+    {"fleet.edit", api::fleet_edit, Effect::changes},
+    {"config.read", api::config_read, Effect::rehearses},
+    {"config.save", api::config_save, Effect::changes},
 });
 
 bool agent_may(Call& call, const Operation* operation, const std::string& machine) {

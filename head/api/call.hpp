@@ -3,6 +3,7 @@
 #include "core/base/json.hpp"
 #include "head/jobs/jobs.hpp"
 #include "head/live_config.hpp"
+#include "head/screens.hpp"
 #include "head/views.hpp"
 #include "head/visitor.hpp"
 
@@ -21,9 +22,13 @@ struct Call {
     /// False when no head is running, and this answer comes from the database alone.
     bool online;
     Visitor visitor;
+    /// Null for a task's question.
+    Screens* screens = nullptr;
 
     /// Set by a handler that answers bit by bit; what it returns is then unused.
     Feed feed = {};
+    /// Takes the lines that the caller sends meanwhile.
+    std::function<void(const Json&)> hear = {};
     std::optional<Seconds> patience = {};
     Strings warnings = {};
     /// Machines that it would be worth trying again at once.
@@ -75,6 +80,8 @@ Json task_done(Call& call);
 Json task_close(Call& call);
 Json task_priority(Call& call);
 Json task_prune(Call& call);
+Json task_attach(Call& call);
+Json task_shell(Call& call);
 
 Json task_list(Call& call);
 Json task_describe(Call& call);
@@ -112,12 +119,28 @@ Json trust_list(Call& call);
 Json status(Call& call);
 Json ping(Call& call);
 
+Json watch(Call& call);
+Json inbox(Call& call);
+Json inbox_dismiss(Call& call);
+Json board(Call& call);
+Json changes(Call& call);
+Json known_names(Call& call);
+Json metrics(Call& call);
+
+Json machine_await(Call& call);
+Json doctor(Call& call);
+Json fleet_edit(Call& call);
+Json config_read(Call& call);
+Json config_save(Call& call);
+/// Keeps a link, and the file's mode.
+void save_config_file(const fs::path& file, const std::string& text);
+
 Json job_list(Call& call);
 Json job_describe(Call& call);
 Json job_run(Call& call);
 Json job_dry_run(Call& call);
 Json job_enable(Call& call);
-Json job_save(Call& call);
+
 Json job_forget(Call& call);
 Json connector_list(Call& call);
 Json connector_describe(Call& call);

@@ -29,17 +29,6 @@ Json head_view(const Board& board, bool online) {
             {"started_at", online ? Json(format_time(board.head_started)) : Json()}};
 }
 
-Json machines_view(const Board& board, const std::optional<std::string>& flock) {
-    auto loads = loads_of(board.live);
-    Json rows = Json::array();
-    for (const auto& machine : board.config.machines) {
-        if (!flock || board.config.flock(*flock).members.contains(machine.name)) {
-            rows.push_back(machine_view(board, machine, loads[machine.name]));
-        }
-    }
-    return rows;
-}
-
 Json one_machine_view(const Board& board, const std::string& name) {
     Json view = machine_view(board, board.config.machine(name), loads_of(board.live)[name]);
     view["tasks"] = Json::array();
@@ -66,14 +55,10 @@ Json status(Call& call) {
                outbox = call.ledger.job_store().parcel_counts(),
                audit = forwarding_view(call.ledger), sandboxes = sandboxes_view(call.ledger),
                accounts = account_list(call), online = call.online] {
-            std::map<std::string, int> tasks;
-            for (const auto& [id, task] : board.live) {
-                ++tasks[name_of(task.state)];
-            }
             return Json{{"head", head_view(board, online)},
                         {"config", config.view()},
                         {"machines", machines_view(board, {})},
-                        {"tasks", tasks},
+                        {"tasks", state_counts(board)},
                         {"jobs", jobs},
                         {"outbox", outbox},
                         {"audit", audit},

@@ -1,4 +1,4 @@
-#include "core/config/values.hpp"
+
 #include "head/api/call.hpp"
 
 namespace pastor::api {
@@ -84,14 +84,6 @@ Json run_and_report(Call& call, JobRun::Purpose purpose) {
     return {};
 }
 
-Json save(Call& call, const std::string& name, const std::string& text) {
-    const fs::path file = call.jobs.shop().places.job(name);
-    fs::create_directories(file.parent_path());
-    replace_file(fs::weakly_canonical(file), text);  // Through a link, not over it.
-    call.jobs.reload(false);
-    return job_view(call, name);
-}
-
 }  // namespace
 
 Json job_list(Call& call) {
@@ -139,23 +131,10 @@ Json job_enable(Call& call) {
     }
     const std::string text =
         read_file(call.jobs.shop().places.job(name), kMaxConfigBytes).value_or("");
-    return save(call, name, with_enabled(text, call.required<bool>("enabled")));
-}
-
-Json job_save(Call& call) {
-    call.config.require_usable(call.warnings);
-    const auto name = call.required<std::string>("name");
-    const auto text = call.required<std::string>("text");
-    Strings errors;
-    for (const Problem& problem : call.jobs.book().check(call.ledger.board(), name, text)) {
-        (problem.severity == Severity::error ? errors : call.warnings)
-            .push_back(to_string(problem));
-    }
-    if (!errors.empty() || !is_name(name, false)) {
-        throw Error("config_error", "{}",
-                    errors.empty() ? "that is not a name for a job" : join(errors, "\n"));
-    }
-    return save(call, name, text);
+    save_config_file(call.jobs.shop().places.job(name),
+                     with_enabled(text, call.required<bool>("enabled")));
+    call.jobs.reload(false);
+    return job_view(call, name);
 }
 
 Json job_forget(Call& call) {

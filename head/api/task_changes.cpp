@@ -21,7 +21,8 @@ Json settled(Call& call, TaskId id) {
 
 actions::Submission submission_of(Call& call) {
     call.config.require_usable(call.warnings);
-    const Request request = call.optional<Request>("request").value_or(Request{});
+    Request request = call.optional<Request>("request").value_or(Request{});
+    request.visit.reset();
     Strings restrictions = request.layer.deny;
     restrictions.insert(restrictions.end(), request.layer.ask.begin(), request.layer.ask.end());
     for (const auto& pattern : restrictions) {
@@ -142,7 +143,9 @@ Json task_retry(Call& call) {
 }
 
 Json task_send(Call& call) {
-    actions::send(call.ledger, call.id(), call.required<std::string>("text"));
+    const auto keys = call.optional<Strings>("keys");
+    keys ? actions::press(call.ledger, call.id(), text_at(call.request, "text"), *keys)
+         : actions::send(call.ledger, call.id(), call.required<std::string>("text"));
     audit::action(call.ledger, call.ledger.task(call.id()), "sent", call.visitor.user);
     if (const Task task = call.ledger.task(call.id()); task.last_round > task.round.number) {
         call.warnings.push_back(fmt::format("it is delivered when this round has ended; {} is {}",

@@ -18,7 +18,7 @@ void mark_seen(Store& store, Task task) {
 
 Task look_at(Call& call) {
     Task task = call.ledger.task(call.id());
-    if (call.by_person()) {
+    if (call.by_person() && !call.flag("peek")) {
         mark_seen(call.ledger.store(), task);
     }
     return task;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/request_reader.hpp"
 #include "head/gateway/dialect.hpp"
 #include "head/gateway/meter.hpp"
-#include "head/gateway/request_reader.hpp"
 #include "head/gateway/upstream.hpp"
 
 namespace pastor {

@@ -44,6 +44,7 @@ void Jobs::wake_courier() {
 
 void Jobs::reload(bool config_changed) {
     if (shop_.book.refresh(shop_.ledger.board(), config_changed) && online_) {
+        shop_.ledger.touch();
         look_soon(kAfterChange);
         wake_courier();
     }
@@ -80,7 +81,7 @@ SharedReport Jobs::run(const std::shared_ptr<const Job>& job, JobRun::Purpose pu
 
 void Jobs::tell_clients() {
     try {
-        shop_.turn([] {});
+        shop_.turn([this] { shop_.ledger.touch(); });
     } catch (const std::exception& failure) {
         log_line(failure.what());
     }

@@ -114,7 +114,9 @@ ClaudeAdapter::ClaudeAdapter()
                .holds_rules_itself = true,
                .tested_version = "2.1.358",
                .apis = {ModelApi::anthropic},
-               .subagent_folders = {".claude/agents"}}) {}
+               .subagent_folders = {".claude/agents"},
+               .has_hooks = true,
+               .prompt_mark = "─\n❯"}) {}
 
 void ClaudeAdapter::vet(const Setup& setup) const { claude::vet_arguments(setup); }
 
@@ -122,9 +124,15 @@ void ClaudeAdapter::plan(const Setup& setup, const std::optional<std::string>& c
                          Plan& plan) const {
     Strings& argv = plan.argv = command_line(setup, "claude");
     add_permission_flags(setup, plan);
-    argv.insert(argv.end(), {"--print", "--verbose", "--input-format=stream-json",
-                             "--output-format=stream-json", "--permission-prompt-tool=stdio"});
-    if (!setup.provider) {
+    if (setup.interactive) {
+        // These spare it the dialogs of a first start and of an unknown folder, with no change to
+        // the user's own files.
+        plan.env.insert({{"IS_DEMO", "1"}, {"CLAUDE_CODE_SANDBOXED", "1"}});
+    } else {
+        argv.insert(argv.end(), {"--print", "--verbose", "--input-format=stream-json",
+                                 "--output-format=stream-json", "--permission-prompt-tool=stdio"});
+    }
+    if (!setup.provider && !setup.interactive) {
         argv.emplace_back("--include-partial-messages");  // Only these give a reply's whole usage.
     }
     plan.continues = is_conversation_id(conversation);
@@ -220,7 +228,8 @@ std::string ClaudeAdapter::login_command(const StringMap& environment) const {
 
 std::unique_ptr<Session> ClaudeAdapter::open(const Plan& plan, const Site& site,
                                              SessionHost& host) const {
-    return claude::open_session(plan, site, host, claude::write_settings(plan, site));
+    const auto open = plan.interactive ? claude::open_interactive_session : claude::open_session;
+    return open(plan, site, host, claude::write_settings(plan, site));
 }
 
 }  // namespace pastor

@@ -3,19 +3,15 @@
 #include "core/base/json.hpp"
 #include "core/base/lines.hpp"
 #include "core/base/process.hpp"
-#include "profiles/claude/permissions.hpp"
+#include "profiles/claude/hooked_session.hpp"
 #include "profiles/claude/transcript.hpp"
-#include "profiles/claude/usage.hpp"
 #include "profiles/sessions/endings.hpp"
-#include "profiles/sessions/held_hooks.hpp"
-#include "profiles/sessions/instructions.hpp"
 #include "profiles/sessions/transcript.hpp"
 
 namespace pastor::claude {
 namespace {
 
 constexpr std::size_t kMaxEventBytes = 64 << 20;
-constexpr std::size_t kMostToldRefusals = 10;
 
 event::Ended ending_of(const Json& result, const std::optional<Time>& reset) {
     const std::string text(trim(text_at(result, "result")));
@@ -39,10 +35,9 @@ event::Ended ending_of(const Json& result, const std::optional<Time>& reset) {
     return ended;
 }
 
-class ClaudeSession : public Session {
+class ClaudeSession : public HookedSession {
 public:
-    ClaudeSession(const Plan& plan, const Site& site, SessionHost& host, Strings login_commands)
-        : plan_(plan), site_(site), host_(host), login_commands_(std::move(login_commands)) {}
+    using HookedSession::HookedSession;
 
     void begin() override {
         // Hooks over this pipe, unlike hooks in settings, cannot be switched off by a file.
@@ -81,31 +76,6 @@ public:
                                                      describe_exit(wait_status))});
         ended.exit_code = exit_code_of(wait_status);
         return ended;
-    }
-
-    Errand errand_of(const Strings& argv) const override {
-        if (argv.size() == 3 && argv[1] == "-c" && contains(login_commands_, argv[2])) {
-            return Errand::login;
-        }
-        // A command's shell ends by noting its folder, and in read-only mode begins with `confine`.
-        const auto holds = [&](const std::string& mark) {
-            return !argv.empty() && argv.back().find(mark) != std::string::npos;
-        };
-        return holds("pwd -P") || holds(fmt::format("{}/{}", plan_.launch, kConfineProgram))
-                   ? Errand::command
-                   : Errand::chore;
-    }
-
-    bool is_probe(const Strings& argv) const override {
-        return argv.size() == 2 && argv[1] == "-f" &&
-               argv[0].find("/rm-guard/") != std::string::npos;
-    }
-
-    /// The command's own stderr may lead nowhere, so Claude is told with its next hook too.
-    void on_refusal(const std::string& told) override {
-        if (refusals_.size() < kMostToldRefusals) {
-            refusals_.push_back(told);
-        }
     }
 
     void on_waiting(bool waiting) override {
@@ -214,14 +184,11 @@ private:
     /// Variables can change Claude's mode and turn off its hooks, so both are verified.
     void on_turn_begun(const Json& init) {
         result_.reset();
-        const std::string mode =
-            plan_.mode && !plan_.oversight.may_ask(plan_.mode) ? "dontAsk" : "default";
-        if ((plan_.mode || !plan_.oversight.approvals.empty()) &&
-            text_at(init, "permissionMode") != mode) {
+        if (const auto mode = required_mode(); mode && text_at(init, "permissionMode") != *mode) {
             return host_.abort(
                 fmt::format("claude did not start in the {} mode that the task needs; "
                             "look for a CLAUDE_CODE_ variable that changes it",
-                            mode));
+                            *mode));
         }
         if (plan_.guarded && !hooks_work_) {
             return host_.abort(
@@ -252,52 +219,18 @@ private:
         }
     }
 
-    /// On an outside ref Claude finds none by itself.
-    std::string first_instructions() {
-        return instructions_.above() +
-               (plan_.ref ? instructions_.here("CLAUDE.md") + instructions_.here("AGENTS.md")
-                          : instructions_.here("CLAUDE.local.md"));
-    }
-
     void answer_hook(const std::string& id, const Json& hook) {
-        const std::string event = text_at(hook, "hook_event_name");
-        if (!host_.may_go_on()) {
-            return;  // Any answer would lead to another request to the model.
+        if (host_.may_go_on()) {  // Any answer leads to another request to the model.
+            respond(id, answer_to(hook));
         }
-        Json output{{"hookEventName", event}};
-        Strings context = std::exchange(refusals_, {});
-        if (event == "PreToolUse") {
-            permissions_.before(hook, output);
-            context.push_back(text_at(output, "additionalContext"));
-            context.push_back(plan_.repo ? instructions_.for_file(
-                                               text_at(member(hook, "tool_input"), "file_path"))
-                                         : "");
-        } else if (event == "UserPromptSubmit") {
-            context.push_back(plan_.repo ? first_instructions() : "");
-        } else {
-            permissions_.after(text_at(hook, "tool_use_id"));
-        }
-        std::erase(context, "");
-        if (!context.empty()) {
-            output["additionalContext"] = join(context, "\n");
-        }
-        respond(id, {{"hookSpecificOutput", output}});
     }
 
-    const Plan& plan_;
-    const Site& site_;
-    SessionHost& host_;
-    Strings login_commands_;
-    Permissions permissions_{plan_, site_, host_};
-    Instructions instructions_{site_, "CLAUDE.md"};
-    UsageCounter usage_{plan_, host_};
     /// When the usage limit that it has met is lifted.
     std::optional<Time> reset_;
     LineBuffer lines_{kMaxEventBytes};
     /// The keeper's id of each request to a person, by Claude's.
     StringMap requests_;
-    Strings refusals_;
-    HeldHooks hooks_;
+
     /// Commands that went to the background while one waited for a person. They may finish.
     std::set<std::string> delayed_commands_;
     std::optional<event::Ended> result_;

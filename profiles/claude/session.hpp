@@ -8,4 +8,7 @@ namespace pastor::claude {
 std::unique_ptr<Session> open_session(const Plan& plan, const Site& site, SessionHost& host,
                                       Strings login_commands);
 
+std::unique_ptr<Session> open_interactive_session(const Plan& plan, const Site& site,
+                                                  SessionHost& host, Strings login_commands);
+
 }  // namespace pastor::claude

@@ -54,6 +54,23 @@ Json rules_left_to_claude(const Plan& plan, const Site& site) {
     return rules;
 }
 
+/// With `args`, Claude starts the program itself, and not through a shell.
+Json interactive_hooks() {
+    const Json hook{{"type", "command"},
+                    {"command", own_executable().string()},
+                    {"args", {"hook"}},
+                    {"timeout", kHookPatience}};
+    Json hooks;
+    for (const char* event :
+         {"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
+          "PostToolUseFailure", "Stop", "StopFailure", "Notification"}) {
+        hooks[event][0]["hooks"][0] = hook;
+    }
+    hooks["PreToolUse"][0]["hooks"][0]["onFailure"] = "block";
+    hooks["Notification"][0]["matcher"] = "idle_prompt";  // An interrupted turn has no Stop.
+    return hooks;
+}
+
 }  // namespace
 
 fs::path users_folder(const StringMap& environment) {
@@ -120,6 +137,11 @@ Strings write_settings(const Plan& plan, const Site& site) {
         const fs::path project = site.instructions.empty() ? site.workdir : site.instructions;
         add_denies(read_settings(project / ".claude/settings.json"), denies);
         add_denies(read_settings(project / ".claude/settings.local.json"), denies);
+    }
+    if (plan.interactive) {
+        settings["hooks"] = interactive_hooks();
+        settings["disableAllHooks"] = false;
+        settings["skipDangerousModePermissionPrompt"] = true;
     }
     write_file(site.folder / kSettingsFile, json_line(settings));
     return login_commands;

@@ -86,7 +86,10 @@ CodexAdapter::CodexAdapter()
                .tested_version = "0.177.3",
                .apis = {ModelApi::openai},
                .login_command = "codex login",
-               .instructions = "AGENTS.md"}) {}
+               .instructions = "AGENTS.md",
+               .has_hooks = true,
+               .prompt_mark = "for shortcuts",
+               .dialogs = {{"Open restricted", "\r"}, {"Use existing model", "2"}}}) {}
 
 void CodexAdapter::vet(const Setup& setup) const {
     vet_flags(setup, {"--model", "-m",
@@ -102,8 +105,10 @@ void CodexAdapter::vet(const Setup& setup) const {
 void CodexAdapter::plan(const Setup& setup, const std::optional<std::string>& conversation,
                         Plan& plan) const {
     Strings& argv = plan.argv = setup.command.empty() ? Strings{"codex"} : setup.command;
-    argv.insert(argv.end(), {"exec", "--json", "--skip-git-repo-check",
-                             "--sandbox=danger-full-access", "--dangerously-bypass-hook-trust"});
+    if (!setup.interactive) {
+        argv.insert(argv.end(), {"exec", "--json", "--skip-git-repo-check"});
+    }
+    argv.insert(argv.end(), {"--sandbox=danger-full-access", "--dangerously-bypass-hook-trust"});
     // Before any `-c`: those after `resume` would replace those before it.
     plan.continues = is_conversation_id(conversation);
     if (plan.continues) {
@@ -111,7 +116,8 @@ void CodexAdapter::plan(const Setup& setup, const std::optional<std::string>& co
     }
     const Strings users = user_arguments(setup);
     argv.insert(argv.end(), users.begin(), users.end());
-    argv.emplace_back("-");
+    setup.interactive ? set(argv, "check_for_update_on_startup=false")
+                      : void(argv.emplace_back("-"));
     set(argv, "approval_policy=\"never\"");
     set(argv, "allow_login_shell=false");
     set(argv, "analytics.enabled=false");

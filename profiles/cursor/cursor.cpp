@@ -74,8 +74,9 @@ void CursorAdapter::plan(const Setup& setup, const std::optional<std::string>& c
                          Plan& plan) const {
     // Its own sandbox needs namespaces, which pastor's does not give.
     const bool own_sandbox = setup.mode != Mode::full && !setup.containment.enclosed();
-    Strings fixed{"--print", "--output-format", "stream-json",
-                  "--trust", "--sandbox",       own_sandbox ? "enabled" : "disabled"};
+    Strings fixed =
+        setup.interactive ? Strings{} : Strings{"--print", "--output-format", "stream-json"};
+    fixed.insert(fixed.end(), {"--trust", "--sandbox", own_sandbox ? "enabled" : "disabled"});
     if (setup.mode == Mode::read_only) {
         fixed.insert(fixed.end(), {"--mode", "ask"});
     } else if (setup.mode == Mode::full) {

@@ -3,6 +3,7 @@
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
 #include "profiles/modes/calls.hpp"
+#include "profiles/sessions/endings.hpp"
 #include "profiles/sessions/fitting.hpp"
 #include "profiles/sessions/home.hpp"
 
@@ -20,22 +21,20 @@ public:
 
     void begin() override {
         if (join(plan_.argv, " ").find(prompt_in_plan()) == std::string::npos) {
-            host_.write(read_file(site_.folder / "prompt", kMaxPromptBytes).value());
+            host_.write(read_file(site_.folder / "prompt", kMaxPromptBytes).value() +
+                        (plan_.interactive ? "\n" : ""));
         }
-        host_.end_input();
+        if (!plan_.interactive) {
+            host_.end_input();
+        }
     }
+
+    void on_input(const order::Input& input) override { host_.write(input.text + "\n"); }
 
     void on_output(std::string_view bytes) override { host_.show(bytes); }
     void on_errors(std::string_view bytes) override { host_.show(bytes); }
 
-    event::Ended on_exit(int wait_status) override {
-        if (wait_status == 0) {
-            return {Ending::finished, "", 0};
-        }
-        return {Ending::failed,
-                fmt::format("{} ended with {}", plan_.argv[0], describe_exit(wait_status)),
-                exit_code_of(wait_status)};
-    }
+    event::Ended on_exit(int wait_status) override { return left_with(plan_.argv[0], wait_status); }
 
 private:
     const Plan& plan_;

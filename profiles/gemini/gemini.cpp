@@ -56,6 +56,10 @@ Json settings_for(const Plan& plan, const Site& site) {
                                                             {"command", kHookCommand},
                                                             {"timeout", patience}}})}}});
     Json settings{{"hooks", {{"BeforeAgent", hook}, {"BeforeTool", hook}, {"AfterTool", hook}}}};
+    if (plan.interactive) {
+        settings["hooks"]["AfterAgent"] = hook;
+        settings["ide"]["hasSeenNudge"] = true;
+    }
     settings["advanced"]["ignoreLocalEnv"] = true;
     settings["privacy"]["usageStatisticsEnabled"] = false;
     settings["general"] = {{"enableAutoUpdate", false}, {"sessionRetention", {{"enabled", false}}}};
@@ -102,7 +106,9 @@ GeminiAdapter::GeminiAdapter()
                .apis = {ModelApi::gemini},
                .login_command = "gemini",
                .instructions = "GEMINI.md",
-               .subagent_folders = {".gemini/agents"}}) {}
+               .subagent_folders = {".gemini/agents"},
+               .has_hooks = true,
+               .prompt_mark = "Type your message"}) {}
 
 void GeminiAdapter::vet(const Setup& setup) const {
     vet_flags(setup, {"--model", "-m"});
@@ -114,7 +120,7 @@ void GeminiAdapter::plan(const Setup& setup, const std::optional<std::string>& c
     plan.continues = is_conversation_id(conversation);
     plan.argv = command_line(
         setup, "gemini",
-        {"--skip-trust", "--output-format=stream-json",
+        {"--skip-trust", setup.interactive ? "--output-format=text" : "--output-format=stream-json",
          fmt::format("--approval-mode={}", approval_mode(setup.mode)),
          fmt::format("--policy={}/{}", kRoundFolder, kPolicyFile),
          "--allowed-mcp-server-names=none",

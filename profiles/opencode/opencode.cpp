@@ -132,7 +132,9 @@ OpenCodeAdapter::OpenCodeAdapter()
                .apis = {ModelApi::anthropic, ModelApi::openai, ModelApi::gemini},
                .login_command = "opencode auth login",
                .instructions = "AGENTS.md",
-               .subagent_folders = {".opencode/agent", ".opencode/agents"}}) {}
+               .subagent_folders = {".opencode/agent", ".opencode/agents"},
+               .has_hooks = true,
+               .prompt_mark = "commands"}) {}
 
 void OpenCodeAdapter::vet(const Setup& setup) const {
     vet_flags(setup, {"--model", "-m", "--variant"});
@@ -156,11 +158,16 @@ void OpenCodeAdapter::vet(const Setup& setup) const {
 void OpenCodeAdapter::plan(const Setup& setup, const std::optional<std::string>& conversation,
                            Plan& plan) const {
     plan.continues = is_conversation_id(conversation);
-    // A title of its own would cost a request.
-    plan.argv = command_line(
-        setup, "opencode",
-        {"run", "--format=json",
-         plan.continues ? "--session=" + conversation.value() : "--title=" + task_name(plan.task)});
+    Strings fixed = setup.interactive ? Strings{} : Strings{"run", "--format=json"};
+    if (plan.continues) {
+        fixed.push_back("--session=" + conversation.value());
+    } else if (!setup.interactive) {
+        fixed.push_back("--title=" + task_name(plan.task));  // One of its own would cost a request.
+    }
+    plan.argv = command_line(setup, "opencode", fixed);
+    if (setup.interactive) {
+        plan.env["PASTOR_INTERACTIVE"] = "1";
+    }
     rewrite_model(plan.argv, setup.provider ? kProvider : "");
     for (const char* off :
          {"PROJECT_CONFIG", "AUTOUPDATE", "CLAUDE_CODE", "LSP_DOWNLOAD", "MODELS_FETCH"}) {

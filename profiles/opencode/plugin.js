@@ -3,22 +3,36 @@
 import { execFile } from "node:child_process";
 import { writeSync } from "node:fs";
 
-const print = (event) => writeSync(1, JSON.stringify(event) + "\n");
-
 function ask(hook) {
   return new Promise((resolve, reject) => {
     const child = execFile("pastor-runner", ["hook"], (failure, output) => {
-      const refusal = failure ? failure.message : JSON.parse(output).reason;
-      if (refusal) reject(new Error(refusal));
-      else resolve();
+      const answer = failure ? { reason: failure.message } : JSON.parse(output);
+      if (answer.reason) reject(new Error(answer.reason));
+      else resolve(answer);
     });
     child.stdin.on("error", () => {}).end(JSON.stringify(hook));
   });
 }
 
+// In OpenCode's own interface stdout is the screen, and only hooks tell the keeper anything.
+const interactive = Boolean(process.env.PASTOR_INTERACTIVE);
+const tell = (hook) => ask(hook).catch(() => {});
+const print = (event) => (interactive ? tell({ event }) : writeSync(1, JSON.stringify(event) + "\n"));
+
 export const Pastor = async ({ directory }) => {
   const models = new Map();
+  const subagents = new Set();
+  let instructions;
   return {
+    "chat.message": async ({ sessionID }, { parts }) => {
+      if (!interactive || subagents.has(sessionID)) return;
+      const prompt = parts.find((part) => part.type === "text")?.text ?? "";
+      const answer = await ask({ session_id: sessionID, prompt });
+      instructions ??= answer.hookSpecificOutput?.additionalContext;
+    },
+    "experimental.chat.system.transform": (_, { system }) => {
+      if (instructions) system.push(instructions);
+    },
     "chat.params": ({ sessionID, model }) => {
       models.set(sessionID, model.id);
       return ask({});
@@ -36,6 +50,10 @@ export const Pastor = async ({ directory }) => {
         print({ ...properties.status, type: "retry" });
       } else if (type === "message.part.updated" && properties.part.type === "step-finish") {
         print({ type: "usage", model: models.get(properties.sessionID), part: properties.part });
+      } else if (type === "session.created" && properties.info.parentID) {
+        subagents.add(properties.info.id);
+      } else if (type === "session.idle" && interactive && !subagents.has(properties.sessionID)) {
+        tell({ hook_event_name: "Stop" });
       }
     },
   };

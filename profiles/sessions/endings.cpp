@@ -3,7 +3,9 @@
 #include <ctime>
 
 #include "core/base/error.hpp"
+#include "core/base/process.hpp"
 #include "core/base/text.hpp"
+#include "profiles/adapter.hpp"
 
 namespace pastor {
 namespace {
@@ -83,6 +85,14 @@ event::Ended failed_with(std::string_view agent, std::string_view error, Time no
         ended.how = Ending::logged_out;
     }
     return ended;
+}
+
+event::Ended left_with(std::string_view agent, int wait_status) {
+    if (wait_status == 0) {
+        return {Ending::finished, "", 0};
+    }
+    return {Ending::failed, fmt::format("{} ended with {}", agent, describe_exit(wait_status)),
+            exit_code_of(wait_status)};
 }
 
 }  // namespace pastor

@@ -13,6 +13,9 @@ constexpr const char* kSummaryRequest =
 /// For a turn that ended well, with these last words.
 event::Ended answered_with(std::string_view text);
 
+/// For a program that gives no result but its exit code.
+event::Ended left_with(std::string_view agent, int wait_status);
+
 /// For an error that an agent relays from its model's API, and never for a model's own prose. It
 /// tells a usage limit, with its reset if the error names one, and a lost login from other
 /// failures.

@@ -27,20 +27,24 @@ EventSession::EventSession(const Plan& plan, const Site& site, SessionHost& host
 
 void EventSession::begin() {
     std::string prompt = read_file(site_.folder / "prompt", kMaxPromptBytes).value();
+    if (plan_.repo && !plan_.continues) {
+        instructions_ = Instructions(site_, traits_.instructions).from_the_root();
+    }
+    if (plan_.interactive) {
+        return host_.type(as_plain_text(std::move(prompt)));
+    }
     host_.show(render_prompt(site_.redactor(prompt)));
     if (plan_.summary != SummaryPolicy::off) {
         prompt += fmt::format("\n\n{}", kSummaryRequest);
     }
-    if (const std::string instructions =
-            plan_.repo && !plan_.continues
-                ? Instructions(site_, traits_.instructions).from_the_root()
-                : "";
-        !instructions.empty()) {
-        prompt.insert(0, instructions + "\nThe task:\n");
+    if (!instructions_.empty()) {
+        prompt.insert(0, instructions_ + "\nThe task:\n");
     }
     host_.write(as_plain_text(std::move(prompt)));
     host_.end_input();
 }
+
+void EventSession::on_input(const order::Input& input) { host_.type(as_plain_text(input.text)); }
 
 void EventSession::on_output(std::string_view bytes) {
     lines_.append(bytes);
@@ -69,10 +73,37 @@ void EventSession::on_errors(std::string_view bytes) {
 
 std::optional<ToolCall> EventSession::call_of(const Json& /*hook*/) const { return std::nullopt; }
 
-void EventSession::on_hook(const Json& hook, const OnAnswer& answered) {
+void EventSession::on_hook(const Json& hook, const HookReply& reply) {
     hooks_work_ = true;
     host_.end_start_up();
-    hooks_.answer([this, hook, answered] { answer_hook(hook, answered); });
+    Json allowed = Json::object();
+    if (plan_.interactive) {
+        follow_turn(hook);
+        if (hook.contains("prompt") && !instructions_.empty()) {
+            allowed["hookSpecificOutput"] = {
+                {"hookEventName", member(hook, "hook_event_name")},
+                {"additionalContext", std::exchange(instructions_, {})}};
+        }
+    }
+    hooks_.answer([this, hook, reply, allowed] {
+        answer_hook(hook, [reply, allowed](const Answer& answer) {
+            reply(answer.allow ? allowed : hook_refusal(answer.why));
+        });
+    });
+}
+
+void EventSession::follow_turn(const Json& hook) {
+    const std::string event = text_at(hook, "hook_event_name");
+    if (event == "Stop" || event == "AfterAgent") {
+        say(text_at(hook, "last_assistant_message") + text_at(hook, "prompt_response"));
+        host_.set_idle(true);
+    } else if (hook.contains("event")) {
+        on_event(hook["event"]);
+    } else if (hook.contains("prompt")) {
+        begin_conversation(text_at(hook, "session_id"));
+        host_.show(render_prompt(text_at(hook, "prompt")));
+        host_.set_idle(false);
+    }
 }
 
 void EventSession::answer_hook(const Json& hook, const OnAnswer& answered) {
@@ -160,6 +191,9 @@ void EventSession::on_retry(std::string_view error, std::optional<Seconds> delay
 }
 
 event::Ended EventSession::on_exit(int wait_status) {
+    if (plan_.interactive) {
+        return left_with(plan_.kind, wait_status);
+    }
     on_errors("\n");
     if (!result_) {
         for (const auto& line : complaints_) {

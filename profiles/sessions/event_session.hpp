@@ -9,7 +9,8 @@
 namespace pastor {
 
 /// One run of an agent that takes its prompt on stdin, prints a JSON event on each line and, if it
-/// has hooks, runs `kHookCommand` before each tool call.
+/// has hooks, runs `kHookCommand` before each tool call. In its own interface it has only the
+/// hooks.
 class EventSession : public Session {
 public:
     EventSession(const Plan& plan, const Site& site, SessionHost& host);
@@ -17,7 +18,8 @@ public:
     void begin() override;
     void on_output(std::string_view bytes) override;
     void on_errors(std::string_view bytes) override;
-    void on_hook(const Json& hook, const OnAnswer& answered) override;
+    void on_hook(const Json& hook, const HookReply& reply) override;
+    void on_input(const order::Input& input) override;
     void on_tick() override;
     event::Ended on_exit(int wait_status) override;
 
@@ -49,6 +51,7 @@ protected:
 
 private:
     void answer_hook(const Json& hook, const OnAnswer& answered);
+    void follow_turn(const Json& hook);
     void rule_on(const ToolCall& call, Json input, const OnAnswer& answered);
 
     const Traits& traits_;
@@ -60,6 +63,8 @@ private:
     std::string last_words_;
     std::optional<event::Ended> result_;
     HeldHooks hooks_;
+    /// The repo's, which an interface gets with its first prompt.
+    std::string instructions_;
     bool hooks_work_ = false;
     bool conversing_ = false;
 };

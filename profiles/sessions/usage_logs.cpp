@@ -34,7 +34,8 @@ std::vector<fs::path> logs_below(const fs::path& folder) {
     return found;
 }
 
-UsageLogs::UsageLogs(fs::path folder) : folder_(std::move(folder)) {
+UsageLogs::UsageLogs(fs::path folder, fs::path also)
+    : folder_(std::move(folder)), also_(std::move(also)) {
     open_new_logs();
     for (auto& [inode, log] : logs_) {
         log.offset = ::lseek(log.file.get(), 0, SEEK_END);
@@ -42,7 +43,9 @@ UsageLogs::UsageLogs(fs::path folder) : folder_(std::move(folder)) {
 }
 
 void UsageLogs::open_new_logs() {
-    for (const auto& path : logs_below(folder_)) {
+    auto paths = logs_below(folder_);
+    paths.push_back(also_);
+    for (const auto& path : paths) {
         Fd file(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
         if (struct stat facts{}; ::fstat(file.get(), &facts) == 0 && S_ISREG(facts.st_mode)) {
             logs_.try_emplace(facts.st_ino, Log{std::move(file)});

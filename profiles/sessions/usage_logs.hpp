@@ -15,8 +15,8 @@ std::vector<fs::path> logs_below(const fs::path& folder);
 /// Codex and Gemini print their usage only at the very end, too late to stop them.
 class UsageLogs {
 public:
-    /// What the logs below `folder` hold already is from earlier rounds.
-    explicit UsageLogs(fs::path folder);
+    /// What the logs below `folder`, and `also`, hold already is from earlier rounds.
+    explicit UsageLogs(fs::path folder, fs::path also = {});
 
     /// Gives each new record that holds the text `mark`.
     void read(std::string_view mark, const std::function<void(const Json&)>& record);
@@ -31,6 +31,7 @@ private:
     void open_new_logs();
 
     fs::path folder_;
+    fs::path also_;
     std::map<ino_t, Log> logs_;
 };
 

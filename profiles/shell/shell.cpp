@@ -1,5 +1,7 @@
 #include "profiles/shell/shell.hpp"
 
+#include <sys/wait.h>
+
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
 #include "profiles/commands/enforcement.hpp"
@@ -18,6 +20,9 @@ public:
     /// The whole script is one tool call.
     void before_start(const std::function<void()>& proceed) override {
         const std::string script = read_file(site_.folder / "prompt", kMaxPromptBytes).value();
+        if (script.empty()) {
+            return proceed();
+        }
         const Ruling ruling = rule_on_script(script, plan_.lists, plan_.mode, plan_.oversight);
         if (ruling.decision == Decision::deny) {
             host_.audit({Deed::Kind::refused, script, site_.workdir, "Bash", ruling.rule});
@@ -37,8 +42,8 @@ public:
     void on_input(const order::Input& input) override { host_.write(input.text + "\n"); }
 
     event::Ended on_exit(int wait_status) override {
-        if (wait_status == 0) {
-            return {Ending::finished, "", 0};
+        if (wait_status == 0 || (plan_.visit && WIFEXITED(wait_status))) {
+            return {Ending::finished, "", exit_code_of(wait_status)};
         }
         return {Ending::failed,
                 fmt::format("the command ended with {}{}", describe_exit(wait_status),
@@ -74,8 +79,15 @@ void ShellAdapter::vet(const Setup& setup) const {
 void ShellAdapter::plan(const Setup& setup, const std::optional<std::string>& /*conversation*/,
                         Plan& plan) const {
     plan.argv = command_line(setup, "/bin/sh", {fmt::format("{}/prompt", kRoundFolder)});
-    // Nobody is there to page through output.
-    plan.env.insert({{"TERM", "dumb"}, {"PAGER", "cat"}, {"GIT_PAGER", "cat"}});
+    if (!setup.interactive) {  // Nobody is there to page through output.
+        plan.env.insert({{"TERM", "dumb"}, {"PAGER", "cat"}, {"GIT_PAGER", "cat"}});
+    }
+    if (plan.visit) {
+        // A start-up file would meet the task's rules at every line. An image may have no bash.
+        plan.argv = setup.containment.level == Isolation::container ? Strings{"/bin/sh"}
+                                                                    : Strings{"bash", "--norc"};
+        plan.env.insert({{"PS1", task_name(plan.visit->host) + "$ "}, {"HISTFILE", "/dev/null"}});
+    }
 }
 
 std::vector<Enforcement> ShellAdapter::enforcement(const Setup& setup,

@@ -38,7 +38,7 @@ fs::path grant_program(Box& box, const fs::path& program, const Plan& plan,
 
 void grant_workspace(Box& box, const Plan& plan, const Site& site,
                      const WorkspaceRecord& workspace) {
-    box.mounts.push_back({workspace.checkout, workspace.checkout, true});
+    box.mounts.push_back({workspace.checkout, workspace.checkout, !plan.only_looks()});
     for (const auto& objects : workspace.borrowed) {
         grant(box, objects);
     }
@@ -50,7 +50,7 @@ void grant_workspace(Box& box, const Plan& plan, const Site& site,
         // A mount point cannot be moved aside.
         for (fs::path parent = path.parent_path();
              begins_with(parent.parent_path(), workspace.checkout); parent = parent.parent_path()) {
-            box.mounts.push_back({parent, parent, true});
+            box.mounts.push_back({parent, parent, !plan.only_looks()});
         }
     }
 }

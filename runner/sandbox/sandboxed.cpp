@@ -96,6 +96,10 @@ Launch Sandboxed::wrap(const Strings& stage) const {
     outer.site.environment[kRoundVariable] = launch_.site.folder.parent_path();
     if (engine_) {
         outer.argv = container_command(box_, stage, plan_.containment.sandbox, *engine_, name());
+        if (plan_.interactive) {
+            outer.argv.insert(std::find(outer.argv.begin(), outer.argv.end(), "--interactive"),
+                              {"--tty", "--detach-keys=ctrl-]"});
+        }
     } else {
         // Its init inherits this, and the task's own comes by way of the stage's socket.
         outer.site.environment = {{"PATH", variable(launch_.login, "PATH")}};

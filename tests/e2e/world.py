@@ -39,6 +39,7 @@ class World:
         self.ssh_config, self.known_hosts = folder / "ssh_config", folder / "known_hosts"
         self.key = folder / "client_key"
         self.machines, self.gates, self.children, self._model = [], [], [], None
+        self.closers = []
 
     # Setting the scene.
 
@@ -196,6 +197,8 @@ class World:
 
     def close(self):
         """Takes everything down. Returns the processes that pastor itself left behind."""
+        for close in self.closers:
+            close()
         for child in self.children:
             child.kill()
             child.wait()

@@ -1,4 +1,4 @@
-#include "head/gateway/request_reader.hpp"
+#include "core/base/request_reader.hpp"
 
 #include <http_parser.h>
 
@@ -65,7 +65,7 @@ void RequestReader::feed(std::string_view bytes) {
     if (const auto flaw = HTTP_PARSER_ERRNO(&parser_->state); flaw != HPE_OK && !is_whole) {
         throw Error("bad_request", "that is not an HTTP request: {}", http_errno_description(flaw));
     }
-    if (body.size() > kMaxModelRequestBytes) {
+    if (body.size() > kMaxHttpBodyBytes) {
         throw Error("too_large", "a request may be at most 32 MiB");
     }
 }

@@ -6,8 +6,8 @@
 
 namespace pastor {
 
-/// Anthropic's own limit, and above the others'.
-constexpr std::size_t kMaxModelRequestBytes = 32 << 20;
+/// Anthropic's own limit on a request, and above the other providers'.
+constexpr std::size_t kMaxHttpBodyBytes = 32 << 20;
 
 /// Reads one HTTP request from a stream that nobody vouches for.
 class RequestReader {

@@ -1,0 +1,188 @@
+#include "cmd/attach/attachment.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "cmd/attach/display.hpp"
+#include "cmd/cli/task_output.hpp"
+#include "core/base/json.hpp"
+#include "core/base/lines.hpp"
+#include "core/base/loop.hpp"
+#include "core/protocol/frames.hpp"
+
+namespace pastor::cli {
+namespace {
+
+constexpr char kDetach = '\035';
+constexpr std::string_view kApprove = "\031";
+constexpr std::string_view kRefuse = "\016";
+constexpr int kMostRedials = 5;
+
+class Attachment {
+public:
+    Attachment(Endpoint& head, TaskId task) : head_(head), task_(task) { dial(); }
+
+    /// The task if it has ended; null if the person has left.
+    Json run() {
+        loop_.run();
+        return result_;
+    }
+
+private:
+    void dial() {
+        lines_ = LineBuffer(kMaxRequestBytes);
+        head_line_.emplace(loop_, head_.open(IfDown::start_head),
+                           Stream::Handlers{[this](std::string_view bytes) { hear(bytes); },
+                                            [this] { redial(); }});
+        head_line_->write(json_line({{"op", "task.attach"}, {"id", task_}}));
+        is_heard_ = false;
+    }
+
+    void redial() {
+        if (++redials_ > kMostRedials) {
+            throw Error("head_unreachable", "the head went away; {} runs on", task_name(task_));
+        }
+        loop_.post([this] { dial(); });
+    }
+
+    void hear(std::string_view bytes) {
+        lines_.append(bytes);
+        while (const auto line = lines_.next()) {
+            const Json message = parse_json(*line);
+            throw_if_error(message);
+            if (message.contains("ok")) {
+                result_ = message["ok"];
+                return loop_.stop();
+            }
+            redials_ = 0;
+            if (!std::exchange(is_heard_, true)) {
+                send({{"size", display_.size()}});
+            }
+            if (message.contains("picture")) {
+                display_.paint(message["picture"].get<Picture>());
+            } else {
+                state_ = member(message, "task");
+                show_state();
+            }
+        }
+    }
+
+    void send(const Json& message) {
+        if (is_heard_) {
+            head_line_->write(json_line(message));
+        }
+    }
+
+    void resize() {
+        display_.measure();
+        send({{"size", display_.size()}});
+        show_state();
+    }
+
+    /// A request covers the screen, so that the task cannot draw something else in its place.
+    void show_state() {
+        Strings lines;
+        if (const Json& request = member(state_, "approval"); !request.is_null()) {
+            Fields fields;
+            add_request(fields, request);
+            for (const auto& line : split(fields.text(), '\n')) {
+                const Strings parts = wrap(printable_line(line), display_.size().columns);
+                lines.insert(lines.end(), parts.begin(), parts.end());
+            }
+        }
+        shows_whole_request_ = std::ssize(lines) <= display_.size().rows;
+        std::string note = text_of(state_, "caveat");
+        if (note.empty() && !lines.empty()) {
+            note = shows_whole_request_ ? "Ctrl-Y approves, Ctrl-N refuses"
+                                        : "too long to show: use `pastor approvals`";
+        } else if (note.empty()) {
+            note = member(state_, "blocked_on") == "input" ? "waits for you"
+                   : state_["error"].is_null()             ? text_of(state_, "state")
+                                                           : text_of(state_, "error");
+        }
+        display_.cover(std::move(lines));
+        const std::string machine = text_of(state_, "machine");
+        display_.set_status(fmt::format(" {}{} | Ctrl-] detaches | {}", task_name(task_),
+                                        machine.empty() ? "" : " on " + machine, note));
+    }
+
+    void read_keys() {
+        const std::string bytes = read_some(STDIN_FILENO, 4096);
+        const std::string keys = bytes.substr(0, bytes.find(kDetach));
+        const Json& request = member(state_, "approval");
+        if (request.is_null() && !keys.empty()) {
+            send({{"keys", to_hex(keys)}});
+        } else if (keys == kRefuse || (keys == kApprove && shows_whole_request_)) {
+            answer(text_of(request, "request"), keys == kApprove);
+        }
+        if (bytes.empty() || keys != bytes) {
+            loop_.stop();
+        }
+    }
+
+    void answer(const std::string& request, bool allow) {
+        try {
+            head_.call({{"op", "task.answer"},
+                        {"id", task_},
+                        {"request", request},
+                        {"allow", allow},
+                        {"brief", true}},
+                       IfDown::start_head);
+        } catch (const Error& failure) {
+            display_.set_status(failure.what());
+        }
+    }
+
+    Endpoint& head_;
+    TaskId task_;
+    Loop loop_;
+    Display display_;
+    LineBuffer lines_{kMaxRequestBytes};
+    std::optional<Stream> head_line_;
+    /// A watch, since a stream would leave the shell's terminal non-blocking.
+    Watch keys_{loop_, duplicate(STDIN_FILENO), [this] { read_keys(); }};
+    Signals resizes_{loop_, {SIGWINCH}, [this] { resize(); }};
+    Signals endings_{loop_, {SIGTERM, SIGHUP, SIGINT}, [this] { loop_.stop(); }};
+    Json state_ = Json::object();
+    Json result_;
+    bool is_heard_ = false;
+    bool shows_whole_request_ = false;
+    int redials_ = 0;
+};
+
+}  // namespace
+
+bool is_on_terminal() { return ::isatty(STDIN_FILENO) != 0 && ::isatty(STDOUT_FILENO) != 0; }
+
+void attach(const Invocation& call, TaskId task) {
+    const std::string name = task_name(task);
+    const Json before =
+        call.head.call({{"op", "task.describe"}, {"id", task}, {"brief", true}, {"peek", true}},
+                       IfDown::start_head);
+    if (!before["finished_at"].is_null()) {
+        throw Error("task_not_live", "{0} is {1}; see `pastor task read {0}`", name,
+                    text_of(before, "state"));
+    }
+    if (before["has_terminal"] != true) {
+        notify(fmt::format(
+            "{0} runs headless, so this only follows it; talk to it with `pastor task send {0}`",
+            name));
+        await_task(call, {{"id", task}, {"brief", true}, {"output", true}, {"lines", 40}});
+        return;
+    }
+    if (!is_on_terminal()) {
+        throw Error("no_terminal",
+                    "attaching needs a terminal; use `pastor task read {0}` and `task send {0}`",
+                    name);
+    }
+    (void)std::signal(SIGPIPE, SIG_IGN);
+    const Json ended = Attachment(call.head, task).run();
+    if (ended.is_null()) {
+        return notify(fmt::format("{0} runs on; come back with `pastor task attach {0}`", name));
+    }
+    ended["state"] == "done" || ended["state"] == "closed" ? notify(name + " has ended")
+                                                           : require_done(ended);
+}
+
+}  // namespace pastor::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cmd/cli/command.hpp"
+
+namespace pastor::cli {
+
+/// Opens a copy of one of the head's config files in $EDITOR, or `starter` if there is none, and
+/// has the head save it if it is valid. Returns whether anything was saved.
+bool edit_config_file(const Invocation& call, const std::string& file,
+                      std::string_view starter = "");
+
+/// Has the head make one edit of flock.toml, and says how each machine's flocks have changed.
+void edit_fleet(const Invocation& call, Json edit);
+
+void print_move(const Json& move);
+
+/// Asks on the terminal, and takes only yes for an answer.
+bool confirm(std::string_view question);
+
+}  // namespace pastor::cli

@@ -1,0 +1,145 @@
+#include "cmd/web/server.hpp"
+
+#include <csignal>
+
+#include "core/base/json.hpp"
+#include "core/base/process.hpp"
+#include "core/base/sockets.hpp"
+#include "core/protocol/frames.hpp"
+
+namespace pastor::cli {
+namespace {
+
+constexpr std::size_t kMostVisits = 64;
+constexpr std::size_t kMaxBodyBytes = 2 * kMaxPromptBytes;
+constexpr Seconds kRequestPatience{10};
+constexpr std::string_view kText = "text/plain; charset=utf-8";
+
+constexpr std::string_view kSafetyHeaders =
+    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "
+    "connect-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'\r\n"
+    "X-Content-Type-Options: nosniff\r\n"
+    "Referrer-Policy: same-origin\r\n"
+    "Cross-Origin-Opener-Policy: same-origin\r\n"
+    "Cross-Origin-Resource-Policy: same-origin\r\n"
+    "Cache-Control: no-store\r\n"
+    "Connection: close\r\n";
+
+}  // namespace
+
+WebVisit::WebVisit(Loop& loop, Fd socket, std::function<void(WebVisit&)> serve, Callback over)
+    : loop_(loop),
+      serve_(std::move(serve)),
+      over_(std::move(over)),
+      head_lines_(std::size_t{1} << 30U),
+      deadline_(loop),
+      browser_(loop, std::move(socket),
+               {[this](std::string_view bytes) { hear(bytes); }, over_,
+                [this] {
+                    if (from_head_) {
+                        from_head_->pause(false);
+                    } else if (is_finished_) {
+                        finish();
+                    }
+                }}) {
+    deadline_.set(kRequestPatience, over_);
+}
+
+std::string WebVisit::header(const std::string& name) const {
+    return variable(request_.headers, name);
+}
+
+void WebVisit::hear(std::string_view bytes) {
+    if (is_answered_) {
+        return;
+    }
+    try {
+        request_.feed(bytes);
+        if (request_.body.size() > kMaxBodyBytes) {
+            answer(413, kText, "a request may be at most 8 MiB\n");
+        } else if (request_.is_whole) {
+            serve_(*this);
+        }
+    } catch (const std::exception& failure) {
+        answer(code_of(failure) == "no_remote_head" ? 502 : 400, "application/json",
+               json_line(error_message(failure)));
+    }
+}
+
+void WebVisit::begin_answer(int status, std::string_view type) {
+    is_answered_ = true;
+    deadline_.cancel();
+    browser_.write(fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}\r\n", status,
+                               status == 200 ? "OK" : "Refused", type, kSafetyHeaders));
+}
+
+void WebVisit::answer(int status, std::string_view type, std::string_view body) {
+    begin_answer(status, type);
+    browser_.write(body);
+    finish();
+}
+
+void WebVisit::relay(Endpoint& head, const Json& request) {
+    head_connection_ = head.open(IfDown::start_head);
+    begin_answer(200, "application/x-ndjson");
+    from_head_.emplace(
+        loop_, duplicate(head_connection_.get()),
+        Stream::Handlers{[this, &head](std::string_view bytes) { hear_head(head, bytes); },
+                         [this] { finish(); }});
+    from_head_->write(json_line(request));
+}
+
+void WebVisit::hear_head(Endpoint& head, std::string_view bytes) {
+    browser_.write(bytes);
+    from_head_->pause(browser_.unwritten() > 0);
+    head_lines_.append(bytes);
+    while (const auto line = head_lines_.next()) {
+        // An answer's keys are in order, and "warnings" comes after both of these.
+        if (line->starts_with(R"({"ok":)") || line->starts_with(R"({"error":)")) {
+            head.give_back(std::move(head_connection_), IfDown::start_head);
+            return finish();
+        }
+    }
+}
+
+void WebVisit::finish() {
+    is_finished_ = true;
+    from_head_.reset();
+    deadline_.set(browser_.unwritten() == 0 ? Seconds(0) : kRequestPatience, over_);
+}
+
+WebServer::WebServer(int port, std::function<void(WebVisit&)> serve)
+    : WebServer(listen_on_loopback(port), std::move(serve)) {}
+
+WebServer::WebServer(Fd listener, std::function<void(WebVisit&)> serve)
+    : port_(port_of(listener)),
+      serve_(std::move(serve)),
+      acceptor_(loop_, std::move(listener), [this](Fd socket) { admit(std::move(socket)); }) {
+    (void)std::signal(SIGPIPE, SIG_IGN);
+}
+
+std::string WebServer::address() const { return fmt::format("http://127.0.0.1:{}", port_); }
+
+void WebServer::admit(Fd socket) {
+    if (visits_.size() < kMostVisits) {
+        const auto place = visits_.emplace(visits_.end());
+        place->emplace(
+            loop_, std::move(socket), [this](WebVisit& visit) { check_and_serve(visit); },
+            [this, place] { visits_.erase(place); });
+    }
+}
+
+void WebServer::check_and_serve(WebVisit& visit) {
+    const std::string host = visit.header("host");
+    const std::string origin = visit.header("origin");
+    if (host != fmt::format("127.0.0.1:{}", port_) && host != fmt::format("localhost:{}", port_)) {
+        return visit.answer(403, kText, "this server answers only as " + address() + "\n");
+    }
+    if (!origin.empty() && origin != "http://" + host) {
+        return visit.answer(403, kText, "this server answers only its own page\n");
+    }
+    serve_(visit);
+}
+
+}  // namespace pastor::cli

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <list>
+
+#include "cmd/cli/endpoint.hpp"
+#include "core/base/lines.hpp"
+#include "core/base/loop.hpp"
+#include "core/base/request_reader.hpp"
+
+namespace pastor::cli {
+
+/// One HTTP request and its answer, after which the connection closes.
+class WebVisit {
+public:
+    WebVisit(Loop& loop, Fd socket, std::function<void(WebVisit&)> serve, Callback over);
+
+    const RequestReader& request() const { return request_; }
+    std::string header(const std::string& name) const;
+
+    void answer(int status, std::string_view type, std::string_view body);
+    /// Answers with each line that the head has to `request`, as they come.
+    void relay(Endpoint& head, const Json& request);
+
+private:
+    void hear(std::string_view bytes);
+    void hear_head(Endpoint& head, std::string_view bytes);
+    void begin_answer(int status, std::string_view type);
+    void finish();
+
+    Loop& loop_;
+    std::function<void(WebVisit&)> serve_;
+    Callback over_;
+    RequestReader request_;
+    LineBuffer head_lines_;
+    Fd head_connection_;
+    std::optional<Stream> from_head_;
+    Timer deadline_;
+    bool is_answered_ = false;
+    bool is_finished_ = false;
+    Stream browser_;
+};
+
+/// A small HTTP server on 127.0.0.1. It refuses any `Host` but its own, so that no web page can
+/// reach it under another name, and any `Origin` but its own.
+class WebServer {
+public:
+    /// Any free port for 0.
+    WebServer(int port, std::function<void(WebVisit&)> serve);
+
+    std::string address() const;
+    /// Until the process is ended.
+    void run() { loop_.run(); }
+
+private:
+    WebServer(Fd listener, std::function<void(WebVisit&)> serve);
+    void admit(Fd socket);
+    void check_and_serve(WebVisit& visit);
+
+    Loop loop_;
+    int port_;
+    std::function<void(WebVisit&)> serve_;
+    std::list<std::optional<WebVisit>> visits_;
+    Acceptor acceptor_;
+};
+
+}  // namespace pastor::cli

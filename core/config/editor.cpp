@@ -1,0 +1,184 @@
+#include "core/config/editor.hpp"
+
+#include <toml++/toml.h>
+
+#include <set>
+
+#include "core/base/json.hpp"
+
+namespace pastor {
+namespace {
+
+std::string toml_key(const std::string& key) { return contains(key, '.') ? Json(key).dump() : key; }
+
+std::string toml_value(const Json& value) {
+    if (!value.is_structured()) {
+        return value.dump();
+    }
+    Strings parts;
+    for (const auto& part : value.items()) {
+        parts.push_back((value.is_object() ? toml_key(part.key()) + " = " : "") +
+                        toml_value(part.value()));
+    }
+    return value.is_array() ? "[" + join(parts, ", ") + "]" : "{ " + join(parts, ", ") + " }";
+}
+
+/// The text with its parse, which knows where each key and value stands.
+class Parsed {
+public:
+    explicit Parsed(const std::string& text) : text_(text), root_(toml::parse(text)) {}
+
+    const toml::node* find(const Editor::Entry& entry, const Strings& keys) const {
+        const toml::node* found = nullptr;
+        for (std::size_t at = 0; const auto table = root_[entry.kind][at]; ++at) {
+            found = table["name"] == entry.name ? table.node() : found;
+        }
+        if (found != nullptr && found->as_table()->is_inline()) {
+            throw Error("config_error",
+                        "{0} {1} is not written under [[{0}]]; change it with `pastor flock edit`",
+                        entry.kind, entry.name);
+        }
+        for (const auto& key : keys) {
+            found = found != nullptr && found->is_table() ? found->as_table()->get(key) : nullptr;
+        }
+        return found;
+    }
+
+    std::size_t start_of_line(std::size_t line) const {
+        std::size_t at = 0;
+        while (--line > 0) {
+            at = std::min(text_.find('\n', at), text_.size() - 1) + 1;
+        }
+        return at;
+    }
+
+    std::size_t offset(toml::source_position place) const {
+        const std::size_t line = start_of_line(place.line);
+        return line + first_chars(std::string_view(text_).substr(line), place.column - 1).size();
+    }
+
+    /// A table that is not inline has a header, or else only dotted keys.
+    bool has_header(const toml::node& table) const {
+        return is_spread(table) &&
+               trim(std::string_view(text_).substr(start_of_line(table.source().begin.line)))
+                   .starts_with('[');
+    }
+
+    static bool is_spread(const toml::node& node) {
+        return node.is_table() && !node.as_table()->is_inline();
+    }
+
+    /// With `own_section`, none of those under a further header.
+    void add_lines(const toml::node& node, bool own_section, std::set<std::size_t>& lines) const {
+        const auto [begin, end, path] = node.source();
+        for (auto line = begin.line; line <= (is_spread(node) ? begin.line : end.line); ++line) {
+            lines.insert(line);
+        }
+        if (is_spread(node)) {
+            for (const auto& [key, child] : *node.as_table()) {
+                if (!own_section || !has_header(child)) {
+                    add_lines(child, own_section, lines);
+                }
+            }
+        }
+    }
+
+    /// From the key through its value and one comma.
+    std::pair<std::size_t, std::size_t> span_in(const toml::table& table,
+                                                const std::string& key) const {
+        const std::size_t begin = offset(table.find(key)->first.source().begin);
+        const std::size_t end = offset(table.get(key)->source().end);
+        const std::size_t next = text_.find_first_not_of(" \t", end);
+        if (text_[next] == ',') {
+            return {begin, text_.find_first_not_of(" \t", next + 1)};
+        }
+        return {table.size() > 1 ? text_.rfind(',', begin) : text_.rfind('{', begin) + 1, end};
+    }
+
+    bool has_any(const std::string& kind) const { return root_.contains(kind); }
+
+private:
+    const std::string& text_;
+    toml::table root_;
+};
+
+Strings all_but_last(const Strings& keys) { return {keys.begin(), keys.end() - 1}; }
+
+}  // namespace
+
+Editor::Editor(std::string_view text)
+    : byte_order_mark_(text.substr(0, text.size() - without_byte_order_mark(text).size())),
+      text_(without_byte_order_mark(text)),
+      newline_(contains(text, '\r') ? "\r\n" : "\n") {
+    text_ += text_.empty() || text_.ends_with('\n') ? "" : newline_;
+}
+
+std::string Editor::text() const { return byte_order_mark_ + text_; }
+
+bool Editor::has_any(const std::string& kind) const { return Parsed(text_).has_any(kind); }
+
+bool Editor::has(const Entry& entry, const Strings& keys) const {
+    return Parsed(text_).find(entry, keys) != nullptr;
+}
+
+void Editor::add(const Entry& entry) {
+    text_ += fmt::format("{0}[[{1}]]{2}name = {3}{2}",
+                         text_.empty() || text_.ends_with("\n" + newline_) ? "" : newline_,
+                         entry.kind, newline_, toml_value(entry.name));
+}
+
+void Editor::set(const Entry& entry, const Strings& keys, const Json& value) {
+    if (value.is_null()) {
+        return;
+    }
+    const Parsed parsed(text_);
+    const toml::node* old = parsed.find(entry, keys);
+    const toml::node* parent = parsed.find(entry, all_but_last(keys));
+    const std::string pair = toml_key(keys.back()) + " = " + toml_value(value);
+    if (parent == nullptr) {
+        set(entry, {keys.at(0)}, {{keys.at(1), value}});
+    } else if (old != nullptr && Parsed::is_spread(*old)) {
+        erase(entry, keys);
+        set(entry, keys, value);
+    } else if (old != nullptr) {
+        const std::size_t begin = parsed.offset(old->source().begin);
+        text_.replace(begin, parsed.offset(old->source().end) - begin, toml_value(value));
+    } else if (!Parsed::is_spread(*parent)) {
+        const std::size_t brace = parsed.offset(parent->source().end) - 1;
+        const std::size_t end = text_.find_last_not_of(" \t", brace - 1) + 1;
+        text_.replace(end, brace - end, (parent->as_table()->empty() ? " " : ", ") + pair + " ");
+    } else {
+        std::set<std::size_t> lines;
+        parsed.add_lines(*parent, true, lines);
+        text_.insert(parsed.start_of_line(*lines.rbegin() + 1),
+                     (parsed.has_header(*parent) ? "" : keys[0] + ".") + pair + newline_);
+    }
+}
+
+void Editor::erase(const Entry& entry, const Strings& keys) {
+    const Parsed parsed(text_);
+    const toml::node* node = parsed.find(entry, keys);
+    if (node == nullptr) {
+        return;
+    }
+    if (const toml::node* parent = keys.empty() ? nullptr : parsed.find(entry, all_but_last(keys));
+        parent != nullptr && !Parsed::is_spread(*parent)) {
+        const auto [begin, end] = parsed.span_in(*parent->as_table(), keys.back());
+        text_.erase(begin, end - begin);
+        return;
+    }
+    std::set<std::size_t> lines;
+    parsed.add_lines(*node, false, lines);
+    std::size_t begin = 0;
+    for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
+        begin = parsed.start_of_line(*line);
+        text_.erase(begin, parsed.start_of_line(*line + 1) - begin);
+    }
+    // The blank line that parted it from the entry before.
+    if (keys.empty() && text_.substr(0, begin).ends_with("\n" + newline_) &&
+        (begin == text_.size() || text_.substr(begin).starts_with(newline_))) {
+        text_.erase(begin - newline_.size(), newline_.size());
+    }
+}
+
+}  // namespace pastor

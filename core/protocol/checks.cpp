@@ -1,0 +1,16 @@
+#include "core/protocol/checks.hpp"
+
+#include "core/base/json.hpp"
+
+namespace pastor {
+
+PASTOR_JSON_FIELDS(Room, disk, memory)
+PASTOR_JSON_FIELDS(Check, subject, result, detail, mend)
+
+Check Check::from_failure(std::string subject, Result result, const std::string& sentence) {
+    const auto cut = sentence.find("; ");
+    return {std::move(subject), result, sentence.substr(0, cut),
+            cut != std::string::npos ? sentence.substr(cut + 2) : ""};
+}
+
+}  // namespace pastor

@@ -1,0 +1,102 @@
+#include "head/api/call.hpp"
+#include "head/needs.hpp"
+#include "profiles/adapter.hpp"
+
+namespace pastor::api {
+namespace {
+
+// However many tasks there are, the dashboard's answer stays this small.
+constexpr int kMostTasks = 60;
+constexpr int kMostOutcomes = 25;
+constexpr std::size_t kMostLive = 200;
+
+Json timeline_row(const Task& task) {
+    return {{"id", task.id},
+            {"title", task.title},
+            {"state", task.state},
+            {"machine", task.machine},
+            {"holds_slot", task.round.placed && !task.request.visit},
+            {"created_at", format_time(task.created_at)},
+            {"started_at", time_view(task.started_at)},
+            {"finished_at", time_view(task.finished_at)}};
+}
+
+/// Newest first: the latest tasks, and older ones that are still under way.
+Json timeline_of(Ledger& ledger) {
+    Json rows = Json::array();
+    TaskId oldest = 0;
+    for (const Task& task : ledger.store().list({.all = true, .limit = kMostTasks})) {
+        rows.push_back(timeline_row(task));
+        oldest = task.id;
+    }
+    const Tasks& live = ledger.board().live;
+    for (auto task = std::make_reverse_iterator(live.lower_bound(oldest));
+         task != live.rend() && rows.size() < kMostLive; ++task) {
+        if (task->second.state != State::queued) {
+            rows.push_back(timeline_row(task->second));
+        }
+    }
+    return rows;
+}
+
+}  // namespace
+
+/// Never ends: a line whenever anything may have changed.
+Json changes(Call& call) {
+    call.feed = [&ledger = call.ledger, told = std::int64_t{-1}](bool) mutable {
+        return std::exchange(told, ledger.revision()) != ledger.revision()
+                   ? std::optional(Json{{"revision", told}})
+                   : std::nullopt;
+    };
+    return {};
+}
+
+Json board(Call& call) {
+    Ledger& ledger = call.ledger;
+    Json outcomes = Json::array();
+    for (const Task& task : ledger.store().inbox({}, kMostOutcomes)) {
+        outcomes.push_back(outcome_view(ledger, task));
+    }
+    return {{"now", format_time(ledger.now())},
+            {"today", ledger.board().accounts.today},
+            {"needs", present_needs(call)},
+            {"approvals", approvals(call)},
+            {"counts", state_counts(ledger.board())},
+            {"machines", machines_view(ledger.board(), {})},
+            {"tasks", timeline_of(ledger)},
+            {"inbox", {{"total", ledger.store().inbox_size()}, {"outcomes", outcomes}}},
+            {"jobs", job_list(call)},
+            {"outbox", outbox_list(call)},
+            {"sandboxes", sandboxes_view(ledger)}};
+}
+
+/// All that a command or a form can name.
+Json known_names(Call& call) {
+    const Config& config = call.ledger.config();
+    std::set<std::string> agents;
+    for (const Strings& some : {agent_kinds(), keys_of(config.agents)}) {
+        agents.insert(some.begin(), some.end());
+    }
+    Json tasks = Json::array();
+    for (const Task& task : call.ledger.store().list({.all = true, .limit = kMostTasks})) {
+        tasks.push_back(fmt::format("{}\t{}: {}", task_name(task.id), name_of(task.state),
+                                    printable_line(clip(task.title, 50))));
+    }
+    for (const auto& [id, task] : call.ledger.board().live) {
+        if (id + kMostTasks <= call.ledger.store().last_task_id() && tasks.size() < kMostLive) {
+            tasks.push_back(fmt::format("{}\t{}", task_name(id), name_of(task.state)));
+        }
+    }
+    return {{"task", tasks},
+            {"machine", names_of(config.machines)},
+            {"flock", names_of(config.flocks)},
+            {"profile", keys_of(config.profiles)},
+            {"model", keys_of(config.models)},
+            {"agent", agents},
+            {"secret", keys_of(config.providers)},
+            {"account", keys_of(call.ledger.board().accounts.holds)},
+            {"job", keys_of(call.jobs.book().pages())},
+            {"connector", keys_of(call.jobs.book().connectors())}};
+}
+
+}  // namespace pastor::api

@@ -1,0 +1,160 @@
+#include "core/config/values.hpp"
+#include "head/api/call.hpp"
+#include "head/fleet_edits.hpp"
+#include "head/planning.hpp"
+
+namespace pastor::api {
+namespace {
+
+constexpr const char* kSettingsFile = "pastor.toml";
+constexpr const char* kFleetFile = "flock.toml";
+
+fs::path chosen_file(const Call& call) {
+    const fs::path file = call.required<std::string>("file");
+    if (file != kSettingsFile && file != kFleetFile &&
+        (file.parent_path() != "jobs" || file.extension() != ".toml" ||
+         !is_name(file.stem().native(), false))) {
+        throw Error("usage_error", "a job's name has small letters, digits, _ . and -");
+    }
+    return call.jobs.shop().places.config / file;
+}
+
+void require_no_error(const Problems& problems, Strings* warnings = nullptr) {
+    Strings errors;
+    for (const Problem& problem : problems) {
+        if (problem.severity == Severity::error) {
+            errors.push_back(to_string(problem));
+        } else if (warnings != nullptr) {
+            warnings->push_back(to_string(problem));
+        }
+    }
+    if (!errors.empty()) {
+        throw Error("config_error", "{}", join(errors, "\n"));
+    }
+}
+
+Config load_valid(const Call& call, const ConfigSources& sources, Strings* warnings = nullptr) {
+    Problems problems;
+    Config config = load_config(sources, call.jobs.shop().places.config, built_ins(), problems);
+    require_no_error(problems, warnings);
+    return config;
+}
+
+ConfigSources sources_on_disk(const Call& call) {
+    Problems problems;
+    ConfigSources sources = read_config_files(call.jobs.shop().places.config, problems);
+    require_no_error(problems);
+    return sources;
+}
+
+/// An edit of these two files must break no job that works.
+void require_jobs_survive(const Call& call, const Config& config) {
+    Board board;
+    board.config = config;
+    board.agents = agent_rules();
+    for (const auto& [name, page] : call.jobs.book().pages()) {
+        if (page.job && first_error(page.problems) == nullptr) {
+            require_no_error(call.jobs.book().check(board, name, page.job->text));
+        }
+    }
+}
+
+/// Queued tasks must not come to run on the head's own computer, or lose their flock.
+void require_tasks_survive(const Call& call, const Config& before, const Config& after) {
+    const auto is_here = [](const Machine& machine) {
+        return machine.address.kind == Address::Kind::local;
+    };
+    const bool falls_back = after.machines.size() == 1 && is_here(after.machines[0]) &&
+                            !before.machines.empty() &&
+                            before.find_machine(after.machines[0].name) == nullptr;
+    for (const auto& [id, task] : call.ledger.board().live) {
+        if (after.find_flock(task.flock) == nullptr && before.find_flock(task.flock) != nullptr) {
+            throw Error("task_live", "flock {} still has {}; wait for it, or close it", task.flock,
+                        task_name(id));
+        }
+        if (falls_back && task.awaits_machine()) {
+            throw Error("task_live",
+                        "with no machine left, {} would run on this computer; close it first",
+                        task_name(id));
+        }
+    }
+}
+
+/// Each machine whose flocks differ, with those that it had and has.
+Json moves_between(const Config& before, const Config& after) {
+    const auto flocks_in = [](const Config& config, const std::string& machine) {
+        Strings names;
+        for (const Flock* flock : config.flocks_of(machine)) {
+            names.push_back(flock->name);
+        }
+        std::sort(names.begin(), names.end());
+        return names;
+    };
+    std::set<std::string> machines;
+    for (const Strings& names : {names_of(before.machines), names_of(after.machines)}) {
+        machines.insert(names.begin(), names.end());
+    }
+    Json moves = Json::array();
+    for (const auto& name : machines) {
+        if (flocks_in(before, name) != flocks_in(after, name)) {
+            moves.push_back({{"machine", name},
+                             {"from", flocks_in(before, name)},
+                             {"to", flocks_in(after, name)}});
+        }
+    }
+    return moves;
+}
+
+}  // namespace
+
+void save_config_file(const fs::path& file, const std::string& text) {
+    fs::create_directories(file.parent_path());
+    const fs::path real = fs::weakly_canonical(file);  // Through a link, not over it.
+    const fs::file_status before = fs::status(real);
+    replace_file(real, text);
+    if (fs::exists(before)) {
+        fs::permissions(real, before.permissions());
+    }
+}
+
+Json config_read(Call& call) { return read_file(chosen_file(call), kMaxConfigBytes); }
+
+/// "before" is what the file held when the edit began.
+Json config_save(Call& call) {
+    const fs::path file = chosen_file(call);
+    const auto text = call.required<std::string>("text");
+    if (read_file(file, kMaxConfigBytes) != call.optional<std::string>("before")) {
+        throw Error("runtime_error", "the file was changed by someone else meanwhile");
+    }
+    if (const fs::path name = call.required<std::string>("file"); name.has_parent_path()) {
+        call.config.require_usable(call.warnings);
+        require_no_error(call.jobs.book().check(call.ledger.board(), name.stem(), text),
+                         &call.warnings);
+    } else {
+        ConfigSources sources = sources_on_disk(call);
+        (name == kFleetFile ? sources.flock_toml : sources.pastor_toml) = text;
+        require_jobs_survive(call, load_valid(call, sources, &call.warnings));
+    }
+    save_config_file(file, text);
+    return {{"file", file.string()}};
+}
+
+/// With "dry_run" it only checks.
+Json fleet_edit(Call& call) {
+    ConfigSources sources = sources_on_disk(call);
+    const Config before = load_valid(call, sources);
+    sources.flock_toml = edited_fleet(sources.flock_toml, before, call.request);
+    const Config after = load_valid(call, sources);
+    require_jobs_survive(call, after);
+    require_tasks_survive(call, before, after);
+    const fs::path file = call.jobs.shop().places.config / kFleetFile;
+    if (!call.flag("dry_run")) {
+        save_config_file(file, sources.flock_toml);
+    }
+    return {{"file", file.string()},
+            {"ssh_config", after.ssh_config},
+            {"default", after.default_flock().name},
+            {"moves", moves_between(before, after)}};
+}
+
+}  // namespace pastor::api

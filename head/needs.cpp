@@ -1,0 +1,128 @@
+#include "head/needs.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr int kMostOfAKind = 100;
+
+Json need(const std::string& kind, const std::string& subject, const std::string& text,
+          const std::string& next, const Json& task = {}) {
+    return {{"kind", kind}, {"subject", subject}, {"text", text}, {"next", next}, {"task", task}};
+}
+
+Json need_of_task(const Json& task) {
+    const std::string name = task_name(task.at("id").get<TaskId>());
+    const std::string error = text_at(task, "error");
+    const std::string cause = text_at(task, "blocked_on");
+    const auto of = [&](const std::string& kind, const std::string& text, const char* verb) {
+        return need(kind, name, text, fmt::format("pastor task {} {}", verb, name), task["id"]);
+    };
+    if (cause == "approval") {
+        return need(cause, name, error.substr(0, error.rfind("; answer with")), "pastor approvals",
+                    task["id"]);
+    }
+    if (cause == "input") {
+        return of(cause, text_at(task, "title"), "attach");
+    }
+    if (!cause.empty()) {
+        return of(cause, error, cause == "question" ? "send" : "describe");
+    }
+    if (member(task, "finished_at").is_null()) {
+        return of("silent", text_at(task, "caveat"), "read");
+    }
+    const std::string summary(first_line(text_at(member(task, "summary"), "text")));
+    return of(text_at(task, "state"), error.empty() ? clip(summary, 200) : error, "describe");
+}
+
+Json need_of_machine(const Json& machine) {
+    const std::string name = text_at(machine, "name");
+    return need("machine", name, text_at(machine, "error"), "pastor doctor --machine " + name);
+}
+
+Json need_of_account(const std::string& name, const std::string& why) {
+    return need("login", name, why, "pastor account release " + shell_quote(name));
+}
+
+Json need_of_job(const std::string& name, const std::string& error) {
+    return need("job", name, error, "pastor job describe " + name);
+}
+
+void add_tasks(Ledger& ledger, Json& needs) {
+    for (const auto& [id, task] : ledger.board().live) {
+        if ((task.block || task.round.silent_since) && std::ssize(needs) < kMostOfAKind) {
+            needs.push_back(need_of_task(task_view(ledger, task, Prompt::brief)));
+        }
+    }
+}
+
+}  // namespace
+
+Json present_needs(Call& call) {
+    const Board& board = call.ledger.board();
+    Json needs = Json::array();
+    add_tasks(call.ledger, needs);
+    if (const Problem* error = call.config.error()) {
+        needs.push_back(need("config", "config", to_string(*error), "pastor config check"));
+    }
+    for (const Machine& machine : board.config.machines) {
+        if (board.state_of(machine.name).channel >= Channel::lost) {
+            needs.push_back(need_of_machine(machine_view(board, machine, {})));
+        }
+    }
+    for (const auto& [name, hold] : board.accounts.holds) {
+        if (hold.cause != Hold::Cause::limit) {
+            needs.push_back(need_of_account(name, hold.why));
+        }
+    }
+    for (const Json& job : api::job_list(call)) {
+        if (!job["error"].is_null()) {
+            needs.push_back(need_of_job(text_at(job, "name"), text_at(job, "error")));
+        }
+    }
+    for (const Parcel& parcel : call.ledger.job_store().parcels(false, kMostOfAKind)) {
+        if (parcel.state != ParcelState::pending) {
+            needs.push_back(need(
+                "outbox", std::to_string(parcel.id),
+                parcel.error.value_or(fmt::format("a {} awaits your review", name_of(parcel.kind))),
+                fmt::format("pastor outbox show {}", parcel.id), parcel.task));
+        }
+    }
+    for (const Task& task : call.ledger.store().inbox({}, kMostOfAKind / 2)) {
+        if (task.state != State::done) {
+            needs.push_back(need_of_task(task_view(call.ledger, task, Prompt::brief)));
+        }
+    }
+    return needs;
+}
+
+Json need_in(const Json& event, bool all) {
+    const std::string type = text_at(event, "type");
+    const Json& task = member(event, "task");
+    const Json& detail = member(event, "detail");
+    const bool is_incomplete =
+        contains(std::array{"partial", "blocked"}, text_at(member(task, "summary"), "outcome"));
+    const bool has_changes = member(member(task, "workspace"), "state") == "changed";
+    if (contains(std::array{"task.blocked", "task.failed", "task.stale", "task.silent"}, type) ||
+        (type == "task.done" && (all || is_incomplete || has_changes))) {
+        return need_of_task(task);
+    }
+    if (type == "machine.lost") {
+        return need_of_machine(event["machine"]);
+    }
+    if (type == "account.held" && member(detail, "cause") != "limit") {
+        return need_of_account(text_at(detail, "account"), text_at(detail, "why"));
+    }
+    if (type == "job.failed" || type == "connector.finish_failed") {
+        return need_of_job(text_at(event, "job"), text_at(detail, "error"));
+    }
+    if (type == "outbox.review" || type == "outbox.failed" || type == "task.not_kept") {
+        return need(
+            type == "task.not_kept" ? "not kept" : "outbox",
+            task.is_null() ? text_at(event, "job") : task_name(task["id"].get<TaskId>()),
+            type == "outbox.review" ? "something awaits your review" : text_at(detail, "error"),
+            type == "task.not_kept" ? "pastor inbox" : "pastor outbox list", member(task, "id"));
+    }
+    return {};
+}
+
+}  // namespace pastor

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "profiles/claude/permissions.hpp"
+#include "profiles/claude/usage.hpp"
+#include "profiles/sessions/held_hooks.hpp"
+#include "profiles/sessions/instructions.hpp"
+
+namespace pastor::claude {
+
+/// What Claude's headless and interactive sessions share: its hooks, and its part in the guard.
+class HookedSession : public Session {
+public:
+    HookedSession(const Plan& plan, const Site& site, SessionHost& host, Strings login_commands)
+        : plan_(plan), site_(site), host_(host), login_commands_(std::move(login_commands)) {}
+
+    Errand errand_of(const Strings& argv) const override;
+    bool is_probe(const Strings& argv) const override;
+    void on_refusal(const std::string& told) override;
+    void on_waiting(bool waiting) override { hooks_.on_waiting(waiting); }
+
+protected:
+    /// For UserPromptSubmit, PreToolUse and the two that follow a tool.
+    Json answer_to(const Json& hook);
+    /// The permission mode that the task's rules need, if they need one.
+    std::optional<std::string> required_mode() const;
+
+    const Plan& plan_;
+    const Site& site_;
+    SessionHost& host_;
+    Permissions permissions_{plan_, site_, host_};
+    UsageCounter usage_{plan_, host_};
+    HeldHooks hooks_;
+
+private:
+    std::string first_instructions();
+
+    Strings login_commands_;
+    Instructions instructions_{site_, "CLAUDE.md"};
+    Strings refusals_;
+};
+
+}  // namespace pastor::claude

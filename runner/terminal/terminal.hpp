@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runner/journal.hpp"
+#include "runner/process_tree.hpp"
+#include "runner/terminal/painter.hpp"
+#include "runner/terminal/typist.hpp"
+
+namespace pastor {
+
+/// The keeper's side of a round that runs on a terminal: its screen, and those who watch or type.
+class Terminal {
+public:
+    Terminal(Loop& loop, const Plan& plan, const Redactor& redactor, Journal& journal,
+             ProcessTree& tree, std::function<void(Picture)> paint);
+
+    /// For an agent that shows its own interface. Its screen then ends the pane.
+    Typist& seat_typist(Typist::Handlers handlers);
+    Typist* typist() { return typist_ ? &*typist_ : nullptr; }
+
+    void on_output(std::string_view bytes);
+    void on_view(const order::View& view);
+    void on_keys(const order::Keys& keys);
+    /// Leaves an interface's last screen in the pane.
+    void close();
+
+private:
+    Loop& loop_;
+    const Plan& plan_;
+    Journal& journal_;
+    ProcessTree& tree_;
+    Screen screen_;
+    Painter painter_;
+    std::optional<Typist> typist_;
+    Timer snapshot_{loop_};
+};
+
+}  // namespace pastor

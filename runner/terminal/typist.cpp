@@ -1,0 +1,90 @@
+#include "runner/terminal/typist.hpp"
+
+namespace pastor {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr milliseconds kGlance{200};
+/// An Enter that follows a paste at once is taken for a part of it.
+constexpr milliseconds kAfterPaste{300};
+constexpr Seconds kStartPatience{60};
+constexpr Seconds kEnterAgain{2};
+constexpr int kMostEnters = 15;
+
+/// A first character such as `!` or `/` would make a command of it, and a last word with an `@`
+/// would open a menu.
+std::string as_paste(const std::string& text) {
+    const bool is_command = trim(text).find_first_of("!/#?") == 0;
+    return std::string("\033[200~") + (is_command ? "The task: " : "") + printable(trim(text)) +
+           " \033[201~";
+}
+
+}  // namespace
+
+Typist::Typist(Loop& loop, const Screen& screen, const Traits& traits, Handlers handlers)
+    : screen_(screen),
+      traits_(traits),
+      handlers_(std::move(handlers)),
+      confirmed_(!traits.has_hooks),
+      glance_(loop),
+      typing_(loop),
+      patience_(loop) {
+    patience_.set(kStartPatience, handlers_.stuck);
+}
+
+void Typist::type(const std::string& text) {
+    waiting_.push_back(text);
+    paste_next();
+}
+
+void Typist::hold(bool held) {
+    held_ = held;
+    paste_next();
+}
+
+void Typist::on_screen_changed() {
+    if (!ready_ && !glance_.pending()) {
+        glance_.set(kGlance, [this] { look(); });
+    }
+}
+
+void Typist::look() {
+    const std::string shown = screen_.text();
+    for (const auto& [mark, keys] : traits_.dialogs) {
+        if (shown.find(mark) != std::string::npos) {
+            return answered_.insert(mark).second ? handlers_.write(keys) : void();
+        }
+    }
+    ready_ = screen_.has_mode(kBracketedPaste) && !shown.empty() &&
+             shown.find(traits_.prompt_mark) != std::string::npos;
+    if (ready_) {
+        patience_.cancel();
+        handlers_.ready();
+        paste_next();
+    }
+}
+
+void Typist::paste_next() {
+    if (ready_ && !held_ && !typing_.pending() && !waiting_.empty()) {
+        handlers_.write(as_paste(waiting_.front()));
+        waiting_.pop_front();
+        typing_.set(kAfterPaste, [this] { press_enter(1); });
+    }
+}
+
+void Typist::press_enter(int attempt) {
+    if (attempt > 1 && confirmed_) {
+        return paste_next();
+    }
+    if (attempt > kMostEnters) {
+        return handlers_.unheard();
+    }
+    if (!held_) {
+        handlers_.write("\r");
+    }
+    typing_.set(confirmed_ ? kAfterPaste : kEnterAgain,
+                [this, next = held_ ? attempt : attempt + 1] { press_enter(next); });
+}
+
+}  // namespace pastor

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+
+#include "core/base/loop.hpp"
+#include "profiles/adapter.hpp"
+#include "runner/terminal/screen.hpp"
+
+namespace pastor {
+
+/// Types prompts into an agent's own interface, which takes them no other way but on its command
+/// line. This alone reads the screen: to see that the agent is ready, and past its dialogs.
+class Typist {
+public:
+    struct Handlers {
+        std::function<void(std::string_view)> write;
+        /// Once, before the first prompt is typed.
+        Callback ready;
+        /// It shows something else than its prompt, which is left to a person.
+        Callback stuck;
+        /// No hook has told of the first prompt.
+        Callback unheard;
+    };
+
+    Typist(Loop& loop, const Screen& screen, const Traits& traits, Handlers handlers);
+
+    void type(const std::string& text);
+    void on_screen_changed();
+    /// The agent's hook says that it has taken a prompt.
+    void confirm() { confirmed_ = true; }
+    /// While the agent asks for a permission, which a line's Enter would give.
+    void hold(bool held);
+
+private:
+    void look();
+    void paste_next();
+    void press_enter(int attempt);
+
+    const Screen& screen_;
+    const Traits& traits_;
+    Handlers handlers_;
+    std::deque<std::string> waiting_;
+    std::set<std::string> answered_;
+    bool ready_ = false;
+    bool held_ = false;
+    bool confirmed_ = false;
+    Timer glance_;
+    Timer typing_;
+    Timer patience_;
+};
+
+}  // namespace pastor

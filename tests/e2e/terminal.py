@@ -1,0 +1,46 @@
+"""A person's terminal: a real tmux, whose screen a test can read."""
+
+import itertools
+import shlex
+
+from helpers import eventually, run
+from world import PASTOR
+
+_numbers = itertools.count()
+
+
+class Terminal:
+    def __init__(self, world, columns=100, rows=30, **variables):
+        """Its shell has `pastor` on the PATH, and the prompt "$ "."""
+        self.socket = f"/tmp/tmux-{id(world)}-{next(_numbers)}"
+        env = {**world.env, "PATH": f"{PASTOR.parent}:{world.env['PATH']}", "LANG": "C.UTF-8"}
+        settings = [f"{name}={value}" for name, value in {**env, "PS1": "$ ", **variables}.items()]
+        shell = shlex.join(["env", "TERM=tmux-256color", *settings, "bash", "--norc"])
+        self.tmux("-u", "new-session", "-d", "-x", columns, "-y", rows, "-c", world.home, shell)
+        self.tmux("set", "status", "off", ";", "set", "-s", "set-clipboard", "on")
+        self.resize(columns, rows)
+        world.closers.append(lambda: self.tmux("kill-server"))
+        self.shows("$")
+
+    def tmux(self, *arguments):
+        return run("tmux", "-S", self.socket, "-f", "/dev/null", *arguments)
+
+    def resize(self, columns, rows):
+        self.tmux("resize-window", "-x", columns, "-y", rows)
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def type(self, line):
+        self.tmux("send-keys", "-l", line)
+        self.press("Enter")
+
+    def screen(self, *flags):
+        return self.tmux("capture-pane", "-p", *flags)
+
+    def shows(self, text):
+        """Waits for it, and returns the screen."""
+        try:
+            return eventually(lambda: text in (screen := self.screen()) and screen)
+        except AssertionError:
+            raise AssertionError(f"{text!r} never showed:\n{self.screen()}") from None
