@@ -20,11 +20,9 @@ std::vector<Check> check_jobs(const Invocation& call) {
         if (run["outcome"] == "dry_run") {
             checks.push_back({"job " + job, Result::ok, "its connector answers"});
         } else if (run["outcome"] == "failed") {
-            Check& check = checks.emplace_back(
-                Check::from_failure("job " + job, Result::problem, text_of(run, "error")));
-            check.mend = check.mend.empty()
-                             ? "check its token and settings; see `pastor job describe " + job + "`"
-                             : check.mend;
+            checks.push_back(Check::from_failure(
+                "job " + job, Result::problem, text_of(run, "error"),
+                fmt::format("check its token and settings with `pastor job describe {}`", job)));
         }
     }
     return checks;

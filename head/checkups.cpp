@@ -127,8 +127,9 @@ frame::Examine examination_of(const Board& board, const JobBook& book, const Mac
 Check check_link(const MachineState& state) {
     return state.channel == Channel::connected
                ? Check{"link", Result::ok, state.carrier}
-               : Check::from_failure("link", Result::problem,
-                                     state.error.value_or("it has not answered yet"));
+               : Check::from_failure(
+                     "link", Result::problem, state.error.value_or("it has not answered yet"),
+                     "see that it is on, and that its address in flock.toml is right");
 }
 
 std::vector<Check> findings_of(const Machine& machine, const MachineState& state) {

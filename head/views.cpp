@@ -227,9 +227,11 @@ Json outcome_view(Ledger& ledger, const Task& task) {
             links.push_back(link);
         }
     }
-    // Git ends with its totals, and pastor's own remarks are not indented.
+    // Of git's lines only the totals have no `|`, and the lines on modes begin with a word.
     Strings lines = split(stat, '\n');
-    std::erase_if(lines, [](const std::string& line) { return !line.starts_with(' '); });
+    std::erase_if(lines, [](const std::string& line) {
+        return line.find_first_of("123456789") != 1 || line[0] != ' ' || contains(line, '|');
+    });
     return {{"id", task.id},
             {"state", task.state},
             {"title", task.title},
@@ -274,7 +276,8 @@ Json setup_view(const Task& task, const Plan& plan) {
     Json enforcement = Json::array();
     const Setup& setup = *task.setup;
     auto all_held = adapter_for(setup.kind).enforcement(setup, task.round.walls);
-    for (const auto more : {containment_enforcement, spending_enforcement, common_enforcement}) {
+    for (const auto more : {interface_enforcement, containment_enforcement, spending_enforcement,
+                            common_enforcement}) {
         for (Enforcement& held : more(setup, task.round.walls)) {
             all_held.push_back(std::move(held));
         }

@@ -35,7 +35,7 @@ Check check_logout() {
     };
     const auto kills = setting("KillUserProcesses");
     if (!kills) {
-        return fs::exists("/run/systemd/seats")
+        return fs::exists("/run/systemd/system")
                    ? Check{"logout", Result::not_checked, "logind does not answer"}
                    : Check{"logout", Result::ok, "no logind ends processes at logout"};
     }
@@ -82,10 +82,12 @@ Check try_round(const frame::Examine::Subject& trial, const Claims& claims, bool
         }
     }
     WorkspaceFolder(folder.claims(), trial.plan.task).clear(current_environment());
-    return failure.empty()
-               ? Check{trial.name, Result::ok, "a trial task ran"}
-               : Check::from_failure(trial.name, trial.needed ? Result::problem : Result::absent,
-                                     failure);
+    if (failure.empty()) {
+        return {trial.name, Result::ok, "a trial task ran"};
+    }
+    return Check::from_failure(
+        trial.name, trial.needed ? Result::problem : Result::absent, failure,
+        "use Linux 5.13 or later, and let ordinary users make user namespaces and seccomp filters");
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <numeric>
-
 #include "cmd/cli/output.hpp"
 #include "core/base/json.hpp"
 
@@ -10,53 +8,62 @@ namespace pastor::cli {
 namespace {
 
 constexpr std::size_t kGap = 2;
-constexpr std::size_t kNarrowest = 4;
-/// With less room than this, the last column goes beneath each row.
-constexpr std::size_t kLeastForProse = 30;
+/// What a column of sentences needs, and the longest word that is never broken.
+constexpr std::size_t kLeastForProse = 28;
 
 struct Laid {
     /// The heading first.
     Strings cells;
     std::size_t width = 0;
     bool has_states = false;
+
+    std::size_t least() const { return std::min(width, kLeastForProse); }
 };
 
-std::size_t total_width(const std::vector<Laid>& columns) {
-    return std::accumulate(
-               columns.begin(), columns.end(), std::size_t{0},
-               [](std::size_t sum, const Laid& one) { return sum + one.width + kGap; }) -
-           kGap;
+template <typename Width>
+std::size_t sum_of(const std::vector<Laid>& columns, Width width) {
+    std::size_t sum = 0;
+    for (const Laid& column : columns) {
+        sum += std::invoke(width, column) + kGap;
+    }
+    return sum - kGap;
 }
 
-/// Nothing is cut: empty columns go, and cells wrap. Returns the column that has to go beneath.
-std::optional<Laid> fit(std::vector<Laid>& columns, std::size_t room) {
-    if (total_width(columns) > room && columns[0].cells.size() > 1) {
+/// Nothing is cut: empty columns go, long cells wrap, and the last columns, which it returns, go
+/// beneath each row.
+std::vector<Laid> fit(std::vector<Laid>& columns, std::size_t room) {
+    if (sum_of(columns, &Laid::width) > room && columns[0].cells.size() > 1) {
         const auto is_empty = [](const Laid& column) {
             return std::all_of(column.cells.begin() + 1, column.cells.end(),
                                [](const auto& cell) { return cell == "-"; });
         };
         columns.erase(std::remove_if(columns.begin() + 1, columns.end(), is_empty), columns.end());
     }
-    std::optional<Laid> beneath;
-    if (const std::size_t last = columns.back().width;
-        last >= kLeastForProse / 2 && columns.size() > 1 &&
-        total_width(columns) - last + std::min(last, kLeastForProse) > room) {
-        beneath = std::move(columns.back());
-        columns.pop_back();
+    std::vector<Laid> beneath;
+    for (; columns.size() > 1 && sum_of(columns, &Laid::least) > room; columns.pop_back()) {
+        beneath.insert(beneath.begin(), std::move(columns.back()));
     }
     for (Laid& column : columns) {
         column.width = std::min(column.width, room);
     }
-    while (total_width(columns) > room) {
-        Laid& widest =
-            *std::max_element(columns.begin(), columns.end(),
-                              [](const Laid& a, const Laid& b) { return a.width < b.width; });
-        if (widest.width <= kNarrowest) {
-            break;
-        }
-        --widest.width;
+    while (sum_of(columns, &Laid::width) > room) {
+        --std::max_element(columns.begin(), columns.end(), [](const Laid& a, const Laid& b) {
+              return a.width < b.width;
+          })->width;
     }
     return beneath;
+}
+
+std::string text_beneath(const std::vector<Laid>& columns, std::size_t row, std::size_t room) {
+    Strings parts;
+    for (const Laid& column : columns) {
+        if (const std::string& cell = column.cells[row]; cell != "-") {
+            parts.push_back(contains(cell, ' ') && &column == &columns.back()
+                                ? cell
+                                : lower(column.cells[0]) + " " + cell);
+        }
+    }
+    return parts.empty() ? "" : "  " + join(wrap(join(parts, ", "), room - kGap), "\n  ") + "\n";
 }
 
 std::string row_text(const std::vector<Laid>& columns, std::size_t row) {
@@ -112,13 +119,11 @@ void print_table(const std::vector<Column>& columns, const Json& rows) {
         }
     }
     const auto room = terminal_width();
-    const auto beneath = room ? fit(laid, *room) : std::nullopt;
+    const auto beneath = room ? fit(laid, *room) : std::vector<Laid>{};
     std::string text;
     for (std::size_t row = 0; row <= rows.size(); ++row) {
         text += row_text(laid, row);
-        if (beneath && row > 0 && beneath->cells[row] != "-") {
-            text += "  " + join(wrap(beneath->cells[row], room.value() - kGap), "\n  ") + "\n";
-        }
+        text += row > 0 ? text_beneath(beneath, row, room.value_or(0)) : "";
     }
     print_painted(text);
 }

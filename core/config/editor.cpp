@@ -57,11 +57,13 @@ public:
         return line + first_chars(std::string_view(text_).substr(line), place.column - 1).size();
     }
 
-    /// A table that is not inline has a header, or else only dotted keys.
+    /// A table that is not inline has a header, unless its first key or table implies it.
     bool has_header(const toml::node& table) const {
+        const auto shares_line = [&](const auto& child) {
+            return child.second.source().begin.line == table.source().begin.line;
+        };
         return is_spread(table) &&
-               trim(std::string_view(text_).substr(start_of_line(table.source().begin.line)))
-                   .starts_with('[');
+               std::none_of(table.as_table()->begin(), table.as_table()->end(), shares_line);
     }
 
     static bool is_spread(const toml::node& node) {
@@ -71,8 +73,11 @@ public:
     /// With `own_section`, none of those under a further header.
     void add_lines(const toml::node& node, bool own_section, std::set<std::size_t>& lines) const {
         const auto [begin, end, path] = node.source();
-        for (auto line = begin.line; line <= (is_spread(node) ? begin.line : end.line); ++line) {
+        for (auto line = begin.line; line <= end.line && !is_spread(node); ++line) {
             lines.insert(line);
+        }
+        if (has_header(node)) {
+            lines.insert(begin.line);
         }
         if (is_spread(node)) {
             for (const auto& [key, child] : *node.as_table()) {
@@ -149,7 +154,9 @@ void Editor::set(const Entry& entry, const Strings& keys, const Json& value) {
         text_.replace(end, brace - end, (parent->as_table()->empty() ? " " : ", ") + pair + " ");
     } else {
         std::set<std::size_t> lines;
-        parsed.add_lines(*parent, true, lines);
+        // A dotted key belongs in the entry's own section.
+        parsed.add_lines(parsed.has_header(*parent) ? *parent : *parsed.find(entry, {}), true,
+                         lines);
         text_.insert(parsed.start_of_line(*lines.rbegin() + 1),
                      (parsed.has_header(*parent) ? "" : keys[0] + ".") + pair + newline_);
     }

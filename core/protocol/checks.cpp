@@ -7,10 +7,11 @@ namespace pastor {
 PASTOR_JSON_FIELDS(Room, disk, memory)
 PASTOR_JSON_FIELDS(Check, subject, result, detail, mend)
 
-Check Check::from_failure(std::string subject, Result result, const std::string& sentence) {
+Check Check::from_failure(std::string subject, Result result, const std::string& sentence,
+                          std::string usual_mend) {
     const auto cut = sentence.find("; ");
     return {std::move(subject), result, sentence.substr(0, cut),
-            cut != std::string::npos ? sentence.substr(cut + 2) : ""};
+            cut != std::string::npos ? sentence.substr(cut + 2) : std::move(usual_mend)};
 }
 
 }  // namespace pastor

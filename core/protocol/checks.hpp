@@ -25,8 +25,9 @@ struct Check {
     std::string detail = {};
     std::string mend = {};
 
-    /// From a sentence of the form "cause; mend".
-    static Check from_failure(std::string subject, Result result, const std::string& sentence);
+    /// From a sentence of the form "cause; mend", or else with `usual_mend`.
+    static Check from_failure(std::string subject, Result result, const std::string& sentence,
+                              std::string usual_mend = {});
 };
 constexpr auto names(Check::Result) {
     return std::array{"ok", "absent", "warning", "problem", "not checked"};

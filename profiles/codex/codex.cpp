@@ -88,7 +88,8 @@ CodexAdapter::CodexAdapter()
                .login_command = "codex login",
                .instructions = "AGENTS.md",
                .has_hooks = true,
-               .prompt_mark = "for shortcuts",
+               // Before its dialogs it shows a box whose hint stands alone.
+               .prompt_mark = "· ? for shortcuts",
                .dialogs = {{"Open restricted", "\r"}, {"Use existing model", "2"}}}) {}
 
 void CodexAdapter::vet(const Setup& setup) const {

@@ -75,6 +75,16 @@ std::vector<Enforcement> command_enforcement(const Setup& setup, const std::opti
     return held;
 }
 
+std::vector<Enforcement> interface_enforcement(const Setup& setup,
+                                               const std::optional<Walls>& /*walls*/) {
+    if (!setup.interactive || !adapter_for(setup.kind).traits.has_hooks) {
+        return {};
+    }
+    return {{"its rules in its own interface", "the same walls, and hooks that run a program",
+             "a running command can kill such a hook, or speak for it; and what you type as a "
+             "command of the agent's own, such as `!`, meets only the walls"}};
+}
+
 std::vector<Enforcement> common_enforcement(const Setup& setup, const std::optional<Walls>& walls) {
     if (setup.containment.enclosed()) {
         return {{"secrets", "leaving them outside, and redacting the output and the diff",

@@ -13,4 +13,7 @@ std::vector<Enforcement> command_enforcement(const Setup& setup, const std::opti
 /// What keeps any task, guarded or not, from pastor itself and from secrets.
 std::vector<Enforcement> common_enforcement(const Setup& setup, const std::optional<Walls>& walls);
 
+std::vector<Enforcement> interface_enforcement(const Setup& setup,
+                                               const std::optional<Walls>& walls);
+
 }  // namespace pastor

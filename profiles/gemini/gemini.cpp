@@ -59,6 +59,7 @@ Json settings_for(const Plan& plan, const Site& site) {
     if (plan.interactive) {
         settings["hooks"]["AfterAgent"] = hook;
         settings["ide"]["hasSeenNudge"] = true;
+        settings["hooksConfig"]["notifications"] = false;
     }
     settings["advanced"]["ignoreLocalEnv"] = true;
     settings["privacy"]["usageStatisticsEnabled"] = false;

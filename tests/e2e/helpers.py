@@ -7,7 +7,7 @@ import time
 import urllib.request
 from pathlib import Path
 
-PATIENCE = 60
+PATIENCE = 20
 
 
 GIT_IDENTITY = {

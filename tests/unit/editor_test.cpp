@@ -1,0 +1,32 @@
+#include "core/config/editor.hpp"
+
+#include "core/base/json.hpp"
+#include "tests/unit/support.hpp"
+
+namespace pastor {
+
+TEST_CASE("a member is added and removed in each way that TOML can write members") {
+    const auto [before, after] = GENERATE(table<std::string, std::string>({
+        {"", "machines = { \"x.1\" = 3 }\n"},
+        {"machines = {}\n", "machines = { \"x.1\" = 3 }\n"},
+        {"machines = {a=1} # é, }\n", "machines = {\"x.1\" = 3 } # é, }\n"},
+        {"machines = { 'é' = 2, a = 1 }\n", "machines = { 'é' = 2, \"x.1\" = 3 }\n"},
+        {"machines.a = 1\n# next\n", "machines.\"x.1\" = 3\n# next\n"},
+        {"[flock.machines]\na = 1\n\n# next\n", "[flock.machines]\n\"x.1\" = 3\n\n# next\n"},
+        {"[flock.env]\nA = ''\n", "machines = { \"x.1\" = 3 }\n[flock.env]\nA = ''\n"},
+        {"[flock.machines.a]\nshare = 1\nmax = 2\n", "machines.\"x.1\" = 3\n"},
+    }));
+    const std::string opening = "[[flock]]\nname = 'f'\n";
+    const Editor::Entry flock{"flock", "f"};
+    Editor editor(opening + before);
+    editor.set(flock, {"machines", "x.1"}, 3);
+    editor.erase(flock, {"machines", "a"});
+    CHECK(editor.text() == opening + after);
+}
+
+TEST_CASE("an entry in an inline list is left to the user") {
+    Editor editor("machine = [{ name = 'a', local = true }]");
+    CHECK(test::code_thrown_by([&] { editor.erase({"machine", "a"}); }) == "config_error");
+}
+
+}  // namespace pastor
