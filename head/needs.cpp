@@ -10,6 +10,10 @@ Json need(const std::string& kind, const std::string& subject, const std::string
     return {{"kind", kind}, {"subject", subject}, {"text", text}, {"next", next}, {"task", task}};
 }
 
+bool is_incomplete(const std::string& outcome) {
+    return outcome == "partial" || outcome == "blocked";
+}
+
 Json need_of_task(const Json& task) {
     const std::string name = task_name(task.at("id").get<TaskId>());
     const std::string error = text_at(task, "error");
@@ -31,7 +35,10 @@ Json need_of_task(const Json& task) {
         return of("silent", text_at(task, "caveat"), "read");
     }
     const std::string summary(first_line(text_at(member(task, "summary"), "text")));
-    return of(text_at(task, "state"), error.empty() ? clip(summary, 200) : error, "describe");
+    return of(is_incomplete(text_at(member(task, "summary"), "outcome")) && error.empty()
+                  ? "partial"
+                  : text_at(task, "state"),
+              error.empty() ? clip(summary, 200) : error, "describe");
 }
 
 Json need_of_machine(const Json& machine) {
@@ -88,7 +95,7 @@ Json present_needs(Call& call) {
         }
     }
     for (const Task& task : call.ledger.store().inbox({}, kMostOfAKind / 2)) {
-        if (task.state != State::done) {
+        if (task.state != State::done || (task.summary && is_incomplete(task.summary->outcome))) {
             needs.push_back(need_of_task(task_view(call.ledger, task, Prompt::brief)));
         }
     }
@@ -99,11 +106,10 @@ Json need_in(const Json& event, bool all) {
     const std::string type = text_at(event, "type");
     const Json& task = member(event, "task");
     const Json& detail = member(event, "detail");
-    const bool is_incomplete =
-        contains(std::array{"partial", "blocked"}, text_at(member(task, "summary"), "outcome"));
+    const std::string outcome = text_at(member(task, "summary"), "outcome");
     const bool has_changes = member(member(task, "workspace"), "state") == "changed";
     if (contains(std::array{"task.blocked", "task.failed", "task.stale", "task.silent"}, type) ||
-        (type == "task.done" && (all || is_incomplete || has_changes))) {
+        (type == "task.done" && (all || is_incomplete(outcome) || has_changes))) {
         return need_of_task(task);
     }
     if (type == "machine.lost") {

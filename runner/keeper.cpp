@@ -85,6 +85,9 @@ public:
     void announce(std::string_view line) override {
         tree_->catch_up_on_terminal();
         show(fmt::format("[{}]\n", line));
+        if (terminal_ && typist() == nullptr) {
+            terminal_->on_output(fmt::format("[{}]\r\n", printable_line(site().redactor(line))));
+        }
     }
 
     void write(std::string_view bytes) override { tree_->write(bytes); }

@@ -34,7 +34,7 @@ TASKS = [
     ("Bump the dependencies", "trusted", "echo 2 > lock", "done: 14 bumped; tests pass", 430, 395),
     ("Review PR 88: faster search", "strangers", "git log", "partial: it drops the escaping of quotes", 300, 240),
     ("Fix issue 81: export hangs", "trusted", FIX, "done: rows are now streamed; added a test", 215, 120),
-    ("Rebase the release branch", "trusted", "git push --force-with-lease origin HEAD:release", "", 95, 0),
+    ("Tidy the old branches", "trusted", "git push origin --delete release-1.4", "", 95, 0),
     ("Port the importer to the new API", "trusted", "tail -f README", "", 60, 0),
     ("Reproduce issue 93", "strangers", "head -c 180M /dev/zero > /tmp/x; tail -f README", "", 25, 0),
 ]
@@ -84,7 +84,7 @@ def main() -> None:
         page.shows("of 512M", "#sandboxes")
         page.shows("today", "#spend-sum")
         for name, width, height, scheme in (
-            ("dashboard", 1280, 880, "light"),
+            ("dashboard", 1280, 900, "light"),
             ("dark", 1280, 880, "dark"),
             ("phone", 380, 1700, "dark"),
         ):

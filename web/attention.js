@@ -16,7 +16,8 @@ function needRow(need) {
 
 function outcomeRow(outcome) {
   const { id, summary } = outcome;
-  const changes = outcome.diffstat && `${outcome.diffstat} (${outcome.workspace})`;
+  const fate = outcome.workspace === "changed" ? "to keep or discard" : outcome.workspace;
+  const changes = outcome.diffstat && `${outcome.diffstat}, ${fate}`;
   const said = summary?.source === "pane" ? summary.text.trim().split("\n").at(-1) : summary?.text;
   return make(
     "li.outcome",

@@ -48,8 +48,8 @@ function jobRow(job) {
   const next = job.running ? "running" : job.next_due ? `next ${when(job.next_due)}` : "disabled";
   return make(
     "li",
-    make("p.line", make("strong.rest", job.name), make("span", next), button("Run", run)),
-    make("p.quiet", listed(job.schedule, job.error ?? job.last_result)),
+    make("p.line", make("strong.rest", job.name), button("Run", run)),
+    make("p.quiet", listed(next, job.schedule, job.error ?? job.last_result)),
   );
 }
 

@@ -7,7 +7,7 @@ import time
 import urllib.request
 from pathlib import Path
 
-PATIENCE = 20
+PATIENCE = 60
 
 
 GIT_IDENTITY = {

@@ -40,6 +40,7 @@ class World:
         self.key = folder / "client_key"
         self.machines, self.gates, self.children, self._model = [], [], [], None
         self.closers = []
+        self.program = PASTOR
 
     # Setting the scene.
 
@@ -115,7 +116,7 @@ class World:
 
     def attempt(self, *arguments, env=None, **options):
         return subprocess.run(
-            [PASTOR, *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             env={**self.env, **(env or {})},
             capture_output=True,
             text=True,
@@ -139,7 +140,7 @@ class World:
     def background(self, *arguments):
         self.children.append(
             subprocess.Popen(
-                [PASTOR, *map(str, arguments)],
+                [self.program, *map(str, arguments)],
                 env=self.env,
                 text=True,
                 stdout=subprocess.PIPE,

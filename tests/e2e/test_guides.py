@@ -1,0 +1,76 @@
+"""Runs the commands of each guide. A TOML block is what the user types into the editor before it."""
+
+import re
+import sqlite3
+import subprocess
+
+import pytest
+
+from agents import KEY, write
+from helpers import git, run
+from world import PASTOR, ROOT
+
+
+@pytest.fixture
+def server(world):
+    box = world.machine("server-1")
+    box.repo = box.clone()
+    world.model.script([{"shell": "echo mended > test"}])
+    return box
+
+
+def follow(world, guide):
+    blocks = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / "docs/guides" / guide).read_text())
+    write(world.home / "bin/systemctl", "#!/bin/sh")
+    (world.home / "bin/systemctl").chmod(0o755)
+    said = ""
+    for (language, text), (_, typed) in zip(blocks, [*blocks[1:], ("", "")]):
+        if language == "sh":
+            # The scripted model stands in for Anthropic's, and the test's user for the reader.
+            typed = typed.replace(
+                'api = "anthropic"', f'api = "anthropic"\nbase_url = "{world.model.url}"'
+            )
+            write(world.home / "typed", typed)
+            env = {
+                **world.env,
+                "PATH": f"{PASTOR.parent}:{world.home}/bin:{world.env['PATH']}",
+                "EDITOR": "cat ~/typed >" if "job edit" in text else "cat ~/typed >>",
+                "ANTHROPIC_API_KEY": KEY,
+            }
+            try:
+                said += run("bash", "-ec", text.replace("me@", "user@"), env=env)
+            except subprocess.CalledProcessError as failure:
+                pytest.fail(failure.stdout + failure.stderr)
+    return said
+
+
+def test_an_untrusted_pull_request(world, server):
+    server.install_claude()
+    world.configure()
+    said = follow(world, "untrusted-pull-requests.md")
+
+    assert "AID-23 sandbox: isolation is sandbox" in said and "+mended" in said
+    assert "A risky change" in git(server.repo, "log", "--format=%s", "pastor/t-4")
+
+
+def test_a_nightly_job(world, server):
+    server.install_claude(world.model)
+    world.configure(flock='[[machine]]\nname = "server-1"\nssh = "server-1"')
+    said = follow(world, "nightly-jobs.md")
+
+    assert "job nightly" in said and "1 file changed" in said
+    assert git(server.repo, "show", "pastor/t-1:test") == "mended"
+
+
+def test_moving_from_the_earlier_pastor(world, server):
+    server.install_claude(world.model)
+    world.configure(
+        'tick = "10s"\nhead_address = "me@desk"',
+        '[[machine]]\nname = "server-1"\nssh = "server-1"\nsession = "default"',
+    )
+    world.state.mkdir(parents=True)
+    sqlite3.connect(world.state / "pastor.db").execute("CREATE TABLE tasks (id)")
+    assert "earlier pastor" in world.error("task", "list")["message"]
+
+    said = follow(world, "from-pastor-0.9.md")
+    assert "head_address" in said and "Linux" in said

@@ -1,0 +1,127 @@
+"""pastor as it is installed, outside the checkout. `scripts/package` makes the packages."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from agents import write
+from helpers import run
+from procfs import process_file
+from terminal import Terminal
+from world import ROOT
+
+PACKAGES = ROOT / "build/packages"
+pytestmark = pytest.mark.skipif(not PACKAGES.exists(), reason="scripts/package has not been run")
+
+
+def from_deb(folder):
+    (package,) = PACKAGES.glob("*.deb")
+    assert "libssh-4" in run("dpkg-deb", "--field", package, "Depends")
+    run("dpkg-deb", "--extract", package, folder)
+    return folder / "usr"
+
+
+def from_tarball(folder):
+    folder.mkdir(exist_ok=True)
+    run("tar", "-xf", *PACKAGES.glob("*.tar.gz"), "--strip-components=1", "-C", folder)
+    return folder
+
+
+def from_clone(folder):
+    if not os.environ.get("CLONE_PREFIX"):
+        pytest.skip("a second build takes minutes; set WITH_CLONE=1")
+    return Path(shutil.copytree(os.environ["CLONE_PREFIX"], folder, symlinks=True))
+
+
+def install(world, source):
+    prefix = source(world.folder / "installed")
+    world.program = prefix / "bin/pastor"
+    return prefix
+
+
+@pytest.mark.parametrize("source", [from_deb, from_tarball, from_clone])
+def test_a_first_task_takes_three_commands(world, source):
+    prefix = install(world, source)
+    box = world.machine("server-1")
+    box.install_claude(world.model)
+    world.model.script([{"text": "Hello from the new machine."}])
+    world.known_hosts.write_text("")
+    # Each test has an ssh config of its own, in place of the user's.
+    write(world.home / "bin/ssh", f'#!/bin/sh\nexec /usr/bin/ssh -F {world.ssh_config} "$@"')
+    (world.home / "bin/ssh").chmod(0o755)
+    terminal = Terminal(world, rows=60, PATH=f"{prefix}/bin:{world.home}/bin:/usr/bin:/bin")
+
+    terminal.type("pastor init")
+    terminal.type("pastor machine add server-1 user@server-1")
+    terminal.shows("Trust it?")
+    terminal.type("y")
+    terminal.shows("Try it:")
+    terminal.type("pastor task run --wait 'Say hello'; echo exit $?")
+    assert "Hello from the new machine." in terminal.shows("exit 0")
+
+    assert world.task(1)["machine"] == "server-1"
+    assert process_file(world.head_pid(), "cmdline").startswith(f"{prefix}/lib/pastor/")
+    for extra in (
+        "man/man1/pastor-task.1.gz",
+        "zsh/vendor-completions/_pastor",
+        "pastor/schemas/job.json",
+    ):
+        assert (prefix / "share" / extra).exists()
+
+
+# In a user namespace of its own, where the kernel hands arm64 programs to qemu.
+EMULATED_PI = r"""
+mount -t binfmt_misc none /proc/sys/fs/binfmt_misc || exit
+elf='\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02\x00\xb7\x00'
+mask='\xff\xff\xff\xff\xff\xff\xff\x00\xff\xff\xff\xff\xff\xff\xff\xff\xfe\xff\xff\xff'
+printf %s ":arm64:M::$elf:$mask:/usr/bin/qemu-aarch64:" > /proc/sys/fs/binfmt_misc/register
+HOME=$1 PATH=$1/bin:$PATH exec sh
+"""
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it emulates the other architecture")
+def test_an_arm64_machine_runs_a_task_with_its_own_runner(world):
+    prefix = install(world, from_tarball)
+    pi = world.folder / "pi"
+    write(pi / "bin/uname", "#!/bin/sh\necho Linux aarch64")
+    (pi / "bin/uname").chmod(0o755)
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", EMULATED_PI, "sh", str(pi)]
+    if subprocess.run(command, stdin=subprocess.DEVNULL).returncode != 0:
+        pytest.skip("binfmt_misc in a user namespace needs Linux 6.7")
+    world.configure(flock=f'[[machine]]\nname = "pi"\ncommand = {json.dumps(command)}')
+
+    task = world.finish(
+        world.shell("file -L $(command -v pastor); pastor task done --summary done")
+    )
+    assert "ARM aarch64" in world.read(task["id"]) and task["summary"]["source"] == "agent"
+
+    world.pastor("serve", "stop")
+    (prefix / "lib/pastor/pastor-runner-aarch64").unlink()
+    assert "a runner only for x86_64" in world.json("machine", "describe", "pi")["error"]
+
+
+def test_an_upgrade_leaves_tasks_running(world):
+    prefix = install(world, from_tarball)
+    box = world.one_machine()
+    gate = world.gate()
+    task = world.shell(f"echo before; {gate.wait}; pastor task done --summary done; echo after")
+    world.output(task, "before")
+    keepers = box.keepers()
+
+    shutil.rmtree(prefix)
+    from_tarball(prefix)
+    with open(prefix / "lib/pastor/pastor-runner", "ab") as runner:
+        runner.write(b"a later build")
+    assert world.finish(world.shell("true"))["state"] == "done", "the old head serves on"
+    world.pastor("serve", "stop")
+    assert world.finish(world.shell("true"))["state"] == "done"
+
+    assert len(list(box.home.glob(".local/state/pastor/runner/bin/*"))) == 2
+    assert set(keepers) <= set(box.keepers())
+    gate.open()
+    assert world.finish(task)["summary"]["source"] == "agent"
+    assert world.read(task) == "before\nDONE\nafter\n"
