@@ -87,7 +87,8 @@ target_sources(cli PRIVATE transport/refusals.cpp)
 
 # Static: the runner needs nothing on its machine, and the CLI starts in half the time.
 add_executable(pastor-runner cmd/runner_main.cpp)
-target_link_libraries(pastor-runner PRIVATE cli runner)
+# In this order shared templates lie with the runner, and a keeper maps no page of the CLI.
+target_link_libraries(pastor-runner PRIVATE runner profiles cli)
 target_link_options(pastor-runner PRIVATE -static $<$<CONFIG:Release>:-s>)
 if(CMAKE_CROSSCOMPILING)
   return()

@@ -70,8 +70,14 @@ std::string text_for(const Json& outcome) {
 }
 
 Json dismiss(const Invocation& call, const Json& ids, const Json& state) {
-    return call.head.call({{"op", "inbox.dismiss"}, {"ids", ids}, {"state", state}},
-                          IfDown::start_head);
+    int count = 0;
+    for (bool more = true; more;) {
+        const Json part = call.head.call({{"op", "inbox.dismiss"}, {"ids", ids}, {"state", state}},
+                                         IfDown::start_head);
+        count += part["dismissed"].get<int>();
+        more = part["more"] == true;
+    }
+    return {{"dismissed", count}};
 }
 
 void show(const Invocation& call) {

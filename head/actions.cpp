@@ -315,7 +315,7 @@ TaskId visit(Ledger& ledger, TaskId id, const std::string& by) {
     task.request.machine = host.machine;
     task.request.deliver.reset();
     task.request.interactive = true;
-    task.request.visit = Visit{id, host.live()};
+    task.request.visit = Visit{id, host.live(), host.setup->agent};
     task.flock = host.flock;
     task.started_by = by;
     task.title = "a shell in " + task_name(id);

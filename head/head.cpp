@@ -150,7 +150,12 @@ void Head::reload_config() {
 
 void Head::match_links_to_config() {
     const Config& config = ledger_.config();
-    const auto loads = loads_of(ledger_.board().live);
+    std::set<std::string> in_use;
+    for (const auto& [id, task] : ledger_.board().live) {
+        if (task.round.placed) {
+            in_use.insert(task.machine.value());
+        }
+    }
     // A link that is a process of the head's has inherited any variable that was no key until now.
     const Strings keys = secret_variables(config);
     const bool has_new_keys = std::exchange(withheld_, keys) != keys;
@@ -159,7 +164,7 @@ void Head::match_links_to_config() {
         const Machine* machine = config.find_machine(name);
         if (machine != nullptr ? machine->address != links_.at(name).address() ||
                                      (has_new_keys && machine->address.kind != Address::Kind::ssh)
-                               : !loads.contains(name)) {
+                               : !in_use.contains(name)) {
             gateway_.drop(name);
             screens_.drop(name);
             links_.erase(name);

@@ -128,6 +128,11 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
     plan.silent_after = has_terminal(setup) ? Seconds(0) : setup.silent_after;
     plan.interactive = setup.interactive;
     plan.visit = task.request.visit;
+    if (plan.visit) {
+        const Agent agent = board.config.agent(plan.visit->hosts_agent);
+        plan.hosts_kind = agent.is_declared ? kDeclaredKind : agent.kind;
+        plan.hosts_env = agent.env;
+    }
     if (setup.interactive) {
         plan.env.insert({{"TERM", "xterm-256color"}, {"COLORTERM", "truecolor"}});
     }

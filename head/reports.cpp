@@ -57,6 +57,9 @@ void end_round(Ledger& ledger, Task task, event::Ended ended) {
     if (const std::string tail = store.tail(task.id); !tail.empty()) {
         store.add_output(task.id, tail.ends_with('\n') ? tail : tail + "\n");
     }
+    if (const auto visit = workspaces::visit_to(ledger, task.id); visit && task.workspace) {
+        actions::close(ledger, *visit);  // Nothing would collect what it changed from here on.
+    }
     ledger.gauges.erase(task.id);
     audit::report(ledger, task, ended);
     if (accounts::judge_end(ledger, task, ended)) {

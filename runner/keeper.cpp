@@ -116,9 +116,7 @@ public:
     }
 
     void set_idle(bool idle) override {
-        if (!idle) {
-            typist()->confirm();
-        }
+        typist()->set_idle(idle);
         clock_.set_idle(idle);
     }
 

@@ -20,14 +20,18 @@ bool is_worth_hiding(std::string_view value) {
 }  // namespace
 
 StringMap withhold_secrets(StringMap& environment, const Plan& plan) {
-    const Adapter& adapter = adapter_for(plan.kind);
+    const Adapter& adapter = adapter_for(plan.visit ? plan.hosts_kind : plan.kind);
     const std::string home = variable(environment, "HOME");
     StringMap whole = environment;
     for (const auto& [name, value] : plan.env) {
         whole[name] = expand_home(value, home);
     }
+    StringMap agents = whole;
+    for (const auto& [name, value] : plan.hosts_env) {
+        agents[name] = expand_home(value, home);
+    }
     StringMap secrets;
-    for (const auto& source : {environment, adapter.stored_variables(whole), whole}) {
+    for (const auto& source : {environment, adapter.stored_variables(agents), agents}) {
         for (const auto& [name, value] : source) {
             if ((may_hold_secret(name, value) || contains(plan.pass_env, name)) &&
                 is_worth_hiding(value)) {

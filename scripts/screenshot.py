@@ -66,6 +66,7 @@ def stage_history(world: World) -> None:
             for key, minutes in (("created_at", began + 8), ("started_at", began), ("finished_at", ended)):
                 earlier = f"json_set(body, '$.{key}', (body ->> '{key}') - {minutes} * 60000)"
                 database.execute(f"UPDATE tasks SET body = {earlier} WHERE id = ?", (task,))
+        database.execute("UPDATE tasks SET body = replace(body, ?, '/home/me')", (str(world.machines[0].home),))
         for days, dollars in enumerate((6, 9, 4, 0, 1, 8, 11, 5, 7, 3, 0, 2, 6), 1):
             database.execute(
                 "INSERT INTO spending VALUES (date('now', ?), 1, '', '', '', '', '', ?, 0, 0, 0, 0, 0, 0)",

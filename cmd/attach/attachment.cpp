@@ -17,7 +17,9 @@ namespace {
 constexpr char kDetach = '\035';
 constexpr std::string_view kApprove = "\031";
 constexpr std::string_view kRefuse = "\016";
-constexpr int kMostRedials = 5;
+constexpr int kMostRedials = 30;
+/// A key that was on its way when a request appeared must not approve it.
+constexpr std::chrono::milliseconds kTimeToRead{600};
 
 class Attachment {
 public:
@@ -43,7 +45,16 @@ private:
         if (++redials_ > kMostRedials) {
             throw Error("head_unreachable", "the head went away; {} runs on", task_name(task_));
         }
-        loop_.post([this] { dial(); });
+        is_heard_ = false;
+        display_.set_status(
+            fmt::format(" {} | Ctrl-] detaches | the head is away", task_name(task_)));
+        redial_.set(Seconds(redials_ > 1 ? 1 : 0), [this] {
+            try {
+                dial();
+            } catch (const Error&) {
+                redial();
+            }
+        });
     }
 
     void hear(std::string_view bytes) {
@@ -62,7 +73,11 @@ private:
             if (message.contains("picture")) {
                 display_.paint(message["picture"].get<Picture>());
             } else {
-                state_ = member(message, "task");
+                const Json before =
+                    member(std::exchange(state_, member(message, "task")), "approval");
+                if (before != member(state_, "approval")) {
+                    unread_.set(kTimeToRead, [this] { show_state(); });
+                }
                 show_state();
             }
         }
@@ -94,8 +109,9 @@ private:
         shows_whole_request_ = std::ssize(lines) <= display_.size().rows;
         std::string note = text_of(state_, "caveat");
         if (note.empty() && !lines.empty()) {
-            note = shows_whole_request_ ? "Ctrl-Y approves, Ctrl-N refuses"
-                                        : "too long to show: use `pastor approvals`";
+            note = !shows_whole_request_ ? "too long to show: use `pastor approvals`"
+                   : unread_.pending()   ? "it asks"
+                                         : "Ctrl-Y approves, Ctrl-N refuses";
         } else if (note.empty()) {
             note = member(state_, "blocked_on") == "input" ? "waits for you"
                    : state_["error"].is_null()             ? text_of(state_, "state")
@@ -113,7 +129,8 @@ private:
         const Json& request = member(state_, "approval");
         if (request.is_null() && !keys.empty()) {
             send({{"keys", to_hex(keys)}});
-        } else if (keys == kRefuse || (keys == kApprove && shows_whole_request_)) {
+        } else if (keys == kRefuse ||
+                   (keys == kApprove && shows_whole_request_ && !unread_.pending())) {
             answer(text_of(request, "request"), keys == kApprove);
         }
         if (bytes.empty() || keys != bytes) {
@@ -144,6 +161,8 @@ private:
     Watch keys_{loop_, duplicate(STDIN_FILENO), [this] { read_keys(); }};
     Signals resizes_{loop_, {SIGWINCH}, [this] { resize(); }};
     Signals endings_{loop_, {SIGTERM, SIGHUP, SIGINT}, [this] { loop_.stop(); }};
+    Timer redial_{loop_};
+    Timer unread_{loop_};
     Json state_ = Json::object();
     Json result_;
     bool is_heard_ = false;

@@ -64,6 +64,10 @@ bool has_ended(const Fd& connection) {
 fs::path client_file() { return Places::from_environment().config / "client.toml"; }
 
 std::optional<RemoteHead> ChosenHead::remote() const {
+    return chosen_ ? *chosen_ : chosen_.emplace(choose());
+}
+
+std::optional<RemoteHead> ChosenHead::choose() const {
     const std::string named = flag_.value_or(variable("PASTOR_HEAD"));
     if (named == kLocalHead) {
         return std::nullopt;

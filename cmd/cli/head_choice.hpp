@@ -16,7 +16,10 @@ fs::path client_file();
 /// The head that `--head`, `PASTOR_HEAD` or client.toml names; else this computer's.
 class ChosenHead : public Endpoint {
 public:
-    void aim(const std::string& target) override { flag_ = target; }
+    void aim(const std::string& target) override {
+        flag_ = target;
+        chosen_.reset();
+    }
     std::optional<RemoteHead> remote() const override;
     void give_back(Fd connection, IfDown if_down) override;
 
@@ -24,7 +27,11 @@ protected:
     Fd connect(IfDown if_down) override;
 
 private:
+    std::optional<RemoteHead> choose() const;
+
     std::optional<std::string> flag_;
+    /// Once for each process, so that `pastor head set` sends no open dashboard to another head.
+    mutable std::optional<std::optional<RemoteHead>> chosen_;
     /// Idle connections to a remote head, since each costs a login.
     std::vector<Fd> idle_;
     IfDown idle_for_ = IfDown::fail;

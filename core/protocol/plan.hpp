@@ -23,6 +23,7 @@ struct Visit {
     TaskId host = 0;
     /// The shell then only looks: it collects no changes, and in a sandbox can make none.
     bool host_is_live = false;
+    std::string hosts_agent;
 
     bool operator==(const Visit&) const = default;
 };
@@ -41,6 +42,9 @@ struct Plan {
     /// On a terminal, for a person to type into.
     bool interactive = false;
     std::optional<Visit> visit;
+    /// The agent of the task that it visits, whose secrets are redacted too.
+    std::string hosts_kind;
+    StringMap hosts_env;
     /// Added to the machine's login environment. `~` here and in `repo` is the machine's home.
     StringMap env;
     std::optional<std::string> repo;

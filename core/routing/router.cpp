@@ -133,6 +133,9 @@ public:
         }
         // A person's shell needs no slot: the task that it visits may hold the last one.
         if (const auto& machine = task.request.machine; task.request.visit) {
+            if (!task.round.passed_over.empty()) {
+                return verdict::Refuse{task.round.passed_over.begin()->second};
+            }
             return board_.config.find_machine(machine.value()) != nullptr &&
                            board_.state_of(*machine).channel == Channel::connected
                        ? Verdict(verdict::Place{*machine, task.setup})

@@ -97,8 +97,9 @@ public:
     /// Finished tasks that nobody has looked at, newest first.
     std::vector<Task> inbox(std::optional<TaskId> before, int limit);
     std::int64_t inbox_size();
-    /// Marks as seen those of the inbox that match, and returns how many they were.
-    int dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state);
+    /// Marks as seen up to `limit` of the inbox that match, and returns how many they were.
+    int dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state,
+                int limit);
 
     void add_piece(TaskId task, Piece kind, const std::string& text);
     void drop_pieces(TaskId task, Piece kind);

@@ -112,13 +112,15 @@ std::int64_t Store::inbox_size() {
                           .value());
 }
 
-int Store::dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state) {
+int Store::dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state,
+                   int limit) {
     return db_->run(
         fmt::format("UPDATE tasks SET of_note = 0, body = json_set(body, '$.seen', json('true'))"
-                    " WHERE of_note AND NOT live AND (?2 IS NULL OR state = ?2) AND {}",
+                    " WHERE id IN (SELECT id FROM tasks WHERE of_note AND NOT live AND (?2 IS NULL "
+                    "OR state = ?2) AND {} LIMIT ?3)",
                     ids ? "id IN (SELECT value FROM json_each(?1))" : "?1 IS NULL"),
         ids ? std::optional(json_line(*ids)) : std::nullopt,
-        state ? std::optional(name_of(*state)) : std::nullopt);
+        state ? std::optional(name_of(*state)) : std::nullopt, limit);
 }
 
 void Store::set_prompt(TaskId task, int round, const std::string& text) {

@@ -85,6 +85,8 @@ void note_changes(Task& task, const event::Changed& changed) {
         task.workspace->changes = {changed.any, clip(changed.tip, 64),
                                    clip(changed.stat, kMaxStatChars), changed.disk_bytes,
                                    changed.has_secrets};
+        task.workspace->bundle_bytes = 0;
+        task.workspace->has_bundle = false;
     }
 }
 

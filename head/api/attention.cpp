@@ -5,6 +5,7 @@ namespace pastor::api {
 namespace {
 
 constexpr int kPage = 200;
+constexpr int kDismissedAtOnce = 1000;
 
 }  // namespace
 
@@ -47,6 +48,7 @@ Json inbox(Call& call) {
     return {{"total", store.inbox_size()}, {"outcomes", outcomes}};
 }
 
+/// So many at a time that no other request waits long; "more" says to ask again.
 Json inbox_dismiss(Call& call) {
     const auto ids = call.optional<std::vector<TaskId>>("ids");
     for (const TaskId id : ids.value_or(std::vector<TaskId>{})) {
@@ -55,7 +57,9 @@ Json inbox_dismiss(Call& call) {
                         task.stopping() ? "stopping" : name_of(task.state));
         }
     }
-    return {{"dismissed", call.ledger.store().dismiss(ids, call.optional<State>("state"))}};
+    const int count =
+        call.ledger.store().dismiss(ids, call.optional<State>("state"), kDismissedAtOnce);
+    return {{"dismissed", count}, {"more", count == kDismissedAtOnce}};
 }
 
 }  // namespace pastor::api

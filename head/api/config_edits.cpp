@@ -133,7 +133,9 @@ Json config_save(Call& call) {
     } else {
         ConfigSources sources = sources_on_disk(call);
         (name == kFleetFile ? sources.flock_toml : sources.pastor_toml) = text;
-        require_jobs_survive(call, load_valid(call, sources, &call.warnings));
+        const Config after = load_valid(call, sources, &call.warnings);
+        require_jobs_survive(call, after);
+        require_tasks_survive(call, call.ledger.config(), after);
     }
     save_config_file(file, text);
     return {{"file", file.string()}};
@@ -147,6 +149,12 @@ Json fleet_edit(Call& call) {
     const Config after = load_valid(call, sources);
     require_jobs_survive(call, after);
     require_tasks_survive(call, before, after);
+    if (text_at(call.request, "verb") == "machine.remove" &&
+        after.find_machine(text_at(call.request, "machine")) != nullptr) {
+        throw Error(
+            "usage_error",
+            "with no other machine, local would stand in again; add one first, or cordon it");
+    }
     const fs::path file = call.jobs.shop().places.config / kFleetFile;
     if (!call.flag("dry_run")) {
         save_config_file(file, sources.flock_toml);

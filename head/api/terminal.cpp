@@ -77,10 +77,11 @@ Json task_shell(Call& call) {
     const Task task = call.ledger.task(visit);
     if (task.request.visit.value().host_is_live &&
         task.setup->containment.level != Isolation::none) {
-        call.warnings.push_back(fmt::format("{} has not finished, so {}", task_name(call.id()),
-                                            task.setup->containment.enclosed()
-                                                ? "its workspace is read-only here"
-                                                : "what you change is collected when it does"));
+        call.warnings.push_back(fmt::format(
+            "{} has not finished, so {}, and this shell ends with its round", task_name(call.id()),
+            task.setup->containment.enclosed()
+                ? "its workspace is read-only here"
+                : "what you change is collected with its own changes"));
     }
     return task_view(call.ledger, task, Prompt::brief);
 }

@@ -81,8 +81,9 @@ std::vector<Enforcement> interface_enforcement(const Setup& setup,
         return {};
     }
     return {{"its rules in its own interface", "the same walls, and hooks that run a program",
-             "a running command can kill such a hook, or speak for it; and what you type as a "
-             "command of the agent's own, such as `!`, meets only the walls"}};
+             "a running command can kill such a hook, or speak for it and so seem to wait for you, "
+             "which holds the timeout until approval_timeout; and what you type as a command of "
+             "the agent's own, such as `!`, meets only the walls"}};
 }
 
 std::vector<Enforcement> common_enforcement(const Setup& setup, const std::optional<Walls>& walls) {

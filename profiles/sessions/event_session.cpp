@@ -184,7 +184,9 @@ void EventSession::fail(std::string_view error) {
 
 void EventSession::on_retry(std::string_view error, std::optional<Seconds> delay) {
     host_.show(fmt::format("[the model's API failed: {}]\n", printable_line(clip(error, 300))));
-    if (event::Ended ended = failed_with(plan_.kind, error); ended.how == Ending::limited) {
+    // An interface tells of it by a hook, for which any command can speak.
+    if (event::Ended ended = failed_with(plan_.kind, error);
+        ended.how == Ending::limited && !plan_.interactive) {
         ended.resets_in = ended.resets_in ? ended.resets_in : delay;
         host_.halt(ended);
     }

@@ -95,6 +95,7 @@ Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& works
     const AgentNeeds& needs = agent.needs;
     Box box{needs.scratch, sandbox.memory, needs.mounts,   environment_for(plan, site, needs.hosts),
             needs.hosts,   agent.argv,     needs.allowance};
+    box.allowance.memory *= plan.interactive ? 2 : 1;  // OpenCode's interface passes 1.5 GB.
     for (const auto& [name, value] : needs.environment) {
         box.environment[name] = value;
     }

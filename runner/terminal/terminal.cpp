@@ -6,6 +6,8 @@ namespace {
 constexpr std::chrono::milliseconds kSnapshotDelay{300};
 /// A program that asks and never reads must not fill the keeper's memory.
 constexpr std::size_t kMostUnread = 64 << 10;
+/// More than a screen full.
+constexpr std::size_t kMostUndrawn = 16 << 10;
 
 }  // namespace
 
@@ -22,6 +24,13 @@ Typist& Terminal::seat_typist(Typist::Handlers handlers) {
 }
 
 void Terminal::on_output(std::string_view bytes) {
+    if (!is_drawn_) {
+        undrawn_ += bytes.substr(bytes.size() - std::min(bytes.size(), kMostUndrawn));
+        if (undrawn_.size() > 2 * kMostUndrawn) {
+            undrawn_.erase(0, undrawn_.size() - kMostUndrawn);
+        }
+        return;
+    }
     const std::string answers = screen_.feed(bytes);
     if (plan_.interactive && !answers.empty() && tree_.unread() < kMostUnread) {
         tree_.write(answers);
@@ -39,6 +48,9 @@ void Terminal::on_view(const order::View& view) {
     if (view.size) {
         screen_.resize(*view.size);
         tree_.resize(view.size->within_limits());
+    }
+    if (!std::exchange(is_drawn_, true)) {
+        on_output(std::exchange(undrawn_, {}));
     }
     painter_.on_view(view);
 }

@@ -29,6 +29,9 @@ private:
     Journal& journal_;
     ProcessTree& tree_;
     Screen screen_;
+    /// A plain command's screen is drawn, from the end of its output, once somebody looks.
+    bool is_drawn_ = plan_.interactive;
+    std::string undrawn_;
     Painter painter_;
     std::optional<Typist> typist_;
     Timer snapshot_{loop_};

@@ -9,7 +9,8 @@ constexpr milliseconds kGlance{200};
 /// An Enter that follows a paste at once is taken for a part of it.
 constexpr milliseconds kAfterPaste{300};
 constexpr Seconds kStartPatience{60};
-constexpr Seconds kEnterAgain{2};
+/// A busy interface drops keys, or takes an Enter for a part of the paste before it.
+constexpr Seconds kPressAgain{2};
 constexpr int kMostEnters = 15;
 
 /// A first character such as `!` or `/` would make a command of it, and a last word with an `@`
@@ -26,7 +27,7 @@ Typist::Typist(Loop& loop, const Screen& screen, const Traits& traits, Handlers 
     : screen_(screen),
       traits_(traits),
       handlers_(std::move(handlers)),
-      confirmed_(!traits.has_hooks),
+
       glance_(loop),
       typing_(loop),
       patience_(loop) {
@@ -36,6 +37,12 @@ Typist::Typist(Loop& loop, const Screen& screen, const Traits& traits, Handlers 
 void Typist::type(const std::string& text) {
     waiting_.push_back(text);
     paste_next();
+}
+
+void Typist::set_idle(bool idle) {
+    idle_ = idle;
+    ever_heard_ = ever_heard_ || !idle;
+    confirmed_ = confirmed_ || !idle;
 }
 
 void Typist::hold(bool held) {
@@ -53,7 +60,8 @@ void Typist::look() {
     const std::string shown = screen_.text();
     for (const auto& [mark, keys] : traits_.dialogs) {
         if (shown.find(mark) != std::string::npos) {
-            return answered_.insert(mark).second ? handlers_.write(keys) : void();
+            handlers_.write(keys);
+            return glance_.set(kPressAgain, [this] { look(); });
         }
     }
     ready_ = screen_.has_mode(kBracketedPaste) && !shown.empty() &&
@@ -68,6 +76,7 @@ void Typist::look() {
 void Typist::paste_next() {
     if (ready_ && !held_ && !typing_.pending() && !waiting_.empty()) {
         handlers_.write(as_paste(waiting_.front()));
+        confirmed_ = !traits_.has_hooks || !idle_;
         waiting_.pop_front();
         typing_.set(kAfterPaste, [this] { press_enter(1); });
     }
@@ -78,12 +87,12 @@ void Typist::press_enter(int attempt) {
         return paste_next();
     }
     if (attempt > kMostEnters) {
-        return handlers_.unheard();
+        return ever_heard_ ? paste_next() : handlers_.unheard();
     }
     if (!held_) {
         handlers_.write("\r");
     }
-    typing_.set(confirmed_ ? kAfterPaste : kEnterAgain,
+    typing_.set(confirmed_ ? kAfterPaste : kPressAgain,
                 [this, next = held_ ? attempt : attempt + 1] { press_enter(next); });
 }
 

@@ -26,8 +26,8 @@ public:
 
     void type(const std::string& text);
     void on_screen_changed();
-    /// The agent's hook says that it has taken a prompt.
-    void confirm() { confirmed_ = true; }
+    /// As the agent's hooks tell. To be busy is to have taken the last prompt.
+    void set_idle(bool idle);
     /// While the agent asks for a permission, which a line's Enter would give.
     void hold(bool held);
 
@@ -40,9 +40,12 @@ private:
     const Traits& traits_;
     Handlers handlers_;
     std::deque<std::string> waiting_;
-    std::set<std::string> answered_;
+
     bool ready_ = false;
     bool held_ = false;
+    bool idle_ = true;
+    bool ever_heard_ = false;
+    /// Whether the last prompt is known to be sent, or nothing will tell.
     bool confirmed_ = false;
     Timer glance_;
     Timer typing_;

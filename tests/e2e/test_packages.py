@@ -15,6 +15,7 @@ from terminal import Terminal
 from world import ROOT
 
 PACKAGES = ROOT / "build/packages"
+QEMU = os.environ.get("QEMU", "")
 pytestmark = pytest.mark.skipif(not PACKAGES.exists(), reason="scripts/package has not been run")
 
 
@@ -78,18 +79,28 @@ EMULATED_PI = r"""
 mount -t binfmt_misc none /proc/sys/fs/binfmt_misc || exit
 elf='\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02\x00\xb7\x00'
 mask='\xff\xff\xff\xff\xff\xff\xff\x00\xff\xff\xff\xff\xff\xff\xff\xff\xfe\xff\xff\xff'
-printf %s ":arm64:M::$elf:$mask:/usr/bin/qemu-aarch64:" > /proc/sys/fs/binfmt_misc/register
+printf %s ":arm64:M::$elf:$mask:$2:" > /proc/sys/fs/binfmt_misc/register
 HOME=$1 PATH=$1/bin:$PATH exec sh
 """
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it emulates the other architecture")
+@pytest.mark.skipif(not os.path.exists(QEMU), reason="qemu is installed with micromamba")
 def test_an_arm64_machine_runs_a_task_with_its_own_runner(world):
     prefix = install(world, from_tarball)
     pi = world.folder / "pi"
     write(pi / "bin/uname", "#!/bin/sh\necho Linux aarch64")
     (pi / "bin/uname").chmod(0o755)
-    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", EMULATED_PI, "sh", str(pi)]
+    command = [
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        EMULATED_PI,
+        "sh",
+        str(pi),
+        QEMU,
+    ]
     if subprocess.run(command, stdin=subprocess.DEVNULL).returncode != 0:
         pytest.skip("binfmt_misc in a user namespace needs Linux 6.7")
     world.configure(flock=f'[[machine]]\nname = "pi"\ncommand = {json.dumps(command)}')
@@ -97,6 +108,7 @@ def test_an_arm64_machine_runs_a_task_with_its_own_runner(world):
     task = world.finish(
         world.shell("file -L $(command -v pastor); pastor task done --summary done")
     )
+    assert task["error"] is None
     assert "ARM aarch64" in world.read(task["id"]) and task["summary"]["source"] == "agent"
 
     world.pastor("serve", "stop")

@@ -248,9 +248,8 @@ def test_a_shell_is_in_the_tasks_sandbox_and_its_changes_are_collected(world):
     terminal.shows(f"t-{task}$")
     terminal.type("cat one; touch two")
     assert "by the task" in terminal.shows("Read-only file system")
-    terminal.type("exit")
-    terminal.shows("has ended")
     world.pastor("task", "send", task, "go on")
+    terminal.shows("has ended")
     world.finish(task)
 
     terminal.type(f"clear; pastor task shell {task}")
@@ -266,9 +265,29 @@ def test_a_shell_is_in_the_tasks_sandbox_and_its_changes_are_collected(world):
     terminal.type("exit")
     terminal.shows("has ended")
 
+    assert {outcome["id"] for outcome in world.json("inbox")} <= {task}
     assert "+by hand" in world.pastor("task", "diff", task)
-    assert [outcome["id"] for outcome in world.json("inbox")] == [task]
     world.pastor("task", "keep", task)
     assert git(repo, "show", f"pastor/t-{task}:two") == "by hand"
     terminal.type(f"clear; pastor task shell {task}")
     terminal.shows("being kept")
+
+
+def test_a_shell_keeps_the_agents_secrets_out_of_the_diff(world):
+    agent = '[agents.mine]\nkind = "shell"\nenv = { DEPLOY_TOKEN = "the-crown-jewels" }'
+    world.one_machine(pastor=agent).clone()
+    flags = (*APP, "--agent", "mine", "--isolation", "clone")
+    task = world.finish(world.start("echo $DEPLOY_TOKEN > leak", *flags))["id"]
+    terminal = Terminal(world)
+    terminal.type(f"pastor task shell {task}")
+    terminal.shows(f"t-{task}$")
+    terminal.type("echo by hand > two; exit")
+    terminal.shows("has ended")
+    diff = world.pastor("task", "diff", task)
+    assert "+by hand" in diff and "b/leak" in diff and "crown" not in diff
+
+
+def test_a_plain_command_shows_its_last_screen_to_a_late_watcher(world):
+    task = world.shell("seq 100000; read _")
+    world.output(task, "100000")
+    assert "99999\n100000" in attached(world, task).shows("100000")
