@@ -1,5 +1,7 @@
-# The programs lie side by side in lib/pastor, and only `pastor` is linked onto the PATH.
-install(TARGETS pastor pastor-head pastor-runner pastor-connector DESTINATION lib/pastor)
+# The programs lie side by side in lib/pastor, and of them only `pastor` is linked onto the PATH.
+install(TARGETS pastor pastor-head pastor-runner pastor-connector pastor-pool
+        DESTINATION lib/pastor)
+install(PROGRAMS scripts/pastor-vm-image DESTINATION bin)
 install(PROGRAMS ${PASTOR_OTHER_RUNNERS} DESTINATION lib/pastor)
 
 set(extras ${PROJECT_BINARY_DIR}/extras)
@@ -25,5 +27,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "openssh-client, git, ca-certificates, publicsuffix, tzdata")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "bubblewrap")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libsecret-tools, podman")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libsecret-tools, podman, qemu-system-x86, mmdebstrap, fakeroot")
 include(CPack)

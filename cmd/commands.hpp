@@ -24,6 +24,7 @@ Command machine_command();
 Command metrics_command();
 Command outbox_command();
 Command policy_command();
+Command pool_command();
 Command profile_command();
 Command queue_command();
 Command sandbox_command();

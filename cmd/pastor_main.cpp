@@ -12,13 +12,13 @@ Command root_command() {
         "pastor task run --wait --agent shell 'uname -a'",
         {{"--head SSH", "Use the head at user@host; or local, for the one on this computer"}}};
     for (auto noun :
-         {init_command,      doctor_command,     task_command,    inbox_command,  watch_command,
-          ui_command,        approvals_command,  queue_command,   job_command,    tick_command,
-          connector_command, outbox_command,     machine_command, flock_command,  profile_command,
-          policy_command,    sandbox_command,    trust_command,   usage_command,  account_command,
-          secret_command,    config_command,     status_command,  events_command, audit_command,
-          metrics_command,   backup_command,     serve_command,   setup_command,  head_command,
-          bridge_command,    completions_command}) {
+         {init_command,      doctor_command,    task_command,       inbox_command,  watch_command,
+          ui_command,        approvals_command, queue_command,      job_command,    tick_command,
+          connector_command, outbox_command,    machine_command,    flock_command,  pool_command,
+          profile_command,   policy_command,    sandbox_command,    trust_command,  usage_command,
+          account_command,   secret_command,    config_command,     status_command, events_command,
+          audit_command,     metrics_command,   backup_command,     serve_command,  setup_command,
+          head_command,      bridge_command,    completions_command}) {
         root.subcommands.push_back(noun());
     }
     return root;

@@ -12,8 +12,10 @@
 #include "runner/link.hpp"
 #include "runner/login.hpp"
 #include "runner/sandbox/probe.hpp"
+#include "runner/sandbox/tunnel.hpp"
 #include "runner/site.hpp"
 #include "runner/walls/stage.hpp"
+#include "runner/workspace/seed.hpp"
 #include "runner/workspace/tend.hpp"
 
 namespace pastor {
@@ -67,6 +69,11 @@ int run_role(const Strings& arguments) {
         write_all(STDOUT_FILENO,
                   encode(MachineFrame(examine(arguments[1], std::get<frame::Examine>(order),
                                               arguments[2] == "local"))));
+    } else if (arguments.size() == 4 && arguments[0] == "seed") {
+        send_seed(arguments[1], arguments[2],
+                  arguments[3].empty() ? std::nullopt : std::optional(arguments[3]));
+    } else if (arguments.size() > 1 && arguments[0] == "reach") {
+        reach_for_vm(arguments[1], {arguments.begin() + 2, arguments.end()});
     } else if (arguments.size() > 1 && arguments[0] == "probe") {
         return run_probe({arguments.begin() + 1, arguments.end()});
     } else if (arguments == Strings{"hook"}) {

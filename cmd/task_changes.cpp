@@ -59,7 +59,7 @@ Json keep_here(const Invocation& call, Json request) {
     if (!is_ref_name(branch)) {
         throw UsageError(fmt::format("\"{}\" is not a branch's name", clip(branch, 80)));
     }
-    if (!git_here({"cat-file", "-e", base}).succeeded &&
+    if (!base.empty() && !git_here({"cat-file", "-e", base}).succeeded &&
         !git_here({"fetch", "--quiet", "origin", base}).succeeded) {
         throw Error(
             "not_kept",

@@ -62,7 +62,7 @@ void charge(Ledger& ledger, Task& task, const Charge& charge) {
 void halt(Ledger& ledger, Task& task, const event::Ended& why) {
     if (task.round.placed && !task.round.halt) {
         task.round.halt = why;
-        ledger.send(task.machine.value(), frame::Tell{task.round.launch, order::Stop{}});
+        ledger.send(task.host(), frame::Tell{task.round.launch, order::Stop{}});
     }
 }
 

@@ -5,6 +5,7 @@
 #include "core/tasks/lifecycle.hpp"
 #include "head/audit.hpp"
 #include "head/planning.hpp"
+#include "head/pools/leases.hpp"
 #include "head/workspaces.hpp"
 #include "profiles/adapter.hpp"
 
@@ -94,6 +95,7 @@ TaskId enqueue(Ledger& ledger, Task task, const Submission& submission) {
 /// Refuses now what the router would refuse later, so that the task stays as it was.
 void reopen(Ledger& ledger, Task task) {
     workspaces::require_usable(task);
+    leases::require_machine(ledger.board(), task);
     workspaces::require_unvisited(ledger, task.id);
     forecast(ledger.board(), task);
     lifecycle::queue_next_round(task, ledger.now());
@@ -123,7 +125,7 @@ void renew(Task& task, const Limits& given) {
 
 void finish_and_stop(Ledger& ledger, Task task, State state) {
     if (task.round.placed) {
-        ledger.send(task.machine.value(), frame::Tell{task.round.launch, order::Stop{}});
+        ledger.send(task.host(), frame::Tell{task.round.launch, order::Stop{}});
     }
     task.last_round = task.round.number;  // Follow-ups that wait are called off.
     lifecycle::finish(task, state, task.finished() ? task.error : std::nullopt, ledger.now());
@@ -149,7 +151,7 @@ void type_into(Ledger& ledger, const Task& task, const std::string& text, Order 
     if (!task.round.placed) {
         throw wrong_state("task_not_live", task, "and a command takes input only while it runs");
     }
-    if (ledger.board().state_of(task.machine.value()).channel != Channel::connected) {
+    if (ledger.board().state_of(task.host()).channel != Channel::connected) {
         throw Error("runtime_error", "{} is not connected, so nothing can be typed into {}",
                     *task.machine, task_name(task.id));
     }
@@ -157,7 +159,7 @@ void type_into(Ledger& ledger, const Task& task, const std::string& text, Order 
         throw Error("too_large", "at most {} bytes can be typed into a running command",
                     kMaxTypedBytes);
     }
-    ledger.send(*task.machine, frame::Tell{task.round.launch, std::move(order)});
+    ledger.send(task.host(), frame::Tell{task.round.launch, std::move(order)});
 }
 
 }  // namespace
@@ -310,9 +312,11 @@ TaskId visit(Ledger& ledger, TaskId id, const std::string& by) {
         throw Error("no_workspace", "the workspace of {} is gone or on its way, being {}",
                     task_name(id), name_of(host.workspace->state));
     }
+    leases::require_machine(ledger.board(), host);
     Task task;
     task.request = host.request;
     task.request.machine = host.machine;
+    task.lease = host.lease;
     task.request.deliver.reset();
     task.request.interactive = true;
     task.request.visit = Visit{id, host.live(), host.setup->agent};
@@ -366,7 +370,7 @@ void answer(Ledger& ledger, TaskId id, order::Answer answer, const std::string& 
     answer.reason = clip(answer.reason, kMaxSummaryChars);
     const Approval given = lifecycle::answer(task, std::move(answer));
     audit::answer(ledger, task, given, by);
-    ledger.send(task.machine.value(), frame::Tell{task.round.launch, given.answer.value()});
+    ledger.send(task.host(), frame::Tell{task.round.launch, given.answer.value()});
     ledger.record(allow ? "task.approved" : "task.refused", task, {});
     ledger.save(std::move(task));
 }

@@ -4,16 +4,20 @@
 #include "core/base/overloaded.hpp"
 #include "core/tasks/lifecycle.hpp"
 #include "head/planning.hpp"
+#include "head/pools/leases.hpp"
 
 namespace pastor {
 namespace {
 
 void start(Ledger& ledger, Task& task, const verdict::Place& place) {
+    task.lease = place.lease;
     lifecycle::place(task, ledger.config().machine(place.machine),
-                     ledger.board().state_of(place.machine).instance, place.setup);
+                     ledger.board().state_of(place.lease.value_or(place.machine)).instance,
+                     place.setup);
+    leases::assign(ledger, task);
     Plan plan = plan_for(ledger.board(), task, ledger.now());
     ledger.store().save_plan(plan);
-    ledger.send(place.machine,
+    ledger.send(task.host(),
                 frame::Start{std::move(plan), ledger.store().prompt(task.id, task.round.number)});
 }
 
@@ -57,14 +61,21 @@ void dispatch(Ledger& ledger) {
     if (!ledger.take_need_to_route()) {
         return;
     }
+    leases::retire_outdated(ledger);
     ledger.queue_positions.clear();
+    std::map<std::string, int> orders;
     for (const Routed& routed : route(ledger.board(), ledger.now())) {
-        if (std::holds_alternative<verdict::Wait>(routed.verdict)) {
+        if (const auto* wait = std::get_if<verdict::Wait>(&routed.verdict)) {
+            if (wait->pool) {
+                ++orders[*wait->pool];
+            }
             const auto position = static_cast<int>(ledger.queue_positions.size()) + 1;
             ledger.queue_positions[routed.task] = position;
         }
         carry_out(ledger, routed);
     }
+    leases::release_used(ledger);
+    leases::restock(ledger, orders);
     // The router has counted its own placements already.
     ledger.take_need_to_route();
 }

@@ -31,12 +31,14 @@ private:
 
     const Machine& machine() const { return config_.machine(text_at(edit_, "machine")); }
     const Flock& flock() const { return config_.flock(text_at(edit_, "flock")); }
-    static Entry entry(const Machine& machine) { return {"machine", machine.name}; }
+    static Entry entry(const Machine& machine) {
+        return {machine.pool ? "pool" : "machine", machine.name};
+    }
     static Entry entry(const Flock& flock) { return {"flock", flock.name}; }
 
     /// A file with no tables stands for one machine and one flock, which a first table would end.
     void spell_out_machine() {
-        if (!file_.has_any("machine") && !config_.machines.empty()) {
+        if (!file_.has_any("machine") && !file_.has_any("pool") && !config_.machines.empty()) {
             file_.add(entry(config_.machines[0]));
             file_.set(entry(config_.machines[0]), {"local"}, true);
         }
@@ -148,7 +150,7 @@ private:
         const Json& joining = member(edit_, "machines");
         for (const auto& [name, cap] : old.members) {
             if (!is_listed(old, config_.machine(name)) && !contains(joining, name)) {
-                file_.set({"machine", name}, {"flock"}, old.name);
+                file_.set(entry(config_.machine(name)), {"flock"}, old.name);
             }
         }
         file_.erase(entry(old), {"default"});

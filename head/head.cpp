@@ -5,6 +5,7 @@
 #include "head/dispatch.hpp"
 #include "head/logs.hpp"
 #include "head/planning.hpp"
+#include "head/pools/leases.hpp"
 #include "head/reports.hpp"
 
 namespace pastor {
@@ -25,9 +26,13 @@ Head::Head(Loop& loop, Places places, const Runners* runners)
     if (const auto task = task_around(::getpid(), id_); online() && task > 0) {
         throw Error("agent_refused", "inside {}, pastor cannot start the head", task_name(*task));
     }
+    if (online()) {
+        ledger_.turn(current_time(), [&] { leases::on_head_start(ledger_); });
+    }
     reload_config();
     if (online()) {
         approver_.wake();
+        match_links_to_leases();
     }
 }
 
@@ -62,7 +67,7 @@ void Head::turn(const std::function<void()>& work) {
         }
     });
     for (const auto& [machine, frame] : effects.frames) {
-        links_.at(machine).send(frame);
+        to_link_(machine, frame);
     }
     append_events(places_.events(), effects.events);
     if (effects.audited) {
@@ -70,6 +75,9 @@ void Head::turn(const std::function<void()>& work) {
     }
     if (effects.asked) {
         approver_.wake();
+    }
+    if (effects.leases_changed) {
+        match_leases_.set({}, [this] { match_links_to_leases(); });
     }
     if (effects.keys_changed) {
         upstream_.keys.forget_all();
@@ -150,10 +158,10 @@ void Head::reload_config() {
 
 void Head::match_links_to_config() {
     const Config& config = ledger_.config();
-    std::set<std::string> in_use;
+    std::set<std::string> in_use = leased_;
     for (const auto& [id, task] : ledger_.board().live) {
         if (task.round.placed) {
-            in_use.insert(task.machine.value());
+            in_use.insert(task.host());
         }
     }
     // A link that is a process of the head's has inherited any variable that was no key until now.
@@ -165,9 +173,7 @@ void Head::match_links_to_config() {
         if (machine != nullptr ? machine->address != links_.at(name).address() ||
                                      (has_new_keys && machine->address.kind != Address::Kind::ssh)
                                : !in_use.contains(name)) {
-            gateway_.drop(name);
-            screens_.drop(name);
-            links_.erase(name);
+            remove_link(name);
             ledger_.machine(name).channel = Channel::lost;
         }
     }
@@ -175,16 +181,67 @@ void Head::match_links_to_config() {
         if (machine.address.kind == Address::Kind::pull) {
             ledger_.machine(machine.name).channel = Channel::unsupported;
             ledger_.machine(machine.name).error = "pull machines are not supported; use ssh";
+        } else if (machine.pool) {
+            MachineState& state = ledger_.machine(machine.name);
+            state.channel = Channel::connected;
+            state.carrier = kind_of(machine.pool->driver);
+            state.retry_at = {};  // The edit may be the mend.
         } else if (const auto link = links_.find(machine.name); link != links_.end()) {
             link->second.set_patience(config.request_timeout);
         } else {
-            add_link(machine);
+            add_link(machine.name, machine.address);
         }
     }
 }
 
+void Head::match_links_to_leases() {
+    const Leases& leases = ledger_.board().leases;
+    for (const auto& name : Strings(leased_.begin(), leased_.end())) {
+        if (!leases.contains(name) || leases.at(name).state != Lease::State::created) {
+            remove_link(name);
+        }
+    }
+    try {
+        for (const auto& [name, lease] : leases) {
+            if (lease.state == Lease::State::created && !leased_.contains(name)) {
+                add_link(name, drivers_.address_of(lease));
+                leased_.insert(name);
+            }
+        }
+    } catch (const std::exception& failure) {
+        log_line(failure.what());
+        match_leases_.set(Seconds(5), [this] { match_links_to_leases(); });
+    }
+    drivers_.catch_up();
+}
+
+Strings Head::withheld_from(const Lease& lease) const {
+    Strings names = withheld_;
+    if (const auto* nomad = std::get_if<driver::Nomad>(&lease.terms.driver)) {
+        std::erase(names, nomad->token_env);
+    }
+    return names;
+}
+
+void Head::drop_streams(const std::string& machine) {
+    gateway_.drop(machine);
+    screens_.drop(machine);
+    conduits_.drop(machine);
+}
+
+void Head::remove_link(const std::string& name) {
+    drop_streams(name);
+    links_.erase(name);
+    leased_.erase(name);
+}
+
 void Head::hear(const std::string& machine, const std::vector<MachineFrame>& frames) {
     const bool greeting = std::holds_alternative<frame::Hello>(frames.front());
+    const Leases& leases = ledger_.board().leases;
+    if (leased_.contains(machine) &&
+        (!leases.contains(machine) || leases.at(machine).state != Lease::State::created)) {
+        return;  // Its link is about to go.
+    }
     // Streams and screens take no turn, and so wait for no disk.
     const auto passes = [](const MachineFrame& frame) {
         return Gateway::takes(frame) || std::holds_alternative<frame::Painted>(frame);
@@ -197,6 +254,7 @@ void Head::hear(const std::string& machine, const std::vector<MachineFrame>& fra
             }
             for (const auto& frame : frames) {
                 on_frame(ledger_, machine, frame);
+                leases::on_frame(ledger_, machine, frame);
                 if (const auto* question = std::get_if<frame::Question>(&frame)) {
                     answer_question(ledger_, config_, jobs_, machine, *question);
                 }
@@ -205,6 +263,7 @@ void Head::hear(const std::string& machine, const std::vector<MachineFrame>& fra
     }
     for (const auto& frame : frames) {
         gateway_.hear(machine, frame);
+        conduits_.hear(machine, frame);
         if (const auto* painted = std::get_if<frame::Painted>(&frame)) {
             screens_.hear(machine, *painted);
             pump_clients();
@@ -215,8 +274,7 @@ void Head::hear(const std::string& machine, const std::vector<MachineFrame>& fra
     }
 }
 
-void Head::add_link(const Machine& machine) {
-    const std::string name = machine.name;
+void Head::add_link(const std::string& name, const Address& address) {
     const auto heard = [this, name](const std::vector<MachineFrame>& frames) {
         hear(name, frames);
     };
@@ -227,23 +285,28 @@ void Head::add_link(const Machine& machine) {
     const auto installing = [this, name](int percent) {
         background_turn([&] { ledger_.machine(name).installing = percent; });
     };
-    const bool local = machine.address.kind == Address::Kind::local;
+    const auto withheld = [this, name] {
+        const auto lease = ledger_.board().leases.find(name);
+        return lease != ledger_.board().leases.end() ? withheld_from(lease->second) : withheld_;
+    };
+    const bool local = address.kind == Address::Kind::local;
     ledger_.machine(name).channel = Channel::connecting;
     ledger_.machine(name).error.reset();
     links_.try_emplace(
-        name, loop_, machine.address, *runners_,
+        name, loop_, address, *runners_,
         Bootstrap::Target{local ? places_.local_runner() : fs::path(), id_ + "." + name},
-        ledger_.config().request_timeout,
-        MachineLink::Handlers{heard, down, [this] { return withheld_; }, installing});
+        ledger_.config().request_timeout, MachineLink::Handlers{heard, down, withheld, installing});
 }
 
 void Head::link_down(const std::string& machine, Channel channel, const std::string& why) {
-    gateway_.drop(machine);
-    screens_.drop(machine);
+    drop_streams(machine);
     if (ledger_.board().state_of(machine).error != why) {
         log_line(fmt::format("{} is not connected: {}", machine, why));
     }
-    background_turn([&] { on_link_down(ledger_, machine, channel, why); });
+    background_turn([&] {
+        on_link_down(ledger_, machine, channel, why);
+        leases::on_link_down(ledger_, machine, why);
+    });
     ledger_.machine(machine).channel = channel;  // Even if that turn could not be stored.
 }
 

@@ -9,6 +9,8 @@
 #include "head/gateway/approver.hpp"
 #include "head/gateway/gateway.hpp"
 #include "head/machine_link.hpp"
+#include "head/pools/conduits.hpp"
+#include "head/pools/drivers.hpp"
 
 namespace pastor {
 
@@ -36,7 +38,11 @@ private:
     void wake_forwarders();
     void pump_clients();
     void match_links_to_config();
-    void add_link(const Machine& machine);
+    void match_links_to_leases();
+    void add_link(const std::string& name, const Address& address);
+    void remove_link(const std::string& name);
+    void drop_streams(const std::string& machine);
+    Strings withheld_from(const Lease& lease) const;
     void hear(const std::string& machine, const std::vector<MachineFrame>& frames);
     void link_down(const std::string& machine, Channel channel, const std::string& why);
 
@@ -55,10 +61,22 @@ private:
     std::list<Client> clients_;
     Upstream upstream_{loop_, ledger_, [this](const Callback& work) { turn(work); }};
     Gateway::Send to_link_ = [this](const std::string& machine, const HeadFrame& frame) {
-        links_.at(machine).send(frame);
+        if (const auto link = links_.find(machine); link != links_.end()) {
+            link->second.send(frame);
+        }
     };
     Gateway gateway_{upstream_, to_link_};
     Screens screens_{to_link_};
+    Conduits conduits_{loop_, ledger_, places_.pools(), to_link_};
+    Drivers drivers_{loop_,
+                     ledger_,
+                     places_.pools(),
+                     {[this](const Callback& work) { turn(work); },
+                      [this](const Lease& lease) { return withheld_from(lease); }}};
+    /// Those of `links_` that lead to the machines of pools.
+    std::set<std::string> leased_;
+    /// Not at once, since the turn that ends a lease may be its own link's.
+    Timer match_leases_{loop_};
     Approver approver_{upstream_};
     Alarm release_{loop_, [this] { background_turn([] {}); }};
     std::optional<Time> release_at_;

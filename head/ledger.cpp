@@ -15,6 +15,7 @@ Ledger::Ledger(Store& store, Time now, StringMap head_folders) : store_(store), 
 
 void Ledger::load() {
     board_.live = store_.live_tasks();
+    board_.leases = store_.leases();
     board_.trusted.clear();
     for (const auto& trust : store_.trust()) {
         board_.trusted.emplace(trust.machine, trust.repo);
@@ -44,6 +45,10 @@ void Ledger::load_spending() {
 }
 
 void Ledger::catch_up_with_clock() {
+    if (route_at_ && now_ >= *route_at_) {
+        route_at_.reset();
+        need_to_route_ = true;
+    }
     if (now_ >= tomorrow_) {
         load_spending();
     }
@@ -75,24 +80,24 @@ Effects Ledger::turn(Time now, const std::function<void()>& work) {
     return std::move(effects_);
 }
 
+std::optional<Task> Ledger::find_task(TaskId id) {
+    const auto found = board_.live.find(id);
+    return found != board_.live.end() ? found->second : store_.task(id);
+}
+
 Task Ledger::task(TaskId id) {
-    if (const auto found = board_.live.find(id); found != board_.live.end()) {
-        return found->second;
-    }
-    if (auto stored = store_.task(id)) {
-        return std::move(*stored);
+    if (auto found = find_task(id)) {
+        return std::move(*found);
     }
     throw Error("task_not_found", "there is no task {}; see `pastor task list --all`",
                 task_name(id));
 }
 
 void Ledger::save(Task task) {
-    const auto live = board_.live.find(task.id);
-    const std::optional<Task> before =
-        live != board_.live.end() ? std::optional(live->second) : store_.task(task.id);
+    const std::optional<Task> before = find_task(task.id);
     const bool moved = !before || before->state != task.state || before->block != task.block;
     need_to_route_ = need_to_route_ || moved || before->round.placed != task.round.placed ||
-                     before->priority != task.priority;
+                     before->priority != task.priority || (task.lease && !task.live());
 
     memory_changed_ = true;
     task.updated_at = now_;
@@ -116,6 +121,19 @@ void Ledger::save(Task task) {
         ++finishes[name_of(task.state)];
         on_finished(task);
     }
+}
+
+void Ledger::save(Lease lease) {
+    memory_changed_ = need_to_route_ = effects_.leases_changed = true;
+    store_.save(lease);
+    board_.leases[lease.name] = std::move(lease);
+}
+
+void Ledger::drop_lease(const std::string& name) {
+    memory_changed_ = need_to_route_ = effects_.leases_changed = true;
+    store_.drop_lease(name);
+    board_.machines.erase(name);
+    board_.leases.erase(name);
 }
 
 void Ledger::set_config(Config config) {
@@ -173,7 +191,9 @@ void Ledger::book(const Task& task, const Charge& charge) {
 }
 
 std::optional<Time> Ledger::next_release() const {
-    auto next = board_.accounts.of_flock.empty() ? std::nullopt : std::optional(tomorrow_);
+    auto next = board_.accounts.of_flock.empty()
+                    ? route_at_
+                    : std::min(tomorrow_, route_at_.value_or(tomorrow_));
     for (const auto& [account, hold] : board_.accounts.holds) {
         next = std::min(hold.until, next.value_or(hold.until));
     }

@@ -22,6 +22,7 @@ struct Effects {
     bool asked = false;
     /// A provider's key may have changed.
     bool keys_changed = false;
+    bool leases_changed = false;
 };
 
 /// The head's state, in memory and on disk, changed one turn at a time.
@@ -44,9 +45,12 @@ public:
 
     /// A copy to change and `save`. Throws if there is none.
     Task task(TaskId id);
+    std::optional<Task> find_task(TaskId id);
 
     /// Stores the task, and records an event if its state is a new one.
     void save(Task task);
+    void save(Lease lease);
+    void drop_lease(const std::string& name);
 
     void set_config(Config config);
     /// The part of a machine's state that is not stored.
@@ -65,8 +69,10 @@ public:
     void set_hold(const std::string& account, const std::optional<Hold>& hold);
     /// Adds to the day's spending.
     void book(const Task& task, const Charge& charge);
-    /// When a hold or a daily budget next ends, for which a turn has to be taken.
+    /// When a hold, a daily budget or a pool's wait next ends, for which a turn has to be taken.
     std::optional<Time> next_release() const;
+    /// Holds until that routing, which has to ask again for any later one.
+    void route_again_at(Time time) { route_at_ = std::min(time, route_at_.value_or(time)); }
 
     void note_request() { effects_.asked = true; }
     void note_key_change() { effects_.keys_changed = true; }
@@ -107,6 +113,7 @@ private:
     Board board_;
     Time now_;
     Time tomorrow_;
+    std::optional<Time> route_at_;
     Effects effects_;
     bool memory_changed_ = false;
     bool need_to_route_ = true;

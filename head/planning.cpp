@@ -77,6 +77,12 @@ Strings secret_variables(const Config& config) {
             names.push_back(*provider.key_env);
         }
     }
+    for (const Machine& machine : config.machines) {
+        if (const auto* nomad =
+                machine.pool ? std::get_if<driver::Nomad>(&machine.pool->driver) : nullptr) {
+            names.push_back(nomad->token_env);
+        }
+    }
     return names;
 }
 
@@ -85,6 +91,13 @@ AgentRules agent_rules() {
                 const Adapter& adapter = adapter_for(setup.kind);
                 adapter.vet(setup);
                 vet_spending(setup, adapter.traits);
+                if (setup.containment.level == Isolation::vm && adapter.traits.resumes &&
+                    !setup.provider) {
+                    throw Error("provider_required",
+                                "agent {} has no login in a VM; give it a `provider`, whose key "
+                                "stays on the head",
+                                setup.agent);
+                }
                 // Nobody asks a command or an interface for a summary, so none is required unless
                 // by name.
                 if (const auto& from = setup.from["summary"];
@@ -97,6 +110,12 @@ AgentRules agent_rules() {
                 return adapter_for(setup.kind).converses() && !setup.containment.enclosed();
             },
             uses_a_model};
+}
+
+bool gets_repo_from_head(const Board& board, const Task& task) {
+    const auto lease = board.leases.find(task.lease.value_or(""));
+    return task.request.repo && lease != board.leases.end() &&
+           !(lease->second.terms.clone_urls && is_repo_address(*task.request.repo));
 }
 
 bool reads_fleet(const Config& config, const Task& task) {
@@ -113,6 +132,7 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
     plan.kind = setup.kind;
     plan.env = setup.env;
     plan.repo = task.request.repo;
+    plan.repo_from_head = gets_repo_from_head(board, task);
     plan.containment = setup.containment;
     plan.branch = task.branch();
     plan.ref = task.request.ref;

@@ -11,11 +11,13 @@ BuiltIns built_ins();
 AgentRules agent_rules();
 bool uses_a_model(const Setup& setup);
 
-/// The head's variables that hold a connector's or a provider's key.
+/// The head's variables that hold a connector's, a provider's or a pool's key.
 Strings secret_variables(const Config& config);
 
 /// The plan for the task's current round, from its setup.
 Plan plan_for(const Board& board, const Task& task, Time now);
+
+bool gets_repo_from_head(const Board& board, const Task& task);
 
 /// Whether the task may list and read all others.
 bool reads_fleet(const Config& config, const Task& task);

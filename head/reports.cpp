@@ -53,7 +53,7 @@ std::optional<Task> task_of(const Ledger& ledger, const std::string& launch) {
 
 void end_round(Ledger& ledger, Task task, event::Ended ended) {
     Store& store = ledger.store();
-    ledger.send(task.machine.value(), frame::Release{task.round.launch});
+    ledger.send(task.host(), frame::Release{task.round.launch});
     if (const std::string tail = store.tail(task.id); !tail.empty()) {
         store.add_output(task.id, tail.ends_with('\n') ? tail : tail + "\n");
     }
@@ -137,7 +137,7 @@ bool adopt(Ledger& ledger, const frame::Hello& hello, const std::string& machine
 }
 
 void follow_again(Ledger& ledger, const Task& task) {
-    const std::string& machine = task.machine.value();
+    const std::string& machine = task.host();
     const std::string& launch = task.round.launch;
     ledger.send(machine, frame::Follow{launch, task.round.seq});
     if (task.stopping() || task.round.halt) {
@@ -161,6 +161,7 @@ void on_hello(Ledger& ledger, const std::string& machine, const frame::Hello& he
     state.instance = first_chars(hello.instance, 64);
     state.orphans.clear();
     state.room = hello.room;
+    state.is_fetching = false;
     state.installing.reset();
 
     const TaskId last = ledger.store().last_task_id();
@@ -182,7 +183,7 @@ void on_hello(Ledger& ledger, const std::string& machine, const frame::Hello& he
         }
     }
     for (const auto& [id, task] : ledger.board().live) {
-        if (task.round.placed && task.machine == machine) {
+        if (task.round.placed && task.is_on(machine)) {
             follow_again(ledger, task);
         }
     }
@@ -250,7 +251,7 @@ void on_gone(Ledger& ledger, const std::string& machine, const frame::Gone& gone
 std::optional<Task> task_placed_on(const Ledger& ledger, const std::string& machine,
                                    const std::string& launch) {
     auto task = task_of(ledger, launch);
-    return task && task->round.placed && task->machine == machine ? task : std::nullopt;
+    return task && task->round.placed && task->is_on(machine) ? task : std::nullopt;
 }
 
 void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& frame) {
@@ -292,6 +293,16 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
             [](const auto&) {},  // Screens, and the gateway's streams.
         },
         frame);
+}
+
+void on_machine_gone(Ledger& ledger, Task task, const std::string& why) {
+    if (task.round.placed) {
+        task.round.halt.reset();
+        task.round.cut_off = false;
+        return end_round(ledger, std::move(task), {Ending::failed, why});
+    }
+    lifecycle::finish(task, State::failed, why, ledger.now());
+    ledger.save(std::move(task));
 }
 
 void on_link_down(Ledger& ledger, const std::string& machine, Channel channel,

@@ -12,6 +12,9 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
 std::optional<Task> task_placed_on(const Ledger& ledger, const std::string& machine,
                                    const std::string& launch);
 
+/// Ends a live task whose pool's machine no longer exists.
+void on_machine_gone(Ledger& ledger, Task task, const std::string& why);
+
 /// The link broke, or could not be made. The machine's tasks run on, and are never moved.
 void on_link_down(Ledger& ledger, const std::string& machine, Channel channel,
                   const std::string& why);

@@ -25,6 +25,11 @@ constexpr const char* kSettings = R"(
 
 constexpr const char* kFleet = R"(
     machine = [{ name = "any", env.any = "", agents.any = "" }]
+    pool = [
+        { driver = "command", env.any = "", agents.any = "" },
+        { driver = "nomad", constraints = [{}] },
+        { driver = "qemu" },
+    ]
     flock = [
         { machines.any = 1, env.any = "", agents.any = "", sandbox = {} },
         { machines.any = {} },

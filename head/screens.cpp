@@ -10,7 +10,7 @@ void Screens::Copy::tell(const Order& order) const {
 
 void Screens::Copy::follow(const Task& task) {
     if (std::exchange(launch_, task.round.launch) != task.round.launch) {
-        machine_ = task.machine.value();
+        machine_ = task.host();
         tell(order::View{true, wanted_size_});
     }
 }

@@ -91,7 +91,7 @@ std::optional<std::string> caveat_of(const Board& board, const Task& task) {
     if (task.stopping()) {
         return fmt::format("{} has yet to confirm that it stopped", task.machine.value());
     }
-    if (task.round.placed && board.state_of(task.machine.value()).channel >= Channel::lost) {
+    if (task.round.placed && board.state_of(task.host()).channel >= Channel::lost) {
         return fmt::format("{} is not connected; this is the last that was heard", *task.machine);
     }
     if (task.round.silent_since) {
@@ -161,6 +161,7 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"prompt", ledger.store().prompt(
                        task.id, 1, prompt == Prompt::whole ? kMaxPromptBytes : kBriefPromptChars)},
         {"machine", task.machine},
+        {"pool_machine", task.lease},
         {"flock", task.flock},
         {"state", task.state},
         {"blocked_on", task.block},

@@ -5,6 +5,7 @@
 #include "core/base/redact.hpp"
 #include "core/jobs/template.hpp"
 #include "head/jobs/replies.hpp"
+#include "head/pools/leases.hpp"
 
 namespace pastor::workspaces {
 namespace {
@@ -84,15 +85,19 @@ void queue_push(Ledger& ledger, Task& task) {
     ledger.on_parcel();
 }
 
-/// Takes the next step towards the task's wish, and saves it.
+void ask_for_bundle(Ledger& ledger, const Task& task) {
+    ledger.send(task.host(),
+                frame::Tend{task.id, Action::read_bundle, "", task.workspace.value().bundle_bytes});
+}
+
+/// Takes the next step towards the task's wish, or with none towards its bundle, and saves it.
 void pursue(Ledger& ledger, Task task) {
     Workspace& workspace = task.workspace.value();
-    const Workspace::Wish& wish = workspace.wish.value();
+    const Workspace::Wish wish = workspace.wish.value_or(Workspace::Wish{});
     if (wish.branch && !wish.destination) {
-        ledger.send(task.machine.value(), frame::Tend{task.id, Action::make_branch, *wish.branch});
+        ledger.send(task.host(), frame::Tend{task.id, Action::make_branch, *wish.branch});
     } else if (!workspace.has_bundle) {
-        ledger.send(task.machine.value(),
-                    frame::Tend{task.id, Action::read_bundle, "", workspace.bundle_bytes});
+        ask_for_bundle(ledger, task);
     } else {
         if (wish.destination) {
             queue_push(ledger, task);
@@ -102,6 +107,24 @@ void pursue(Ledger& ledger, Task task) {
     ledger.save(std::move(task));
 }
 
+void require_reachable_change(const Board& board, const Task& task, const Workspace::Wish& wish) {
+    if (task.workspace.value().is_only_on_machine() && !leases::has_machine(board, task)) {
+        throw Error("no_changes",
+                    "the machine of {} is gone, and its change did not reach the head; `pastor "
+                    "task diff` may still show it",
+                    task_name(task.id));
+    }
+    if (task.lease && wish.branch && !wish.destination) {
+        throw Error("usage_error", "{} ran in pool {}, which keeps nothing; use --here or --pr",
+                    task_name(task.id), task.machine.value());
+    }
+}
+
+bool awaits_bundle(const Task& task) {
+    return task.lease && !task.live() && task.workspace && !task.workspace->error &&
+           task.workspace->state == Status::changed && task.workspace->is_only_on_machine();
+}
+
 void settle(Ledger& ledger, Task task, Status status) {
     Workspace& workspace = task.workspace.value();
     workspace.state = status;
@@ -109,7 +132,7 @@ void settle(Ledger& ledger, Task task, Status status) {
     workspace.error.reset();
     task.seen = true;
     ledger.store().drop_pieces(task.id, Piece::bundle);
-    ledger.send(task.machine.value(), frame::Tend{task.id, Action::remove});
+    ledger.send(task.host(), frame::Tend{task.id, Action::remove});
     ledger.record("task." + name_of(status), task, {});
     ledger.save(std::move(task));
 }
@@ -119,8 +142,10 @@ void settle(Ledger& ledger, Task task, Status status) {
 void keep(Ledger& ledger, TaskId id, Workspace::Wish wish) {
     Task task = undecided(ledger, id);
     Workspace& workspace = task.workspace.value();
+    require_reachable_change(ledger.board(), task, wish);
+    // With no repo, a pool's task still has to be kept somehow: as a branch with one commit.
     if (workspace.state == Status::open || workspace.changes.tip.empty() ||
-        workspace.checkout.base.empty()) {
+        (workspace.checkout.base.empty() && (!task.lease || wish.destination))) {
         throw Error("no_changes", "{} has no commit to keep{}; its files are in {} on {}",
                     task_name(id),
                     workspace.state == Status::open
@@ -187,9 +212,27 @@ void deliver_if_asked(Ledger& ledger, const Task& task) {
     }
 }
 
+bool bring_home(Ledger& ledger, const Task& task) {
+    const bool wanted = awaits_bundle(task);
+    if (wanted && !std::exchange(ledger.machine(task.host()).is_fetching, true)) {
+        ask_for_bundle(ledger, task);
+    }
+    return wanted;
+}
+
+void on_machine_gone(Ledger& ledger, Task task, const std::string& why) {
+    if (task.workspace && task.workspace->is_only_on_machine()) {
+        task.workspace->wish.reset();
+        task.workspace->error = why;
+        ledger.record("task.not_kept", task, {{"error", why}});
+        ledger.save(std::move(task));
+    }
+}
+
 void on_tended(Ledger& ledger, const std::string& machine, const frame::Tended& answer) {
     auto task = ledger.store().task(answer.task);
-    if (!task || task->machine != machine || !task->workspace || !task->workspace->wish) {
+    if (!task || !task->is_on(machine) || !task->workspace ||
+        !(task->workspace->wish || awaits_bundle(*task))) {
         return;
     }
     Workspace& workspace = *task->workspace;
@@ -200,10 +243,10 @@ void on_tended(Ledger& ledger, const std::string& machine, const frame::Tended& 
         ledger.record("task.not_kept", *task, {{"error", workspace.error}});
         return ledger.save(std::move(*task));
     }
-    if (const auto& branch = workspace.wish->branch; branch && !workspace.wish->destination) {
-        return mark_kept(
-            ledger, task->id,
-            fmt::format("branch {} of {} on {}", *branch, task->request.repo.value(), machine));
+    if (const auto& wish = workspace.wish; wish && wish->branch && !wish->destination) {
+        return mark_kept(ledger, task->id,
+                         fmt::format("branch {} of {} on {}", *wish->branch,
+                                     task->request.repo.value(), machine));
     }
     if (answer.offset == workspace.bundle_bytes && size > 0) {
         if (answer.offset == 0) {
@@ -219,14 +262,14 @@ void on_tended(Ledger& ledger, const std::string& machine, const frame::Tended& 
 void on_hello(Ledger& ledger, const std::string& machine, const std::vector<TaskId>& workspaces) {
     for (std::size_t at = 0; at < std::min(workspaces.size(), kMostReconciled); ++at) {
         const auto task = ledger.store().task(workspaces[at]);
-        if (!task || (!task->live() && task->machine != machine)) {
+        if (!task || (!task->live() && !task->is_on(machine))) {
             ledger.send(machine, frame::Tend{workspaces[at], Action::tidy});
         } else if (task->workspace && task->workspace->state >= Status::kept) {
             ledger.send(machine, frame::Tend{task->id, Action::remove});
         }
     }
     for (Task& task : ledger.store().tasks_with_held_workspaces()) {
-        if (task.machine == machine && task.workspace->wish) {
+        if (task.is_on(machine) && task.workspace->wish) {
             pursue(ledger, std::move(task));
         }
     }

@@ -26,6 +26,11 @@ void require_unvisited(const Ledger& ledger, TaskId id);
 /// For a task whose last round has just ended: delivers its change, if its job asks for that.
 void deliver_if_asked(Ledger& ledger, const Task& task);
 
+/// Fetches the change of a pool's finished task. Returns whether any of it is still to come.
+bool bring_home(Ledger& ledger, const Task& task);
+/// Marks what was only on the task's machine as lost.
+void on_machine_gone(Ledger& ledger, Task task, const std::string& why);
+
 void on_tended(Ledger& ledger, const std::string& machine, const frame::Tended& answer);
 void on_hello(Ledger& ledger, const std::string& machine, const std::vector<TaskId>& workspaces);
 

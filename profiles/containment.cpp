@@ -24,14 +24,22 @@ std::vector<Enforcement> containment_enforcement(const Setup& setup,
         return held;
     }
     const std::string engine =
-        containment.level == Isolation::sandbox ? "bubblewrap" : "a container";
+        containment.level == Isolation::container ? "a container" : "bubblewrap";
+    const bool in_vm = containment.level == Isolation::vm;
     const bool has_login = adapter_for(setup.kind).traits.resumes && !setup.provider;
+    if (in_vm) {
+        held.push_back(
+            {"isolation vm", "QEMU, with a disk that is thrown away and no shared folder", {}});
+    }
     held.push_back({"files, processes and variables", engine, {}});
     if (has_login) {
         held.push_back({"the agent's login", "showing nothing else of its folder",
                         "the task can read and use that login"});
     }
-    held.push_back({"network", fmt::format("{} and the keeper's proxy", engine), {}});
+    held.push_back({"network",
+                    in_vm ? "a VM with no network card, and the head's proxy"
+                          : engine + " and the keeper's proxy",
+                    {}});
     if (has_login || !sandbox.network.empty()) {
         held.back().gap = "the proxy does not look into what is sent to a host that it permits";
     }

@@ -153,11 +153,27 @@ private:
     }
 
     void handle(const frame::Flow& flow) { streams_.handle(flow); }
+    void handle(const frame::Credit& credit) { streams_.handle(credit); }
     void handle(const frame::Shut& shut) { streams_.handle(shut); }
 
     void handle(const frame::Ping& ping) {
         patience_ = ping.patience;
         send(frame::Pong{room()});
+        renew();
+    }
+
+    void handle(const frame::Renew& order) {
+        lifetime_ = order.lifetime;
+        renew();
+    }
+
+    /// For the main process of a pool's machine, which waits until that time.
+    void renew() const {
+        if (lifetime_) {
+            const auto until = std::chrono::ceil<Seconds>(current_time()) + *lifetime_;
+            write_file(root_ / "until", std::to_string(until.time_since_epoch().count()));
+            fs::rename(root_ / "until", root_.parent_path().parent_path() / "until");
+        }
     }
 
     Follower& follow(const std::string& launch, std::int64_t seq) {
@@ -198,6 +214,7 @@ private:
 
     Signals termination_;
     Seconds patience_ = kFirstPatience;
+    std::optional<Seconds> lifetime_;
     Timer silence_;
     Streams streams_;
     LineBuffer lines_{kMaxRequestBytes};

@@ -28,8 +28,8 @@ std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
     environment["PWD"] = workdir;
 
     std::error_code failure;
-    const bool is_made_later =
-        plan.repo ? is_repo_address(*plan.repo) : plan.containment.level != Isolation::none;
+    const bool is_made_later = plan.repo ? plan.repo_from_head || is_repo_address(*plan.repo)
+                                         : plan.containment.level != Isolation::none;
     if (!plan.repo && !is_made_later && !fs::exists(workdir, failure)) {
         make_private_folder(workdir);
     }

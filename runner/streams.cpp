@@ -23,10 +23,16 @@ void Streams::await_packet(Fd keeper) {
     });
 }
 
-void Streams::open(const std::string& launch, Fd socket) {
+void Streams::open(const std::string& request, Fd socket) {
+    const Strings words = split(request, ' ');
     const std::int64_t id = ++last_id_;
-    send_(frame::Open{id, launch});
+    send_(frame::Open{id, words.at(0), words.size() > 1 ? words[1] : ""});
+    connections_[id].credit = words.size() > 1 ? std::optional(kConduitWindow) : std::nullopt;
     const auto heard = [this, id](std::string_view bytes) {
+        if (Connection& connection = connections_.at(id); connection.credit) {
+            *connection.credit -= std::ssize(bytes);
+            pace(connection);
+        }
         if (!send_(frame::Flow{id, std::string(bytes)})) {
             pause(true);
         }
@@ -37,7 +43,18 @@ void Streams::open(const std::string& launch, Fd socket) {
     };
     connections_[id].socket.emplace(loop_, std::move(socket),
                                     Stream::Handlers{heard, ended, [this, id] { settle(id); }});
-    connections_[id].socket->pause(paused_);
+    pace(connections_[id]);
+}
+
+void Streams::pace(Connection& connection) const {
+    connection.socket->pause(paused_ || connection.credit.value_or(1) <= 0);
+}
+
+void Streams::handle(const frame::Credit& credit) {
+    if (const auto found = connections_.find(credit.stream); found != connections_.end()) {
+        found->second.credit = found->second.credit.value_or(0) + credit.bytes;
+        pace(found->second);
+    }
 }
 
 void Streams::handle(const frame::Flow& flow) {
@@ -70,7 +87,7 @@ void Streams::settle(std::int64_t id) {
 void Streams::pause(bool paused) {
     paused_ = paused;
     for (auto& [id, connection] : connections_) {
-        connection.socket->pause(paused);
+        pace(connection);
     }
 }
 

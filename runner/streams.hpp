@@ -14,6 +14,7 @@ public:
     Streams(Loop& loop, const fs::path& claims, std::function<bool(const MachineFrame&)> send);
 
     void handle(const frame::Flow& flow);
+    void handle(const frame::Credit& credit);
     void handle(const frame::Shut& shut);
     /// While the line to the head is full, so that other frames do not wait behind much.
     void pause(bool paused);
@@ -24,10 +25,14 @@ private:
         /// Bytes from the head that it has not been given credit for.
         std::int64_t owed = 0;
         bool is_shut = false;
+        /// For a conduit: how much more the head will take. The gateway takes all that comes.
+        std::optional<std::int64_t> credit;
     };
 
     void await_packet(Fd keeper);
-    void open(const std::string& launch, Fd socket);
+    /// `request` is a launch id, and for a conduit a space and where it leads.
+    void open(const std::string& request, Fd socket);
+    void pace(Connection& connection) const;
     /// Once the task has taken all that came for it.
     void settle(std::int64_t id);
 

@@ -32,11 +32,32 @@ FIX = "printf 'def rows(table):\\n    yield from table.stream()\\n' > export.py"
 # A prompt, its flock, what the model runs, and how many minutes ago it began and ended.
 TASKS = [
     ("Bump the dependencies", "trusted", "echo 2 > lock", "done: 14 bumped; tests pass", 430, 395),
-    ("Review PR 88: faster search", "strangers", "git log", "partial: it drops the escaping of quotes", 300, 240),
-    ("Fix issue 81: export hangs", "trusted", FIX, "done: rows are now streamed; added a test", 215, 120),
+    (
+        "Review PR 88: faster search",
+        "strangers",
+        "git log",
+        "partial: it drops the escaping of quotes",
+        300,
+        240,
+    ),
+    (
+        "Fix issue 81: export hangs",
+        "trusted",
+        FIX,
+        "done: rows are now streamed; added a test",
+        215,
+        120,
+    ),
     ("Tidy the old branches", "trusted", "git push origin --delete release-1.4", "", 95, 0),
     ("Port the importer to the new API", "trusted", "tail -f README", "", 60, 0),
-    ("Reproduce issue 93", "strangers", "head -c 180M /dev/zero > /tmp/x; tail -f README", "", 25, 0),
+    (
+        "Reproduce issue 93",
+        "strangers",
+        "head -c 180M /dev/zero > /tmp/x; tail -f README",
+        "",
+        25,
+        0,
+    ),
 ]
 
 
@@ -53,7 +74,9 @@ def set_scene(world: World) -> None:
     world.pastor("trust", "add", "desk", "~/src/app")
     world.job("nightly-bump", {"use": "clock"}, {"prompt": "Bump"}, 'cron = "0 3 * * *"')
     hand_in = "pastor task done --current --summary '{}'"
-    world.model.script({task[0]: [{"shell": task[2]}, {"shell": hand_in.format(task[3])}] for task in TASKS})
+    world.model.script(
+        {task[0]: [{"shell": task[2]}, {"shell": hand_in.format(task[3])}] for task in TASKS}
+    )
     for prompt, flock, command, summary, _, _ in TASKS:
         task = world.start(prompt, "--flock", flock, "--repo", "~/src/app")
         world.event("task.done", task) if summary else world.output(task, command[:12])
@@ -63,10 +86,16 @@ def stage_history(world: World) -> None:
     world.pastor("serve", "stop")
     with sqlite3.connect(world.state / "pastor.db") as database:
         for task, (*_, began, ended) in enumerate(TASKS, 1):
-            for key, minutes in (("created_at", began + 8), ("started_at", began), ("finished_at", ended)):
+            for key, minutes in (
+                ("created_at", began + 8),
+                ("started_at", began),
+                ("finished_at", ended),
+            ):
                 earlier = f"json_set(body, '$.{key}', (body ->> '{key}') - {minutes} * 60000)"
                 database.execute(f"UPDATE tasks SET body = {earlier} WHERE id = ?", (task,))
-        database.execute("UPDATE tasks SET body = replace(body, ?, '/home/me')", (str(world.machines[0].home),))
+        database.execute(
+            "UPDATE tasks SET body = replace(body, ?, '/home/me')", (str(world.machines[0].home),)
+        )
         for days, dollars in enumerate((6, 9, 4, 0, 1, 8, 11, 5, 7, 3, 0, 2, 6), 1):
             database.execute(
                 "INSERT INTO spending VALUES (date('now', ?), 1, '', '', '', '', '', ?, 0, 0, 0, 0, 0, 0)",

@@ -11,7 +11,7 @@ let token = newToken();
 export async function offerNewTask() {
   dialog.showModal();
   const names = await call({ op: "names" });
-  names.isolation = ["worktree", "clone", "sandbox", "container"];
+  names.isolation = ["worktree", "clone", "sandbox", "container", "vm"];
   for (const select of form.querySelectorAll("select")) {
     const chosen = select.value;
     const options = names[select.name].map((name) => make("option", name));

@@ -35,6 +35,7 @@ void add_settings(Fields& fields, const Json& task) {
     for (const char* key : {"job", "flock", "machine"}) {
         fields.add(key, text_of(task, key));
     }
+    fields.add_if_any("pool machine", text_of(task, "pool_machine"));
     add_with_origin("agent", text_of(spec, "agent"));
     fields.add_if_any("agent version", text_of(task, "agent_version"));
     fields.add_if_any("provider", text_of(task, "provider"));

@@ -26,6 +26,8 @@ struct Places {
     }
     /// The runner's folder for machines with `local = true`.
     fs::path local_runner() const { return state / "local"; }
+    /// A folder for each machine of a pool, and the repos that were cloned for them.
+    fs::path pools() const { return state / "pools"; }
 };
 
 /// One of pastor's other programs, which are installed side by side.

@@ -9,6 +9,7 @@
 #include "core/base/names.hpp"
 #include "core/base/text.hpp"
 #include "core/base/time.hpp"
+#include "core/config/pool.hpp"
 #include "core/config/provider.hpp"
 #include "core/config/sandbox.hpp"
 #include "core/spending/limits.hpp"
@@ -126,11 +127,12 @@ struct Profile {
 
 /// How the head reaches a machine.
 struct Address {
-    enum class Kind { local, ssh, command, pull };
+    enum class Kind { local, ssh, command, pull, pool };
     Kind kind = Kind::local;
     std::string ssh;
     SshClient client = SshClient::libssh;
     std::optional<std::string> ssh_config;
+    /// For a pool, the name of its driver.
     Strings command;
 
     /// The ssh target or the command line; else "local" or "pull".
@@ -152,6 +154,7 @@ struct Machine {
     LeastRoom least_room;
     Strings tags;
     Layer layer;
+    std::optional<Pool> pool;
 };
 
 /// How many tasks a flock may run on a machine: `share` by right, and up to `max` while no other

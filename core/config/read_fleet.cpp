@@ -63,22 +63,26 @@ Address read_address(Table& table, const Context& context) {
     return address;
 }
 
-Machine read_machine(Table& table, const Context& context, std::set<std::string>& taken) {
-    Machine machine;
-    machine.name = read_unique_name(table, taken);
-    machine.description = table.text("description");
+void read_fixed_machine(Table& table, const Context& context, Machine& machine) {
     machine.address = read_address(table, context);
     machine.max_agents = table.number("max_agents", 1).value_or(machine.max_agents);
     machine.job_slots = table.number("job_slots", 0).value_or(machine.job_slots);
     machine.burst = table.number("burst", 0).value_or(machine.burst);
     machine.max_sandboxes = table.number("max_sandboxes", 1);
     machine.least_room = read_least_room(table, context.config.least_room);
-    machine.tags = table.texts("tags").value_or(Strings{});
-    machine.layer = read_layer(table, LayerKind::machine, context);
     table.unused({"session"}, "pastor does not use herdr");
     table.unused(
         {"reserved", "loads", "unknown_room", "provisioner", "pins", "bundles", "bundle_apply"},
         kNotSupported);
+}
+
+Machine read_machine(Table& table, const Context& context, std::set<std::string>& taken) {
+    Machine machine;
+    machine.name = read_unique_name(table, taken);
+    machine.description = table.text("description");
+    (table.name() == "pool" ? read_pool : read_fixed_machine)(table, context, machine);
+    machine.tags = table.texts("tags").value_or(Strings{});
+    machine.layer = read_layer(table, LayerKind::machine, context);
     return machine;
 }
 
@@ -158,6 +162,9 @@ void join_named_flock(Table& table, const std::string& machine, std::vector<Floc
 void read_fleet(Table& fleet, Context& context) {
     Config& config = context.config;
     auto tables = fleet.listed_tables("machine");
+    for (auto& table : fleet.listed_tables("pool")) {
+        tables.push_back(std::move(table));
+    }
     std::set<std::string> taken;
     for (auto& table : tables) {
         config.machines.push_back(read_machine(table, context, taken));

@@ -9,9 +9,9 @@
 namespace pastor {
 
 /// From the weakest.
-enum class Isolation { none, worktree, clone, sandbox, container };
+enum class Isolation { none, worktree, clone, sandbox, container, vm };
 constexpr auto names(Isolation) {
-    return std::array{"none", "worktree", "clone", "sandbox", "container"};
+    return std::array{"none", "worktree", "clone", "sandbox", "container", "vm"};
 }
 
 /// Whether the whole agent runs inside walls that decide what exists.

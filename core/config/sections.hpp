@@ -43,6 +43,9 @@ void read_providers(Table& settings, Config& config);
 /// The rest of pastor.toml. Needs the profiles.
 void read_settings(Table& settings, Context& context);
 
+/// The keys of a `[[pool]]` that a `[[machine]]` does not have.
+void read_pool(Table& table, const Context& context, Machine& machine);
+
 /// flock.toml. Needs the profiles and the models.
 void read_fleet(Table& fleet, Context& context);
 

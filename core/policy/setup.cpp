@@ -27,7 +27,9 @@ struct NamedLayers {
     NamedLayer defaults;
 };
 
-NamedLayer source_of(const Machine& machine) { return {&machine.layer, "machine " + machine.name}; }
+NamedLayer source_of(const Machine& machine) {
+    return {&machine.layer, (machine.pool ? "pool " : "machine ") + machine.name};
+}
 
 /// The value of the first layer that sets `key`; `from` becomes that layer's name.
 template <typename T>
@@ -49,7 +51,8 @@ public:
         : config_(config),
           request_(request),
           in_(config, flock, request),
-          machine_(source_of(machine)) {
+          machine_(source_of(machine)),
+          pool_(machine.pool) {
         setup_.has_daily_budget = flock.daily_budget.has_value();
     }
 
@@ -263,6 +266,14 @@ private:
               in_.task.name);
         raise(is_repo_address(request_.repo.value_or("")) ? Isolation::clone : Isolation::none,
               in_.task.name);
+        if (pool_) {  // Only a workspace's changes outlive the machine.
+            raise(pool_->makes_vms() ? Isolation::vm : Isolation::clone, machine_.name);
+        }
+        if (containment.level == Isolation::vm && !(pool_ && pool_->makes_vms())) {
+            throw Error("isolation_unavailable",
+                        "isolation vm (from {}) needs a [[pool]] with driver = \"qemu\" in {}",
+                        setup_.from["isolation"], in_.flock.name);
+        }
         containment.sandbox.grant(in_.defaults.layer->sandbox);
         containment.sandbox.grant(in_.flock.layer->sandbox);
         if (in_.task.layer->sandbox != SandboxLayer{}) {
@@ -282,6 +293,7 @@ private:
     const Request& request_;
     NamedLayers in_;
     NamedLayer machine_;
+    const std::optional<Pool>& pool_;
     Setup setup_;
 };
 

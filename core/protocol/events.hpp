@@ -85,6 +85,9 @@ struct Deed {
 constexpr auto names(Deed::Kind) { return std::array{"tool", "program", "refused", "unlisted"}; }
 PASTOR_JSON(Deed);
 
+/// The `tool` of a connection that a sandbox makes, or asks for.
+constexpr const char* kNetworkTool = "Network";
+
 namespace event {
 
 struct Started {

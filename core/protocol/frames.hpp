@@ -17,6 +17,10 @@ constexpr std::size_t kMaxRequestBytes = 32 << 20;
 constexpr std::size_t kMaxMachineFrameBytes = 1 << 20;
 constexpr std::int64_t kMaxBundleBytes = 24 << 20;
 constexpr std::int64_t kStreamWindow = 64 << 10;
+/// Each way, for a stream that leads elsewhere than to the gateway.
+constexpr std::int64_t kConduitWindow = 256 << 10;
+/// As a stream's `to`: the task's repo, from the head.
+constexpr const char* kRepoStream = "repo";
 /// On one link at once.
 constexpr std::size_t kMostStreams = 512;
 
@@ -179,6 +183,13 @@ struct Ping {
 };
 PASTOR_JSON(Ping);
 
+/// For a pool's machine: from now on, it is to end itself this long after the latest `Ping`.
+struct Renew {
+    static constexpr const char* kType = "renew";
+    Seconds lifetime{0};
+};
+PASTOR_JSON(Renew);
+
 struct Hello {
     static constexpr const char* kType = "hello";
     int protocol = 0;
@@ -238,13 +249,15 @@ struct Pong {
 };
 PASTOR_JSON(Pong);
 
-// Byte streams between a task and the gateway. They end with the link that carries them.
+// Byte streams between a task and the head. They end with the link that carries them.
 
 /// A process of this round has connected. The link chooses the stream's id.
 struct Open {
     static constexpr const char* kType = "open";
     std::int64_t stream = 0;
     std::string launch;
+    /// `kRepoStream`, or a host and its port; empty for the gateway.
+    std::string to = {};
 };
 PASTOR_JSON(Open);
 
@@ -255,8 +268,8 @@ struct Flow {
 };
 PASTOR_JSON(Flow);
 
-/// The task has taken this many more bytes. The head keeps about `kStreamWindow` on their way, so
-/// a slow reader holds up no other frame.
+/// The reader has taken this many more bytes. The writer keeps about a window of them on their way,
+/// so a slow reader holds up no other frame.
 struct Credit {
     static constexpr const char* kType = "credit";
     std::int64_t stream = 0;
@@ -273,7 +286,8 @@ PASTOR_JSON(Shut);
 }  // namespace frame
 
 using HeadFrame = std::variant<frame::Start, frame::Follow, frame::Tell, frame::Release,
-                               frame::Tend, frame::Examine, frame::Ping, frame::Flow, frame::Shut>;
+                               frame::Tend, frame::Examine, frame::Ping, frame::Renew, frame::Flow,
+                               frame::Credit, frame::Shut>;
 using MachineFrame =
     std::variant<frame::Hello, frame::Report, frame::Tail, frame::Gone, frame::Question,
                  frame::Tended, frame::Reading, frame::Painted, frame::Examined, frame::Pong,

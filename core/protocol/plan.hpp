@@ -48,6 +48,8 @@ struct Plan {
     /// Added to the machine's login environment. `~` here and in `repo` is the machine's home.
     StringMap env;
     std::optional<std::string> repo;
+    /// Then `repo` is the head's, and the machine asks the head for its commits.
+    bool repo_from_head = false;
     Containment containment;
     /// For a workspace of its own: its branch, and the outside ref that it starts from.
     std::string branch;

@@ -123,6 +123,11 @@ public:
         for (const auto& [name, state] : board.machines) {
             loads_[name].manual += static_cast<int>(state.orphans.size());
         }
+        for (const auto& [name, lease] : board.leases) {
+            if (lease.is_spare() && board.state_of(name).channel == Channel::connected) {
+                ready_[lease.pool].push_back(name);
+            }
+        }
     }
 
     /// Counts the task against its machine when the verdict is to place it.
@@ -132,25 +137,24 @@ public:
             return never(fmt::format("flock {} is no longer in flock.toml", task.flock));
         }
         // A person's shell needs no slot: the task that it visits may hold the last one.
-        if (const auto& machine = task.request.machine; task.request.visit) {
-            if (!task.round.passed_over.empty()) {
-                return verdict::Refuse{task.round.passed_over.begin()->second};
-            }
-            return board_.config.find_machine(machine.value()) != nullptr &&
-                           board_.state_of(*machine).channel == Channel::connected
-                       ? Verdict(verdict::Place{*machine, task.setup})
-                       : verdict::Refuse{*machine + " is not connected"};
+        if (task.request.visit) {
+            return decide_visit(task);
         }
         Survey survey;
         for (const Machine* machine : members_for(board_.config, *flock, task)) {
             consider(task, *flock, *machine, pass, survey);
         }
         if (survey.best && survey.unheard.empty()) {
-            loads_[survey.best->machine].add(task, *survey.best->setup);
-            return std::move(*survey.best);
+            return take(task, std::move(*survey.best));
         }
-        if (survey.best || !survey.busy.empty()) {
-            return verdict::Wait{listed(survey.best ? survey.unheard : survey.busy)};
+        if (survey.to_order && survey.unheard.empty()) {
+            const std::string& pool = survey.to_order->machine;
+            loads_[pool].add(task, *survey.to_order->setup);
+            return verdict::Wait{pool + ": " + clip(state_of_order(pool), kMaxWhyChars), false,
+                                 pool};
+        }
+        if (const bool fits = survey.best || survey.to_order; fits || !survey.busy.empty()) {
+            return verdict::Wait{listed(fits ? survey.unheard : survey.busy)};
         }
         if (survey.overspent) {
             return verdict::Refuse{*survey.overspent};
@@ -178,6 +182,8 @@ private:
     /// What each member of the flock has to say to one task.
     struct Survey {
         std::optional<verdict::Place> best;
+        /// A pool with room, and no machine ready.
+        std::optional<verdict::Place> to_order;
         Strings busy;
         Strings unheard;
         Strings untrusted;
@@ -189,6 +195,40 @@ private:
 
     static verdict::Wait never(const std::string& why) {
         return {"can never be placed: " + why, true};
+    }
+
+    Verdict decide_visit(const Task& task) const {
+        if (!task.round.passed_over.empty()) {
+            return verdict::Refuse{task.round.passed_over.begin()->second};
+        }
+        const std::string& machine = task.request.machine.value();
+        return board_.config.find_machine(machine) != nullptr &&
+                       board_.state_of(task.lease.value_or(machine)).channel == Channel::connected
+                   ? Verdict(verdict::Place{machine, task.setup, task.lease})
+                   : verdict::Refuse{machine + " is not connected"};
+    }
+
+    verdict::Place take(const Task& task, verdict::Place place) {
+        loads_[place.machine].add(task, *place.setup);
+        place.lease = task.lease;
+        if (const auto ready = ready_.find(place.machine); ready != ready_.end() && !task.lease) {
+            place.lease = ready->second.back();
+            ready->second.pop_back();
+            if (ready->second.empty()) {
+                ready_.erase(ready);
+            }
+        }
+        return place;
+    }
+
+    std::string state_of_order(const std::string& pool) const {
+        const bool is_coming =
+            std::any_of(board_.leases.begin(), board_.leases.end(), [&](const auto& entry) {
+                return entry.second.pool == pool && entry.second.is_spare();
+            });
+        return board_.state_of(pool).error.value_or(
+            is_coming ? "a machine is being made"
+                      : "all of its machines are in use; see `pastor pool list`");
     }
 
     void consider(const Task& task, const Flock& flock, const Machine& machine, Pass pass,
@@ -236,8 +276,14 @@ private:
             return survey.busy.push_back(
                 named(fmt::format("at max_sandboxes ({}/{})", sandboxes, most)));
         }
-        if (!survey.best || loads_[machine.name].total() < loads_[survey.best->machine].total()) {
-            survey.best = {machine.name, std::move(setup)};
+        const bool lacks_machine = machine.pool && !task.lease && !ready_.contains(machine.name);
+        auto& best = lacks_machine ? survey.to_order : survey.best;
+        // A pool whose engine fails must not keep tasks from one that works.
+        const auto rank = [&](const std::string& name) {
+            return std::pair(board_.state_of(name).error.has_value(), loads_[name].total());
+        };
+        if (!best || rank(machine.name) < rank(best->machine)) {
+            best = {machine.name, std::move(setup)};
         }
     }
 
@@ -247,8 +293,9 @@ private:
         if (state.cordon) {
             return state.cordon->empty() ? "cordoned" : fmt::format("cordoned ({})", *state.cordon);
         }
-        if (state.channel != Channel::connected) {
-            return state.error ? "not connected: " + *state.error : "connecting";
+        if (const MachineState& link = task.lease ? board_.state_of(*task.lease) : state;
+            link.channel != Channel::connected) {
+            return link.error ? "not connected: " + *link.error : "connecting";
         }
         const Load& load = loads_[machine.name];
         const auto& cap = flock.members.at(machine.name);
@@ -261,7 +308,14 @@ private:
 
     const Board& board_;
     std::map<std::string, Load> loads_;
+    /// Each pool's spare machines that are connected. No list is empty.
+    std::map<std::string, Strings> ready_;
 };
+
+bool is_unserved(const Verdict& verdict) {
+    const auto* wait = std::get_if<verdict::Wait>(&verdict);
+    return wait != nullptr && !wait->pool;
+}
 
 /// Whether routing cannot tell two tasks apart, so that where one must wait the other must too.
 bool alike(const Task& a, const Task& b, Time head_started) {
@@ -370,14 +424,14 @@ std::vector<Routed> route(const Board& board, Time now) {
     for (const Pass pass : {Pass::share, Pass::max}) {
         const Routed* waiting = nullptr;
         for (Routed& entry : queue) {
-            if (!std::holds_alternative<verdict::Wait>(entry.verdict)) {
+            if (!is_unserved(entry.verdict)) {
                 continue;
             }
             const Task& task = board.live.at(entry.task);
             const bool known =
                 waiting != nullptr && alike(task, board.live.at(waiting->task), board.head_started);
             entry.verdict = known ? waiting->verdict : router.decide(task, pass);
-            waiting = std::holds_alternative<verdict::Wait>(entry.verdict) ? &entry : waiting;
+            waiting = is_unserved(entry.verdict) ? &entry : waiting;
         }
     }
     return queue;

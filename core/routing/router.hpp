@@ -5,6 +5,7 @@
 
 #include "core/base/error.hpp"
 #include "core/routing/accounts.hpp"
+#include "core/tasks/lease.hpp"
 #include "core/tasks/task.hpp"
 
 namespace pastor {
@@ -33,6 +34,10 @@ struct MachineState {
     Seconds clock_lead{0};
     /// Rounds running there that this head has no task for. They hold slots.
     std::set<std::string> orphans;
+    /// For a pool whose engine has failed: it is not asked again before this.
+    Time retry_at;
+    /// For a pool's machine: its task's change has been asked for on this link.
+    bool is_fetching = false;
 };
 
 /// Why the machine is too full for a task. Unless the config names the limits they are 4G and 1G,
@@ -55,6 +60,7 @@ struct Board {
     std::map<std::string, MachineState> machines;
     TrustedRepos trusted;
     Tasks live;
+    Leases leases;
     Accounts accounts;
     AgentRules agents;
     /// Rounds queued before this were there when the head started, and may have been started by
@@ -71,11 +77,14 @@ namespace verdict {
 struct Place {
     std::string machine;
     Shared<Setup> setup;
+    std::optional<std::string> lease = {};
 };
 struct Wait {
     std::string why;
     /// Nothing but an edit of the config can place it.
     bool never = false;
+    /// The pool that has room for it, and has yet to make its machine.
+    std::optional<std::string> pool = {};
 };
 struct NeedTrust {
     Strings machines;

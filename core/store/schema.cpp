@@ -140,6 +140,10 @@ constexpr std::array kMigrations{R"sql(
         unpriced INTEGER NOT NULL,
         PRIMARY KEY (day, task, provider, model)
     ) WITHOUT ROWID;
+)sql",
+                                 R"sql(
+    -- The machines of pools, from before they are made until they are gone.
+    CREATE TABLE leases (name TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
 )sql"};
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/base/files.hpp"
+#include "core/tasks/lease.hpp"
 #include "core/tasks/task.hpp"
 
 namespace pastor {
@@ -144,6 +145,10 @@ public:
 
     void set_cordon(const std::string& machine, const std::optional<std::string>& reason);
     StringMap cordons();
+
+    void save(const Lease& lease);
+    void drop_lease(const std::string& name);
+    Leases leases();
 
 private:
     friend class JobStore;

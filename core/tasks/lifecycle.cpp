@@ -87,6 +87,7 @@ void note_changes(Task& task, const event::Changed& changed) {
                                    changed.has_secrets};
         task.workspace->bundle_bytes = 0;
         task.workspace->has_bundle = false;
+        task.workspace->error.reset();
     }
 }
 
@@ -149,6 +150,7 @@ void take_back(Task& task) {
     task.round.seq = 0;
     if (!task.started_at) {
         task.machine.reset();
+        task.lease = task.request.visit ? task.lease : std::nullopt;
     }
     enter(task, State::queued);
 }
@@ -233,6 +235,9 @@ Approval answer(Task& task, order::Answer given) {
             task.block == Block::question ? "; answer its question with `pastor task send`" : "");
     }
     given.request = approval->asked.request;
+    if (given.allow && !given.by_model && approval->asked.tool == kNetworkTool) {
+        task.round.opened.push_back(approval->asked.detail);
+    }
     approval->answer = std::move(given);
     run_or_block(task);
     return *approval;

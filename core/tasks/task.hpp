@@ -51,6 +51,8 @@ struct Round {
     /// Whether the agent took this round's prompt into its conversation.
     bool delivered = false;
     std::vector<Approval> approvals;
+    /// The hosts that a person has opened to its sandbox.
+    Strings opened;
     std::optional<Walls> walls;
     std::optional<std::string> agent_version;
     Strings warnings;
@@ -98,6 +100,8 @@ struct Task {
     /// Why it failed or what it waits for.
     std::optional<std::string> error;
     std::optional<std::string> machine;
+    /// When `machine` is a pool: the machine that it made for this task.
+    std::optional<std::string> lease;
     Round round;
     /// Above `round.number` when follow-ups wait their turn.
     int last_round = 0;
@@ -126,6 +130,9 @@ struct Task {
     bool stopping() const { return finished() && round.placed; }
     /// Whether the head still has something to do for it.
     bool live() const { return !finished() || round.placed; }
+    /// What the link that leads to it is called. Only once it has a machine.
+    const std::string& host() const { return lease ? *lease : machine.value(); }
+    bool is_on(const std::string& link) const { return machine && host() == link; }
     std::string branch() const { return request.branch.value_or("pastor/" + task_name(id)); }
     Usage counted() const { return usage.value_or(Usage{}).beyond(written_off); }
     /// Why its own limits let it go no further.

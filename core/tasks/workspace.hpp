@@ -45,6 +45,11 @@ struct Workspace {
     /// Why the last wish failed.
     std::optional<std::string> error;
 
+    /// Whether it has, or may have, a change of which the head holds no bundle.
+    bool is_only_on_machine() const {
+        return state == State::open ||
+               (state == State::changed && !changes.tip.empty() && !has_bundle);
+    }
     /// Whether it waits for a person to keep or discard it.
     bool is_held() const {
         return state == State::open || state == State::changed || state == State::delivering;

@@ -65,6 +65,8 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {"machine.list", api::machine_list, Effect::reads},
     {"machine.describe", api::machine_describe, Effect::reads},
     {"machine.cordon", api::machine_cordon, Effect::changes},
+    {"pool.list", api::pool_list, Effect::reads},
+    {"pool.destroy", api::pool_destroy, Effect::changes},
     {"flock.list", api::flock_list, Effect::reads},
     {"flock.describe", api::flock_describe, Effect::reads},
     {"profile.list", api::profile_list, Effect::reads},

@@ -110,6 +110,8 @@ Json provider_describe(Call& call);
 Json machine_list(Call& call);
 Json machine_describe(Call& call);
 Json machine_cordon(Call& call);
+Json pool_list(Call& call);
+Json pool_destroy(Call& call);
 Json flock_list(Call& call);
 Json flock_describe(Call& call);
 Json profile_list(Call& call);

@@ -71,7 +71,7 @@ std::optional<Error> obstacle(Ledger& ledger, const Task& task, bool expired) {
                 parcel.state == ParcelState::pending ? "tried again later" : name_of(parcel.state));
         }
     }
-    if (workspace.wish && ledger.board().state_of(task.machine.value()).channel >= Channel::lost) {
+    if (workspace.wish && ledger.board().state_of(task.host()).channel >= Channel::lost) {
         return Error("machine_unreachable", "{} is not connected; {}", *task.machine,
                      workspace.wish->branch ? name + " is kept when it is back"
                                             : "try again when it is back");
@@ -121,7 +121,7 @@ Json task_keep(Call& call) {
                                : std::nullopt;
     }
     workspaces::keep(call.ledger, task.id, std::move(wish));
-    call.wanted_machines = {task.machine.value()};
+    call.wanted_machines = {task.host()};
     call.patience = kKeepPatience;
     call.feed = [&ledger = call.ledger, id = task.id, here](bool expired) -> std::optional<Json> {
         const Task now = ledger.task(id);

@@ -56,6 +56,13 @@ std::vector<Check> checks_of_head(const Call& call) {
     return checks;
 }
 
+Check check_pool(const MachineState& state) {
+    return state.error
+               ? Check{"pool", Result::problem, *state.error, "see `pastor pool list`"}
+               : Check{"pool", Result::not_checked,
+                       "its machines exist only for tasks; `pastor sandbox check` tries one"};
+}
+
 /// Gathers the machines' answers.
 struct WardRound {
     struct Patient {
@@ -136,6 +143,10 @@ Json doctor(Call& call) {
         round.report["playbook"] = grade_flock(board, call.jobs.book(), board.config.flock(*flock));
     }
     for (const auto& name : chosen_machines(call)) {
+        if (const Machine& machine = board.config.machine(name); machine.pool) {
+            round.patients.push_back({machine, "", {check_pool(board.state_of(name))}});
+            continue;
+        }
         std::vector<Check> checks;
         frame::Examine order =
             examination_of(board, call.jobs.book(), board.config.machine(name), checks);

@@ -185,7 +185,7 @@ Json task_close(Call& call) {
     call.feed = [&ledger = call.ledger, id = call.id(), prompt = call.prompt()](bool expired) {
         const Task task = ledger.task(id);
         const bool awaited = task.stopping() && !expired &&
-                             ledger.board().state_of(task.machine.value()).channel < Channel::lost;
+                             ledger.board().state_of(task.host()).channel < Channel::lost;
         return awaited ? std::nullopt
                        : std::optional(Json{{"ok", task_view(ledger, task, prompt)}});
     };

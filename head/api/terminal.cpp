@@ -21,7 +21,7 @@ public:
         }
         const Task task = ledger_->task(id_);
         if (task.round.placed && task.state != State::starting &&
-            ledger_->board().state_of(task.machine.value()).channel == Channel::connected) {
+            ledger_->board().state_of(task.host()).channel == Channel::connected) {
             screen_->follow(task);
         }
         Json view = task_view(*ledger_, task, Prompt::brief);

@@ -22,7 +22,7 @@ const Task* running_task(const Ledger& ledger, const std::string& machine,
     const auto found = ledger.board().live.find(task_of_launch(launch).value_or(0));
     const Task* task = found != ledger.board().live.end() ? &found->second : nullptr;
     return task != nullptr && task->round.launch == launch && task->round.placed &&
-                   task->machine == machine && !task->finished()
+                   task->is_on(machine) && !task->finished()
                ? task
                : nullptr;
 }

@@ -70,7 +70,11 @@ void Gateway::hear(const std::string& machine, const MachineFrame& frame) {
             act(*exchange);
         }
     };
-    std::visit(Overloaded{[&](const frame::Open& opened) { open(machine, opened); },
+    std::visit(Overloaded{[&](const frame::Open& opened) {
+                              if (opened.to.empty()) {
+                                  open(machine, opened);
+                              }
+                          },
                           [&](const frame::Flow& more) {
                               with(more.stream, [&](Exchange& exchange) {
                                   flow(machine, exchange, more.bytes);
@@ -91,6 +95,7 @@ void Gateway::drop(const std::string& machine) {
     for (auto& streams = streams_[machine]; !streams.empty();) {
         streams.begin()->second->abandon();
     }
+    streams_.erase(machine);
 }
 
 void Gateway::sweep() {

@@ -64,7 +64,7 @@ StringMap environment_for(const Plan& plan, const Site& site,
         if (contains(sandbox.env, name) || plan.env.contains(name) ||
             is_own_login(name, plan, site.environment) ||
             contains(std::array{"PASTOR_TASK", kRoundVariable, "PWD"}, name) ||
-            (name == "PATH" && plan.containment.level == Isolation::sandbox)) {
+            (name == "PATH" && plan.containment.level != Isolation::container)) {
             inside[name] = value;
         }
     }

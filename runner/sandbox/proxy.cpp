@@ -8,6 +8,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/sockets.hpp"
+#include "runner/conduit.hpp"
 #include "runner/sandbox/box.hpp"
 #include "runner/sandbox/tunnel.hpp"
 
@@ -16,12 +17,6 @@ namespace {
 
 /// Each takes six of the usual 1,024 descriptors.
 constexpr std::size_t kMostClients = 128;
-constexpr const char* kTool = "Network";
-
-bool opens(const std::vector<HostPort>& entries, const HostPort& target) {
-    return std::any_of(entries.begin(), entries.end(),
-                       [&](const HostPort& entry) { return entry.covers(target); });
-}
 
 std::string name_of_target(const HostPort& target) {
     return fmt::format(fmt::runtime(contains(target.host, ':') ? "[{}]:{}" : "{}:{}"), target.host,
@@ -41,10 +36,12 @@ void tunnel(const Fd& client, const ProxyRequest& request, const std::function<F
 
 }  // namespace
 
-Proxy::Proxy(Loop& loop, Fd listener, const Plan& plan, std::vector<HostPort> own_hosts,
-             SessionHost& host, Session& session, ToGateway to_gateway)
+Proxy::Proxy(Loop& loop, Fd listener, const Plan& plan, fs::path claims,
+             std::vector<HostPort> own_hosts, SessionHost& host, Session& session,
+             ToGateway to_gateway)
     : loop_(loop),
       plan_(plan),
+      claims_(std::move(claims)),
       host_(host),
       session_(session),
       to_gateway_(std::move(to_gateway)),
@@ -93,13 +90,12 @@ void Proxy::rule_on(Clients::iterator client) {
         carry(client, [socket = near.release()] { return Fd(socket); });
     } else if (is_own || opens(listed_, target)) {
         if (!is_own && reached_.insert(name).second) {
-            host_.audit({Deed::Kind::tool, name, "", kTool});
+            host_.audit({Deed::Kind::tool, name, "", kNetworkTool});
         }
-        carry(client, [target, is_own, listed = listed_] {
-            return connect_checked(target, [&](const std::string& address) {
-                return is_own || is_public_address(address) ||
-                       opens(listed, {address, target.port});
-            });
+        carry(client, [this, name, target, is_own, listed = listed_] {
+            return plan_.containment.level == Isolation::vm
+                       ? open_conduit(claims_, plan_.launch, name)
+                       : connect_checked(target, listed, is_own);
         });
     } else if (const auto earlier = refused_.find(name); earlier != refused_.end()) {
         refuse(client, earlier->second);
@@ -117,7 +113,7 @@ void Proxy::ask(Clients::iterator client, const std::string& name) {
     }
     session_.on_waiting(true);
     host_.ask({"",
-               kTool,
+               kNetworkTool,
                name,
                "",
                "it is not in sandbox.network; an approval opens it until this round ends",
@@ -155,7 +151,7 @@ void Proxy::carry(Clients::iterator client, std::function<Fd()> connect) {
 void Proxy::refuse(Clients::iterator client, const std::string& why) {
     const std::string name = name_of_target(client->request.target);
     const std::string told = fmt::format("pastor refused a connection to {}: {}", name, why);
-    host_.audit({Deed::Kind::refused, name, "", kTool, why});
+    host_.audit({Deed::Kind::refused, name, "", kNetworkTool, why});
     host_.announce(told);
     session_.on_refusal(told);
     reply(client, "403 Forbidden", told);

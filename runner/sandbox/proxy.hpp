@@ -10,15 +10,17 @@
 namespace pastor {
 
 /// A sandbox's only way out. Its listening socket lives in the sandbox's network, and the
-/// connections that it makes in the machine's. It must last until the process ends.
+/// connections that it makes in the machine's; from a VM, in the head's. It must last until the
+/// process ends.
 class Proxy {
 public:
     /// Takes a connection for the gateway, from an agent that sends even those through its proxy.
     using ToGateway = std::function<void(Fd)>;
 
     /// `own_hosts` are the agent's model's, which its user has chosen and may be anywhere.
-    Proxy(Loop& loop, Fd listener, const Plan& plan, std::vector<HostPort> own_hosts,
-          SessionHost& host, Session& session, ToGateway to_gateway);
+    Proxy(Loop& loop, Fd listener, const Plan& plan, fs::path claims,
+          std::vector<HostPort> own_hosts, SessionHost& host, Session& session,
+          ToGateway to_gateway);
 
 private:
     struct Client {
@@ -40,6 +42,7 @@ private:
 
     Loop& loop_;
     const Plan& plan_;
+    fs::path claims_;
     SessionHost& host_;
     Session& session_;
     ToGateway to_gateway_;

@@ -35,7 +35,7 @@ std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment
                     "its tasks run as root, whom no sandbox holds; reach it as an ordinary user, "
                     "with ssh = \"user@host\"");
     }
-    if (plan.containment.level == Isolation::sandbox) {
+    if (plan.containment.level != Isolation::container) {
         return has("bwrap")
                    ? std::nullopt
                    : throw Error("lacking", "a sandbox needs bubblewrap 0.8 or later; install it");
@@ -143,8 +143,9 @@ Fd Sandboxed::await_stage(pid_t engine) {
 
 void Sandboxed::serve(Loop& loop, SessionHost& host, Session& session, Watchdog::Handlers handlers,
                       Proxy::ToGateway to_gateway) {
-    proxy_.emplace(loop, std::move(proxy_listener_), plan_, box_.own_hosts, host, session,
-                   std::move(to_gateway));
+    proxy_.emplace(loop, std::move(proxy_listener_), plan_,
+                   RoundFolder{launch_.site.folder.parent_path()}.claims(), box_.own_hosts, host,
+                   session, std::move(to_gateway));
     watchdog_.emplace(loop, init_, agent_, box_, plan_.containment.sandbox, std::move(handlers));
 }
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstring>
@@ -12,6 +13,7 @@
 #include <thread>
 
 #include "core/base/error.hpp"
+#include "runner/conduit.hpp"
 
 namespace pastor {
 namespace {
@@ -130,7 +132,15 @@ bool is_public_address(const std::string& address) {
     return first >> 13U == 1 && first != 0x2002 && (first != 0x2001 || groups[1] != 0);
 }
 
-Fd connect_checked(const HostPort& target, const std::function<bool(const std::string&)>& permits) {
+bool opens(const std::vector<HostPort>& entries, const HostPort& target) {
+    return std::any_of(entries.begin(), entries.end(),
+                       [&](const HostPort& entry) { return entry.covers(target); });
+}
+
+Fd connect_checked(const HostPort& target, const std::vector<HostPort>& listed, bool trusted) {
+    const auto permits = [&](const std::string& address) {
+        return trusted || is_public_address(address) || opens(listed, {address, target.port});
+    };
     const Strings addresses = resolve(target.host);
     if (addresses.empty()) {
         throw Error("runtime_error", "{} does not resolve", target.host);
@@ -148,6 +158,24 @@ Fd connect_checked(const HostPort& target, const std::function<bool(const std::s
         }
     }
     throw system_failure("reach " + target.host);
+}
+
+void reach_for_vm(const std::string& target, const Strings& entries) {
+    Fd server;
+    const auto connect = [&] {
+        std::vector<HostPort> listed;
+        for (const auto& entry : entries) {
+            listed.push_back(HostPort::parse(entry).value_or(HostPort{}));
+        }
+        const HostPort host = HostPort::parse(target).value();
+        if (!host.port || !opens(listed, host)) {
+            throw Error("refused", "it is not in sandbox.network");
+        }
+        server = connect_checked(host, listed, false);
+    };
+    if (answer_conduit(connect)) {
+        relay(Fd(STDIN_FILENO), server);
+    }
 }
 
 void relay(const Fd& a, const Fd& b) {

@@ -12,9 +12,14 @@ namespace pastor {
 /// multicast or a wrapping of one.
 bool is_public_address(const std::string& address);
 
-/// Resolves the name once, and connects to an address that `permits` has passed. Throws an `Error`
-/// with the code `refused` if it passes none.
-Fd connect_checked(const HostPort& target, const std::function<bool(const std::string&)>& permits);
+bool opens(const std::vector<HostPort>& entries, const HostPort& target);
+
+/// Resolves the name once, and connects to an address that is public or itself `listed`; to any, if
+/// the host is `trusted`. Throws an `Error` with the code `refused` if it has none.
+Fd connect_checked(const HostPort& target, const std::vector<HostPort>& listed, bool trusted);
+
+/// On the head, for a VM: connects the standard streams to `target`, if one of `entries` opens it.
+void reach_for_vm(const std::string& target, const Strings& entries);
 
 /// Carries bytes both ways until both sides have finished, or one has failed.
 void relay(const Fd& a, const Fd& b);

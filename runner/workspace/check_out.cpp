@@ -3,13 +3,19 @@
 #include "core/base/error.hpp"
 #include "core/base/random.hpp"
 #include "profiles/adapter.hpp"
+#include "runner/workspace/seed.hpp"
 #include "runner/workspace/source.hpp"
+#include "runner/workspace/start.hpp"
 
 namespace pastor {
 namespace {
 
-constexpr const char* kBaseRef = "refs/pastor/base";
-constexpr const char* kDefaultRef = "refs/pastor/default";
+SourceRepo source_for(const WorkspaceFolder& folder, const Plan& plan, const fs::path& outer,
+                      const StringMap& environment) {
+    return plan.repo_from_head ? receive_seed(folder.path.parent_path().parent_path(), plan.launch,
+                                              outer / "source.git", environment)
+                               : find_source(plan.repo.value(), outer.parent_path(), environment);
+}
 
 class Maker {
 public:
@@ -19,8 +25,7 @@ public:
           plan_(plan),
           environment_(environment),
           record_(record),
-          source_(
-              find_source(plan.repo.value(), fs::path(record.outer).parent_path(), environment)),
+          source_(source_for(folder, plan, record.outer, environment)),
           users_(Git::as_user(source_.git_dir, environment)),
           own_(Git::bare_of_config(folder.repository(), environment)) {}
 
@@ -33,7 +38,10 @@ public:
         make_own_repository();
         gather_ignored();
         try {
-            choose_base();
+            const Start start =
+                choose_start(source_, folder_.repository(), plan_.ref, environment_);
+            record_.trusted = start.trusted;
+            record_.base = start.base;
             plan_.containment.level == Isolation::worktree ? add_worktree() : clone();
         } catch (const Error&) {
             if (users_.ask({"config", "--bool", "remote.origin.promisor"}) == "true") {
@@ -56,20 +64,12 @@ public:
     }
 
 private:
-    void copy_shallow_list(const fs::path& from, const fs::path& to) const {
-        if (fs::exists(from / "shallow")) {
-            fs::copy_file(from / "shallow", to / "shallow");
-        }
-    }
-
     /// Its objects lie beside the checkout, which borrows them and cannot see the runner's folder.
     void make_own_repository() {
         const fs::path objects = fs::path(record_.outer) / "objects";
         fs::create_directories(objects);
         fs::create_directories(folder_.repository());
         fs::create_directory_symlink(objects, folder_.repository() / "objects");
-        make_repository(folder_.repository(), source_.objects, source_.head, true);
-        copy_shallow_list(source_.git_dir, folder_.repository());
         record_.borrowed = source_.objects;
         record_.borrowed.push_back(objects);
     }
@@ -84,45 +84,6 @@ private:
         write_file(folder_.ignored(),
                    fmt::format("{}\n{}", read_file(personal, 1 << 20).value_or(""),
                                read_file(source_.git_dir / "info/exclude", 1 << 20).value_or("")));
-    }
-
-    /// With the source's own settings for reaching its origin, and into pastor's repository.
-    std::string fetch(const std::string& ref, const char* as) const {
-        const Git git = Git::as_user(folder_.repository(), environment_)
-                            .in(source_.root.empty() ? source_.git_dir : source_.root);
-        git({"-c", "include.path=" + (source_.git_dir / "config").string(), "-c",
-             "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "fetch", "--quiet",
-             "--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--refmap=", "origin",
-             fmt::format("+{}:{}", ref, as)});
-        return own_({"rev-parse", "--verify", fmt::format("{}^{{commit}}", as)});
-    }
-
-    std::string find_ref(const std::string& ref) const {
-        const auto local = [&] { return users_.ask({"rev-parse", "--verify", ref + "^{commit}"}); };
-        try {
-            return source_.origin.empty() ? throw Error("runtime_error", "the repo has no origin")
-                                          : fetch(ref, kBaseRef);
-        } catch (const Error& failure) {
-            const auto found = local();
-            return found ? *found
-                         : throw Error("runtime_error", "cannot find {}: {}", ref, failure.what());
-        }
-    }
-
-    void choose_base() {
-        const bool stays_local = source_.is_cache || source_.origin.empty() || plan_.ref == "HEAD";
-        try {
-            record_.trusted = stays_local ? source_.head : fetch("HEAD", kDefaultRef);
-        } catch (const Error& failure) {
-            throw Error("lacking",
-                        "{}; mend the repo's origin, or start from what it has with --ref HEAD",
-                        failure.what());
-        }
-        if (record_.trusted.empty()) {
-            throw Error("lacking", "the repo has no commit yet; make one");
-        }
-        record_.base =
-            plan_.ref.value_or("HEAD") == "HEAD" ? record_.trusted : find_ref(*plan_.ref);
     }
 
     void add_worktree() {

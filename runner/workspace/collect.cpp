@@ -63,8 +63,8 @@ public:
         open_view();
         const std::string tip = own_({"rev-parse", kTipRef});
         const std::string parent = last_commit();
-        return view_.ask({"merge-base", "--is-ancestor", parent, tip}) &&
-               tree_of(snapshot(parent)) == tree_of(tip);
+        return (parent.empty() || view_.ask({"merge-base", "--is-ancestor", parent, tip})) &&
+               tree_of(snapshot(parent)) == own_({"rev-parse", tip + "^{tree}"});
     }
 
 private:

@@ -57,6 +57,19 @@ Git Git::in(const fs::path& work_tree) const {
     return git;
 }
 
+Git Git::reading(const Fd& input) const {
+    Git git = *this;
+    git.request_.descriptors[0] = input.get();
+    return git;
+}
+
+bool Git::write_to(int output, const Strings& arguments) const {
+    Spawn request = request_;
+    request.argv.insert(request.argv.end(), arguments.begin(), arguments.end());
+    request.descriptors[1] = output;
+    return wait_for(spawn(request)) == 0;
+}
+
 Captured Git::attempt(const Strings& arguments, std::size_t limit) const {
     Spawn request = request_;
     request.argv.insert(request.argv.end(), arguments.begin(), arguments.end());

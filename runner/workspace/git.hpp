@@ -17,6 +17,7 @@ public:
     Git sealed(const fs::path& writable) const;
     Git with(const std::string& variable, const std::string& value) const;
     Git in(const fs::path& work_tree) const;
+    Git reading(const Fd& input) const;
 
     Captured attempt(const Strings& arguments, std::size_t limit = 64 << 20) const;
 
@@ -25,6 +26,8 @@ public:
 
     /// Its output, trimmed; nothing if it fails.
     std::optional<std::string> ask(const Strings& arguments) const;
+    /// For output of any size. Returns whether it succeeded.
+    bool write_to(int output, const Strings& arguments) const;
 
 private:
     Spawn request_;

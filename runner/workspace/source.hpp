@@ -21,6 +21,8 @@ struct SourceRepo {
     /// True for the machine's cache of an address, which has just been brought up to date.
     bool is_cache = false;
     StringMap identity;
+    /// For a repo that the head has sent: the commit that the head chose to start from.
+    std::string chosen_base;
 };
 
 /// `repo` is a folder, or an address that is cached under `work`. Throws an `Error` with the code

@@ -39,8 +39,11 @@ void make_branch(const WorkspaceFolder& folder, WorkspaceRecord record, const st
 frame::Tended read_bundle(const WorkspaceFolder& folder, const WorkspaceRecord& record,
                           const frame::Tend& order) {
     if (!fs::exists(folder.bundle())) {
-        Git::bare_of_config(folder.repository(), current_environment())(
-            {"bundle", "create", "--quiet", folder.bundle(), kTipRef, "^" + record.base});
+        Strings create{"bundle", "create", "--quiet", folder.bundle(), kTipRef};
+        if (!record.base.empty()) {
+            create.push_back("^" + record.base);
+        }
+        Git::bare_of_config(folder.repository(), current_environment())(create);
     }
     const auto size = static_cast<std::int64_t>(fs::file_size(folder.bundle()));
     if (size > kMaxBundleBytes) {
@@ -69,7 +72,7 @@ std::optional<frame::Tended> tend(const fs::path& claims, const frame::Tend& ord
         return std::nullopt;
     }
     try {
-        if (!record.checked_out || record.source.empty()) {
+        if (!record.checked_out) {
             throw Error("runtime_error", "the machine no longer has its workspace");
         }
         // Keeping removes the workspace, and would take those changes with it.

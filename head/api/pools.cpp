@@ -1,0 +1,83 @@
+#include "head/api/call.hpp"
+#include "head/pools/leases.hpp"
+
+namespace pastor::api {
+namespace {
+
+std::string state_of(Ledger& ledger, const Lease& lease) {
+    if (lease.state != Lease::State::created) {
+        return name_of(lease.state);
+    }
+    if (const Channel channel = ledger.board().state_of(lease.name).channel;
+        channel != Channel::connected) {
+        return name_of(channel);
+    }
+    if (!lease.task) {
+        return "warm";
+    }
+    return ledger.board().live.contains(*lease.task) ? "busy" : "holding";
+}
+
+Json lease_view(Call& call, const Lease& lease) {
+    const MachineState& link = call.ledger.board().state_of(lease.name);
+    const bool is_unknown = !call.online && lease.state == Lease::State::created;
+    return {{"name", lease.name},
+            {"pool", lease.pool},
+            {"driver", kind_of(lease.terms.driver)},
+            {"state", is_unknown ? "unknown" : state_of(call.ledger, lease)},
+            {"task", lease.task},
+            {"created_at", format_time(lease.created_at)},
+            {"age_secs", seconds_between(lease.created_at, call.ledger.now())},
+            {"error", lease.state == Lease::State::created ? link.error : lease.error}};
+}
+
+}  // namespace
+
+Json pool_list(Call& call) {
+    const Board& board = call.ledger.board();
+    Json machines = Json::array();
+    std::map<std::string, int> counts;
+    for (const auto& [name, lease] : board.leases) {
+        machines.push_back(lease_view(call, lease));
+        ++counts[lease.pool];
+    }
+    std::stable_sort(machines.begin(), machines.end(), [](const Json& a, const Json& b) {
+        return a["created_at"] < b["created_at"];
+    });
+    Json pools = Json::array();
+    for (const Machine& machine : board.config.machines) {
+        if (machine.pool) {
+            pools.push_back({{"name", machine.name},
+                             {"driver", kind_of(machine.pool->driver)},
+                             {"machines", counts[machine.name]},
+                             {"max", machine.max_agents},
+                             {"warm", machine.pool->warm},
+                             {"error", board.state_of(machine.name).error}});
+        }
+    }
+    return {{"pools", pools}, {"machines", machines}};
+}
+
+/// With "forget", it drops the record of a machine that its driver cannot destroy.
+Json pool_destroy(Call& call) {
+    const auto name = call.required<std::string>("name");
+    const Leases& known = call.ledger.board().leases;
+    if (!known.contains(name)) {
+        throw Error("unknown_machine", "no pool has a machine \"{}\"; see `pastor pool list`",
+                    clip(name, 80));
+    }
+    if (call.flag("forget") && !known.at(name).error) {
+        throw Error(
+            "usage_error",
+            "only a machine whose destruction has failed can be forgotten; leave out --forget");
+    }
+    leases::condemn(call.ledger, known.at(name),
+                    "its machine was destroyed by " + call.visitor.user);
+    Json view = lease_view(call, known.at(name));
+    if (call.flag("forget")) {
+        call.ledger.drop_lease(name);
+    }
+    return view;
+}
+
+}  // namespace pastor::api

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "core/base/json.hpp"
+#include "core/config/pool.hpp"
+
+namespace pastor::pools {
+
+/// Nomad's HTTP API, one request at a time.
+class NomadApi {
+public:
+    explicit NomadApi(const driver::Nomad& cluster);
+
+    /// Null for what does not exist. Throws an `Error` with Nomad's words on any other failure.
+    Json send(const char* method, const std::string& path, const StringMap& query = {},
+              const Json& body = {});
+    /// The same GET again, answered once its result has changed, or after a while.
+    Json await_change(const std::string& path, StringMap query = {});
+
+    /// A connection on which to speak something else than plain HTTP.
+    struct Line {
+        void* curl;
+        int socket;
+        /// The request for `path`, up to and with its usual headers.
+        std::string request;
+    };
+    Line open_line(const std::string& path, const StringMap& query);
+
+private:
+    std::string target(const std::string& path, StringMap query) const;
+    void prepare(const std::string& target);
+    void perform();
+
+    const driver::Nomad& cluster_;
+    std::shared_ptr<void> curl_;
+    std::shared_ptr<void> headers_;
+    std::shared_ptr<void> route_;
+    std::string origin_;
+    std::string token_header_;
+    std::string index_ = "1";
+};
+
+}  // namespace pastor::pools
