@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(pastor VERSION 1.0.0 LANGUAGES CXX)
 
 option(PASTOR_WERROR "Treat warnings as errors" OFF)
+option(PASTOR_SANITIZE "Build with ASan and UBSan, and with clang for libFuzzer too" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -33,6 +34,13 @@ add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitial
 add_compile_definitions(ASIO_DISABLE_CO_AWAIT _GLIBCXX_ASSERTIONS
                         JSON_USE_IMPLICIT_CONVERSIONS=0 PASTOR_VERSION="${PROJECT_VERSION}")
 add_link_options(-Wl,--gc-sections)
+set(static_unless_sanitized -static)
+if(PASTOR_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1
+                      $<$<CXX_COMPILER_ID:Clang>:-fsanitize=fuzzer-no-link>)
+  add_link_options(-fsanitize=address,undefined)
+  set(static_unless_sanitized)
+endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS profiles/built_in.toml
@@ -54,9 +62,10 @@ configure_file(cmd/web/files.hpp.in cmd/web/files.hpp @ONLY)
 set_property(SOURCE core/jobs/cron.cpp PROPERTY COMPILE_DEFINITIONS USE_OS_TZDB=1 ONLY_C_LOCALE=1)
 
 # A library of every source file in some folders. A SMALL one is optimized for size: each keeper
-# maps the runner's code, and spends its time in the kernel.
+# maps the runner's code, and spends its time in the kernel. A JOINED one is compiled ten files at a
+# time, which takes a third as long; so no two of its files may have a private name in common.
 function(pastor_library name)
-  cmake_parse_arguments(ARG "SMALL" "" "FOLDERS;USES" ${ARGN})
+  cmake_parse_arguments(ARG "SMALL;JOINED" "" "FOLDERS;USES" ${ARGN})
   list(TRANSFORM ARG_FOLDERS APPEND /*.cpp)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "_main\\.cpp$")
@@ -66,6 +75,7 @@ function(pastor_library name)
   endif()
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARG_USES})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${ARG_JOINED} UNITY_BUILD_BATCH_SIZE 10)
   set(first_of_its_kind core)
   if(ARG_SMALL)
     target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
@@ -82,8 +92,13 @@ endfunction()
 # The libraries that only some of `core` needs stay out of its interface, and the two static
 # programs take from that archive just what they call.
 pastor_library(core FOLDERS core USES ${UTF8PROC} ${HTTP_READER} Threads::Threads)
-pastor_library(profiles SMALL FOLDERS profiles USES core)
-pastor_library(runner SMALL FOLDERS runner USES profiles ${SECCOMP} ${CARES})
+set_target_properties(core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(folder policy protocol routing spending store tasks)
+  file(GLOB sources core/${folder}/*.cpp)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+pastor_library(profiles SMALL JOINED FOLDERS profiles USES core)
+pastor_library(runner SMALL JOINED FOLDERS runner USES profiles ${SECCOMP} ${CARES})
 pastor_library(cli SMALL FOLDERS cmd USES core)
 target_sources(cli PRIVATE transport/refusals.cpp)
 
@@ -91,18 +106,18 @@ target_sources(cli PRIVATE transport/refusals.cpp)
 add_executable(pastor-runner cmd/runner_main.cpp)
 # In this order shared templates lie with the runner, and a keeper maps no page of the CLI.
 target_link_libraries(pastor-runner PRIVATE runner profiles cli)
-target_link_options(pastor-runner PRIVATE -static $<$<CONFIG:Release>:-s>)
+target_link_options(pastor-runner PRIVATE ${static_unless_sanitized} $<$<CONFIG:Release>:-s>)
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 add_executable(pastor cmd/pastor_main.cpp)
 target_link_libraries(pastor PRIVATE cli core)
-target_link_options(pastor PRIVATE -static)
+target_link_options(pastor PRIVATE ${static_unless_sanitized})
 
 pastor_library(transport FOLDERS transport USES core ${HEAD_LIBRARIES_LINK_LIBRARIES})
-pastor_library(connectors FOLDERS connectors USES core)
-pastor_library(head FOLDERS head USES connectors profiles transport core ${SQLITECPP} ${DATE_TZ}
-                                      ${CURL} ${HEAD_LIBRARIES_LINK_LIBRARIES})
+pastor_library(connectors JOINED FOLDERS connectors USES core)
+pastor_library(head JOINED FOLDERS head USES connectors profiles transport core ${SQLITECPP}
+               ${DATE_TZ} ${CURL} ${HEAD_LIBRARIES_LINK_LIBRARIES})
 add_executable(pastor-head cmd/head_main.cpp)
 add_executable(pastor-connector cmd/connector_main.cpp)
 add_executable(pastor-pool cmd/pool_main.cpp)
@@ -112,10 +127,4 @@ target_link_libraries(pastor-pool PRIVATE transport ${CURL} ${WSLAY} ${CRYPTO})
 
 include(cmake/packaging.cmake)
 
-# Built only by name, so that users need neither Catch2 nor RapidCheck.
-file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.cpp)
-add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_tests})
-target_link_libraries(unit-tests PRIVATE runner head rapidcheck)
-target_compile_options(unit-tests PRIVATE -O0)
-target_precompile_headers(unit-tests PRIVATE <filesystem> <nlohmann/json.hpp>)
-set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+include(cmake/tests.cmake)

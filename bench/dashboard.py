@@ -20,7 +20,8 @@ WITH RECURSIVE ids(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM ids WHERE n < {TA
 INSERT INTO tasks SELECT n, NULL, state, flock, machine, job, live, of_note, finished_at,
     json_set(body, '$.id', n), held FROM ids, tasks WHERE id = 1;
 INSERT INTO prompts SELECT id, 1, 'true' FROM tasks WHERE id > 1;
-INSERT INTO spending SELECT date('now', -(id % 14) || ' days'), id, '', 'model', flock, job, 'agent',
+INSERT INTO spending SELECT date('now', -(id % 14) || ' days'), id, '', 'model', flock, job,
+    'agent',
     0.01, 100, 10, 0, 0, 1, 0 FROM tasks;
 UPDATE meta SET value = {TASKS} WHERE key = 'last_task';
 """

@@ -20,13 +20,19 @@ void list(const Invocation& call) {
             request["states"].push_back(state);
         }
     }
+    request["short_queue"] = call.given.size() == (call.has("--wide") ? 1 : 0);
     Json tasks = Json::array();
+    std::int64_t more_queued = 0;
     do {
         Json page = call.head.call(request, IfDown::read_store);
         std::move(page["tasks"].begin(), page["tasks"].end(), std::back_inserter(tasks));
         request["before"] = page["before"];
+        more_queued = count_at(page, "more_queued");
     } while (!request["before"].is_null());
     call.json() ? print_json(tasks) : print_task_table(tasks, call.has("--wide"));
+    if (more_queued > 0) {
+        notify(fmt::format("{} more are queued; see `pastor queue`", more_queued));
+    }
 }
 
 void describe(const Invocation& call) {

@@ -2,6 +2,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands.hpp"
+#include "cmd/task_batch.hpp"
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
 #include "core/protocol/frames.hpp"
@@ -100,8 +101,7 @@ void run_on_each(const Invocation& call, Json request) {
 
 void run(const Invocation& call) {
     const auto repo = call.value("--repo");
-    Json request{{"prompt", prompt_of(call)},
-                 {"description", call.value("--description")},
+    Json request{{"description", call.value("--description")},
                  {"brief", !call.json()},
                  {"request",
                   {{"flock", call.value("--flock")},
@@ -112,6 +112,10 @@ void run(const Invocation& call) {
                    {"interactive", call.has("--interactive")},
                    {"tags", call.values("--tag")},
                    {"layer", settings_of(call)}}}};
+    if (call.has("--batch")) {
+        return run_batch(call, std::move(request));
+    }
+    request["prompt"] = prompt_of(call);
     if (call.has("--dry-run")) {
         request["op"] = "task.dry_run";
         Json task = call.head.call(std::move(request), IfDown::read_store);
@@ -157,6 +161,8 @@ Command task_run_command() {
         {{"[PROMPT]",
           "What to do; for the shell agent, a script. Put -- before one that looks like a flag"},
          {"--prompt-file FILE", "Take the prompt from a file, or from stdin with -"},
+         {"--batch FILE",
+          "Queue a task for each line: a prompt, or a JSON object with one. All or none"},
          {"--flock NAME", "Run in this flock"},
          {"--machine NAME", "Run on this machine"},
          {"--tag TAG...", "Run only on a machine with this tag; may repeat"},

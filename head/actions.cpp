@@ -300,7 +300,7 @@ void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& ke
 }
 
 TaskId visit(Ledger& ledger, TaskId id, const std::string& by) {
-    if (const auto open = workspaces::visit_to(ledger, id)) {
+    if (const auto open = ledger.board().roster.visit_to(id)) {
         return *open;
     }
     const Task host = ledger.task(id);

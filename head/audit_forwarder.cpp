@@ -8,7 +8,7 @@ namespace pastor {
 namespace {
 
 constexpr std::chrono::milliseconds kGather{250};
-constexpr Seconds kLongestBackOff{300};
+constexpr Seconds kLongestResend{300};
 constexpr int kBatchRecords = 500;
 constexpr std::size_t kBatchBytes = 512 << 10;
 
@@ -59,7 +59,7 @@ void AuditForwarder::send() {
 }
 
 void AuditForwarder::settle(std::int64_t reached, const std::optional<StepRun::Failure>& failure) {
-    back_off_ = failure ? std::min(back_off_ * 2 + Seconds(1), kLongestBackOff) : Seconds(0);
+    back_off_ = failure ? std::min(back_off_ * 2 + Seconds(1), kLongestResend) : Seconds(0);
     try {
         shop_.turn([&] {
             Store& store = shop_.ledger.store();
@@ -70,7 +70,7 @@ void AuditForwarder::settle(std::int64_t reached, const std::optional<StepRun::F
         });
     } catch (const std::exception& unstored) {
         log_line(fmt::format("the audit trail's copy: {}", unstored.what()));
-        back_off_ = kLongestBackOff;
+        back_off_ = kLongestResend;
     }
     run_.reset();
     wake();

@@ -2,6 +2,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
+#include "core/routing/queue.hpp"
 #include "core/tasks/lifecycle.hpp"
 #include "head/planning.hpp"
 #include "head/pools/leases.hpp"
@@ -21,16 +22,8 @@ void start(Ledger& ledger, Task& task, const verdict::Place& place) {
                 frame::Start{std::move(plan), ledger.store().prompt(task.id, task.round.number)});
 }
 
-std::optional<std::string> note_of(const Task& task, const verdict::Wait& wait) {
-    return wait.never || task.state == State::waiting ? std::optional(wait.why) : std::nullopt;
-}
-
 void carry_out(Ledger& ledger, const Routed& routed) {
     const Task& before = ledger.board().live.at(routed.task);
-    const auto* waiting = std::get_if<verdict::Wait>(&routed.verdict);
-    if (waiting != nullptr && !before.block && before.error == note_of(before, *waiting)) {
-        return;
-    }
     Task task = before;
     std::visit(
         Overloaded{
@@ -62,15 +55,11 @@ void dispatch(Ledger& ledger) {
         return;
     }
     leases::retire_outdated(ledger);
-    ledger.queue_positions.clear();
     std::map<std::string, int> orders;
-    for (const Routed& routed : route(ledger.board(), ledger.now())) {
-        if (const auto* wait = std::get_if<verdict::Wait>(&routed.verdict)) {
-            if (wait->pool) {
-                ++orders[*wait->pool];
-            }
-            const auto position = static_cast<int>(ledger.queue_positions.size()) + 1;
-            ledger.queue_positions[routed.task] = position;
+    for (const Routed& routed : route(ledger.board(), ledger.now(), Extent::news)) {
+        if (const auto* wait = std::get_if<verdict::Wait>(&routed.verdict);
+            wait != nullptr && wait->pool) {
+            ++orders[*wait->pool];
         }
         carry_out(ledger, routed);
     }

@@ -1,5 +1,6 @@
 #include "head/head.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "head/dispatch.hpp"
@@ -9,6 +10,23 @@
 #include "head/reports.hpp"
 
 namespace pastor {
+
+namespace {
+
+/// No more than is needed, since tasks on this computer inherit the limit.
+void make_room_for_links(const Config& config) {
+    constexpr rlim_t kForEachLink = 8;
+    rlim_t needed = 512;
+    for (const Machine& machine : config.machines) {
+        needed += kForEachLink * (machine.pool ? machine.max_agents : 1);
+    }
+    if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < needed) {
+        files.rlim_cur = std::min(needed, files.rlim_max);
+        ::setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+}  // namespace
 
 Head::Head(Loop& loop, Places places, const Runners* runners)
     : loop_(loop),
@@ -158,21 +176,17 @@ void Head::reload_config() {
 
 void Head::match_links_to_config() {
     const Config& config = ledger_.config();
-    std::set<std::string> in_use = leased_;
-    for (const auto& [id, task] : ledger_.board().live) {
-        if (task.round.placed) {
-            in_use.insert(task.host());
-        }
-    }
+    make_room_for_links(config);
     // A link that is a process of the head's has inherited any variable that was no key until now.
     const Strings keys = secret_variables(config);
     const bool has_new_keys = std::exchange(withheld_, keys) != keys;
     for (const auto& name : keys_of(links_)) {
         // A machine that has left the config keeps its link for as long as it has tasks.
         const Machine* machine = config.find_machine(name);
-        if (machine != nullptr ? machine->address != links_.at(name).address() ||
-                                     (has_new_keys && machine->address.kind != Address::Kind::ssh)
-                               : !in_use.contains(name)) {
+        if (machine != nullptr
+                ? machine->address != links_.at(name).address() ||
+                      (has_new_keys && machine->address.kind != Address::Kind::ssh)
+                : !leased_.contains(name) && ledger_.board().roster.placed_on(name).empty()) {
             remove_link(name);
             ledger_.machine(name).channel = Channel::lost;
         }

@@ -15,6 +15,10 @@ Ledger::Ledger(Store& store, Time now, StringMap head_folders) : store_(store), 
 
 void Ledger::load() {
     board_.live = store_.live_tasks();
+    board_.roster = Roster(board_.head_started);
+    for (const auto& [id, task] : board_.live) {
+        board_.roster.enter(task);
+    }
     board_.leases = store_.leases();
     board_.trusted.clear();
     for (const auto& trust : store_.trust()) {
@@ -105,17 +109,17 @@ void Ledger::save(Task task) {
     if (task.summary && (!before || before->summary != task.summary)) {
         store_.save_summary(task.id, *task.summary);
     }
-    if (!task.awaits_machine()) {
-        queue_positions.erase(task.id);
+    if (before && board_.live.contains(task.id)) {
+        board_.roster.leave(*before);
+    }
+    if (task.live()) {
+        board_.roster.enter(board_.live.insert_or_assign(task.id, task).first->second);
+    } else {
+        board_.live.erase(task.id);
     }
     if (moved && task.state != State::starting) {
         record("task." + name_of(task.state), task,
                task.block ? Json{{"question", task.error}} : Json());
-    }
-    if (task.live()) {
-        board_.live.insert_or_assign(task.id, task);
-    } else {
-        board_.live.erase(task.id);
     }
     if (task.finished() && before && !before->finished()) {
         ++finishes[name_of(task.state)];
@@ -228,7 +232,7 @@ void Ledger::record_machine(const std::string& type, const std::string& machine)
         add_event({}, {{"type", type},
                        {"task", nullptr},
                        {"job", nullptr},
-                       {"machine", machine_view(board_, *known, loads_of(board_.live)[machine])}});
+                       {"machine", machine_view(board_, *known, board_.roster.load(machine))}});
     }
 }
 

@@ -95,8 +95,6 @@ public:
     /// Whether anything has changed that could move the queue, since this was last asked.
     bool take_need_to_route() { return std::exchange(need_to_route_, false); }
 
-    /// Each waiting task's place in the queue, from 1, as of the last routing.
-    std::map<TaskId, int> queue_positions;
     /// The latest of each running sandbox.
     std::map<TaskId, Gauge> gauges;
     /// How many tasks have finished since the head started, by state.

@@ -18,6 +18,10 @@ constexpr Seconds kLongestConnect{15};
 constexpr Seconds kLeastTimeToGreet{30};
 constexpr int kPingsPerPatience = 3;
 constexpr std::size_t kKeptErrors = 4096;
+/// What a machine may say, in lines and KiB, at once and then in each second. Events and streams
+/// have limits of their own.
+constexpr double kChatterAtOnce = 100'000;
+constexpr double kChatterInASecond = 10'000;
 
 }  // namespace
 
@@ -35,6 +39,19 @@ struct MachineLink::Attempt {
     std::optional<Stream> from_machine;
     std::optional<Stream> error_stream;
     bool greeted = false;
+    double chatter_left = kChatterAtOnce;
+    Clock::time_point heard_at = Clock::now();
+
+    void count_chatter(std::size_t bytes) {
+        const auto now = Clock::now();
+        const std::chrono::duration<double> quiet = now - std::exchange(heard_at, now);
+        chatter_left = std::min(kChatterAtOnce, chatter_left + quiet.count() * kChatterInASecond) -
+                       1 - static_cast<double>(bytes) / 1024;
+        if (chatter_left < 0) {
+            throw Error("protocol_error", "it sent more than {} lines or KiB a second",
+                        kChatterInASecond);
+        }
+    }
 };
 
 MachineLink::MachineLink(Loop& loop, Address address, const Runners& runners,
@@ -108,7 +125,12 @@ void MachineLink::hear(std::string_view bytes) {
         while (const auto line = attempt.lines.next()) {
             if (attempt.bootstrap.done()) {
                 frames.push_back(decode_machine_frame(*line));
+                const auto* flow = std::get_if<frame::Flow>(&frames.back());
+                if (!std::holds_alternative<frame::Report>(frames.back())) {
+                    attempt.count_chatter(flow != nullptr ? 0 : line->size());
+                }
             } else {
+                attempt.count_chatter(line->size());
                 const bool was_uploading = attempt.bootstrap.uploads();
                 std::string reply = attempt.bootstrap.on_line(*line);
                 const std::size_t size = reply.size();

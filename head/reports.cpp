@@ -57,7 +57,7 @@ void end_round(Ledger& ledger, Task task, event::Ended ended) {
     if (const std::string tail = store.tail(task.id); !tail.empty()) {
         store.add_output(task.id, tail.ends_with('\n') ? tail : tail + "\n");
     }
-    if (const auto visit = workspaces::visit_to(ledger, task.id); visit && task.workspace) {
+    if (const auto visit = ledger.board().roster.visit_to(task.id); visit && task.workspace) {
         actions::close(ledger, *visit);  // Nothing would collect what it changed from here on.
     }
     ledger.gauges.erase(task.id);
@@ -182,10 +182,8 @@ void on_hello(Ledger& ledger, const std::string& machine, const frame::Hello& he
             ledger.send(machine, frame::Release{launch});
         }
     }
-    for (const auto& [id, task] : ledger.board().live) {
-        if (task.round.placed && task.is_on(machine)) {
-            follow_again(ledger, task);
-        }
+    for (const TaskId id : ledger.board().roster.placed_on(machine)) {
+        follow_again(ledger, ledger.board().live.at(id));
     }
     workspaces::on_hello(ledger, machine, hello.workspaces);
     ledger.record_machine("machine.connected", machine);
@@ -216,6 +214,9 @@ void on_report(Ledger& ledger, const std::string& machine, const frame::Report& 
         lifecycle::finish(*task, State::failed, "its machine sent more than a round may hold",
                           ledger.now());
         ledger.send(machine, frame::Tell{report.launch, order::Stop{}});
+    } else if (task->round.bytes > 2 * kMaxRoundBytes) {
+        throw Error("protocol_error", "it goes on about {}, which it was told to stop",
+                    task_name(task->id));
     }
     ledger.save(std::move(*task));
 }

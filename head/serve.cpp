@@ -30,6 +30,20 @@ void lock_state_folder(const Places& places) {
 /// SQLite gives its side files the mode of the database, so that one is made first.
 void prepare_state_folder(const Places& places) {
     make_private_folder(places.state);
+    // SQLite would take what is left for an empty database, and delete its log.
+    constexpr std::uintmax_t kSmallestDatabase = 512;
+    const auto size_of = [](const fs::path& file) {
+        return fs::exists(file) ? fs::file_size(file) : 0;
+    };
+    const bool was_used = size_of(places.database().string() + "-wal") > 0 ||
+                          (fs::exists(places.database()) && fs::exists(places.events()));
+    if (const auto size = size_of(places.database());
+        size < kSmallestDatabase && (size > 0 || was_used)) {
+        throw Error("store_error",
+                    "{0} is missing or cut short, and was left untouched; restore it from a "
+                    "backup, or move {0}* away to start afresh",
+                    places.database().string());
+    }
     if (!fs::exists(places.database())) {
         open_file(places.database(), O_WRONLY | O_CREAT);
     }

@@ -3,6 +3,7 @@
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
 #include "core/config/values.hpp"
+#include "core/routing/queue.hpp"
 #include "head/planning.hpp"
 #include "profiles/commands/enforcement.hpp"
 #include "profiles/containment.hpp"
@@ -153,7 +154,6 @@ Json approval_view(const event::Asked& asked) {
 }
 
 Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
-    const auto position = ledger.queue_positions.find(task.id);
     Json view{
         {"id", task.id},
         {"job", task.job},
@@ -168,7 +168,7 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"error", task.error},
         {"caveat", caveat_of(ledger.board(), task)},
         {"priority", task.priority},
-        {"queue_pos", position != ledger.queue_positions.end() ? Json(position->second) : Json()},
+        {"queue_pos", position_in_queue(ledger.board(), task, ledger.now())},
         {"role", nullptr},
         {"started_by", task.started_by},
         {"retry_of", task.retry_of},
@@ -337,11 +337,10 @@ Json machine_view(const Board& board, const Machine& machine, const Load& load) 
 }
 
 Json machines_view(const Board& board, const std::optional<std::string>& flock) {
-    auto loads = loads_of(board.live);
     Json rows = Json::array();
     for (const auto& machine : board.config.machines) {
         if (!flock || board.config.flock(*flock).members.contains(machine.name)) {
-            rows.push_back(machine_view(board, machine, loads[machine.name]));
+            rows.push_back(machine_view(board, machine, board.roster.load(machine.name)));
         }
     }
     return rows;
@@ -349,30 +348,30 @@ Json machines_view(const Board& board, const std::optional<std::string>& flock) 
 
 std::map<std::string, int> state_counts(const Board& board) {
     std::map<std::string, int> counts;
-    for (const auto& [id, task] : board.live) {
-        ++counts[name_of(task.state)];
+    for (const auto& [state, count] : board.roster.counts()) {
+        counts[name_of(state)] = count;
     }
     return counts;
 }
 
 Json flock_view(const Board& board, const Flock& flock) {
-    auto loads = loads_of(board.live);
     Strings machines;
     Json members = Json::array();
     int agents = 0;
     for (const auto& machine : board.config.machines) {
         if (const auto found = flock.members.find(machine.name); found != flock.members.end()) {
             const Cap cap = found->second.value_or(Cap{machine.max_agents, machine.max_agents});
-            const int live = loads[machine.name].of_flock(flock.name);
+            const int live = board.roster.load(machine.name).of_flock(flock.name);
             machines.push_back(machine.name);
             members.push_back(
                 {{"name", machine.name}, {"share", cap.share}, {"max", cap.max}, {"live", live}});
             agents += live;
         }
     }
-    const auto queued = std::count_if(board.live.begin(), board.live.end(), [&](const auto& entry) {
-        return entry.second.flock == flock.name && entry.second.awaits_machine();
-    });
+    std::size_t queued = 0;
+    for (const auto& [key, lane] : board.roster.lanes()) {
+        queued += lane.likeness.flock == flock.name ? lane.waiters.size() : 0;
+    }
     return {{"name", flock.name},
             {"default", flock.is_default},
             {"read_fleet", flock.read_fleet},

@@ -268,7 +268,9 @@ void on_hello(Ledger& ledger, const std::string& machine, const std::vector<Task
             ledger.send(machine, frame::Tend{task->id, Action::remove});
         }
     }
-    for (Task& task : ledger.store().tasks_with_held_workspaces()) {
+    const auto lease = ledger.board().leases.find(machine);
+    for (Task& task : ledger.store().finished_with_held_workspaces(
+             lease != ledger.board().leases.end() ? lease->second.pool : machine)) {
         if (task.is_on(machine) && task.workspace->wish) {
             pursue(ledger, std::move(task));
         }
@@ -284,16 +286,8 @@ std::string bundle_of(Store& store, TaskId id) {
     return digits;
 }
 
-std::optional<TaskId> visit_to(const Ledger& ledger, TaskId id) {
-    const Tasks& live = ledger.board().live;
-    const auto found = std::find_if(live.upper_bound(id), live.end(), [&](const auto& entry) {
-        return entry.second.request.visit && entry.second.request.visit->host == id;
-    });
-    return found != live.end() ? std::optional(found->first) : std::nullopt;
-}
-
 void require_unvisited(const Ledger& ledger, TaskId id) {
-    if (const auto visit = visit_to(ledger, id)) {
+    if (const auto visit = ledger.board().roster.visit_to(id)) {
         throw Error("task_live", "a shell is open in {}; leave it, or run `pastor task close {}`",
                     task_name(id), task_name(*visit));
     }

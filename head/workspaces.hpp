@@ -19,8 +19,7 @@ void take_back(Ledger& ledger, TaskId id);
 /// Throws an `Error` if the task's workspace is gone for good, or on its way out.
 void require_usable(const Task& task);
 
-/// The shell that is open in the task's workspace, if any; and an `Error` if there is one.
-std::optional<TaskId> visit_to(const Ledger& ledger, TaskId id);
+/// Throws an `Error` if a shell is open in the task's workspace.
 void require_unvisited(const Ledger& ledger, TaskId id);
 
 /// For a task whose last round has just ended: delivers its change, if its job asks for that.

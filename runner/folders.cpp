@@ -106,6 +106,13 @@ void Claims::release(const std::string& launch) const {
     }
 }
 
+fs::path Claims::keep_journal(const std::string& launch) const {
+    fs::path kept = released_ / (launch + ".journal");
+    std::error_code kept_already;
+    fs::create_hard_link(folder(launch).journal(), kept, kept_already);
+    return kept;
+}
+
 std::string Claims::cause_of_loss(const std::string& launch) const {
     const RoundFolder round = folder(launch);
     if (!fs::exists(round.path)) {

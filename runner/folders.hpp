@@ -58,6 +58,10 @@ public:
     /// Removes the round's files but remembers the claim for 30 days.
     void release(const std::string& launch) const;
 
+    /// Makes the journal outlive the round's release, by as long as the claim does, and returns its
+    /// path.
+    fs::path keep_journal(const std::string& launch) const;
+
     /// Why a claimed round has neither a keeper nor an end.
     std::string cause_of_loss(const std::string& launch) const;
 

@@ -72,7 +72,13 @@ std::optional<MachineFrame> Follower::next() {
         return std::move(*tail);
     }
     if (!keeper_) {
-        return frame::Gone{launch_, true, claims_.cause_of_loss(launch_)};
+        std::string reason = claims_.cause_of_loss(launch_);
+        if (!released_ && journal_.is_damaged()) {
+            reason += fmt::format(
+                "; after event {} its journal is damaged or from a newer pastor, and is kept as {}",
+                last_read_, claims_.keep_journal(launch_).string());
+        }
+        return frame::Gone{launch_, true, reason};
     }
     return std::nullopt;
 }

@@ -160,6 +160,7 @@ std::optional<frame::Report> JournalReader::next() {
     } catch (const std::exception&) {
         // What came before the damage stands; the round is then reported as having no end.
     }
+    damaged_ = damaged_ || file_;
     file_ = Fd();
     return std::nullopt;
 }

@@ -56,10 +56,13 @@ public:
 
     /// Nothing at the end for now. A damaged line, as a power cut leaves, ends it for good.
     std::optional<frame::Report> next();
+    /// Once nobody writes to it: whether it has bytes that `next` could not read.
+    bool is_damaged() const { return damaged_ || !lines_.rest().empty(); }
 
 private:
     Fd file_;
     LineBuffer lines_{kMaxMachineFrameBytes};
+    bool damaged_ = false;
     std::int64_t seq_ = 0;
 };
 

@@ -35,12 +35,19 @@ def private_names(file: Path) -> set[str]:
     return names | set(re.findall(r"(?m)^int (main)\(", text))
 
 
+def sources_in(compiled: Path) -> list[Path]:
+    if compiled.parent.name != "Unity":
+        return [compiled]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', compiled.read_text())]
+
+
 def flags_by_file() -> dict[Path, list[str]]:
     """Less GCC's precompiled headers and warnings, which clang does not know."""
     gccs_own = r" -Winvalid-pch -include \S+| -Wno-(restrict|maybe-uninitialized)| -o .*"
     return {
-        Path(entry["file"]): shlex.split(re.sub(gccs_own, "", entry["command"]))[1:]
+        file: shlex.split(re.sub(gccs_own, "", entry["command"]))[1:]
         for entry in json.loads(Path("build/compile_commands.json").read_text())
+        for file in sources_in(Path(entry["file"]))
     }
 
 

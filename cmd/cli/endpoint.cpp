@@ -26,7 +26,8 @@ void send_all(const Fd& socket, std::string_view bytes) {
 
 bool may_repeat(const Json& request, IfDown if_down) {
     return if_down == IfDown::read_store || request.contains("token") ||
-           contains(std::array{"task.wait", "task.close", "events", "audit", "approvals", "watch"},
+           contains(std::array{"task.wait", "task.wait_batch", "task.close", "events", "audit",
+                               "approvals", "watch"},
                     text_at(request, "op"));
 }
 

@@ -14,6 +14,8 @@ constexpr int kProtocolVersion = 1;
 constexpr std::size_t kMaxPromptBytes = 4 << 20;
 /// Room for a prompt in which JSON escapes every byte.
 constexpr std::size_t kMaxRequestBytes = 32 << 20;
+/// All are stored in one turn, which holds up the head for about as many tenths of a millisecond.
+constexpr std::size_t kMaxBatchTasks = 10'000;
 constexpr std::size_t kMaxMachineFrameBytes = 1 << 20;
 constexpr std::int64_t kMaxBundleBytes = 24 << 20;
 constexpr std::int64_t kStreamWindow = 64 << 10;

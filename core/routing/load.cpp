@@ -4,10 +4,10 @@
 
 namespace pastor {
 
-void Load::add(const Task& task, const Setup& setup) {
-    sandboxes += setup.containment.enclosed() ? 1 : 0;
-    ++(task.job == kManualJob ? manual : from_jobs);
-    ++by_flock[task.flock];
+void Load::add(const Task& task, const Setup& setup, int count) {
+    sandboxes += setup.containment.enclosed() ? count : 0;
+    (task.job == kManualJob ? manual : from_jobs) += count;
+    by_flock[task.flock] += count;
 }
 
 int Load::of_flock(const std::string& flock) const {
@@ -26,16 +26,6 @@ std::optional<std::string> Load::lack_of_slot(const Machine& machine, const Task
         return std::nullopt;
     }
     return fmt::format("no free slot ({}/{})", used, slots);
-}
-
-std::map<std::string, Load> loads_of(const Tasks& live) {
-    std::map<std::string, Load> loads;
-    for (const auto& [id, task] : live) {
-        if (task.round.placed && !task.request.visit) {
-            loads[task.machine.value()].add(task, *task.setup);
-        }
-    }
-    return loads;
 }
 
 }  // namespace pastor

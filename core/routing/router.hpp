@@ -1,123 +1,43 @@
 #pragma once
 
-#include <functional>
-#include <variant>
-
-#include "core/base/error.hpp"
-#include "core/routing/accounts.hpp"
-#include "core/tasks/lease.hpp"
-#include "core/tasks/task.hpp"
+#include "core/routing/placement.hpp"
 
 namespace pastor {
 
-/// `connecting` is the first attempt only; later ones happen while the machine is `lost`.
-enum class Channel { connecting, connected, lost, unsupported };
-constexpr auto names(Channel) {
-    return std::array{"connecting", "connected", "lost", "unsupported"};
-}
+/// Chooses a machine for one task after another, and counts each that it places.
+class Router {
+public:
+    /// Places go first to flocks below their share; what is left goes up to each flock's maximum.
+    enum class Pass { share, max };
 
-struct MachineState {
-    Channel channel = Channel::connecting;
-    std::optional<std::string> error;
-    /// The reason, which may be empty, when it is cordoned.
-    std::optional<std::string> cordon;
-    std::string instance;
-    /// What carries the link, such as "libssh".
-    std::string carrier;
-    std::optional<Room> room;
-    /// How much of the runner has been sent, in percent, while it is being installed.
-    std::optional<int> installing;
-    /// How often a link has ended, or failed to come up.
-    int failures = 0;
-    /// The answer to the latest `Examine`, and how far the machine's clock was ahead then.
-    std::optional<frame::Examined> examined;
-    Seconds clock_lead{0};
-    /// Rounds running there that this head has no task for. They hold slots.
-    std::set<std::string> orphans;
-    /// For a pool whose engine has failed: it is not asked again before this.
-    Time retry_at;
-    /// For a pool's machine: its task's change has been asked for on this link.
-    bool is_fetching = false;
+    explicit Router(const Board& board);
+
+    Verdict decide(const Task& task, Pass pass);
+
+private:
+    struct Survey;
+
+    Verdict decide_visit(const Task& task) const;
+    bool can_skip(const Task& task, const Flock& flock, const Machine& machine, Pass pass,
+                  const Survey& survey);
+    void consider(const Task& task, const Flock& flock, const Machine& machine, Pass pass,
+                  Survey& survey);
+    std::optional<std::string> busy(const Task& task, const Flock& flock, const Machine& machine,
+                                    Pass pass);
+    bool is_unheard(const Task& task, const Machine& machine) const;
+    /// The lowest is the best.
+    std::pair<bool, int> rank(const std::string& machine);
+    verdict::Place take(const Task& task, verdict::Place place);
+    std::string state_of_order(const std::string& pool) const;
+    Load& load(const std::string& machine);
+
+    const Board& board_;
+    std::map<std::string, Load> loads_;
+    /// Each pool's spare machines that are connected. No list is empty.
+    std::map<std::string, Strings> ready_;
 };
-
-/// Why the machine is too full for a task. Unless the config names the limits they are 4G and 1G,
-/// and spare a plain command, which may be what makes room.
-std::optional<std::string> lack_of_room(const Machine& machine, const Room& room, bool for_agent);
-
-/// What routing needs to know about the kinds of agent.
-struct AgentRules {
-    /// Fits a setup to its agent. Throws an `Error` if that agent cannot enforce it.
-    std::function<void(Setup&)> fit;
-    /// Whether the setup's agent reads instructions from its repo.
-    std::function<bool(const Setup&)> needs_trust;
-    /// Whether it uses a model at all.
-    std::function<bool(const Setup&)> spends;
-};
-
-/// Everything that routing looks at.
-struct Board {
-    Config config;
-    std::map<std::string, MachineState> machines;
-    TrustedRepos trusted;
-    Tasks live;
-    Leases leases;
-    Accounts accounts;
-    AgentRules agents;
-    /// Rounds queued before this were there when the head started, and may have been started by
-    /// a newer copy of its database. They wait until their machines have said what they hold.
-    Time head_started;
-    /// For each plan's `head_folders`.
-    StringMap head_folders;
-
-    const MachineState& state_of(const std::string& machine) const;
-};
-
-namespace verdict {
-
-struct Place {
-    std::string machine;
-    Shared<Setup> setup;
-    std::optional<std::string> lease = {};
-};
-struct Wait {
-    std::string why;
-    /// Nothing but an edit of the config can place it.
-    bool never = false;
-    /// The pool that has room for it, and has yet to make its machine.
-    std::optional<std::string> pool = {};
-};
-struct NeedTrust {
-    Strings machines;
-};
-struct Refuse {
-    std::string why;
-};
-
-}  // namespace verdict
-
-using Verdict = std::variant<verdict::Place, verdict::Wait, verdict::NeedTrust, verdict::Refuse>;
-
-struct Routed {
-    TaskId task;
-    /// Its priority after ageing.
-    Priority level;
-    Verdict verdict;
-};
-
-/// What to do with each task that awaits a machine, in the order of the queue.
-std::vector<Routed> route(const Board& board, Time now);
 
 /// What would happen to `task` if it were first in the queue.
 Verdict route_one(const Board& board, const Task& task);
-
-/// The task's setup on `machine`, vetted. Throws an `Error` if it may not run there.
-Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& machine);
-
-/// The members of its flock that the config does not keep it off.
-Strings matching_machines(const Board& board, const Task& task);
-
-/// The first machine of its flock that would take the task, busy or not, and the setup there.
-/// The machine's name is empty if the flock has none. Throws if all would refuse.
-verdict::Place forecast(const Board& board, const Task& task);
 
 }  // namespace pastor

@@ -144,6 +144,8 @@ constexpr std::array kMigrations{R"sql(
                                  R"sql(
     -- The machines of pools, from before they are made until they are gone.
     CREATE TABLE leases (name TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
+
+    CREATE INDEX tasks_under_way ON tasks (id) WHERE of_note AND state != 'queued';
 )sql"};
 
 }  // namespace

@@ -18,6 +18,8 @@ struct TaskFilter {
     std::optional<std::string> job = {};
     std::optional<TaskId> before = {};
     int limit = 200;
+    /// Quick, however long the queue is. Not with `all`.
+    bool without_queued = false;
 };
 
 /// A row of a table that only grows, with the place to read on from.
@@ -40,6 +42,13 @@ struct Pruned {
     TaskId id;
     /// The machine that has what is left of its workspace; else empty.
     std::string leftovers_on;
+};
+
+struct Outcome {
+    TaskId id;
+    std::string state;
+    std::string machine;
+    std::string error;
 };
 
 /// The columns that spending can be summed by.
@@ -93,7 +102,9 @@ public:
     /// task whose workspace is held.
     std::vector<Pruned> prune(const std::vector<State>& states, Time finished_by);
 
-    std::vector<Task> tasks_with_held_workspaces();
+    std::vector<Task> finished_with_held_workspaces(const std::optional<std::string>& machine = {});
+    /// Of the tasks that are left in that range, without reading their bodies where they are done.
+    std::vector<Outcome> outcomes(TaskId first, TaskId last);
 
     /// Finished tasks that nobody has looked at, newest first.
     std::vector<Task> inbox(std::optional<TaskId> before, int limit);

@@ -56,12 +56,16 @@ Tasks Store::live_tasks() {
 
 std::vector<Task> Store::list(const TaskFilter& filter) {
     auto rows = db_->query(
-        fmt::format("SELECT body FROM tasks WHERE {} id < ?1"
-                    " AND (?2 IS NULL OR flock IN (SELECT value FROM json_each(?2)))"
-                    " AND (?3 IS NULL OR state IN (SELECT value FROM json_each(?3)))"
-                    " AND (?4 IS NULL OR machine = ?4) AND (?5 IS NULL OR job = ?5)"
-                    " ORDER BY id DESC LIMIT ?6",
-                    filter.all ? "" : "of_note AND"),
+        fmt::format(
+            "SELECT body FROM tasks {} id < ?1"
+            " AND (?2 IS NULL OR flock IN (SELECT value FROM json_each(?2)))"
+            " AND (?3 IS NULL OR state IN (SELECT value FROM json_each(?3)))"
+            " AND (?4 IS NULL OR machine = ?4) AND (?5 IS NULL OR job = ?5)"
+            " ORDER BY id DESC LIMIT ?6",
+            filter.all ? "WHERE"
+                       : (filter.without_queued
+                              ? "INDEXED BY tasks_under_way WHERE of_note AND state != 'queued' AND"
+                              : "WHERE of_note AND")),
         filter.before.value_or(std::numeric_limits<TaskId>::max()), as_list(filter.flocks),
         as_list(filter.states), filter.machine, filter.job, filter.limit);
     std::vector<Task> tasks;
@@ -86,12 +90,27 @@ std::vector<Pruned> Store::prune(const std::vector<State>& states, Time finished
     return pruned;
 }
 
-std::vector<Task> Store::tasks_with_held_workspaces() {
+std::vector<Task> Store::finished_with_held_workspaces(const std::optional<std::string>& machine) {
     std::vector<Task> tasks;
-    for (auto rows = db_->query("SELECT body FROM tasks WHERE held ORDER BY id"); rows.next();) {
+    for (auto rows = db_->query("SELECT body FROM tasks WHERE held AND NOT live AND (?1 IS NULL OR "
+                                "machine = ?1) ORDER BY id",
+                                machine);
+         rows.next();) {
         tasks.push_back(from_text<Task>(rows.text(0)));
     }
     return tasks;
+}
+
+std::vector<Outcome> Store::outcomes(TaskId first, TaskId last) {
+    std::vector<Outcome> found;
+    for (auto rows =
+             db_->query("SELECT id, state, machine, iif(state = 'done', '', json_extract(body, "
+                        "'$.error')) FROM tasks WHERE id BETWEEN ? AND ? ORDER BY id",
+                        first, last);
+         rows.next();) {
+        found.push_back({rows.number(0), rows.text(1), rows.text(2), rows.text(3)});
+    }
+    return found;
 }
 
 std::vector<Task> Store::inbox(std::optional<TaskId> before, int limit) {

@@ -4,7 +4,6 @@
 namespace pastor::api {
 namespace {
 
-constexpr int kPage = 200;
 constexpr int kDismissedAtOnce = 1000;
 
 }  // namespace

@@ -74,6 +74,8 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {"trust.set", api::trust_set, Effect::changes},
     {"trust.list", api::trust_list, Effect::reads},
     {"task.run_each", api::task_run_each, Effect::changes},
+    {"task.run_batch", api::task_run_batch, Effect::changes},
+    {"task.wait_batch", api::task_wait_batch, Effect::reads},
     {"task.results", api::task_results, Effect::reads},
     {"job.list", api::job_list, Effect::reads},
     {"job.describe", api::job_describe, Effect::reads},

@@ -9,6 +9,9 @@
 
 namespace pastor {
 
+/// How many records go into one message.
+constexpr int kPage = 200;
+
 /// Gives the next message of a long answer, or nothing while there is none to give. The message
 /// that has "ok" is the last. `expired` says that the call's patience has run out.
 using Feed = std::function<std::optional<Json>(bool expired)>;
@@ -71,6 +74,8 @@ namespace api {
 
 Json task_run(Call& call);
 Json task_run_each(Call& call);
+Json task_run_batch(Call& call);
+Json task_wait_batch(Call& call);
 Json task_dry_run(Call& call);
 Json task_retry(Call& call);
 Json task_send(Call& call);

@@ -30,7 +30,7 @@ Json head_view(const Board& board, bool online) {
 }
 
 Json one_machine_view(const Board& board, const std::string& name) {
-    Json view = machine_view(board, board.config.machine(name), loads_of(board.live)[name]);
+    Json view = machine_view(board, board.config.machine(name), board.roster.load(name));
     view["tasks"] = Json::array();
     for (const auto& [id, task] : board.live) {
         if (task.round.placed && task.machine == name) {

@@ -52,7 +52,6 @@ void add_tasks(Ledger& ledger, Exposition& out) {
 }
 
 void add_machines(const Board& board, Exposition& out) {
-    auto loads = loads_of(board.live);
     const auto each = [&](const char* name, const char* help, const auto& value_of) {
         out.begin(name, help, "machine");
         for (const Machine& machine : board.config.machines) {
@@ -66,7 +65,7 @@ void add_machines(const Board& board, Exposition& out) {
     each("machine_up", "Whether its link is up",
          [](const Machine&, State state) { return state.channel == Channel::connected ? 1 : 0; });
     each("machine_tasks", "Tasks that hold a slot there",
-         [&](const Machine& machine, State) { return loads[machine.name].total(); });
+         [&](const Machine& machine, State) { return board.roster.load(machine.name).total(); });
     each("machine_slots", "Its max_agents",
          [](const Machine& machine, State) { return machine.max_agents; });
     each("machine_free_disk_bytes", "On the disk of its home folder",

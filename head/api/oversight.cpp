@@ -3,11 +3,7 @@
 #include "profiles/commands/verdict.hpp"
 
 namespace pastor::api {
-namespace {
-
-constexpr int kPage = 200;
-
-}  // namespace
+namespace {}  // namespace
 
 Json approvals(Call& call) {
     Json rows = Json::array();

@@ -30,7 +30,7 @@ actions::Submission submission_of(Call& call) {
             call.warnings.push_back(*doubt);
         }
     }
-    actions::Submission submission{request, call.required<std::string>("prompt"),
+    actions::Submission submission{request, text_at(call.request, "prompt"),
                                    call.optional<std::string>("description")};
     submission.by = call.visitor.user;
     return submission;
@@ -106,6 +106,38 @@ Json task_run_each(Call& call) {
         rows.push_back(settled(call, id));
     }
     return rows;
+}
+
+/// Each of the "entries" is a change to the request itself.
+Json task_run_batch(Call& call) {
+    const Json& entries = member(call.request, "entries");
+    if (entries.empty() || entries.size() > kMaxBatchTasks) {
+        throw Error("too_large", "a batch has from 1 to {} tasks", kMaxBatchTasks);
+    }
+    const auto submit_all = [&] {
+        const TaskId first = call.ledger.store().last_task_id() + 1;
+        const actions::Submission common = submission_of(call);
+        for (const Json& entry : entries) {
+            try {
+                actions::Submission submission = common;
+                submission.prompt = text_at(entry, "prompt");
+                read_field(entry, "description", submission.description);
+                if (entry.contains("request")) {
+                    Json request = common.request;
+                    request.merge_patch(entry["request"]);
+                    submission.request = request.get<Request>();
+                    submission.request.visit.reset();
+                }
+                actions::submit(call.ledger, submission);
+            } catch (const Error& refusal) {
+                throw Error(refusal.code(), "{}:{}: {}; nothing was queued",
+                            text_at(call.request, "file"), count_at(entry, "line"), refusal.what());
+            }
+        }
+        return first;
+    };
+    const TaskId first = count_at(create_once(call, submit_all), "id");
+    return {{"first", first}, {"last", first + std::ssize(entries) - 1}};
 }
 
 Json task_dry_run(Call& call) {
@@ -215,10 +247,8 @@ Json task_prune(Call& call) {
             call.ledger.send(machine, frame::Tend{id, frame::Tend::Action::remove});
         }
     }
-    for (const Task& task : store.tasks_with_held_workspaces()) {
-        if (!task.live()) {
-            result["held"].push_back(workspace_view(task));
-        }
+    for (const Task& task : store.finished_with_held_workspaces()) {
+        result["held"].push_back(workspace_view(task));
     }
     return result;
 }

@@ -1,3 +1,4 @@
+#include "core/routing/queue.hpp"
 #include "head/api/call.hpp"
 #include "head/planning.hpp"
 
@@ -6,7 +7,9 @@ namespace {
 
 constexpr std::size_t kDefaultLines = 40;
 constexpr std::size_t kDescribedLines = 15;
-constexpr int kPage = 200;
+constexpr int kLongQueue = 50;
+constexpr int kShownOfLongQueue = 5;
+
 constexpr std::size_t kPageBytes = 4 << 20;
 
 /// A finished task leaves the plain `task list` once a person has looked at it.
@@ -31,7 +34,8 @@ std::string pane_of(Store& store, TaskId id, std::size_t lines) {
 TaskFilter filter_of(const Call& call) {
     TaskFilter filter;
     filter.states = call.optional<std::vector<State>>("states").value_or(filter.states);
-    filter.all = call.flag("all") || !filter.states.empty();
+    filter.without_queued = filter.states == std::vector{State::blocked};
+    filter.all = !filter.without_queued && (call.flag("all") || !filter.states.empty());
     filter.machine = call.optional<std::string>("machine");
     filter.job = call.optional<std::string>("job");
     filter.before = call.optional<TaskId>("before");
@@ -49,6 +53,28 @@ TaskFilter filter_of(const Call& call) {
         filter.flocks = {*flock};
     }
     return filter;
+}
+
+/// For a person's table. Returns how many queued tasks it leaves out.
+int list_with_short_queue(const Call& call, TaskFilter filter, std::vector<Task>& tasks) {
+    const Board& board = call.ledger.board();
+    const auto& counts = board.roster.counts();
+    const int queued = counts.contains(State::queued) ? counts.at(State::queued) : 0;
+    const bool is_short = queued > kLongQueue && call.flag("short_queue");
+    filter.without_queued = filter.without_queued || is_short;
+    tasks = call.ledger.store().list(filter);
+    if (!is_short) {
+        return 0;
+    }
+    std::vector<Task> newest;
+    for (auto entry = board.live.rbegin(); !filter.before && newest.size() < kShownOfLongQueue;
+         ++entry) {
+        if (entry->second.state == State::queued) {
+            newest.push_back(entry->second);
+        }
+    }
+    tasks.insert(tasks.begin(), newest.begin(), newest.end());
+    return queued - kShownOfLongQueue;
 }
 
 /// Streams a task's pane and its changes of state until it is finished.
@@ -123,7 +149,8 @@ private:
 /// One page; "before" is where the next begins, or null at the end.
 Json task_list(Call& call) {
     const TaskFilter filter = filter_of(call);
-    const std::vector<Task> tasks = call.ledger.store().list(filter);
+    std::vector<Task> tasks;
+    const int left_out = list_with_short_queue(call, filter, tasks);
     if (tasks.empty() && !filter.before && call.by_person()) {
         // A name that matches nothing is more likely a slip than a flock of the past.
         for (const auto& flock : filter.flocks) {
@@ -145,8 +172,9 @@ Json task_list(Call& call) {
             row.erase("workspace");
         }
     }
-    const bool more = rows.size() < tasks.size() || std::ssize(tasks) == kPage;
-    return {{"before", more ? rows.back()["id"] : Json()}, {"tasks", rows}};
+    const bool more = rows.size() < tasks.size() || std::ssize(tasks) >= kPage;
+    return {
+        {"before", more ? rows.back()["id"] : Json()}, {"tasks", rows}, {"more_queued", left_out}};
 }
 
 Json task_describe(Call& call) {
@@ -181,6 +209,29 @@ Json task_wait(Call& call) {
     return {};
 }
 
+Json task_wait_batch(Call& call) {
+    const auto first = call.required<TaskId>("first");
+    call.feed = [&ledger = call.ledger, first, next = first,
+                 last = call.required<TaskId>("last")](bool) mutable -> std::optional<Json> {
+        const Tasks& live = ledger.board().live;
+        for (auto task = live.lower_bound(next); task != live.end() && task->first <= last;
+             ++task) {
+            if (next = task->first; !task->second.finished()) {
+                return std::nullopt;
+            }
+        }
+        Json rows = Json::array();
+        for (const auto& [id, state, machine, error] : ledger.store().outcomes(first, last)) {
+            rows.push_back({{"id", id},
+                            {"state", state},
+                            {"machine", machine.empty() ? Json() : Json(machine)},
+                            {"error", error.empty() ? Json() : Json(error)}});
+        }
+        return Json{{"ok", rows}};
+    };
+    return {};
+}
+
 Json task_results(Call& call) {
     return fan_out_view(call.ledger,
                         call.ledger.task(call.id()).fan_out.value_or(FanOut{call.id(), call.id()}));
@@ -195,9 +246,9 @@ Json queue(Call& call) {
 
     Json rows = Json::array();
     int position = 0;
-    for (const Routed& routed : route(ledger.board(), ledger.now())) {
+    for (const Routed& routed : route(ledger.board(), ledger.now(), Extent::all)) {
         const Task& task = ledger.board().live.at(routed.task);
-        const auto& pin = task.machine ? task.machine : task.request.machine;
+        const auto& pin = pin_of(task);
         const Flock* own = ledger.config().find_flock(task.flock);
         ++position;
         if ((only_flock != nullptr && own != only_flock) ||

@@ -13,9 +13,9 @@
 namespace pastor {
 namespace {
 
-constexpr Seconds kPatience{60};
+constexpr Seconds kHearingPatience{60};
 constexpr std::size_t kTaskChars = 4000;
-constexpr std::size_t kMaxReplyBytes = 1 << 20;
+constexpr std::size_t kMaxVerdictBytes = 1 << 20;
 constexpr const char* kBrief =
     "A coding agent that works unattended asks for permission. You get one JSON object: its task, "
     "and the request. "
@@ -181,7 +181,7 @@ void Approver::open(Hearing& hearing, const Task& task, const event::Asked& aske
                                  {"folder", asked.folder},
                                  {"asked_because", asked.rule},
                                  {"notes", asked.notes}}}});
-    hearing.deadline.set(kPatience, [this, &hearing] {
+    hearing.deadline.set(kHearingPatience, [this, &hearing] {
         settle(hearing, {{}, "it did not answer within a minute"});
     });
     const auto got = hearing.got_key =
@@ -201,7 +201,8 @@ void Approver::put(Hearing& hearing, const Key& key) {
                        json_line(question.body)},
         Fetch::Handlers{[&hearing](int status, const StringMap&) { hearing.status = status; },
                         [&hearing](std::string_view bytes) {
-                            hearing.reply += bytes.substr(0, kMaxReplyBytes - hearing.reply.size());
+                            hearing.reply +=
+                                bytes.substr(0, kMaxVerdictBytes - hearing.reply.size());
                         },
                         [this, &hearing](const auto& failure) {
                             settle(hearing, failure ? Verdict{{}, *failure}

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::chrono::minutes kKeptFor{5};
 /// Time for a person to unlock a password manager.
-constexpr std::chrono::seconds kPatience{120};
+constexpr std::chrono::seconds kKeyPatience{120};
 
 /// The first line, as `pass show` prints it.
 Key checked(const Provider& provider, std::string_view text, const std::string& if_empty) {
@@ -28,7 +28,7 @@ Key checked(const Provider& provider, std::string_view text, const std::string& 
 
 Captured run(const Strings& command) {
     try {
-        return capture_apart({command}, kPatience, 64 << 10);
+        return capture_apart({command}, kKeyPatience, 64 << 10);
     } catch (const std::exception& failure) {
         return {false, "", failure.what()};
     }

@@ -8,16 +8,16 @@ namespace pastor {
 namespace {
 
 constexpr int kMostAttempts = 10;
-constexpr Seconds kLongestBackOff{3600};
-constexpr Seconds kAfterStoreFailure{60};
+constexpr Seconds kLongestRedelivery{3600};
+constexpr Seconds kAfterOutboxFailure{60};
 
 /// 3 s, 9 s, 27 s and so on: some four hours in all.
 Seconds back_off(int attempts) {
     Seconds wait{1};
-    for (int count = 0; count < attempts && wait < kLongestBackOff; ++count) {
+    for (int count = 0; count < attempts && wait < kLongestRedelivery; ++count) {
         wait *= 3;
     }
-    return std::min(wait, kLongestBackOff);
+    return std::min(wait, kLongestRedelivery);
 }
 
 /// Null if the connector no longer has such a step.
@@ -86,7 +86,7 @@ void Courier::wake() {
             look();
         } catch (const std::exception& failure) {
             log_line(fmt::format("the outbox: {}", failure.what()));
-            next_due_.set(current_time() + kAfterStoreFailure);
+            next_due_.set(current_time() + kAfterOutboxFailure);
         }
     });
 }
@@ -154,8 +154,8 @@ void Courier::settle(const Parcel& sent, const std::optional<StepRun::Failure>& 
                     parcel.attempts < kMostAttempts ? ParcelState::pending : ParcelState::failed;
                 parcel.error = failure->why;
                 parcel.due_at =
-                    shop_.ledger.now() +
-                    std::max(back_off(parcel.attempts), std::min(failure->pause, kLongestBackOff));
+                    shop_.ledger.now() + std::max(back_off(parcel.attempts),
+                                                  std::min(failure->pause, kLongestRedelivery));
                 record_failure(shop_.ledger, parcel);
             }
             store.save(parcel);

@@ -7,8 +7,8 @@
 namespace pastor {
 namespace {
 
-constexpr Seconds kFirstBackOff{1};
-constexpr Seconds kLongestBackOff{300};
+constexpr Seconds kFirstRestart{1};
+constexpr Seconds kLongestRestart{300};
 constexpr std::int64_t kMostWaiting = 10'000;
 
 }  // namespace
@@ -17,7 +17,7 @@ JobStream::JobStream(Workshop& shop, std::shared_ptr<const Job> job)
     : shop_(shop),
       job_(std::move(job)),
       connector_(shop.book.connector(job_->connector)),
-      back_off_(kFirstBackOff),
+      back_off_(kFirstRestart),
       restart_(shop.loop) {
     restart_.set({}, [this] { start(); });
 }
@@ -73,10 +73,10 @@ void JobStream::store() {
 }
 
 void JobStream::restart(const std::string& why) {
-    if (std::chrono::steady_clock::now() - started_ > kLongestBackOff) {
-        back_off_ = kFirstBackOff;
+    if (std::chrono::steady_clock::now() - started_ > kLongestRestart) {
+        back_off_ = kFirstRestart;
     }
-    restart_.set(std::exchange(back_off_, std::min(back_off_ * 2, kLongestBackOff)),
+    restart_.set(std::exchange(back_off_, std::min(back_off_ * 2, kLongestRestart)),
                  [this] { start(); });
     try {
         shop_.turn([&] {

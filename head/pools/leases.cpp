@@ -10,7 +10,7 @@ namespace {
 
 using Stage = Lease::State;
 
-constexpr Seconds kLongestBackOff{60};
+constexpr Seconds kLongestEngineBackOff{60};
 
 void record(Ledger& ledger, const char* type, const Lease& lease) {
     ledger.record_job(type, std::nullopt,
@@ -45,14 +45,14 @@ void back_off(Ledger& ledger, const std::string& pool, const std::string& why) {
     state.error = clip(why, 500);
     // Those that were asked for together fail together, and count once.
     if (ledger.now() >= state.retry_at) {
-        state.retry_at =
-            ledger.now() + std::min(Seconds(1 << std::min(state.failures++, 6)), kLongestBackOff);
+        state.retry_at = ledger.now() + std::min(Seconds(1 << std::min(state.failures++, 6)),
+                                                 kLongestEngineBackOff);
     }
 }
 
 /// Whether the machine is still of use to its task, or has something of it that the head lacks.
 bool is_needed(Ledger& ledger, const Lease& lease, const Task& task) {
-    if (task.live() || workspaces::visit_to(ledger, task.id)) {
+    if (task.live() || ledger.board().roster.visit_to(task.id)) {
         if (ledger.board().state_of(lease.name).is_fetching) {
             ledger.machine(lease.name).is_fetching = false;
         }
@@ -245,7 +245,7 @@ void condemn(Ledger& ledger, Lease lease, const std::string& why) {
     if (!id) {
         return;
     }
-    for (const TaskId each : {workspaces::visit_to(ledger, *id).value_or(0), *id}) {
+    for (const TaskId each : {ledger.board().roster.visit_to(*id).value_or(0), *id}) {
         if (auto task = ledger.find_task(each); task && task->lease == name && task->live()) {
             on_machine_gone(ledger, std::move(*task), why);
         }

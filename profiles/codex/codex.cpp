@@ -73,7 +73,7 @@ void spare_earlier_model(const Plan& plan, const fs::path& conversation) {
     }
 }
 
-fs::path users_folder(const StringMap& environment) {
+fs::path codex_folder(const StringMap& environment) {
     return users_place(environment, "CODEX_HOME", ".codex");
 }
 
@@ -152,7 +152,7 @@ bool CodexAdapter::is_login(std::string_view name, const StringMap& /*environmen
 
 /// Not by `codex login status`, which knows nothing of a provider in the user's config.
 bool CodexAdapter::lacks_login(const std::string& /*program*/, const Site& site) const {
-    const fs::path users = users_folder(site.environment);
+    const fs::path users = codex_folder(site.environment);
     return !fs::exists(users / "auth.json") && !fs::exists(users / "config.toml") &&
            !site.environment.contains("CODEX_API_KEY") &&
            !site.environment.contains("OPENAI_API_KEY") &&
@@ -169,7 +169,7 @@ AgentNeeds CodexAdapter::settle(const Plan& plan, const Site& site) const {
     write_file(site.home / "rules/pastor.rules", rules_of(plan.lists));
     set(needs.arguments, distrust(site));
 
-    const fs::path users = users_folder(site.environment);
+    const fs::path users = codex_folder(site.environment);
     lend(needs, users / "AGENTS.md", site.home / "AGENTS.md", Access::read);
     if (plan.api) {
         set(needs.arguments, "model_provider=\"pastor\"");

@@ -45,7 +45,7 @@ std::string policy_of(const Plan& plan) {
     return policy;
 }
 
-fs::path users_folder(const StringMap& environment) {
+fs::path gemini_folder(const StringMap& environment) {
     return users_place(environment, "GEMINI_CLI_HOME", "") / ".gemini";
 }
 
@@ -70,7 +70,7 @@ Json settings_for(const Plan& plan, const Site& site) {
     settings["context"]["fileName"] = "PASTOR-" + random_hex(8);
 
     const Json users = Json::parse(
-        read_file(users_folder(site.environment) / "settings.json", 1 << 20).value_or("{}"),
+        read_file(gemini_folder(site.environment) / "settings.json", 1 << 20).value_or("{}"),
         nullptr, false, true);
     const Json& auth = member(member(users, "security"), "auth");
     if (plan.api || (auth.is_null() && site.environment.contains("GEMINI_API_KEY"))) {
@@ -150,14 +150,14 @@ bool GeminiAdapter::is_login(std::string_view name, const StringMap& /*environme
 }
 
 bool GeminiAdapter::lacks_login(const std::string& /*program*/, const Site& site) const {
-    const fs::path users = users_folder(site.environment);
+    const fs::path users = gemini_folder(site.environment);
     return !fs::exists(users / "settings.json") && !fs::exists(users / ".env") &&
            !site.environment.contains("GEMINI_API_KEY") &&
            !site.environment.contains("GOOGLE_GENAI_USE_VERTEXAI");
 }
 
 AgentNeeds GeminiAdapter::settle(const Plan& plan, const Site& site) const {
-    const fs::path users = users_folder(site.environment);
+    const fs::path users = gemini_folder(site.environment);
     for (const fs::path& folder : project_folders(site)) {
         if (const fs::path file = folder / ".gemini/.env";
             fs::exists(file) && file.parent_path() != fs::weakly_canonical(users)) {

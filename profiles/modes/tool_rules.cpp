@@ -7,7 +7,7 @@
 namespace pastor {
 namespace {
 
-bool fits(const std::string& pattern, const std::string& text, int flags = 0) {
+bool fits_rule(const std::string& pattern, const std::string& text, int flags = 0) {
     return ::fnmatch(pattern.c_str(), text.c_str(), flags) == 0;
 }
 
@@ -16,7 +16,7 @@ bool names_tool(const Rule& rule, const ToolCall& call) {
     const std::string named = replace_all(tool_of(rule.pattern), "__", "_");
     const std::string tool = replace_all(call.tool, "__", "_");
     const bool on_files = !detail_of(rule.pattern).empty();
-    return fits(named, tool) || (named.starts_with("mcp_") && tool.starts_with(named + "_")) ||
+    return fits_rule(named, tool) || (named.starts_with("mcp_") && tool.starts_with(named + "_")) ||
            (named == "Task" && tool == "Agent") || (on_files && named == "Read" && call.reads()) ||
            ((named == "Edit" || (on_files && named == "Write")) && call.writes());
 }
@@ -35,9 +35,9 @@ bool names_path(std::string_view written, const fs::path& path, const RulePlaces
         const int flags =
             FNM_LEADING_DIR | (pattern.find("**") == std::string::npos ? FNM_PATHNAME : 0);
         if (begins_with(path, base) &&
-            (fits(pattern, relative, flags) ||
-             fits(replace_all(pattern, "**/", ""), relative, flags) ||
-             (anywhere && fits("*/" + pattern, relative, FNM_LEADING_DIR)))) {
+            (fits_rule(pattern, relative, flags) ||
+             fits_rule(replace_all(pattern, "**/", ""), relative, flags) ||
+             (anywhere && fits_rule("*/" + pattern, relative, FNM_LEADING_DIR)))) {
             return true;
         }
     }
@@ -87,8 +87,8 @@ bool names_object(const Rule& rule, const ToolCall& call, const std::string& obj
     if (detail.empty() || detail == "*") {
         return true;
     }
-    return detail.starts_with("domain:") ? fits(lower(detail.substr(7)), object)
-           : call.paths.empty()          ? fits(std::string(detail), object)
+    return detail.starts_with("domain:") ? fits_rule(lower(detail.substr(7)), object)
+           : call.paths.empty()          ? fits_rule(std::string(detail), object)
                                          : names_path(detail, object, places);
 }
 

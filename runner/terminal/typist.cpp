@@ -8,7 +8,7 @@ using std::chrono::milliseconds;
 constexpr milliseconds kGlance{200};
 /// An Enter that follows a paste at once is taken for a part of it.
 constexpr milliseconds kAfterPaste{300};
-constexpr Seconds kStartPatience{60};
+constexpr Seconds kInterfacePatience{60};
 /// A busy interface drops keys, or takes an Enter for a part of the paste before it.
 constexpr Seconds kPressAgain{2};
 constexpr int kMostEnters = 15;
@@ -31,7 +31,7 @@ Typist::Typist(Loop& loop, const Screen& screen, const Traits& traits, Handlers 
       glance_(loop),
       typing_(loop),
       patience_(loop) {
-    patience_.set(kStartPatience, handlers_.stuck);
+    patience_.set(kInterfacePatience, handlers_.stuck);
 }
 
 void Typist::type(const std::string& text) {

@@ -18,7 +18,7 @@ namespace {
 
 using Filter = std::unique_ptr<void, decltype(&seccomp_release)>;
 
-void check(int result) {
+void check_filter(int result) {
     if (result < 0) {
         errno = -result;
         throw system_failure("build a seccomp filter");
@@ -28,9 +28,9 @@ void check(int result) {
 /// A call through an ABI that the filter does not know kills its thread.
 Filter new_filter() {
     Filter filter(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
-    check(filter ? 0 : -ENOMEM);
+    check_filter(filter ? 0 : -ENOMEM);
     if (seccomp_arch_native() == SCMP_ARCH_X86_64) {
-        check(seccomp_arch_add(filter.get(), SCMP_ARCH_X86));
+        check_filter(seccomp_arch_add(filter.get(), SCMP_ARCH_X86));
     }
     return filter;
 }
@@ -38,7 +38,7 @@ Filter new_filter() {
 /// Not through libseccomp, whose 2.5 cannot pass the flag that keeps signals from ending a wait.
 int load(const Filter& filter, unsigned long flags) {
     const Fd memory(::memfd_create("filter", MFD_CLOEXEC));
-    check(seccomp_export_bpf(filter.get(), memory.get()));
+    check_filter(seccomp_export_bpf(filter.get(), memory.get()));
     ::lseek(memory.get(), 0, SEEK_SET);
     std::string code = read_all(memory.get(), 1 << 20, "the filter");
     sock_fprog program{static_cast<unsigned short>(code.size() / sizeof(sock_filter)),
@@ -68,13 +68,13 @@ Fd report_program_starts() {
                     "container that permits it");
     }
     const Filter filter = new_filter();
-    check(seccomp_rule_add(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(execve), 0));
-    check(seccomp_rule_add(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(execveat), 0));
+    check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(execve), 0));
+    check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(execveat), 0));
     // The newest listener has the last word, and the kernel permits one once ours is closed.
     const scmp_arg_cmp wants_listener{1, SCMP_CMP_MASKED_EQ, SECCOMP_FILTER_FLAG_NEW_LISTENER,
                                       SECCOMP_FILTER_FLAG_NEW_LISTENER};
-    check(seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EBUSY), SCMP_SYS(seccomp), 1,
-                                 &wants_listener));
+    check_filter(seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EBUSY), SCMP_SYS(seccomp), 1,
+                                        &wants_listener));
 
     int listener =
         load(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
@@ -91,7 +91,7 @@ void forbid_ways_out() {
     const Filter filter = new_filter();
     for (const int call : {SCMP_SYS(sched_setaffinity), SCMP_SYS(keyctl), SCMP_SYS(add_key),
                            SCMP_SYS(request_key)}) {
-        check(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 0));
+        check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 0));
     }
     if (load(filter, 0) != 0) {
         throw system_failure("set a seccomp filter");
@@ -100,7 +100,7 @@ void forbid_ways_out() {
 
 void forbid_execve() {
     const Filter filter = new_filter();
-    check(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), SCMP_SYS(execve), 0));
+    check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), SCMP_SYS(execve), 0));
     if (load(filter, 0) != 0) {
         throw system_failure("set a seccomp filter");
     }

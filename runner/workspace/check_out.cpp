@@ -38,7 +38,7 @@ public:
         make_own_repository();
         gather_ignored();
         try {
-            const Start start =
+            const StartingPoint start =
                 choose_start(source_, folder_.repository(), plan_.ref, environment_);
             record_.trusted = start.trusted;
             record_.base = start.base;

@@ -26,7 +26,7 @@ Json pack_list(const fs::path& own, const std::string& repo, const std::optional
                     repo);
     }
     const SourceRepo source = find_source(repo, own.parent_path().parent_path(), environment);
-    const Start start = choose_start(source, own, ref, environment);
+    const StartingPoint start = choose_start(source, own, ref, environment);
     const Strings list_tags{"for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"};
     const auto as_file = [](const std::string& lines) { return lines.empty() ? "" : lines + "\n"; };
     write_file(own / "packed-refs", as_file(Git::as_user(source.git_dir, environment)(list_tags)));

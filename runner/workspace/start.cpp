@@ -46,15 +46,15 @@ void copy_shallow_list(const fs::path& from, const fs::path& to) {
     }
 }
 
-Start choose_start(const SourceRepo& source, const fs::path& own,
-                   const std::optional<std::string>& ref, const StringMap& environment) {
+StartingPoint choose_start(const SourceRepo& source, const fs::path& own,
+                           const std::optional<std::string>& ref, const StringMap& environment) {
     make_repository(own, source.objects, source.head, true);
     copy_shallow_list(source.git_dir, own);
     if (!source.chosen_base.empty()) {
         return {source.head, source.chosen_base};
     }
     const Finder finder{source, own, environment};
-    Start start;
+    StartingPoint start;
     try {
         const bool stays_local = source.is_cache || source.origin.empty() || ref == "HEAD";
         start.trusted = stays_local ? source.head : finder.fetch("HEAD", kDefaultRef);

@@ -64,6 +64,14 @@ def await_leases(world, *states):
     return eventually(matching)[0]
 
 
+def destroy_all(world):
+    world.configure(flock='[[machine]]\nname = "here"\nlocal = true\n')
+    world.pastor("queue")
+    for lease in leases(world):
+        world.attempt("pool", "destroy", lease["name"])
+    await_leases(world)
+
+
 def await_reason(world, words):
     return eventually(lambda: [row["why"] for row in world.json("queue") if words in row["why"]])[0]
 

@@ -1,4 +1,4 @@
-"""Runs the commands of each guide. A TOML block is what the user types into the editor before it."""
+"""Runs the commands of each guide. A TOML block is what the user types into the editor first."""
 
 import re
 import sqlite3

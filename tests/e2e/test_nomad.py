@@ -6,7 +6,7 @@ import pytest
 from helpers import eventually
 from nomad import Nomad
 from pools import await_leases, await_reason, leases
-from procfs import kill
+from procfs import descendants, kill, processes
 
 pytestmark = pytest.mark.skipif(
     not os.access(os.environ["NOMAD"], os.X_OK), reason="Nomad is installed with micromamba"
@@ -58,11 +58,11 @@ def test_nomads_reasons_show_in_the_queue_and_it_never_moves_a_task(world):
     (allocation,) = nomad.live_allocations()
     job = nomad.ask("GET", f"/job/{allocation['JobID']}")
     assert job["Type"] == "batch" and job["Meta"]["pastor_head"] in job["ID"]
-    keepers = world.task(task)["pool_machine"]
+    machine = world.task(task)["pool_machine"]
     nomad.ask("POST", f"/allocation/{allocation['ID']}/stop")
-    world.closers.append(lambda: kill(*leftovers(keepers)))
+    world.closers.append(lambda: kill(*leftovers(machine)))
     eventually(lambda: allocation["ID"] not in [one["ID"] for one in nomad.live_allocations()])
-    kill(*leftovers(keepers))
+    kill(*leftovers(machine))
     assert world.finish(task)["state"] == "failed"
     world.attempt("task", "discard", task)
     await_leases(world)
@@ -71,8 +71,6 @@ def test_nomads_reasons_show_in_the_queue_and_it_never_moves_a_task(world):
 
 def leftovers(machine):
     """With no cgroups, as here, `raw_exec` does not end what was started in an allocation."""
-    from procfs import descendants, processes
-
     found = processes("pastor-runner\0", machine)
     return [*found, *(child for pid in found for child in descendants(pid))]
 
@@ -91,7 +89,8 @@ def test_a_nomad_that_is_down_queues_tasks(world):
 def test_nomads_conventions_for_tokens_namespaces_and_tls(world):
     nomad = start_nomad(world, secured=True)
     nomad.ask("POST", "/namespace/agents", {"Name": "agents"})
-    rules = 'namespace "agents" { capabilities = ["submit-job", "read-job", "alloc-exec", "alloc-node-exec"] }'
+    needed = '["submit-job", "read-job", "alloc-exec", "alloc-node-exec"]'
+    rules = f'namespace "agents" {{ capabilities = {needed} }}'
     nomad.ask("POST", "/acl/policy/pastor", {"Name": "pastor", "Rules": rules})
     token = nomad.ask("POST", "/acl/token", {"Type": "client", "Policies": ["pastor"]})["SecretID"]
     world.env |= {

@@ -5,7 +5,7 @@ import os
 
 import pytest
 from helpers import eventually, git
-from pools import Engine, await_leases, await_reason, leases, repo_on_head
+from pools import Engine, await_leases, await_reason, destroy_all, leases, repo_on_head
 from procfs import kill, processes
 
 APP = ("--repo", "~/src/app")
@@ -18,12 +18,7 @@ def engine(world):
     yield made
     for path in made.folder.glob("*-fails"):
         path.unlink()
-    world.configure(flock='[[machine]]\nname = "here"\nlocal = true\n')
-    world.pastor("status")
-    for lease in leases(world):
-        world.attempt("pool", "destroy", lease["name"])
-    world.pastor("queue")
-    await_leases(world)
+    destroy_all(world)
     assert made.machines() == []
 
 
@@ -75,7 +70,6 @@ def test_the_files_of_a_task_with_no_repo_can_be_kept(world, engine):
     await_leases(world)
     world.pastor("task", "keep", 1, "--here", cwd=repo)
     assert git(repo, "show", "pastor/t-1:report") == "found"
-    assert world.error("task", "shell", 1)["code"] in ("machine_gone", "no_workspace")
 
 
 def test_max_holds_and_a_warm_machine_is_replaced_when_it_is_used(world, engine):

@@ -109,7 +109,8 @@ def random_drawing(seed):
                     f"{place}\033[{count}{pick.choice('ABCDEFGPXST')}",
                     f"{place}\033[{pick.randint(0, 2)}K",
                     f"{place}\033M",
-                    f"\033[{count};{count + 6}r\033[{count + 2}H\033[{count}{pick.choice('LM')}\033[r",
+                    f"\033[{count};{count + 6}r\033[{count + 2}H"
+                    f"\033[{count}{pick.choice('LM')}\033[r",
                     f"\033[{pick.choice(['0', '1', '7', '32', '38;5;200', '38;2;1;2;3'])}m",
                     f"\0337{place}saved\0338",
                     f"\033[?1049h{place}elsewhere\033[?1049l",

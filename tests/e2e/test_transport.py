@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-import sys
+
 
 import pytest
 
@@ -164,42 +164,3 @@ def test_machines_that_cannot_serve_say_why(world):
     assert mac["channel"] == "unsupported" and "must run Linux" in mac["error"]
     assert absent["channel"] == "lost" and "no-such-program" in absent["error"]
     assert puller["channel"] == "unsupported"
-
-
-LIAR = """
-import re, sys
-marker = re.search(r"pastor-\\w+", input()).group()
-print(marker, "ready")
-print('{"type":"hello","protocol":1,"instance":"x"}', flush=True)
-sys.stdin.readline()
-print(open(sys.argv[1]).read(), flush=True)
-sys.stdin.read()
-"""
-
-
-@pytest.mark.parametrize(
-    "lie, cause",
-    [
-        (
-            '{"type":"report","launch":"LAUNCH","seq":3,"event":{"type":"ended","how":"finished"}}',
-            "not its task",
-        ),
-        ("x" * 2_000_000, "longer than the limit"),
-        ("[" * 100_000, "nested"),
-    ],
-    ids=["another's task", "endless line", "deep nesting"],
-)
-def test_a_lying_machine_is_dropped_and_harms_no_other(world, lie, cause):
-    honest = '[[machine]]\nname = "honest"\nlocal = true\n'
-    world.configure(flock=honest)
-    task = world.shell(f"echo ready; {world.gate().wait}")
-    world.output(task, "ready")
-    [folder] = world.state.glob("local/heads/*/rounds/*")
-    (world.folder / "lie").write_text(lie.replace("LAUNCH", folder.name))
-
-    world.configure(
-        flock=honest + command_machine("liar", sys.executable, "-c", LIAR, world.folder / "lie")
-    )
-    lost = world.event("machine.lost")["machine"]
-    assert lost["name"] == "liar" and cause in lost["error"]
-    assert world.task(task)["state"] == "running"

@@ -6,7 +6,7 @@ import os
 import pytest
 from helpers import git
 from json_server import JsonServer
-from pools import await_leases, repo_on_head
+from pools import await_leases, destroy_all, repo_on_head
 from procfs import kill, process_file, processes, wait_for_exit
 
 pytestmark = pytest.mark.skipif(
@@ -19,6 +19,7 @@ def use_vms(world, pastor="", keys="max = 1"):
     image = os.environ["VM_IMAGE"]
     pool = f'[[pool]]\nname = "vms"\ndriver = "qemu"\nimage = "{image}"\ncpus = 1\n{keys}\n'
     world.configure(pastor, pool)
+    world.closers.append(lambda: destroy_all(world))
 
 
 def emulator_of(world, task):
@@ -60,7 +61,8 @@ def test_the_link_is_the_only_way_out_and_a_new_head_adopts_the_vm(world):
             world,
             f'[defaults]\nsandbox.network = ["203.0.113.7:{port}"]\napprovals = "risky"\n'
             f'[providers.own]\napi = "openai"\nbase_url = "{world.model.url}/v1"\n'
-            'key_env = "MODEL_KEY"\n[agents.mine]\ncommand = ["sh", "-c", ". /dev/stdin"]\nprovider = "own"\n',
+            'key_env = "MODEL_KEY"\n[agents.mine]\n'
+            'command = ["sh", "-c", ". /dev/stdin"]\nprovider = "own"\n',
         )
         task = world.shell(
             f"""echo cards: $(grep -c : /proc/net/dev)

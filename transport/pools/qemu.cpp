@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
@@ -52,21 +53,37 @@ void write_seed(const Subject& subject) {
     fs::remove(folder / "host_key");
 }
 
+/// An emulated guest counts this computer's cycles. On a busy one it fails to time them, and hangs.
+std::int64_t cycles_in_a_millisecond() {
+#ifdef __x86_64__
+    using Clock = std::chrono::steady_clock;
+    const auto began = Clock::now();
+    const auto before = __builtin_ia32_rdtsc();
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    const auto cycles = static_cast<std::int64_t>(__builtin_ia32_rdtsc() - before);
+    return cycles * 1000 / ((Clock::now() - began) / std::chrono::microseconds(1));
+#else
+    return 1'000'000;
+#endif
+}
+
 /// Descriptor 3 is the port's listener, and 4 the console.
 Strings emulator_command(const driver::Qemu& driver, const std::string& name) {
     const fs::path image = driver.image;
     const bool has_kvm = ::access("/dev/kvm", R_OK | W_OK) == 0;
     const std::string root = replace_all((image / "root.img").native(), ",", ",,");
+    const std::string clock =
+        has_kvm ? "" : fmt::format(" tsc=reliable tsc_early_khz={}", cycles_in_a_millisecond());
     // clang-format off
     return {kEmulator, "-name", name,
-            "-machine", fmt::format("microvm,rtc=on,accel={}", has_kvm ? "kvm:tcg" : "tcg"),
+            "-machine", fmt::format("microvm,rtc=on,accel={}", has_kvm ? "kvm" : "tcg"),
             "-cpu", "max", "-smp", std::to_string(driver.cpus),
             "-m", fmt::format("{}M", driver.memory >> 20),
             "-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot",
             "-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny",
             "-kernel", image / "kernel", "-initrd", image / "initrd",
             "-append", "root=LABEL=pastor rw init=/sbin/pastor-init console=ttyS0 quiet "
-                       "fsck.mode=skip panic=-1 reboot=t",
+                       "fsck.mode=skip panic=-1 reboot=t no_timer_check" + clock,
             // QEMU makes the overlay in TMPDIR, and unlinks it at once.
             "-drive", "id=root,if=none,format=raw,snapshot=on,file=" + root,
             "-device", "virtio-blk-device,drive=root",
@@ -90,7 +107,7 @@ void await_boot(const Fd& console, const Subject& subject) {
         if (more.empty()) {
             const std::string words =
                 trim(said).empty() ? text_in(subject.folder.path / "log") : said;
-            throw Error("runtime_error", "the VM {}: {}",
+            throw Error("runtime_error", "the VM {}; its last words were \"{}\"",
                         in_time ? "ended as it started" : "did not boot within start_timeout",
                         trim(last_lines(trim(words), 1)));
         }

@@ -1,0 +1,85 @@
+"""A head with 1,000 machines and 5,000 running tasks: its memory, its idle CPU, and a restart.
+
+Each machine's runner is a script that speaks the link's protocol and runs nothing. 200 of them are
+reached over SSH connections of their own, and the rest as `command` machines.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+
+import stand_in
+from dispatch import cpu_ms
+from procfs import kill, resident_mb
+from world import World
+
+MACHINES, OVER_SSH, TASKS_EACH = 1000, 200, 5
+IDLE_SECONDS = 60
+RUNNER = r"""#!/bin/sh
+claims=$HOME/${2##*/} known=
+[ ! -e "$claims" ] || read -r known <"$claims"
+echo "{\"type\":\"hello\",\"protocol\":1,\"instance\":\"i\",\"claims\":[${known#,}]}"
+while read -r frame; do
+    case $frame in
+    *'"type":"ping"}') echo '{"type":"pong","room":{"disk":99999999999,"memory":9999999999}}' ;;
+    *'"type":"start"}')
+        launch=${frame#*\"launch\":} && launch=${launch%%,*}
+        known=$known,$launch && echo "$known" >"$claims"
+        echo "{\"type\":\"report\",\"launch\":$launch,\"seq\":1,\"event\":{\"type\":\"started\"}}"
+        ;;
+    esac
+done
+"""
+
+
+def await_all(world: World, wanted: str, count: int) -> float:
+    """Reads the head's log, which costs it nothing."""
+    began = time.perf_counter()
+    while sum(file.read_text().count(wanted) for file in world.state.glob("serve.log*")) < count:
+        time.sleep(0.1)
+    return time.perf_counter() - began
+
+
+def main() -> None:
+    world = World(Path(tempfile.mkdtemp(dir=Path.home())))
+    box = world.machine("box", sshd="MaxStartups 1000")
+    stand_in.install(box.home, RUNNER)
+    slots = f"max_agents = {TASKS_EACH}"
+    tables = [f'[[machine]]\nname = "s{n}"\nssh = "box"\n{slots}\n' for n in range(OVER_SSH)]
+    tables += [
+        stand_in.command_machine(f"c{n}", box.home, slots) for n in range(MACHINES - OVER_SSH)
+    ]
+    world.configure(flock="".join(tables))
+    try:
+        world.pastor("serve")
+        await_all(world, " is connected", MACHINES)
+        tasks, began = MACHINES * TASKS_EACH, time.perf_counter()
+        world.pastor("task", "run", "--agent", "shell", "--batch", "-", input="true\n" * tasks)
+        while world.json("status")["tasks"] != {"running": tasks}:
+            time.sleep(0.5)
+        print(f"{tasks} tasks were running after {time.perf_counter() - began:.1f} s")
+
+        head = world.head_pid()
+        before = cpu_ms(head)
+        time.sleep(IDLE_SECONDS)
+        print(f"idle: {(cpu_ms(head) - before) / IDLE_SECONDS / 10:.2f}% of a core")
+        print(
+            f"memory: {resident_mb(head):.0f} MB, at its peak {resident_mb(head, 'VmHWM'):.0f} MB"
+        )
+
+        kill(head)
+        (world.state / "serve.log").write_text("")
+        began = time.perf_counter()
+        world.pastor("serve")
+        await_all(world, " is connected", MACHINES)
+        print(f"all were back {time.perf_counter() - began:.1f} s after a restart")
+        status = world.json("status")
+        assert status["tasks"] == {"running": tasks}
+        assert {machine["channel"] for machine in status["machines"]} == {"connected"}
+    finally:
+        world.attempt("serve", "stop")
+        box.stop()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,155 @@
+#include "core/routing/placement.hpp"
+
+#include "core/base/process.hpp"
+
+namespace pastor {
+namespace {
+
+/// The task's setup with another model. A conversation cannot move to another kind of agent.
+std::optional<Shared<Setup>> with_model(const Board& board, Task task, const Machine& machine,
+                                        const std::string& name) {
+    try {
+        const Model& model = board.config.model(name);
+        Setup setup = *task.setup;
+        if (task.started_at && model.kind != board.config.agent(setup.agent).kind) {
+            return std::nullopt;
+        }
+        task.request.layer.model = setup.model = name;
+        setup.model_args = model.args;
+        task.setup = Shared(setup);
+        setup = *setup_on(board, task, machine);
+        setup.from["model"] = "fallback";
+        return Shared(std::move(setup));
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+/// Why the setup's model cannot be used now. A usage limit holds a fallback only once it has met
+/// it.
+std::optional<std::string> held(const Board& board, const Task& task, const Machine& machine,
+                                const Setup& setup) {
+    if (!board.agents.spends(setup)) {
+        return std::nullopt;
+    }
+    if (const auto daily = board.accounts.daily(board.config, task.flock, setup.provider);
+        daily && daily->used_up()) {
+        return daily->name + " is used up until midnight";
+    }
+    const auto found = board.accounts.holds.find(account_of(setup, machine.name));
+    if (found == board.accounts.holds.end()) {
+        return std::nullopt;
+    }
+    const Hold& hold = found->second;
+    if (hold.cause == Hold::Cause::limit && setup.model &&
+        variable(setup.from, "model") == "fallback" && !contains(hold.models, *setup.model)) {
+        return std::nullopt;
+    }
+    return fmt::format("account {} is held until {}: {}", found->first, format_time(hold.until),
+                       hold.why);
+}
+
+}  // namespace
+
+const std::optional<std::string>& pin_of(const Task& task) {
+    return task.machine ? task.machine : task.request.machine;
+}
+
+std::vector<const Machine*> members_for(const Config& config, const Flock& flock,
+                                        const Task& task) {
+    std::vector<const Machine*> members;
+    for (const auto& machine : config.machines) {
+        if ((!pin_of(task) || pin_of(task) == machine.name) &&
+            flock.members.contains(machine.name)) {
+            members.push_back(&machine);
+        }
+    }
+    return members;
+}
+
+std::optional<std::string> mismatch(const Flock& flock, const Machine& machine, const Task& task) {
+    for (const auto& tag : task.request.tags) {
+        if (!contains(machine.tags, tag)) {
+            return "lacks tag " + tag;
+        }
+    }
+    if (machine.address.kind == Address::Kind::pull) {
+        return "pull machines are not supported";
+    }
+    if (const auto& cap = flock.members.at(machine.name); cap && cap->max == 0) {
+        return fmt::format("flock {} has a cap of 0 there", flock.name);
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> held_with_fallbacks(const Board& board, const Task& task,
+                                               const Machine& machine, Shared<Setup>& setup) {
+    auto why = held(board, task, machine, *setup);
+    for (const auto& model : why ? setup->fallback : Strings{}) {
+        if (const auto other = with_model(board, task, machine, model);
+            other && !held(board, task, machine, **other)) {
+            setup = *other;
+            return std::nullopt;
+        }
+    }
+    return why;
+}
+
+Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& machine) {
+    if (task.request.visit) {
+        return task.setup;
+    }
+    const Config& config = board.config;
+    const Flock& flock = config.flock(task.flock);
+    Setup setup = task.started_at ? resolve_again(config, flock, machine, task.request, *task.setup)
+                                  : resolve(config, flock, machine, task.request);
+    setup.lists.add({}, *task.standing_denies, *task.standing_asks);
+    setup.interactive = task.request.interactive;
+    if (task.request.kind.value_or(setup.kind) != setup.kind) {
+        throw Error("agent_kind_mismatch",
+                    "its prompt was built for an agent of kind {}, and agent {} is not one",
+                    *task.request.kind, setup.agent);
+    }
+    if (task.request.needs_containment && !setup.contained()) {
+        throw Error("not_contained",
+                    "a stranger wrote part of it, and it would run neither under a read-only "
+                    "profile nor in a sandbox");
+    }
+    board.agents.fit(setup);
+    return Shared(std::move(setup));
+}
+
+Strings matching_machines(const Board& board, const Task& task) {
+    const Flock& flock = board.config.flock(task.flock);
+    Strings names;
+    for (const Machine* machine : members_for(board.config, flock, task)) {
+        if (!mismatch(flock, *machine, task)) {
+            names.push_back(machine->name);
+        }
+    }
+    return names;
+}
+
+verdict::Place forecast(const Board& board, const Task& task) {
+    const Flock& flock = board.config.flock(task.flock);
+    const Machine plain;
+    auto members = members_for(board.config, flock, task);
+    if (members.empty()) {
+        members.push_back(&plain);
+    }
+    const auto unfit = [&](const Machine* m) { return m != &plain && mismatch(flock, *m, task); };
+    if (!std::all_of(members.begin(), members.end(), unfit)) {
+        std::erase_if(members, unfit);
+    }
+    for (std::size_t index = 0;; ++index) {
+        try {
+            return {members[index]->name, setup_on(board, task, *members[index])};
+        } catch (const Error&) {
+            if (index + 1 == members.size()) {
+                throw;
+            }
+        }
+    }
+}
+
+}  // namespace pastor

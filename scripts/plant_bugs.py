@@ -1,0 +1,93 @@
+"""Shows that the simulation catches bugs: plants each in a copy of one file, and runs it.
+
+Needs `scripts/build simulation`.
+"""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from tidy import flags_by_file
+
+FOLDER = Path("build/planted").resolve()
+# What the bug is, where it goes, the code that it replaces, and the bug.
+BUGS = [
+    (
+        "a round that lost its keeper is queued again",
+        "head/reports.cpp",
+        "if (!gone.claimed && task->state == State::starting &&",
+        'task->round.launch += gone.claimed ? "0" : "";\nif (',
+    ),
+    (
+        "a new link is not told what to follow",
+        "head/reports.cpp",
+        "ledger.send(machine, frame::Follow{launch, task.round.seq});",
+        "",
+    ),
+    (
+        "a new task is stored as closed",
+        "head/ledger.cpp",
+        "store_.save(task);",
+        "Task kept = task; kept.state = before ? task.state : State::closed; store_.save(kept);",
+    ),
+    (
+        "a failed turn stays in memory",
+        "head/ledger.cpp",
+        "store_.roll_back();",
+        "store_.roll_back(); memory_changed_ = false;",
+    ),
+    ("a slot too many", "core/routing/load.cpp", "used < slots", "used <= slots"),
+    (
+        "a flock's cap is ignored",
+        "core/routing/router.cpp",
+        "if (cap && used",
+        "if (false && cap && used",
+    ),
+    (
+        "a deny is dropped with an edit",
+        "core/routing/placement.cpp",
+        "setup.lists.add({}, *task.standing_denies, *task.standing_asks);",
+        "",
+    ),
+    (
+        "an item is not marked as taken",
+        "head/jobs/intake.cpp",
+        "ledger.job_store().set_item_state(job.name, item.key, ItemState::taken);",
+        "if (next > 2) ledger.job_store().set_item_state(job.name, item.key, ItemState::taken);",
+    ),
+    (
+        "a machine that failed to be made is forgotten",
+        "head/pools/leases.cpp",
+        "return destroy(ledger, std::move(lease));",
+        "return ledger.drop_lease(name);",
+    ),
+]
+
+
+def catches(what: str, file: str, sound: str, bug: str) -> bool:
+    text = Path(file).read_text()
+    if text.count(sound) != 1:
+        raise SystemExit(f"{file} no longer has the place for: {what}")
+    source, program = FOLDER / "planted.cpp", FOLDER / "simulation"
+    source.write_text(text.replace(sound, bug))
+    flags = [*flags_by_file()[Path(file).resolve()], "-O0", "-w"]
+    subprocess.run(["c++", *flags, "-c", source, "-o", FOLDER / "planted.o"], check=True)
+    # The first definition of each function is the one that is used.
+    commands = subprocess.check_output(["ninja", "-C", "build", "-t", "commands", "simulation"])
+    link = shlex.split(commands.decode().splitlines()[-1].strip(":& "))
+    link[1:1] = [str(FOLDER / "planted.o"), "-Wl,--allow-multiple-definition"]
+    subprocess.run([*link, "-o", str(program)], cwd="build", check=True)
+    result = subprocess.run([program, "1", "2000"], capture_output=True, text=True)
+    said = result.stdout.split(";")[0] if result.returncode else "NOT CAUGHT"
+    print(f"{what}: {said or result.stderr.strip()}", flush=True)
+    return result.returncode != 0
+
+
+def main() -> None:
+    FOLDER.mkdir(exist_ok=True)
+    sys.exit(not all([catches(*bug) for bug in BUGS]))
+
+
+if __name__ == "__main__":
+    main()

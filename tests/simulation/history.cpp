@@ -1,0 +1,381 @@
+#include "tests/simulation/history.hpp"
+
+#include <random>
+
+#include "connectors/catalogue.hpp"
+#include "core/base/json.hpp"
+#include "head/dispatch.hpp"
+#include "head/jobs/intake.hpp"
+#include "head/planning.hpp"
+#include "head/pools/leases.hpp"
+#include "head/reports.hpp"
+#include "tests/simulation/witness.hpp"
+
+namespace pastor::simulation {
+namespace {
+
+constexpr int kSteps = 60;
+constexpr int kMostTasks = 4;
+constexpr int kMostKeepers = 2;
+constexpr int kPoolMax = 2;
+constexpr int kMostCalmRounds = 60;
+
+/// The first is also the last. The others change caps, members and denies, and lose a machine.
+const std::vector<Config>& configs() {
+    static const auto all = [] {
+        const std::string a = "[[machine]]\nname = 'a'\nssh = 'a'\njob_slots = 0\nmax_agents = ";
+        const std::string b = "[[machine]]\nname = 'b'\nssh = 'b'\njob_slots = 0\nmax_agents = 1\n";
+        const std::string pool = fmt::format(
+            "[[pool]]\nname = 'p'\ndriver = 'command'\ncreate = ['c']\nconnect = ['c']\ndestroy = "
+            "['d']\nmax = {}\n",
+            kPoolMax);
+        const auto flocks = [](const char* x, const char* y) {
+            return fmt::format(
+                "[[flock]]\nname = 'x'\ndefault = true\n{}\n[[flock]]\nname = 'y'\n{}\n", x, y);
+        };
+        std::vector<Config> made;
+        for (const std::string& fleet :
+             {a + "2\n" + b + pool +
+                  flocks("machines = { a = 2, b = 1 }\ndeny = ['Bash(curl:*)']",
+                         "machines = { a = 1, p = 2 }"),
+              a + "1\n" + b + pool + "warm = 1\n" +
+                  flocks("machines = { a = 1, p = 1 }",
+                         "machines = { b = 1 }\ndeny = ['Bash(wget:*)']"),
+              a + "2\n" +
+                  flocks("machines = { a = { share = 1, max = 2 } }\ndeny = ['Bash(ssh:*)']",
+                         "machines = { a = 0 }")}) {
+            Problems problems;
+            made.push_back(
+                load_config({"defaults.agent = 'shell'", fleet}, "", built_ins(), problems));
+            require(problems.empty(), "the simulation's own config is wrong");
+        }
+        return made;
+    }();
+    return all;
+}
+
+const Connector& clock_connector() {
+    static const Connector connector = built_in_connectors().at("clock");
+    return connector;
+}
+
+const Job& job() {
+    static const Job made = [] {
+        Problems problems;
+        return read_job(
+                   "tick.toml",
+                   "every = '1h'\n[connector]\nuse = 'clock'\n[dispatch]\nprompt = 'true'",
+                   configs()[0], built_in_connectors(), [](const Job&, Table&) {}, problems)
+            .value();
+    }();
+    return made;
+}
+
+/// Stands for a disk that fails, or a head that dies, before the commit.
+struct Uncommitted {};
+
+class History {
+public:
+    History(std::uint64_t seed, Tally& faults) : random_(seed), faults_(faults) {
+        for (const char* name : {"a", "b"}) {
+            machines_.try_emplace(name, truth_);
+        }
+        start_head();
+    }
+
+    void run() {
+        for (int count = 0; count < kSteps; ++count) {
+            one_in(6) ? strike() : step();
+        }
+        calm_down();
+        witness_.check_end(*ledger_, truth_);
+        require(machines_.size() == 2, "a pool's machine was leaked");
+    }
+
+private:
+    std::size_t below(std::size_t bound) { return random_() % bound; }
+    bool one_in(std::size_t odds) { return below(odds) == 0; }
+    bool strikes(const char* fault, std::size_t odds) {
+        return is_stormy_ && one_in(odds) && ++faults_[fault] > 0;
+    }
+    auto& any_machine() {
+        return *std::next(machines_.begin(), static_cast<int>(below(machines_.size())));
+    }
+    const Board& board() const { return ledger_->board(); }
+
+    void start_head() {
+        ledger_.emplace(store_, now_);
+        for (auto& [name, machine] : machines_) {
+            machine.head_listens = false;  // What the old head sent may still arrive.
+        }
+        ledger_->turn(now_, [&] { leases::on_head_start(*ledger_); });
+        apply_config();
+    }
+
+    void apply_config() {
+        ledger_->set_config(configs()[config_]);
+        ledger_->machine("p").channel = Channel::connected;
+    }
+
+    /// Returns whether the head lived to answer.
+    bool turn(const std::function<void()>& work) {
+        Effects effects;
+        try {
+            effects = ledger_->turn(now_ += std::chrono::milliseconds(10), [&] {
+                work();
+                dispatch(*ledger_);
+                if (strikes("commits that failed", 30)) {
+                    throw Uncommitted{};
+                }
+            });
+        } catch (const Uncommitted&) {
+            if (strikes("of those, crashes", 2)) {
+                start_head();
+            }
+            return false;
+        }
+        const bool crashes = strikes("crashes after a commit", 30);
+        effects.frames.resize(crashes ? below(effects.frames.size() + 1) : effects.frames.size());
+        for (const auto& [link, frame] : effects.frames) {
+            if (const auto* start = std::get_if<frame::Start>(&frame)) {
+                witness_.check_start(*ledger_, link, start->plan);
+            }
+            if (const auto found = machines_.find(link);
+                found != machines_.end() && found->second.head_listens) {
+                found->second.from_head.push_back(encode(frame));
+            }
+        }
+        if (crashes) {
+            start_head();
+        }
+        return !crashes;
+    }
+
+    void lose_link(const std::string& name, const std::string& why = "the connection closed") {
+        if (const auto found = machines_.find(name); found != machines_.end()) {
+            found->second.head_listens = false;
+        }
+        turn([&] {
+            on_link_down(*ledger_, name, Channel::lost, why);
+            leases::on_link_down(*ledger_, name, why);
+        });
+    }
+
+    bool is_wanted(const std::string& name) const {
+        const auto lease = board().leases.find(name);
+        return lease != board().leases.end() ? lease->second.state == Lease::State::created
+                                             : board().config.find_machine(name) != nullptr ||
+                                                   !board().roster.placed_on(name).empty();
+    }
+
+    /// Lets the head read some of what the machine has said, or dial it. Returns whether it did.
+    bool listen(const std::string& name, Machine& machine) {
+        if (!is_wanted(name)) {
+            return false;
+        }
+        if (!machine.head_listens) {
+            ledger_->machine(name).channel = Channel::connecting;
+            machine.connect();
+        }
+        if (machine.to_head.empty()) {
+            return false;
+        }
+        std::vector<MachineFrame> frames;
+        for (std::size_t count = is_stormy_ ? 1 + below(machine.to_head.size())
+                                            : machine.to_head.size();
+             count > 0; --count) {
+            frames.push_back(decode_machine_frame(machine.to_head.front()));
+            machine.to_head.pop_front();
+        }
+        const bool stored = turn([&] {
+            for (const auto& frame : frames) {
+                on_frame(*ledger_, name, frame);
+                leases::on_frame(*ledger_, name, frame);
+            }
+        });
+        if (!stored && machine.head_listens) {
+            lose_link(name);
+        }
+        return true;
+    }
+
+    /// What the pool's driver would do next. Returns whether there was anything.
+    bool drive(const Lease lease) {
+        const std::string& name = lease.name;
+        const std::optional<std::string> failure =
+            lease.state != Lease::State::created && strikes("steps of an engine that failed", 8)
+                ? std::optional("it is down")
+                : std::nullopt;
+        if (lease.state == Lease::State::creating) {
+            // A step that fails may have done its work all the same.
+            if (!failure || one_in(2)) {
+                machines_.try_emplace(name, truth_);
+                require(machines_.size() <= 2 + kPoolMax, "a pool's max was exceeded");
+            }
+            turn([&] { leases::on_created(*ledger_, name, failure); });
+        } else if (lease.state == Lease::State::destroying) {
+            if (!failure) {
+                remove(name);
+            }
+            turn([&] { leases::on_destroyed(*ledger_, name, failure); });
+        } else if (!machines_.contains(name)) {
+            lose_link(name, std::string(kGoneMark) + "it has ended");
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    void remove(const std::string& name) {
+        if (const auto node = machines_.extract(name)) {
+            require(node.mapped().claims() <= 1, "a pool's machine served two tasks");
+        }
+    }
+
+    void submit() {
+        Request request;
+        request.flock = one_in(2) ? "x" : "y";
+        request.layer.deny = one_in(3) ? Strings{"Bash(git push:*)"} : Strings{};
+        TaskId id = 0;
+        if (turn([&] { id = actions::submit(*ledger_, {request, "true", {}}); })) {
+            witness_.on_acknowledged(ledger_->task(id), board().config);
+        }
+    }
+
+    void offer_item() {
+        const std::string key = std::to_string(below(2));
+        if (turn([&] {
+                ledger_->job_store().offer(job().name, {key, json_line({{"key", key}}), {}});
+            })) {
+            witness_.on_item(key);
+        }
+    }
+
+    bool take_items() {
+        JobStore& jobs = ledger_->job_store();
+        const Strings keys = jobs.waiting_keys(job().name);
+        return !keys.empty() && turn([&] {
+            take_item(*ledger_, job(), clock_connector(), jobs.item(job().name, keys[0]).value());
+        });
+    }
+
+    void step() {
+        auto& [name, machine] = any_machine();
+        switch (below(10)) {
+            case 0:
+            case 1:
+                if (store_.last_task_id() < kMostTasks) {
+                    one_in(3) ? (offer_item(), void(take_items())) : submit();
+                    break;
+                }
+                [[fallthrough]];
+            case 2:
+                if (!board().leases.empty()) {
+                    drive(std::next(board().leases.begin(),
+                                    static_cast<int>(below(board().leases.size())))
+                              ->second);
+                    break;
+                }
+                [[fallthrough]];
+            case 3:
+            case 4:
+                machine.hear();
+                require(machine.keepers() <= kMostKeepers, "a machine ran more than it may");
+                break;
+            case 5:
+            case 6:
+                machine.work();
+                break;
+            default:
+                listen(name, machine);
+        }
+    }
+
+    void strike() {
+        const std::string name = any_machine().first;
+        Machine& machine = machines_.at(name);
+        const auto fault = [&](const char* kind) { ++faults_[kind]; };
+        switch (below(8)) {
+            case 0:
+                fault("links cut");
+                machine.hang_up();
+                return machine.head_listens && is_wanted(name) ? lose_link(name) : void();
+            case 1:
+                fault("links that only the machine still held");
+                return machine.head_listens && is_wanted(name) ? lose_link(name) : void();
+            case 2:
+                fault("links that only the head still held");
+                return machine.hang_up();
+            case 3:
+                fault("reboots, and pool machines that vanished");
+                machine.hang_up();
+                machine.kill_keepers();
+                return name.size() > 1 ? remove(name) : void();
+            case 4:
+                fault("keepers killed");
+                return machine.kill_keepers();
+            case 5:
+                fault("clock jumps");
+                now_ += std::chrono::hours(static_cast<int>(below(96)) - 48);
+                return;
+            case 6:
+                fault("config edits");
+                config_ = below(configs().size());
+                apply_config();
+                return void(turn([] {}));
+            default:
+                if (!board().live.empty()) {
+                    fault("tasks closed");
+                    const TaskId id = std::next(board().live.begin(),
+                                                static_cast<int>(below(board().live.size())))
+                                          ->first;
+                    witness_.on_closed(id);
+                    turn([&] { actions::close(*ledger_, id); });
+                }
+        }
+    }
+
+    void calm_down() {
+        is_stormy_ = false;
+        config_ = 0;
+        apply_config();
+        for (int round = 0; round < kMostCalmRounds; ++round) {
+            turn([] {});
+            bool moved = take_items();
+            for (const auto& name : keys_of(board().leases)) {
+                moved = drive(board().leases.at(name)) || moved;
+            }
+            for (auto& [name, machine] : machines_) {
+                if (machine.head_listens && !machine.has_link() && is_wanted(name)) {
+                    lose_link(name);  // Its pings go unanswered.
+                }
+                while (machine.hear() || machine.work()) {
+                    moved = true;
+                }
+                moved = listen(name, machine) || moved;
+            }
+            if (!moved && board().live.empty()) {
+                return;
+            }
+            now_ = moved ? now_ : ledger_->next_release().value_or(now_);
+        }
+    }
+
+    std::mt19937_64 random_;
+    Tally& faults_;
+    bool is_stormy_ = true;
+    Time now_{std::chrono::days(20'000)};
+    std::size_t config_ = 0;
+    Store store_{":memory:"};
+    std::optional<Ledger> ledger_;
+    Truth truth_;
+    Witness witness_;
+    /// The fixed ones, whose names are one letter, and those that the pool's engine has.
+    std::map<std::string, Machine> machines_;
+};
+
+}  // namespace
+
+void play(std::uint64_t seed, Tally& faults) { History(seed, faults).run(); }
+
+}  // namespace pastor::simulation

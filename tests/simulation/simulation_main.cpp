@@ -1,0 +1,41 @@
+#include <fmt/core.h>
+
+#include <random>
+
+#include "core/base/random.hpp"
+#include "tests/simulation/history.hpp"
+
+namespace {
+
+std::mt19937_64 digits;  // NOLINT(cert-msc51-cpp): each history seeds it.
+
+}  // namespace
+
+/// In place of the C library's, so that launch ids and machines' names follow from the seed too.
+extern "C" int getentropy(void* buffer, std::size_t length) {
+    std::generate_n(static_cast<unsigned char*>(buffer), length, std::ref(digits));
+    return 0;
+}
+
+int main(int argc, char** argv) {
+    if (argc != 3) {
+        fmt::print(stderr, "usage: simulation FIRST_SEED COUNT\n");
+        return 2;
+    }
+    const std::uint64_t first = std::stoull(argv[1]);
+    const std::uint64_t count = std::stoull(argv[2]);
+    pastor::simulation::Tally faults;
+    for (std::uint64_t seed = first; seed < first + count; ++seed) {
+        try {
+            digits.seed(seed);
+            pastor::simulation::play(seed, faults);
+        } catch (const std::exception& failure) {
+            fmt::print("seed {0}: {1}; repeat it with `simulation {0} 1`\n", seed, failure.what());
+            return 1;
+        }
+    }
+    fmt::print("{} histories kept every promise, through:\n", count);
+    for (const auto& [kind, struck] : faults) {
+        fmt::print("{:>9} {}\n", struck, kind);
+    }
+}
