@@ -41,16 +41,8 @@ class Peers:
         return result.returncode == 0
 
     def nomad_job(self, command: str) -> list[str]:
-        config = {"command": "/bin/sh", "args": ["-c", command]}
-        task = {
-            "Name": "t",
-            "Driver": "raw_exec",
-            "Config": config,
-            "LogConfig": {"Disabled": True},
-        }
-        groups = [{"Name": "g", "Tasks": [task]}]
-        job = {"ID": f"job-{time.monotonic_ns()}", "Type": "batch", "TaskGroups": groups}
-        (self.world.folder / "job").write_text(json.dumps({"Job": job}))
+        job = Nomad.batch_job(f"job-{time.monotonic_ns()}", "/bin/sh", "-c", command)
+        (self.world.folder / "job").write_text(json.dumps(job))
         return ["nomad", "job", "run", "-detach", "-json", str(self.world.folder / "job")]
 
     def measure_starts(self) -> None:

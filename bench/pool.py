@@ -41,15 +41,7 @@ class Race:
 
     def engine(self, through_cli: bool) -> "subprocess.Popen[bytes]":
         name = f"own-{time.monotonic_ns()}"
-        config = {"command": "/bin/sleep", "args": ["600"]}
-        task = {
-            "Name": "t",
-            "Driver": "raw_exec",
-            "Config": config,
-            "LogConfig": {"Disabled": True},
-        }
-        groups = [{"Name": "g", "Tasks": [task]}]
-        job = {"Job": {"ID": name, "Type": "batch", "TaskGroups": groups}}
+        job = Nomad.batch_job(name, "/bin/sleep", "600")
         if through_cli:
             (self.world.folder / "job").write_text(json.dumps(job))
             run = ("job", "run", "-detach", "-json", self.world.folder / "job")

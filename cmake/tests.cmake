@@ -16,3 +16,9 @@ pastor_tests(simulation tests/simulation/*.cpp)
 
 pastor_tests(fuzz tests/fuzz/*.cpp)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+
+if(PASTOR_SANITIZE)
+  foreach(program pastor pastor-head pastor-runner pastor-connector pastor-pool)
+    target_sources(${program} PRIVATE tests/fuzz/sanitizer_options.cpp)
+  endforeach()
+endif()

@@ -1,4 +1,5 @@
 #include "cmd/cli/output.hpp"
+#include "cmd/cli/task_description.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands.hpp"
 #include "core/base/json.hpp"

@@ -1,5 +1,6 @@
 #include "cmd/attach/attachment.hpp"
 #include "cmd/cli/output.hpp"
+#include "cmd/cli/task_description.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands.hpp"
 #include "cmd/task_batch.hpp"

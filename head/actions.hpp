@@ -5,27 +5,6 @@
 // What people ask of tasks. Each function checks first and throws an `Error`, then changes.
 namespace pastor::actions {
 
-struct Submission {
-    Request request;
-    std::string prompt;
-    std::optional<std::string> description;
-    std::optional<TaskId> retry_of = {};
-    /// For a job's task.
-    std::string job{kManualJob};
-    std::optional<Source> source = {};
-    std::string title = {};
-    /// The person who asked for it, if one did.
-    std::optional<std::string> by = {};
-};
-
-/// A checked task that has no id yet and is stored nowhere.
-Task draft(const Board& board, const Submission& submission);
-
-TaskId submit(Ledger& ledger, const Submission& submission);
-
-/// One copy for each machine of the flock that has the tags. `for_task` gives each its submission.
-FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& for_task);
-
 /// A new task with the request and first prompt of a failed or stale one.
 TaskId retry(Ledger& ledger, TaskId id, const std::string& by);
 
@@ -52,8 +31,5 @@ void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summ
 void close(Ledger& ledger, TaskId id);
 
 void set_priority(Ledger& ledger, TaskId id, Priority priority);
-
-/// A repo's path as it is stored and compared: as typed, less any slashes at its end.
-std::string repo_key(std::string repo);
 
 }  // namespace pastor::actions

@@ -1,8 +1,9 @@
 #include "head/ledger.hpp"
 
 #include "core/base/json.hpp"
+#include "head/fleet_views.hpp"
 #include "head/planning.hpp"
-#include "head/views.hpp"
+#include "head/task_views.hpp"
 
 namespace pastor {
 

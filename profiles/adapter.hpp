@@ -4,8 +4,8 @@
 
 #include "core/base/files.hpp"
 #include "core/base/redact.hpp"
-#include "core/policy/setup.hpp"
 #include "core/protocol/frames.hpp"
+#include "core/tasks/setup.hpp"
 #include "profiles/commands/judge.hpp"
 
 namespace pastor {

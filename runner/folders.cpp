@@ -100,6 +100,9 @@ RoundFolder Claims::claim(const frame::Start& start) const {
 void Claims::release(const std::string& launch) const {
     const RoundFolder round = folder(launch);
     if (fs::exists(round.path)) {
+        // The log becomes the mark, since making a file costs more than moving one.
+        std::error_code no_log;
+        fs::rename(round.log(), released_ / launch, no_log);
         write_file(released_ / launch, "");
         round.remove_temp();
         fs::remove_all(round.path);

@@ -15,8 +15,12 @@ enum class Origin { outside, own_task, other_task };
 
 /// A keeper above this one, as when pastor's tests run in a task, is above its link too.
 Origin origin_of(const Fd& socket) {
+    const pid_t peer = peer_of(socket.get()).pid;
+    if (peer == ::getppid()) {
+        return Origin::outside;  // The link that started this keeper.
+    }
     static const Strings own = keepers_above(::getpid()).value_or(Strings{});
-    auto keepers = keepers_above(peer_of(socket.get()).pid);
+    auto keepers = keepers_above(peer);
     if (!keepers || own.empty()) {
         return Origin::other_task;
     }

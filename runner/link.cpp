@@ -21,6 +21,7 @@ namespace {
 /// Journals wait on disk, not here, while the head is slow to read.
 constexpr std::size_t kMostUnwritten = 256 << 10;
 constexpr Seconds kFirstPatience{300};
+constexpr std::chrono::milliseconds kReleaseDelay{10};
 constexpr const char* kNoRecord = "the machine has no record of it";
 
 /// Ends the link before this one, which may still hold a half-open connection. With one link at
@@ -191,12 +192,24 @@ private:
             send(*frame);
             if (std::holds_alternative<frame::Gone>(*frame)) {
                 if (found->second.released()) {
-                    claims_.release(launch);
-                    send(frame::Pong{room()});
+                    release_soon(launch);
                 }
                 followers_.erase(found);
                 return;
             }
+        }
+    }
+
+    /// Not at once: the start of the next round often follows, and should not wait for the disk.
+    void release_soon(const std::string& launch) {
+        to_release_.insert(launch);
+        if (!release_.pending()) {
+            release_.set(kReleaseDelay, [this] {
+                for (const auto& each : std::exchange(to_release_, {})) {
+                    claims_.release(each);
+                }
+                send(frame::Pong{room()});
+            });
         }
     }
 
@@ -220,6 +233,8 @@ private:
     LineBuffer lines_{kMaxRequestBytes};
     std::map<std::string, Follower> followers_;
     std::list<Tending> tending_;
+    std::set<std::string> to_release_;
+    Timer release_{loop_};
     Stream to_head_;
     Stream from_head_;
 };

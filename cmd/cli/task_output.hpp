@@ -22,8 +22,6 @@ void print_task_table(const Json& tasks, bool wide);
 /// A row, or the object with `--json`.
 void print_task(const Invocation& call, const Json& task);
 
-void print_description(const Json& task, bool all_summaries);
-
 /// Blocks until the task is finished and returns it, telling a person why it waits.
 Json await_task(const Invocation& call, Json request);
 

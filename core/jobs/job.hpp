@@ -4,7 +4,7 @@
 #include "core/jobs/connector.hpp"
 #include "core/jobs/cron.hpp"
 #include "core/jobs/template.hpp"
-#include "core/policy/setup.hpp"
+#include "core/tasks/setup.hpp"
 
 namespace pastor {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/time.hpp"
-#include "core/policy/setup.hpp"
+#include "core/tasks/setup.hpp"
 
 namespace pastor {
 

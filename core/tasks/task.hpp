@@ -3,8 +3,8 @@
 #include <set>
 
 #include "core/base/shared.hpp"
-#include "core/policy/setup.hpp"
 #include "core/protocol/frames.hpp"
+#include "core/tasks/setup.hpp"
 #include "core/tasks/summary.hpp"
 
 namespace pastor {

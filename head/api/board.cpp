@@ -1,4 +1,5 @@
 #include "head/api/call.hpp"
+#include "head/fleet_views.hpp"
 #include "head/needs.hpp"
 #include "profiles/adapter.hpp"
 

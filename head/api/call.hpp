@@ -4,7 +4,7 @@
 #include "head/jobs/jobs.hpp"
 #include "head/live_config.hpp"
 #include "head/screens.hpp"
-#include "head/views.hpp"
+#include "head/task_views.hpp"
 #include "head/visitor.hpp"
 
 namespace pastor {

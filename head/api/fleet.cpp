@@ -1,8 +1,9 @@
 #include <unistd.h>
 
-#include "head/actions.hpp"
 #include "head/api/call.hpp"
 #include "head/audit_forwarder.hpp"
+#include "head/fleet_views.hpp"
+#include "head/submission.hpp"
 
 namespace pastor::api {
 namespace {

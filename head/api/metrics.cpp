@@ -1,4 +1,5 @@
 #include "head/api/call.hpp"
+#include "head/fleet_views.hpp"
 
 namespace pastor::api {
 namespace {

@@ -1,5 +1,5 @@
-#include "head/actions.hpp"
 #include "head/api/call.hpp"
+#include "head/submission.hpp"
 #include "profiles/commands/verdict.hpp"
 
 namespace pastor::api {

@@ -1,5 +1,6 @@
 #include "head/actions.hpp"
 #include "head/api/call.hpp"
+#include "head/submission.hpp"
 #include "profiles/probe/probe.hpp"
 
 namespace pastor::api {

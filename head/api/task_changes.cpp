@@ -4,6 +4,7 @@
 #include "head/audit.hpp"
 #include "head/dispatch.hpp"
 #include "head/planning.hpp"
+#include "head/submission.hpp"
 
 namespace pastor::api {
 namespace {

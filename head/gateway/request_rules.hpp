@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/policy/setup.hpp"
+#include "core/tasks/setup.hpp"
 
 // What the gateway reads in the body of a request.
 namespace pastor {

@@ -2,7 +2,7 @@
 
 #include "core/jobs/item.hpp"
 #include "core/jobs/job.hpp"
-#include "head/actions.hpp"
+#include "head/submission.hpp"
 
 namespace pastor {
 

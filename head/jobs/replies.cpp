@@ -5,7 +5,7 @@
 #include "core/base/redact.hpp"
 #include "core/config/values.hpp"
 #include "head/jobs/step_run.hpp"
-#include "head/views.hpp"
+#include "head/task_views.hpp"
 
 namespace pastor {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/policy/setup.hpp"
+#include "core/tasks/setup.hpp"
 #include "profiles/commands/judge.hpp"
 
 namespace pastor {

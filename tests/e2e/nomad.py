@@ -106,6 +106,13 @@ class Nomad:
         listed = self.ask("GET", "/allocations?namespace=*")
         return [one for one in listed if one["ClientStatus"] in ("pending", "running")]
 
+    @staticmethod
+    def batch_job(name, command, *arguments):
+        config = {"command": command, "args": arguments}
+        task = {"Name": "t", "Driver": "raw_exec", "Config": config}
+        groups = [{"Name": "g", "Tasks": [{**task, "LogConfig": {"Disabled": True}}]}]
+        return {"Job": {"ID": name, "Type": "batch", "TaskGroups": groups}}
+
     def pool(self, keys=""):
         return (
             f'[[pool]]\nname = "cluster"\ndriver = "nomad"\naddress = "{self.address}"\n'

@@ -11,6 +11,7 @@ import pytest
 
 from helpers import eventually
 from procfs import alive, descendants, kill, processes, resident_mb, wait_for_exit
+from world import SANITIZED
 
 NUMBERS = "".join(f"{number}\n" for number in range(1, 50_001))
 
@@ -232,8 +233,10 @@ def test_endless_output_takes_bounded_disk_and_memory_and_keeps_both_ends(world)
 
     [keeper], [folder] = box.keepers(), box.rounds()
     assert sum(path.stat().st_size for path in folder.iterdir()) < 5 << 20
-    assert resident_mb(keeper, "VmHWM") < 4
-    assert resident_mb(world.head_pid(), "VmHWM") < 25
+    if not SANITIZED:
+        # How much of a program's own file is resident depends on the page cache.
+        assert resident_mb(keeper, "RssAnon") < 2 and resident_mb(keeper, "VmHWM") < 6
+        assert resident_mb(world.head_pid(), "VmHWM") < 30
     gate.open()
     world.finish(task)
     text = world.read(task)

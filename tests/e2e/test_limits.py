@@ -4,6 +4,7 @@ import resource
 import socket
 
 import pytest
+from world import SANITIZED
 
 CAP = 400 << 20
 
@@ -13,7 +14,8 @@ def refusal(world):
     """A head that the command starts inherits the cap."""
 
     def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
+        if not SANITIZED:
+            resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
 
     def attempt(*arguments):
         with open("/dev/zero") as endless:

@@ -6,6 +6,7 @@ import pytest
 import stand_in
 from json_server import JsonServer
 from procfs import resident_mb
+from world import SANITIZED
 
 LIAR = """#!/usr/bin/python3
 import itertools, json, os, sys
@@ -66,7 +67,7 @@ def check_the_rest_is_served(world, gate):
     gate.open()
     assert world.finish(1)["state"] == "done" and world.read(1) == "before\nafter\n"
     assert world.finish(world.shell("true", "--machine", "honest"))["state"] == "done"
-    assert resident_mb(world.head_pid(), "VmHWM") < 100
+    assert SANITIZED or resident_mb(world.head_pid(), "VmHWM") < 100
 
 
 @pytest.mark.parametrize("name", LIES)

@@ -13,7 +13,7 @@ from commands import APP, failures, run_commands
 from helpers import eventually, git, run
 from json_server import JsonServer
 from procfs import processes
-from world import ROOT
+from world import ROOT, SANITIZED
 
 IMAGE = "localhost/test"
 ENCLOSED = ("sandbox", "container")
@@ -23,6 +23,8 @@ def build_image(box):
     """Rootless Podman with an image of a few of this computer's programs."""
     if Path("/proc/self/uid_map").read_text().split()[2] == "1":
         pytest.skip("Podman needs a range of user ids, which only root can give the tests")
+    if SANITIZED:
+        pytest.skip("the image lacks the libraries of a sanitized runner")
     config = box.home / ".config/containers"
     config.mkdir(parents=True)
     (box.home / "run").mkdir(mode=0o700)

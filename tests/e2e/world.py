@@ -16,6 +16,8 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 PASTOR = ROOT / "build/bin/pastor"
+# Such programs are large, and need libraries on their machine.
+SANITIZED = bool(os.environ.get("SANITIZED"))
 
 
 class Gate:

@@ -4,6 +4,7 @@
 
 #include "connectors/catalogue.hpp"
 #include "core/base/json.hpp"
+#include "head/actions.hpp"
 #include "head/dispatch.hpp"
 #include "head/jobs/intake.hpp"
 #include "head/planning.hpp"

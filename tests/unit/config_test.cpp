@@ -1,4 +1,4 @@
-#include "core/policy/setup.hpp"
+#include "core/tasks/setup.hpp"
 #include "tests/unit/support.hpp"
 
 namespace pastor::test {

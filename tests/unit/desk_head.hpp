@@ -3,6 +3,7 @@
 #include "head/actions.hpp"
 #include "head/dispatch.hpp"
 #include "head/reports.hpp"
+#include "head/submission.hpp"
 #include "tests/unit/support.hpp"
 
 namespace pastor::test {

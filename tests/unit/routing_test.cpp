@@ -1,4 +1,4 @@
-#include "head/views.hpp"
+#include "head/task_views.hpp"
 #include "tests/unit/desk_head.hpp"
 
 namespace pastor::test {

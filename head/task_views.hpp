@@ -1,9 +1,8 @@
 #pragma once
 
-#include "core/routing/load.hpp"
 #include "head/ledger.hpp"
 
-// The JSON that users see. Programs depend on these fields: add to them, but never change one.
+// Tasks as users see them. Programs depend on these fields: add to them, but never change one.
 namespace pastor {
 
 /// `brief` is the first 2,000 characters, for tables and event records.
@@ -28,12 +27,6 @@ Json workspace_view(const Task& task);
 Json sandboxes_view(const Ledger& ledger);
 Json approval_view(const event::Asked& asked);
 Json summary_view(const Summary& summary);
-Json machine_view(const Board& board, const Machine& machine, const Load& load);
-Json machines_view(const Board& board, const std::optional<std::string>& flock);
-/// Of the live tasks.
-std::map<std::string, int> state_counts(const Board& board);
-Json flock_view(const Board& board, const Flock& flock);
-Json profile_view(const std::string& name, const Profile& profile);
 
 /// Why a task that was just routed is not running, or nothing if it is about to.
 std::optional<std::string> reason_of(const Verdict& verdict);
