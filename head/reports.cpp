@@ -79,6 +79,7 @@ void end_round(Ledger& ledger, Task task, event::Ended ended) {
         ledger.save(std::move(task));
     } else {
         workspaces::deliver_if_asked(ledger, task);
+        workspaces::look_for_leftovers(ledger, task);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "core/base/random.hpp"
 #include "core/base/redact.hpp"
 #include "core/jobs/template.hpp"
+#include "core/tasks/lifecycle.hpp"
 #include "head/jobs/replies.hpp"
 #include "head/pools/leases.hpp"
 
@@ -125,6 +126,12 @@ bool awaits_bundle(const Task& task) {
            task.workspace->state == Status::changed && task.workspace->is_only_on_machine();
 }
 
+/// As when its keeper died, or its disk was full, before the start could be reported.
+bool may_have_unknown_workspace(const Task& task) {
+    return !task.live() && !task.workspace && !task.lease && !task.request.visit && task.machine &&
+           task.setup->containment.level != Isolation::none;
+}
+
 void settle(Ledger& ledger, Task task, Status status) {
     Workspace& workspace = task.workspace.value();
     workspace.state = status;
@@ -212,6 +219,12 @@ void deliver_if_asked(Ledger& ledger, const Task& task) {
     }
 }
 
+void look_for_leftovers(Ledger& ledger, const Task& task) {
+    if (may_have_unknown_workspace(task)) {
+        ledger.send(task.host(), frame::Tend{task.id, Action::tidy});
+    }
+}
+
 bool bring_home(Ledger& ledger, const Task& task) {
     const bool wanted = awaits_bundle(task);
     if (wanted && !std::exchange(ledger.machine(task.host()).is_fetching, true)) {
@@ -231,7 +244,11 @@ void on_machine_gone(Ledger& ledger, Task task, const std::string& why) {
 
 void on_tended(Ledger& ledger, const std::string& machine, const frame::Tended& answer) {
     auto task = ledger.store().task(answer.task);
-    if (!task || !task->is_on(machine) || !task->workspace ||
+    if (answer.checkout && task && task->is_on(machine) && may_have_unknown_workspace(*task)) {
+        lifecycle::open_workspace(*task, answer.checkout);
+        return ledger.save(std::move(*task));
+    }
+    if (answer.checkout || !task || !task->is_on(machine) || !task->workspace ||
         !(task->workspace->wish || awaits_bundle(*task))) {
         return;
     }
@@ -262,7 +279,8 @@ void on_tended(Ledger& ledger, const std::string& machine, const frame::Tended& 
 void on_hello(Ledger& ledger, const std::string& machine, const std::vector<TaskId>& workspaces) {
     for (std::size_t at = 0; at < std::min(workspaces.size(), kMostReconciled); ++at) {
         const auto task = ledger.store().task(workspaces[at]);
-        if (!task || (!task->live() && !task->is_on(machine))) {
+        if (!task || (!task->live() && !task->is_on(machine)) ||
+            may_have_unknown_workspace(*task)) {
             ledger.send(machine, frame::Tend{workspaces[at], Action::tidy});
         } else if (task->workspace && task->workspace->state >= Status::kept) {
             ledger.send(machine, frame::Tend{task->id, Action::remove});

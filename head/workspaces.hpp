@@ -25,6 +25,9 @@ void require_unvisited(const Ledger& ledger, TaskId id);
 /// For a task whose last round has just ended: delivers its change, if its job asks for that.
 void deliver_if_asked(Ledger& ledger, const Task& task);
 
+/// For a task whose last round has just ended: asks after a workspace that was never reported.
+void look_for_leftovers(Ledger& ledger, const Task& task);
+
 /// Fetches the change of a pool's finished task. Returns whether any of it is still to come.
 bool bring_home(Ledger& ledger, const Task& task);
 /// Marks what was only on the task's machine as lost.

@@ -88,9 +88,7 @@ Fd Grounds::take_gateway_listener() {
 }
 
 std::optional<Checkout> Grounds::checkout() const {
-    return workspace_ && !plan_.visit
-               ? std::optional(Checkout{workspace_->checkout, workspace_->base, workspace_->origin})
-               : std::nullopt;
+    return workspace_ && !plan_.visit ? std::optional(workspace_->shown()) : std::nullopt;
 }
 
 void Grounds::record_changes(Journal& journal) const {

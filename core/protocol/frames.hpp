@@ -111,7 +111,8 @@ PASTOR_JSON(Release);
 
 /// Something to do with a task's workspace. The first two actions get a `Tended`.
 struct Tend {
-    /// `tidy` forgets a pruned task, unless its folder has changes.
+    /// `tidy` is for one that the head knows nothing of. It removes what is half made, and answers
+    /// with a checkout, which may have changes.
     enum class Action { make_branch, read_bundle, remove, tidy };
 
     static constexpr const char* kType = "tend";
@@ -133,6 +134,7 @@ struct Tended {
     std::int64_t offset = 0;
     std::string bytes = {};
     bool last = true;
+    std::optional<Checkout> checkout = {};
 };
 PASTOR_JSON(Tended);
 

@@ -53,15 +53,6 @@ void run_or_block(Task& task) {
     }
 }
 
-void open_workspace(Task& task, const std::optional<Checkout>& checkout) {
-    if (checkout && task.setup->containment.level != Isolation::none) {
-        const event::Changed earlier = task.workspace ? task.workspace->changes : event::Changed{};
-        task.workspace.emplace().changes = earlier;
-        task.workspace->checkout = {clip(checkout->path, kMaxReasonChars), clip(checkout->base, 64),
-                                    clip(checkout->origin, kMaxReasonChars)};
-    }
-}
-
 void note_start(Task& task, const event::Started& started, Time now) {
     constexpr std::size_t kMostWarnings = 20;
     task.round.walls = started.walls;
@@ -123,6 +114,15 @@ void end_round(Task& task, const event::Ended& ended, Time now) {
 }
 
 }  // namespace
+
+void open_workspace(Task& task, const std::optional<Checkout>& checkout) {
+    if (checkout && task.setup->containment.level != Isolation::none) {
+        const event::Changed earlier = task.workspace ? task.workspace->changes : event::Changed{};
+        task.workspace.emplace().changes = earlier;
+        task.workspace->checkout = {clip(checkout->path, kMaxReasonChars), clip(checkout->base, 64),
+                                    clip(checkout->origin, kMaxReasonChars)};
+    }
+}
 
 void queue_next_round(Task& task, Time now) {
     const int number = task.round.number + 1;

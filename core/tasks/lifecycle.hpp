@@ -23,6 +23,9 @@ void park(Task& task, const std::string& why, Time now);
 /// The approver leaves a request to a person, and says why.
 void pass_to_person(Task& task, const std::string& request, const std::string& note);
 
+/// Its machine has a workspace for it, whose changes have not been collected.
+void open_workspace(Task& task, const std::optional<Checkout>& checkout);
+
 /// Applies what the task's machine reported. Text from it is cut to a sane length.
 void apply(Task& task, const RoundEvent& event, Time now);
 

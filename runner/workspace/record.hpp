@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/files.hpp"
+#include "core/protocol/events.hpp"
 #include "core/protocol/plan.hpp"
 
 namespace pastor {
@@ -33,6 +34,7 @@ struct WorkspaceRecord {
     /// The names of the git filters that a worktree was checked out with.
     Strings filters;
 
+    Checkout shown() const { return {checkout, base, origin}; }
     bool is_worktree() const { return !source.empty() && !begins_with(git_dir, checkout); }
 };
 PASTOR_JSON(WorkspaceRecord);

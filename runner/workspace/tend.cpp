@@ -64,11 +64,12 @@ std::optional<frame::Tended> tend(const fs::path& claims, const frame::Tend& ord
     const Fd lock(::open(folder.path.c_str(), O_RDONLY | O_CLOEXEC));
     ::flock(lock.get(), LOCK_EX);
     const WorkspaceRecord record = folder.load().value_or(WorkspaceRecord{});
+    if (order.action == Action::tidy && record.checked_out) {
+        return frame::Tended{.task = order.task, .checkout = record.shown()};
+    }
     if (order.action == Action::remove || order.action == Action::tidy) {
-        if (order.action == Action::remove || !record.checked_out) {
-            folder.clear(current_environment());
-            remove_tree(folder.path);
-        }
+        folder.clear(current_environment());
+        remove_tree(folder.path);
         return std::nullopt;
     }
     try {

@@ -21,6 +21,8 @@ from world import World
 
 SLOTS = 2
 LONGEST_FAULT = 4
+# The link, the listener, and the two processes of a connection.
+AT_REST = ["pastor-runner", "sshd", "sshd", "sshd"]
 UNPRIVILEGED = ["setpriv", "--ambient-caps=-all", "--inh-caps=-all"]
 # Its slot is a lock that dies with it. `git push` shows whether its deny came along.
 SCRIPT = (
@@ -258,7 +260,10 @@ class Soak:
     def check_leaks(self, tasks):
         # A workspace whose round was lost waits for a person, by design.
         for task in tasks.values():
-            if task.get("workspace", {}).get("state") == "open":
+            if (
+                task["error"]
+                and (self.world.task(task["id"])["workspace"] or {}).get("state") == "open"
+            ):
                 self.world.pastor("task", "discard", task["id"])
 
         def leaks(box):
@@ -269,7 +274,7 @@ class Soak:
                 *box.home.glob("pastor-work/*"),
             ]
             commands = sorted(process_file(pid, "comm").strip() for pid in box.processes())
-            return found + ([] if commands == ["pastor-runner", "sshd", "sshd"] else [commands])
+            return found + ([] if commands == AT_REST else [commands])
 
         try:
             eventually(lambda: not any(map(leaks, self.boxes)))

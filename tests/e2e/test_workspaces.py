@@ -8,6 +8,7 @@ import pytest
 from commands import APP
 from git_http import GitHttp
 from helpers import eventually, git
+from procfs import descendants, kill
 
 LEVELS = ("worktree", "clone", "sandbox")
 WORK = "echo one > committed; git add .; git commit -qm Mine; echo two > loose; rm README"
@@ -292,3 +293,27 @@ def test_a_no_touch_path_that_cannot_be_held_stops_the_task(world, box):
     world.configure('[defaults]\nno_touch = ["~/absent"]')
     task = world.finish(world.shell("mkdir ~/absent"))
     assert "does not exist" in task["error"] and not os.path.exists(box.home / "absent")
+
+
+@pytest.mark.parametrize("checked_out", [False, True])
+def test_a_workspace_that_was_never_reported_is_removed_or_shown(world, box, checked_out):
+    gate, reached, work = world.gate(), world.folder / "reached", box.home / "pastor-work"
+    git(box.repo, "config", "filter.held.smudge", f"touch {reached}; {gate.wait}; cat")
+    (box.repo / ".git/info/attributes").write_text("README filter=held\n")
+    task = world.shell("touch made; read never", *APP, "--worktree")
+    eventually(reached.exists)
+    [keeper], [folder] = box.keepers(), box.rounds()
+    if checked_out:
+        world.pastor("serve", "stop")
+        gate.open()
+        eventually(lambda: list(work.glob("*/work/app/made")))
+    kill(keeper, *descendants(keeper))
+    if checked_out:
+        (folder / "journal").write_text("")  # As a power cut may leave it.
+
+    assert world.finish(task)["state"] == "failed"
+    if checked_out:
+        found = eventually(lambda: world.task(task)["workspace"])
+        assert found["state"] == "open" and Path(found["path"], "made").exists()
+        world.pastor("task", "discard", task)
+    eventually(lambda: not list(work.iterdir()))
