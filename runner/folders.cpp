@@ -122,8 +122,9 @@ std::string Claims::cause_of_loss(const std::string& launch) const {
         return "it has already run on this machine, and its result went to another copy of the "
                "head";
     }
-    if (read_file(round.boot(), kSmallFile) != boot_) {
-        return "the machine rebooted while it was running";
+    if (const std::string boot = read_file(round.boot(), kSmallFile).value_or(""); boot != boot_) {
+        return boot.empty() ? "its link was killed as it began, or the machine lost power"
+                            : "the machine rebooted while it was running";
     }
     const std::string log(trim(read_file(round.log(), kSmallFile).value_or("")));
     if (!log.empty()) {

@@ -55,6 +55,9 @@ public:
     /// Claims the round, on disk when this returns, and lays out its files.
     RoundFolder claim(const frame::Start& start) const;
 
+    /// Undoes a claim whose keeper was never started.
+    void withdraw(const std::string& launch) const { fs::remove_all(folder(launch).path); }
+
     /// Removes the round's files but remembers the claim for 30 days.
     void release(const std::string& launch) const;
 

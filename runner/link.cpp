@@ -95,12 +95,24 @@ private:
             try {
                 start_keeper(claims_.claim(start), environment_, on_head_machine_);
             } catch (const std::exception& failure) {
-                return send(frame::Gone{
-                    launch, true, fmt::format("it could not be started: {}", failure.what())});
+                return turn_down(start, failure.what());
             }
         }
         follow(launch, 0);
         relay(launch);
+    }
+
+    /// With a full disk the round goes back, or this machine would fail a whole queue in seconds.
+    void turn_down(const frame::Start& start, std::string_view why) {
+        Room left = room();
+        const bool is_full = left.disk < kFullDiskBytes + std::ssize(start.prompt);
+        if (is_full) {
+            claims_.withdraw(start.plan.launch);
+            left.disk = 0;
+            send(frame::Pong{left});
+        }
+        send(frame::Gone{start.plan.launch, !is_full,
+                         fmt::format("it could not be started: {}", why)});
     }
 
     void handle(const frame::Follow& request) {

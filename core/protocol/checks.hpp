@@ -8,6 +8,9 @@
 
 namespace pastor {
 
+/// A disk with less is too full to keep the record of a round.
+constexpr std::int64_t kFullDiskBytes = 1 << 20;
+
 /// What a machine has free, in bytes: on the disk of its home folder, and of its memory.
 struct Room {
     std::int64_t disk = 0;

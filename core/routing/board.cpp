@@ -6,6 +6,9 @@ namespace pastor {
 
 std::optional<std::string> lack_of_room(const Machine& machine, const Room& room, bool for_agent) {
     constexpr std::int64_t kGigabyte = 1 << 30;
+    if (room.disk < kFullDiskBytes) {
+        return "its disk is full";
+    }
     const LeastRoom& least = machine.least_room;
     for (const auto& [what, free, limit] :
          {std::tuple{"disk", room.disk, least.disk.value_or(for_agent ? 4 * kGigabyte : 0)},

@@ -262,7 +262,7 @@ class Soak:
         for task in tasks.values():
             if (
                 task["error"]
-                and (self.world.task(task["id"])["workspace"] or {}).get("state") == "open"
+                and (self.world.task(task["id"]).get("workspace") or {}).get("state") == "open"
             ):
                 self.world.pastor("task", "discard", task["id"])
 

@@ -1,11 +1,14 @@
 """No task is lost or started twice, whatever dies."""
 
 import concurrent.futures
+import json
 import os
 import shutil
 import signal
 import sqlite3
 import stat
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -253,3 +256,21 @@ def test_one_head_per_state_folder_and_its_files_are_private(world):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
     with sqlite3.connect(world.state / "pastor.db") as database:
         assert database.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+
+
+def test_a_machine_whose_disk_has_filled_gives_its_tasks_back(world):
+    home, marks = world.folder / "small", world.folder / "marks"
+    home.mkdir()
+    shell = f"mount -t tmpfs -o size=300m tmpfs {home} && HOME={home} exec sh"
+    command = ["unshare", "--map-current-user", "--keep-caps", "--mount", "sh", "-c", shell]
+    world.configure(flock=f'[[machine]]\nname = "small"\ncommand = {json.dumps(command)}')
+    gate = world.gate()
+    world.output(world.shell(f"echo ready; {gate.wait}; rm ~/filler"), "ready")
+    [link] = processes("pastor-runner\0link", str(home))
+    filler = Path(f"/proc/{link}/root{home}/filler")
+    subprocess.run(["dd", "if=/dev/zero", f"of={filler}", "bs=1M"], capture_output=True)
+
+    task = world.shell(f"echo ran >>{marks}")
+    eventually(lambda: "its disk is full" in (world.task(task).get("why") or ""))
+    gate.open()
+    assert world.finish(task)["state"] == "done" and marks.read_text() == "ran\n"
