@@ -17,7 +17,7 @@ from nomad import Nomad
 from pools import await_leases
 from world import PASTOR, World
 
-RUNS = 30
+RUNS = 20
 REST_SECONDS = 0.3
 
 
@@ -32,7 +32,7 @@ class Race:
     def spawn(self, *argv: object) -> "subprocess.Popen[bytes]":
         words = [str(word) for word in argv]
         return subprocess.Popen(
-            words, env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+            words, env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
 
     def pastor(self, machine: str) -> "subprocess.Popen[bytes]":

@@ -93,7 +93,6 @@ RoundFolder Claims::claim(const frame::Start& start) const {
     write_file(round.plan(), json_line(start.plan));
     write_file(round.prompt(), start.prompt);
     write_file(round.journal(), "");
-    sync_folder(rounds_);
     return round;
 }
 

@@ -52,7 +52,7 @@ public:
     /// Whether the round was ever claimed here, even if it has been released since.
     bool claimed(const std::string& launch) const;
 
-    /// Claims the round, on disk when this returns, and lays out its files.
+    /// Claims the round and lays out its files. `start_keeper` syncs the claim.
     RoundFolder claim(const frame::Start& start) const;
 
     /// Undoes a claim whose keeper was never started.

@@ -57,6 +57,7 @@ public:
 
     void start(bool on_head_machine) {
         try {
+            await_durable_claim();
             grounds_.prepare(on_head_machine);
             journal_.redact_with(site().redactor);
             look_at_agent();
@@ -174,6 +175,13 @@ public:
 private:
     const Site& site() { return grounds_.launch().site; }
     const Adapter& adapter() const { return adapter_for(plan_.kind); }
+
+    /// The link says when it has synced the claim, unless it died first.
+    void await_durable_claim() const {
+        if (read_some(STDIN_FILENO, 1).empty()) {
+            sync_folder(folder_.path.parent_path());
+        }
+    }
 
     void look_at_agent() {
         started_.checkout = grounds_.checkout();
@@ -401,11 +409,20 @@ void keep(const RoundFolder& folder, bool on_head_machine) {
 pid_t start_keeper(const RoundFolder& folder, const StringMap& environment, bool on_head_machine) {
     const Fd listener = listen_at(folder.socket());
     const Fd log = open_file(folder.log(), O_WRONLY | O_CREAT | O_APPEND);
+    const Pipe synced = make_pipe();
     static_assert(kKeeperSocket == 3);
-    return spawn({{own_executable(), "keep", folder.path, on_head_machine ? "local" : "remote"},
-                  environment,
-                  "/",
-                  {-1, -1, log.get(), listener.get()}});
+    const pid_t keeper =
+        spawn({{own_executable(), "keep", folder.path, on_head_machine ? "local" : "remote"},
+               environment,
+               "/",
+               {synced.read.get(), -1, log.get(), listener.get()}});
+    try {
+        sync_folder(folder.path.parent_path());  // While the keeper loads.
+        write_all(synced.write.get(), "\n");
+    } catch (const Error&) {
+        // The keeper tries it again, and reports what comes of it.
+    }
+    return keeper;
 }
 
 }  // namespace pastor

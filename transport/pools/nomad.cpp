@@ -16,6 +16,10 @@ std::string job_path(const Subject& subject, const char* below = "") {
     return "/job/" + subject.lease.name + below;
 }
 
+std::string on_node(const Json& allocation, const char* what) {
+    return fmt::format("/client/allocation/{}/{}", text_at(allocation, "ID"), what);
+}
+
 Json job_for(const driver::Nomad& driver, const Subject& subject) {
     const Lease& lease = subject.lease;
     Json config{{"command", "/bin/sh"}, {"args", {"-c", kEnterHome + subject.wait_script()}}};
@@ -95,6 +99,19 @@ std::string how_it_ended(const Json& allocation) {
     return words;
 }
 
+/// Its node knows this up to half a second before the servers do.
+bool is_running(NomadApi& nomad, const Json& allocation) {
+    if (allocation.is_null() || text_at(allocation, "ClientStatus") != "pending") {
+        return !allocation.is_null() && text_at(allocation, "ClientStatus") == "running";
+    }
+    try {
+        const Json use = nomad.send("GET", on_node(allocation, "stats"));
+        return member(use, "Tasks").contains(kTaskName);
+    } catch (const Error&) {
+        return false;  // The node has yet to hear of it.
+    }
+}
+
 /// Returns its evaluation's path.
 std::string submit(NomadApi& nomad, const driver::Nomad& driver, const Subject& subject) {
     try {
@@ -116,9 +133,9 @@ void create(const driver::Nomad& driver, const Subject& subject) {
     const Time deadline = current_time() + subject.lease.terms.start_timeout;
     const auto await = [&](const std::string& path, const auto& is_settled) {
         Json seen = nomad.send("GET", path);
-        while (!is_settled(seen)) {
+        for (int wait_ms = 10; !is_settled(seen); wait_ms = std::min(wait_ms * 6 / 5, 5000)) {
             seen = current_time() < deadline
-                       ? nomad.await_change(path)
+                       ? nomad.await_change(path, {{"wait", fmt::format("{}ms", wait_ms)}})
                        : throw Error("timeout", "Nomad did not start it within start_timeout");
         }
         return seen;
@@ -130,9 +147,10 @@ void create(const driver::Nomad& driver, const Subject& subject) {
         !metrics.is_null()) {
         throw Error("runtime_error", "Nomad cannot place it: {}", placement_failure(metrics));
     }
-    const Json allocation = first_of(await(job_path(subject, "/allocations"), [](const Json& seen) {
-        return has_ended(first_of(seen)) || text_at(first_of(seen), "ClientStatus") == "running";
-    }));
+    const Json allocation =
+        first_of(await(job_path(subject, "/allocations"), [&](const Json& seen) {
+            return has_ended(first_of(seen)) || is_running(nomad, first_of(seen));
+        }));
     if (has_ended(allocation)) {
         throw Error("runtime_error", "Nomad cannot start it: {}", how_it_ended(allocation));
     }
@@ -148,7 +166,7 @@ void connect(const driver::Nomad& driver, const Subject& subject) {
     }
     const Json command{"/bin/sh", "-c", std::string(kEnterHome) + "exec sh"};
     carry_exec(
-        nomad.open_line(fmt::format("/client/allocation/{}/exec", text_at(allocation, "ID")),
+        nomad.open_line(on_node(allocation, "exec"),
                         {{"task", kTaskName}, {"command", command.dump()}, {"tty", "false"}}));
 }
 
@@ -174,7 +192,7 @@ void destroy(const driver::Nomad& driver, const Subject& subject) {
     }
     for (const Json& allocation : allocations) {
         try {
-            nomad.send("PUT", fmt::format("/client/allocation/{}/gc", text_at(allocation, "ID")));
+            nomad.send("PUT", on_node(allocation, "gc"));
         } catch (const Error&) {
             // Nomad removes the task's files in its own time, then.
         }
