@@ -6,6 +6,7 @@ FIFO. Nomad's own is taken two ways: with its CLI, as a person would, and throug
 
 import json
 import os
+import random
 import statistics
 import subprocess
 import tempfile
@@ -19,6 +20,8 @@ from world import PASTOR, World
 
 RUNS = 20
 REST_SECONDS = 0.3
+# A Nomad node reports on a tick, with which no way should stay in step.
+TICK_SECONDS = 0.2
 
 
 class Race:
@@ -64,7 +67,7 @@ class Race:
             if job["ID"].startswith("own-"):
                 self.nomad.ask("DELETE", f"/job/{job['ID']}?purge=true")
         await_leases(self.world, "warm")
-        time.sleep(REST_SECONDS)
+        time.sleep(REST_SECONDS + random.random() * TICK_SECONDS)
         return elapsed * 1000
 
 

@@ -5,12 +5,17 @@
 namespace pastor::cli {
 namespace {
 
-Command root_command() {
+/// Describing every noun takes a fifth of a start, so `task` alone is described if it is `named`.
+Command root_command(std::string_view named = "") {
     Command root{
         "pastor",
         "Run coding agents and commands on flocks of machines, over SSH",
         "pastor task run --wait --agent shell 'uname -a'",
         {{"--head SSH", "Use the head at user@host; or local, for the one on this computer"}}};
+    if (named == "task") {
+        root.subcommands.push_back(task_command());
+        return root;
+    }
     for (auto noun :
          {init_command,      doctor_command,    task_command,       inbox_command,  watch_command,
           ui_command,        approvals_command, queue_command,      job_command,    tick_command,
@@ -40,7 +45,7 @@ int main(int argc, char** argv) {
         } else if (first == "__man" && arguments.size() == 2) {
             write_man_pages(root_command(), arguments[1]);
         } else {
-            return run_command(root_command(), arguments, head);
+            return run_command(root_command(first), arguments, head);
         }
         return 0;
     } catch (const std::exception& failure) {
