@@ -5,7 +5,7 @@
 namespace pastor::cli {
 namespace {
 
-/// Describing every noun takes a fifth of a start, so `task` alone is described if it is `named`.
+/// Describing every noun takes 0.1 ms, so `task` alone is described if it is `named`.
 Command root_command(std::string_view named = "") {
     Command root{
         "pastor",

@@ -7,6 +7,8 @@ import pytest
 from helpers import eventually, git
 from pools import Engine, await_leases, await_reason, destroy_all, leases, repo_on_head
 from procfs import kill, processes
+from terminal import Terminal
+from world import ROOT
 
 APP = ("--repo", "~/src/app")
 
@@ -186,3 +188,18 @@ def test_a_bad_pool_is_explained_and_vm_is_never_lowered(world, engine):
     report = world.attempt("config", "check")
     for words in ("has no max", "is more than max", "needs `destroy`"):
         assert words in report.stdout + report.stderr
+
+
+def test_a_person_can_attach_to_a_task_there(world, engine):
+    task = world.shell("PS1='inside> ' bash --norc", "--interactive")
+    terminal = Terminal(world)
+    terminal.type(f"pastor task attach {task}")
+    terminal.shows("inside>")
+    terminal.type("exit $((6 * 7))")
+    assert world.finish(task)["exit_code"] == 42
+    await_leases(world)
+
+
+def test_the_example_is_valid(world):
+    world.configure(flock=(ROOT / "examples/pools/flock.toml").read_text().replace("warm = 1", ""))
+    world.pastor("config", "check")
