@@ -24,7 +24,13 @@ IDLE_SECONDS = 45
 
 def time_start(argv: list[str], env: dict[str, str], fifo: int) -> float:
     began = time.perf_counter()
-    child = subprocess.Popen(argv, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    child = subprocess.Popen(
+        argv,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
     os.read(fifo, 1)
     elapsed = time.perf_counter() - began
     if child.wait() != 0:

@@ -35,7 +35,11 @@ class Race:
     def spawn(self, *argv: object) -> "subprocess.Popen[bytes]":
         words = [str(word) for word in argv]
         return subprocess.Popen(
-            words, env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            words,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
 
     def pastor(self, machine: str) -> "subprocess.Popen[bytes]":
@@ -51,7 +55,8 @@ class Race:
             self.spawn(os.environ["NOMAD"], *run).wait()
         else:
             self.nomad.ask("POST", "/jobs", job)
-        path, found = f"/job/{name}/allocations", []
+        path = f"/job/{name}/allocations"
+        found = self.nomad.ask("GET", path)
         while not found or found[0]["ClientStatus"] != "running":
             found = self.nomad.ask("GET", f"{path}?index={found[0]['ModifyIndex'] if found else 0}")
         exec_into = ("alloc", "exec", "-i=false", "-t=false", found[0]["ID"])
