@@ -14,6 +14,11 @@ std::string line_of(const Json& event) {
                                    text_of(task, "state"), "job=" + text_of(task, "job")});
     } else if (const Json& machine = event["machine"]; !machine.is_null()) {
         words.insert(words.end(), {"-", text_of(machine, "name"), text_of(machine, "channel")});
+    } else if (const Json& detail = member(event, "detail"); detail.contains("pool")) {
+        words.insert(
+            words.end(),
+            {detail["task"].is_null() ? "-" : task_name(count_at(detail, "task")),
+             text_of(detail, "pool"), text_of(detail, "machine"), text_of(detail, "error")});
     } else {
         words.insert(words.end(), {"-", "-", "-", "job=" + text_of(event, "job"),
                                    text_of(member(event, "detail"), "error")});

@@ -69,8 +69,24 @@ void resume(const Invocation& call) {
 
 void close(const Invocation& call) {
     std::vector<TaskId> ids;
+    std::vector<std::pair<TaskId, TaskId>> ranges;
     for (const auto& name : call.values("ID")) {
-        ids.push_back(task_id(name));
+        const auto dots = name.find("..");
+        const TaskId first = task_id(name.substr(0, dots));
+        const TaskId last =
+            dots == std::string::npos ? ids.emplace_back(first) : task_id(name.substr(dots + 2));
+        if (last < first) {
+            throw UsageError("a range begins with its lower id, as in t-30..t-37");
+        }
+        ranges.emplace_back(first, last);
+    }
+    if (ranges.size() > 1 || ids.empty()) {
+        const Json result = call.head.call({{"op", "task.close_unfinished"}, {"ranges", ranges}},
+                                           IfDown::start_head);
+        if (ids.size() < ranges.size()) {
+            return call.json() ? print_json(result)
+                               : print(fmt::format("closed {}\n", result["closed"].size()));
+        }
     }
     // One bad id must not leave the other tasks running.
     std::exception_ptr failure;
@@ -168,7 +184,7 @@ std::vector<Command> changing_commands() {
         {"close",
          "Stop tasks, with all that they started, and close them (also: stop)",
          "pastor task close t-31 t-32",
-         {{"ID...", "The tasks"},
+         {{"ID...", "The tasks; or a range, such as t-30..t-37, for those that have not finished"},
           {"--remove-worktree", "Accepted for old scripts; use `task discard`"},
           kJson},
          close,

@@ -17,6 +17,10 @@ bool looks_like_json(std::string_view line) {
     return line.starts_with('{') && trim(line.substr(1)).starts_with('"');
 }
 
+bool opens_json_document(std::string_view line) {
+    return line == "{" || line == "[" || line.starts_with("[{") || line.starts_with("[\"");
+}
+
 /// As a change to the request that the flags make.
 Json entry_from(const Json& line) {
     const Strings own{"prompt", "description"};
@@ -65,6 +69,14 @@ Json entries_in(std::string_view text, const std::string& file) {
             if (!is_utf8(line) || contains(line, '\0')) {
                 throw Error("usage_error",
                             "it is not UTF-8 text; convert it, for example with iconv");
+            }
+            if (contains(line, '\r')) {
+                throw Error("usage_error", "its lines end in CR alone; save it with LF or CRLF");
+            }
+            if (entries.empty() && opens_json_document(line)) {
+                throw Error(
+                    "usage_error",
+                    "it looks like one JSON document; write an object to a line, as `jq -c` does");
             }
             if (!is_json && looks_like_json(line)) {
                 throw Error("usage_error",
@@ -119,7 +131,7 @@ void run_batch(const Invocation& call, Json request) {
                     {"file", file},
                     {"entries", entries_in(without_byte_order_mark(text), file)}});
     const Json range = call.head.call(std::move(request), IfDown::start_head);
-    const std::string names = fmt::format("{} to {}", task_name(count_at(range, "first")),
+    const std::string names = fmt::format("{}..{}", task_name(count_at(range, "first")),
                                           task_name(count_at(range, "last")));
     if (!call.has("--wait")) {
         return call.json() ? print_json(range) : print(fmt::format("queued {}\n", names));

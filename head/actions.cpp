@@ -123,6 +123,7 @@ TaskId retry(Ledger& ledger, TaskId id, const std::string& by) {
 
 void send(Ledger& ledger, TaskId id, const std::string& text) {
     Task task = ledger.task(id);
+    leases::require_machine(ledger.board(), task);
     if (task.stopping() || (task.finished() && task.state != State::done)) {
         throw wrong_state("task_not_live", task,
                           task.state == State::closed || task.stopping()

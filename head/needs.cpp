@@ -46,6 +46,14 @@ Json need_of_machine(const Json& machine) {
     return need("machine", name, text_at(machine, "error"), "pastor doctor --machine " + name);
 }
 
+Json need_of_pool(const std::string& name, const std::string& error) {
+    return need("pool", name, error, "pastor pool list");
+}
+
+Json need_of_change(TaskId id, const std::string& error) {
+    return need("not kept", task_name(id), error, "pastor task describe " + task_name(id), id);
+}
+
 Json need_of_account(const std::string& name, const std::string& why) {
     return need("login", name, why, "pastor account release " + shell_quote(name));
 }
@@ -72,8 +80,19 @@ Json present_needs(Call& call) {
         needs.push_back(need("config", "config", to_string(*error), "pastor config check"));
     }
     for (const Machine& machine : board.config.machines) {
-        if (board.state_of(machine.name).channel >= Channel::lost) {
+        if (const MachineState& state = board.state_of(machine.name); machine.pool && state.error) {
+            needs.push_back(need_of_pool(machine.name, *state.error));
+        } else if (state.channel >= Channel::lost) {
             needs.push_back(need_of_machine(machine_view(board, machine, {})));
+        }
+    }
+    for (const auto& [name, lease] : board.leases) {
+        const auto task = call.ledger.find_task(lease.task.value_or(0));
+        if (lease.error) {
+            needs.push_back(need_of_pool(name, *lease.error));
+        } else if (task && task->workspace && task->workspace->error &&
+                   task->workspace->is_only_on_machine()) {
+            needs.push_back(need_of_change(task->id, *task->workspace->error));
         }
     }
     for (const auto& [name, hold] : board.accounts.holds) {
@@ -121,12 +140,17 @@ Json need_in(const Json& event, bool all) {
     if (type == "job.failed" || type == "connector.finish_failed") {
         return need_of_job(text_at(event, "job"), text_at(detail, "error"));
     }
-    if (type == "outbox.review" || type == "outbox.failed" || type == "task.not_kept") {
+    if (type == "pool.failed") {
+        return need_of_pool(text_at(detail, "pool"), text_at(detail, "error"));
+    }
+    if (type == "task.not_kept") {
+        return need_of_change(task.at("id").get<TaskId>(), text_at(detail, "error"));
+    }
+    if (type == "outbox.review" || type == "outbox.failed") {
         return need(
-            type == "task.not_kept" ? "not kept" : "outbox",
-            task.is_null() ? text_at(event, "job") : task_name(task["id"].get<TaskId>()),
+            "outbox", task.is_null() ? text_at(event, "job") : task_name(task["id"].get<TaskId>()),
             type == "outbox.review" ? "something awaits your review" : text_at(detail, "error"),
-            type == "task.not_kept" ? "pastor inbox" : "pastor outbox list", member(task, "id"));
+            "pastor outbox list", member(task, "id"));
     }
     return {};
 }

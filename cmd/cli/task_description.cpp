@@ -109,16 +109,17 @@ void add_workspace(Fields& fields, const Json& task) {
         return;
     }
     const std::string state = text_of(workspace, "state");
+    const bool in_pool = !member(task, "pool_machine").is_null();
     if (!contains(std::array{"unchanged", "kept", "discarded"}, state)) {
         fields.add("workspace", text_of(workspace, "path"));
     }
     fields.add_if_any("base", text_of(workspace, "base"));
-    fields.add("changes",
-               state == "changed"
-                   ? fmt::format("wait for `pastor task keep {}` or `discard`", name_of_task(task))
-               : state == "kept" ? "kept as " + text_of(workspace, "kept_as")
-               : state == "open" ? "not collected yet"
-                                 : state);
+    fields.add("changes", state == "changed"
+                              ? fmt::format("wait for `pastor task keep {}{}` or `discard`",
+                                            name_of_task(task), in_pool ? " --here" : "")
+                          : state == "kept" ? "kept as " + text_of(workspace, "kept_as")
+                          : state == "open" ? "not collected yet"
+                                            : state);
     fields.add_text(text_of(workspace, "stat"));
     fields.add_if_any("not kept", text_of(workspace, "error"));
 }

@@ -143,12 +143,17 @@ verdict::Place Router::take(const Task& task, verdict::Place place) {
 }
 
 std::string Router::state_of_order(const std::string& pool) const {
-    const bool is_coming = std::any_of(
-        board_.leases.begin(), board_.leases.end(),
-        [&](const auto& entry) { return entry.second.pool == pool && entry.second.is_spare(); });
+    bool is_coming = false;
+    int made = 0;
+    for (const auto& [name, lease] : board_.leases) {
+        is_coming = is_coming || (lease.pool == pool && lease.is_spare());
+        made += lease.pool == pool ? 1 : 0;
+    }
     return board_.state_of(pool).error.value_or(
         is_coming ? "a machine is being made"
-                  : "all of its machines are in use; see `pastor pool list`");
+        : made < board_.config.machine(pool).max_agents
+            ? "a machine has to be made"
+            : "all of its machines are in use; see `pastor pool list`");
 }
 
 void Router::consider(const Task& task, const Flock& flock, const Machine& machine, Pass pass,

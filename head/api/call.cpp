@@ -38,6 +38,7 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {"task.answer", api::task_answer, Effect::changes},
     {"task.done", api::task_done, Effect::finishes_task, ForAgents::own_tasks},
     {"task.close", api::task_close, Effect::changes},
+    {"task.close_unfinished", api::task_close_unfinished, Effect::changes},
     {"task.priority", api::task_priority, Effect::changes},
     {"task.prune", api::task_prune, Effect::changes},
     {"task.attach", api::task_attach, Effect::changes},

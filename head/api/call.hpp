@@ -83,6 +83,7 @@ Json task_resume(Call& call);
 Json task_answer(Call& call);
 Json task_done(Call& call);
 Json task_close(Call& call);
+Json task_close_unfinished(Call& call);
 Json task_priority(Call& call);
 Json task_prune(Call& call);
 Json task_attach(Call& call);

@@ -1,6 +1,7 @@
 #include "core/config/values.hpp"
 #include "head/api/call.hpp"
 #include "head/audit.hpp"
+#include "head/pools/leases.hpp"
 #include "head/workspaces.hpp"
 
 namespace pastor::api {
@@ -92,8 +93,10 @@ Json task_diff(Call& call) {
     }
     if (task.workspace->state == Status::open) {
         const std::string why = task.live() ? "its changes are collected when this round ends"
-                                            : "its last round was lost before its changes were "
-                                              "collected; resuming it collects them";
+                                : !leases::has_machine(call.ledger.board(), task)
+                                    ? "its machine went before its changes were collected"
+                                    : "its last round was lost before its changes were "
+                                      "collected; resuming it collects them";
         if (!task.workspace->changes.any) {
             throw Error("no_changes", "{} has no diff yet: {}", task_name(task.id), why);
         }

@@ -68,6 +68,14 @@ Json create_once(Call& call, Create create) {
     return settled(call, id);
 }
 
+void close_for(Call& call, TaskId id) {
+    const bool was_closed = call.ledger.task(id).state == State::closed;
+    actions::close(call.ledger, id);
+    if (!was_closed) {
+        audit::action(call.ledger, call.ledger.task(id), "closed", call.visitor.user);
+    }
+}
+
 }  // namespace
 
 Json task_run(Call& call) {
@@ -210,9 +218,26 @@ Json task_done(Call& call) {
     return settled(call, call.id());
 }
 
+/// In one turn, or the slot that each frees would start the next.
+Json task_close_unfinished(Call& call) {
+    const Tasks& live = call.ledger.board().live;
+    std::set<TaskId> ids;
+    for (const auto& [first, last] :
+         call.required<std::vector<std::pair<TaskId, TaskId>>>("ranges")) {
+        for (auto at = live.lower_bound(first); at != live.end() && at->first <= last; ++at) {
+            if (!at->second.finished()) {
+                ids.insert(at->first);
+            }
+        }
+    }
+    for (const TaskId id : ids) {
+        close_for(call, id);
+    }
+    return {{"closed", ids}};
+}
+
 Json task_close(Call& call) {
-    actions::close(call.ledger, call.id());
-    audit::action(call.ledger, call.ledger.task(call.id()), "closed", call.visitor.user);
+    close_for(call, call.id());
     // Answers once the machine has confirmed the stop, unless it cannot.
     call.patience = Seconds(15);
     call.feed = [&ledger = call.ledger, id = call.id(), prompt = call.prompt()](bool expired) {

@@ -12,9 +12,11 @@ using Stage = Lease::State;
 
 constexpr Seconds kLongestEngineBackOff{60};
 
-void record(Ledger& ledger, const char* type, const Lease& lease) {
-    ledger.record_job(type, std::nullopt,
-                      {{"pool", lease.pool}, {"machine", lease.name}, {"task", lease.task}});
+void record(Ledger& ledger, const char* type, const Lease& lease,
+            const std::optional<std::string>& error = {}) {
+    ledger.record_job(
+        type, std::nullopt,
+        {{"pool", lease.pool}, {"machine", lease.name}, {"task", lease.task}, {"error", error}});
 }
 
 /// A copy, since saving changes the board.
@@ -40,9 +42,11 @@ void destroy(Ledger& ledger, Lease lease) {
     ledger.save(std::move(lease));
 }
 
-void back_off(Ledger& ledger, const std::string& pool, const std::string& why) {
-    MachineState& state = ledger.machine(pool);
-    state.error = clip(why, 500);
+void back_off(Ledger& ledger, const Lease& lease, const std::string& why) {
+    MachineState& state = ledger.machine(lease.pool);
+    if (!std::exchange(state.error, clip(why, 500))) {
+        record(ledger, "pool.failed", lease, state.error);
+    }
     // Those that were asked for together fail together, and count once.
     if (ledger.now() >= state.retry_at) {
         state.retry_at = ledger.now() + std::min(Seconds(1 << std::min(state.failures++, 6)),
@@ -174,7 +178,7 @@ void on_created(Ledger& ledger, const std::string& name,
                 const std::optional<std::string>& failure) {
     Lease lease = ledger.board().leases.at(name);
     if (failure) {
-        back_off(ledger, lease.pool, *failure);
+        back_off(ledger, lease, *failure);
         return destroy(ledger, std::move(lease));
     }
     lease.state = Stage::created;
@@ -187,7 +191,9 @@ void on_destroyed(Ledger& ledger, const std::string& name,
                   const std::optional<std::string>& failure) {
     Lease lease = ledger.board().leases.at(name);
     if (failure) {
-        lease.error = clip(*failure, 500);
+        if (!std::exchange(lease.error, clip(*failure, 500))) {
+            record(ledger, "pool.failed", lease, lease.error);
+        }
         return ledger.save(std::move(lease));
     }
     if (lease.task) {
@@ -233,7 +239,7 @@ void on_link_down(Ledger& ledger, const std::string& link, const std::string& wh
         is_gone ? "is gone: " + why.substr(kGoneMark.size())
                 : fmt::format("did not answer for {}: {}", format_duration(patience), why);
     if (!lease.task) {
-        back_off(ledger, lease.pool, "a machine " + cause);
+        back_off(ledger, lease, "a machine " + cause);
     }
     condemn(ledger, lease, "its machine " + cause);
 }

@@ -48,7 +48,8 @@ frame::Tended read_bundle(const WorkspaceFolder& folder, const WorkspaceRecord& 
     const auto size = static_cast<std::int64_t>(fs::file_size(folder.bundle()));
     if (size > kMaxBundleBytes) {
         throw Error("too_large",
-                    "the change takes {}, and at most {} can travel; keep it on its machine",
+                    "the change takes {}, and at most {} can travel; it stays on its machine, "
+                    "where `pastor task shell` gets you to it",
                     format_size(size), format_size(kMaxBundleBytes));
     }
     const Fd file = open_file(folder.bundle(), O_RDONLY);

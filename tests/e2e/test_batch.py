@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 RUN = ("task", "run", "--agent", "shell", "--batch", "-")
 
 
@@ -35,6 +37,9 @@ def test_one_bad_line_is_named_and_nothing_is_queued(world):
         ("true\n" + good, "use one form throughout"),
         ("true\n" * 10_001, "stdin:10001: a batch may have 10000 tasks"),
         ("\n", "has no prompt"),
+        ('{\n  "prompt": "x"\n}', "one JSON document"),
+        ('[{"prompt": "x"}]', "one JSON document"),
+        ("one\rtwo", "CR alone"),
     ]:
         assert words in world.error(*RUN, input=text)["message"]
     assert world.json("task", "list") == []
@@ -48,3 +53,16 @@ def test_a_long_queue_hides_no_running_task_from_the_list(world):
     assert len(listed.stdout.splitlines()) == 7 and "t-1 " in listed.stdout
     assert "55 more are queued" in listed.stderr
     assert len(world.json("task", "list")) == 61 and world.task(61)["queue_pos"] == 60
+
+
+@pytest.mark.parametrize("names", [["t-1..t-9"], range(2, 10)])
+def test_closing_many_starts_none_of_them(world, names):
+    world.finish(world.shell("true"))
+    world.pastor(*RUN, input="echo ready; read never\n" * 9)
+    world.output(2, "ready")
+    world.output(3, "ready")
+    world.pastor("task", "close", *names)
+    world.output(10, "ready")
+    tasks = [world.task(number) for number in range(1, 10)]
+    assert [task["state"] for task in tasks] == ["done"] + 8 * ["closed"]
+    assert [task["machine"] for task in tasks[3:]] == 6 * [None]

@@ -96,6 +96,7 @@ def test_a_failing_engine_queues_tasks_and_a_failed_destroy_is_remembered(world,
     task = world.shell("true")
     assert "`create` failed: quota exceeded" in await_reason(world, "quota")
     assert world.attempt("doctor").returncode == 1
+    assert "quota exceeded" in world.pastor("watch", "--now")
     (engine.folder / "create-fails").unlink()
     assert world.finish(task)["state"] == "done"
     await_leases(world)
@@ -103,6 +104,8 @@ def test_a_failing_engine_queues_tasks_and_a_failed_destroy_is_remembered(world,
     (engine.folder / "destroy-fails").write_text("try later\n")
     world.finish(world.shell("true"))
     assert "try later" in eventually(lambda: leases(world)[0]["error"])
+    assert "try later" in world.pastor("watch", "--now")
+    assert world.pastor("events").count("pool.failed") == 2
     kill(world.head_pid())
     (engine.folder / "destroy-fails").unlink()
     world.pastor("queue")
