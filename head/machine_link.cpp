@@ -40,13 +40,16 @@ struct MachineLink::Attempt {
     std::optional<Stream> error_stream;
     bool greeted = false;
     double chatter_left = kChatterAtOnce;
+    /// When the head was last done with it: keeping a slow head busy earns no credit.
     Clock::time_point heard_at = Clock::now();
 
+    void credit_quiet() {
+        const std::chrono::duration<double> quiet = Clock::now() - heard_at;
+        chatter_left = std::min(kChatterAtOnce, chatter_left + quiet.count() * kChatterInASecond);
+    }
+
     void count_chatter(std::size_t bytes) {
-        const auto now = Clock::now();
-        const std::chrono::duration<double> quiet = now - std::exchange(heard_at, now);
-        chatter_left = std::min(kChatterAtOnce, chatter_left + quiet.count() * kChatterInASecond) -
-                       1 - static_cast<double>(bytes) / 1024;
+        chatter_left -= 1 + static_cast<double>(bytes) / 1024;
         if (chatter_left < 0) {
             throw Error("protocol_error", "it sent more than {} lines or KiB a second",
                         kChatterInASecond);
@@ -121,6 +124,7 @@ void MachineLink::hear(std::string_view bytes) {
     try {
         Attempt& attempt = *attempt_;
         std::vector<MachineFrame> frames;
+        attempt.credit_quiet();
         attempt.lines.append(bytes);
         while (const auto line = attempt.lines.next()) {
             if (attempt.bootstrap.done()) {
@@ -140,6 +144,7 @@ void MachineLink::hear(std::string_view bytes) {
                 }
             }
         }
+        attempt.heard_at = Clock::now();
         if (frames.empty()) {
             return;
         }
@@ -149,6 +154,9 @@ void MachineLink::hear(std::string_view bytes) {
         }
         expect_word();
         handlers_.frames(frames);
+        if (attempt_) {
+            attempt_->heard_at = Clock::now();
+        }
     } catch (const std::exception& failure) {
         drop(failure);
     }

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from helpers import eventually, new_key, run
 from procfs import descendants, kill, process_file, processes
-from world import World
+from world import PASTOR, World
 
 SLOTS = 2
 LONGEST_FAULT = 4
@@ -57,7 +57,7 @@ class Box:
         self.name, self.address = f"m{number}", f"10.9.{number}.2"
         self.home, self.config = folder / self.name, folder / f"{self.name}.conf"
         self.flock = "even" if number % 2 == 0 else "odd"
-        mount_disk(self.home, "32m")
+        mount_disk(self.home, PASTOR.with_name("pastor-runner").stat().st_size + (28 << 20))
         self.host_key = new_key(folder / f"{self.name}.key")
         self.config.write_text(
             f"HostKey {folder}/{self.name}.key\nAuthorizedKeysFile {client_key}.pub\nPort 2222\n"

@@ -104,6 +104,7 @@ def test_an_approval_and_a_diff_arrive_by_push_and_stay_text(world, page):
     page.driver.switch_to.alert.accept()
     page.shows("workspace discarded", "#task")
     page.press(Keys.ESCAPE)
+    page.shows(f"t-{world.shell('true')}", "#inbox")
     page.click("Dismiss these")
     eventually(lambda: world.json("inbox") == [])
 

@@ -8,7 +8,7 @@ import pytest
 
 from agents import KEY, write
 from helpers import git, run
-from world import PASTOR, ROOT
+from world import PASTOR, ROOT, SANITIZED
 
 
 @pytest.fixture
@@ -44,6 +44,7 @@ def follow(world, guide):
     return said
 
 
+@pytest.mark.skipif(SANITIZED, reason="a sanitized probe does not fit in its memory limit")
 def test_an_untrusted_pull_request(world, server):
     server.install_claude()
     world.configure()

@@ -149,6 +149,8 @@ def test_each_probe_is_held_and_is_open_without_the_restriction(world, box, leve
     assert unheld == {**dict.fromkeys([*others, *limits], "open"), **cores, **always}
 
     contain(world, box, level)
+    if SANITIZED:
+        pytest.skip("a sanitized probe does not fit in its memory limit")
     rows = world.json("sandbox", "check", "--flock", "default")
     assert {row["probe"]: row["result"] for row in rows} == {
         **dict.fromkeys([*others, "cpus"], "held"),

@@ -7,7 +7,7 @@ import pytest
 
 from agents import AGENTS, Claude, set_up, write
 from commands import APP
-from helpers import eventually, git
+from helpers import PATIENCE, eventually, git
 from procfs import kill
 from terminal import Terminal
 
@@ -25,7 +25,13 @@ def shell_task(world):
 
 
 def idle(world, task, count=1):
-    assert world.event("task.blocked", task, count)["task"]["blocked_on"] == "input"
+    try:
+        # OpenCode's interface takes half a minute to come up on a busy computer.
+        assert (
+            world.event("task.blocked", task, count, 3 * PATIENCE)["task"]["blocked_on"] == "input"
+        )
+    except AssertionError as failure:
+        raise AssertionError(f"{world.task(task)['error']}\n{world.read(task)}") from failure
 
 
 def test_attach_repaints_follows_resizes_and_detaches(world):

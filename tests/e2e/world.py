@@ -172,9 +172,9 @@ class World:
         self.attempt("task", "wait", task)
         return self.task(task)
 
-    def follow(self, arguments, wanted):
+    def follow(self, arguments, wanted, patience=PATIENCE):
         child = self.background(*arguments, "--follow")
-        watchdog = threading.Timer(PATIENCE, child.kill)
+        watchdog = threading.Timer(patience, child.kill)
         watchdog.start()
         try:
             found = next((line for line in child.stdout if wanted(line)), None)
@@ -185,13 +185,14 @@ class World:
             child.kill()
             child.communicate()
 
-    def event(self, kind, task=None, count=1):
+    def event(self, kind, task=None, count=1, patience=PATIENCE):
         """Waits until an event of this type has happened `count` times, and returns the last."""
         seen = itertools.count(1)
         return json.loads(
             self.follow(
                 ["events", "--json", *(["--task", task] if task else [])],
                 lambda line: json.loads(line)["type"] == kind and next(seen) == count,
+                patience,
             )
         )
 
