@@ -1,6 +1,8 @@
 #include "runner/sandbox/watchdog.hpp"
 
 #include <fmt/core.h>
+#include <linux/kcmp.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -16,6 +18,12 @@ std::int64_t number_after(const std::string& text, std::string_view label) {
     const auto at = text.find(label);
     return at == std::string::npos ? 0
                                    : std::strtoll(text.c_str() + at + label.size(), nullptr, 10);
+}
+
+/// As between vfork and exec, when it shows all of that memory as its own.
+bool has_parents_memory(pid_t process) {
+    const pid_t parent = find_process(process).value_or(Process{}).parent;
+    return ::syscall(SYS_kcmp, process, parent, KCMP_VM, 0, 0) == 0;
 }
 
 }  // namespace
@@ -58,6 +66,9 @@ Watchdog::Watchdog(Loop& loop, pid_t init, pid_t agent, const Box& box, const Sa
 std::int64_t Watchdog::memory_of(const std::vector<pid_t>& processes, bool exactly) const {
     std::int64_t bytes = 0;
     for (const pid_t process : processes) {
+        if (exactly && has_parents_memory(process)) {
+            continue;
+        }
         const std::string shares = exactly ? process_file(process, "smaps_rollup") : "";
         const std::string status = shares.empty() ? process_file(process, "status") : "";
         const std::int64_t own =

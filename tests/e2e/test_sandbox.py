@@ -295,3 +295,15 @@ def test_the_example_for_builds_builds(world, box):
             f"npm ping --registry http://203.0.113.7:{registry.server.server_port} && npm test",
         ]
         assert failures(commands, run_commands(world, "shell", commands, "--ref=HEAD")) == []
+
+
+def test_a_child_on_its_way_to_exec_does_not_double_its_parents_memory(world, box):
+    contain(world, box, "sandbox", 'memory = "100M"')
+    # The child waits to open the FIFO, through several looks of the watchdog.
+    spawn = (
+        "import os; held = b'x' * (%d << 20); wait = (os.POSIX_SPAWN_OPEN, 0, '/tmp/f', 0, 0); "
+        "os.posix_spawn('/bin/true', ['true'], {}, file_actions=[wait])"
+    )
+    script = f'mkfifo /tmp/f; (sleep 1; : >/tmp/f) & python3 -c "{spawn}"'
+    assert world.finish(world.shell(script % 70))["state"] == "done"
+    assert "raise sandbox.memory" in world.finish(world.shell(script % 120))["error"]

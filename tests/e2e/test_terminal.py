@@ -28,7 +28,7 @@ def idle(world, task, count=1):
     try:
         # OpenCode's interface takes half a minute to come up on a busy computer.
         assert (
-            world.event("task.blocked", task, count, 3 * PATIENCE)["task"]["blocked_on"] == "input"
+            world.event("task.blocked", task, count, 2 * PATIENCE)["task"]["blocked_on"] == "input"
         )
     except AssertionError as failure:
         raise AssertionError(f"{world.task(task)['error']}\n{world.read(task)}") from failure
