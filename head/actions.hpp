@@ -14,7 +14,7 @@ void send(Ledger& ledger, TaskId id, const std::string& text);
 void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& keys);
 
 /// A shell in the task's workspace, as a task of its own: the one that is open, or a new one.
-TaskId visit(Ledger& ledger, TaskId host, const std::string& by);
+TaskId visit(Ledger& ledger, TaskId id, const std::string& by);
 
 /// Each of the `limits` that is given counts from now. A `waiting` task is tried at once.
 void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Limits& limits = {});

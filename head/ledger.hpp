@@ -56,7 +56,7 @@ public:
     /// The part of a machine's state that is not stored.
     MachineState& machine(const std::string& name);
     /// Moves the queue only if it decides anything.
-    void set_room(const std::string& machine, const Room& room);
+    void set_room(const std::string& name, const Room& room);
 
     /// Differs whenever anything that a person can see may have changed.
     std::int64_t revision() const { return store_.writes() + touches_; }

@@ -1,5 +1,7 @@
 #include "head/needs.hpp"
 
+#include "head/fleet_views.hpp"
+
 namespace pastor {
 namespace {
 

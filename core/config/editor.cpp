@@ -177,10 +177,10 @@ void Editor::erase(const Entry& entry, const Strings& keys) {
     std::set<std::size_t> lines;
     parsed.add_lines(*node, false, lines);
     std::size_t begin = 0;
-    for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-        begin = parsed.start_of_line(*line);
-        text_.erase(begin, parsed.start_of_line(*line + 1) - begin);
-    }
+    std::for_each(lines.rbegin(), lines.rend(), [&](auto line) {
+        begin = parsed.start_of_line(line);
+        text_.erase(begin, parsed.start_of_line(line + 1) - begin);
+    });
     // The blank line that parted it from the entry before.
     if (keys.empty() && text_.substr(0, begin).ends_with("\n" + newline_) &&
         (begin == text_.size() || text_.substr(begin).starts_with(newline_))) {

@@ -206,6 +206,10 @@ Strings sample_frames() {
     return lines;
 }
 
+constexpr const char* kTerminalSample =
+    "shell\n\033[2J\033[3;4H\033[1;38;5;200mwide "
+    "世界\033[2L\033[5@\033[?1049h\033[2;9r\033]0;t\a\r\n\t\b\033M";
+
 const Strings kAgentSamples{
     R"(claude
 {"type":"system","subtype":"init","session_id":"s","model":"m","permissionMode":"default"}
@@ -239,9 +243,7 @@ const Strings kAgentSamples{
 {"type":"system","subtype":"init","session_id":"s"}
 {"type":"tool_call","subtype":"started","tool_call":{"shellToolCall":{"args":{"command":"ls"}}}}
 {"type":"result","subtype":"success","result":"Done."}
-)",
-    "shell\n\033[2J\033[3;4H\033[1;38;5;200mwide "
-    "世界\033[2L\033[5@\033[?1049h\033[2;9r\033]0;t\a\r\n\t\b\033M"};
+)",   kTerminalSample};
 
 }  // namespace
 

@@ -35,16 +35,17 @@ const std::vector<Config>& configs() {
                 "[[flock]]\nname = 'x'\ndefault = true\n{}\n[[flock]]\nname = 'y'\n{}\n", x, y);
         };
         std::vector<Config> made;
-        for (const std::string& fleet :
-             {a + "2\n" + b + pool +
-                  flocks("machines = { a = 2, b = 1 }\ndeny = ['Bash(curl:*)']",
-                         "machines = { a = 1, p = 2 }"),
-              a + "1\n" + b + pool + "warm = 1\n" +
-                  flocks("machines = { a = 1, p = 1 }",
-                         "machines = { b = 1 }\ndeny = ['Bash(wget:*)']"),
-              a + "2\n" +
-                  flocks("machines = { a = { share = 1, max = 2 } }\ndeny = ['Bash(ssh:*)']",
-                         "machines = { a = 0 }")}) {
+        const Strings fleets{
+            a + "2\n" + b + pool +
+                flocks("machines = { a = 2, b = 1 }\ndeny = ['Bash(curl:*)']",
+                       "machines = { a = 1, p = 2 }"),
+            a + "1\n" + b + pool + "warm = 1\n" +
+                flocks("machines = { a = 1, p = 1 }",
+                       "machines = { b = 1 }\ndeny = ['Bash(wget:*)']"),
+            a + "2\n" +
+                flocks("machines = { a = { share = 1, max = 2 } }\ndeny = ['Bash(ssh:*)']",
+                       "machines = { a = 0 }")};
+        for (const std::string& fleet : fleets) {
             Problems problems;
             made.push_back(
                 load_config({"defaults.agent = 'shell'", fleet}, "", built_ins(), problems));
@@ -201,6 +202,7 @@ private:
     }
 
     /// What the pool's driver would do next. Returns whether there was anything.
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): a turn may drop the board's own.
     bool drive(const Lease lease) {
         const std::string& name = lease.name;
         const std::optional<std::string> failure =

@@ -111,7 +111,7 @@ void await_boot(const Fd& console, const Subject& subject) {
                         in_time ? "ended as it started" : "did not boot within start_timeout",
                         trim(last_lines(trim(words), 1)));
         }
-        said = std::string(last_chars(said, kKeptConsole)) + more;
+        said = std::string(last_chars(said, kKeptConsole)).append(more);
     }
 }
 
