@@ -72,6 +72,7 @@ def catches(what: str, file: str, sound: str, bug: str) -> bool:
     source, program = FOLDER / "planted.cpp", FOLDER / "simulation"
     source.write_text(text.replace(sound, bug))
     flags = [*flags_by_file()[Path(file).resolve()], "-O0", "-w"]
+    flags += ["-include", "nlohmann/json.hpp"]  # The build has it precompiled.
     subprocess.run(["c++", *flags, "-c", source, "-o", FOLDER / "planted.o"], check=True)
     # The first definition of each function is the one that is used.
     commands = subprocess.check_output(["ninja", "-C", "build", "-t", "commands", "simulation"])
