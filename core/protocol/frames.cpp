@@ -76,10 +76,28 @@ std::string encode_frame(const Frame& any) {
                              replace_all(replace_all(flow->bytes, "\033", "\033-"), "\n", "\033n"));
 }
 
+/// The library casts a fraction that stands in an integer's place, which is undefined unless it
+/// fits.
+void clamp_fractions(Json& value) {
+    constexpr double kMost = std::numeric_limits<int>::max();
+    if (value.is_number_float()) {
+        value = std::clamp(value.get<double>(), -kMost, kMost);
+    } else if (value.is_structured()) {
+        std::for_each(value.begin(), value.end(), clamp_fractions);
+    }
+}
+
+template <typename Message>
+Message decode_json(std::string_view line) {
+    Json value = parse_json(line);
+    clamp_fractions(value);
+    return value.get<Message>();
+}
+
 template <typename Frame>
 Frame decode_frame(std::string_view line) {
     if (!line.starts_with(kFlowMark)) {
-        return parse_json(line).get<Frame>();
+        return decode_json<Frame>(line);
     }
     const auto space = line.find(' ');
     frame::Flow flow;
@@ -102,6 +120,6 @@ MachineFrame decode_machine_frame(std::string_view line) {
     return decode_frame<MachineFrame>(line);
 }
 
-Order decode_order(std::string_view line) { return parse_json(line).get<Order>(); }
+Order decode_order(std::string_view line) { return decode_json<Order>(line); }
 
 }  // namespace pastor

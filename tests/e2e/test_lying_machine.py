@@ -32,6 +32,7 @@ LIES = {
     "unknown": ("say(type='start')", "unknown message type"),
     "replayed": ("report(own, 1); report(own, 1)", "it sent event 1 of t-2 after event 1"),
     "skipped": ("report(own, 3)", "it sent event 3"),
+    "out of range": ("report(own, 1e53)", "it sent event 2147483647"),
     "second hello": ("say(type='hello', protocol=1)", "only once"),
     "another's event": ("report(other, 3, 'planted')", "not its task"),
     "endless pongs": ("while True: print('{\"type\": \"pong\"}\\n' * 999, end='')", "a second"),
