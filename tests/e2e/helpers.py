@@ -1,5 +1,6 @@
 """Running programs, asking servers, and waiting."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -64,3 +65,13 @@ def eventually(condition):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.01)
     return result
+
+
+def files_with(text, *folders):
+    """Their names. A round's folder may go during the search, a moment after its task ends."""
+    wanted, found = text if isinstance(text, bytes) else text.encode(), []
+    for folder in folders:
+        for path in (Path(top, name) for top, _, names in os.walk(folder) for name in names):
+            with contextlib.suppress(FileNotFoundError):
+                found += [path.name] if path.is_file() and wanted in path.read_bytes() else []
+    return found

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from helpers import eventually, git
+from helpers import eventually, files_with, git
 from json_server import JsonServer, Reply
 from procfs import alive, kill, wait_for_exit
 from world import ROOT
@@ -69,11 +69,7 @@ def test_a_connector_gets_its_own_secrets_and_no_others_and_logs_show_none(world
     )
     assert {name for name in seen if not name.startswith("PASTOR_")} == {"HOME", "PATH", "PWD"}
     assert report["error"] == "it ended with exit 1: key is [redacted:KEY]"
-    assert not [
-        path
-        for path in world.state.rglob("*")
-        if path.is_file() and b'two "words"' in path.read_bytes()
-    ]
+    assert not files_with('two "words"', world.state)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 
 from agents import KEY, Claude, provider_table, set_up, write
 from commands import APP
-from helpers import eventually
+from helpers import eventually, files_with
 from procfs import descendants, process_file
 from world import ROOT
 
@@ -57,16 +57,9 @@ def test_the_key_never_reaches_the_machine_and_the_token_dies_with_the_task(worl
     task = world.start("Work", *APP, "--profile", "develop")
     eventually(lambda: (box.repo / "env").exists() and "PWD" in (box.repo / "env").read_text())
 
-    def content(path):
-        try:
-            return path.read_bytes()
-        except FileNotFoundError:  # A round's folder goes a moment after its task ends.
-            return b""
-
     def holders(text):
-        below = (Path(top, name) for top, _, names in os.walk(box.folder) for name in names)
-        files = [path for path in (wire, *below) if path.is_file()]
-        found = {path.name for path in files if text.encode() in content(path)}
+        found = set(files_with(text, box.folder))
+        found |= {"wire"} if text.encode() in wire.read_bytes() else set()
         tree = [pid for keeper in box.keepers() for pid in (keeper, *descendants(keeper))]
         for pid in tree + descendants(box.sshd.pid):
             found |= {name for name in ("environ", "cmdline") if text in process_file(pid, name)}

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from helpers import answers, eventually, http, run
+from helpers import answers, eventually, files_with, http, run
 from procfs import kill
 from world import ROOT
 
@@ -129,9 +129,7 @@ def test_claude_triages_each_new_issue_once_over_ssh_though_the_head_is_killed(w
         [comment] = gitea.call("owner", "GET", f"/issues/{number}/comments")
         assert "done: see export.c" in comment["body"]
     token = gitea.tokens["owner"].encode()
-    assert not [
-        path for path in box.folder.rglob("*") if path.is_file() and token in path.read_bytes()
-    ]
+    assert not files_with(token, box.folder)
 
 
 def test_labels_strangers_paging_and_pull_requests(world, gitea):
@@ -193,9 +191,7 @@ def test_the_head_pushes_a_change_and_opens_one_draft_pull_request(world, gitea)
     ]
     assert pulls[0]["title"] == "WIP: Export hangs" and "isolation **sandbox**" in pulls[0]["body"]
     token = gitea.tokens["owner"].encode()
-    assert not [
-        path for path in box.folder.rglob("*") if path.is_file() and token in path.read_bytes()
-    ]
+    assert not files_with(token, box.folder)
 
     world.job("fix", source, {**dispatch, "prompt": script, "deliver": "branch"})
     gitea.open("stranger", "ghp_" + "A1b2" * 9)

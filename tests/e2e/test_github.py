@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from helpers import eventually, run
+from helpers import eventually, files_with, run
 from json_server import JsonServer, Reply
 from mock_github import TOKEN
 from procfs import kill
@@ -245,8 +245,7 @@ def test_the_token_is_in_no_frame_file_environment_or_log(world, github):
     assert "| far | pass |" in github.comments[1][0]["body"]
     assert all("an-ordinary-variable" in world.read(task) for task in (1, 2))
     assert b"A title" in frames.read_bytes()
-    files = [path for path in world.folder.rglob("*") if path.is_file()]
-    assert [path for path in files if TOKEN.encode() in path.read_bytes()] == []
+    assert files_with(TOKEN, world.folder) == []
 
 
 def summarise(world, github, summary, comment):

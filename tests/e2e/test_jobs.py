@@ -1,6 +1,7 @@
 """Schedules, templates and fan-outs, with the clock and small external connectors."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -155,7 +156,7 @@ def test_a_dry_run_shows_the_prompts_and_changes_nothing(world):
         ("deferred", "held", "left", "taken"), 0
     )
     assert world.json("task", "list", "--all") == []
-    assert not list(world.state.rglob("mark"))
+    assert not any("mark" in names + folders for _, folders, names in os.walk(world.state))
 
 
 def test_a_jobs_profile_comes_before_its_flocks_and_its_denies_add(world):

@@ -3,7 +3,7 @@
 import pytest
 
 from commands import APP
-from helpers import eventually
+from helpers import eventually, files_with
 
 VALUE = "correct-horse-battery"
 SHAPED = "ghp_" + "A1b2" * 9
@@ -35,8 +35,7 @@ def names_in(path):
 
 def stored_anywhere(world, box, text):
     folders = (world.state, box.home / ".local/state/pastor/runner/heads")
-    files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
-    return [path.name for path in files if text.encode() in path.read_bytes()]
+    return files_with(text, *folders)
 
 
 def test_secret_like_variables_are_withheld_unless_they_are_passed(world, box):
