@@ -74,11 +74,7 @@ def test_the_key_never_reaches_the_machine_and_the_token_dies_with_the_task(worl
     gate.open()
     assert world.finish(task)["state"] == "done"
     assert holders(KEY) == set()
-    assert [
-        path
-        for path in world.state.rglob("*")
-        if path.is_file() and KEY.encode() in path.read_bytes()
-    ] == []
+    assert files_with(KEY, world.state) == []
     assert {entry["credential"] for entry in world.model.log("request")} == {KEY}
 
     with pytest.raises(subprocess.CalledProcessError):
@@ -281,8 +277,7 @@ def test_a_key_is_kept_in_the_keyring(world, keyring, box):
 def test_with_no_keyring_no_key_is_stored(world, box):
     configure(world, "")
     assert world.error("secret", "set", "up", input="swordfish")["code"] == "no_keyring"
-    files = [path for path in world.home.rglob("*") if path.is_file()]
-    assert [path for path in files if b"swordfish" in path.read_bytes()] == []
+    assert files_with("swordfish", world.home) == []
 
 
 def test_the_example_providers_load_and_their_agents_fit(world):
