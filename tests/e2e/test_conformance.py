@@ -230,7 +230,8 @@ def test_a_stop(world, agent):
 
     world.pastor("task", "close", task)
     eventually(lambda: not world.task(task)["caveat"])
-    assert processes(f"{box.repo}/README") == [] and box.keepers() == []
+    assert processes(f"{box.repo}/README") == []
+    eventually(lambda: box.keepers() == [])  # It reports the end before it syncs and exits.
 
 
 def test_a_sandboxed_run_through_the_gateway(world, agent):
