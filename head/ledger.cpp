@@ -253,8 +253,11 @@ void Ledger::add_audit(TaskId task, Time at, const std::string& record) {
 
 void Ledger::add_event(std::optional<TaskId> task, Json record) {
     record["at"] = format_time(now_);
-    record["seq"] = store_.add_event(task, json_line(record));
-    effects_.events.push_back(json_line(record));
+    std::string line = json_line(record);
+    const std::int64_t seq = store_.add_event(task, line);
+    record["seq"] = seq;
+    // Spliced in, since printing the record again would be a tenth of the head's work on a task.
+    effects_.events.push_back(std::move(line.insert(1, fmt::format("\"seq\":{},", seq))));
     on_event(record);
 }
 

@@ -144,16 +144,14 @@ void MachineLink::hear(std::string_view bytes) {
                 }
             }
         }
-        attempt.heard_at = Clock::now();
-        if (frames.empty()) {
-            return;
+        if (!frames.empty()) {
+            if (!std::exchange(attempt.greeted, true)) {
+                attempt.errors.clear();  // Whatever the login printed explains no later failure.
+                ping();
+            }
+            expect_word();
+            handlers_.frames(frames);
         }
-        if (!std::exchange(attempt.greeted, true)) {
-            attempt.errors.clear();  // Whatever the login printed explains no later failure.
-            ping();
-        }
-        expect_word();
-        handlers_.frames(frames);
         if (attempt_) {
             attempt_->heard_at = Clock::now();
         }

@@ -7,7 +7,7 @@
 #include "core/base/random.hpp"
 #include "runner/agent_version.hpp"
 #include "runner/journal.hpp"
-#include "runner/keeper.hpp"
+#include "runner/keeper_start.hpp"
 #include "runner/site.hpp"
 #include "runner/workspace/record.hpp"
 

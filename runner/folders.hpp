@@ -52,13 +52,13 @@ public:
     /// Whether the round was ever claimed here, even if it has been released since.
     bool claimed(const std::string& launch) const;
 
-    /// Claims the round and lays out its files. `start_keeper` syncs the claim.
+    /// Claims the round and lays out its files. `sync_claim` makes that durable.
     RoundFolder claim(const frame::Start& start) const;
 
     /// Undoes a claim whose keeper was never started.
     void withdraw(const std::string& launch) const { fs::remove_all(folder(launch).path); }
 
-    /// Removes the round's files but remembers the claim for 30 days.
+    /// Removes the round's files but remembers the claim for 30 days. Any one thread may call this.
     void release(const std::string& launch) const;
 
     /// Makes the journal outlive the round's release, by as long as the claim does, and returns its

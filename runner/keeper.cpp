@@ -1,6 +1,5 @@
 #include "runner/keeper.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -403,26 +402,6 @@ void keep(const RoundFolder& folder, bool on_head_machine) {
         signal_descendants(SIGKILL);  // Nothing runs on unrecorded.
         throw;
     }
-}
-
-/// The socket listens before the keeper exists, so a keeper that lives always answers.
-pid_t start_keeper(const RoundFolder& folder, const StringMap& environment, bool on_head_machine) {
-    const Fd listener = listen_at(folder.socket());
-    const Fd log = open_file(folder.log(), O_WRONLY | O_CREAT | O_APPEND);
-    const Pipe synced = make_pipe();
-    static_assert(kKeeperSocket == 3);
-    const pid_t keeper =
-        spawn({{own_executable(), "keep", folder.path, on_head_machine ? "local" : "remote"},
-               environment,
-               "/",
-               {synced.read.get(), -1, log.get(), listener.get()}});
-    try {
-        sync_folder(folder.path.parent_path());  // While the keeper loads.
-        write_all(synced.write.get(), "\n");
-    } catch (const Error&) {
-        // The keeper tries it again, and reports what comes of it.
-    }
-    return keeper;
 }
 
 }  // namespace pastor

@@ -11,7 +11,7 @@
 #include "core/base/sockets.hpp"
 #include "runner/checkup.hpp"
 #include "runner/follower.hpp"
-#include "runner/keeper.hpp"
+#include "runner/keeper_start.hpp"
 #include "runner/login.hpp"
 #include "runner/streams.hpp"
 
@@ -93,7 +93,8 @@ private:
         const std::string& launch = start.plan.launch;
         if (!claims_.claimed(launch)) {
             try {
-                start_keeper(claims_.claim(start), environment_, on_head_machine_);
+                const RoundFolder folder = claims_.claim(start);
+                start_keeper(folder, environment_, on_head_machine_, sync_claim(folder, syncer_));
             } catch (const std::exception& failure) {
                 return turn_down(start, failure.what());
             }
@@ -184,6 +185,7 @@ private:
     void renew() const {
         if (lifetime_) {
             const auto until = std::chrono::ceil<Seconds>(current_time()) + *lifetime_;
+            // Drafted apart, since machines that share a home all write that one file.
             write_file(root_ / "until", std::to_string(until.time_since_epoch().count()));
             fs::rename(root_ / "until", root_.parent_path().parent_path() / "until");
         }
@@ -217,10 +219,12 @@ private:
         to_release_.insert(launch);
         if (!release_.pending()) {
             release_.set(kReleaseDelay, [this] {
-                for (const auto& each : std::exchange(to_release_, {})) {
-                    claims_.release(each);
-                }
-                send(frame::Pong{room()});
+                const auto release = [this, launches = std::exchange(to_release_, {})] {
+                    for (const auto& each : launches) {
+                        claims_.release(each);
+                    }
+                };
+                remover_.post(release, [this] { send(frame::Pong{room()}); });
             });
         }
     }
@@ -247,6 +251,8 @@ private:
     std::list<Tending> tending_;
     std::set<std::string> to_release_;
     Timer release_{loop_};
+    Worker syncer_{loop_};
+    Worker remover_{loop_};
     Stream to_head_;
     Stream from_head_;
 };

@@ -45,18 +45,45 @@ void read_field(const Json& json, const char* key, T& field) {
     }
 }
 
+template <typename T>
+bool is_empty(const std::optional<T>& field) {
+    return !field;
+}
+template <typename T>
+bool is_empty(const T& field) {
+    if constexpr (requires { field.empty(); }) {
+        return field.empty();
+    } else {
+        return false;
+    }
+}
+
 }  // namespace pastor
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define PASTOR_JSON_WRITE(field) json[#field] = value.field;
-#define PASTOR_JSON_READ(field) read_field(json, #field, value.field);
-#define PASTOR_JSON_FIELDS(Type, ...)                       \
-    void to_json(Json& json, const Type& value) {           \
-        NLOHMANN_JSON_PASTE(PASTOR_JSON_WRITE, __VA_ARGS__) \
-    }                                                       \
-    void from_json(const Json& json, Type& value) {         \
-        NLOHMANN_JSON_PASTE(PASTOR_JSON_READ, __VA_ARGS__)  \
+#define PASTOR_JSON_WRITE_IF_SET(field)                     \
+    if (!is_empty(value.field) || !is_empty(fresh.field)) { \
+        PASTOR_JSON_WRITE(field)                            \
     }
+#define PASTOR_JSON_READ(field) read_field(json, #field, value.field);
+#define PASTOR_JSON_READER(Type, ...)                      \
+    void from_json(const Json& json, Type& value) {        \
+        NLOHMANN_JSON_PASTE(PASTOR_JSON_READ, __VA_ARGS__) \
+    }
+
+#define PASTOR_JSON_FIELDS(Type, ...)            \
+    void to_json(Json& json, const Type& value){ \
+        NLOHMANN_JSON_PASTE(PASTOR_JSON_WRITE, __VA_ARGS__)} PASTOR_JSON_READER(Type, __VA_ARGS__)
+
+/// Leaves out the fields that were never set. For large records that no user sees as they are.
+#define PASTOR_JSON_SET_FIELDS(Type, ...)                          \
+    void to_json(Json& json, const Type& value) {                  \
+        static const Type fresh{};                                 \
+        json = Json::object();                                     \
+        NLOHMANN_JSON_PASTE(PASTOR_JSON_WRITE_IF_SET, __VA_ARGS__) \
+    }                                                              \
+    PASTOR_JSON_READER(Type, __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace nlohmann {

@@ -8,6 +8,7 @@
 #include <asio/post.hpp>
 #include <asio/signal_set.hpp>
 #include <asio/steady_timer.hpp>
+#include <asio/thread_pool.hpp>
 
 namespace pastor {
 
@@ -44,6 +45,33 @@ void Timer::cancel() {
     ++state_->generation;
     state_->callback = nullptr;
     state_->timer.cancel();
+}
+
+struct Worker::State {
+    explicit State(Loop& owner) : loop(owner) {}
+    Loop& loop;
+    asio::thread_pool thread{1};
+};
+
+Worker::Worker(Loop& loop) : state_(std::make_shared<State>(loop)) {}
+Worker::~Worker() = default;
+
+void Worker::post(Callback work, Callback done) {
+    asio::post(state_->thread, [&loop = state_->loop, owner = std::weak_ptr(state_),
+                                work = std::move(work), done = std::move(done)]() mutable {
+        try {
+            work();
+        } catch (...) {
+            done = [failure = std::current_exception()] { std::rethrow_exception(failure); };
+        }
+        if (done) {
+            loop.post([owner, done = std::move(done)] {
+                if (!owner.expired()) {
+                    done();
+                }
+            });
+        }
+    });
 }
 
 struct Signals::State : std::enable_shared_from_this<State> {

@@ -51,6 +51,21 @@ private:
     std::shared_ptr<State> state_;
 };
 
+/// A thread for work that waits on the disk. What has not begun when it goes is dropped.
+class Worker {
+public:
+    explicit Worker(Loop& loop);
+    ~Worker();
+
+    /// Runs `work` on that thread, in order, and then `done` on the loop. What `work` throws is
+    /// thrown on the loop.
+    void post(Callback work, Callback done = {});
+
+private:
+    struct State;
+    std::shared_ptr<State> state_;
+};
+
 class Signals {
 public:
     Signals(Loop& loop, std::initializer_list<int> numbers, Callback callback);

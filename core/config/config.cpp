@@ -19,9 +19,9 @@ Error unknown(const std::string& what, std::string_view name, const Strings& kno
 
 }  // namespace
 
-PASTOR_JSON_FIELDS(Layer, agent, agent_args, profile, model, priority, timeout, summary, allow,
-                   deny, ask, approvals, approval_timeout, guard, pass_env, isolation, sandbox,
-                   no_touch, limits, fallback)
+PASTOR_JSON_SET_FIELDS(Layer, agent, agent_args, profile, model, priority, timeout, summary, allow,
+                       deny, ask, approvals, approval_timeout, guard, pass_env, isolation, sandbox,
+                       no_touch, limits, fallback)
 PASTOR_JSON_FIELDS(Rule, pattern, from, spares_workspace)
 
 std::string Address::endpoint() const {

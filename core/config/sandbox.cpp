@@ -20,8 +20,8 @@ std::optional<std::int64_t> whole_number(std::string_view text, std::int64_t mos
 
 }  // namespace
 
-PASTOR_JSON_FIELDS(SandboxLayer, network, env, read_only, memory, cpus, pids, max_sandboxes, home,
-                   image, engine)
+PASTOR_JSON_SET_FIELDS(SandboxLayer, network, env, read_only, memory, cpus, pids, max_sandboxes,
+                       home, image, engine)
 
 std::optional<std::int64_t> parse_size(std::string_view text) {
     const auto unit = text.empty() ? std::string_view::npos : kUnits.find(text.back());

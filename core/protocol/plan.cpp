@@ -7,10 +7,11 @@
 
 namespace pastor {
 
-PASTOR_JSON_FIELDS(Plan, launch, task, round, kind, argv, env, repo, containment, branch, ref, mode,
-                   lists, oversight, guarded, pass_env, head_folders, age, timeout, summary,
-                   read_fleet, about, continues, writable, api, token, allowance, used_before,
-                   prices, silent_after, interactive, visit, hosts_kind, hosts_env, repo_from_head)
+PASTOR_JSON_SET_FIELDS(Plan, launch, task, round, kind, argv, env, repo, containment, branch, ref,
+                       mode, lists, oversight, guarded, pass_env, head_folders, age, timeout,
+                       summary, read_fleet, about, continues, writable, api, token, allowance,
+                       used_before, prices, silent_after, interactive, visit, hosts_kind, hosts_env,
+                       repo_from_head)
 PASTOR_JSON_FIELDS(Visit, host, host_is_live, hosts_agent)
 
 std::string new_launch_id(TaskId task, int round) {

@@ -7,14 +7,14 @@ namespace pastor {
 // These names are the stored format: add to them, but never rename one.
 PASTOR_JSON_FIELDS(Approval, asked, answer, with_model)
 PASTOR_JSON_FIELDS(FanOut, first, last)
-PASTOR_JSON_FIELDS(Round, number, launch, queued_at, placed, instance, endpoint, seq, bytes,
-                   delivered, approvals, walls, passed_over, token, agent_version, warnings,
-                   silent_since, halt, cut_off, idle, opened)
-PASTOR_JSON_FIELDS(Task, id, job, request, title, description, started_by, retry_of, fan_out, flock,
-                   priority, priority_from, standing_denies, standing_asks, setup, state, block,
-                   error, machine, round, last_round, conversation, workspace, summary, usage,
-                   exit_code, seen, created_at, updated_at, started_at, finished_at, written_off,
-                   waits, lease)
+PASTOR_JSON_SET_FIELDS(Round, number, launch, queued_at, placed, instance, endpoint, seq, bytes,
+                       delivered, approvals, walls, passed_over, token, agent_version, warnings,
+                       silent_since, halt, cut_off, idle, opened)
+PASTOR_JSON_SET_FIELDS(Task, id, job, request, title, description, started_by, retry_of, fan_out,
+                       flock, priority, priority_from, standing_denies, standing_asks, setup, state,
+                       block, error, machine, round, last_round, conversation, workspace, summary,
+                       usage, exit_code, seen, created_at, updated_at, started_at, finished_at,
+                       written_off, waits, lease)
 
 std::optional<std::string> Task::overspent(const Limits& limits) const {
     const Usage used = counted();
