@@ -40,6 +40,15 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
     return synopsis.repeats ? flag->take_all() : flag;
 }
 
+/// CLI11 compares each option with all before it, which for `task run` would take 0.4 ms.
+bool needs_declaring(const Synopsis& synopsis, const Strings& arguments) {
+    return !synopsis.is_flag() ||
+           std::any_of(arguments.begin(), arguments.end(), [&](const std::string& word) {
+               const bool is_short = word.starts_with('-') && !word.starts_with("--");
+               return is_short || word.starts_with("--help") || word.starts_with(synopsis.name);
+           });
+}
+
 Strings words_of(const std::vector<Option>& options, const Invocation& invocation) {
     Strings flags;
     Strings operands{"--"};
@@ -82,7 +91,9 @@ bool parse(const Command& root, const Command& command, const std::string& path,
     CLI::App app(std::string(command.summary), path);
     std::vector<std::pair<std::string, CLI::Option*>> declared;
     for (const Option& option : options_of(root, command)) {
-        declared.emplace_back(Synopsis(option).name, declare(app, option));
+        if (const Synopsis synopsis(option); !command.run || needs_declaring(synopsis, arguments)) {
+            declared.emplace_back(synopsis.name, declare(app, option));
+        }
     }
     if (!command.subcommands.empty() && !arguments.empty() && !arguments[0].starts_with('-')) {
         refuse_unknown(command, arguments[0]);
