@@ -62,19 +62,23 @@ bool is_empty(const T& field) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define PASTOR_JSON_WRITE(field) json[#field] = value.field;
-#define PASTOR_JSON_WRITE_IF_SET(field)                     \
-    if (!is_empty(value.field) || !is_empty(fresh.field)) { \
-        PASTOR_JSON_WRITE(field)                            \
+#define PASTOR_JSON_WRITE_IF_SET(field)                                     \
+    if (!pastor::is_empty(value.field) || !pastor::is_empty(fresh.field)) { \
+        PASTOR_JSON_WRITE(field)                                            \
     }
 #define PASTOR_JSON_READ(field) read_field(json, #field, value.field);
 #define PASTOR_JSON_READER(Type, ...)                      \
     void from_json(const Json& json, Type& value) {        \
         NLOHMANN_JSON_PASTE(PASTOR_JSON_READ, __VA_ARGS__) \
     }
+#define PASTOR_JSON_WRITER(Type, ...)                       \
+    void to_json(Json& json, const Type& value) {           \
+        NLOHMANN_JSON_PASTE(PASTOR_JSON_WRITE, __VA_ARGS__) \
+    }
 
-#define PASTOR_JSON_FIELDS(Type, ...)            \
-    void to_json(Json& json, const Type& value){ \
-        NLOHMANN_JSON_PASTE(PASTOR_JSON_WRITE, __VA_ARGS__)} PASTOR_JSON_READER(Type, __VA_ARGS__)
+#define PASTOR_JSON_FIELDS(Type, ...)     \
+    PASTOR_JSON_WRITER(Type, __VA_ARGS__) \
+    PASTOR_JSON_READER(Type, __VA_ARGS__)
 
 /// Leaves out the fields that were never set. For large records that no user sees as they are.
 #define PASTOR_JSON_SET_FIELDS(Type, ...)                          \
