@@ -2,6 +2,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "cmd/cli/local_head.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands.hpp"
@@ -9,6 +11,8 @@
 
 namespace pastor::cli {
 namespace {
+
+constexpr Seconds kStopPatience{30};
 
 void status(const Invocation& call) {
     const Json head = call.head.call({{"op", "ping"}}, IfDown::fail);
@@ -30,15 +34,22 @@ void start(const Invocation& call) {
     status(call);
 }
 
-void stop(const Invocation& call) {
-    const Places places = Places::from_environment();
-    Json head = call.head.call({{"op", "serve.stop"}}, IfDown::fail);
-    // The lock is free once the head is gone. If another has taken it already, waiting is vain.
+/// The lock is free once the head is gone, unless the next head has taken it already.
+void await_exit(pid_t head, const Places& places) {
     const Fd lock = open_file(places.lock(), O_RDONLY);
-    for (int attempt = 0; attempt < 1000 && ::flock(lock.get(), LOCK_SH | LOCK_NB) != 0;
-         ++attempt) {
+    const Time deadline = current_time() + kStopPatience;
+    while (::flock(lock.get(), LOCK_SH | LOCK_NB) != 0 && ::kill(head, 0) == 0) {
+        if (current_time() > deadline) {
+            throw Error("timeout", "the head (pid {}) has not stopped after {}; see {}", head,
+                        format_duration(kStopPatience), places.log().string());
+        }
         ::usleep(2000);
     }
+}
+
+void stop(const Invocation& call) {
+    Json head = call.head.call({{"op", "serve.stop"}}, IfDown::fail);
+    await_exit(head["pid"].get<pid_t>(), Places::from_environment());
     head["running"] = false;
     call.json() ? print_json(head) : print("the head has stopped; its tasks run on\n");
 }

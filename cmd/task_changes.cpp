@@ -38,13 +38,6 @@ Captured git_here(Strings arguments) {
     return capture({std::move(arguments), current_environment(), fs::current_path()}, kGitPatience);
 }
 
-void require_git(const Strings& arguments) {
-    if (const Captured result = git_here(arguments); !result.succeeded) {
-        throw Error("not_kept", "git {} failed: {}", arguments[0],
-                    join(split(trim(result.output), '\n'), "; "));
-    }
-}
-
 /// Makes the branch, and touches neither the files nor the branch that is checked out.
 Json keep_here(const Invocation& call, Json request) {
     const Captured root = git_here({"rev-parse", "--show-toplevel"});
@@ -73,9 +66,14 @@ Json keep_here(const Invocation& call, Json request) {
     if (!unpacked.succeeded) {
         throw Error("not_kept", "git cannot read the change: {}", trim(unpacked.output));
     }
-    require_git(
+    const Captured moved = git_here(
         {"fetch", "--no-write-fetch-head", ".",
          fmt::format("{}:refs/heads/{}", to_hex(from_hex(text_of(change, "tip"))), branch)});
+    if (!moved.succeeded) {
+        throw Error("not_kept",
+                    "git cannot put it on the branch {} ({}); name another with --branch", branch,
+                    trim(last_lines(trim(moved.output), 1)));
+    }
     request.update(
         {{"op", "task.kept"}, {"as", fmt::format("branch {} of {}", branch, trim(root.output))}});
     return call.head.call(std::move(request), IfDown::start_head);

@@ -163,6 +163,10 @@ void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& ke
 
 TaskId visit(Ledger& ledger, TaskId id, const std::string& by) {
     if (const auto open = ledger.board().roster.visit_to(id)) {
+        if (ledger.task(*open).stopping()) {
+            throw Error("task_live", "the last shell in {} is still ending; try again in a moment",
+                        task_name(id));
+        }
         return *open;
     }
     const Task host = ledger.task(id);

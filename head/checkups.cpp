@@ -1,5 +1,6 @@
 #include "head/checkups.hpp"
 
+#include "core/base/process.hpp"
 #include "core/base/random.hpp"
 #include "head/planning.hpp"
 #include "profiles/adapter.hpp"
@@ -130,6 +131,36 @@ Check check_link(const MachineState& state) {
                : Check::from_failure(
                      "link", Result::problem, state.error.value_or("it has not answered yet"),
                      "see that it is on, and that its address in flock.toml is right");
+}
+
+std::vector<Check> checks_of_pool(const Board& board, const Machine& pool) {
+    std::vector<Check> checks;
+    if (const auto* driver = std::get_if<driver::Command>(&pool.pool.value().driver)) {
+        for (const auto& program :
+             std::set{driver->create.at(0), driver->connect.at(0), driver->destroy.at(0)}) {
+            if (!find_program(program, variable("PATH"))) {
+                checks.push_back(
+                    {"pool", Result::problem, "the head cannot run " + program,
+                     "install it or make it executable, or mend its path in flock.toml"});
+            }
+        }
+    }
+    if (const auto& error = board.state_of(pool.name).error) {
+        checks.push_back({"pool", Result::problem, *error, "see `pastor pool list`"});
+    }
+    for (const auto& [name, lease] : board.leases) {
+        if (lease.pool == pool.name && lease.error) {
+            checks.push_back(
+                {name, Result::problem, *lease.error,
+                 fmt::format("remove it by hand, and run `pastor pool destroy {} --forget`",
+                             name)});
+        }
+    }
+    if (checks.empty()) {
+        checks.push_back({"pool", Result::not_checked,
+                          "its machines exist only for tasks; `pastor sandbox check` tries one"});
+    }
+    return checks;
 }
 
 std::vector<Check> findings_of(const Machine& machine, const MachineState& state) {

@@ -15,4 +15,7 @@ std::vector<Check> findings_of(const Machine& machine, const MachineState& state
 
 Check check_link(const MachineState& state);
 
+/// What can be known of a pool without making a machine.
+std::vector<Check> checks_of_pool(const Board& board, const Machine& pool);
+
 }  // namespace pastor

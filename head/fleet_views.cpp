@@ -4,6 +4,10 @@
 
 namespace pastor {
 
+Channel shown_channel(const Machine& machine, const MachineState& state) {
+    return machine.pool && state.error ? Channel::lost : state.channel;
+}
+
 Json machine_view(const Board& board, const Machine& machine, const Load& load) {
     const MachineState& state = board.state_of(machine.name);
     const auto flocks = board.config.flocks_of(machine.name);
@@ -16,7 +20,7 @@ Json machine_view(const Board& board, const Machine& machine, const Load& load) 
     return {{"name", machine.name},
             {"host", address.command.empty() ? address.endpoint() : address.command[0]},
             {"endpoint", address.endpoint()},
-            {"channel", state.channel},
+            {"channel", shown_channel(machine, state)},
             {"transport", state.channel == Channel::connected ? Json(state.carrier) : Json()},
             {"cordon", state.cordon},
             {"flock", flock_names.at(0)},

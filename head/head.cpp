@@ -308,7 +308,7 @@ void Head::add_link(const std::string& name, const Address& address) {
     ledger_.machine(name).error.reset();
     links_.try_emplace(
         name, loop_, address, *runners_,
-        Bootstrap::Target{local ? places_.local_runner() : fs::path(), id_ + "." + name},
+        Bootstrap::Target{local ? places_.local_runner() : fs::path(), claims_name(id_, name)},
         ledger_.config().request_timeout, MachineLink::Handlers{heard, down, withheld, installing});
 }
 

@@ -246,6 +246,17 @@ void Ledger::record_job(const std::string& type, const std::optional<std::string
                    {"detail", std::move(detail)}});
 }
 
+void Ledger::record_lease(const std::string& type, const Lease& lease,
+                          const std::optional<std::string>& error) {
+    const Json detail{
+        {"pool", lease.pool}, {"machine", lease.name}, {"task", lease.task}, {"error", error}};
+    add_event(lease.task, {{"type", type},
+                           {"task", nullptr},
+                           {"job", nullptr},
+                           {"machine", nullptr},
+                           {"detail", detail}});
+}
+
 void Ledger::add_audit(TaskId task, Time at, const std::string& record) {
     store_.add_audit(task, at, record);
     effects_.audited = true;

@@ -83,6 +83,8 @@ public:
     void record(const std::string& type, const Task& task, Json detail);
     void record_machine(const std::string& type, const std::string& machine);
     void record_job(const std::string& type, const std::optional<std::string>& job, Json detail);
+    void record_lease(const std::string& type, const Lease& lease,
+                      const std::optional<std::string>& error = {});
 
     void add_audit(TaskId task, Time at, const std::string& record);
 

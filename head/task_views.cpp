@@ -5,6 +5,7 @@
 #include "core/config/values.hpp"
 #include "core/routing/queue.hpp"
 #include "head/planning.hpp"
+#include "head/pools/leases.hpp"
 #include "profiles/commands/enforcement.hpp"
 #include "profiles/containment.hpp"
 #include "profiles/spending.hpp"
@@ -111,24 +112,25 @@ Json summary_view(const Summary& summary) {
     return view;
 }
 
-Json workspace_view(const Task& task) {
+Json workspace_view(const Board& board, const Task& task) {
     if (!task.workspace) {
         return {};
     }
     const Workspace& workspace = *task.workspace;
+    const bool is_there = leases::has_machine(board, task);
     // Git indents each of its lines.
     Strings remarks = split(workspace.changes.stat, '\n');
     std::erase_if(remarks, [](const std::string& line) { return line.starts_with(' '); });
     return {{"task", task.id},
             {"machine", task.machine},
             {"state", workspace.state},
-            {"path", workspace.checkout.path},
+            {"path", is_there ? Json(workspace.checkout.path) : Json()},
             {"branch", task.branch()},
             {"base", workspace.checkout.base},
             {"tip", workspace.changes.tip},
             {"stat", workspace.changes.stat},
             {"remarks", remarks},
-            {"disk_bytes", workspace.is_held() ? workspace.changes.disk_bytes : 0},
+            {"disk_bytes", workspace.is_held() && is_there ? workspace.changes.disk_bytes : 0},
             {"kept_as", workspace.kept_as},
             {"error", workspace.error}};
 }
@@ -200,7 +202,7 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"spec", spec_view(task)},
     };
     if (task.workspace) {
-        view["workspace"] = workspace_view(task);
+        view["workspace"] = workspace_view(ledger.board(), task);
     }
     if (const auto gauge = ledger.gauges.find(task.id); gauge != ledger.gauges.end()) {
         view["resources"] = resources_view(task, gauge->second);

@@ -22,7 +22,7 @@ Json fan_out_view(Ledger& ledger, const FanOut& fan_out);
 
 Json time_view(const std::optional<Time>& time);
 /// Null for a task with no workspace of its own.
-Json workspace_view(const Task& task);
+Json workspace_view(const Board& board, const Task& task);
 /// What each running sandbox uses, against its limits.
 Json sandboxes_view(const Ledger& ledger);
 Json approval_view(const event::Asked& asked);

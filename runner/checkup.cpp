@@ -8,6 +8,7 @@
 #include "runner/agent_version.hpp"
 #include "runner/journal.hpp"
 #include "runner/keeper_start.hpp"
+#include "runner/linux.hpp"
 #include "runner/site.hpp"
 #include "runner/workspace/record.hpp"
 
@@ -91,19 +92,6 @@ Check try_round(const frame::Examine::Subject& trial, const Claims& claims, bool
 }
 
 }  // namespace
-
-Room free_room(const fs::path& home) {
-    constexpr std::string_view kAvailable = "MemAvailable:";
-    const std::string memory = read_file("/proc/meminfo", 1 << 16).value_or("");
-    const auto at = memory.find(kAvailable);
-    std::error_code unknown;
-    // What cannot be measured holds nothing back.
-    constexpr auto kPlenty = std::numeric_limits<std::int64_t>::max();
-    return {static_cast<std::int64_t>(
-                std::min<std::uintmax_t>(fs::space(home, unknown).available, kPlenty)),
-            at != std::string::npos ? std::stoll(memory.substr(at + kAvailable.size())) << 10
-                                    : kPlenty};
-}
 
 frame::Examined examine(const fs::path& claims, const frame::Examine& order, bool on_head_machine) {
     const fs::path scratch = claims.string() + ".checkup-" + random_hex(6);

@@ -4,8 +4,6 @@
 
 namespace pastor {
 
-Room free_room(const fs::path& home);
-
 /// Tries on this machine what its tasks will need, in the way that they will. Blocks.
 frame::Examined examine(const fs::path& claims, const frame::Examine& order, bool on_head_machine);
 

@@ -9,9 +9,9 @@
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
-#include "runner/checkup.hpp"
 #include "runner/follower.hpp"
 #include "runner/keeper_start.hpp"
+#include "runner/linux.hpp"
 #include "runner/login.hpp"
 #include "runner/streams.hpp"
 
@@ -185,9 +185,8 @@ private:
     void renew() const {
         if (lifetime_) {
             const auto until = std::chrono::ceil<Seconds>(current_time()) + *lifetime_;
-            // Drafted apart, since machines that share a home all write that one file.
-            write_file(root_ / "until", std::to_string(until.time_since_epoch().count()));
-            fs::rename(root_ / "until", root_.parent_path().parent_path() / "until");
+            write_file(root_ / "until.new", std::to_string(until.time_since_epoch().count()));
+            fs::rename(root_ / "until.new", root_ / "until");
         }
     }
 

@@ -29,6 +29,19 @@ std::vector<pid_t> all_processes() {
 
 std::string boot_id() { return read_file("/proc/sys/kernel/random/boot_id", 100).value_or(""); }
 
+Room free_room(const fs::path& home) {
+    constexpr std::string_view kAvailable = "MemAvailable:";
+    const std::string memory = read_file("/proc/meminfo", 1 << 16).value_or("");
+    const auto at = memory.find(kAvailable);
+    std::error_code unknown;
+    // What cannot be measured holds nothing back.
+    constexpr auto kPlenty = std::numeric_limits<std::int64_t>::max();
+    return {static_cast<std::int64_t>(
+                std::min<std::uintmax_t>(fs::space(home, unknown).available, kPlenty)),
+            at != std::string::npos ? std::stoll(memory.substr(at + kAvailable.size())) << 10
+                                    : kPlenty};
+}
+
 void adopt_orphans() {
     if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
         throw system_failure("become a subreaper");

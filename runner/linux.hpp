@@ -4,11 +4,16 @@
 
 #include <string>
 
+#include "core/base/files.hpp"
+#include "core/protocol/checks.hpp"
+
 // The calls of the runner that only Linux has.
 namespace pastor {
 
 /// Changes whenever the machine starts.
 std::string boot_id();
+
+Room free_room(const fs::path& home);
 
 /// Makes this process the parent of every descendant that is orphaned, so that none can detach.
 void adopt_orphans();

@@ -82,7 +82,7 @@ fi
 exec "$bin/pastor-runner" link "$root"/heads/{claims} {where}; }}
 )sh",
         fmt::arg("root", local ? shell_quote(target_.root.string())
-                               : R"("${HOME:?}/.local/state/pastor/runner")"),
+                               : R"("${HOME:?}"/)" + std::string(kRunnerFolder)),
         fmt::arg("hash", runner_->hash()), fmt::arg("size", runner_->size()),
         fmt::arg("upload", say("upload")), fmt::arg("ready", say("ready")),
         fmt::arg("claims", shell_quote(target_.claims)),

@@ -6,6 +6,14 @@
 
 namespace pastor {
 
+/// Where the runner lives, under a machine's home.
+constexpr const char* kRunnerFolder = ".local/state/pastor/runner";
+
+/// Of the folder in its `heads` that one link keeps its state in.
+inline std::string claims_name(const std::string& head_id, const std::string& link) {
+    return head_id + "." + link;
+}
+
 /// The runner program that this head puts on its machines.
 class RunnerImage {
 public:
@@ -45,7 +53,6 @@ public:
     struct Target {
         /// Where the runner lives; empty for its usual place under the machine's home.
         fs::path root;
-        /// Names this head's claims on that machine.
         std::string claims;
     };
 

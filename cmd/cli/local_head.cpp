@@ -11,6 +11,7 @@ namespace pastor::cli {
 namespace {
 
 constexpr std::uintmax_t kRotateLogAt = 10 << 20;
+constexpr int kMostStarts = 3;
 
 Spawn head_program(const Places& places, const char* role) {
     Spawn head{{sibling_program("pastor-head"), role}};
@@ -62,17 +63,20 @@ Fd connect_locally(IfDown if_down) {
     if (if_down == IfDown::read_store) {
         return connect_offline(places);
     }
-    if (if_down == IfDown::fail) {
-        throw Error("daemon_not_running", "the head is not running; start it with `pastor serve`");
-    }
-    try {
-        start_head(places);
-    } catch (const Error& failure) {
-        if (failure.code() != "head_running") {
-            throw;
+    // A head may end between its start and this connection.
+    for (int starts = 0; if_down == IfDown::start_head && starts < kMostStarts; ++starts) {
+        try {
+            start_head(places);
+        } catch (const Error& failure) {
+            if (failure.code() != "head_running") {
+                throw;
+            }
+        }
+        if (Fd socket = connect_to(places.socket())) {
+            return socket;
         }
     }
-    return connect_locally(IfDown::fail);
+    throw Error("daemon_not_running", "the head is not running; start it with `pastor serve`");
 }
 
 Json ask_head_program(const char* role, const StringMap& variables) {

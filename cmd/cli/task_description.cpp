@@ -111,7 +111,8 @@ void add_workspace(Fields& fields, const Json& task) {
     const std::string state = text_of(workspace, "state");
     const bool in_pool = !member(task, "pool_machine").is_null();
     if (!contains(std::array{"unchanged", "kept", "discarded"}, state)) {
-        fields.add("workspace", text_of(workspace, "path"));
+        fields.add("workspace", member(workspace, "path").is_null() ? "gone with its machine"
+                                                                    : text_of(workspace, "path"));
     }
     fields.add_if_any("base", text_of(workspace, "base"));
     fields.add("changes", state == "changed"

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cstring>
+#include <mutex>
 
 #include "core/base/error.hpp"
 
@@ -28,6 +29,8 @@ int with_address(const Fd& socket, const fs::path& path, Call call) {
     if (path.native().size() < sizeof address.sun_path) {
         return call_with(path);
     }
+    static std::mutex current_folder;  // Threads share it.
+    const std::lock_guard held(current_folder);
     const Fd previous = open_file(".", O_RDONLY | O_DIRECTORY);
     const int result = ::chdir(path.parent_path().c_str()) == 0 ? call_with(path.filename()) : -1;
     return ::fchdir(previous.get()) == 0 ? result : -1;

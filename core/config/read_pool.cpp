@@ -112,6 +112,9 @@ void read_pool(Table& table, const Context& context, Machine& machine) {
     } else if (!table.has("driver")) {
         table.error("", "has no driver", R"(add driver = "nomad", "qemu" or "command")");
     }
+    if (!kind) {
+        table.accept_any_key();
+    }
     if (!table.has("max")) {
         table.error("", "has no max", "add max = 4, for the most machines that may exist at once");
     }

@@ -57,6 +57,8 @@ public:
 
     /// Accepts keys of the earlier pastor that mean nothing here, each with a warning.
     void unused(const Strings& keys, std::string_view why);
+    /// Accepts every key, once an error has left it unclear which ones belong.
+    void accept_any_key() { unused_ = keys(); }
 
     /// Reports every key that nothing has asked for.
     void finish();

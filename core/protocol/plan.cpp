@@ -28,6 +28,8 @@ std::optional<TaskId> task_of_launch(std::string_view launch) {
 
 std::string task_name(TaskId id) { return fmt::format("t-{}", id); }
 
+std::string default_branch_of(TaskId id) { return "pastor/" + task_name(id); }
+
 std::optional<TaskId> parse_task_name(std::string_view text) {
     text.remove_prefix(text.starts_with("t-") ? 2 : 0);
     TaskId id = 0;

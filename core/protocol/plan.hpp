@@ -98,6 +98,9 @@ std::optional<TaskId> task_of_launch(std::string_view launch);
 /// "t-7".
 std::string task_name(TaskId id);
 
+/// "pastor/t-7", for a task that names no branch.
+std::string default_branch_of(TaskId id);
+
 /// Reads "t-7" or "7".
 std::optional<TaskId> parse_task_name(std::string_view text);
 

@@ -37,18 +37,24 @@ Router::Router(const Board& board) : board_(board) {
     }
 }
 
-Load& Router::load(const std::string& machine) {
+Router::Loads& Router::loads(const std::string& machine) {
     auto found = loads_.find(machine);
     if (found == loads_.end()) {
-        found = loads_.emplace(machine, board_.roster.load(machine)).first;
-        found->second.manual += static_cast<int>(board_.state_of(machine).orphans.size());
+        Load load = board_.roster.load(machine);
+        load.manual += static_cast<int>(board_.state_of(machine).orphans.size());
+        found = loads_.emplace(machine, Loads{load, load}).first;
     }
     return found->second;
 }
 
+/// A task that has a pool's machine passes those that wait for one, which may be waiting for it.
+const Load& Router::load_for(const Task& task, const std::string& machine) {
+    return task.lease ? loads(machine).placed : loads(machine).promised;
+}
+
 /// A pool whose engine fails must not keep tasks from one that works.
 std::pair<bool, int> Router::rank(const std::string& machine) {
-    return {board_.state_of(machine).error.has_value(), load(machine).total()};
+    return {board_.state_of(machine).error.has_value(), loads(machine).promised.total()};
 }
 
 bool Router::is_unheard(const Task& task, const Machine& machine) const {
@@ -90,7 +96,7 @@ Verdict Router::decide(const Task& task, Pass pass) {
     }
     if (survey.to_order && survey.unheard.empty()) {
         const std::string& pool = survey.to_order->machine;
-        load(pool).add(task, *survey.to_order->setup);
+        loads(pool).promised.add(task, *survey.to_order->setup);
         return verdict::Wait{pool + ": " + clip(state_of_order(pool), kMaxWhyChars), false, pool};
     }
     if (const bool fits = survey.best || survey.to_order; fits || !survey.busy.empty()) {
@@ -130,7 +136,8 @@ Verdict Router::decide_visit(const Task& task) const {
 }
 
 verdict::Place Router::take(const Task& task, verdict::Place place) {
-    load(place.machine).add(task, *place.setup);
+    loads(place.machine).placed.add(task, *place.setup);
+    loads(place.machine).promised.add(task, *place.setup);
     place.lease = task.lease;
     if (const auto ready = ready_.find(place.machine); ready != ready_.end() && !task.lease) {
         place.lease = ready->second.back();
@@ -193,7 +200,7 @@ void Router::consider(const Task& task, const Flock& flock, const Machine& machi
             room ? lack_of_room(machine, *room, board_.agents.spends(*setup)) : std::nullopt) {
         return survey.busy.push_back(named(*why));
     }
-    const int sandboxes = load(machine.name).sandboxes;
+    const int sandboxes = load_for(task, machine.name).sandboxes;
     if (const int most = machine.max_sandboxes.value_or(setup->containment.sandbox.max_sandboxes);
         setup->containment.enclosed() && sandboxes >= most) {
         return survey.busy.push_back(
@@ -216,7 +223,7 @@ std::optional<std::string> Router::busy(const Task& task, const Flock& flock,
         link.channel != Channel::connected) {
         return link.error ? "not connected: " + *link.error : "connecting";
     }
-    const Load& used = load(machine.name);
+    const Load& used = load_for(task, machine.name);
     const auto& cap = flock.members.at(machine.name);
     if (cap && used.of_flock(flock.name) >= (pass == Pass::share ? cap->share : cap->max)) {
         return fmt::format("flock {} is at its cap ({}/{})", flock.name, used.of_flock(flock.name),

@@ -16,6 +16,11 @@ public:
 
 private:
     struct Survey;
+    struct Loads {
+        Load placed;
+        /// With the tasks that wait for a pool to make them a machine.
+        Load promised;
+    };
 
     Verdict decide_visit(const Task& task) const;
     bool can_skip(const Task& task, const Flock& flock, const Machine& machine, Pass pass,
@@ -29,10 +34,11 @@ private:
     std::pair<bool, int> rank(const std::string& machine);
     verdict::Place take(const Task& task, verdict::Place place);
     std::string state_of_order(const std::string& pool) const;
-    Load& load(const std::string& machine);
+    Loads& loads(const std::string& machine);
+    const Load& load_for(const Task& task, const std::string& machine);
 
     const Board& board_;
-    std::map<std::string, Load> loads_;
+    std::map<std::string, Loads> loads_;
     /// Each pool's spare machines that are connected. No list is empty.
     std::map<std::string, Strings> ready_;
 };

@@ -28,7 +28,9 @@ struct Lease {
     std::optional<std::string> error = {};
 
     bool is_spare() const { return state != State::destroying && !task; }
-    Seconds slack() const { return lifetime / 10 + Seconds(1); }
+    /// How long it may be out of reach before the head gives it up.
+    Seconds patience() const { return task ? lifetime : terms.start_timeout; }
+    Seconds slack() const { return patience() / 10 + Seconds(1); }
 };
 constexpr auto names(Lease::State) { return std::array{"creating", "created", "destroying"}; }
 PASTOR_JSON(Lease);

@@ -102,8 +102,8 @@ Json task_diff(Call& call) {
         }
         call.warnings.push_back("this is the diff of an earlier round; " + why);
     }
-    call.feed = [&store = call.ledger.store(), id = task.id, view = workspace_view(task),
-                 stat = call.flag("stat"),
+    call.feed = [&store = call.ledger.store(), id = task.id,
+                 view = workspace_view(call.ledger.board(), task), stat = call.flag("stat"),
                  cursor = call.optional<std::int64_t>("cursor").value_or(0)](bool) mutable {
         const auto piece = stat ? std::nullopt : store.piece_after(id, Piece::diff, cursor);
         return piece ? Json{{"text", piece->text}, {"cursor", cursor = piece->cursor}}
@@ -128,7 +128,7 @@ Json task_keep(Call& call) {
     call.patience = kKeepPatience;
     call.feed = [&ledger = call.ledger, id = task.id, here](bool expired) -> std::optional<Json> {
         const Task now = ledger.task(id);
-        Json view = workspace_view(now);
+        Json view = workspace_view(ledger.board(), now);
         if (here && now.workspace.value().has_bundle) {
             view["bundle"] = workspaces::bundle_of(ledger.store(), id);
         } else if (now.workspace.value().is_held()) {
@@ -143,14 +143,14 @@ Json task_keep(Call& call) {
 
 Json task_kept(Call& call) {
     workspaces::mark_kept(call.ledger, call.id(), call.required<std::string>("as"));
-    return workspace_view(call.ledger.task(call.id()));
+    return workspace_view(call.ledger.board(), call.ledger.task(call.id()));
 }
 
 Json task_discard(Call& call) {
     workspaces::discard(call.ledger, call.id());
     const Task task = call.ledger.task(call.id());
     audit::action(call.ledger, task, "discarded", call.visitor.user);
-    return workspace_view(task);
+    return workspace_view(call.ledger.board(), task);
 }
 
 }  // namespace pastor::api

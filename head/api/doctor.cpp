@@ -56,13 +56,6 @@ std::vector<Check> checks_of_head(const Call& call) {
     return checks;
 }
 
-Check check_pool(const MachineState& state) {
-    return state.error
-               ? Check{"pool", Result::problem, *state.error, "see `pastor pool list`"}
-               : Check{"pool", Result::not_checked,
-                       "its machines exist only for tasks; `pastor sandbox check` tries one"};
-}
-
 /// Gathers the machines' answers.
 struct WardRound {
     struct Patient {
@@ -144,7 +137,7 @@ Json doctor(Call& call) {
     }
     for (const auto& name : chosen_machines(call)) {
         if (const Machine& machine = board.config.machine(name); machine.pool) {
-            round.patients.push_back({machine, "", {check_pool(board.state_of(name))}});
+            round.patients.push_back({machine, "", checks_of_pool(board, machine)});
             continue;
         }
         std::vector<Check> checks;

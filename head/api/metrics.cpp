@@ -63,8 +63,10 @@ void add_machines(const Board& board, Exposition& out) {
         }
     };
     using State = const MachineState&;
-    each("machine_up", "Whether its link is up",
-         [](const Machine&, State state) { return state.channel == Channel::connected ? 1 : 0; });
+    each("machine_up", "Whether its link is up, or a pool's engine works",
+         [](const Machine& machine, State state) {
+             return shown_channel(machine, state) == Channel::connected ? 1 : 0;
+         });
     each("machine_tasks", "Tasks that hold a slot there",
          [&](const Machine& machine, State) { return board.roster.load(machine.name).total(); });
     each("machine_slots", "Its max_agents",

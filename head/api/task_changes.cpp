@@ -2,6 +2,7 @@
 #include "head/actions.hpp"
 #include "head/api/call.hpp"
 #include "head/audit.hpp"
+#include "head/batch.hpp"
 #include "head/dispatch.hpp"
 #include "head/planning.hpp"
 #include "head/submission.hpp"
@@ -117,36 +118,13 @@ Json task_run_each(Call& call) {
     return rows;
 }
 
-/// Each of the "entries" is a change to the request itself.
 Json task_run_batch(Call& call) {
     const Json& entries = member(call.request, "entries");
-    if (entries.empty() || entries.size() > kMaxBatchTasks) {
-        throw Error("too_large", "a batch has from 1 to {} tasks", kMaxBatchTasks);
-    }
-    const auto submit_all = [&] {
-        const TaskId first = call.ledger.store().last_task_id() + 1;
-        const actions::Submission common = submission_of(call);
-        for (const Json& entry : entries) {
-            try {
-                actions::Submission submission = common;
-                submission.prompt = text_at(entry, "prompt");
-                read_field(entry, "description", submission.description);
-                if (entry.contains("request")) {
-                    Json request = common.request;
-                    request.merge_patch(entry["request"]);
-                    submission.request = request.get<Request>();
-                    submission.request.visit.reset();
-                }
-                actions::submit(call.ledger, submission);
-            } catch (const Error& refusal) {
-                throw Error(refusal.code(), "{}:{}: {}; nothing was queued",
-                            text_at(call.request, "file"), count_at(entry, "line"), refusal.what());
-            }
-        }
-        return first;
-    };
-    const TaskId first = count_at(create_once(call, submit_all), "id");
-    return {{"first", first}, {"last", first + std::ssize(entries) - 1}};
+    const Json first = create_once(call, [&] {
+        return actions::submit_batch(call.ledger, submission_of(call), entries,
+                                     text_at(call.request, "file"));
+    });
+    return {{"first", first["id"]}, {"last", count_at(first, "id") + std::ssize(entries) - 1}};
 }
 
 Json task_dry_run(Call& call) {
@@ -274,7 +252,7 @@ Json task_prune(Call& call) {
         }
     }
     for (const Task& task : store.finished_with_held_workspaces()) {
-        result["held"].push_back(workspace_view(task));
+        result["held"].push_back(workspace_view(call.ledger.board(), task));
     }
     return result;
 }

@@ -1,6 +1,6 @@
 #include "head/pools/leases.hpp"
 
-#include "core/base/json.hpp"
+#include "core/base/error.hpp"
 #include "core/base/random.hpp"
 #include "head/reports.hpp"
 #include "head/workspaces.hpp"
@@ -11,13 +11,6 @@ namespace {
 using Stage = Lease::State;
 
 constexpr Seconds kLongestEngineBackOff{60};
-
-void record(Ledger& ledger, const char* type, const Lease& lease,
-            const std::optional<std::string>& error = {}) {
-    ledger.record_job(
-        type, std::nullopt,
-        {{"pool", lease.pool}, {"machine", lease.name}, {"task", lease.task}, {"error", error}});
-}
 
 /// A copy, since saving changes the board.
 std::vector<Lease> leases_where(const Ledger& ledger,
@@ -45,7 +38,7 @@ void destroy(Ledger& ledger, Lease lease) {
 void back_off(Ledger& ledger, const Lease& lease, const std::string& why) {
     MachineState& state = ledger.machine(lease.pool);
     if (!std::exchange(state.error, clip(why, 500))) {
-        record(ledger, "pool.failed", lease, state.error);
+        ledger.record_lease("pool.failed", lease, state.error);
     }
     // Those that were asked for together fail together, and count once.
     if (ledger.now() >= state.retry_at) {
@@ -62,12 +55,14 @@ bool is_needed(Ledger& ledger, const Lease& lease, const Task& task) {
         }
         return true;
     }
-    if (workspaces::bring_home(ledger, task)) {
-        return true;
-    }
+    const Time ended = task.finished_at.value_or(lease.created_at);
+    // The time for which the head was away is not held against a change that is on its way.
+    const bool is_coming = workspaces::bring_home(ledger, task);
+    const Time until =
+        std::max(ended, is_coming ? ledger.board().head_started : ended) + lease.terms.orphan_after;
     // A change that cannot travel, or was not collected, waits for a person.
-    const Time until = task.finished_at.value_or(lease.created_at) + lease.terms.orphan_after;
-    if (!task.workspace || !task.workspace->is_only_on_machine() || ledger.now() >= until) {
+    const bool is_stuck = task.workspace && task.workspace->is_only_on_machine();
+    if (!(is_coming || is_stuck) || ledger.now() >= until) {
         return false;
     }
     ledger.route_again_at(until);
@@ -183,7 +178,7 @@ void on_created(Ledger& ledger, const std::string& name,
     }
     lease.state = Stage::created;
     lease.heard_at = ledger.now();
-    record(ledger, "pool.created", lease);
+    ledger.record_lease("pool.created", lease);
     ledger.save(std::move(lease));
 }
 
@@ -192,14 +187,14 @@ void on_destroyed(Ledger& ledger, const std::string& name,
     Lease lease = ledger.board().leases.at(name);
     if (failure) {
         if (!std::exchange(lease.error, clip(*failure, 500))) {
-            record(ledger, "pool.failed", lease, lease.error);
+            ledger.record_lease("pool.failed", lease, lease.error);
         }
         return ledger.save(std::move(lease));
     }
     if (lease.task) {
         ledger.machine(lease.pool).retry_at = {};  // An engine that was full has room now.
     }
-    record(ledger, "pool.destroyed", lease);
+    ledger.record_lease("pool.destroyed", lease);
     ledger.drop_lease(name);
 }
 
@@ -229,10 +224,9 @@ void on_link_down(Ledger& ledger, const std::string& link, const std::string& wh
         return;
     }
     const Lease& lease = found->second;
-    const Seconds patience =
-        lease.task ? lease.lifetime + lease.slack() : lease.terms.start_timeout;
+    const Seconds patience = lease.patience();
     const bool is_gone = why.starts_with(kGoneMark);
-    if (!is_gone && ledger.now() <= lease.heard_at + patience) {
+    if (!is_gone && ledger.now() <= lease.heard_at + patience + lease.slack()) {
         return;
     }
     const std::string cause =

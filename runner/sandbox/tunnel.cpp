@@ -186,3 +186,14 @@ void relay(const Fd& a, const Fd& b) {
 }
 
 }  // namespace pastor
+
+// c-ares names these for services, which it is never given. The C library's own need shared
+// libraries.
+extern "C" servent* getservbyname(const char* /*name*/, const char* /*protocol*/) {
+    return nullptr;
+}
+extern "C" int getservbyport_r(int /*port*/, const char* /*protocol*/, servent* /*entry*/,
+                               char* /*buffer*/, std::size_t /*size*/, servent** found) {
+    *found = nullptr;
+    return 0;
+}

@@ -90,7 +90,7 @@ private:
         if (const auto existing =
                 users_.ask({"rev-parse", "--verify", "refs/heads/" + plan_.branch})) {
             // Another head may have left one of that name.
-            if (plan_.ref || plan_.branch == "pastor/" + task_name(plan_.task)) {
+            if (plan_.ref || plan_.branch == default_branch_of(plan_.task)) {
                 throw Error("runtime_error",
                             "the branch {} exists already; choose another with --branch",
                             plan_.branch);

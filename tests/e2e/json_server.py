@@ -54,7 +54,7 @@ class JsonServer:
                 self.setup()
                 self.close_connection = False
 
-            do_GET = do_POST = do_PATCH = serve
+            do_GET = do_POST = do_PATCH = do_DELETE = serve
 
             def log_message(self, *arguments):
                 pass

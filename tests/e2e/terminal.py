@@ -1,6 +1,7 @@
 """A person's terminal: a real tmux, whose screen a test can read."""
 
 import itertools
+import os
 import shlex
 
 from helpers import eventually, run
@@ -12,7 +13,7 @@ _numbers = itertools.count()
 class Terminal:
     def __init__(self, world, columns=100, rows=30, **variables):
         """Its shell has `pastor` on the PATH, and the prompt "$ "."""
-        self.socket = f"/tmp/tmux-{id(world)}-{next(_numbers)}"
+        self.socket = f"/tmp/tmux-{os.getpid()}-{next(_numbers)}"
         env = {**world.env, "PATH": f"{PASTOR.parent}:{world.env['PATH']}", "LANG": "C.UTF-8"}
         settings = [f"{name}={value}" for name, value in {**env, "PS1": "$ ", **variables}.items()]
         shell = shlex.join(["env", "TERM=tmux-256color", *settings, "bash", "--norc"])

@@ -45,6 +45,20 @@ def test_one_bad_line_is_named_and_nothing_is_queued(world):
     assert world.json("task", "list") == []
 
 
+def test_a_bad_flag_is_blamed_on_no_line(world):
+    message = world.error(*RUN, "--machine", "far", input="true\n")["message"]
+    assert message.startswith('there is no machine "far"')
+
+
+def test_two_worktrees_cannot_be_given_one_branch(world):
+    world.pastor("machine", "cordon", "local")
+    flags = ("--repo", "~/app", "--worktree", "--branch", "fix")
+    refused = world.error(*RUN, *flags, input="true\ntrue\n")
+    assert "stdin:2: an earlier line has the branch fix" in refused["message"]
+    lines = '{"prompt": "true"}\n{"prompt": "true", "branch": "other"}\n'
+    assert world.json(*RUN, *flags, input=lines) == {"first": 1, "last": 2}
+
+
 def test_a_long_queue_hides_no_running_task_from_the_list(world):
     world.output(world.shell(f"echo ready; {world.gate().wait}"), "ready")
     world.pastor("machine", "cordon", "local")

@@ -34,7 +34,8 @@ def test_an_agents_key_has_just_the_agents_rights(world):
         world.shell(f"echo on {name}; {gate.wait}", "--machine", name)
         for name in ("near", "beside", "far")
     )
-    world.output(own, "on near")
+    for task in (own, neighbours, foreign):
+        world.output(task, "on ")
     door.authorized_keys.write_text("")
     world.pastor(
         "machine",

@@ -14,6 +14,7 @@ import pytest
 
 from helpers import eventually
 from procfs import alive, descendants, kill, processes, resident_mb, wait_for_exit
+from small_machine import small_machine
 from world import SANITIZED
 
 NUMBERS = "".join(f"{number}\n" for number in range(1, 50_001))
@@ -259,15 +260,9 @@ def test_one_head_per_state_folder_and_its_files_are_private(world):
 
 
 def test_a_machine_whose_disk_has_filled_gives_its_tasks_back(world):
-    home, marks = world.folder / "small", world.folder / "marks"
-    home.mkdir()
-    shell = f"mount -t tmpfs -o size=300m tmpfs {home} && HOME={home} exec sh"
-    command = ["unshare", "--map-current-user", "--keep-caps", "--mount", "sh", "-c", shell]
-    world.configure(flock=f'[[machine]]\nname = "small"\ncommand = {json.dumps(command)}')
+    filler, marks = small_machine(world) / "filler", world.folder / "marks"
     gate = world.gate()
     world.output(world.shell(f"echo ready; {gate.wait}; rm ~/filler"), "ready")
-    [link] = processes("pastor-runner\0link", str(home))
-    filler = Path(f"/proc/{link}/root{home}/filler")
     subprocess.run(["dd", "if=/dev/zero", f"of={filler}", "bs=1M"], capture_output=True)
 
     task = world.shell(f"echo ran >>{marks}")

@@ -4,6 +4,7 @@ import os
 
 import pytest
 from helpers import eventually
+from json_server import JsonServer, Reply
 from nomad import Nomad
 from pools import await_leases, await_reason, leases
 from procfs import descendants, kill, processes
@@ -84,6 +85,17 @@ def test_a_nomad_that_is_down_queues_tasks(world):
     nomad.start()
     assert world.finish(task)["state"] == "done"
     await_leases(world)
+
+
+def test_a_proxys_404_does_not_make_the_head_forget_a_machine(world):
+    with JsonServer() as proxy:
+        proxy.intercept = lambda request: Reply(502 if request.method == "POST" else 404)
+        pool = f'name = "cluster"\ndriver = "nomad"\naddress = "{proxy.url}"\nmax = 1'
+        world.configure(flock=f"[[pool]]\n{pool}")
+        task = world.shell("true")
+        assert "404" in eventually(lambda: leases(world) and leases(world)[0]["error"])
+        world.pastor("task", "close", task)
+        world.pastor("pool", "destroy", leases(world)[0]["name"], "--forget")
 
 
 def test_nomads_conventions_for_tokens_namespaces_and_tls(world):

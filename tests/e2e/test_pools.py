@@ -38,6 +38,9 @@ def test_a_change_outlives_its_machine_and_the_next_task_sees_no_trace(world, en
     seen = world.read(first["id"])
     assert "v1" in seen and "made-up-secret" not in seen and "Private" not in seen
     assert "+more" in world.pastor("task", "diff", 1)
+    assert "gone with its machine" in world.pastor("task", "describe", 1)
+    assert [held["path"] for held in world.json("task", "prune", "--done")["held"]] == [None]
+    assert "pool.destroyed" in world.pastor("events", "--task", 1)
     assert "--here" in world.error("task", "keep", 1)["message"]
     world.pastor("task", "keep", 1, "--here", cwd=repo)
     assert git(repo, "show", "pastor/t-1:README") == "An app.\nmore"
@@ -97,14 +100,20 @@ def test_a_failing_engine_queues_tasks_and_a_failed_destroy_is_remembered(world,
     assert "`create` failed: quota exceeded" in await_reason(world, "quota")
     assert world.attempt("doctor").returncode == 1
     assert "quota exceeded" in world.pastor("watch", "--now")
+    assert 'machine_up{machine="spare"} 0' in world.pastor("metrics")
+    assert world.json("machine", "describe", "spare")["channel"] == "lost"
     (engine.folder / "create-fails").unlink()
     assert world.finish(task)["state"] == "done"
     await_leases(world)
+
+    assert world.json("machine", "describe", "spare")["channel"] == "connected"
+    world.pastor("doctor")
 
     (engine.folder / "destroy-fails").write_text("try later\n")
     world.finish(world.shell("true"))
     assert "try later" in eventually(lambda: leases(world)[0]["error"])
     assert "try later" in world.pastor("watch", "--now")
+    assert "try later" in world.attempt("doctor").stdout
     assert world.pastor("events").count("pool.failed") == 2
     kill(world.head_pid())
     (engine.folder / "destroy-fails").unlink()
@@ -191,6 +200,14 @@ def test_a_bad_pool_is_explained_and_vm_is_never_lowered(world, engine):
     report = world.attempt("config", "check")
     for words in ("has no max", "is more than max", "needs `destroy`"):
         assert words in report.stdout + report.stderr
+
+    world.configure(flock=engine.pool().replace('"command"', '"comand"'))
+    report = world.attempt("config", "check")
+    assert "comand" in report.stdout + report.stderr
+    assert "unknown key" not in report.stdout + report.stderr
+
+    world.configure(flock=engine.pool().replace("/run", "/missing"))
+    assert f"cannot run {engine.folder}/missing" in world.attempt("doctor").stdout
 
 
 def test_a_person_can_attach_to_a_task_there(world, engine):

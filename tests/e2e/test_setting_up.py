@@ -1,14 +1,13 @@
 """init, the commands that edit the config, doctor, and machines that are too full."""
 
 import json
-import os
-import shutil
 import tomllib
 
 import pytest
 
 from agents import Claude, set_up, write
-from helpers import run
+from helpers import eventually, run
+from small_machine import small_machine
 from terminal import Terminal
 
 
@@ -195,7 +194,8 @@ def test_doctor_finds_nothing_on_a_sound_machine(world):
         assert found[subject]["result"] == "ok"
     assert found["cursor"]["result"] == "absent"
     assert world.json("task", "list", "--all") == []
-    assert list(box.home.glob("pastor-work/*")) + list(box.home.rglob("*.checkup-*")) == []
+    assert list(box.home.glob("pastor-work/*")) == []
+    assert len(list(box.home.glob(".local/state/pastor/runner/heads/*"))) == 1
 
 
 def test_doctor_gives_each_problem_its_mend(world, github):
@@ -260,16 +260,10 @@ def test_doctor_grades_a_flock(world):
 
 
 def test_a_full_machine_gets_no_task_until_it_has_room(world):
-    box = world.machine("box")
-    ballast = box.home / "ballast"
-    with open(ballast, "wb") as file:
-        os.posix_fallocate(file.fileno(), 0, 3 << 30)
-    least = (shutil.disk_usage(box.home).free + (1500 << 20)) >> 20
-    world.configure(
-        'request_timeout = "3s"',
-        f'[[machine]]\nname = "box"\nssh = "box"\nmin_disk = "{least}M"',
-    )
-    world.event("machine.connected")
+    home = small_machine(world, 'min_disk = "200M"', 'request_timeout = "3s"')
+    ballast = home / "ballast"
+    ballast.write_bytes(bytes(150 << 20))
+    eventually(lambda: "min_disk" in (world.json("task", "run", "x", "--agent", "shell", "--dry-run")["why"] or ""))
     task = world.shell("true")
     assert "min_disk" in world.task(task)["why"]
 

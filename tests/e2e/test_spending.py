@@ -165,7 +165,7 @@ def test_a_silent_agent_is_noticed_and_shown(world):
     task = world.start("Work", *DEVELOP)
 
     world.event("task.silent", task)
-    assert "[silent since 2" in world.pastor("task", "list")
+    eventually(lambda: "[silent since 2" in world.pastor("task", "list"))
     gate.open()
     assert world.finish(task)["silent_since"] is None
 

@@ -258,6 +258,7 @@ def test_a_shell_is_in_the_tasks_sandbox_and_its_changes_are_collected(world):
     world.pastor("task", "send", task, "go on")
     terminal.shows("has ended")
     world.finish(task)
+    eventually(lambda: not world.task(task + 1)["caveat"])
 
     terminal.type(f"clear; pastor task shell {task}")
     terminal.shows(f"t-{task}$")

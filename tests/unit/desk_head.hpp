@@ -2,6 +2,7 @@
 
 #include "head/actions.hpp"
 #include "head/dispatch.hpp"
+#include "head/pools/leases.hpp"
 #include "head/reports.hpp"
 #include "head/submission.hpp"
 #include "tests/unit/support.hpp"
@@ -31,7 +32,10 @@ public:
     }
 
     void hear(const std::string& machine, const MachineFrame& frame) {
-        turn([&] { on_frame(ledger, machine, frame); });
+        turn([&] {
+            on_frame(ledger, machine, frame);
+            leases::on_frame(ledger, machine, frame);
+        });
     }
 
     TaskId submit(const Request& request = {}) {
@@ -42,7 +46,7 @@ public:
 
     void report(TaskId id, const RoundEvent& event) {
         const Task task = ledger.task(id);
-        hear(task.machine.value(), frame::Report{task.round.launch, task.round.seq + 1, event});
+        hear(task.host(), frame::Report{task.round.launch, task.round.seq + 1, event});
     }
 
     void end(TaskId id, Ending how = Ending::finished) {

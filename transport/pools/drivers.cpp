@@ -8,6 +8,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
+#include "transport/bootstrap.hpp"
 
 namespace pastor::pools {
 
@@ -15,10 +16,11 @@ std::string Subject::wait_script() const {
     // No braces, which Nomad would take for its own variables.
     return fmt::format(
         "trap 'kill $!; exit' INT TERM; end=$(($(date +%s) + {0})); "
-        "while end=$(cat \"$HOME/.local/state/pastor/runner/until\" 2>/dev/null || echo $end); "
+        "while end=$(cat \"$HOME/{2}/heads/{3}/until\" 2>/dev/null || echo $end); "
         "left=$((end - $(date +%s))); [ $left -gt 0 ]; do sleep $((left < {1} ? left : {1})) & "
         "wait $!; done",
-        (lease.lifetime + lease.terms.start_timeout).count(), lease.lifetime.count());
+        (lease.lifetime + lease.terms.start_timeout).count(), lease.lifetime.count(), kRunnerFolder,
+        claims_name(head_id(), lease.name));
 }
 
 void run_step(const std::string& step, const Folder& folder) {

@@ -119,7 +119,7 @@ std::string submit(NomadApi& nomad, const driver::Nomad& driver, const Subject& 
             {"Job", job_for(driver, subject)}, {"EnforceIndex", true}, {"JobModifyIndex", 0}};
         return "/evaluation/" + text_at(nomad.send("POST", "/jobs", {}, request), "EvalID");
     } catch (const Error& failure) {
-        if (failure.code() == "unreachable" || failure.code() == "forbidden") {
+        if (failure.code() == "unreachable" || failure.code() == "refused") {
             write_file(never_submitted(subject), "");
         }
         throw;

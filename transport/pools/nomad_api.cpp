@@ -115,14 +115,15 @@ Json NomadApi::send(const char* method, const std::string& path, const StringMap
         index_ = index->value;
     }
     if (status == 403) {
-        throw Error("forbidden",
+        throw Error("refused",
                     "Nomad answered: {}; give the head a token in {} that may submit-job, read-job "
                     "and alloc-exec",
                     clip(trim(reply), 200), cluster_.token_env);
     }
-    if (status != 200 && (status != 404 || !body.is_null())) {
-        throw Error("runtime_error", "Nomad answered {}: {}", status,
-                    clip(join(split(trim(reply), '\n'), " "), 400));
+    // Any other 404 may be a proxy's, and must not be taken to mean that a machine is gone.
+    if (status != 200 && (status != 404 || std::string_view(method) != "DELETE")) {
+        throw Error(status / 100 == 4 ? "refused" : "runtime_error", "Nomad answered {}: {}",
+                    status, clip(join(split(trim(reply), '\n'), " "), 400));
     }
     return status == 404 || reply.empty() ? Json() : parse_json(reply);
 }

@@ -28,6 +28,10 @@ std::string text_in(const fs::path& file) {
     return std::string(trim(read_file(file, 1 << 20).value_or("")));
 }
 
+Fd open_life(const Subject& subject) {
+    return open_file(subject.folder.path / kLife, O_RDWR | O_CREAT);
+}
+
 bool is_running(const Fd& life) { return ::flock(life.get(), LOCK_SH | LOCK_NB) != 0; }
 
 /// Returns the public half.
@@ -127,7 +131,7 @@ void create(const driver::Qemu& driver, const Subject& subject) {
     }
     const fs::path& folder = subject.folder.path;
     write_seed(subject);
-    const Fd life = open_file(folder / kLife, O_WRONLY | O_CREAT);
+    const Fd life = open_life(subject);
     ::flock(life.get(), LOCK_EX);
     const Fd log = open_file(folder / "log", O_WRONLY | O_CREAT);
     const Fd port = listen_at(folder / kPort);
@@ -144,11 +148,10 @@ void create(const driver::Qemu& driver, const Subject& subject) {
 }
 
 void connect(const driver::Qemu& /*driver*/, const Subject& subject) {
-    const fs::path& folder = subject.folder.path;
-    if (!is_running(open_file(folder / kLife, O_RDONLY | O_CREAT))) {
+    if (!is_running(open_life(subject))) {
         throw Error("gone", "the VM has ended");
     }
-    fs::current_path(folder);
+    fs::current_path(subject.folder.path);
     Strings argv{"ssh", "-F", "none", "-T", "-i", "user_key"};
     const std::string proxy =
         replace_all(shell_quote(own_executable().native()), "%", "%%") + " port .";
@@ -169,10 +172,9 @@ void pass_port(const Folder& folder) {
 }
 
 void destroy(const driver::Qemu& /*driver*/, const Subject& subject) {
-    const fs::path file = subject.folder.path / kLife;
-    const Fd life = open_file(file, O_RDONLY | O_CREAT);
+    const Fd life = open_life(subject);
     if (is_running(life)) {
-        ::kill(std::stoi(text_in(file)), SIGKILL);
+        ::kill(std::stoi(read_some(life.get())), SIGKILL);
         ::flock(life.get(), LOCK_SH);
     }
 }
