@@ -1,14 +1,12 @@
 """No task is lost or started twice, whatever dies."""
 
 import concurrent.futures
-import json
 import os
 import shutil
 import signal
 import sqlite3
 import stat
 import subprocess
-from pathlib import Path
 
 import pytest
 

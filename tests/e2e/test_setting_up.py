@@ -263,7 +263,10 @@ def test_a_full_machine_gets_no_task_until_it_has_room(world):
     home = small_machine(world, 'min_disk = "200M"', 'request_timeout = "3s"')
     ballast = home / "ballast"
     ballast.write_bytes(bytes(150 << 20))
-    eventually(lambda: "min_disk" in (world.json("task", "run", "x", "--agent", "shell", "--dry-run")["why"] or ""))
+    eventually(
+        lambda: "min_disk"
+        in (world.json("task", "run", "x", "--agent", "shell", "--dry-run")["why"] or "")
+    )
     task = world.shell("true")
     assert "min_disk" in world.task(task)["why"]
 
