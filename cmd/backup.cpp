@@ -44,6 +44,9 @@ void backup(const Invocation& call) {
             "{} exists; choose another name, or add --force for one outside pastor's own folder",
             file.string());
     }
+    if (!to_output && !fs::is_directory(file.parent_path())) {
+        throw Error("runtime_error", "there is no folder {}", file.parent_path().string());
+    }
     if (to_output) {
         make_private_folder(Places::from_environment().state);
     }

@@ -74,6 +74,9 @@ void try_out(const Invocation& call) {
         return print_json(found);
     }
     std::for_each(found["items"].begin(), found["items"].end(), print_json_line);
+    if (const std::string log = text_of(found, "log"); !log.empty()) {
+        notify(trim(log));
+    }
     const std::string warning = text_of(found, "warning");
     notify(fmt::format("{} items{}{}; nothing was stored", text_of(found, "count"),
                        warning.empty() ? "" : ", ", warning));

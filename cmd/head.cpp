@@ -34,8 +34,7 @@ void set(const Invocation& call) {
     const RemoteHead head{call.value("SSH").value(), call.value("--pastor").value_or("pastor")};
     if (!is_ssh_target(head.ssh) || head.ssh == kLocalHead) {
         throw UsageError(
-            "give user@host, or a name from your ssh config; `pastor head unset` returns to this "
-            "computer");
+            fmt::format("{}; `pastor head unset` returns to this computer", kSshTargetHelp));
     }
     GivenHead(head).call({{"op", "ping"}}, IfDown::start_head);
     fs::create_directories(client_file().parent_path());

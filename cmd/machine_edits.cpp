@@ -9,7 +9,7 @@ namespace {
 
 void add(const Invocation& call) {
     if (call.has("SSH") == call.has("--local")) {
-        throw UsageError("give either user@host or --local");
+        throw UsageError("give a NAME, and then either user@host or --local");
     }
     const std::string name = call.value("NAME").value();
     Json edit{{"op", "fleet.edit"},
@@ -36,10 +36,7 @@ void add(const Invocation& call) {
     if (call.json()) {
         return print_json(result);
     }
-    print(fmt::format("saved {}\n", text_of(result, "file")));
-    for (const Json& move : result["moves"]) {
-        print_move(move);
-    }
+    print_fleet_edit(call, result);
     print_checks(name, result["checks"]);
     print(fmt::format("\nTry it: pastor task run --wait --machine {} --agent shell 'uname -a'\n",
                       name));

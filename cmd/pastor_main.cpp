@@ -34,7 +34,11 @@ Command root_command(std::string_view named = "") {
 
 int main(int argc, char** argv) {
     using namespace pastor::cli;
-    const pastor::Strings arguments(argv + 1, argv + argc);
+    pastor::Strings arguments(argv + 1, argv + argc);
+    if (!arguments.empty() && arguments[0] == "help") {
+        arguments.erase(arguments.begin());
+        arguments.emplace_back("--help");
+    }
     const std::string first = arguments.empty() ? "" : arguments[0];
     ChosenHead head;
     try {

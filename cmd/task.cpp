@@ -71,14 +71,10 @@ void close(const Invocation& call) {
     std::vector<TaskId> ids;
     std::vector<std::pair<TaskId, TaskId>> ranges;
     for (const auto& name : call.values("ID")) {
-        const auto dots = name.find("..");
-        const TaskId first = task_id(name.substr(0, dots));
-        const TaskId last =
-            dots == std::string::npos ? ids.emplace_back(first) : task_id(name.substr(dots + 2));
-        if (last < first) {
-            throw UsageError("a range begins with its lower id, as in t-30..t-37");
+        ranges.push_back(task_range(name));
+        if (!contains(name, '.')) {
+            ids.push_back(ranges.back().first);
         }
-        ranges.emplace_back(first, last);
     }
     if (ranges.size() > 1 || ids.empty()) {
         const Json result = call.head.call({{"op", "task.close_unfinished"}, {"ranges", ranges}},

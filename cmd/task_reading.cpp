@@ -65,11 +65,14 @@ void wait(const Invocation& call) {
     const auto began = Clock::now();
     Json tasks = Json::array();
     for (const auto& name : call.values("ID")) {
-        Json request = task_request(call, "task.wait", task_id(name));
-        if (patience) {
-            request["timeout"] = *patience - std::chrono::floor<Seconds>(Clock::now() - began);
+        const auto [first, last] = task_range(name);
+        for (TaskId offset = 0; offset <= last - first; ++offset) {
+            Json request = task_request(call, "task.wait", first + offset);
+            if (patience) {
+                request["timeout"] = *patience - std::chrono::floor<Seconds>(Clock::now() - began);
+            }
+            tasks.push_back(await_task(call, std::move(request)));
         }
-        tasks.push_back(await_task(call, std::move(request)));
     }
     call.json() ? print_json(tasks) : print_task_table(tasks, false);
     std::for_each(tasks.begin(), tasks.end(), require_done);
@@ -108,7 +111,7 @@ std::vector<Command> task_reading_commands() {
         {"wait",
          "Wait for tasks to finish, and exit 0 only if all are done",
          "pastor task wait t-31 t-32",
-         {{"ID...", "The tasks"},
+         {{"ID...", "The tasks, or ranges such as t-30..t-37"},
           {"--timeout DURATION", "Give up after this long; the tasks run on"},
           kJson},
          wait},

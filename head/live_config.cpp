@@ -97,6 +97,10 @@ Json check_config(const Places& places) {
     book.refresh(board, true, first_error(problems) == nullptr);
     const Problems of_jobs = book.problems();
     problems.insert(problems.end(), of_jobs.begin(), of_jobs.end());
+    for (const auto& id : keys_of(book.connectors())) {
+        const fs::path file = places.env_file(id);
+        parse_env_file(file, read_config_file(file, problems), problems);
+    }
     return report(places.config, problems);
 }
 

@@ -73,16 +73,45 @@ std::string help_of(CLI::App& app, const Command& command) {
     if (!command.example.empty()) {
         app.footer(fmt::format("Example:\n  {}", command.example));
     }
+    if (!contains(app.get_name(), ' ')) {
+        app.add_flag("--version")->description("Print the version");
+    }
     return app.help();
 }
 
 [[noreturn]] void refuse_unknown(const Command& parent, const std::string& word) {
     Strings known;
+    Strings below;
     for (const Command& command : parent.subcommands) {
         known.emplace_back(command.name);
+        if (command.subcommand(word) != nullptr) {
+            below.push_back(fmt::format("\"{} {}\"", command.name, word));
+        }
     }
-    throw UsageError(
-        fmt::format("there is no command \"{}\"; {}", clip(word, 80), suggest(word, known)));
+    throw UsageError(fmt::format("there is no command \"{}\"; {}", clip(word, 80),
+                                 below.empty()
+                                     ? suggest(word, known)
+                                     : fmt::format("did you mean {}?", join(below, " or "))));
+}
+
+[[noreturn]] void refuse_extra(const std::vector<Option>& options, const Strings& extras) {
+    const auto flag = std::find_if(extras.begin(), extras.end(), [](const std::string& word) {
+        return word.starts_with('-') && word != "--";
+    });
+    if (flag == extras.end()) {
+        throw UsageError(
+            fmt::format("\"{}\" is a word too many; put quotes around a text with spaces",
+                        clip(extras.back(), 80)));
+    }
+    Strings known;
+    for (const Option& option : options) {
+        known.push_back(Synopsis(option).name);
+    }
+    const std::string typed = flag->substr(0, flag->find('='));
+    const auto meant = typed.starts_with("--") ? nearest(typed, known) : std::nullopt;
+    throw UsageError(fmt::format("there is no flag {}; {}", clip(typed, 80),
+                                 meant ? fmt::format("did you mean {}?", *meant)
+                                       : "put -- before words that only look like flags"));
 }
 
 /// Fills in `invocation`. Returns false if it printed help instead.
@@ -105,6 +134,8 @@ bool parse(const Command& root, const Command& command, const std::string& path,
     } catch (const CLI::CallForHelp&) {
         print(help_of(app, command));
         return false;
+    } catch (const CLI::ExtrasError&) {
+        refuse_extra(options_of(root, command), app.remaining());
     } catch (const CLI::ParseError& failure) {
         throw UsageError(failure.what());
     }

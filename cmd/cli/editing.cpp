@@ -68,28 +68,26 @@ bool edit_config_file(const Invocation& call, const std::string& file, std::stri
     }
 }
 
-void print_move(const Json& move) {
-    const std::string name = text_of(move, "machine");
-    if (!move["to"].empty()) {
-        print(fmt::format("{} is now in flock {}\n", name, text_of(move, "to")));
-    } else if (name == "local") {
-        print(
-            "this computer takes no tasks now; `pastor machine add local --local` changes that\n");
-    } else {
-        print(name + " takes no more tasks; any that it has run on\n");
+void print_fleet_edit(const Invocation& call, const Json& result) {
+    print(fmt::format("saved {}\n", text_of(result, "file")));
+    for (const Json& move : result["moves"]) {
+        const std::string name = text_of(move, "machine");
+        if (!move["to"].empty()) {
+            print(fmt::format("{} is now in flock {}\n", name, text_of(move, "to")));
+        } else if (name == "local" && !call.has("--local")) {
+            print(
+                "this computer takes no tasks now; `pastor machine add local --local` changes "
+                "that\n");
+        } else {
+            print(name + " takes no more tasks; any that it has run on\n");
+        }
     }
 }
 
 void edit_fleet(const Invocation& call, Json edit) {
     edit["op"] = "fleet.edit";
     const Json result = call.head.call(edit, IfDown::start_head);
-    if (call.json()) {
-        return print_json(result);
-    }
-    print(fmt::format("saved {}\n", text_of(result, "file")));
-    for (const Json& move : result["moves"]) {
-        print_move(move);
-    }
+    call.json() ? print_json(result) : print_fleet_edit(call, result);
 }
 
 }  // namespace pastor::cli

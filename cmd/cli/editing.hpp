@@ -12,7 +12,7 @@ bool edit_config_file(const Invocation& call, const std::string& file,
 /// Has the head make one edit of flock.toml, and says how each machine's flocks have changed.
 void edit_fleet(const Invocation& call, Json edit);
 
-void print_move(const Json& move);
+void print_fleet_edit(const Invocation& call, const Json& result);
 
 /// Asks on the terminal, and takes only yes for an answer.
 bool confirm(std::string_view question);

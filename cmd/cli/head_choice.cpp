@@ -79,16 +79,13 @@ std::optional<RemoteHead> ChosenHead::choose() const {
     Problems problems;
     const auto text = read_file(client_file(), 1 << 20);
     auto saved = text ? read_client(client_file(), *text, problems) : std::nullopt;
-    if (const Problem* error = first_error(problems)) {
-        throw Error("config_error", "{}", to_string(*error));
-    }
+    throw_first_error(problems);
     if (named.empty() || (saved && saved->ssh == named)) {
         return saved;
     }
-    return is_ssh_target(named)
-               ? RemoteHead{named}
-               : throw Error("usage_error", "a head is user@host, or local; not \"{}\"",
-                             clip(named, 80));
+    return is_ssh_target(named) ? RemoteHead{named}
+                                : throw Error("usage_error", "\"{}\" names no head; {}, or local",
+                                              clip(named, 80), kSshTargetHelp);
 }
 
 Fd ChosenHead::connect(IfDown if_down) {

@@ -26,10 +26,18 @@ std::string machine_of(const Json& task) {
 }  // namespace
 
 TaskId task_id(const std::string& text) {
-    const auto id = parse_task_name(text);
+    const auto id = parse_task_name(lower(text));
     return id ? *id
               : throw UsageError(
                     fmt::format("\"{}\" is not a task id, such as t-7", clip(text, 40)));
+}
+
+std::pair<TaskId, TaskId> task_range(const std::string& text) {
+    const auto dots = text.find("..");
+    const TaskId first = task_id(text.substr(0, dots));
+    const TaskId last = dots == std::string::npos ? first : task_id(text.substr(dots + 2));
+    return first <= last ? std::pair(first, last)
+                         : throw UsageError("a range begins with its lower id, as in t-30..t-37");
 }
 
 TaskId chosen_task(const Invocation& call) {

@@ -9,6 +9,9 @@ namespace pastor::cli {
 /// Throws `UsageError` for anything but "t-7" or "7".
 TaskId task_id(const std::string& text);
 
+/// The first and last of "t-30..t-37", or of one id.
+std::pair<TaskId, TaskId> task_range(const std::string& text);
+
 /// The `ID` operand; inside a task it may be left out.
 TaskId chosen_task(const Invocation& call);
 

@@ -106,7 +106,9 @@ pid_t spawn(const Spawn& request) {
     const std::string& name = request.argv.at(0);
     const auto program = find_program(name, variable(request.environment, "PATH"));
     if (!program) {
-        throw Error("runtime_error", "cannot start {}: there is no such program", name);
+        const bool exists = name.starts_with('/') && ::access(name.c_str(), F_OK) == 0;
+        throw Error("runtime_error", "cannot start {}: {}", name,
+                    exists ? "it is not executable; use chmod +x" : "there is no such program");
     }
     Strings assignments;
     for (const auto& [key, value] : request.environment) {
@@ -116,6 +118,11 @@ pid_t spawn(const Spawn& request) {
     pid_t child = 0;
     errno = posix_spawn(&child, program->c_str(), &settings.actions, &settings.attributes,
                         c_strings(request.argv).data(), c_strings(assignments).data());
+    if (std::error_code ignored; errno == ENOENT && fs::exists(request.folder, ignored)) {
+        throw Error("runtime_error",
+                    "cannot start {}: its #! line names no program; mend it, or its CRLF line end",
+                    name);
+    }
     if (errno != 0) {
         throw system_failure("start " + name);
     }

@@ -17,11 +17,10 @@ std::optional<RemoteHead> read_client(const std::string& file, std::string_view 
     }
     const RemoteHead head{table->text("ssh").value_or(""),
                           table->text("pastor").value_or("pastor")};
-    if (!is_ssh_target(head.ssh)) {
-        table->error("ssh", "must be one word that does not begin with -",
-                     "write ssh = \"user@host\"");
-    }
     table->finish();
+    if (!is_ssh_target(head.ssh)) {
+        table->error("ssh", "must be one word that ssh takes for a destination", kSshTargetHelp);
+    }
     return head;
 }
 

@@ -21,4 +21,10 @@ const Problem* first_error(const Problems& problems) {
     return nullptr;
 }
 
+void throw_first_error(const Problems& problems) {
+    if (const Problem* error = first_error(problems)) {
+        throw Error("config_error", "{}", to_string(*error));
+    }
+}
+
 }  // namespace pastor

@@ -27,5 +27,6 @@ using Problems = std::vector<Problem>;
 std::string to_string(const Problem& problem);
 
 const Problem* first_error(const Problems& problems);
+void throw_first_error(const Problems& problems);
 
 }  // namespace pastor

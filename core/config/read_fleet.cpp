@@ -34,8 +34,7 @@ Address read_address(Table& table, const Context& context) {
         address.ssh = *target;
         address.ssh_config = context.config.ssh_config;
         if (!is_ssh_target(*target)) {
-            table.error("ssh", "must be one word that does not begin with -",
-                        "write ssh = \"user@host\", and put options in your ssh config");
+            table.error("ssh", "must be one word that ssh takes for a destination", kSshTargetHelp);
         }
     }
     if (const auto command = table.texts("command")) {
@@ -187,6 +186,8 @@ void read_fleet(Table& fleet, Context& context) {
             }
         }
     }
+    fleet.belong({"defaults", "agents", "models", "profiles", "providers", "prices", "audit"},
+                 "in pastor.toml");
     fleet.finish();
 }
 

@@ -122,10 +122,12 @@ void read_settings(Table& settings, Context& context) {
             defaults->number("max_tasks_per_run", 1).value_or(config.max_tasks_per_run);
         config.least_room = read_least_room(*defaults, {});
         defaults->finish();
+        settings.belong(defaults->asked(), "under [defaults]");
     }
     if (auto audit = settings.table("audit")) {
         config.audit = read_audit(*audit);
     }
+    settings.belong({"machine", "flock", "pool"}, "in flock.toml");
     accept_earlier_keys(settings);
     settings.finish();
 }

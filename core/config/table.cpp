@@ -281,12 +281,20 @@ void Table::unused(const Strings& keys, std::string_view why) {
     }
 }
 
+void Table::belong(const Strings& keys, const std::string& where) {
+    for (const auto& key : keys) {
+        elsewhere_[key] = where;
+    }
+}
+
 void Table::finish() {
     note("", R"({"additionalProperties": false})");
     const std::set<std::string> asked(asked_.begin(), asked_.end());
     for (const auto& key : keys()) {
         if (!asked.contains(key) && !contains(unused_, key)) {
-            error(key, "unknown key", suggest(key, Strings(asked.begin(), asked.end())));
+            error(key, "unknown key",
+                  elsewhere_.contains(key) ? "put it " + elsewhere_.at(key)
+                                           : suggest(key, Strings(asked.begin(), asked.end())));
         }
     }
 }

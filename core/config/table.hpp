@@ -60,6 +60,10 @@ public:
     /// Accepts every key, once an error has left it unclear which ones belong.
     void accept_any_key() { unused_ = keys(); }
 
+    /// Has `finish` say of these keys that they belong elsewhere, such as "in flock.toml".
+    void belong(const Strings& keys, const std::string& where);
+    const Strings& asked() const { return asked_; }
+
     /// Reports every key that nothing has asked for.
     void finish();
 
@@ -82,6 +86,7 @@ private:
     std::string name_;
     Strings asked_;
     Strings unused_;
+    StringMap elsewhere_;
 };
 
 }  // namespace pastor

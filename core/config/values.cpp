@@ -115,7 +115,10 @@ std::optional<std::string> pattern_flaw(std::string_view pattern) {
 }
 
 bool is_ssh_target(std::string_view text) {
-    return !text.empty() && !text.starts_with('-') && !contains(text, ' ') &&
+    const std::string_view host = text.substr(text.rfind('@') + 1);
+    const bool has_port =
+        !text.starts_with("ssh://") && std::count(host.begin(), host.end(), ':') == 1;
+    return !text.empty() && !text.starts_with('-') && !contains(text, ' ') && !has_port &&
            printable_line(text) == text;
 }
 

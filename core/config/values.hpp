@@ -11,8 +11,10 @@ bool is_name(std::string_view text, bool allow_capitals);
 
 bool is_variable_name(std::string_view text);
 
-/// One word that ssh cannot take for an option.
+/// One word that ssh cannot take for an option, and not `host:port`, which it takes for a name.
 bool is_ssh_target(std::string_view text);
+constexpr const char* kSshTargetHelp =
+    "write user@host, ssh://user@host:2222 for another port, or a name from your ssh config";
 
 /// Whether an environment entry looks like a credential, by its name or its value's shape.
 bool looks_secret(std::string_view name, std::string_view value);

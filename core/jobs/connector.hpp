@@ -60,8 +60,8 @@ using Connectors = std::map<std::string, Connector>;
 /// Usable only if `problems` gained no error.
 Connector read_manifest(const fs::path& folder, std::string_view text, Problems& problems);
 
-/// A connector's `.env` file: `NAME=value` lines, with no expansion. Throws an `Error` that gives
-/// the line's number and never its text.
-StringMap parse_env_file(const std::string& file, std::string_view text);
+/// A connector's `.env` file: `NAME=value` lines, with no expansion. A problem gives the line's
+/// number and never its text.
+StringMap parse_env_file(const std::string& file, std::string_view text, Problems& problems);
 
 }  // namespace pastor

@@ -8,9 +8,7 @@ std::string with_enabled(std::string_view text, bool enabled) {
     Problems problems;
     auto table = Table::parse("the job's file", text, problems);
     const auto current = table ? table->flag("enabled") : std::nullopt;
-    if (const Problem* error = first_error(problems)) {
-        throw Error("config_error", "{}", to_string(*error));
-    }
+    throw_first_error(problems);
     std::size_t at = text.size() - without_byte_order_mark(text).size();
     const auto next_line = [&] { at = std::min(text.find('\n', at), text.size() - 1) + 1; };
     std::string edited(text);

@@ -1,4 +1,3 @@
-#include "core/base/error.hpp"
 #include "core/config/values.hpp"
 #include "core/jobs/connector.hpp"
 
@@ -26,7 +25,7 @@ std::optional<std::string> value_of(std::string_view text) {
 
 }  // namespace
 
-StringMap parse_env_file(const std::string& file, std::string_view text) {
+StringMap parse_env_file(const std::string& file, std::string_view text, Problems& problems) {
     StringMap variables;
     text = without_byte_order_mark(text);
     for (int number = 1; !text.empty(); ++number) {
@@ -43,10 +42,10 @@ StringMap parse_env_file(const std::string& file, std::string_view text) {
                                ? value_of(trim(line.substr(equals + 1)))
                                : std::nullopt;
         if (!value || !is_variable_name(name)) {
-            throw Error(
-                "config_error",
-                "{}:{}: write NAME=value, in UTF-8, with any quotes closed on the same line", file,
-                number);
+            problems.push_back(
+                {Severity::error, file, number, "", "is not an assignment",
+                 "write NAME=value, in UTF-8, with any quotes closed on the same line"});
+            break;
         }
         variables[std::string(name)] = *value;
     }

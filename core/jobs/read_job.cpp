@@ -203,6 +203,9 @@ std::optional<Job> read_job(const fs::path& file, std::string_view text, const C
               : table->error("", "has no [connector]", "add one, with use = \"…\"");
     dispatch ? read_dispatch(*dispatch, config, job)
              : table->error("", "has no [dispatch]", "add one, with prompt = \"…\"");
+    if (dispatch) {
+        table->belong(dispatch->asked(), "under [dispatch]");
+    }
     table->finish();
     if (first_error(problems) == nullptr) {
         check(job, *dispatch);

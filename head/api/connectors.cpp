@@ -41,23 +41,28 @@ Json connector_view(const Connector& connector) {
 
 /// One run of a connector that stores nothing. It lives as long as its caller waits.
 struct Tryout {
-    std::optional<StepRun> step;
-    Json items = Json::array();
-    std::size_t count = 0;
-    Json cursor;
-    bool ended = false;
-    std::optional<StepRun::Failure> failure;
+    Tryout(const Places& places, const Connector& connector) : findings(places, connector) {}
 
-    void add(Json line) {
-        if (line["type"] == "cursor") {
-            cursor = line["value"];
-        } else if (line["type"] == "item") {
-            const Item item = item_from(std::move(line));
-            if (++count <= kMostTriedItems) {
-                items.push_back(parse_json(item.fields));
+    Json report() {
+        Json items = Json::array();
+        std::size_t count = 0;
+        while (const auto finding = findings.next()) {
+            if (const auto* item = std::get_if<Item>(&*finding);
+                item != nullptr && ++count <= kMostTriedItems) {
+                items.push_back(parse_json(item->fields));
             }
         }
+        return {{"items", items},
+                {"count", count},
+                {"cursor", findings.cursor()},
+                {"warning", step.value().complaint()},
+                {"log", step.value().unwritten_log()}};
     }
+
+    Findings findings;
+    std::optional<StepRun> step;
+    bool ended = false;
+    std::optional<StepRun::Failure> failure;
 };
 
 Job job_to_try(Call& call, const Connector& connector) {
@@ -120,8 +125,9 @@ Json connector_inspect(Call& call) {
     }
     Problems problems;
     const Connector connector = read_manifest(folder, *text, problems);
-    if (const Problem* error = first_error(problems)) {
-        throw Error("config_error", "{}", to_string(*error));
+    throw_first_error(problems);
+    for (const Problem& warning : problems) {
+        call.warnings.push_back(to_string(warning));
     }
     const auto known = call.jobs.book().connectors().find(connector.id);
     if (known != call.jobs.book().connectors().end() && known->second.built_in()) {
@@ -141,7 +147,7 @@ Json connector_try(Call& call) {
     JobState fresh;
     fresh.since = call.ledger.now() - call.optional<Seconds>("since").value_or(job.backfill);
 
-    const auto trial = std::make_shared<Tryout>();
+    const auto trial = std::make_shared<Tryout>(shop.places, connector);
     const auto ended = [&jobs = call.jobs,
                         trial = trial.get()](std::optional<StepRun::Failure> failure) {
         trial->ended = true;
@@ -152,8 +158,8 @@ Json connector_try(Call& call) {
         shop.loop, connector, *connector.source,
         StepRun::Setting{shop.places, job.name, "", true, connector.streams},
         question_for(shop, job, fresh, format_time(call.ledger.now())),
-        StepRun::Handlers{[trial = trial.get()](Json line) { trial->add(std::move(line)); },
-                          ended});
+        StepRun::Handlers{
+            [trial = trial.get()](Json line) { trial->findings.add(std::move(line)); }, ended});
     // A stream never ends, so it is listened to for a while.
     call.patience = connector.streams ? std::optional(Seconds(5)) : std::nullopt;
     call.feed = [trial, id = connector.id](bool expired) -> std::optional<Json> {
@@ -163,11 +169,7 @@ Json connector_try(Call& call) {
         if (!trial->ended && !expired) {
             return std::nullopt;
         }
-        return Json{{"ok",
-                     {{"items", trial->items},
-                      {"count", trial->count},
-                      {"cursor", trial->cursor},
-                      {"warning", trial->step->complaint()}}}};
+        return Json{{"ok", trial->report()}};
     };
     return {};
 }

@@ -159,6 +159,9 @@ Json task_list(Call& call) {
         if (filter.machine) {
             call.ledger.config().machine(*filter.machine);
         }
+        if (filter.job && *filter.job != kManualJob) {
+            call.jobs.book().page(*filter.job);
+        }
     }
     Json rows = Json::array();
     std::size_t bytes = 0;

@@ -28,15 +28,19 @@ void RunLog::open() {
 }
 
 void RunLog::add(std::string_view line) {
-    if (folder_.empty() || written_ >= kMaxLogBytes) {
+    if (written_ >= kMaxLogBytes) {
+        return;
+    }
+    const std::string text = (printable(clean(line)) + "\n").substr(0, kMaxLogBytes - written_);
+    written_ += text.size();
+    if (folder_.empty()) {
+        unwritten_ += text;
         return;
     }
     try {
         if (!file_) {
             open();
         }
-        const std::string text = (printable(clean(line)) + "\n").substr(0, kMaxLogBytes - written_);
-        written_ += text.size();
         write_all(file_.get(), text);
     } catch (const std::exception&) {
         written_ = kMaxLogBytes;  // A run is worth more than its log.

@@ -9,11 +9,12 @@ namespace pastor {
 /// 20, and a run that says nothing makes no file.
 class RunLog {
 public:
-    /// With an empty `folder`, nothing is written.
+    /// With an empty `folder`, the text is kept in `unwritten` instead.
     RunLog(fs::path folder, const StringMap& secrets)
         : folder_(std::move(folder)), redactor_(secrets) {}
 
     void add(std::string_view line);
+    const std::string& unwritten() const { return unwritten_; }
 
     /// `text` as it may be shown or stored.
     std::string clean(std::string_view text) const { return redactor_(text); }
@@ -24,6 +25,7 @@ private:
     fs::path folder_;
     Redactor redactor_;
     Fd file_;
+    std::string unwritten_;
     std::size_t written_ = 0;
 };
 

@@ -42,7 +42,10 @@ constexpr std::array kBaseVariables{"PATH",
 
 StringMap own_variables(const Places& places, const Connector& connector) {
     const fs::path file = places.env_file(connector.id);
-    StringMap variables = parse_env_file(file, read_file(file, kMaxConfigBytes).value_or(""));
+    Problems problems;
+    StringMap variables =
+        parse_env_file(file, read_file(file, kMaxConfigBytes).value_or(""), problems);
+    throw_first_error(problems);
     const Strings secrets = keys_of(connector.secrets);
     const auto given = [&](const std::string& name) { return !variable(variables, name).empty(); };
     if (connector.built_in() && std::none_of(secrets.begin(), secrets.end(), given)) {

@@ -53,6 +53,9 @@ public:
     /// How many lines were not in the protocol, and what was wrong with the first; else nothing.
     std::optional<std::string> complaint() const;
 
+    /// What a rehearsal would have logged.
+    const std::string& unwritten_log() const { return log_.unwritten(); }
+
 private:
     void on_output(std::string_view bytes);
     void on_line(std::string_view line);

@@ -229,6 +229,29 @@ def test_errors_are_sentences_on_a_terminal_and_bad_usage_exits_2(world):
         assert result.returncode == 2 and "--help" in result.stderr, arguments
 
 
+def test_a_first_slip_is_told_its_mend(world):
+    for line, mend in {
+        "run x": 'did you mean "task run" or "job run"?',
+        "task run x --agnet shell": "there is no flag --agnet; did you mean --agent?",
+        "task run fix the tests": "put quotes around",
+        "policy test git push --force": "put -- before",
+        "machine add me@host": "give a NAME",
+    }.items():
+        result = world.attempt(*line.split())
+        assert result.returncode == 2 and mend in result.stderr, line
+    assert world.pastor("help", "task", "run") == world.pastor("task", "run", "--help")
+    assert "--version" in world.pastor("help")
+    assert world.error("task", "list", "--job", "nope")["code"] == "job_not_found"
+    assert "there is no folder" in world.error("backup", world.folder / "no/b.db")["message"]
+    added = world.pastor("machine", "add", "two", "--local", "--no-connect")
+    assert "this computer takes no tasks" not in added
+
+
+def test_wait_takes_a_range(world):
+    ids = [world.shell("true") for _ in range(3)]
+    assert [task["id"] for task in world.json("task", "wait", "T-1..t-3")] == ids
+
+
 def test_every_command_has_help_with_an_example(world):
     paths = [[]]
     for path in paths:

@@ -222,3 +222,33 @@ def test_the_example_is_installed_from_git_and_notifies_of_a_block_and_a_failure
     world.pastor("connector", "uninstall", "notify")
     assert {row["source"] for row in world.json("connector", "list")} == {"built-in"}
     assert list((world.home / ".local/share/pastor/connectors").iterdir()) == []
+
+
+def test_try_shows_what_a_run_would_log_and_skip(world):
+    world.connector(
+        "chatty",
+        """echo '{"key":"untyped"}'; echo '{"type":"item","key":"a"}'
+echo '{"type":"log","level":"info","message":"looked"}'; echo grumble >&2""",
+    )
+    result = world.attempt("connector", "try", "chatty")
+    assert [json.loads(line)["key"] for line in result.stdout.splitlines()] == ["a"]
+    for words in ("info: looked", "grumble", "untyped", "1 lines skipped"):
+        assert words in result.stderr
+
+
+def test_a_program_or_env_file_that_was_saved_wrongly_is_named(world):
+    program = world.connector("c", "true") / "run"
+    world.pastor("connector", "try", "c")
+    program.write_text("#!/bin/sh\r\ntrue\r\n")
+    assert "CRLF" in world.error("connector", "try", "c")["message"]
+    program.chmod(0o644)
+    assert "chmod +x" in world.error("connector", "try", "c")["message"]
+
+    world.pastor("config", "check")
+    world.write_config("connectors/c/.env", "A=1\nB\n")
+    assert ".env:2: error" in world.attempt("config", "check").stdout
+
+
+def test_a_key_above_dispatch_is_sent_there(world):
+    world.job("j", {"use": "clock"}, {"prompt": "x"}, 'every = "1d"\nagent = "shell"')
+    assert "agent: unknown key; put it under [dispatch]" in world.attempt("config", "check").stdout

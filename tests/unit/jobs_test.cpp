@@ -135,9 +135,11 @@ TEST_CASE("a placeholder is refused where the script would run its value") {
 }
 
 TEST_CASE("an env file's error gives the line's number and not its text") {
-    CHECK(parse_env_file("f", "A='x \\n'\nB = \"x\\ny\" # c\nC=\n") ==
+    Problems problems;
+    CHECK(parse_env_file("f", "A='x \\n'\nB = \"x\\ny\" # c\nC=\n", problems) ==
           StringMap{{"A", "x \\n"}, {"B", "x\ny"}, {"C", ""}});
-    CHECK_THROWS_WITH(parse_env_file("f", "\nA=\"secret"),
+    parse_env_file("f", "\nA=\"secret", problems);
+    CHECK_THROWS_WITH(throw_first_error(problems),
                       Catch::StartsWith("f:2:") && !Catch::Contains("secret"));
 }
 
