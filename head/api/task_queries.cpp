@@ -159,8 +159,10 @@ Json task_list(Call& call) {
         if (filter.machine) {
             call.ledger.config().machine(*filter.machine);
         }
-        if (filter.job && *filter.job != kManualJob) {
-            call.jobs.book().page(*filter.job);
+        // A job's file may be gone, so this one is no error.
+        if (filter.job && *filter.job != kManualJob &&
+            !call.jobs.book().pages().contains(*filter.job)) {
+            call.warnings.push_back(fmt::format("there is no job \"{}\"", clip(*filter.job, 80)));
         }
     }
     Json rows = Json::array();

@@ -241,7 +241,7 @@ def test_a_first_slip_is_told_its_mend(world):
         assert result.returncode == 2 and mend in result.stderr, line
     assert world.pastor("help", "task", "run") == world.pastor("task", "run", "--help")
     assert "--version" in world.pastor("help")
-    assert world.error("task", "list", "--job", "nope")["code"] == "job_not_found"
+    assert 'no job "nope"' in world.attempt("task", "list", "--job", "nope").stderr
     assert "there is no folder" in world.error("backup", world.folder / "no/b.db")["message"]
     added = world.pastor("machine", "add", "two", "--local", "--no-connect")
     assert "this computer takes no tasks" not in added
