@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from nomad import Nomad
-from pools import await_leases
+from pools import Engine, await_leases
 from world import PASTOR, World
 
 RUNS = 20
@@ -71,7 +71,7 @@ class Race:
         for job in self.nomad.jobs():
             if job["ID"].startswith("own-"):
                 self.nomad.ask("DELETE", f"/job/{job['ID']}?purge=true")
-        await_leases(self.world, "warm")
+        await_leases(self.world, "warm", "warm")
         time.sleep(REST_SECONDS + random.random() * TICK_SECONDS)
         return elapsed * 1000
 
@@ -81,7 +81,8 @@ def main() -> None:
     nomad = Nomad(world.folder / "nomad")
     try:
         warm = nomad.pool("max = 2\nwarm = 1").replace("cluster", "warm")
-        world.one_machine(nomad.pool("max = 2") + warm)
+        folders = Engine(world.folder / "engine").pool("max = 2\nwarm = 1")
+        world.one_machine(nomad.pool("max = 2") + warm + folders)
         world.pastor("queue")
         race = Race(world, nomad)
         ways: dict[str, Callable[[], "subprocess.Popen[bytes]"]] = {
@@ -89,6 +90,7 @@ def main() -> None:
             "Nomad: job run, alloc exec": lambda: race.engine(True),
             "pastor, cold": lambda: race.pastor("cluster"),
             "pastor, warm": lambda: race.pastor("warm"),
+            "pastor, warm, by a pipe": lambda: race.pastor("spare"),
             "pastor, fixed machine": lambda: race.pastor("box"),
         }
         rounds = [[race.time(way) for way in ways.values()] for _ in range(RUNS + 1)][1:]

@@ -13,6 +13,8 @@ namespace pastor {
 
 namespace {
 
+constexpr std::chrono::milliseconds kLeadOfStart{20};
+
 /// No more than is needed, since tasks on this computer inherit the limit.
 void make_room_for_links(const Config& config) {
     constexpr rlim_t kForEachLink = 8;
@@ -94,8 +96,10 @@ void Head::turn(const std::function<void()>& work) {
     if (effects.asked) {
         approver_.wake();
     }
-    if (effects.leases_changed) {
-        match_leases_.set({}, [this] { match_links_to_leases(); });
+    if (effects.leases_changed && !match_leases_.pending()) {
+        // A task that a warm machine has just been sent starts before its replacement is made.
+        match_leases_.set(effects.frames.empty() ? Seconds(0) : kLeadOfStart,
+                          [this] { match_links_to_leases(); });
     }
     if (effects.keys_changed) {
         upstream_.keys.forget_all();
