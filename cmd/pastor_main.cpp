@@ -42,9 +42,7 @@ int main(int argc, char** argv) {
     const std::string first = arguments.empty() ? "" : arguments[0];
     ChosenHead head;
     try {
-        if (first == "--version") {
-            print("pastor " PASTOR_VERSION "\n");
-        } else if (first == "__complete") {
+        if (first == "__complete") {
             print_completions(root_command(), {arguments.begin() + 1, arguments.end()}, head);
         } else if (first == "__man" && arguments.size() == 2) {
             write_man_pages(root_command(), arguments[1]);

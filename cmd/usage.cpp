@@ -16,12 +16,27 @@ constexpr std::array<std::pair<const char*, const char*>, 7> kKeys{{{"DAY", "day
                                                                     {"PROVIDER", "provider"},
                                                                     {"TASK", "task"}}};
 
+/// A date goes as it is, since days are the head's, which may be in another time zone.
+Json first_day(const Invocation& call) {
+    const auto text = call.value("--since");
+    if (!text) {
+        return {};
+    }
+    if (const auto ago = parse_duration(*text)) {
+        return {{"since", current_time() - *ago}};
+    }
+    const auto date = parse_time(*text + "T00:00:00Z");
+    if (!date || !format_time(*date).starts_with(*text)) {
+        throw UsageError("--since takes a duration such as 7d, or a date such as 2026-03-01");
+    }
+    return {{"since_day", *text}};
+}
+
 void show(const Invocation& call) {
-    const auto since = call.duration("--since");
-    Json rows = call.head.call({{"op", "usage"},
-                                {"by", split(join(call.values("--by"), ","), ',')},
-                                {"since", since ? Json(current_time() - *since) : Json()}},
-                               IfDown::read_store);
+    Json request = first_day(call);
+    request["op"] = "usage";
+    request["by"] = split(join(call.values("--by"), ","), ',');
+    Json rows = call.head.call(request, IfDown::read_store);
     if (call.json()) {
         return print_json(rows);
     }
@@ -59,7 +74,7 @@ Command usage_command() {
         "Sum what models have used and cost",
         "pastor usage --since 7d --by flock,model",
         {{"--by KEY...", "day, flock, job, agent, model, provider or task; else the first five"},
-         {"--since DURATION", "Only the days from this long ago"},
+         {"--since WHEN", "Only the days from then on: a duration ago, or a date"},
          kJson},
         show};
 }

@@ -256,7 +256,9 @@ int run_command(const Command& root, const Strings& arguments, Endpoint& head) {
     Strings own(rest, arguments.end());
     own.insert(command->subcommands.empty() ? own.begin() : own.end(), arguments.begin(), first);
     try {
-        if (parse(root, *command, path, own, invocation)) {
+        if (!arguments.empty() && arguments[0] == "--version") {
+            print("pastor " PASTOR_VERSION "\n");
+        } else if (parse(root, *command, path, own, invocation)) {
             command->run(invocation);
         }
         return 0;

@@ -161,12 +161,8 @@ Layer read_layer(Table& table, LayerKind kind, const Context& context) {
         read_names(table, "fallback", "model", keys_of(context.config.models), context.names_known);
 
     if (kind == LayerKind::machine) {
-        for (const char* list : {"allow", "deny", "ask"}) {
-            if (table.texts(list)) {
-                table.error(list, "a machine has no lists",
-                            "put it on the machine's flock, or in [defaults]");
-            }
-        }
+        table.belong({"allow", "deny", "ask"},
+                     "on the machine's flock, or in [defaults]; a machine has no lists");
         return layer;
     }
 

@@ -40,7 +40,11 @@ struct Call {
 
     template <typename T>
     std::optional<T> optional(const char* key) const {
-        return member(request, key).get<std::optional<T>>();
+        try {
+            return member(request, key).get<std::optional<T>>();
+        } catch (const Json::type_error&) {
+            throw Error("usage_error", "the request has a value of the wrong type in \"{}\"", key);
+        }
     }
 
     template <typename T>

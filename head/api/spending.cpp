@@ -9,9 +9,10 @@ Json usage(Call& call) {
               SpendingKey::model};
     }
     const auto since = call.optional<Time>("since");
+    const std::string first_day =
+        since ? local_date(*since) : call.optional<std::string>("since_day").value_or("");
     Json rows = Json::array();
-    for (const SpendingRow& sum :
-         call.ledger.store().spending(by, since ? local_date(*since) : "")) {
+    for (const SpendingRow& sum : call.ledger.store().spending(by, first_day)) {
         Json& row = rows.emplace_back(sum.usage);
         for (std::size_t at = 0; at < by.size(); ++at) {
             row[name_of(by[at])] = sum.keys[at].empty()          ? Json()

@@ -127,9 +127,6 @@ def test_a_malformed_request_gets_an_error_and_the_next_is_served(world):
     answers = world.pastor(
         "bridge", input='nonsense\n[1]\n{"op":"task.read","id":"x"}\n{"op":"ping"}'
     )
-    assert ["ok" in json.loads(line) for line in answers.splitlines()] == [
-        False,
-        False,
-        False,
-        True,
-    ]
+    answers = [json.loads(line) for line in answers.splitlines()]
+    assert ["ok" in answer for answer in answers] == [False, False, False, True]
+    assert answers[2]["error"]["message"].endswith('the wrong type in "id"')

@@ -11,6 +11,7 @@ def test_inside_a_task_pastor_can_only_describe_read_and_finish_it(world):
         echo first line
         pastor task read --lines 1 | tr a-z A-Z
         pastor task describe | grep '^id'
+        pastor --version
         for command in 'task run x' 'task read {other}' 'task done {other}' 'task list' \\
                 'serve stop' 'task done --summary-file /etc/passwd'; do
             pastor $command 2>&1 | grep -c agent_refused
@@ -24,6 +25,7 @@ def test_inside_a_task_pastor_can_only_describe_read_and_finish_it(world):
         "first line",
         "FIRST LINE",
         "id: t-2",
+        world.pastor("--version").strip(),
         *"1" * 7,
         "DONE",
         "",

@@ -102,6 +102,8 @@ def test_usage_sums_by_any_key_and_outlives_pruning(world, box):
         "total",
         "$3.0002",
     ]
+    assert world.json("usage", "--since", first["day"]) == [first, second]
+    assert world.json("usage", "--since", "2200-01-01") == []
     assert "is not one of: day" in world.error("usage", "--by", "colour")["message"]
 
 
