@@ -193,7 +193,7 @@ extern "C" servent* getservbyname(const char* /*name*/, const char* /*protocol*/
     return nullptr;
 }
 extern "C" int getservbyport_r(int /*port*/, const char* /*protocol*/, servent* /*entry*/,
-                               char* /*buffer*/, std::size_t /*size*/, servent** found) {
-    *found = nullptr;
+                               char* /*buffer*/, std::size_t /*size*/, servent** result) {
+    *result = nullptr;
     return 0;
 }
