@@ -1,11 +1,8 @@
 #include "head/workspaces.hpp"
 
 #include "core/base/json.hpp"
-#include "core/base/random.hpp"
-#include "core/base/redact.hpp"
-#include "core/jobs/template.hpp"
 #include "core/tasks/lifecycle.hpp"
-#include "head/jobs/replies.hpp"
+#include "head/delivery.hpp"
 #include "head/pools/leases.hpp"
 
 namespace pastor::workspaces {
@@ -47,45 +44,6 @@ Task undecided(Ledger& ledger, TaskId id) {
     return task;
 }
 
-std::string description_of(const Task& task) {
-    const std::string lead = fmt::format(
-        "pastor task {} made this change, with isolation **{}**. Read it before you run it.\n",
-        task_name(task.id), name_of(task.setup->containment.level));
-    return task.summary && task.summary->source != "pane"
-               ? lead + "\n" + quoted_for_comment(task.summary->text, {})
-               : lead;
-}
-
-void queue_push(Ledger& ledger, Task& task) {
-    Workspace& workspace = task.workspace.value();
-    const Workspace::Wish wish = workspace.wish.value();
-    const Destination& destination = wish.destination.value();
-    Parcel parcel;
-    parcel.kind = ParcelKind::push;
-    parcel.state = workspace.changes.has_secrets ? ParcelState::review : ParcelState::pending;
-    parcel.connector = "github-issues";
-    parcel.job = task.job == kManualJob ? std::nullopt : std::optional(task.job);
-    parcel.task = task.id;
-    parcel.created_at = parcel.due_at = ledger.now();
-    parcel.input = json_line({{"item", {{"url", destination.url}}},
-                              {"destination", destination},
-                              {"branch", wish.branch},
-                              {"base", workspace.checkout.base},
-                              {"tip", workspace.changes.tip},
-                              {"title", Redactor()(without_controls(task.title))},
-                              {"body", description_of(task)},
-                              {"marker", fmt::format("<!-- pastor {} -->", random_hex(24))}});
-    ledger.job_store().add(parcel);
-    workspace.state = Status::delivering;
-    if (parcel.state == ParcelState::review) {
-        workspace.error = fmt::format(
-            "its change may hold a secret, so the push waits for `pastor outbox send {}`",
-            parcel.id);
-        ledger.record("outbox.review", task, {{"parcel", parcel.id}});
-    }
-    ledger.on_parcel();
-}
-
 void ask_for_bundle(Ledger& ledger, const Task& task) {
     ledger.send(task.host(),
                 frame::Tend{task.id, Action::read_bundle, "", task.workspace.value().bundle_bytes});
@@ -101,7 +59,7 @@ void pursue(Ledger& ledger, Task task) {
         ask_for_bundle(ledger, task);
     } else {
         if (wish.destination) {
-            queue_push(ledger, task);
+            delivery::queue_push(ledger, task);
         }
         workspace.wish.reset();
     }
@@ -211,8 +169,7 @@ void require_usable(const Task& task) {
 }
 
 void deliver_if_asked(Ledger& ledger, const Task& task) {
-    if (task.request.deliver && task.state == State::done && task.workspace &&
-        task.workspace->state == Status::changed && !task.workspace->changes.tip.empty()) {
+    if (delivery::is_due(task)) {
         Task wishing = task;
         wishing.workspace->wish = {task.branch(), task.request.deliver};
         pursue(ledger, std::move(wishing));

@@ -1,5 +1,5 @@
-#include "core/config/values.hpp"
 #include "head/api/call.hpp"
+#include "head/api/destination.hpp"
 #include "head/audit.hpp"
 #include "head/pools/leases.hpp"
 #include "head/workspaces.hpp"
@@ -10,53 +10,6 @@ namespace {
 using Status = Workspace::State;
 
 constexpr Seconds kKeepPatience{120};
-
-/// "host" and "owner/name", from a web or ssh address.
-std::pair<std::string, std::string> forge_place(std::string address) {
-    const auto scheme = address.find("://");
-    address.erase(0, scheme == std::string::npos ? 0 : scheme + 3);
-    const std::string authority =
-        address.substr(0, address.find_first_of(scheme == std::string::npos ? ":" : "/"));
-    const Strings path = split(address.substr(std::min(authority.size() + 1, address.size())), '/');
-    const std::string host = authority.substr(authority.rfind('@') + 1);
-    if (path.size() < 2) {
-        return {};
-    }
-    const std::string name =
-        path.back().substr(0, path.back().size() - (path.back().ends_with(".git") ? 4 : 0));
-    return {lower(host.substr(0, host.find(':'))), path[path.size() - 2] + "/" + name};
-}
-
-/// The head's token goes there. So a machine's word on its origin counts only for a server that
-/// the token is for anyway.
-Destination destination_for(const Call& call, const Task& task) {
-    if (const auto named = call.optional<std::string>("to")) {
-        return is_web_address(*named)
-                   ? Destination{Delivery::pr, *named, {}}
-                   : throw Error("usage_error",
-                                 "--to takes an address such as https://github.com/owner/name");
-    }
-    if (task.request.deliver) {
-        return {Delivery::pr, task.request.deliver->url, task.request.deliver->api_url};
-    }
-    const std::string origin = task.workspace ? task.workspace->checkout.origin : "";
-    const auto [host, repo] = forge_place(origin);
-    Strings apis{"https://api.github.com"};
-    for (const auto& [name, page] : call.jobs.book().pages()) {
-        if (page.job && page.job->connector.starts_with("github-")) {
-            apis.push_back(text_at(parse_json(page.job->connector_config), "api_url"));
-        }
-    }
-    for (const auto& api : apis) {
-        if (!host.empty() && forge_place(web_root_of(api) + "/a/b").first == host) {
-            return {Delivery::pr, fmt::format("{}/{}", web_root_of(api), repo), api};
-        }
-    }
-    throw Error("unknown_forge",
-                "the origin of {} is \"{}\", which is neither github.com nor a job's server; say "
-                "where to with --to https://HOST/OWNER/NAME",
-                task_name(task.id), clip(origin, 200));
-}
 
 /// Why keeping a change has not succeeded, or nothing while it still may.
 std::optional<Error> obstacle(Ledger& ledger, const Task& task, bool expired) {

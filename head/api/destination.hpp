@@ -1,0 +1,11 @@
+#pragma once
+
+#include "head/api/call.hpp"
+
+namespace pastor::api {
+
+/// Where `keep --pr` pushes. The head's token goes there, so a machine's word on its origin counts
+/// only for a server that the token is for anyway.
+Destination destination_for(const Call& call, const Task& task);
+
+}  // namespace pastor::api
