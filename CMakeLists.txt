@@ -115,7 +115,7 @@ target_link_libraries(pastor PRIVATE cli core)
 target_link_options(pastor PRIVATE ${static_unless_sanitized})
 
 pastor_library(transport FOLDERS transport USES core ${HEAD_LIBRARIES_LINK_LIBRARIES})
-pastor_library(connectors JOINED FOLDERS connectors USES core)
+pastor_library(connectors JOINED FOLDERS connectors USES core ${CRYPTO})
 pastor_library(head JOINED FOLDERS head USES connectors profiles transport core ${SQLITECPP}
                ${DATE_TZ} ${CURL} ${HEAD_LIBRARIES_LINK_LIBRARIES})
 add_executable(pastor-head cmd/head_main.cpp)

@@ -69,7 +69,7 @@ public:
         for (const auto& warning : started_.warnings) {
             show(fmt::format("[warning: {}]\n", printable_line(warning)));
         }
-        if (adapter().traits.counts_usage && !plan_.api) {
+        if (adapter().traits.counts_usage) {
             tick();
         }
         clock_.start();

@@ -56,6 +56,8 @@ struct Checkout {
     std::string base;
     /// The address of the repo's origin, with no password.
     std::string origin;
+    /// The plan's branch, or the next free name if another head has taken that one.
+    std::string branch = {};
 };
 PASTOR_JSON(Checkout);
 
@@ -189,6 +191,15 @@ struct Changed {
     std::int64_t disk_bytes = 0;
     /// Something in the diff was redacted.
     bool has_secrets = false;
+    /// A sentence for each piece of work that the tip lacks, and that would go with the workspace.
+    std::vector<std::string> unsaved = {};
+    /// The submodules for which the tip names a commit that only the workspace has.
+    std::vector<std::string> unpushed_submodules = {};
+    /// How many of its files nobody added to git, and the folder that has most of those.
+    std::int64_t untracked = 0;
+    std::string untracked_in = {};
+
+    bool operator==(const Changed&) const = default;
 };
 PASTOR_JSON(Changed);
 

@@ -7,13 +7,14 @@
 namespace pastor {
 
 PASTOR_JSON_FIELDS(Walls, no_guard, no_mounts, no_write_limits, no_signal_limits, has_cgroup)
-PASTOR_JSON_FIELDS(Checkout, path, base, origin)
+PASTOR_JSON_FIELDS(Checkout, path, base, origin, branch)
 PASTOR_JSON_FIELDS(Gauge, memory, pids, cpu_percent)
 PASTOR_JSON_FIELDS(Deed, kind, command, folder, tool, rule, at)
 
 namespace event {
 PASTOR_JSON_FIELDS(Started, walls, checkout, agent_version, warnings)
-PASTOR_JSON_FIELDS(Changed, any, tip, stat, disk_bytes, has_secrets)
+PASTOR_JSON_FIELDS(Changed, any, tip, stat, disk_bytes, has_secrets, unsaved, unpushed_submodules,
+                   untracked, untracked_in)
 PASTOR_JSON_FIELDS(Patch, text)
 PASTOR_JSON_FIELDS(Did, deeds)
 PASTOR_JSON_FIELDS(Output, text)
@@ -48,8 +49,9 @@ PASTOR_JSON_FIELDS(Painted, launch, picture)
 PASTOR_JSON_FIELDS(Examine::Subject, name, plan, needed)
 PASTOR_JSON_FIELDS(Examine, id, subjects)
 PASTOR_JSON_FIELDS(Examined, id, checks, room, at)
-PASTOR_JSON_FIELDS(Tend, task, action, branch, offset)
-PASTOR_JSON_FIELDS(Tended, task, error, offset, bytes, last, checkout)
+PASTOR_JSON_FIELDS(Tend, task, action, branch, offset, may_rename, plan)
+PASTOR_JSON_FIELDS(Tended, task, action, error, offset, bytes, last, checkout, changed, branch,
+                   left, stays)
 PASTOR_JSON_FIELDS(Reading, launch, gauge)
 PASTOR_JSON_FIELDS(Report, launch, seq, event)
 PASTOR_JSON_FIELDS(Tail, launch, after, text)

@@ -18,6 +18,7 @@ constexpr std::size_t kMaxRequestBytes = 32 << 20;
 constexpr std::size_t kMaxBatchTasks = 10'000;
 constexpr std::size_t kMaxMachineFrameBytes = 1 << 20;
 constexpr std::int64_t kMaxBundleBytes = 24 << 20;
+constexpr std::size_t kMaxDiffBytes = 8 << 20;
 constexpr std::int64_t kStreamWindow = 64 << 10;
 /// Each way, for a stream that leads elsewhere than to the gateway.
 constexpr std::int64_t kConduitWindow = 256 << 10;
@@ -109,32 +110,44 @@ struct Release {
 };
 PASTOR_JSON(Release);
 
-/// Something to do with a task's workspace. The first two actions get a `Tended`.
+/// Something to do with a task's workspace.
 struct Tend {
-    /// `tidy` is for one that the head knows nothing of. It removes what is half made, and answers
-    /// with a checkout, which may have changes.
-    enum class Action { make_branch, read_bundle, remove, tidy };
+    /// `release` removes it if it holds nothing unsaved, and `remove` does in any case. `tidy` is
+    /// for one that the head knows nothing of. It removes what is half made, and answers with a
+    /// checkout, which may have changes.
+    enum class Action { make_branch, read_bundle, remove, tidy, collect, release };
 
     static constexpr const char* kType = "tend";
     TaskId task = 0;
     Action action = Action::tidy;
     std::string branch = {};
     std::int64_t offset = 0;
+    /// Nobody chose the branch, so the next free name will do.
+    bool may_rename = false;
+    /// For `collect` and `release`: the task's plan, which says what to redact.
+    std::optional<Plan> plan = {};
 };
 constexpr auto names(Tend::Action) {
-    return std::array{"make_branch", "read_bundle", "remove", "tidy"};
+    return std::array{"make_branch", "read_bundle", "remove", "tidy", "collect", "release"};
 }
 PASTOR_JSON(Tend);
 
 struct Tended {
     static constexpr const char* kType = "tended";
     TaskId task = 0;
+    Tend::Action action = Tend::Action::tidy;
     std::optional<std::string> error = {};
-    /// A piece of the bundle, in hexadecimal.
+    /// A piece of the bundle in hexadecimal, or of the diff.
     std::int64_t offset = 0;
     std::string bytes = {};
     bool last = true;
     std::optional<Checkout> checkout = {};
+    /// Follows the last piece of the diff.
+    std::optional<event::Changed> changed = {};
+    std::string branch = {};
+    /// What a removal has left in place, and why; and whether the workspace itself is among that.
+    Strings left = {};
+    bool stays = false;
 };
 PASTOR_JSON(Tended);
 

@@ -133,7 +133,11 @@ struct Task {
     /// What the link that leads to it is called. Only once it has a machine.
     const std::string& host() const { return lease ? *lease : machine.value(); }
     bool is_on(const std::string& link) const { return machine && host() == link; }
-    std::string branch() const { return request.branch.value_or(default_branch_of(id)); }
+    std::string branch() const {
+        return request.branch.value_or(workspace && !workspace->checkout.branch.empty()
+                                           ? workspace->checkout.branch
+                                           : default_branch_of(id));
+    }
     Usage counted() const { return usage.value_or(Usage{}).beyond(written_off); }
     /// Why its own limits let it go no further.
     std::optional<std::string> overspent(const Limits& limits) const;

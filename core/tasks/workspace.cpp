@@ -6,9 +6,9 @@
 namespace pastor {
 
 PASTOR_JSON_FIELDS(Destination, as, url, api_url)
-PASTOR_JSON_FIELDS(Workspace::Wish, branch, destination)
+PASTOR_JSON_FIELDS(Workspace::Wish, branch, destination, by, with_untracked, collected)
 PASTOR_JSON_FIELDS(Workspace, state, checkout, changes, wish, bundle_bytes, has_bundle, kept_as,
-                   error)
+                   error, diff_bytes, kept_by, removal, left, stays)
 
 bool is_ref_name(std::string_view name) {
     const Strings parts = split(name, '/');

@@ -21,8 +21,8 @@ PASTOR_JSON(Destination);
 
 /// What the head knows of a task's own folder on its machine.
 struct Workspace {
-    /// `open` has a round whose changes have not been collected. An `unchanged`, `kept` or
-    /// `discarded` one is removed from the machine.
+    /// `open` has a round whose changes have not been collected. An `unchanged` or `discarded` one
+    /// is removed from the machine, and so is a `kept` one unless it `stays`.
     enum class State { open, unchanged, changed, delivering, kept, discarded };
 
     /// What a person or a job has asked for, until the machine has done it.
@@ -31,7 +31,16 @@ struct Workspace {
         /// alone.
         std::optional<std::string> branch;
         std::optional<Destination> destination;
+        /// The user who asked; nothing for a job.
+        std::optional<std::string> by = {};
+        /// However many files it has that nobody added to git.
+        bool with_untracked = false;
+        /// The head knows the workspace as it is now, so the machine may be carrying this out.
+        bool collected = false;
     };
+
+    /// A removal that the machine has yet to confirm.
+    enum class Removal { none, if_saved, whole };
 
     State state = State::open;
     Checkout checkout;
@@ -40,10 +49,19 @@ struct Workspace {
     /// How much of the bundle the head has, in bytes, and whether that is all.
     std::int64_t bundle_bytes = 0;
     bool has_bundle = false;
+    /// How much of the diff has come of a collection that `keep` asked for.
+    std::int64_t diff_bytes = 0;
+    /// Whose wish is being carried out.
+    std::optional<std::string> kept_by;
     /// Such as "branch pastor/t-7 on desk", or a pull request's address.
     std::optional<std::string> kept_as;
     /// Why the last wish failed.
     std::optional<std::string> error;
+    Removal removal = Removal::none;
+    /// What its removal has left in place, and why.
+    std::vector<std::string> left;
+    /// Its change was kept, but it holds other work besides.
+    bool stays = false;
 
     /// Whether it has, or may have, a change of which the head holds no bundle.
     bool is_only_on_machine() const {
@@ -51,13 +69,16 @@ struct Workspace {
                (state == State::changed && !changes.tip.empty() && !has_bundle);
     }
     /// Whether it waits for a person to keep or discard it.
-    bool is_held() const {
+    bool is_undecided() const {
         return state == State::open || state == State::changed || state == State::delivering;
     }
+    /// Whether it is to stay on its machine.
+    bool is_held() const { return is_undecided() || stays; }
 };
 constexpr auto names(Workspace::State) {
     return std::array{"open", "unchanged", "changed", "delivering", "kept", "discarded"};
 }
+constexpr auto names(Workspace::Removal) { return std::array{"none", "if_saved", "whole"}; }
 PASTOR_JSON(Workspace::Wish);
 PASTOR_JSON(Workspace);
 

@@ -70,6 +70,7 @@ Json task_keep(Call& call) {
     const Task task = call.ledger.task(call.id());
     const bool here = call.flag("here");
     Workspace::Wish wish;
+    wish.by = call.visitor.user;
     if (!here) {
         wish.branch = call.optional<std::string>("branch").value_or(task.branch());
         wish.destination = call.flag("pr") && task.workspace

@@ -55,7 +55,8 @@ frame::Tended read_bundle(const WorkspaceFolder& folder, const WorkspaceRecord& 
     const Fd file = open_file(folder.bundle(), O_RDONLY);
     ::lseek(file.get(), order.offset, SEEK_SET);
     const std::string piece = read_some(file.get(), kPieceBytes);
-    return {order.task, {}, order.offset, to_hex(piece), order.offset + std::ssize(piece) >= size};
+    return {order.task,   order.action,  {},
+            order.offset, to_hex(piece), order.offset + std::ssize(piece) >= size};
 }
 
 }  // namespace
@@ -88,9 +89,9 @@ std::optional<frame::Tended> tend(const fs::path& claims, const frame::Tend& ord
             return read_bundle(folder, record, order);
         }
         make_branch(folder, record, order.branch);
-        return frame::Tended{order.task};
+        return frame::Tended{order.task, order.action};
     } catch (const std::exception& failure) {
-        return frame::Tended{order.task, failure.what()};
+        return frame::Tended{order.task, order.action, failure.what()};
     }
 }
 
