@@ -38,7 +38,7 @@ void set(const Invocation& call) {
     }
     GivenHead(head).call({{"op", "ping"}}, IfDown::start_head);
     fs::create_directories(client_file().parent_path());
-    replace_file(
+    save_file(
         fs::weakly_canonical(client_file()),
         fmt::format("[head]\nssh = {}\n{}", Json(head.ssh).dump(),
                     call.has("--pastor") ? "pastor = " + Json(head.pastor).dump() + "\n" : ""));

@@ -67,7 +67,7 @@ void systemd(const Invocation& call) {
     const fs::path unit = (config.is_absolute() ? config : fs::path(variable("HOME")) / ".config") /
                           "systemd/user/pastor.service";
     fs::create_directories(unit.parent_path());
-    replace_file(unit, unit_text());
+    save_file(unit, unit_text());
     systemctl({"daemon-reload"}, unit);
     systemctl({"enable", "pastor.service"}, unit);
     attempt({own_executable(), "serve", "stop", "--head", "local"});  // One that a command started.

@@ -66,6 +66,21 @@ bool can_be_stopped_by_cost(const Setup& setup) {
     return setup.provider || adapter_for(setup.kind).traits.counts_usage;
 }
 
+std::optional<std::string> warning_of_unasked(const Request& request, const Setup& setup) {
+    if (request.layer.ask.empty() || setup.oversight.may_ask(setup.mode)) {
+        return std::nullopt;
+    }
+    if (setup.oversight.approvals.empty()) {
+        return fmt::format(
+            "under profile {} what --ask names is refused; add --approvals risky to be asked",
+            setup.profile.value_or(""));
+    }
+    return fmt::format(
+        "what --ask names is refused, since approvals is \"refuse\" (from {}); set it to \"risky\" "
+        "there to be asked",
+        variable(setup.from, "approvals"));
+}
+
 bool has_terminal(const Setup& setup) {
     return setup.interactive || !adapter_for(setup.kind).converses();
 }
@@ -171,6 +186,9 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
                   {"agent", setup.agent},
                   {"isolation", name_of(setup.containment.level)},
                   {"profile", setup.profile.value_or("")}};
+    if (task.request.deliver) {
+        plan.about["deliver"] = name_of(task.request.deliver->as);
+    }
     adapter_for(setup.kind).plan(setup, task.conversation, plan);
     return plan;
 }

@@ -25,6 +25,9 @@ bool reads_fleet(const Config& config, const Task& task);
 /// Whether pastor learns in time what its model costs.
 bool can_be_stopped_by_cost(const Setup& setup);
 
+/// Set if the request has rules to ask about, and nobody would be asked.
+std::optional<std::string> warning_of_unasked(const Request& request, const Setup& setup);
+
 /// Whether it runs on a terminal, to which a person can attach.
 bool has_terminal(const Setup& setup);
 

@@ -1,13 +1,17 @@
 #include "runner/keeper_start.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "core/base/error.hpp"
+#include "core/base/json.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
 #include "runner/keeper.hpp"
 
 namespace pastor {
+
+constexpr int kKeeperPlan = 4;
 
 Fd sync_claim(const RoundFolder& folder, Worker& syncer) {
     Pipe synced = make_pipe();
@@ -24,15 +28,33 @@ Fd sync_claim(const RoundFolder& folder, Worker& syncer) {
 }
 
 /// The socket listens before the keeper exists, so a keeper that lives always answers.
-pid_t start_keeper(const RoundFolder& folder, const StringMap& environment, bool on_head_machine,
-                   const Fd& synced) {
+pid_t start_keeper(const RoundFolder& folder, const Plan& plan, const StringMap& environment,
+                   bool on_head_machine, const Fd& synced) {
     const Fd listener = listen_at(folder.socket());
     const Fd log = open_file(folder.log(), O_WRONLY | O_CREAT | O_APPEND);
-    static_assert(kKeeperSocket == 3);
+    const Fd in_memory(::memfd_create("plan", MFD_CLOEXEC));
+    if (!in_memory) {
+        throw system_failure("make a file in memory");
+    }
+    write_all(in_memory.get(), json_line(plan));
+    ::lseek(in_memory.get(), 0, SEEK_SET);
+    static_assert(kKeeperSocket == 3 && kKeeperPlan == 4);
     return spawn({{own_executable(), "keep", folder.path, on_head_machine ? "local" : "remote"},
                   environment,
                   "/",
-                  {synced.get(), -1, log.get(), listener.get()}});
+                  {synced.get(), -1, log.get(), listener.get(), in_memory.get()}});
+}
+
+pid_t start_keeper(const RoundFolder& folder, const StringMap& environment, bool on_head_machine,
+                   const Fd& synced) {
+    return start_keeper(folder,
+                        parse_json(read_file(folder.plan(), kMaxRequestBytes).value()).get<Plan>(),
+                        environment, on_head_machine, synced);
+}
+
+Plan take_plan() {
+    const Fd in_memory(kKeeperPlan);
+    return parse_json(read_all(in_memory.get(), kMaxRequestBytes, "the plan")).get<Plan>();
 }
 
 }  // namespace pastor

@@ -17,7 +17,9 @@ public:
 
     void price_the_rest(const std::string& model, double dollars) {
         if (used_.unpriced_tokens > 0) {
-            record(model, {.cost_usd = dollars, .unpriced_tokens = -used_.unpriced_tokens});
+            record(model, {.cost_usd = dollars,
+                           .unpriced_tokens = -used_.unpriced_tokens,
+                           .unpriced_usd = -used_.unpriced_usd});
         }
     }
 

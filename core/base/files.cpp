@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdlib>
 
 #include "core/base/error.hpp"
 
@@ -108,6 +109,30 @@ void replace_file(const fs::path& path, std::string_view bytes) {
     const fs::path draft = path.string() + ".new";
     write_file(draft, bytes);
     fs::rename(draft, path);
+}
+
+void save_file(const fs::path& path, std::string_view bytes) {
+    const fs::path real = fs::weakly_canonical(fs::absolute(path));
+    std::string draft = real.parent_path() / ("." + real.filename().string() + ".XXXXXX");
+    Fd file(::mkostemp(draft.data(), O_CLOEXEC));
+    if (!file) {
+        throw system_failure("save " + path.string());
+    }
+    try {
+        write_all(file.get(), bytes);
+        if (const fs::file_status before = fs::status(real); fs::exists(before)) {
+            fs::permissions(draft, before.permissions());
+        }
+        if (::fsync(file.get()) != 0) {
+            throw system_failure("save " + path.string());
+        }
+        file = Fd();  // Or a reader would find it open for writing.
+        fs::rename(draft, real);
+    } catch (const std::exception&) {
+        ::unlink(draft.c_str());
+        throw;
+    }
+    sync_folder(real.parent_path());
 }
 
 void sync_folder(const fs::path& folder) {

@@ -56,6 +56,10 @@ void write_file(const fs::path& path, std::string_view bytes);
 /// Readers see the old bytes or the new, never a part.
 void replace_file(const fs::path& path, std::string_view bytes);
 
+/// The same for a file of the user's, even if the power fails. It keeps its mode, and a link to it
+/// stays a link. This waits for the disk.
+void save_file(const fs::path& path, std::string_view bytes);
+
 /// Waits until the entries of `folder` are on disk.
 void sync_folder(const fs::path& folder);
 

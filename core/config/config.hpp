@@ -155,6 +155,8 @@ struct Machine {
     Strings tags;
     Layer layer;
     std::optional<Pool> pool;
+    /// The `local` that stands in when flock.toml declares nothing.
+    bool is_implicit = false;
 };
 
 /// How many tasks a flock may run on a machine: `share` by right, and up to `max` while no other

@@ -1,25 +1,81 @@
 #include "core/config/load.hpp"
 
+#include <fcntl.h>
+#include <sys/vfs.h>
+
+#include <cerrno>
+#include <csignal>
 #include <tuple>
 
 #include "core/config/sections.hpp"
 
 namespace pastor {
+namespace {
 
-std::string read_config_file(const fs::path& file, Problems& problems) {
+/// NFS and SMB refuse a lease that their server has not granted, whether or not there is a writer.
+bool is_on_a_share(const Fd& file) {
+    constexpr std::array<std::uint32_t, 3> kNfsCifsAndSmb2{0x6969, 0xFF534D42, 0xFE534D42};
+    struct statfs facts {};
+    return ::fstatfs(file.get(), &facts) == 0 &&
+           contains(kNfsCifsAndSmb2, static_cast<std::uint32_t>(facts.f_type));
+}
+
+/// The kernel grants a read lease only while nobody has the file open for writing, and makes a new
+/// writer wait until it is given up.
+ConfigFile read_under_lease(const fs::path& path) {
+    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!file) {
+        return {read_file(path, kMaxConfigBytes).value_or(""), ConfigFile::Writers::unknown};
+    }
+    ::fcntl(file.get(), F_SETSIG, SIGURG);  // The usual notice of such a writer, SIGIO, is fatal.
+    if (::fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0) {
+        const bool is_refused = errno == EAGAIN;
+        const auto writers = is_refused && !is_on_a_share(file) ? ConfigFile::Writers::some
+                                                                : ConfigFile::Writers::unknown;
+        return {read_all(file.get(), kMaxConfigBytes, path.string()), writers};
+    }
+    ConfigFile whole{read_all(file.get(), kMaxConfigBytes, path.string())};
+    ::fcntl(file.get(), F_SETLEASE, F_UNLCK);
+    return whole;
+}
+
+}  // namespace
+
+ConfigFile look_at_config_file(const fs::path& file, Problems& problems, const std::string* known) {
     try {
-        const auto text = read_file(file, kMaxConfigBytes);
+        auto text = read_file(file, kMaxConfigBytes);
         if (!text && fs::is_symlink(file)) {
             // Reading this as "no config" would silently drop every deny in the missing file.
             problems.push_back({Severity::error, file, 1, "", "is a link that leads nowhere",
                                 "restore its target, or remove the link"});
         }
-        return text.value_or("");
+        if (!text || (known != nullptr && *text == *known)) {
+            return {std::move(text).value_or("")};
+        }
+        return read_under_lease(file);
     } catch (const std::exception& failure) {
         problems.push_back({Severity::error, file, 1, "", failure.what(),
                             "make it a readable text file of at most 1 MiB"});
+        return {};
+    }
+}
+
+Problem being_saved(const fs::path& file) {
+    return {Severity::error,
+            file,
+            1,
+            "",
+            "is being saved",
+            "it is read once the program that writes it has closed it"};
+}
+
+std::string read_config_file(const fs::path& file, Problems& problems) {
+    ConfigFile found = look_at_config_file(file, problems);
+    if (found.writers == ConfigFile::Writers::some) {
+        problems.push_back(being_saved(file));
         return "";
     }
+    return std::move(found.text);
 }
 
 ConfigSources read_config_files(const fs::path& folder, Problems& problems) {

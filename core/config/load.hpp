@@ -23,7 +23,19 @@ struct BuiltIns {
     Strings agent_kinds;
 };
 
-/// A file that exists but cannot be read adds to `problems`.
+struct ConfigFile {
+    std::string text;
+    /// Whether a program has it open for writing. Only its owner can ask, on a local disk.
+    enum class Writers { none, some, unknown };
+    Writers writers = Writers::none;
+};
+/// A file that exists but cannot be read adds to `problems`. If its text is still `known`, its
+/// writers are not asked about.
+ConfigFile look_at_config_file(const fs::path& file, Problems& problems,
+                               const std::string* known = nullptr);
+Problem being_saved(const fs::path& file);
+
+/// For a single reading, to which a file that is being saved is a problem too.
 std::string read_config_file(const fs::path& file, Problems& problems);
 ConfigSources read_config_files(const fs::path& folder, Problems& problems);
 

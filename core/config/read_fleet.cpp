@@ -170,6 +170,7 @@ void read_fleet(Table& fleet, Context& context) {
     }
     if (tables.empty() && !fleet.has("flock")) {
         config.machines.emplace_back().name = kImplicitMachine;
+        config.machines.back().is_implicit = true;
         config.machines.back().least_room = config.least_room;
     }
     read_flocks(fleet, context);

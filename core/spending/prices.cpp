@@ -43,22 +43,32 @@ const Price* price_of(const Prices& prices, std::string_view model) {
     return closest;
 }
 
-Usage priced(Usage usage, const Prices& prices, std::string_view model) {
+Price price_or_dearest(const Prices& prices, std::string_view model) {
     const Price* price = price_of(prices, model);
-    if (usage.cost_usd > 0) {
+    return price != nullptr ? *price : kUnknownPrice;
+}
+
+Usage priced(Usage usage, const Prices& prices, std::string_view model,
+             std::int64_t one_hour_writes) {
+    if (usage.cost_usd > 0 || usage.unpriced_tokens > 0) {
         return usage;
     }
-    if (price == nullptr) {
-        usage.unpriced_tokens = usage.tokens();
-        return usage;
-    }
+    const Price price = price_or_dearest(prices, model);
     const auto cost = [](std::int64_t tokens, double rate) {
         return static_cast<double>(tokens) * rate / 1e6;
     };
-    usage.cost_usd = cost(usage.input_tokens, price->input) +
-                     cost(usage.output_tokens, price->output) +
-                     cost(usage.cache_read_tokens, price->cache_read) +
-                     cost(usage.cache_write_tokens, price->cache_write);
+    one_hour_writes = std::min(one_hour_writes, usage.cache_write_tokens);
+    const double dollars = cost(usage.input_tokens, price.input) +
+                           cost(usage.output_tokens, price.output) +
+                           cost(usage.cache_read_tokens, price.cache_read) +
+                           cost(usage.cache_write_tokens - one_hour_writes, price.cache_write) +
+                           cost(one_hour_writes, std::max(2 * price.input, price.cache_write));
+    if (price_of(prices, model) != nullptr) {
+        usage.cost_usd = dollars;
+    } else {
+        usage.unpriced_tokens = usage.tokens() + usage.cache_read_tokens;
+        usage.unpriced_usd = dollars;
+    }
     return usage;
 }
 

@@ -13,11 +13,19 @@ constexpr std::array kCounts{
 
 }  // namespace
 
-PASTOR_JSON_FIELDS(Usage, cost_usd, input_tokens, output_tokens, cache_read_tokens,
-                   cache_write_tokens, turns, unpriced_tokens)
+PASTOR_JSON_WRITER(Usage, cost_usd, input_tokens, output_tokens, cache_read_tokens,
+                   cache_write_tokens, turns, unpriced_tokens, unpriced_usd)
+
+void from_json(const Json& json, Usage& value) {
+    NLOHMANN_JSON_PASTE(PASTOR_JSON_READ, cost_usd, input_tokens, output_tokens, cache_read_tokens,
+                        cache_write_tokens, turns, unpriced_tokens)
+    value.unpriced_usd = static_cast<double>(value.unpriced_tokens) / kUnpricedTokensPerDollar;
+    read_field(json, "unpriced_usd", value.unpriced_usd);
+}
 
 Usage& Usage::operator+=(const Usage& more) {
     cost_usd += more.cost_usd;
+    unpriced_usd += more.unpriced_usd;
     for (const auto count : kCounts) {
         this->*count += more.*count;
     }
@@ -26,6 +34,7 @@ Usage& Usage::operator+=(const Usage& more) {
 
 Usage Usage::beyond(const Usage& earlier) const {
     Usage rest{std::max(0.0, cost_usd - earlier.cost_usd)};
+    rest.unpriced_usd = std::max(0.0, unpriced_usd - earlier.unpriced_usd);
     for (const auto count : kCounts) {
         rest.*count = std::max<std::int64_t>(0, this->*count - earlier.*count);
     }
@@ -34,10 +43,19 @@ Usage Usage::beyond(const Usage& earlier) const {
 
 Usage Usage::within_reason() const {
     Usage cut{std::clamp(cost_usd, 0.0, 100'000.0)};
+    cut.unpriced_usd = std::clamp(unpriced_usd, 0.0, 100'000.0);
     for (const auto count : kCounts) {
         cut.*count = std::clamp<std::int64_t>(this->*count, 0, 1'000'000'000);
     }
     return cut;
+}
+
+void Usage::take_back_unpriced(const Usage& report, const Usage& so_far) {
+    if (report.unpriced_tokens < 0 && so_far.unpriced_tokens > 0) {
+        unpriced_tokens = std::max(report.unpriced_tokens, -so_far.unpriced_tokens);
+        unpriced_usd = so_far.unpriced_usd * (static_cast<double>(unpriced_tokens) /
+                                              static_cast<double>(so_far.unpriced_tokens));
+    }
 }
 
 std::string format_dollars(double dollars) {

@@ -146,6 +146,11 @@ constexpr std::array kMigrations{R"sql(
     CREATE TABLE leases (name TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
 
     CREATE INDEX tasks_under_way ON tasks (id) WHERE of_note AND state != 'queued';
+)sql",
+                                 R"sql(
+    -- Unread tasks that did not end well, however many others are unread.
+    CREATE INDEX tasks_in_trouble ON tasks (id) WHERE of_note AND NOT live
+        AND (state != 'done' OR json_extract(body, '$.summary.outcome') IN ('partial', 'blocked'));
 )sql"};
 
 }  // namespace

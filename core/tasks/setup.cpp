@@ -52,7 +52,8 @@ public:
           request_(request),
           in_(config, flock, request),
           machine_(source_of(machine)),
-          pool_(machine.pool) {
+          pool_(machine.pool),
+          shared_env_(shared_env(config, flock, machine)) {
         setup_.has_daily_budget = flock.daily_budget.has_value();
     }
 
@@ -184,9 +185,7 @@ private:
         setup_.account = agent.account;
         setup_.command = agent.command;
         setup_.env = agent.env;
-        for (const NamedLayer* source : {&machine_, &in_.flock, &in_.defaults}) {
-            setup_.env.insert(source->layer->env.begin(), source->layer->env.end());
-        }
+        setup_.env.merge(shared_env_);
         if (setup_.model) {
             setup_.model_args = config_.model(*setup_.model).args;
         }
@@ -294,13 +293,14 @@ private:
     NamedLayers in_;
     NamedLayer machine_;
     const std::optional<Pool>& pool_;
+    StringMap shared_env_;
     Setup setup_;
 };
 
 }  // namespace
 
 PASTOR_JSON_SET_FIELDS(Request, flock, machine, repo, branch, ref, deliver, tags, layer, origin,
-                       needs_containment, kind, interactive, visit)
+                       needs_containment, needs_declared_machine, kind, interactive, visit)
 PASTOR_JSON_SET_FIELDS(Setup, agent, kind, command, agent_args, provider, api, account, fallback,
                        limits, has_daily_budget, silent_after, writable, model, model_args, profile,
                        mode, timeout, summary, env, lists, oversight, pass_env, containment,
@@ -336,6 +336,14 @@ Lists standing_lists(const Config& config, const Flock& flock, const Request& re
         lists.add(*source->layer, source->name);
     }
     return lists;
+}
+
+StringMap shared_env(const Config& config, const Flock& flock, const Machine& machine) {
+    StringMap env;
+    for (const Layer* layer : {&machine.layer, &flock.layer, &config.defaults}) {
+        env.insert(layer->env.begin(), layer->env.end());
+    }
+    return env;
 }
 
 Setup resolve(const Config& config, const Flock& flock, const Machine& machine,

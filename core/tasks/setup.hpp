@@ -25,6 +25,8 @@ struct Request {
     std::string origin = "task";
     /// A stranger wrote part of the prompt, so it may run only where it is contained.
     bool needs_containment = false;
+    /// It was submitted to a declared fleet, so the implicit `local` never takes it.
+    bool needs_declared_machine = false;
     /// The kind of agent that the prompt was built for. Prose must never reach a shell.
     std::optional<std::string> kind;
     bool interactive = false;
@@ -58,6 +60,7 @@ struct Setup {
     std::optional<Mode> mode;
     Seconds timeout{0};
     SummaryPolicy summary = SummaryPolicy::ask;
+    /// It may hold keys, so it is not stored: each round takes it from the config anew.
     StringMap env;
     Lists lists;
     Oversight oversight;
@@ -91,6 +94,9 @@ RankedPriority choose_priority(const Config& config, const Flock& flock, const R
 
 /// The lists of the defaults, the flock and the task: those that no choice of profile removes.
 Lists standing_lists(const Config& config, const Flock& flock, const Request& request);
+
+/// The variables that the machine, the flock and the defaults give to any agent.
+StringMap shared_env(const Config& config, const Flock& flock, const Machine& machine);
 
 /// Throws an `Error` when the request cannot run on `machine` as it asks.
 Setup resolve(const Config& config, const Flock& flock, const Machine& machine,

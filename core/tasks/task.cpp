@@ -23,8 +23,8 @@ std::optional<std::string> Task::overspent(const Limits& limits) const {
         return std::nullopt;
     }
     const std::string unpriced =
-        fmt::format(", counting {} tokens with no known price at {} to the dollar",
-                    used.unpriced_tokens, kUnpricedTokensPerDollar);
+        fmt::format(", counting {} tokens with no known price as {}", used.unpriced_tokens,
+                    format_dollars(used.unpriced_usd));
     return fmt::format(
         "it reached its {}{}; continue it with `pastor task resume {} {} N`", reached->limit,
         used.unpriced_tokens > 0 && reached->limit.starts_with("budget") ? unpriced : "",

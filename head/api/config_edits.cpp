@@ -2,6 +2,7 @@
 #include "head/api/call.hpp"
 #include "head/fleet_edits.hpp"
 #include "head/planning.hpp"
+#include "head/saved_files.hpp"
 
 namespace pastor::api {
 namespace {
@@ -109,12 +110,8 @@ Json moves_between(const Config& before, const Config& after) {
 
 void save_config_file(const fs::path& file, const std::string& text) {
     fs::create_directories(file.parent_path());
-    const fs::path real = fs::weakly_canonical(file);  // Through a link, not over it.
-    const fs::file_status before = fs::status(real);
-    replace_file(real, text);
-    if (fs::exists(before)) {
-        fs::permissions(real, before.permissions());
-    }
+    save_file(file, text);
+    saved_files().remember(file, text);
 }
 
 Json config_read(Call& call) { return read_file(chosen_file(call), kMaxConfigBytes); }
