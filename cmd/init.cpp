@@ -31,6 +31,9 @@ profile = "develop"
 # worktree gives each task a checkout of its own. For text that strangers wrote, use sandbox.
 # isolation = "worktree"
 
+# A task in a sandbox is stopped when its files take more of the machine's disk than this.
+sandbox.disk = "20G"
+
 # No flock, job or flag can lift a deny.
 # deny = ["Bash(git push:*)"]
 

@@ -55,7 +55,12 @@ std::vector<Enforcement> containment_enforcement(const Setup& setup,
              fmt::format(
                  "an rlimit and the keeper's watchdog{}",
                  walls ? ", since no cgroup is delegated" : ", or a cgroup if one is delegated"),
-             "it looks ten times a second, and does not see memory in a file that has no name"});
+             "it looks ten times a second, and does not see the kernel's buffers, or a memory file "
+             "that is passed through a socket or held by an untraceable process"});
+    }
+    if (sandbox.disk) {
+        held.push_back({"disk = " + format_size(*sandbox.disk), "the keeper's watchdog",
+                        "a task can write more in the time that it takes to measure its files"});
     }
     return held;
 }

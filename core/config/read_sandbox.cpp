@@ -7,7 +7,7 @@ namespace pastor {
 namespace {
 
 constexpr const char* kSuffixList = "/usr/share/publicsuffix/public_suffix_list.dat";
-constexpr std::int64_t kLeastMemory = 16 << 20;
+constexpr std::int64_t kLeastSize = 16 << 20;
 
 /// Why anyone at all could get a name under `domain`.
 std::optional<std::string> wildcard_flaw(const std::string& domain) {
@@ -58,6 +58,16 @@ std::optional<Strings> read_paths(Table& table, const char* key, bool may_be_rel
     return paths;
 }
 
+std::optional<std::int64_t> read_size(Table& table, const char* key) {
+    const auto text = table.text(key);
+    const auto size = text ? parse_size(*text) : std::nullopt;
+    if (text && size < kLeastSize) {
+        table.error(key, "is not a size of at least 16M",
+                    R"(write a whole number and M or G, such as "1536M" or "4G")");
+    }
+    return size;
+}
+
 SandboxLayer read_sandbox(Table& table) {
     SandboxLayer sandbox{table.texts("network"),
                          table.texts("env"),
@@ -71,13 +81,8 @@ SandboxLayer read_sandbox(Table& table) {
                          table.choice<Engine>("engine")};
     check_hosts(table, sandbox.network.value_or(Strings{}));
     check_variable_names(table, "env", sandbox.env.value_or(Strings{}));
-    if (const auto memory = table.text("memory")) {
-        sandbox.memory = parse_size(*memory);
-        if (sandbox.memory < kLeastMemory) {
-            table.error("memory", "is not a size of at least 16M",
-                        R"(write a whole number and M or G, such as "1536M" or "4G")");
-        }
-    }
+    sandbox.memory = read_size(table, "memory");
+    sandbox.disk = read_size(table, "disk");
     if (sandbox.home) {
         check_name(table, "home", *sandbox.home, false);
     }

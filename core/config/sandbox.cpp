@@ -21,7 +21,7 @@ std::optional<std::int64_t> whole_number(std::string_view text, std::int64_t mos
 }  // namespace
 
 PASTOR_JSON_SET_FIELDS(SandboxLayer, network, env, read_only, memory, cpus, pids, max_sandboxes,
-                       home, image, engine)
+                       home, image, engine, disk)
 
 std::optional<std::int64_t> parse_size(std::string_view text) {
     const auto unit = text.empty() ? std::string_view::npos : kUnits.find(text.back());

@@ -32,6 +32,7 @@ struct SandboxLayer {
     std::optional<std::string> home;
     std::optional<std::string> image;
     std::optional<Engine> engine;
+    std::optional<std::int64_t> disk = {};
 
     bool operator==(const SandboxLayer&) const = default;
 };

@@ -5,7 +5,7 @@
 namespace pastor {
 
 PASTOR_JSON_FIELDS(Sandbox, network, env, read_only, memory, pids, cpus, max_sandboxes, home, image,
-                   engine)
+                   engine, disk)
 PASTOR_JSON_FIELDS(Containment, level, no_touch, sandbox)
 
 void Sandbox::grant(const SandboxLayer& layer) {
@@ -19,6 +19,7 @@ void Sandbox::grant(const SandboxLayer& layer) {
     home = layer.home ? layer.home : home;
     image = layer.image ? layer.image : image;
     engine = layer.engine ? layer.engine : engine;
+    disk = layer.disk ? layer.disk : disk;
 }
 
 void Sandbox::narrow(const SandboxLayer& layer, const std::string& who) {
@@ -57,6 +58,9 @@ void Sandbox::intersect(const Sandbox& other) {
     pids = std::min(pids, other.pids);
     cpus = std::min(cpus, other.cpus);
     max_sandboxes = std::min(max_sandboxes, other.max_sandboxes);
+    if (other.disk) {
+        disk = std::min(disk.value_or(*other.disk), *other.disk);
+    }
     home = home == other.home ? home : std::nullopt;
 }
 

@@ -17,6 +17,8 @@ struct Sandbox {
     std::optional<std::string> home;
     std::optional<std::string> image;
     std::optional<Engine> engine;
+    /// For its workspace and a named home together. Nothing for no limit.
+    std::optional<std::int64_t> disk;
 
     /// For the defaults and then the flock: each key that is set replaces what was there.
     void grant(const SandboxLayer& layer);

@@ -4,10 +4,13 @@
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
+#include "runner/sandbox/loopback.hpp"
 #include "runner/walls/no_touch.hpp"
 
 namespace pastor {
 namespace {
+
+constexpr std::size_t kMaxHostsBytes = 256 << 20;
 
 bool is_of_system(const fs::path& path) {
     return begins_with(path, "/usr") || begins_with(path, "/bin");
@@ -55,9 +58,32 @@ void grant_workspace(Box& box, const Plan& plan, const Site& site,
     }
 }
 
-StringMap environment_for(const Plan& plan, const Site& site,
-                          const std::vector<HostPort>& own_hosts) {
+/// There is no DNS inside, and the machine's own file may lack its name or give it an address that
+/// the sandbox does not have.
+void grant_hosts_file(Box& box, const Plan& plan, const Site& site) {
+    const bool has_own_etc = plan.containment.level == Isolation::container;
+    const fs::path usual = "/etc/hosts";
+    if (!has_own_etc && !fs::exists(usual)) {
+        return;  // Nothing can be mounted there.
+    }
+    const fs::path file = site.folder / "hosts";
+    std::string text =
+        fmt::format("127.0.0.1 localhost\n::1 localhost\n127.0.0.1 {}\n", host_name());
+    for (const auto& line :
+         split(has_own_etc ? "" : read_file(usual, kMaxHostsBytes).value_or(""), '\n')) {
+        if (line.starts_with("127.") || line.starts_with("::1")) {
+            text += line + "\n";
+        }
+    }
+    write_file(file, text);
+    box.mounts.push_back({file, has_own_etc ? usual : fs::canonical(usual)});
+}
+
+StringMap environment_for(const Plan& plan, const Site& site, std::vector<HostPort> reachable) {
     const Sandbox& sandbox = plan.containment.sandbox;
+    for (const auto& entry : sandbox.network) {
+        reachable.push_back(HostPort::parse(entry).value());
+    }
     StringMap inside{
         {"HOME", kBoxHome}, {"TMPDIR", "/tmp"}, {"LANG", "C.UTF-8"}, {"SHELL", "/bin/bash"}};
     for (const auto& [name, value] : site.environment) {
@@ -68,20 +94,14 @@ StringMap environment_for(const Plan& plan, const Site& site,
             inside[name] = value;
         }
     }
-    // A task's own servers are on its own loopback, unless the machine's has been opened to it.
-    Strings direct{"localhost", "127.0.0.1", "::1"};
-    std::vector<HostPort> reachable = own_hosts;
-    for (const auto& entry : sandbox.network) {
-        reachable.push_back(HostPort::parse(entry).value());
-    }
-    for (const HostPort& host : reachable) {
-        std::erase(direct, host.host);
-    }
     for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"}) {
         inside[name] = fmt::format("http://127.0.0.1:{}", kProxyPort);
     }
-    // Some programs take "localhost" there to mean every loopback address.
-    inside["no_proxy"] = inside["NO_PROXY"] = direct.size() == 3 ? join(direct, ",") : "";
+    // Programs disagree on what a port means in this variable, so it is all of loopback or none.
+    const bool is_direct = std::all_of(
+        reachable.begin(), reachable.end(),
+        [](const HostPort& host) { return !is_localhost(host.host) || can_be_forwarded(host); });
+    inside["no_proxy"] = inside["NO_PROXY"] = is_direct ? "localhost,127.0.0.1,::1" : "";
     inside.emplace("NODE_USE_ENV_PROXY", "1");
     return inside;
 }
@@ -99,8 +119,7 @@ Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& works
     for (const auto& [name, value] : needs.environment) {
         box.environment[name] = value;
     }
-    box.scratch.emplace_back("/tmp");
-    box.scratch.emplace_back("/dev/shm");
+    box.scratch.insert(box.scratch.end(), {"/tmp", "/var/tmp", "/dev/shm"});
     if (sandbox.home) {
         const fs::path home = runner.parent_path().parent_path() / "homes" / *sandbox.home;
         make_private_folder(home);
@@ -110,6 +129,7 @@ Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& works
     }
     grant(box, runner);
     grant(box, site.folder);
+    grant_hosts_file(box, plan, site);
     box.argv[0] = grant_program(box, agent.argv[0], plan, site.environment);
     grant_workspace(box, plan, site, workspace);
     for (const auto& written : sandbox.read_only) {

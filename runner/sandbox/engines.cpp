@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "runner/sandbox/box.hpp"
+#include "runner/sandbox/loopback.hpp"
 
 namespace pastor {
 namespace {
@@ -22,14 +23,13 @@ std::string field(const char* key, const fs::path& value) {
 
 Strings bubblewrap_command(const Box& box, const Strings& inside) {
     // No --new-session: the terminal is the task's own, and nothing reads what it could type there.
+    // It keeps the machine's host name, with which Gemini encrypts its stored key.
     Strings command{"bwrap",
                     "--unshare-all",
                     "--unshare-user",
                     "--disable-userns",
                     "--die-with-parent",
                     "--as-pid-1",
-                    "--hostname",
-                    "sandbox",
                     "--proc",
                     "/proc",
                     "--dev",
@@ -66,6 +66,7 @@ Strings container_command(const Box& box, const Strings& inside, const Sandbox& 
                     name,
                     "--pull=never",
                     "--network=none",
+                    "--hostname=" + host_name(),
                     "--cap-drop=ALL",
                     "--security-opt=no-new-privileges",
                     "--read-only",

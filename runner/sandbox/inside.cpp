@@ -13,17 +13,23 @@
 #include "core/base/sockets.hpp"
 #include "runner/linux.hpp"
 #include "runner/sandbox/box.hpp"
+#include "runner/sandbox/namespaces.hpp"
 #include "runner/walls/seccomp.hpp"
 
 namespace pastor {
 namespace {
 
-[[noreturn]] void be_init(pid_t agent, const Fd& keeper, const sigset_t& child_signals) {
+[[noreturn]] void be_init(pid_t agent, const Fd& keeper, const Fd& requests,
+                          const sigset_t& child_signals) {
     // It is outside the guard, so the task must not be able to take it over.
     forbid_tracing();
-    const Fd exits(::signalfd(-1, &child_signals, 0));
-    std::array<pollfd, 2> watched{{{keeper.get(), POLLRDHUP, 0}, {exits.get(), POLLIN, 0}}};
+    const Fd exits(::signalfd(-1, &child_signals, SFD_NONBLOCK));
+    std::array<pollfd, 3> watched{
+        {{keeper.get(), POLLRDHUP, 0}, {exits.get(), POLLIN, 0}, {requests.get(), POLLIN, 0}}};
     while (::poll(watched.data(), watched.size(), -1) < 0 || watched[0].revents == 0) {
+        if (watched[2].revents != 0 && !Namespaces::answer(requests)) {
+            watched[2].fd = -1;
+        }
         read_some(exits.get(), sizeof(signalfd_siginfo));
         int status = 0;
         for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
@@ -63,12 +69,14 @@ Fd settle_inside(const RoundFolder& folder, const InsideSandbox& inside) {
     sigemptyset(&child_signals);
     sigaddset(&child_signals, SIGCHLD);
     ::sigprocmask(SIG_BLOCK, &child_signals, nullptr);
+    auto [requests, to_init] = make_socket_pair();
     const pid_t agent = keeper ? ::fork() : -1;
     if (agent < 0) {
         throw system_failure("start inside the sandbox");
     }
     if (agent > 0) {
-        be_init(agent, keeper, child_signals);
+        to_init = Fd();
+        be_init(agent, keeper, requests, child_signals);
     }
     ::sigprocmask(SIG_UNBLOCK, &child_signals, nullptr);
 
@@ -87,6 +95,7 @@ Fd settle_inside(const RoundFolder& folder, const InsideSandbox& inside) {
     }
     fs::current_path(inside.workdir);
     send_packet(keeper.get(), {"!", listen_on_loopback(kProxyPort)});
+    send_packet(keeper.get(), {"!", std::move(to_init)});
     if (inside.has_gateway) {
         send_packet(keeper.get(), {"!", listen_on_loopback(kGatewayPort)});
     }

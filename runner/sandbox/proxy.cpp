@@ -10,6 +10,7 @@
 #include "core/base/sockets.hpp"
 #include "runner/conduit.hpp"
 #include "runner/sandbox/box.hpp"
+#include "runner/sandbox/loopback.hpp"
 #include "runner/sandbox/tunnel.hpp"
 
 namespace pastor {
@@ -36,10 +37,11 @@ void tunnel(const Fd& client, const ProxyRequest& request, const std::function<F
 
 }  // namespace
 
-Proxy::Proxy(Loop& loop, Fd listener, const Plan& plan, fs::path claims,
+Proxy::Proxy(Loop& loop, Fd listener, const Namespaces& inside, const Plan& plan, fs::path claims,
              std::vector<HostPort> own_hosts, SessionHost& host, Session& session,
              ToGateway to_gateway)
     : loop_(loop),
+      inside_(inside),
       plan_(plan),
       claims_(std::move(claims)),
       host_(host),
@@ -50,15 +52,41 @@ Proxy::Proxy(Loop& loop, Fd listener, const Plan& plan, fs::path claims,
     for (const auto& entry : plan.containment.sandbox.network) {
         listed_.push_back(HostPort::parse(entry).value());
     }
+    for (const auto* entries : {&own_hosts_, &listed_}) {
+        for (const HostPort& entry : *entries) {
+            forward(entry);
+        }
+    }
 }
 
-void Proxy::admit(Fd socket) {
+/// An opened port of the machine's loopback appears at the same port of the sandbox's.
+void Proxy::forward(const HostPort& entry) {
+    for (Fd& listener : listen_inside(inside_, entry)) {
+        forwarders_.emplace_back(loop_, std::move(listener), [this, entry](Fd socket) {
+            if (const auto client = seat(std::move(socket))) {
+                (*client)->request.target = entry;
+                rule_on(*client);
+            }
+        });
+    }
+}
+
+std::optional<Proxy::Clients::iterator> Proxy::seat(Fd socket) {
     const auto client = clients_.emplace(clients_.end());
     client->socket = std::move(socket);
     if (clients_.size() > kMostClients) {
-        return reply(client, "503 Service Unavailable",
-                     "a sandbox may have 128 connections at once");
+        reply(client, "503 Service Unavailable", "a sandbox may have 128 connections at once");
+        return std::nullopt;
     }
+    return client;
+}
+
+void Proxy::admit(Fd socket) {
+    const auto seated = seat(std::move(socket));
+    if (!seated) {
+        return;
+    }
+    const auto client = *seated;
     client->stream = std::make_unique<Stream>(
         loop_, duplicate(client->socket.get()),
         Stream::Handlers{[this, client](std::string_view bytes) { hear(client, bytes); },
@@ -77,7 +105,37 @@ void Proxy::hear(Clients::iterator client, std::string_view bytes) {
     }
     client->stream.reset();
     client->bytes = std::string();
-    rule_on(client);
+    if (!stays_inside(client)) {
+        rule_on(client);
+    }
+}
+
+/// A server of the task's own comes first, also for a program that sends everything to its proxy.
+bool Proxy::stays_inside(Clients::iterator client) {
+    HostPort& target = client->request.target;
+    const auto is_opened = [&](const std::string& host) {
+        return opens(own_hosts_, {host, target.port}) || opens(listed_, {host, target.port});
+    };
+    if (target.port == kProxyPort || target.port == kGatewayPort ||
+        (is_opened(target.host) && target.host == lower(host_name()) &&
+         !is_localhost(target.host))) {
+        return false;
+    }
+    if (Fd server = connect_inside(inside_, target)) {
+        carry(client, [socket = server.release()] { return Fd(socket); });
+        return true;
+    }
+    if (!is_localhost(target.host) || is_opened(target.host)) {
+        return false;
+    }
+    for (const char* address : {"127.0.0.1", "::1"}) {
+        if (target.host == "localhost" && is_opened(address)) {
+            target.host = address;
+            return false;
+        }
+    }
+    clients_.erase(client);  // Any reply would pass for that of a server which is not up yet.
+    return true;
 }
 
 void Proxy::rule_on(Clients::iterator client) {

@@ -5,6 +5,7 @@
 
 #include "core/base/loop.hpp"
 #include "profiles/adapter.hpp"
+#include "runner/sandbox/namespaces.hpp"
 #include "runner/sandbox/proxy_request.hpp"
 
 namespace pastor {
@@ -18,7 +19,7 @@ public:
     using ToGateway = std::function<void(Fd)>;
 
     /// `own_hosts` are the agent's model's, which its user has chosen and may be anywhere.
-    Proxy(Loop& loop, Fd listener, const Plan& plan, fs::path claims,
+    Proxy(Loop& loop, Fd listener, const Namespaces& inside, const Plan& plan, fs::path claims,
           std::vector<HostPort> own_hosts, SessionHost& host, Session& session,
           ToGateway to_gateway);
 
@@ -31,7 +32,11 @@ private:
     };
     using Clients = std::list<Client>;
 
+    /// Nothing if there are too many.
+    std::optional<Clients::iterator> seat(Fd socket);
     void admit(Fd socket);
+    void forward(const HostPort& entry);
+    bool stays_inside(Clients::iterator client);
     void hear(Clients::iterator client, std::string_view bytes);
     void rule_on(Clients::iterator client);
     void ask(Clients::iterator client, const std::string& name);
@@ -41,6 +46,7 @@ private:
     void reply(Clients::iterator client, const char* status, const std::string& text);
 
     Loop& loop_;
+    const Namespaces& inside_;
     const Plan& plan_;
     fs::path claims_;
     SessionHost& host_;
@@ -55,6 +61,7 @@ private:
     std::set<std::string> reached_;
     Clients clients_;
     Acceptor acceptor_;
+    std::list<Acceptor> forwarders_;
 };
 
 }  // namespace pastor

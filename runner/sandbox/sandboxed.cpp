@@ -8,6 +8,7 @@
 #include "core/base/ancestry.hpp"
 #include "core/base/error.hpp"
 #include "core/base/sockets.hpp"
+#include "runner/sandbox/procfs.hpp"
 #include "runner/workspace/git.hpp"
 
 namespace pastor {
@@ -123,6 +124,7 @@ Fd Sandboxed::await_stage(pid_t engine) {
                             : "bubblewrap could not make a sandbox, which needs its version 0.8 "
                               "and user namespaces");
     }
+    namespaces_.emplace(receive_packet(stage.get()).descriptor);
     gateway_listener_ = plan_.api ? receive_packet(stage.get()).descriptor : Fd();
     init_ = peer_of(stage.get()).pid;
     const auto family = family_of(init_);
@@ -143,10 +145,14 @@ Fd Sandboxed::await_stage(pid_t engine) {
 
 void Sandboxed::serve(Loop& loop, SessionHost& host, Session& session, Watchdog::Handlers handlers,
                       Proxy::ToGateway to_gateway) {
-    proxy_.emplace(loop, std::move(proxy_listener_), plan_,
+    proxy_.emplace(loop, std::move(proxy_listener_), namespaces_.value(), plan_,
                    RoundFolder{launch_.site.folder.parent_path()}.claims(), box_.own_hosts, host,
                    session, std::move(to_gateway));
-    watchdog_.emplace(loop, init_, agent_, box_, plan_.containment.sandbox, std::move(handlers));
+    if (const auto limit = plan_.containment.sandbox.disk; limit && !plan_.only_looks()) {
+        disk_watch_.emplace(loop, box_, init_, *limit, handlers.exceeded);
+    }
+    watchdog_.emplace(loop, MemoryMeter(agent_, box_, namespaces_.value()), init_, agent_, box_,
+                      plan_.containment.sandbox, std::move(handlers));
 }
 
 std::optional<std::string> Sandboxed::tear_down() {
@@ -157,7 +163,8 @@ std::optional<std::string> Sandboxed::tear_down() {
         run_engine(*engine_, {"rm", "--force", name()}, launch_.login,
                    kEnginePatience);  // If it was killed first.
     }
-    return ran_out ? std::optional(out_of_memory(plan_.containment.sandbox)) : std::nullopt;
+    const auto over_disk = disk_watch_ ? disk_watch_->finish() : std::nullopt;
+    return ran_out ? std::optional(out_of_memory(plan_.containment.sandbox)) : over_disk;
 }
 
 }  // namespace pastor

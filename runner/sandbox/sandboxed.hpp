@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runner/sandbox/cgroup.hpp"
+#include "runner/sandbox/disk_watch.hpp"
 #include "runner/sandbox/proxy.hpp"
 #include "runner/sandbox/watchdog.hpp"
 #include "runner/walls/layout.hpp"
@@ -40,7 +41,7 @@ public:
                Proxy::ToGateway to_gateway);
     Fd take_gateway_listener() { return std::move(gateway_listener_); }
 
-    /// Once its processes are gone. Returns the limit that the kernel ended it for, if it did.
+    /// Once its processes are gone. Returns a limit that it has passed, unseen by the watchdog.
     std::optional<std::string> tear_down();
 
 private:
@@ -58,7 +59,9 @@ private:
     pid_t init_ = 0;
     pid_t agent_ = 0;
     std::unique_ptr<Cgroup> cgroup_;
+    std::optional<Namespaces> namespaces_;
     std::optional<Proxy> proxy_;
+    std::optional<DiskWatch> disk_watch_;
     std::optional<Watchdog> watchdog_;
 };
 

@@ -1,12 +1,10 @@
 #include "runner/sandbox/watchdog.hpp"
 
 #include <fmt/core.h>
-#include <linux/kcmp.h>
-#include <sys/syscall.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "core/base/ancestry.hpp"
+#include "runner/sandbox/procfs.hpp"
 
 namespace pastor {
 namespace {
@@ -14,36 +12,7 @@ namespace {
 constexpr std::chrono::milliseconds kPeriod{100};
 constexpr int kLooksToAReading = 20;
 
-std::int64_t number_after(const std::string& text, std::string_view label) {
-    const auto at = text.find(label);
-    return at == std::string::npos ? 0
-                                   : std::strtoll(text.c_str() + at + label.size(), nullptr, 10);
-}
-
-/// As between vfork and exec, when it shows all of that memory as its own.
-bool has_parents_memory(pid_t process) {
-    const pid_t parent = find_process(process).value_or(Process{}).parent;
-    return ::syscall(SYS_kcmp, process, parent, KCMP_VM, 0, 0) == 0;
-}
-
 }  // namespace
-
-std::vector<pid_t> family_of(pid_t process) {
-    std::vector<pid_t> family{process};
-    for (std::size_t next = 0; next < family.size(); ++next) {
-        std::error_code gone;
-        const pid_t parent = family[next];
-        for (fs::directory_iterator thread(fmt::format("/proc/{}/task", parent), gone);
-             thread != end(thread); thread.increment(gone)) {
-            const std::string file =
-                fmt::format("task/{}/children", thread->path().filename().string());
-            for (const auto& child : split(process_file(parent, file.c_str()), ' ')) {
-                family.push_back(std::stoi(child));
-            }
-        }
-    }
-    return family;
-}
 
 std::string out_of_memory(const Sandbox& limits) {
     return fmt::format(
@@ -51,39 +20,16 @@ std::string out_of_memory(const Sandbox& limits) {
         format_size(limits.memory));
 }
 
-Watchdog::Watchdog(Loop& loop, pid_t init, pid_t agent, const Box& box, const Sandbox& limits,
-                   Handlers handlers)
-    : init_(init),
+Watchdog::Watchdog(Loop& loop, MemoryMeter memory, pid_t init, pid_t agent, const Box& box,
+                   const Sandbox& limits, Handlers handlers)
+    : memory_(std::move(memory)),
+      init_(init),
       agent_(agent),
       box_(box),
       limits_(limits),
       handlers_(std::move(handlers)),
       next_(loop) {
     next_.set(kPeriod, [this] { look(); });
-}
-
-/// The quick figure counts a page that a fork shares once for each process.
-std::int64_t Watchdog::memory_of(const std::vector<pid_t>& processes, bool exactly) const {
-    std::int64_t bytes = 0;
-    for (const pid_t process : processes) {
-        if (exactly && has_parents_memory(process)) {
-            continue;
-        }
-        const std::string shares = exactly ? process_file(process, "smaps_rollup") : "";
-        const std::string status = shares.empty() ? process_file(process, "status") : "";
-        const std::int64_t own =
-            1024 * (number_after(status, "\nRssAnon:") + number_after(status, "\nRssShmem:") +
-                    number_after(status, "\nVmSwap:") + number_after(shares, "\nPss_Anon:") +
-                    number_after(shares, "\nPss_Shmem:") + number_after(shares, "\nSwapPss:"));
-        bytes += own - (process == agent_ ? std::min(own, box_.allowance.memory) : 0);
-    }
-    for (const auto& folder : box_.scratch) {
-        struct statfs use {};
-        if (::statfs(fmt::format("/proc/{}/root{}", agent_, folder).c_str(), &use) == 0) {
-            bytes += static_cast<std::int64_t>(use.f_blocks - use.f_bfree) * use.f_bsize;
-        }
-    }
-    return bytes;
 }
 
 int Watchdog::cpu_percent(const std::vector<pid_t>& processes) {
@@ -101,10 +47,7 @@ int Watchdog::cpu_percent(const std::vector<pid_t>& processes) {
 
 void Watchdog::look() {
     const std::vector<pid_t> processes = family_of(init_);
-    Gauge gauge{memory_of(processes, false), -1};  // Less the init.
-    if (gauge.memory > limits_.memory) {
-        gauge.memory = memory_of(processes, true);
-    }
+    Gauge gauge{memory_.measure(processes, limits_.memory), -1};  // Less the init.
     for (const pid_t process : processes) {
         const auto threads =
             static_cast<int>(number_after(process_file(process, "status"), "\nThreads:"));

@@ -4,6 +4,7 @@
 
 #include "core/base/loop.hpp"
 #include "runner/sandbox/box.hpp"
+#include "runner/sandbox/memory_meter.hpp"
 
 namespace pastor {
 
@@ -17,14 +18,14 @@ public:
     };
 
     /// `init` is the sandbox's first process, and `agent` the one whose own needs are not counted.
-    Watchdog(Loop& loop, pid_t init, pid_t agent, const Box& box, const Sandbox& limits,
-             Handlers handlers);
+    Watchdog(Loop& loop, MemoryMeter memory, pid_t init, pid_t agent, const Box& box,
+             const Sandbox& limits, Handlers handlers);
 
 private:
     void look();
-    std::int64_t memory_of(const std::vector<pid_t>& processes, bool exactly) const;
     int cpu_percent(const std::vector<pid_t>& processes);
 
+    MemoryMeter memory_;
     pid_t init_;
     pid_t agent_;
     const Box& box_;
@@ -35,9 +36,6 @@ private:
     std::chrono::steady_clock::time_point read_at_ = std::chrono::steady_clock::now();
     Timer next_;
 };
-
-/// A process, and then all its descendants.
-std::vector<pid_t> family_of(pid_t process);
 
 std::string out_of_memory(const Sandbox& limits);
 
