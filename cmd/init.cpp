@@ -85,7 +85,7 @@ void init(const Invocation& call) {
         const fs::path file = folder / name;
         const bool exists = fs::exists(fs::symlink_status(file));
         if (!exists) {
-            replace_file(file, text);
+            save_file(file, text);
         }
         result[exists ? "kept" : "written"].push_back(file.string());
         report += exists ? file.string() + " exists, and is left as it is\n"
