@@ -2,6 +2,7 @@
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands.hpp"
 #include "core/base/json.hpp"
+#include "core/tasks/outcome.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -10,22 +11,42 @@ constexpr std::size_t kDefaultLimit = 100;
 constexpr std::size_t kSummaryLines = 6;
 constexpr std::size_t kOutputLines = 3;
 
-Json read_inbox(const Invocation& call) {
-    const std::size_t limit = call.count("--limit").value_or(kDefaultLimit);
-    Json inbox{{"total", 0}, {"outcomes", Json::array()}};
+/// Adds older outcomes until there are `limit`, or no more.
+void read_older(const Invocation& call, Json& inbox, std::size_t limit, bool only_troubled) {
     Json& outcomes = inbox["outcomes"];
     for (bool more = true; more;) {
         const Json page =
             call.head.call({{"op", "inbox"},
+                            {"troubled", only_troubled},
                             {"limit", std::min<std::size_t>(limit - outcomes.size(), 1000)},
                             {"before", outcomes.empty() ? Json() : outcomes.back()["id"]}},
                            IfDown::read_store);
-        inbox["total"] = page["total"];
+        inbox.update({{"total", page["total"]}, {"troubled", member(page, "troubled")}});
         outcomes.insert(outcomes.end(), page["outcomes"].begin(), page["outcomes"].end());
         more =
             !page["outcomes"].empty() && outcomes.size() < limit && outcomes.size() < page["total"];
     }
+}
+
+/// The latest, and unless a limit was asked for, every older one that did not end well.
+Json read_inbox(const Invocation& call) {
+    Json inbox{{"outcomes", Json::array()}};
+    read_older(call, inbox, call.count("--limit").value_or(kDefaultLimit), false);
+    if (!call.has("--limit") && inbox["outcomes"].size() < inbox["total"]) {
+        read_older(call, inbox, SIZE_MAX, true);
+    }
     return inbox;
+}
+
+void notify_of_the_rest(const Json& inbox) {
+    const Json& shown = inbox["outcomes"];
+    const auto troubled = std::count_if(shown.begin(), shown.end(), [](const Json& outcome) {
+        return outcome["state"] != "done" || is_incomplete(text_of(outcome["summary"], "outcome"));
+    });
+    if (const auto rest = count_at(inbox, "total") - std::ssize(shown); rest > 0) {
+        notify(fmt::format("{} older ones are left out, of which {} did not end well; see --limit",
+                           rest, count_at(inbox, "troubled") - troubled));
+    }
 }
 
 std::string facts_of(const Json& outcome) {
@@ -100,6 +121,7 @@ void show(const Invocation& call) {
                                       ? ", now dismissed"
                                       : "; `pastor inbox --dismiss` clears those that it shows"));
     }
+    notify_of_the_rest(inbox);
     if (call.has("--dismiss") && !shown.empty()) {
         dismiss(call, shown, {});
     }
@@ -122,21 +144,22 @@ void dismiss_chosen(const Invocation& call) {
 }  // namespace
 
 Command inbox_command() {
-    return {"inbox",
-            "Review each finished task that nobody has looked at: summary, changes, cost and link",
-            "pastor inbox --dismiss",
-            {{"--dismiss", "Then clear exactly those that were shown"},
-             {"-n,--limit COUNT", "Show the latest so many (100)"},
-             kJson},
-            show,
-            {{"dismiss",
-              "Clear tasks from the inbox; their output and changes stay",
-              "pastor inbox dismiss --done",
-              {{"[ID]...", "The tasks"},
-               {"--done", "All that are done, and none that failed"},
-               {"--all", "All"},
-               kJson},
-              dismiss_chosen}}};
+    return {
+        "inbox",
+        "Review each finished task that nobody has looked at: summary, changes, cost and link",
+        "pastor inbox --dismiss",
+        {{"--dismiss", "Then clear exactly those that were shown"},
+         {"-n,--limit COUNT", "Show only the latest so many; else 100, and every older failure"},
+         kJson},
+        show,
+        {{"dismiss",
+          "Clear tasks from the inbox; their output and changes stay",
+          "pastor inbox dismiss --done",
+          {{"[ID]...", "The tasks"},
+           {"--done", "All that are done, and none that failed"},
+           {"--all", "All"},
+           kJson},
+          dismiss_chosen}}};
 }
 
 }  // namespace pastor::cli

@@ -95,10 +95,8 @@ void run(const Invocation& call) {
     }
     Json results = Json::array();
     if (call.has("--wait")) {
-        for (const Json& first : report[report["fan_outs"].empty() ? "tasks" : "fan_outs"]) {
-            const Json copies = await_fan_out(call, first.get<TaskId>());
-            results.insert(results.end(), copies.begin(), copies.end());
-        }
+        const Json& tasks = report[report["fan_outs"].empty() ? "tasks" : "fan_outs"];
+        results = await_results(call, tasks.get<std::vector<TaskId>>());
         report["results"] = results;
     }
     if (call.json()) {

@@ -29,6 +29,15 @@ void show(const Invocation& call) {
                                              text_of(head, "version"))
                                : "not running; no job runs until a command starts it");
     fields.add("tasks", status["tasks"].empty() ? "none live" : counts_of(status["tasks"]));
+    if (const Json& inbox = member(status, "inbox"); count_at(inbox, "total") > 0) {
+        const auto troubled = count_at(inbox, "troubled");
+        fields.add(
+            "inbox",
+            fmt::format("{} unread{}; see `pastor inbox`", text_of(inbox, "total"),
+                        troubled > 0
+                            ? fmt::format(", of which {} failed or left work undone", troubled)
+                            : ""));
+    }
     fields.add("config", config_line(status["config"]));
     fields.add_if_any("outbox", counts_of(status["outbox"]));
     for (const Json& sandbox : member(status, "sandboxes")) {

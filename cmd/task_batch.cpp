@@ -6,6 +6,7 @@
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
 #include "core/protocol/frames.hpp"
+#include "core/tasks/outcome.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -93,12 +94,12 @@ Json entries_in(std::string_view text, const std::string& file) {
 }
 
 void await_batch(const Invocation& call, const Json& range) {
-    const Json outcomes = call.head.call(
-        {{"op", "task.wait_batch"}, {"first", range["first"]}, {"last", range["last"]}},
-        IfDown::start_head);
+    const Json outcomes = await_tasks(call, {{count_at(range, "first"), count_at(range, "last")}});
     Json not_done = Json::array();
     std::copy_if(outcomes.begin(), outcomes.end(), std::back_inserter(not_done),
-                 [](const Json& row) { return row["state"] != "done"; });
+                 [](const Json& row) {
+                     return row["state"] != "done" || is_incomplete(text_of(row, "outcome"));
+                 });
     if (call.json()) {
         print_json(outcomes);
     } else if (not_done.empty()) {
@@ -106,6 +107,7 @@ void await_batch(const Invocation& call, const Json& range) {
     } else {
         print_table({{"TASK", name_of_task},
                      {"STATE", "state"},
+                     {"RESULT", "outcome"},
                      {"MACHINE", "machine"},
                      {"ERROR", "error"}},
                     not_done);

@@ -60,17 +60,16 @@ void read(const Invocation& call) {
 }
 
 void wait(const Invocation& call) {
-    using Clock = std::chrono::steady_clock;
-    const auto patience = call.duration("--timeout");
-    const auto began = Clock::now();
-    Json tasks = Json::array();
+    TaskRanges ranges;
     for (const auto& name : call.values("ID")) {
-        const auto [first, last] = task_range(name);
+        ranges.push_back(task_range(name));
+    }
+    await_tasks(call, ranges, call.duration("--timeout"));
+    Json tasks = Json::array();
+    for (const auto& [first, last] : ranges) {
         for (TaskId offset = 0; offset <= last - first; ++offset) {
             Json request = task_request(call, "task.wait", first + offset);
-            if (patience) {
-                request["timeout"] = *patience - std::chrono::floor<Seconds>(Clock::now() - began);
-            }
+            request["timeout"] = call.duration("--timeout");
             tasks.push_back(await_task(call, std::move(request)));
         }
     }

@@ -95,7 +95,7 @@ void run_on_each(const Invocation& call, Json request) {
     }
     notify(fmt::format("waiting for {} to {}; they run on if you interrupt this",
                        name_of_task(copies.front()), name_of_task(copies.back())));
-    const Json results = await_fan_out(call, copies[0]["id"].get<TaskId>());
+    const Json results = await_results(call, {copies[0]["id"].get<TaskId>()});
     call.json() ? print_json(results) : print_results(results);
     require_all_passed(results);
 }
@@ -200,7 +200,7 @@ Command task_run_command() {
          {"--keep-pane", "Accepted for old scripts; output is always kept until it is pruned"},
          {"-i,--interactive",
           "Run the agent's own interface, and attach to it if this is a terminal"},
-         {"--wait", "Stream its output, and exit 0 only if it ends as done"},
+         {"--wait", "Stream its output, and exit 0 only if it ends as done, with no work left"},
          {"--dry-run", "Show how it would run, and start nothing"},
          kJson},
         run};

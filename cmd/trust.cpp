@@ -32,9 +32,10 @@ void list(const Invocation& call) {
 }  // namespace
 
 Command trust_command() {
-    const std::vector<Option> pair{{"MACHINE", "The machine that has the clone"},
-                                   {"REPO", "Its path, as tasks give it with --repo"},
-                                   kJson};
+    const std::vector<Option> pair{
+        {"MACHINE", "The machine that has the clone"},
+        {"REPO", "Its path, as tasks give it with --repo; or a pattern such as '~/src/*'"},
+        kJson};
     return {"trust",
             "Say which clones agents may work in and take instructions from",
             "pastor trust add sandbox-1 '~/src/app'",

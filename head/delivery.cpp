@@ -5,6 +5,7 @@
 #include "core/base/redact.hpp"
 #include "core/jobs/template.hpp"
 #include "head/jobs/replies.hpp"
+#include "head/task_views.hpp"
 
 namespace pastor::delivery {
 namespace {
@@ -21,7 +22,7 @@ std::string description_of(const Task& task) {
 }  // namespace
 
 bool is_due(const Task& task) {
-    return task.request.deliver && task.state == State::done && task.workspace &&
+    return task.request.deliver && has_passed(task) && task.workspace &&
            task.workspace->state == Workspace::State::changed &&
            !task.workspace->changes.tip.empty();
 }

@@ -1,6 +1,7 @@
 #include "head/ledger.hpp"
 
 #include "core/base/json.hpp"
+#include "core/jobs/event_types.hpp"
 #include "head/fleet_views.hpp"
 #include "head/planning.hpp"
 #include "head/task_views.hpp"
@@ -263,6 +264,9 @@ void Ledger::add_audit(TaskId task, Time at, const std::string& record) {
 }
 
 void Ledger::add_event(std::optional<TaskId> task, Json record) {
+    if (const std::string type = text_at(record, "type"); !contains(event_types(), type)) {
+        throw std::logic_error(type + " is missing from event_types()");
+    }
     record["at"] = format_time(now_);
     std::string line = json_line(record);
     const std::int64_t seq = store_.add_event(task, line);

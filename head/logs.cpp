@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "core/base/json.hpp"
 #include "core/base/time.hpp"
 
 namespace pastor {
@@ -27,6 +28,23 @@ void append_events(const fs::path& file, const Strings& records) {
         }
     } catch (const std::exception& failure) {
         log_line(fmt::format("{}: {}", file.string(), failure.what()));
+    }
+}
+
+void rewrite_events(const fs::path& file,
+                    const std::function<std::string(const std::string&)>& change) {
+    for (const fs::path& path : {file, fs::path(file.string() + ".1")}) {
+        const std::string before = read_file(path, std::numeric_limits<int>::max()).value_or("");
+        std::string after;
+        for (const std::string& line : split(before, '\n')) {
+            // A record that a crash cut short cannot be judged, and the database has it whole.
+            if (Json::accept(line)) {
+                after += change(line + "\n");
+            }
+        }
+        if (after != before) {
+            replace_file(path, after);
+        }
     }
 }
 

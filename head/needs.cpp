@@ -1,19 +1,14 @@
 #include "head/needs.hpp"
 
+#include "core/tasks/outcome.hpp"
 #include "head/fleet_views.hpp"
 
 namespace pastor {
 namespace {
 
-constexpr int kMostOfAKind = 100;
-
 Json need(const std::string& kind, const std::string& subject, const std::string& text,
           const std::string& next, const Json& task = {}) {
     return {{"kind", kind}, {"subject", subject}, {"text", text}, {"next", next}, {"task", task}};
-}
-
-bool is_incomplete(const std::string& outcome) {
-    return outcome == "partial" || outcome == "blocked";
 }
 
 Json need_of_task(const Json& task) {
@@ -64,20 +59,60 @@ Json need_of_job(const std::string& name, const std::string& error) {
     return need("job", name, error, "pastor job describe " + name);
 }
 
-void add_tasks(Ledger& ledger, Json& needs) {
+/// No list is cut without a line that says so.
+void add_remainder(Json& needs, std::int64_t left_out, const char* subject, const char* what,
+                   const char* next) {
+    if (left_out > 0) {
+        Json& line = needs.emplace_back(
+            need("more", subject, fmt::format("{} more {}", left_out, what), next));
+        line["count"] = left_out;
+    }
+}
+
+void add_live_tasks(Ledger& ledger, int most, Json& needs) {
+    int count = 0;
     for (const auto& [id, task] : ledger.board().live) {
-        if ((task.block || task.round.silent_since) && std::ssize(needs) < kMostOfAKind) {
+        if ((task.block || task.round.silent_since) && ++count <= most) {
             needs.push_back(need_of_task(task_view(ledger, task, Prompt::brief)));
         }
     }
+    add_remainder(needs, count - most, "tasks", "are blocked or silent", "pastor task list");
+}
+
+void add_outbox(JobStore& store, int most, Json& needs) {
+    for (const Parcel& parcel : store.stuck_parcels(most)) {
+        needs.push_back(need(
+            "outbox", std::to_string(parcel.id),
+            parcel.error.value_or(fmt::format("a {} awaits your review", name_of(parcel.kind))),
+            fmt::format("pastor outbox show {}", parcel.id), parcel.task));
+    }
+    auto counts = store.parcel_counts();
+    add_remainder(needs, counts["review"] + counts["failed"] - most, "outbox",
+                  "await your review or have failed", "pastor outbox list");
+}
+
+void add_finished_tasks(Ledger& ledger, int most, Json& needs) {
+    Store& store = ledger.store();
+    int count = 0;
+    for (const Task& task : store.not_kept()) {
+        if (++count <= most) {
+            needs.push_back(need_of_change(task.id, task.workspace.value().error.value()));
+        }
+    }
+    add_remainder(needs, count - most, "changes", "could not be kept", "pastor task list --all");
+    for (const Task& task : store.troubled({}, most)) {
+        needs.push_back(need_of_task(task_view(ledger, task, Prompt::brief)));
+    }
+    add_remainder(needs, store.troubled_count() - most, "inbox",
+                  "unread tasks failed or left work undone", "pastor inbox");
 }
 
 }  // namespace
 
-Json present_needs(Call& call) {
+Json present_needs(Call& call, int most_of_a_kind) {
     const Board& board = call.ledger.board();
     Json needs = Json::array();
-    add_tasks(call.ledger, needs);
+    add_live_tasks(call.ledger, most_of_a_kind, needs);
     if (const Problem* error = call.config.error()) {
         needs.push_back(need("config", "config", to_string(*error), "pastor config check"));
     }
@@ -89,12 +124,8 @@ Json present_needs(Call& call) {
         }
     }
     for (const auto& [name, lease] : board.leases) {
-        const auto task = call.ledger.find_task(lease.task.value_or(0));
         if (lease.error) {
             needs.push_back(need_of_pool(name, *lease.error));
-        } else if (task && task->workspace && task->workspace->error &&
-                   task->workspace->is_only_on_machine()) {
-            needs.push_back(need_of_change(task->id, *task->workspace->error));
         }
     }
     for (const auto& [name, hold] : board.accounts.holds) {
@@ -107,19 +138,8 @@ Json present_needs(Call& call) {
             needs.push_back(need_of_job(text_at(job, "name"), text_at(job, "error")));
         }
     }
-    for (const Parcel& parcel : call.ledger.job_store().parcels(false, kMostOfAKind)) {
-        if (parcel.state != ParcelState::pending) {
-            needs.push_back(need(
-                "outbox", std::to_string(parcel.id),
-                parcel.error.value_or(fmt::format("a {} awaits your review", name_of(parcel.kind))),
-                fmt::format("pastor outbox show {}", parcel.id), parcel.task));
-        }
-    }
-    for (const Task& task : call.ledger.store().inbox({}, kMostOfAKind / 2)) {
-        if (task.state != State::done || (task.summary && is_incomplete(task.summary->outcome))) {
-            needs.push_back(need_of_task(task_view(call.ledger, task, Prompt::brief)));
-        }
-    }
+    add_outbox(call.ledger.job_store(), most_of_a_kind, needs);
+    add_finished_tasks(call.ledger, most_of_a_kind, needs);
     return needs;
 }
 

@@ -7,8 +7,8 @@
 // one; `next` is the command that deals with it.
 namespace pastor {
 
-/// As things stand. Of finished tasks, only the latest.
-Json present_needs(Call& call);
+/// As things stand. A need of the kind "more" stands for the `count` that a limit left out.
+Json present_needs(Call& call, int most_of_a_kind);
 
 /// Null for an event that asks nothing of anyone. With `all`, a task that ends well does.
 Json need_in(const Json& event, bool all);

@@ -4,6 +4,7 @@
 #include "core/base/overloaded.hpp"
 #include "core/config/values.hpp"
 #include "core/routing/queue.hpp"
+#include "core/tasks/outcome.hpp"
 #include "head/planning.hpp"
 #include "head/pools/leases.hpp"
 #include "profiles/commands/enforcement.hpp"
@@ -103,6 +104,10 @@ std::optional<std::string> caveat_of(const Board& board, const Task& task) {
 }
 
 }  // namespace
+
+bool has_passed(const Task& task) {
+    return task.state == State::done && !(task.summary && is_incomplete(task.summary->outcome));
+}
 
 Json time_view(const std::optional<Time>& time) { return time ? Json(format_time(*time)) : Json(); }
 
@@ -260,8 +265,7 @@ Json fan_out_view(Ledger& ledger, const FanOut& fan_out) {
                 {{"id", id},
                  {"machine", task->machine ? task->machine : task->request.machine},
                  {"state", task->state},
-                 {"result",
-                  !task->finished() ? "pending" : (task->state == State::done ? "pass" : "fail")},
+                 {"result", !task->finished() ? "pending" : (has_passed(*task) ? "pass" : "fail")},
                  {"note", said && !task->error ? clip(first_line(task->summary->text), 200)
                                                : task->error}});
         }

@@ -34,7 +34,7 @@ function outcomeRow(outcome) {
 
 export function showAttention({ needs, approvals, inbox }) {
   const others = needs.filter((need) => need.kind !== "approval");
-  const count = others.length + approvals.length;
+  const count = others.reduce((sum, need) => sum + (need.count ?? 1), approvals.length);
   document.title = count > 0 ? `(${count}) pastor` : "pastor";
   fill(byId("needs-count"), count || "");
   showApprovals(byId("approvals"), approvals);

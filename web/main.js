@@ -48,6 +48,8 @@ const refreshBoard = paced(async () => {
   showAttention(board);
   showFleet(board);
   drawTimeline();
+  const shown = board.tasks.length;
+  fill(byId("timeline-count"), shown < board.task_total ? `${shown} of ${board.task_total}` : "");
   showTrouble(null);
   document.querySelector("main").ariaBusy = "false";
   refreshSpend();

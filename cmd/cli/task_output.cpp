@@ -3,6 +3,7 @@
 #include "cmd/cli/output.hpp"
 #include "core/base/json.hpp"
 #include "core/spending/limits.hpp"
+#include "core/tasks/outcome.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -21,6 +22,14 @@ std::string note_of(const Json& task) {
 /// A copy of a fan-out belongs to its machine from the start.
 std::string machine_of(const Json& task) {
     return text_of(member(task, "fan_out").is_null() ? task : task["spec"], "machine");
+}
+
+void print_progress(const Json& message) {
+    if (message.contains("notice")) {
+        notify(printable_line(text_of(message, "notice")));
+    } else {
+        print(text_of(message, "text"));
+    }
 }
 
 }  // namespace
@@ -122,21 +131,38 @@ void print_task(const Invocation& call, const Json& task) {
 
 Json await_task(const Invocation& call, Json request) {
     request["op"] = "task.wait";
-    return call.head.call(std::move(request), IfDown::start_head, [&](const Json& message) {
-        if (message.contains("notice")) {
-            notify(printable_line(text_of(message, "notice")));
-        } else {
-            print(text_of(message, "text"));
-        }
-    });
+    return call.head.call(std::move(request), IfDown::start_head, print_progress);
 }
 
-Json await_fan_out(const Invocation& call, TaskId task) {
-    const Json request{{"op", "task.results"}, {"id", task}};
-    for (const Json& copy : call.head.call(request, IfDown::read_store)) {
-        await_task(call, {{"id", copy["id"]}, {"brief", true}});
+Json await_tasks(const Invocation& call, const TaskRanges& ranges, std::optional<Seconds> timeout) {
+    if (ranges.empty()) {
+        return Json::array();
     }
-    return call.head.call(request, IfDown::read_store);
+    // A head of release 1.0.0 that is still running reads only "first" and "last".
+    return call.head.call({{"op", "task.wait_batch"},
+                           {"ranges", ranges},
+                           {"first", ranges.front().first},
+                           {"last", ranges.back().second},
+                           {"timeout", timeout}},
+                          IfDown::start_head, print_progress);
+}
+
+Json await_results(const Invocation& call, const std::vector<TaskId>& tasks) {
+    const auto results = [&] {
+        Json rows = Json::array();
+        for (const TaskId task : tasks) {
+            const Json copies =
+                call.head.call({{"op", "task.results"}, {"id", task}}, IfDown::read_store);
+            rows.insert(rows.end(), copies.begin(), copies.end());
+        }
+        return rows;
+    };
+    TaskRanges ranges;
+    for (const Json& copy : results()) {
+        ranges.emplace_back(count_at(copy, "id"), count_at(copy, "id"));
+    }
+    await_tasks(call, ranges);
+    return results();
 }
 
 void print_results(const Json& results) {
@@ -158,6 +184,10 @@ void require_done(const Json& task) {
         const std::string error = text_of(task, "error");
         throw Error("task_not_done", "{} is {}{}{}", name_of_task(task), state,
                     error.empty() ? "" : ": ", error);
+    }
+    if (const Json& summary = member(task, "summary"); is_incomplete(text_of(summary, "outcome"))) {
+        throw Error("task_not_done", "{} ended, and its summary says {}", name_of_task(task),
+                    clip(first_line(text_of(summary, "text")), 200));
     }
 }
 

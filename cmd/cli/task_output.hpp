@@ -6,6 +6,9 @@
 
 namespace pastor::cli {
 
+/// The first and last id of each.
+using TaskRanges = std::vector<std::pair<TaskId, TaskId>>;
+
 /// Throws `UsageError` for anything but "t-7" or "7".
 TaskId task_id(const std::string& text);
 
@@ -28,12 +31,16 @@ void print_task(const Invocation& call, const Json& task);
 /// Blocks until the task is finished and returns it, telling a person why it waits.
 Json await_task(const Invocation& call, Json request);
 
-/// Waits for every copy that was fanned out with `task`, and returns each one's result.
-Json await_fan_out(const Invocation& call, TaskId task);
+/// The same for many at once. Returns a short row for each.
+Json await_tasks(const Invocation& call, const TaskRanges& ranges,
+                 std::optional<Seconds> timeout = {});
+
+/// Waits for the tasks and every copy that was fanned out with one, and returns each one's result.
+Json await_results(const Invocation& call, const std::vector<TaskId>& tasks);
 void print_results(const Json& results);
 void require_all_passed(const Json& results);
 
-/// Throws `task_not_done`, with the cause, unless it is done.
+/// Throws `task_not_done`, with the cause, unless it is done and its summary agrees.
 void require_done(const Json& task);
 
 /// What a sandbox uses, against its limits.

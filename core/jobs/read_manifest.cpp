@@ -3,20 +3,10 @@
 #include "core/config/sections.hpp"
 #include "core/config/values.hpp"
 #include "core/jobs/connector.hpp"
+#include "core/jobs/event_types.hpp"
 
 namespace pastor {
 namespace {
-
-const Strings& event_types() {
-    static const Strings types = split(
-        "task.queued task.running task.blocked task.done task.failed task.stale task.closed "
-        "task.input task.waiting task.silent account.held "
-        "task.trusted task.approved task.refused each.finished job.failed machine.connected "
-        "machine.lost "
-        "connector.finish_failed outbox.review outbox.failed",
-        ' ');
-    return types;
-}
 
 std::optional<std::vector<long>> read_version(Table& table, const std::string& key,
                                               std::string_view text) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/routing/trust.hpp"
+
 namespace pastor {
 namespace {
 
@@ -186,7 +188,7 @@ void Router::consider(const Task& task, const Flock& flock, const Machine& machi
     }
     const auto hold = held_with_fallbacks(board_, task, machine, setup);
     if (task.request.repo && board_.agents.needs_trust(*setup) &&
-        !board_.trusted.contains({machine.name, *task.request.repo})) {
+        !trust_entry_for(board_.trusted, machine.name, *task.request.repo)) {
         return survey.untrusted.push_back(machine.name);
     }
     if (is_unheard(task, machine)) {

@@ -152,6 +152,19 @@ std::vector<Parcel> JobStore::parcels(bool all, int limit) {
         all, limit));
 }
 
+std::vector<Parcel> JobStore::stuck_parcels(int limit) {
+    return parcels_in(db_.query(
+        "SELECT body FROM outbox WHERE state IN ('review', 'failed') ORDER BY id LIMIT ?", limit));
+}
+
+std::int64_t JobStore::prune_parcels() {
+    constexpr const char* kOfPrunedTasks =
+        "outbox WHERE json_extract(body, '$.task') NOT NULL"
+        " AND json_extract(body, '$.task') NOT IN (SELECT id FROM tasks)";
+    db_.run(fmt::format("DELETE FROM {} AND state IN ('sent', 'dropped')", kOfPrunedTasks));
+    return std::stoll(db_.text(fmt::format("SELECT count(*) FROM {}", kOfPrunedTasks)).value());
+}
+
 std::vector<Parcel> JobStore::lane_heads() {
     std::vector<Parcel> heads;
     for (std::string lane;; lane = heads.back().lane()) {

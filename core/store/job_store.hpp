@@ -46,6 +46,10 @@ public:
     std::optional<Parcel> parcel(std::int64_t id);
     /// Oldest first; without `all`, only those that are neither sent nor dropped.
     std::vector<Parcel> parcels(bool all, int limit);
+    /// Those that wait for a person, to be reviewed or because they failed. Oldest first.
+    std::vector<Parcel> stuck_parcels(int limit);
+    /// Deletes the sent and dropped entries of pruned tasks. Returns how many others they have.
+    std::int64_t prune_parcels();
     /// The next pending parcel of each lane: the oldest hook, or whichever other is due first.
     std::vector<Parcel> lane_heads();
     std::map<std::string, std::int64_t> parcel_counts();

@@ -10,7 +10,7 @@ Store::Store(const fs::path& file) {
         migrate(db_->database, migrations());
         db_->database.exec(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-            "PRAGMA journal_size_limit = 8388608");
+            "PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = ON");
     } catch (const std::exception& failure) {
         throw Error("store_error", "cannot use {}, and left it untouched: {}", file.string(),
                     failure.what());
@@ -55,6 +55,22 @@ std::vector<Entry> Store::events_after(std::int64_t seq, std::optional<TaskId> t
 std::int64_t Store::last_event() {
     return std::stoll(db_->text("SELECT coalesce(max(seq), 0) FROM events").value());
 }
+
+void Store::replace_event(std::int64_t seq, const std::string& record) {
+    db_->run("UPDATE events SET record = ? WHERE seq = ?", record, seq);
+}
+
+std::vector<TaskId> Store::pruned_with_events() {
+    std::vector<TaskId> ids;
+    for (auto rows = db_->query("SELECT DISTINCT task FROM events WHERE task NOT NULL"
+                                " AND task NOT IN (SELECT id FROM tasks)");
+         rows.next();) {
+        ids.push_back(rows.number(0));
+    }
+    return ids;
+}
+
+void Store::erase_log() noexcept { db_->database.tryExec("PRAGMA wal_checkpoint(TRUNCATE)"); }
 
 void Store::add_audit(TaskId task, Time at, const std::string& record) {
     db_->run("INSERT INTO audit (at, task, record) VALUES (?, ?, ?)", at, task, record);

@@ -49,6 +49,8 @@ struct Outcome {
     std::string state;
     std::string machine;
     std::string error;
+    /// Its summary's.
+    std::string outcome;
 };
 
 /// The columns that spending can be summed by.
@@ -95,20 +97,29 @@ public:
     void set_token(TaskId id, const std::string& token);
     std::optional<TaskId> task_with_token(const std::string& token);
     std::optional<Task> task(TaskId id);
+    bool has_task(TaskId id);
+    std::int64_t task_count();
     Tasks live_tasks();
     /// Newest first.
     std::vector<Task> list(const TaskFilter& filter);
-    /// Deletes finished tasks with their prompts and output. Their events stay, and so does a
-    /// task whose workspace is held.
+    /// Deletes finished tasks with their prompts and output. A task whose workspace is held
+    /// stays, and so do events.
     std::vector<Pruned> prune(const std::vector<State>& states, Time finished_by);
 
     std::vector<Task> finished_with_held_workspaces(const std::optional<std::string>& machine = {});
-    /// Of the tasks that are left in that range, without reading their bodies where they are done.
+    /// Of the tasks that are left in that range.
     std::vector<Outcome> outcomes(TaskId first, TaskId last);
 
     /// Finished tasks that nobody has looked at, newest first.
     std::vector<Task> inbox(std::optional<TaskId> before, int limit);
     std::int64_t inbox_size();
+    /// Those of the inbox that failed, went stale, or have a summary that says that work is left.
+    std::vector<Task> troubled(std::optional<TaskId> before, int limit);
+    std::int64_t troubled_count();
+    /// Finished tasks whose change could not be kept, and still waits for a decision.
+    std::vector<Task> not_kept();
+    /// Takes a finished task out of the inbox and the plain `task list`.
+    void mark_seen(Task task);
     /// Marks as seen up to `limit` of the inbox that match, and returns how many they were.
     int dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state,
                 int limit);
@@ -139,6 +150,11 @@ public:
     std::int64_t add_event(std::optional<TaskId> task, const std::string& record);
     std::vector<Entry> events_after(std::int64_t seq, std::optional<TaskId> task, int limit);
     std::int64_t last_event();
+    void replace_event(std::int64_t seq, const std::string& record);
+    /// The pruned tasks that have events. It reads an index of them all.
+    std::vector<TaskId> pruned_with_events();
+    /// Empties the write-ahead log, which keeps what was deleted. Not inside a transaction.
+    void erase_log() noexcept;
 
     void add_audit(TaskId task, Time at, const std::string& record);
     std::vector<Entry> audit_after(std::int64_t seq, std::optional<TaskId> task, Time since,

@@ -9,6 +9,20 @@ T from_text(const std::string& text) {
     return parse_json(text).get<T>();
 }
 
+/// The condition is that of the index `tasks_in_trouble`, word for word, so that SQLite uses it.
+constexpr const char* kTroubledTasks =
+    "tasks INDEXED BY tasks_in_trouble WHERE of_note AND NOT live"
+    " AND (state != 'done' OR json_extract(body, '$.summary.outcome') IN ('partial', 'blocked'))";
+
+template <typename Rows>
+std::vector<Task> tasks_in(Rows rows) {
+    std::vector<Task> tasks;
+    while (rows.next()) {
+        tasks.push_back(from_text<Task>(rows.text(0)));
+    }
+    return tasks;
+}
+
 /// For `IN (SELECT value FROM json_each(?))`; null when the list is empty.
 template <typename T>
 std::optional<std::string> as_list(const std::vector<T>& values) {
@@ -44,6 +58,14 @@ std::optional<TaskId> Store::task_with_token(const std::string& token) {
 std::optional<Task> Store::task(TaskId id) {
     const auto body = db_->text("SELECT body FROM tasks WHERE id = ?", id);
     return body ? std::optional(from_text<Task>(*body)) : std::nullopt;
+}
+
+bool Store::has_task(TaskId id) {
+    return db_->query("SELECT 1 FROM tasks WHERE id = ?", id).next();
+}
+
+std::int64_t Store::task_count() {
+    return std::stoll(db_->text("SELECT count(*) FROM tasks").value());
 }
 
 Tasks Store::live_tasks() {
@@ -103,25 +125,43 @@ std::vector<Task> Store::finished_with_held_workspaces(const std::optional<std::
 
 std::vector<Outcome> Store::outcomes(TaskId first, TaskId last) {
     std::vector<Outcome> found;
-    for (auto rows =
-             db_->query("SELECT id, state, machine, iif(state = 'done', '', json_extract(body, "
-                        "'$.error')) FROM tasks WHERE id BETWEEN ? AND ? ORDER BY id",
-                        first, last);
+    for (auto rows = db_->query(
+             "SELECT id, state, machine, json_extract(body, '$.error'), json_extract(body, "
+             "'$.summary.outcome') FROM tasks WHERE id BETWEEN ? AND ? ORDER BY id",
+             first, last);
          rows.next();) {
-        found.push_back({rows.number(0), rows.text(1), rows.text(2), rows.text(3)});
+        found.push_back({rows.number(0), rows.text(1), rows.text(2), rows.text(3), rows.text(4)});
     }
     return found;
 }
 
 std::vector<Task> Store::inbox(std::optional<TaskId> before, int limit) {
-    std::vector<Task> tasks;
-    for (auto rows = db_->query("SELECT body FROM tasks WHERE of_note AND NOT live AND id < ? "
-                                "ORDER BY id DESC LIMIT ?",
-                                before.value_or(std::numeric_limits<TaskId>::max()), limit);
-         rows.next();) {
-        tasks.push_back(from_text<Task>(rows.text(0)));
+    return tasks_in(db_->query(
+        "SELECT body FROM tasks WHERE of_note AND NOT live AND id < ? ORDER BY id DESC LIMIT ?",
+        before.value_or(std::numeric_limits<TaskId>::max()), limit));
+}
+
+std::vector<Task> Store::troubled(std::optional<TaskId> before, int limit) {
+    return tasks_in(db_->query(
+        fmt::format("SELECT body FROM {} AND id < ? ORDER BY id DESC LIMIT ?", kTroubledTasks),
+        before.value_or(std::numeric_limits<TaskId>::max()), limit));
+}
+
+std::int64_t Store::troubled_count() {
+    return std::stoll(db_->text(fmt::format("SELECT count(*) FROM {}", kTroubledTasks)).value());
+}
+
+std::vector<Task> Store::not_kept() {
+    return tasks_in(
+        db_->query("SELECT body FROM tasks WHERE held AND NOT live"
+                   " AND json_extract(body, '$.workspace.error') NOT NULL"
+                   " AND json_extract(body, '$.workspace.state') != 'delivering' ORDER BY id"));
+}
+
+void Store::mark_seen(Task task) {
+    if (!task.live() && !std::exchange(task.seen, true)) {
+        save(task);
     }
-    return tasks;
 }
 
 /// Each count reads one index alone.

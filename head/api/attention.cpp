@@ -5,6 +5,7 @@ namespace pastor::api {
 namespace {
 
 constexpr int kDismissedAtOnce = 1000;
+constexpr int kMostWatchedOfAKind = 2000;
 
 }  // namespace
 
@@ -12,7 +13,7 @@ constexpr int kDismissedAtOnce = 1000;
 Json watch(Call& call) {
     Store& store = call.ledger.store();
     const auto cursor = call.optional<std::int64_t>("cursor");
-    Json needs = cursor ? Json::array() : present_needs(call);
+    Json needs = cursor ? Json::array() : present_needs(call, kMostWatchedOfAKind);
     for (Json& need : needs) {
         need["at"] = format_time(call.ledger.now());
     }
@@ -41,10 +42,14 @@ Json inbox(Call& call) {
     Store& store = call.ledger.store();
     Json outcomes = Json::array();
     const int limit = std::min(call.optional<int>("limit").value_or(kPage), kPage);
-    for (const Task& task : store.inbox(call.optional<TaskId>("before"), limit)) {
+    const auto before = call.optional<TaskId>("before");
+    for (const Task& task :
+         call.flag("troubled") ? store.troubled(before, limit) : store.inbox(before, limit)) {
         outcomes.push_back(outcome_view(call.ledger, task));
     }
-    return {{"total", store.inbox_size()}, {"outcomes", outcomes}};
+    return {{"total", store.inbox_size()},
+            {"troubled", store.troubled_count()},
+            {"outcomes", outcomes}};
 }
 
 /// So many at a time that no other request waits long; "more" says to ask again.

@@ -9,6 +9,7 @@ namespace {
 // However many tasks there are, the dashboard's answer stays this small.
 constexpr int kMostTasks = 60;
 constexpr int kMostOutcomes = 25;
+constexpr int kMostNeedsOfAKind = 100;
 constexpr std::size_t kMostLive = 200;
 
 Json timeline_row(const Task& task) {
@@ -60,11 +61,12 @@ Json board(Call& call) {
     }
     return {{"now", format_time(ledger.now())},
             {"today", ledger.board().accounts.today},
-            {"needs", present_needs(call)},
+            {"needs", present_needs(call, kMostNeedsOfAKind)},
             {"approvals", approvals(call)},
             {"counts", state_counts(ledger.board())},
             {"machines", machines_view(ledger.board(), {})},
             {"tasks", timeline_of(ledger)},
+            {"task_total", ledger.store().task_count()},
             {"inbox", {{"total", ledger.store().inbox_size()}, {"outcomes", outcomes}}},
             {"jobs", job_list(call)},
             {"outbox", outbox_list(call)},

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "core/routing/trust.hpp"
 #include "head/api/call.hpp"
 #include "head/audit_forwarder.hpp"
 #include "head/fleet_views.hpp"
@@ -55,11 +56,14 @@ Json status(Call& call) {
         call, [&board = call.ledger.board(), &config = call.config, jobs = job_list(call),
                outbox = call.ledger.job_store().parcel_counts(),
                audit = forwarding_view(call.ledger), sandboxes = sandboxes_view(call.ledger),
+               unread = Json{{"total", call.ledger.store().inbox_size()},
+                             {"troubled", call.ledger.store().troubled_count()}},
                accounts = account_list(call), online = call.online] {
             return Json{{"head", head_view(board, online)},
                         {"config", config.view()},
                         {"machines", machines_view(board, {})},
                         {"tasks", state_counts(board)},
+                        {"inbox", unread},
                         {"jobs", jobs},
                         {"outbox", outbox},
                         {"audit", audit},
@@ -132,7 +136,21 @@ Json trust_set(Call& call) {
         call.config.require_usable(call.warnings);
         call.ledger.config().machine(trust.machine);
     }
-    if (!call.ledger.set_trust(trust.machine, trust.repo, trusted) && !trusted) {
+    if (trusted && contains(trust.repo, '{')) {
+        call.warnings.emplace_back("braces are taken as they stand; the wildcards are * ** ? [ ]");
+    }
+    const bool changed = call.ledger.set_trust(trust.machine, trust.repo, trusted);
+    if (const auto wider = trust_entry_for(call.ledger.board().trusted, trust.machine, trust.repo);
+        wider && !trusted) {
+        const std::string remark =
+            fmt::format("{} stays trusted by a wildcard, until `pastor trust remove {} {}`",
+                        trust.repo, trust.machine, shell_quote(*wider));
+        if (!changed) {
+            throw Error("usage_error", "{}", remark);
+        }
+        call.warnings.push_back(remark);
+    }
+    if (!changed && !trusted) {
         throw Error("not_trusted", "{} is not trusted on {}; see `pastor trust list`", trust.repo,
                     clip(trust.machine, 80));
     }

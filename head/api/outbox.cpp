@@ -49,6 +49,9 @@ Json outbox_list(Call& call) {
     for (const Parcel& parcel : call.ledger.job_store().parcels(call.flag("all"), kMostListed)) {
         rows.push_back(parcel_view(parcel, call.ledger.now()));
     }
+    if (std::ssize(rows) == kMostListed) {
+        call.warnings.push_back(fmt::format("only the latest {} entries are listed", kMostListed));
+    }
     return rows;
 }
 

@@ -239,22 +239,4 @@ Json task_priority(Call& call) {
     return settled(call, call.id());
 }
 
-Json task_prune(Call& call) {
-    const Time finished_by =
-        call.ledger.now() - call.optional<Seconds>("older_than").value_or(Seconds(0));
-    Store& store = call.ledger.store();
-    Json result{{"pruned", Json::array()}, {"held", Json::array()}};
-    for (const auto& [id, machine] :
-         store.prune(call.required<std::vector<State>>("states"), finished_by)) {
-        result["pruned"].push_back(id);
-        if (!machine.empty()) {
-            call.ledger.send(machine, frame::Tend{id, frame::Tend::Action::remove});
-        }
-    }
-    for (const Task& task : store.finished_with_held_workspaces()) {
-        result["held"].push_back(workspace_view(call.ledger.board(), task));
-    }
-    return result;
-}
-
 }  // namespace pastor::api

@@ -12,17 +12,10 @@ constexpr int kShownOfLongQueue = 5;
 
 constexpr std::size_t kPageBytes = 4 << 20;
 
-/// A finished task leaves the plain `task list` once a person has looked at it.
-void mark_seen(Store& store, Task task) {
-    if (!task.live() && !std::exchange(task.seen, true)) {
-        store.save(task);
-    }
-}
-
 Task look_at(Call& call) {
     Task task = call.ledger.task(call.id());
     if (call.by_person() && !call.flag("peek")) {
-        mark_seen(call.ledger.store(), task);
+        call.ledger.store().mark_seen(task);
     }
     return task;
 }
@@ -76,73 +69,6 @@ int list_with_short_queue(const Call& call, TaskFilter filter, std::vector<Task>
     tasks.insert(tasks.begin(), newest.begin(), newest.end());
     return queued - kShownOfLongQueue;
 }
-
-/// Streams a task's pane and its changes of state until it is finished.
-class TaskFeed {
-public:
-    explicit TaskFeed(const Call& call)
-        : ledger_(&call.ledger),
-          id_(call.id()),
-          prompt_(call.prompt()),
-          with_output_(call.flag("output")),
-          by_person_(call.by_person()),
-          lines_(call.optional<std::size_t>("lines")),
-          cursor_(call.optional<std::int64_t>("cursor").value_or(0)) {}
-
-    std::optional<Json> operator()(bool expired) {
-        if (const auto piece = next_output()) {
-            cursor_ = piece->cursor;
-            return Json{{"text", piece->text}, {"cursor", cursor_}};
-        }
-        const Task task = ledger_->task(id_);
-        if (task.finished()) {
-            if (with_output_ && by_person_) {
-                mark_seen(ledger_->store(), task);
-            }
-            return Json{{"ok", task_view(*ledger_, task, prompt_)}};
-        }
-        if (expired) {
-            throw Error("timeout", "{} is still {}", task_name(id_), name_of(task.state));
-        }
-        const std::string notice = notice_of(task);
-        if (std::exchange(notice_, notice) != notice && !notice.empty()) {
-            return Json{{"notice", notice}};
-        }
-        return std::nullopt;
-    }
-
-private:
-    std::optional<Entry> next_output() {
-        if (!with_output_) {
-            return std::nullopt;
-        }
-        if (const auto lines = std::exchange(lines_, std::nullopt)) {
-            return ledger_->store().last_output(id_, *lines);
-        }
-        return ledger_->store().output_after(id_, cursor_);
-    }
-
-    /// What a person who is waiting should know.
-    std::string notice_of(const Task& task) const {
-        std::optional<std::string> why = task.error;
-        if (!why && task.state == State::queued) {
-            why = reason_of(route_one(ledger_->board(), task));
-        }
-        if (!why || why->ends_with(": connecting")) {
-            return "";
-        }
-        return fmt::format("{} is {}: {}", task_name(id_), name_of(task.state), *why);
-    }
-
-    Ledger* ledger_;
-    TaskId id_;
-    Prompt prompt_;
-    bool with_output_;
-    bool by_person_;
-    std::optional<std::size_t> lines_;
-    std::int64_t cursor_;
-    std::string notice_;
-};
 
 }  // namespace
 
@@ -206,35 +132,6 @@ Json task_read(Call& call) {
     return {{"id", task.id},
             {"state", task.state},
             {"text", pane_of(call.ledger.store(), task.id, lines)}};
-}
-
-Json task_wait(Call& call) {
-    call.patience = call.optional<Seconds>("timeout");
-    call.feed = TaskFeed(call);
-    return {};
-}
-
-Json task_wait_batch(Call& call) {
-    const auto first = call.required<TaskId>("first");
-    call.feed = [&ledger = call.ledger, first, next = first,
-                 last = call.required<TaskId>("last")](bool) mutable -> std::optional<Json> {
-        const Tasks& live = ledger.board().live;
-        for (auto task = live.lower_bound(next); task != live.end() && task->first <= last;
-             ++task) {
-            if (next = task->first; !task->second.finished()) {
-                return std::nullopt;
-            }
-        }
-        Json rows = Json::array();
-        for (const auto& [id, state, machine, error] : ledger.store().outcomes(first, last)) {
-            rows.push_back({{"id", id},
-                            {"state", state},
-                            {"machine", machine.empty() ? Json() : Json(machine)},
-                            {"error", error.empty() ? Json() : Json(error)}});
-        }
-        return Json{{"ok", rows}};
-    };
-    return {};
 }
 
 Json task_results(Call& call) {

@@ -60,9 +60,11 @@ StringMap known_secrets(const Workshop& shop, const Task& task) {
 
 /// Never the pane: only what was handed in as a summary is meant for others.
 std::string comment_on(const Task& task, const StringMap& secrets) {
+    const bool fell_short = task.state == State::done && !has_passed(task);
     const std::string lead =
         fmt::format("pastor task {} (isolation: {}) ended as **{}**", task_name(task.id),
-                    name_of(task.setup->containment.level), name_of(task.state));
+                    name_of(task.setup->containment.level),
+                    fell_short ? task.summary.value().outcome : name_of(task.state));
     if (!task.has_summary_for_round() || task.summary->source == "pane") {
         return lead + ", with no summary.\n";
     }
