@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
     } catch (const RateLimited& limit) {
         emit({{"type", "error"}, {"message", limit.what()}, {"retry_after", limit.pause}});
     } catch (const std::exception& failure) {
-        emit({{"type", "error"}, {"message", failure.what()}});
+        emit({{"type", "error"}, {"message", failure.what()}, {"code", code_of(failure)}});
     }
     return 1;
 }

@@ -17,7 +17,11 @@ std::vector<Check> check_jobs(const Invocation& call) {
     std::vector<Check> checks;
     for (const Json& run : call.head.call({{"op", "job.dry_run"}}, IfDown::start_head)) {
         const std::string job = text_of(run, "job");
-        if (run["outcome"] == "dry_run") {
+        if (run["outcome"] == "dry_run" && !run["warning"].is_null()) {
+            checks.push_back(Check::from_failure("job " + job, Result::warning,
+                                                 text_of(run, "warning"),
+                                                 fmt::format("see `pastor job describe {}`", job)));
+        } else if (run["outcome"] == "dry_run") {
             checks.push_back({"job " + job, Result::ok, "its connector answers"});
         } else if (run["outcome"] == "failed") {
             checks.push_back(Check::from_failure(

@@ -57,8 +57,9 @@ Connector github(const std::string& id, const char* description) {
         {"api_url", {false, "for GitHub Enterprise (…/api/v3) or Gitea (…/api/v1)"}},
         {"authors", {false, "vetted (the default), writers or anyone"}},
         {"comment", {false, "off (the default), review or auto"}}};
-    connector.secrets = {{"GH_TOKEN", "a token; a public repo needs none"},
-                         {"GITHUB_TOKEN", "used when there is no GH_TOKEN"}};
+    connector.secrets = {
+        {"GH_TOKEN", "a token, for one host; with several, write GH_TOKEN_HOST_NAME"},
+        {"GITHUB_TOKEN", "used when there is no GH_TOKEN"}};
     connector.comment = step(id, "comment", kWriting);
     connector.push = step("github-issues", "push", kListing);
     connector.check = check_github;

@@ -30,6 +30,12 @@ std::string origin_of(const std::string& url) {
                        url_part(url, url, CURLUPART_PORT));
 }
 
+bool has_header(const Strings& headers, const std::string& name) {
+    return std::any_of(headers.begin(), headers.end(), [&](const std::string& header) {
+        return lower(header).starts_with(name + ":");
+    });
+}
+
 std::size_t on_body(char* bytes, std::size_t /*one*/, std::size_t count, Response* response) {
     response->body.append(bytes, count);
     return response->body.size() <= kMaxReplyBytes ? count : 0;
@@ -65,7 +71,7 @@ Json Response::json() const {
     try {
         return parse_json(body);
     } catch (const Error&) {
-        throw Error("runtime_error", "{} sent a reply that is cut short or is not JSON",
+        throw Error(kUnclearAnswer, "{} sent a reply that is cut short or is not JSON",
                     url.substr(0, url.find('?')));
     }
 }
@@ -93,10 +99,11 @@ std::string Response::complaint() const {
                        said.empty() ? "" : ": ", clip(said, 200));
 }
 
-Api::Api(std::string base, std::string token, Strings headers)
+Api::Api(std::string base, std::string token, Strings headers, Login login)
     : base_(std::move(base)),
       token_(std::move(token)),
       headers_(std::move(headers)),
+      login_(login),
       curl_(curl_easy_init(), curl_easy_cleanup) {
     base_.erase(base_.find_last_not_of('/') + 1);
     if (printable_line(token_) != token_) {
@@ -106,32 +113,50 @@ Api::Api(std::string base, std::string token, Strings headers)
 
 Response Api::send(const char* method, const std::string& target, const Json& body,
                    const Strings& headers) {
-    std::string url = target.starts_with('/') ? base_ + target : target;
+    if (body.is_null()) {
+        return send_bytes(method, target, std::nullopt, headers);
+    }
+    Strings typed = headers;
+    if (!has_header(typed, "content-type")) {
+        typed.emplace_back("Content-Type: application/json");
+    }
+    return send_bytes(method, target, json_line(body), typed);
+}
+
+Response Api::send_bytes(const char* method, const std::string& target,
+                         std::optional<std::string_view> body, const Strings& headers) {
+    const std::string first = target.starts_with('/') ? base_ + target : target;
+    std::string url = first;
     for (int redirects = 0; redirects <= kMostRedirects; ++redirects) {
         Response response = send_once(method, url, body, headers);
         if (!contains(std::array{301L, 302L, 307L, 308L}, response.status)) {
             return response;
         }
         url = url_part(url, response.header("location"), CURLUPART_URL);
-        if (!body.is_null() && origin_of(url) != origin_of(base_)) {
+        if (body && origin_of(url) != origin_of(first)) {
             throw Error("runtime_error", "{} has moved to another server; change api_url", base_);
         }
     }
     throw Error("runtime_error", "{} redirects more than {} times", base_, kMostRedirects);
 }
 
-Response Api::send_once(const char* method, const std::string& url, const Json& body,
-                        Strings headers) {
-    headers.insert(headers.end(), headers_.begin(), headers_.end());
-    if (has_token() && origin_of(url) == origin_of(base_)) {
-        headers.push_back("Authorization: Bearer " + token_);
-    }
+Response Api::send_once(const char* method, const std::string& url,
+                        std::optional<std::string_view> body, Strings headers) {
     CURL* curl = curl_.get();
     curl_easy_reset(curl);
-    const std::string payload = json_line(body);
-    if (!body.is_null()) {
-        headers.emplace_back("Content-Type: application/json");
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, payload.c_str());
+    headers.insert(headers.end(), headers_.begin(), headers_.end());
+    if (has_token() && origin_of(url) == origin_of(base_) &&
+        !has_header(headers, "authorization")) {
+        if (login_ == Login::bearer) {
+            headers.push_back("Authorization: Bearer " + token_);
+        } else {
+            curl_easy_setopt(curl, CURLOPT_USERNAME, "x-access-token");
+            curl_easy_setopt(curl, CURLOPT_PASSWORD, token_.c_str());
+        }
+    }
+    if (body) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body->size()));
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body->data());
         // libcurl repeats a request when a reused connection dies, and a write must not be
         // repeated.
         curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
@@ -165,7 +190,7 @@ Response Api::send_once(const char* method, const std::string& url, const Json& 
     curl_easy_reset(curl);
     if (result != CURLE_OK) {
         throw Error(
-            "runtime_error", "no whole reply from {}: {}", url.substr(0, url.find('?')),
+            kUnclearAnswer, "no whole reply from {}: {}", url.substr(0, url.find('?')),
             response.body.size() > kMaxReplyBytes ? "it is larger than 64 MiB" : error.data());
     }
     return response;

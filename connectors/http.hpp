@@ -8,6 +8,9 @@
 
 namespace pastor::connectors {
 
+/// The code of an `Error` after which the server may or may not have done what was asked.
+constexpr const char* kUnclearAnswer = "unclear_answer";
+
 /// A server has asked for a pause.
 class RateLimited : public Error {
 public:
@@ -25,6 +28,10 @@ struct Response {
 
     std::string header(const std::string& name) const;
     bool ok() const { return status >= 200 && status < 300; }
+    /// For an `Error` about a reply that is not `ok`.
+    const char* error_code() const {
+        return status >= 500 || status == 408 ? kUnclearAnswer : "runtime_error";
+    }
     /// Throws if the body is not whole JSON.
     Json json() const;
     /// The address of the next page, if there is one.
@@ -37,7 +44,10 @@ struct Response {
 /// nowhere else, wherever a redirect or a next page leads.
 class Api {
 public:
-    Api(std::string base, std::string token, Strings headers);
+    /// `basic` gives the token as a password, as git does.
+    enum class Login { bearer, basic };
+
+    Api(std::string base, std::string token, Strings headers, Login login = Login::bearer);
 
     const std::string& base() const { return base_; }
     bool has_token() const { return !token_.empty(); }
@@ -45,14 +55,18 @@ public:
     /// `target` is a path below the base, or a whole address. Throws if no whole reply comes.
     Response send(const char* method, const std::string& target, const Json& body = {},
                   const Strings& headers = {});
+    /// The same with any bytes. An `Authorization` among `headers` takes the token's place.
+    Response send_bytes(const char* method, const std::string& target,
+                        std::optional<std::string_view> body, const Strings& headers);
 
 private:
-    Response send_once(const char* method, const std::string& url, const Json& body,
-                       Strings headers);
+    Response send_once(const char* method, const std::string& url,
+                       std::optional<std::string_view> body, Strings headers);
 
     std::string base_;
     std::string token_;
     Strings headers_;
+    Login login_;
     std::shared_ptr<void> curl_;
 };
 

@@ -1,4 +1,5 @@
 #include "connectors/http.hpp"
+#include "connectors/post_once.hpp"
 #include "connectors/steps.hpp"
 #include "core/base/process.hpp"
 
@@ -24,8 +25,8 @@ public:
         if (!response.ok()) {
             const bool refused = response.status == 401 || response.status == 403;
             throw Error(
-                response.status == 404 || response.status == 409 ? "gone" : "runtime_error", "{}{}",
-                response.complaint(),
+                response.status == 404 || response.status == 409 ? "gone" : response.error_code(),
+                "{}{}", response.complaint(),
                 refused ? "; put a board key in the connector's .env as PAPERCLIP_API_KEY" : "");
         }
         return response.json();
@@ -149,8 +150,10 @@ void paperclip_comment(const Json& input) {
     Board board(input);
     const std::string marker = text_at(input, "marker");
     if (board.marked_comments(marker).empty()) {
-        board.call("POST", board.issue_path + "/comments",
-                   {{"body", text_at(input, "body") + "\n" + marker}});
+        post_once(input, [&] {
+            board.call("POST", board.issue_path + "/comments",
+                       {{"body", text_at(input, "body") + "\n" + marker}});
+        });
     }
 }
 

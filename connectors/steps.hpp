@@ -1,12 +1,21 @@
 #pragma once
 
+#include <string>
+
 #include "core/base/json_fwd.hpp"
 
 // The steps of the built-in connectors. Each takes the line from its stdin, prints lines with
 // `emit`, and throws to fail.
 namespace pastor::connectors {
 
+/// Codes of an `Error` that the outbox does not try again: a person has to read the change first,
+/// or to put something right.
+constexpr const char* kNeedsReview = "needs_review";
+constexpr const char* kNeedsFix = "needs_fix";
+
 void emit(const Json& line);
+/// For a run that goes on. The job shows it until its next run.
+void warn(const std::string& message);
 
 void audit_to_syslog(const Json& input);
 void audit_to_url(const Json& input);

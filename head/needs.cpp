@@ -169,10 +169,11 @@ Json need_in(const Json& event, bool all) {
         return need_of_change(task.at("id").get<TaskId>(), text_at(detail, "error"));
     }
     if (type == "outbox.review" || type == "outbox.failed") {
-        return need(
-            "outbox", task.is_null() ? text_at(event, "job") : task_name(task["id"].get<TaskId>()),
-            type == "outbox.review" ? "something awaits your review" : text_at(detail, "error"),
-            "pastor outbox list", member(task, "id"));
+        const std::string why = text_at(detail, "why") + text_at(detail, "error");
+        return need("outbox",
+                    task.is_null() ? text_at(event, "job") : task_name(task["id"].get<TaskId>()),
+                    why.empty() ? "something awaits your review" : why, "pastor outbox list",
+                    member(task, "id"));
     }
     return {};
 }

@@ -136,6 +136,8 @@ Json workspace_view(const Board& board, const Task& task) {
             {"stat", workspace.changes.stat},
             {"remarks", remarks},
             {"disk_bytes", workspace.is_held() && is_there ? workspace.changes.disk_bytes : 0},
+            {"left", workspace.left},
+            {"stays", workspace.stays},
             {"kept_as", workspace.kept_as},
             {"error", workspace.error}};
 }

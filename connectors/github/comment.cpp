@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "connectors/github/forge.hpp"
+#include "connectors/post_once.hpp"
 #include "connectors/steps.hpp"
 #include "core/base/redact.hpp"
 
@@ -21,7 +22,9 @@ void github_comment(const Json& input) {
         // The head has redacted what it knows; a token from `gh` is known only here.
         const std::string body =
             Redactor(StringMap{{"GH_TOKEN", forge.token()}})(text_at(input, "body"));
-        forge.require(forge.request("POST", path, {{"body", body + "\n" + marker}}));
+        post_once(input, [&] {
+            forge.require(forge.request("POST", path, {{"body", body + "\n" + marker}}));
+        });
         std::this_thread::sleep_for(Seconds(1));  // GitHub asks for a second between writes.
     }
 }

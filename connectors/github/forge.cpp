@@ -1,5 +1,6 @@
 #include "connectors/github/forge.hpp"
 
+#include "connectors/steps.hpp"
 #include "core/base/process.hpp"
 
 namespace pastor::connectors {
@@ -12,10 +13,8 @@ constexpr Seconds kUnstatedPause{60};
 std::string api_url_of(const Json& config) { return config.value("api_url", kPublicApi); }
 
 std::string find_token(const Json& config) {
-    for (const char* name : {"GH_TOKEN", "GITHUB_TOKEN"}) {
-        if (const std::string token = variable(name); !trim(token).empty()) {
-            return std::string(trim(token));
-        }
+    if (const std::string chosen = variable("GH_TOKEN"); !chosen.empty()) {
+        return chosen;
     }
     if (!find_program("gh", variable("PATH"))) {
         return "";
@@ -54,13 +53,17 @@ Forge::Forge(const Json& config)
     : repo_(text_at(config, "repo")),
       token_(find_token(config)),
       api_(api_url_of(config), token_,
-           {"Accept: application/vnd.github+json", "X-GitHub-Api-Version: 2022-11-28"}) {}
+           {"Accept: application/vnd.github+json", "X-GitHub-Api-Version: 2022-11-28"}) {
+    if (!has_token() && !variable("PASTOR_TOKEN_IN_DOUBT").empty()) {
+        warn("no token was sent; " + token_advice());
+    }
+}
 
 Response Forge::checked(Response response) const {
     if (const auto pause = pause_asked_by(response)) {
         throw RateLimited(
             fmt::format("the rate limit is reached; waiting {}{}", format_duration(*pause),
-                        has_token() ? "" : "; a token in the connector's .env raises the limit"),
+                        has_token() ? "" : "; to raise the limit, " + token_advice()),
             *pause);
     }
     return response.status == 401 || response.status >= 500 ? require(std::move(response))
@@ -73,14 +76,12 @@ Response Forge::require(Response response) const {
     }
     std::string mend;
     if (response.status == 401) {
-        mend = has_token()
-                   ? "; the token was refused, so put a new one in the connector's .env as GH_TOKEN"
-                   : "; put a token in the connector's .env as GH_TOKEN";
+        mend = (has_token() ? "; the token was refused, so " : "; ") + token_advice();
     } else if (response.status == 403 || response.status == 404) {
         mend = has_token() ? "; check `repo`, and what the token may do there"
-                           : "; check `repo`; a private one needs a token";
+                           : "; check `repo`; for a private one, " + token_advice();
     }
-    throw Error("runtime_error", "{}{}", response.complaint(), mend);
+    throw Error(response.error_code(), "{}{}", response.complaint(), mend);
 }
 
 Response Forge::request(const char* method, const std::string& path, const Json& body,
@@ -114,6 +115,8 @@ Json Forge::graphql(const std::string& query, const Json& variables) {
         checked(api_.send("POST", url, {{"query", query}, {"variables", variables}}));
     return response.ok() ? member(response.json(), "data") : Json();
 }
+
+std::string token_advice() { return variable("PASTOR_TOKEN_ADVICE"); }
 
 std::string login_at(const Json& object, const char* key) {
     return text_at(member(object, key), "login");

@@ -39,6 +39,9 @@ private:
     Api api_;
 };
 
+/// "put a token in FILE as NAME", for this run's host. The head chooses the token, and words this.
+std::string token_advice();
+
 /// The `login` of the user at `key`; empty for a deleted account.
 std::string login_at(const Json& object, const char* key);
 

@@ -60,7 +60,7 @@ public:
         forge_.each(listing_path(), [this](const Json& issue) { return visit(issue); });
         const Json cursor{{"updated", format_time(std::min(newest_, began))},
                           {"etag", etag},
-                          {"vetted", can_vet_}};
+                          {"vetted", can_vet_ && !vetting_.was_refused()}};
         if (whole_) {
             emit({{"type", "complete"}});
         }

@@ -1,5 +1,7 @@
 #include "connectors/github/vetting.hpp"
 
+#include "connectors/steps.hpp"
+
 namespace pastor::connectors {
 
 void Vetting::judge(const Json& issue, bool is_pull, ItemFacts& facts) {
@@ -8,15 +10,24 @@ void Vetting::judge(const Json& issue, bool is_pull, ItemFacts& facts) {
         facts.stranger.reset();
         return;
     }
-    facts.stranger = fmt::format(
-        forge_.has_token() ? fmt::runtime("{} is not known to have write access")
-                           : fmt::runtime("{}'s access cannot be checked without a token"),
-        author.empty() ? "a deleted account" : clip(author, 60));
-    if (!label_.empty() && forge_.has_token()) {
+    const std::string who = author.empty() ? "a deleted account" : clip(author, 60);
+    if (!forge_.has_token()) {
+        facts.stranger = fmt::format("{}'s access cannot be checked without a token", who);
+        return;
+    }
+    facts.stranger = refused_.contains(author)
+                         ? fmt::format("{}'s access cannot be checked: {}", who, refusal())
+                         : who + " is not known to have write access";
+    if (!label_.empty()) {
         const auto objection = label_objection(issue, is_pull);
         facts.vouched = !objection;
         *facts.stranger += objection ? ", and " + *objection : "";
     }
+}
+
+std::string Vetting::refusal() const {
+    return fmt::format("the token may not ask for a user's permission (403), which takes {}",
+                       forge_.is_gitea() ? "an admin of the repo" : "push access to the repo");
 }
 
 /// Not by `author_association`: a member or a collaborator may be able only to read.
@@ -27,6 +38,13 @@ bool Vetting::can_write(const std::string& login) {
     if (!writers_.contains(login)) {
         const Response reply =
             forge_.request("GET", "/collaborators/" + url_escape(login) + "/permission");
+        if (reply.status == 403) {
+            if (refused_.empty()) {
+                warn(fmt::format("{}, so writers count as strangers; {}", refusal(),
+                                 token_advice()));
+            }
+            refused_.insert(login);
+        }
         writers_[login] = reply.ok() && contains(std::array{"owner", "admin", "write"},
                                                  text_at(reply.json(), "permission"));
     }
@@ -52,8 +70,12 @@ std::optional<std::string> Vetting::label_objection(const Json& issue, bool is_p
             return true;
         });
     // An issue template applies its labels in the author's name.
-    if (!can_write(login_at(labelling, gitea ? "user" : "actor"))) {
-        return fmt::format("no writer applied the label {}", label_);
+    if (const std::string actor = login_at(labelling, gitea ? "user" : "actor");
+        !can_write(actor)) {
+        return refused_.contains(actor)
+                   ? fmt::format("the access of {}, who applied the label, cannot be checked",
+                                 clip(actor, 60))
+                   : fmt::format("no writer applied the label {}", label_);
     }
     const Time labelled = time_at(labelling, "created_at");
     const Time updated = time_at(issue, "updated_at");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "connectors/github/forge.hpp"
 #include "core/jobs/item.hpp"
 
@@ -13,8 +15,11 @@ public:
 
     /// Sets `stranger` and `vouched`.
     void judge(const Json& issue, bool is_pull, ItemFacts& facts);
+    /// Whether the forge would not say what someone may do.
+    bool was_refused() const { return !refused_.empty(); }
 
 private:
+    std::string refusal() const;
     bool can_write(const std::string& login);
     /// Why the label is no writer's approval of the text as it stands; nothing if it is.
     std::optional<std::string> label_objection(const Json& issue, bool is_pull);
@@ -23,6 +28,7 @@ private:
     Forge& forge_;
     std::string label_;
     std::map<std::string, bool> writers_;
+    std::set<std::string> refused_;
 };
 
 }  // namespace pastor::connectors

@@ -37,6 +37,8 @@ struct Job {
 
     /// What is the same for every item.
     Request request;
+    /// Names of `Unread`.
+    Strings deliver_unread;
     Template prompt;
     std::optional<Template> repo;
     std::optional<Template> branch;

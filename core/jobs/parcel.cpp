@@ -5,6 +5,6 @@
 namespace pastor {
 
 PASTOR_JSON_FIELDS(Parcel, id, kind, state, connector, hook, job, task, input, attempts, created_at,
-                   due_at, error)
+                   due_at, error, reviewed, forced)
 
 }  // namespace pastor

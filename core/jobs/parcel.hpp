@@ -18,6 +18,10 @@ constexpr auto names(ParcelState) {
     return std::array{"review", "pending", "sent", "dropped", "failed"};
 }
 
+/// What makes a job's push wait for a person, unless it is in the job's `deliver_unread`.
+enum class Unread { strangers, outside_code, ci_files };
+constexpr auto names(Unread) { return std::array{"strangers", "outside-code", "ci-files"}; }
+
 /// Something that the head owes the outside world. It is stored in the transaction that caused it.
 struct Parcel {
     std::int64_t id = 0;
@@ -33,7 +37,12 @@ struct Parcel {
     int attempts = 0;
     Time created_at;
     Time due_at;
+    /// Why it failed, or why it awaits review.
     std::optional<std::string> error;
+    /// A person has let it go after it waited for review.
+    bool reviewed = false;
+    /// A person has asked for its next attempt.
+    bool forced = false;
 
     /// The parcels of one lane go one at a time.
     std::string lane() const { return connector + "." + name_of(kind); }

@@ -2,6 +2,7 @@
 #include "core/config/sections.hpp"
 #include "core/config/values.hpp"
 #include "core/jobs/job.hpp"
+#include "core/jobs/parcel.hpp"
 
 namespace pastor {
 namespace {
@@ -131,6 +132,19 @@ std::optional<Destination> read_destination(Table& table, const Job& job) {
     return Destination{*as, url, {}};
 }
 
+void read_deliver_unread(Table& table, Job& job) {
+    job.deliver_unread = table.texts("deliver_unread").value_or(Strings{});
+    for (const auto& name : job.deliver_unread) {
+        if (!from_name<Unread>(name)) {
+            table.error("deliver_unread", fmt::format("there is no \"{}\"", clip(name, 60)),
+                        "list any of: " + all_names<Unread>());
+        }
+    }
+    if (!job.deliver_unread.empty() && !table.has("deliver")) {
+        table.warning("deliver_unread", "has no effect without `deliver`", "remove it");
+    }
+}
+
 void read_workspace(Table& table, Job& job) {
     job.ref = read_template(table, "ref", false);
     auto& isolation = job.request.layer.isolation;
@@ -138,6 +152,7 @@ void read_workspace(Table& table, Job& job) {
         isolation = std::max(Isolation::worktree, isolation.value_or(Isolation::none));
     }
     job.request.deliver = read_destination(table, job);
+    read_deliver_unread(table, job);
     for (const char* key : {"worktree", "ref", "deliver"}) {
         if (!job.repo && table.has(key) && member(table.json(), key) != false) {
             table.error(key, "needs a repo", "add repo = \"…\"");

@@ -1,4 +1,5 @@
 #include "head/api/call.hpp"
+#include "head/jobs/forge_tokens.hpp"
 
 namespace pastor::api {
 namespace {
@@ -147,6 +148,8 @@ Json connector_try(Call& call) {
     JobState fresh;
     fresh.since = call.ledger.now() - call.optional<Seconds>("since").value_or(job.backfill);
 
+    const ForgeToken token =
+        forge_token_for(shop, connector, {{"config", parse_json(job.connector_config)}});
     const auto trial = std::make_shared<Tryout>(shop.places, connector);
     const auto ended = [&jobs = call.jobs,
                         trial = trial.get()](std::optional<StepRun::Failure> failure) {
@@ -156,7 +159,7 @@ Json connector_try(Call& call) {
     };
     trial->step.emplace(
         shop.loop, connector, *connector.source,
-        StepRun::Setting{shop.places, job.name, "", true, connector.streams},
+        StepRun::Setting{shop.places, job.name, "", true, connector.streams, token.variables()},
         question_for(shop, job, fresh, format_time(call.ledger.now())),
         StepRun::Handlers{
             [trial = trial.get()](Json line) { trial->findings.add(std::move(line)); }, ended});

@@ -41,6 +41,10 @@ Destination destination_for(const Call& call, const Task& task) {
             apis.push_back(text_at(parse_json(page.job->connector_config), "api_url"));
         }
     }
+    // Two servers may differ only in their port.
+    std::stable_partition(apis.begin(), apis.end(), [&](const std::string& api) {
+        return !api.empty() && origin.starts_with(web_root_of(api) + "/");
+    });
     for (const auto& api : apis) {
         if (!host.empty() && forge_place(web_root_of(api) + "/a/b").first == host) {
             return {Delivery::pr, fmt::format("{}/{}", web_root_of(api), repo), api};

@@ -1,4 +1,5 @@
 #include "head/api/call.hpp"
+#include "head/delivery.hpp"
 #include "head/workspaces.hpp"
 
 namespace pastor::api {
@@ -60,6 +61,10 @@ Json outbox_show(Call& call) { return parcel_view(chosen(call), call.ledger.now(
 /// Answers when the next attempt has ended, or at once if another parcel's turn comes first.
 Json outbox_send(Call& call) {
     Parcel parcel = unsettled(call);
+    if (parcel.kind == ParcelKind::push && parcel.state == ParcelState::review) {
+        delivery::release(call.ledger, parcel);
+    }
+    parcel.forced = true;
     parcel.attempts = parcel.state == ParcelState::failed ? 0 : parcel.attempts;
     parcel.state = ParcelState::pending;
     parcel.due_at = call.ledger.now();
@@ -73,9 +78,10 @@ Json outbox_send(Call& call) {
         parcel.state = ParcelState::sent;  // A hook or a finish step is removed once it has run.
         const Parcel now = store.parcel(parcel.id).value_or(parcel);
         if (now.error) {
-            throw Error(
-                "connector_failed", "{}; entry {} is {}", *now.error, now.id,
-                now.state == ParcelState::pending ? "tried again later" : name_of(now.state));
+            throw Error("connector_failed", "{}; entry {} is {}", *now.error, now.id,
+                        now.state == ParcelState::pending  ? "tried again later"
+                        : now.state == ParcelState::review ? "in review"
+                                                           : name_of(now.state));
         }
         if (now.state == ParcelState::pending && !expired) {
             return std::nullopt;

@@ -1,6 +1,9 @@
 #include "head/jobs/courier.hpp"
 
+#include "connectors/steps.hpp"
 #include "core/base/json.hpp"
+#include "head/delivery.hpp"
+#include "head/jobs/forge_tokens.hpp"
 #include "head/logs.hpp"
 #include "head/workspaces.hpp"
 
@@ -49,16 +52,19 @@ bool was_pushed(Store& store, const Parcel& parcel) {
         return false;
     }
     const auto task = store.task(parcel.task.value());
-    return !task || !task->workspace.value().is_held();
+    return !task || !task->workspace.value().is_undecided();
 }
 
-std::string input_for(Store& store, const Parcel& parcel) {
-    if (parcel.kind != ParcelKind::push) {
-        return parcel.input;
-    }
+Json input_for(Store& store, const Parcel& parcel, const Job* job) {
     Json input = parse_json(parcel.input);
-    input["bundle"] = workspaces::bundle_of(store, parcel.task.value());
-    return json_line(input);
+    if (parcel.kind == ParcelKind::comment || parcel.kind == ParcelKind::push) {
+        input["forced"] = parcel.forced;
+    }
+    if (parcel.kind == ParcelKind::push) {
+        input["unread"] = delivery::allowed_unread(parcel, job);
+        input["bundle"] = workspaces::bundle_of(store, parcel.task.value());
+    }
+    return input;
 }
 
 void record_failure(Ledger& ledger, const Parcel& parcel) {
@@ -73,6 +79,19 @@ void record_failure(Ledger& ledger, const Parcel& parcel) {
     if (parcel.state == ParcelState::failed && parcel.kind != ParcelKind::hook) {
         ledger.record_job("outbox.failed", parcel.job, detail);
     }
+}
+
+void note_failed_attempt(Ledger& ledger, Parcel& parcel, const StepRun::Failure& failure) {
+    if (failure.code == connectors::kNeedsReview) {
+        return delivery::hold_for_review(ledger, parcel, failure.why);
+    }
+    if (parcel.attempts >= kMostAttempts || failure.code == connectors::kNeedsFix) {
+        parcel.state = ParcelState::failed;
+    }
+    parcel.error = failure.why;
+    parcel.due_at = ledger.now() + std::max(back_off(parcel.attempts),
+                                            std::min(failure.pause, kLongestRedelivery));
+    record_failure(ledger, parcel);
 }
 
 }  // namespace
@@ -107,31 +126,41 @@ void Courier::look() {
 }
 
 void Courier::deliver(Parcel parcel) {
-    // Stored first. If the head dies now, the next one waits long enough for a request that is
-    // still on its way to land, and then finds its marker.
+    // Stored first, so that after a crash the next head backs off as this one would have.
     parcel.due_at = current_time() + back_off(++parcel.attempts);
-    shop_.turn([&] { shop_.ledger.job_store().save(parcel); });
+    Parcel stored = parcel;
+    stored.forced = false;
+    shop_.turn([&] { shop_.ledger.job_store().save(stored); });
     try {
         const Connector& connector = shop_.book.connector(parcel.connector);
         const Step* step = step_for(connector, parcel);
         if (step == nullptr || was_pushed(shop_.ledger.store(), parcel)) {
             return settle(parcel, {});
         }
-        const auto heard = [this, parcel](const Json& line) {
+        const auto job = shop_.book.job(parcel.job.value_or(""));
+        if (const auto reason = parcel.kind == ParcelKind::push
+                                    ? delivery::reason_to_review(shop_.ledger, parcel, job.get())
+                                    : std::nullopt) {
+            throw Error(connectors::kNeedsReview, "{}", *reason);
+        }
+        const Json input = input_for(shop_.ledger.store(), parcel, job.get());
+        const ForgeToken token = forge_token_for(shop_, connector, input);
+        const auto heard = [this, parcel, token](const Json& line) {
             if (parcel.kind == ParcelKind::push && text_at(line, "type") == "delivered") {
                 shop_.turn([&] {
+                    bind_to_host(shop_.ledger.store(), token);
                     workspaces::mark_kept(shop_.ledger, parcel.task.value(), text_at(line, "as"));
                 });
             }
         };
-        lanes_.try_emplace(parcel.lane(), shop_.loop, connector, *step,
-                           StepRun::Setting{shop_.places, parcel.job, "outbox." + parcel.lane()},
-                           input_for(shop_.ledger.store(), parcel),
+        StepRun::Setting setting{shop_.places, parcel.job, "outbox." + parcel.lane()};
+        setting.variables = token.variables();
+        lanes_.try_emplace(parcel.lane(), shop_.loop, connector, *step, setting, json_line(input),
                            StepRun::Handlers{heard, [this, parcel](const auto& failure) {
                                                  settle(parcel, failure);
                                              }});
     } catch (const Error& failure) {
-        settle(parcel, {{failure.what()}});
+        settle(parcel, {{failure.what(), {}, failure.code()}});
     }
 }
 
@@ -150,13 +179,7 @@ void Courier::settle(const Parcel& sent, const std::optional<StepRun::Failure>& 
                 parcel.state = ParcelState::sent;  // Even if it was dropped while on its way.
                 parcel.error.reset();
             } else if (parcel.state == ParcelState::pending) {
-                parcel.state =
-                    parcel.attempts < kMostAttempts ? ParcelState::pending : ParcelState::failed;
-                parcel.error = failure->why;
-                parcel.due_at =
-                    shop_.ledger.now() + std::max(back_off(parcel.attempts),
-                                                  std::min(failure->pause, kLongestRedelivery));
-                record_failure(shop_.ledger, parcel);
+                note_failed_attempt(shop_.ledger, parcel, *failure);
             }
             store.save(parcel);
         });

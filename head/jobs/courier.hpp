@@ -7,7 +7,8 @@
 namespace pastor {
 
 /// Empties the outbox. A parcel is tried until its step succeeds, ten times at most, across any
-/// number of restarts; so a step may run twice, and the built-in ones are written for that.
+/// number of restarts; so a step may run twice, and the built-in ones are written for that. A push
+/// is judged here, just before it goes, by its job as that is then.
 class Courier {
 public:
     explicit Courier(Workshop& shop);

@@ -78,9 +78,11 @@ actions::Submission submission_for(const Board& board, const Job& job, const Con
     if (submission.title.empty()) {
         submission.title = job.prompt.expand(values);
     }
-    submission.source = {item.fields, json_line({{"connector", job.connector},
-                                                 {"config", parse_json(job.connector_config)},
-                                                 {"comment", job.comment}})};
+    submission.source = {item.fields,
+                         json_line({{"connector", job.connector},
+                                    {"config", parse_json(job.connector_config)},
+                                    {"comment", job.comment},
+                                    {"stranger", item.facts.vouched ? std::nullopt : stranger}})};
     actions::draft(board, submission);  // The prompt has limits of its own.
     return submission;
 }
@@ -110,6 +112,7 @@ actions::Submission sample_submission(const Board& board, const Job& job,
 
 bool needs_vetting(const Board& board, const Job& job, const Connector& connector) {
     return job.authors == Authors::writers ||
+           (job.request.deliver && !contains(job.deliver_unread, name_of(Unread::strangers))) ||
            (job.authors == Authors::vetted &&
             !actions::draft(board, sample_submission(board, job, connector)).setup->contained());
 }

@@ -57,7 +57,8 @@ void JobRun::next(Phase phase) {
 }
 
 StepRun::Setting JobRun::setting() const {
-    return {shop_.places, job_->name, "job." + job_->name, purpose_ == Purpose::dry_run};
+    return {shop_.places, job_->name,        "job." + job_->name, purpose_ == Purpose::dry_run,
+            false,        token_.variables()};
 }
 
 void JobRun::ask() {
@@ -79,6 +80,7 @@ void JobRun::ask() {
                      purpose_ == Purpose::scheduled ? format_time(next_slot(*job_, state))
                                                     : exact_time(started_));
     relisting_ = state.relist;
+    token_ = forge_token_for(shop_, connector_, {{"config", parse_json(job_->connector_config)}});
     findings_.emplace(shop_.places, connector_);
     const Phase then = purpose_ == Purpose::dry_run ? &JobRun::rehearse : &JobRun::store_findings;
     if (connector_.streams) {
@@ -207,7 +209,8 @@ void JobRun::succeed() {
         JobState state = store.state(job_->name);
         const auto stream_error = connector_.streams ? state.error : std::nullopt;
         note_success(state, started_);
-        state.error = stream_error;
+        state.error = connector_.built_in() ? report_->warning : stream_error;
+        bind_to_host(shop_.ledger.store(), token_);
         state.last_run_at = started_;
         state.last_result = report_->result();
         // The protocol promises an external connector that it is asked again for what was deferred.

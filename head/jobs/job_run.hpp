@@ -1,6 +1,7 @@
 #pragma once
 
 #include "head/jobs/findings.hpp"
+#include "head/jobs/forge_tokens.hpp"
 #include "head/jobs/report.hpp"
 #include "head/jobs/step_run.hpp"
 
@@ -47,6 +48,7 @@ private:
     Time started_;
     bool relisting_ = false;
     bool looks_further_back_ = false;
+    ForgeToken token_;
     std::optional<Findings> findings_;
     /// The keys that this run has named.
     std::set<std::string> met_;

@@ -10,6 +10,7 @@
 #include "core/base/process.hpp"
 #include "core/base/random.hpp"
 #include "core/config/load.hpp"
+#include "head/jobs/forge_tokens.hpp"
 
 namespace pastor {
 namespace {
@@ -41,11 +42,7 @@ constexpr std::array kBaseVariables{"PATH",
                                     "NO_PROXY"};
 
 StringMap own_variables(const Places& places, const Connector& connector) {
-    const fs::path file = places.env_file(connector.id);
-    Problems problems;
-    StringMap variables =
-        parse_env_file(file, read_file(file, kMaxConfigBytes).value_or(""), problems);
-    throw_first_error(problems);
+    StringMap variables = env_file_of(places, connector.id);
     const Strings secrets = keys_of(connector.secrets);
     const auto given = [&](const std::string& name) { return !variable(variables, name).empty(); };
     if (connector.built_in() && std::none_of(secrets.begin(), secrets.end(), given)) {
@@ -59,6 +56,13 @@ StringMap own_variables(const Places& places, const Connector& connector) {
 StringMap environment_for(const Connector& connector, const StepRun::Setting& setting,
                           const fs::path& state) {
     StringMap environment = own_variables(setting.places, connector);
+    if (is_forge(connector.id)) {
+        std::erase_if(environment,
+                      [](const auto& entry) { return is_token_variable(entry.first); });
+    }
+    for (const auto& [name, value] : setting.variables) {
+        environment[name] = value;
+    }
     for (const char* name : kBaseVariables) {
         if (const std::string value = variable(name); !value.empty()) {
             environment.emplace(name, value);
@@ -93,12 +97,31 @@ std::string folder_name(const Connector& connector, const StepRun::Setting& sett
     return setting.job.value_or("@" + connector.id);
 }
 
+StringMap secrets_in_run(const Connector& connector, const StepRun::Setting& setting) {
+    StringMap secrets = secrets_of(setting.places, connector);
+    if (const auto chosen = setting.variables.find("GH_TOKEN"); chosen != setting.variables.end()) {
+        secrets["GH_TOKEN"] += "\n" + chosen->second;  // It may be from another connector's file.
+    }
+    return secrets;
+}
+
 }  // namespace
+
+StringMap env_file_of(const Places& places, const std::string& connector) {
+    const fs::path file = places.env_file(connector);
+    Problems problems;
+    StringMap variables =
+        parse_env_file(file, read_file(file, kMaxConfigBytes).value_or(""), problems);
+    throw_first_error(problems);
+    return variables;
+}
 
 StringMap secrets_of(const Places& places, const Connector& connector) {
     StringMap secrets = own_variables(places, connector);
     std::erase_if(secrets, [&](const auto& entry) {
-        return entry.second.empty() || !connector.secrets.contains(entry.first);
+        return entry.second.empty() ||
+               !(connector.secrets.contains(entry.first) ||
+                 (is_forge(connector.id) && is_token_variable(entry.first)));
     });
     return secrets;
 }
@@ -106,9 +129,10 @@ StringMap secrets_of(const Places& places, const Connector& connector) {
 StepRun::StepRun(Loop& loop, const Connector& connector, const Step& step, const Setting& setting,
                  std::string_view input, Handlers handlers)
     : handlers_(std::move(handlers)),
+      built_in_(connector.built_in()),
       bytes_left_(setting.endless || connector.built_in() ? SIZE_MAX : kMaxOutputBytes),
       log_(setting.rehearsal ? "" : setting.places.state / "runs" / folder_name(connector, setting),
-           secrets_of(setting.places, connector)),
+           secrets_in_run(connector, setting)),
       lines_(kMaxLineBytes),
       timeout_(loop) {
     fs::path state = setting.places.state / "connectors" / folder_name(connector, setting);
@@ -176,7 +200,7 @@ StepRun::~StepRun() {
 std::optional<std::string> StepRun::complaint() const {
     return bad_lines_ > 0
                ? std::optional(fmt::format("{} lines skipped ({})", bad_lines_, first_flaw_))
-               : std::nullopt;
+               : warning_;
 }
 
 void StepRun::abort(const std::string& why) {
@@ -223,8 +247,12 @@ void StepRun::on_line(std::string_view line) {
         const std::string type = text_at(message, "type");
         if (type == "log") {
             log_.add(fmt::format("{}: {}", text_at(message, "level"), text_at(message, "message")));
+            if (built_in_ && text_at(message, "level") == "warn") {
+                warning_ = log_.clean(text_at(message, "message"));
+            }
         } else if (type == "error") {
-            failure_ = {text_at(message, "message"), Seconds(message.value("retry_after", 0L))};
+            failure_ = {text_at(message, "message"), Seconds(message.value("retry_after", 0L)),
+                        built_in_ ? text_at(message, "code") : ""};
         } else {
             handlers_.line(std::move(message));
         }
@@ -261,7 +289,7 @@ void StepRun::on_exit() {
     }
     if (failure_) {
         log_.add("failed: " + failure_->why);
-        failure_->why = clip(log_.clean(failure_->why), 500);
+        failure_->why = clip(log_.clean(failure_->why), 700);
     }
     const auto ended = handlers_.ended;
     ended(failure_);

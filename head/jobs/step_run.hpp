@@ -11,6 +11,9 @@
 
 namespace pastor {
 
+/// What the connector's `.env` sets. Throws if it is broken.
+StringMap env_file_of(const Places& places, const std::string& connector);
+
 /// The connector's secrets by name: from its `.env`, and for a built-in one from the head's
 /// environment when that file has none of them.
 StringMap secrets_of(const Places& places, const Connector& connector);
@@ -27,11 +30,15 @@ public:
         bool rehearsal = false;
         /// May run and print for ever.
         bool endless = false;
+        /// These take the place of any in the connector's `.env`.
+        StringMap variables = {};
     };
     struct Failure {
         std::string why;
         /// How long a server asked to be left alone.
         Seconds pause{0};
+        /// Only a built-in connector gives one.
+        std::string code = {};
     };
     struct Handlers {
         /// Each line but those of type "log" and "error". If this throws `protocol_error` the
@@ -50,7 +57,8 @@ public:
     StepRun& operator=(const StepRun&) = delete;
     ~StepRun();
 
-    /// How many lines were not in the protocol, and what was wrong with the first; else nothing.
+    /// A built-in connector's warning; or how many lines were not in the protocol, and what was
+    /// wrong with the first.
     std::optional<std::string> complaint() const;
 
     /// What a rehearsal would have logged.
@@ -64,6 +72,7 @@ private:
     void abort(const std::string& why);
 
     Handlers handlers_;
+    bool built_in_;
     std::size_t bytes_left_;
     RunLog log_;
     fs::path scratch_;
@@ -72,6 +81,7 @@ private:
     std::string last_error_line_;
     int bad_lines_ = 0;
     std::string first_flaw_;
+    std::optional<std::string> warning_;
     std::optional<Failure> failure_;
     bool aborted_ = false;
     pid_t child_ = 0;

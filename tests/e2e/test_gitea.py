@@ -19,10 +19,12 @@ class Gitea:
     def __init__(self, folder):
         self.port = 20000 + os.getpid() % 10000
         self.api = f"http://127.0.0.1:{self.port}/api/v1"
+        self.url = f"http://127.0.0.1:{self.port}/owner/app"
+        self.repo = folder / "data/gitea-repositories/owner/app.git"
         (folder / "app.ini").write_text(
             f"[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {self.port}\n"
             f"ROOT_URL = http://127.0.0.1:{self.port}/\n"
-            "DISABLE_SSH = true\nOFFLINE_MODE = true\n"
+            "DISABLE_SSH = true\nOFFLINE_MODE = true\nLFS_START_SERVER = true\n"
             f"[database]\nDB_TYPE = sqlite3\nPATH = {folder}/db\n"
             "[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n"
         )
@@ -177,7 +179,7 @@ def test_the_head_pushes_a_change_and_opens_one_draft_pull_request(world, gitea)
     dispatch = {"agent": "shell", "repo": url, "isolation": "sandbox", "backfill": "1h"}
     script = "echo {{ item.title }} > fix"
     world.job("fix", source, {**dispatch, "prompt": script, "deliver": "pr"})
-    gitea.open("stranger", "Export hangs")
+    gitea.open("owner", "Export hangs")
     assert world.run_job("fix")[1] == ["2"]
     world.event("task.done", 2)
     eventually(lambda: len(gitea.call("owner", "GET", "/pulls")) == 2)
@@ -194,7 +196,7 @@ def test_the_head_pushes_a_change_and_opens_one_draft_pull_request(world, gitea)
     assert not files_with(token, box.folder)
 
     world.job("fix", source, {**dispatch, "prompt": script, "deliver": "branch"})
-    gitea.open("stranger", "ghp_" + "A1b2" * 9)
+    gitea.open("owner", "ghp_" + "A1b2" * 9)
     world.run_job("fix")
     parcel = world.event("outbox.review", 3)["detail"]["parcel"]
     assert len(gitea.call("owner", "GET", "/branches")) == 3

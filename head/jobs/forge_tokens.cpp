@@ -1,0 +1,195 @@
+#include "head/jobs/forge_tokens.hpp"
+
+#include "connectors/sha256.hpp"
+#include "core/base/json.hpp"
+#include "core/base/process.hpp"
+#include "core/config/values.hpp"
+#include "head/jobs/step_run.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::array kForges{"github-issues", "github-prs"};
+constexpr std::array kPlainNames{"GH_TOKEN", "GITHUB_TOKEN"};
+constexpr std::string_view kNamedPrefix = "GH_TOKEN_";
+constexpr const char* kGitHub = "github.com";
+
+using Hosts = std::set<std::string>;
+
+std::string host_in(const std::string& url) {
+    const Strings parts = split(lower(url), '/');
+    const std::string host = parts.size() > 1 ? parts[1] : "";
+    const std::string_view usual_port = url.starts_with("https:") ? ":443" : ":80";
+    return host.substr(0, host.size() - (host.ends_with(usual_port) ? usual_port.size() : 0));
+}
+
+std::string host_of_config(const Json& config) {
+    return config.contains("api_url") ? host_in(web_root_of(text_at(config, "api_url"))) : kGitHub;
+}
+
+/// A hyphen is doubled, so that git-a.org and git.a.org differ.
+std::string variable_for(const std::string& host) {
+    std::string name(kNamedPrefix);
+    for (const unsigned char letter : replace_all(host, "-", "__")) {
+        name += std::isalnum(letter) != 0 ? static_cast<char>(std::toupper(letter)) : '_';
+    }
+    return name;
+}
+
+std::string binding_key(const std::string& token) {
+    return "token_host:" + connectors::sha256_of(token);
+}
+
+/// A connector's `.env`, or the head's environment.
+struct TokenSource {
+    /// Empty for the environment.
+    std::string connector;
+    StringMap variables;
+
+    std::string value_of(const std::string& name) const {
+        return std::string(trim(variable(variables, name)));
+    }
+    /// The variable of its token that names no host.
+    const char* plain_name() const {
+        return value_of(kPlainNames[0]).empty() ? kPlainNames[1] : kPlainNames[0];
+    }
+    std::string plain() const { return value_of(plain_name()); }
+};
+
+class TokenFinder {
+public:
+    TokenFinder(const Workshop& shop, const std::string& connector) : shop_(shop) {
+        for (const std::string id : {connector.c_str(), kForges[connector == kForges[0] ? 1 : 0]}) {
+            sources_.push_back({id, env_file_of(shop.places, id)});
+        }
+        if (sources_[0].plain().empty()) {
+            StringMap& inherited = sources_.emplace_back().variables;
+            for (const char* name : kPlainNames) {
+                inherited[name] = variable(name);
+            }
+        }
+    }
+
+    ForgeToken find(const std::string& host) const {
+        const std::string named = variable_for(host);
+        if (const TokenSource* source = source_of(named)) {
+            return {host, source->value_of(named), advice(*source, named)};
+        }
+        ForgeToken none{host, "",
+                        advice(sources_[0], hosts_for("").size() > 1 ? named : "GH_TOKEN")};
+        for (const TokenSource& source : sources_) {
+            if (source.plain().empty()) {
+                continue;
+            }
+            const auto owner = owner_of(source, host);
+            if (owner == host) {
+                return {host, source.plain(), advice(source, source.plain_name())};
+            }
+            none.in_doubt = none.in_doubt || !owner;
+            none.advice = fmt::format(
+                "{}, since {} {}", advice(sources_[0], named), source.plain_name(),
+                owner ? "belongs to " + *owner : "does not say which of the jobs' hosts it is for");
+        }
+        return none;
+    }
+
+private:
+    const TokenSource* source_of(const std::string& name) const {
+        const auto found = std::find_if(sources_.begin(), sources_.end(), [&](const auto& source) {
+            return !source.value_of(name).empty();
+        });
+        return found != sources_.end() ? &*found : nullptr;
+    }
+
+    std::string advice(const TokenSource& source, const std::string& name) const {
+        const std::string& id = source.connector.empty() ? sources_[0].connector : source.connector;
+        return fmt::format("put a token in {} as {}", shop_.places.env_file(id).string(), name);
+    }
+
+    /// Those that the connector's jobs reach, or with "" all jobs. Any other job pushes through
+    /// `github-issues`.
+    Hosts hosts_for(const std::string& connector) const {
+        Hosts hosts;
+        for (const auto& [name, page] : shop_.book.pages()) {
+            const Job* job = page.job.get();
+            if (job == nullptr ||
+                (!connector.empty() &&
+                 connector != (is_forge(job->connector) ? job->connector : kForges[0]))) {
+                continue;
+            }
+            if (is_forge(job->connector)) {
+                hosts.insert(host_of_config(parse_json(job->connector_config)));
+            }
+            if (job->request.deliver) {
+                hosts.insert(host_in(job->request.deliver->url));
+            }
+        }
+        return hosts;
+    }
+
+    /// The host that a token with no host in its name belongs to, if that can be told.
+    std::optional<std::string> owner_of(const TokenSource& source,
+                                        const std::string& wanted) const {
+        const std::string token = source.plain();
+        if (auto bound = shop_.ledger.store().meta(binding_key(token))) {
+            return bound;
+        }
+        Hosts hosts = hosts_for(source.connector);
+        if (hosts.empty()) {
+            hosts = hosts_for("");
+        }
+        if (hosts.empty()) {
+            return wanted;
+        }
+        if (hosts.size() > 1) {
+            std::erase_if(
+                hosts, [&](const auto& host) { return source_of(variable_for(host)) != nullptr; });
+        }
+        if (hosts.size() == 1) {
+            return *hosts.begin();
+        }
+        const bool looks_like_giteas =
+            token.size() == 40 && token.find_first_not_of("0123456789abcdef") == std::string::npos;
+        return hosts.contains(kGitHub) && !looks_like_giteas ? std::optional<std::string>(kGitHub)
+                                                             : std::nullopt;
+    }
+
+    const Workshop& shop_;
+    /// The connector's own is first.
+    std::vector<TokenSource> sources_;
+};
+
+}  // namespace
+
+bool is_forge(const std::string& connector) { return contains(kForges, connector); }
+
+bool is_token_variable(const std::string& name) {
+    return contains(kPlainNames, name) || name.starts_with(kNamedPrefix);
+}
+
+StringMap ForgeToken::variables() const {
+    if (host.empty()) {
+        return {};
+    }
+    return {{"GH_TOKEN", value},
+            {"PASTOR_TOKEN_ADVICE", advice},
+            {"PASTOR_TOKEN_IN_DOUBT", in_doubt ? "1" : ""}};
+}
+
+ForgeToken forge_token_for(const Workshop& shop, const Connector& connector, const Json& input) {
+    if (!is_forge(connector.id)) {
+        return {};
+    }
+    const Json& destination = member(input, "destination");
+    return TokenFinder(shop, connector.id)
+        .find(destination.is_null() ? host_of_config(member(input, "config"))
+                                    : host_in(text_at(destination, "url")));
+}
+
+void bind_to_host(Store& store, const ForgeToken& token) {
+    if (!token.value.empty() && !store.meta(binding_key(token.value))) {
+        store.set_meta(binding_key(token.value), token.host);
+    }
+}
+
+}  // namespace pastor
