@@ -81,10 +81,9 @@ Strings warnings_of(const Task& task) {
         warnings.push_back(fmt::format("pastor has not been tested with the real {}", kind));
     }
     if (task.usage && task.usage->unpriced_tokens > 0) {
-        warnings.push_back(
-            fmt::format("its model has no known price, so {} tokens count as a dollar of its "
-                        "budget; add the price under [prices]",
-                        kUnpricedTokensPerDollar));
+        warnings.emplace_back(
+            "its model has no known price, so its budget counts it at that of the dearest usual "
+            "model; add the price under [prices]");
     }
     return warnings;
 }

@@ -54,6 +54,16 @@ void warn_of_lower_limits(Call& call, const Task& task) {
     }
 }
 
+void warn_of_unasked(Call& call, const Task& task) {
+    if (task.request.layer.ask.empty()) {
+        return;
+    }
+    if (const auto warning =
+            warning_of_unasked(task.request, *forecast(call.ledger.board(), task).setup)) {
+        call.warnings.push_back(*warning);
+    }
+}
+
 /// A caller that heard no answer repeats its request with the same token, and gets the same task.
 template <typename Create>
 Json create_once(Call& call, Create create) {
@@ -63,6 +73,7 @@ Json create_once(Call& call, Create create) {
         return settled(call, *earlier);
     }
     const TaskId id = create();
+    warn_of_unasked(call, call.ledger.task(id));
     if (token) {
         store.set_token(id, *token);
     }
@@ -131,6 +142,7 @@ Json task_dry_run(Call& call) {
     const actions::Submission submission = submission_of(call);
     const Board& board = call.ledger.board();
     Task task = actions::draft(board, submission);
+    warn_of_unasked(call, task);
     task.round.number = task.last_round = 1;
     task.round.queued_at = task.created_at = task.updated_at = call.ledger.now();
 

@@ -1,6 +1,7 @@
 #include "core/routing/queue.hpp"
 #include "head/api/call.hpp"
 #include "head/planning.hpp"
+#include "head/stored_plan.hpp"
 
 namespace pastor::api {
 namespace {
@@ -111,10 +112,8 @@ Json task_list(Call& call) {
 Json task_describe(Call& call) {
     Store& store = call.ledger.store();
     const Task task = look_at(call);
-    const auto stored = store.plan(task.id);
     Json view = task_view(call.ledger, task, call.prompt());
-    view.update(setup_view(
-        task, stored ? *stored : plan_for(call.ledger.board(), task, call.ledger.now())));
+    view.update(setup_view(task, plan_to_show(call.ledger, task)));
     view["summaries"] = Json::array();
     for (const auto& summary : store.summaries(task.id)) {
         view["summaries"].push_back(summary_view(summary));

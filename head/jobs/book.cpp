@@ -3,6 +3,7 @@
 #include "connectors/catalogue.hpp"
 #include "core/base/json.hpp"
 #include "head/jobs/intake.hpp"
+#include "head/saved_files.hpp"
 #include "profiles/adapter.hpp"
 
 namespace pastor {
@@ -31,22 +32,21 @@ bool JobBook::refresh(const Board& board, bool config_changed, bool try_out) {
     std::string everything;
     const auto read_into = [&](Files& files, const std::string& name, const fs::path& path) {
         File& file = files[name];
-        file.text = read_config_file(path, file.problems);
+        file.text = saved_files().read(path, file.problems);
         everything += fmt::format("{}{}{}{}", path.string(), file.problems.size(), file.text, '\0');
     };
     Files manifests;
     Files files;
-    std::error_code ignored;
-    for (const auto& entry : fs::directory_iterator(places_.connectors(), ignored)) {
-        if (const std::string id = entry.path().filename(); !id.starts_with('.')) {
-            read_into(manifests, id, entry.path() / kManifestFile);
+    for (const fs::path& entry : saved_files().entries(places_.connectors())) {
+        if (const std::string id = entry.filename(); !id.starts_with('.')) {
+            read_into(manifests, id, entry / kManifestFile);
         }
     }
-    for (const auto& entry : fs::directory_iterator(places_.jobs(), ignored)) {
+    for (const fs::path& entry : saved_files().entries(places_.jobs())) {
         // Editors leave hidden files beside the one that is open.
-        if (const std::string name = entry.path().stem();
-            entry.path().extension() == ".toml" && !name.starts_with('.')) {
-            read_into(files, name, entry.path());
+        if (const std::string name = entry.stem();
+            entry.extension() == ".toml" && !name.starts_with('.')) {
+            read_into(files, name, entry);
         }
     }
     if (std::exchange(seen_, everything) == everything && !config_changed) {

@@ -5,6 +5,7 @@
 #include "core/base/redact.hpp"
 #include "core/config/values.hpp"
 #include "head/jobs/step_run.hpp"
+#include "head/stored_plan.hpp"
 #include "head/task_views.hpp"
 
 namespace pastor {
@@ -43,9 +44,14 @@ Json without_text(Json record) {
 
 /// Every secret that the head knows of and that the task could have come across.
 StringMap known_secrets(const Workshop& shop, const Task& task) {
-    StringMap secrets = task.setup->env;
+    StringMap secrets = configured_env(shop.ledger.config(), task);
     std::erase_if(secrets,
                   [](const auto& entry) { return !looks_secret(entry.first, entry.second); });
+    for (const auto& [name, value] : task.setup->env) {
+        if (looks_secret(name, value)) {
+            secrets[name] += "\n" + value;
+        }
+    }
     for (const auto& [id, connector] : shop.book.connectors()) {
         try {
             for (const auto& [name, value] : secrets_of(shop.places, connector)) {

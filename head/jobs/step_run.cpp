@@ -9,8 +9,8 @@
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
 #include "core/base/random.hpp"
-#include "core/config/load.hpp"
 #include "head/jobs/forge_tokens.hpp"
+#include "head/saved_files.hpp"
 
 namespace pastor {
 namespace {
@@ -110,8 +110,7 @@ StringMap secrets_in_run(const Connector& connector, const StepRun::Setting& set
 StringMap env_file_of(const Places& places, const std::string& connector) {
     const fs::path file = places.env_file(connector);
     Problems problems;
-    StringMap variables =
-        parse_env_file(file, read_file(file, kMaxConfigBytes).value_or(""), problems);
+    StringMap variables = parse_env_file(file, saved_files().read(file, problems), problems);
     throw_first_error(problems);
     return variables;
 }
