@@ -142,7 +142,7 @@ struct Tended {
     std::string bytes = {};
     bool last = true;
     std::optional<Checkout> checkout = {};
-    /// Follows the last piece of the diff.
+    /// Comes before the first piece of the diff.
     std::optional<event::Changed> changed = {};
     std::string branch = {};
     /// What a removal has left in place, and why; and whether the workspace itself is among that.

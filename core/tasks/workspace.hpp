@@ -19,25 +19,27 @@ struct Destination {
 };
 PASTOR_JSON(Destination);
 
+/// What a person or a job has asked for, until the machine has done it.
+struct WorkspaceWish {
+    /// Without a `destination`: the branch in the machine's repo, or nothing for a bundle
+    /// alone.
+    std::optional<std::string> branch;
+    std::optional<Destination> destination;
+    /// The user who asked; nothing for a job.
+    std::optional<std::string> by = {};
+    /// However many files it has that nobody added to git.
+    bool with_untracked = false;
+    /// The head knows the workspace as it is now, so the machine may be carrying this out.
+    bool collected = false;
+};
+
 /// What the head knows of a task's own folder on its machine.
 struct Workspace {
     /// `open` has a round whose changes have not been collected. An `unchanged` or `discarded` one
     /// is removed from the machine, and so is a `kept` one unless it `stays`.
     enum class State { open, unchanged, changed, delivering, kept, discarded };
 
-    /// What a person or a job has asked for, until the machine has done it.
-    struct Wish {
-        /// Without a `destination`: the branch in the machine's repo, or nothing for a bundle
-        /// alone.
-        std::optional<std::string> branch;
-        std::optional<Destination> destination;
-        /// The user who asked; nothing for a job.
-        std::optional<std::string> by = {};
-        /// However many files it has that nobody added to git.
-        bool with_untracked = false;
-        /// The head knows the workspace as it is now, so the machine may be carrying this out.
-        bool collected = false;
-    };
+    using Wish = WorkspaceWish;
 
     /// A removal that the machine has yet to confirm.
     enum class Removal { none, if_saved, whole };
@@ -81,6 +83,9 @@ constexpr auto names(Workspace::State) {
 constexpr auto names(Workspace::Removal) { return std::array{"none", "if_saved", "whole"}; }
 PASTOR_JSON(Workspace::Wish);
 PASTOR_JSON(Workspace);
+
+/// In a change's bundle, if it has new Git LFS objects: a commit with each as a file, by its id.
+constexpr const char* kLfsRef = "refs/pastor/lfs";
 
 /// Whether git would take it for the name of a ref, and never for an option or a refspec.
 bool is_ref_name(std::string_view name);
