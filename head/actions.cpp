@@ -54,6 +54,7 @@ void renew(Task& task, const Limits& given) {
         own.budget = given.budget;
         off.cost_usd = used.cost_usd;
         off.unpriced_tokens = used.unpriced_tokens;
+        off.unpriced_usd = used.unpriced_usd;
     }
     if (given.max_tokens) {
         own.max_tokens = given.max_tokens;
@@ -77,10 +78,8 @@ void finish_and_stop(Ledger& ledger, Task task, State state) {
 }
 
 /// All of a task's walls and rules, with nothing that is its agent's.
-Setup as_shell(Setup setup, const Config& config) {
-    for (const auto& [name, value] : config.agent(setup.agent).env) {
-        setup.env.erase(name);
-    }
+Setup as_shell(Setup setup) {
+    setup.env.clear();
     setup.agent = setup.kind = "shell";
     setup.interactive = true;
     setup.command = setup.agent_args = setup.model_args = setup.fallback = {};
@@ -190,8 +189,7 @@ TaskId visit(Ledger& ledger, TaskId id, const std::string& by) {
     task.started_by = by;
     task.title = "a shell in " + task_name(id);
     task.setup = Shared(
-        as_shell(*setup_on(ledger.board(), host, ledger.config().machine(host.machine.value())),
-                 ledger.config()));
+        as_shell(*setup_on(ledger.board(), host, ledger.config().machine(host.machine.value()))));
     audit::action(ledger, host, "visited", by);
     return enqueue(ledger, std::move(task), {});
 }

@@ -111,8 +111,7 @@ void act_on(Ledger& ledger, Task& task, const RoundEvent& event) {
         // Of an agent with a provider, only the gateway's word counts.
         if (!task.setup->provider) {
             Usage usage = more.usage.within_reason();
-            usage.unpriced_tokens += std::clamp<std::int64_t>(
-                more.usage.unpriced_tokens, -task.usage.value_or(Usage{}).unpriced_tokens, 0);
+            usage.take_back_unpriced(more.usage, task.usage.value_or(Usage{}));
             accounts::charge(ledger, task, {{}, clip(more.model, 200), usage});
         }
     };

@@ -15,6 +15,7 @@
 #include "runner/gateway_door.hpp"
 #include "runner/grounds.hpp"
 #include "runner/keeper_socket.hpp"
+#include "runner/keeper_start.hpp"
 #include "runner/linux.hpp"
 #include "runner/process_tree.hpp"
 #include "runner/round_clock.hpp"
@@ -34,7 +35,7 @@ public:
     Keeper(Loop& loop, const RoundFolder& folder)
         : loop_(loop),
           folder_(folder),
-          plan_(parse_json(read_file(folder.plan(), kMaxRequestBytes).value()).get<Plan>()),
+          plan_(take_plan()),
           journal_(loop, folder, plan_.launch, [this] { socket_.notify_links(); }),
           requests_(plan_, journal_),
           socket_(loop, Fd(kKeeperSocket), plan_.launch,

@@ -94,7 +94,8 @@ private:
         if (!claims_.claimed(launch)) {
             try {
                 const RoundFolder folder = claims_.claim(start);
-                start_keeper(folder, environment_, on_head_machine_, sync_claim(folder, syncer_));
+                start_keeper(folder, start.plan, environment_, on_head_machine_,
+                             sync_claim(folder, syncer_));
             } catch (const std::exception& failure) {
                 return turn_down(start, failure.what());
             }
