@@ -2,6 +2,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
+#include "runner/guard/shell_signals.hpp"
 
 namespace pastor {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 /// How far above a helper its git may be: git's fork, a shell, and that shell's fork.
 constexpr std::size_t kHelperDepth = 3;
 constexpr std::size_t kToldChars = 200;
+constexpr std::size_t kLatestStarts = 16;
 
 /// The other half of a push, which git starts by itself.
 bool continues_push(const Start& start) {
@@ -42,6 +44,25 @@ Strings Guard::watched_programs() const {
 }
 
 void Guard::on_notice(const Notice& notice) {
+    switch (notice.call) {
+        case Notice::Call::start:
+            return on_start(notice);
+        case Notice::Call::truncate:
+            return listener_.finish(notice, truncations_.perform(notice));
+        case Notice::Call::sigaction:
+            restart_after_child_exits(listener_, notice);
+            return listener_.let_through(notice);
+    }
+}
+
+void Guard::remember(const Deed& start) {
+    if (latest_starts_.size() == kLatestStarts) {
+        latest_starts_.pop_front();
+    }
+    latest_starts_.push_back(start);
+}
+
+void Guard::on_start(const Notice& notice) {
     std::optional<Start> start;
     try {
         start.emplace(notice);
@@ -49,6 +70,9 @@ void Guard::on_notice(const Notice& notice) {
             throw Error("unsupported", "a 32-bit program is starting it");
         }
         if (const int error = start->read(); error != 0) {
+            if (error == EACCES) {
+                remember({Deed::Kind::refused, start->path, ""});
+            }
             return listener_.fail(notice, error);
         }
         own_.claims(*start) ? listener_.let_through(notice) : decide(*start);
@@ -173,6 +197,7 @@ void Guard::let_through(Start& start) {
     }
     Deed deed = deed_of(start);
     listener_.let_through(start.notice);
+    remember(deed);
     round_.host.audit(std::move(deed));
 }
 

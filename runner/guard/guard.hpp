@@ -1,8 +1,11 @@
 #pragma once
 
+#include <deque>
+
 #include "profiles/commands/judge.hpp"
 #include "runner/guard/agents_own.hpp"
 #include "runner/guard/read_only.hpp"
+#include "runner/guard/truncations.hpp"
 
 namespace pastor {
 
@@ -30,6 +33,9 @@ public:
         granted_by_model_ = by_model;
     }
 
+    /// The last few, oldest first. A file that the system would not start is there as `refused`.
+    const std::deque<Deed>& latest_starts() const { return latest_starts_; }
+
 private:
     /// What a person said yes to. It covers the wrappers that pass the same words along.
     struct Leave {
@@ -43,6 +49,8 @@ private:
 
     Strings watched_programs() const;
     void on_notice(const Notice& notice);
+    void on_start(const Notice& notice);
+    void remember(const Deed& start);
     void decide(Start& start);
     Ruling rule_on(Start& start);
     std::optional<Strings> git_above(Start& start);
@@ -68,6 +76,8 @@ private:
     std::map<std::uint64_t, Waiting> waiting_;
     /// A search of the PATH tries the same command again in each folder that has it.
     std::pair<pid_t, Strings> last_refused_;
+    std::deque<Deed> latest_starts_;
+    Truncations truncations_{round_.plan, round_.site};
     Listener listener_;
 };
 

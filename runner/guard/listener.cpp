@@ -14,6 +14,16 @@ namespace {
 constexpr unsigned long kSetFlags = SECCOMP_IOW(4, __u64);
 constexpr unsigned long kSyncWakeUp = 1;
 
+Notice::Call call_in(const seccomp_data& data) {
+    const auto is = [&](const char* name) {
+        return data.nr == seccomp_syscall_resolve_name_arch(data.arch, name);
+    };
+    if (is("execve") || is("execveat")) {
+        return Notice::Call::start;
+    }
+    return is("rt_sigaction") ? Notice::Call::sigaction : Notice::Call::truncate;
+}
+
 }  // namespace
 
 Listener::Listener(Loop& loop, Fd fd, std::function<void(const Notice&)> heard)
@@ -38,7 +48,12 @@ void Listener::hear() {
     const auto* arguments = &request.data.args[relative ? 1 : 0];
     heard_({request.id, static_cast<pid_t>(request.pid), request.data.arch == seccomp_arch_native(),
             relative ? static_cast<int>(request.data.args[0]) : AT_FDCWD, arguments[0],
-            arguments[1], arguments[2]});
+            arguments[1], arguments[2], call_in(request.data),
+            static_cast<std::int64_t>(arguments[1]), arguments[1]});
+}
+
+bool Listener::still_waits(const Notice& notice) const {
+    return ::ioctl(fd_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &notice.id) == 0;
 }
 
 void Listener::let_through(const Notice& notice) const {

@@ -8,8 +8,10 @@
 
 namespace pastor {
 
-/// A thread that waits in `execve` or `execveat`. Addresses are in its own memory.
+/// A thread that waits in a system call. Addresses are in its own memory.
 struct Notice {
+    enum class Call { start, truncate, sigaction };
+
     std::uint64_t id = 0;
     pid_t thread = 0;
     /// False for a 32-bit call, whose arguments are laid out differently.
@@ -18,6 +20,10 @@ struct Notice {
     std::uint64_t path = 0;
     std::uint64_t argv = 0;
     std::uint64_t environment = 0;
+    Call call = Call::start;
+    /// The second argument of each of the other two.
+    std::int64_t length = 0;
+    std::uint64_t action = 0;
 };
 
 /// The keeper's end of the seccomp filter.
@@ -28,6 +34,10 @@ public:
     /// These do nothing if the thread has gone.
     void let_through(const Notice& notice) const;
     void fail(const Notice& notice, int error) const;
+    /// Ends the call with a result of the keeper's, which is zero or an error.
+    void finish(const Notice& notice, int result) const { fail(notice, result); }
+
+    bool still_waits(const Notice& notice) const;
 
 private:
     void hear();

@@ -8,6 +8,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
+#include "runner/walls/seccomp.hpp"
 
 namespace pastor {
 namespace {
@@ -30,6 +31,13 @@ constexpr std::uint64_t kAllWrites =
 
 long version() {
     return ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+}
+
+void require_landlock() {
+    // The first version cannot let a file move between folders, which git needs.
+    if (version() < 2) {
+        throw Error("unsupported", "Landlock is off, or older than that of Linux 5.19");
+    }
 }
 
 Fd create(const Ruleset& ruleset) {
@@ -58,21 +66,27 @@ void enforce(const Fd& ruleset) {
 
 }  // namespace
 
+bool misses_truncation() { return version() == 2; }
+
 void require_write_limits() {
-    // The first version cannot let a file move between folders, which git needs.
-    if (version() < 2) {
-        throw Error("unsupported", "Landlock is off, or older than that of Linux 5.19");
+    require_landlock();
+    if (misses_truncation()) {
+        require_seccomp();
     }
 }
 
 void limit_writes(const Strings& paths) {
-    require_write_limits();
-    const std::uint64_t handled = version() >= 3 ? kAllWrites : kAllWrites & ~kTruncate;
+    require_landlock();
+    const bool needs_filter = misses_truncation();
+    const std::uint64_t handled = needs_filter ? kAllWrites & ~kTruncate : kAllWrites;
     const Fd ruleset = create({handled});
     for (const auto& path : paths) {
         permit(ruleset, path, handled);
     }
     enforce(ruleset);
+    if (needs_filter) {
+        forbid_truncation();
+    }
 }
 
 void limit_signals(bool with_write_limits) {

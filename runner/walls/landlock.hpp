@@ -8,6 +8,9 @@ namespace pastor {
 /// Throws what `limit_writes` would on this kernel, and limits nothing.
 void require_write_limits();
 
+/// Whether this kernel's Landlock limits writes, and yet lets any file be cut short.
+bool misses_truncation();
+
 /// Nothing may be written, made or removed but at or below those of `paths` that exist.
 void limit_writes(const Strings& paths);
 

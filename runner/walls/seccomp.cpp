@@ -1,5 +1,6 @@
 #include "runner/walls/seccomp.hpp"
 
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <seccomp.h>
@@ -8,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <memory>
 
 #include "core/base/error.hpp"
@@ -48,6 +50,12 @@ int load(const Filter& filter, unsigned long flags) {
                                       flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program));
 }
 
+void on_truncate(const Filter& filter, std::uint32_t action) {
+    for (const int call : {SCMP_SYS(truncate), SCMP_SYS(truncate64)}) {
+        check_filter(seccomp_rule_add(filter.get(), action, call, 0));
+    }
+}
+
 void require_readable_children() {
     const auto scope = read_file("/proc/sys/kernel/yama/ptrace_scope", 100);
     if (scope && trim(*scope) >= (::geteuid() == 0 ? "3" : "2")) {
@@ -60,7 +68,7 @@ void require_readable_children() {
 
 }  // namespace
 
-Fd report_program_starts() {
+Fd report_program_starts(bool with_truncations) {
     require_readable_children();
     if (seccomp_api_get() < 5) {
         throw Error("unsupported",
@@ -70,6 +78,15 @@ Fd report_program_starts() {
     const Filter filter = new_filter();
     check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(execve), 0));
     check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(execveat), 0));
+    // See `restart_after_child_exits`. Those shells do not ask for the old handler, as bash and
+    // the interpreters do, which are thus spared the wait.
+    const std::array<scmp_arg_cmp, 3> sets_handler{
+        {{0, SCMP_CMP_EQ, SIGCHLD, 0}, {1, SCMP_CMP_NE, 0, 0}, {2, SCMP_CMP_EQ, 0, 0}}};
+    check_filter(seccomp_rule_add_array(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(rt_sigaction),
+                                        sets_handler.size(), sets_handler.data()));
+    if (with_truncations) {
+        on_truncate(filter, SCMP_ACT_NOTIFY);
+    }
     // The newest listener has the last word, and the kernel permits one once ours is closed.
     const scmp_arg_cmp wants_listener{1, SCMP_CMP_MASKED_EQ, SECCOMP_FILTER_FLAG_NEW_LISTENER,
                                       SECCOMP_FILTER_FLAG_NEW_LISTENER};
@@ -85,6 +102,40 @@ Fd report_program_starts() {
         throw Error("unsupported", "another seccomp listener already watches this login");
     }
     return listener >= 0 ? Fd(listener) : throw system_failure("set a seccomp filter");
+}
+
+void require_seccomp() {
+    if (seccomp_api_get() < 2) {
+        throw Error(
+            "unsupported",
+            "Landlock is older than that of Linux 6.2, so a file can be emptied, and seccomp "
+            "is blocked");
+    }
+}
+
+void forbid_truncation() {
+    require_seccomp();
+    const Filter filter = new_filter();
+    // With no tracer this fails the call. Unlike an error, it yields to the guard's notification.
+    on_truncate(filter, SCMP_ACT_TRACE(0));
+    for (const auto& [call, flags] :
+         {std::pair(SCMP_SYS(open), 1U), std::pair(SCMP_SYS(openat), 2U),
+          std::pair(SCMP_SYS(open_by_handle_at), 2U)}) {
+        // Both access bits together open a file for neither reading nor writing.
+        for (const scmp_datum_t access : {O_RDONLY, O_ACCMODE}) {
+            const scmp_arg_cmp truncates{flags, SCMP_CMP_MASKED_EQ, O_TRUNC | O_ACCMODE,
+                                         O_TRUNC | access};
+            check_filter(
+                seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EACCES), call, 1, &truncates));
+        }
+    }
+    // These take their flags from memory, which a filter cannot read. Programs do without them.
+    for (const int call : {SCMP_SYS(openat2), SCMP_SYS(io_uring_setup)}) {
+        check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOSYS), call, 0));
+    }
+    if (load(filter, 0) != 0) {
+        throw system_failure("set a seccomp filter");
+    }
 }
 
 void forbid_ways_out() {

@@ -6,8 +6,16 @@
 namespace pastor {
 
 /// From now on each program start waits for whoever holds the returned descriptor. Once that is
-/// closed, no program starts at all.
-Fd report_program_starts();
+/// closed, no program starts at all. So does a shell that sets its handler for `SIGCHLD`, and
+/// `truncate` if that is asked for.
+Fd report_program_starts(bool with_truncations);
+
+/// Throws what `forbid_truncation` would, and forbids nothing.
+void require_seccomp();
+
+/// Closes each way to cut a file short without opening it for writing. `truncate` itself fails
+/// only if no keeper is told of it.
+void forbid_truncation();
 
 /// For a sandbox: no more cores than it was given, and none of the keys of its user's session.
 void forbid_ways_out();

@@ -24,10 +24,6 @@ namespace {
     throw system_failure("start " + argv[0]);
 }
 
-Layout layout_of(const RoundFolder& folder) {
-    return parse_json(read_file(folder.layout(), kMaxRequestBytes).value()).get<Layout>();
-}
-
 /// Why `raise` cannot be done on this machine. Any other failure ends the round.
 template <typename Raise>
 std::optional<std::string> lack_in(Raise raise) {
@@ -56,6 +52,10 @@ void limit_writes_for(std::string_view command, const Strings& writable) {
 
 }  // namespace
 
+Layout layout_of(const RoundFolder& folder) {
+    return parse_json(read_file(folder.layout(), kMaxRequestBytes).value()).get<Layout>();
+}
+
 void raise_walls(const RoundFolder& folder, const Strings& argv) {
     const Layout layout = layout_of(folder);
     Fd keeper = layout.inside ? settle_inside(folder, *layout.inside) : Fd(kStageSocket);
@@ -77,7 +77,8 @@ void raise_walls(const RoundFolder& folder, const Strings& argv) {
     walls.no_signal_limits = lack_in([&] { limit_signals(layout.writable.has_value()); });
     Fd listener;
     if (layout.guarded) {
-        walls.no_guard = lack_in([&] { listener = report_program_starts(); });
+        walls.no_guard = lack_in(
+            [&] { listener = report_program_starts(layout.writable && misses_truncation()); });
     }
 
     (void)std::signal(SIGPIPE, SIG_DFL);
@@ -103,8 +104,14 @@ void raise_walls(const RoundFolder& folder, const Strings& argv) {
 }
 
 void confine_command(const RoundFolder& folder, const std::string& command) {
+    // None had a link in it when the round began, so one that has is an earlier command's doing.
+    Strings writable = layout_of(folder).writable.value();
+    std::erase_if(writable, [](const std::string& path) {
+        std::error_code absent;
+        return !begins_with(fs::weakly_canonical(path, absent), path);
+    });
     // The round's `Walls` have said so already if this machine cannot limit writes.
-    lack_in([&] { limit_writes_for(command, layout_of(folder).writable.value()); });
+    lack_in([&] { limit_writes_for(command, writable); });
     const fs::path shell = variable("SHELL");
     const auto program = find_program(shell.filename() == "zsh" ? shell : "bash", variable("PATH"));
     become({program.value_or("/bin/bash"), "-c", command});

@@ -1,12 +1,16 @@
 #pragma once
 
 #include "runner/folders.hpp"
+#include "runner/walls/layout.hpp"
 
 // The runner's short roles, each of which limits itself and then becomes another program.
 namespace pastor {
 
 /// The descriptor on which `raise_walls` talks to its keeper.
 constexpr int kStageSocket = 3;
+
+/// What the keeper has written for these roles.
+Layout layout_of(const RoundFolder& folder);
 
 /// Raises what walls it can, sends the keeper `Walls` and the guard's listener, and starts the
 /// round's program once the keeper has answered, with the variables to add.
