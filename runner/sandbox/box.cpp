@@ -45,6 +45,11 @@ void grant_workspace(Box& box, const Plan& plan, const Site& site,
     for (const auto& objects : workspace.borrowed) {
         grant(box, objects);
     }
+    // Where git-lfs finds the checkout's objects.
+    if (const fs::path lfs = fs::path(workspace.outer) / "lfs";
+        lfs.is_absolute() && fs::exists(lfs)) {
+        grant(box, lfs);
+    }
     for (const fs::path path : no_touch_paths(plan, site)) {
         if (!begins_with(path, workspace.checkout)) {
             continue;  // Nothing else can be written.
