@@ -8,8 +8,6 @@
 namespace pastor::connectors {
 namespace {
 
-constexpr const char* kLfsRef = "refs/pastor/lfs";
-
 /// A repository's web address, cut into its server's root and "owner/name".
 std::pair<std::string, std::string> root_and_repo(std::string url) {
     url.erase(url.find_last_not_of('/') + 1);

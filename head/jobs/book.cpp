@@ -37,12 +37,13 @@ bool JobBook::refresh(const Board& board, bool config_changed, bool try_out) {
     };
     Files manifests;
     Files files;
-    for (const fs::path& entry : saved_files().entries(places_.connectors())) {
+    std::error_code ignored;
+    for (const fs::path& entry : fs::directory_iterator(places_.connectors(), ignored)) {
         if (const std::string id = entry.filename(); !id.starts_with('.')) {
             read_into(manifests, id, entry / kManifestFile);
         }
     }
-    for (const fs::path& entry : saved_files().entries(places_.jobs())) {
+    for (const fs::path& entry : fs::directory_iterator(places_.jobs(), ignored)) {
         // Editors leave hidden files beside the one that is open.
         if (const std::string name = entry.stem();
             entry.extension() == ".toml" && !name.starts_with('.')) {

@@ -70,7 +70,7 @@ public:
         }
     }
 
-    ForgeToken find(const std::string& host) const {
+    ForgeToken find(const std::string& host, bool to_push) const {
         const std::string named = variable_for(host);
         if (const TokenSource* source = source_of(named)) {
             return {host, source->value_of(named), advice(*source, named)};
@@ -78,7 +78,7 @@ public:
         ForgeToken none{host, "",
                         advice(sources_[0], hosts_for("").size() > 1 ? named : "GH_TOKEN")};
         for (const TokenSource& source : sources_) {
-            if (source.plain().empty()) {
+            if (source.plain().empty() || (!to_push && is_spare(source))) {
                 continue;
             }
             const auto owner = owner_of(source, host);
@@ -94,6 +94,14 @@ public:
     }
 
 private:
+    /// Whether it is the file of `github-prs`, and nothing has shown its token to be in use. Then
+    /// it must not take the place of the login that a job of `github-issues` has.
+    bool is_spare(const TokenSource& source) const {
+        return source.connector == kForges[1] && &source != sources_.data() &&
+               hosts_for(source.connector).empty() &&
+               !shop_.ledger.store().meta(binding_key(source.plain()));
+    }
+
     const TokenSource* source_of(const std::string& name) const {
         const auto found = std::find_if(sources_.begin(), sources_.end(), [&](const auto& source) {
             return !source.value_of(name).empty();
@@ -183,7 +191,8 @@ ForgeToken forge_token_for(const Workshop& shop, const Connector& connector, con
     const Json& destination = member(input, "destination");
     return TokenFinder(shop, connector.id)
         .find(destination.is_null() ? host_of_config(member(input, "config"))
-                                    : host_in(text_at(destination, "url")));
+                                    : host_in(text_at(destination, "url")),
+              !destination.is_null());
 }
 
 void bind_to_host(Store& store, const ForgeToken& token) {

@@ -54,6 +54,7 @@ def test_a_token_that_could_be_either_hosts_goes_to_neither(world, github):
             "Bearer made-up-token-of-the-other"
         }
         assert credentials(world, "first", github) == {f"Bearer {TOKEN}"}
+        assert credentials(world, "third", other) == {"Bearer made-up-token-of-the-other"}
         assert variable_for(github) not in world.pastor("watch", "--now")
 
 
