@@ -5,6 +5,7 @@
 #include "core/base/sockets.hpp"
 #include "runner/linux.hpp"
 #include "runner/walls/stage.hpp"
+#include "runner/walls/tool_folders.hpp"
 
 namespace pastor {
 
@@ -18,6 +19,10 @@ Enclosure::Enclosure(Loop& loop, const Plan& plan, Launch& agent, Sandboxed* san
     const fs::path shared = variable(site_.environment, "TMPDIR");
     site_.temp = RoundFolder{site_.folder}.make_temp(shared.is_absolute() ? shared : "/tmp");
     site_.environment["TMPDIR"] = site_.temp;
+    if (plan.mode == Mode::workspace) {
+        redirect_tools(site_.environment, site_.workdir, plan.writable);
+        gpg_home_.emplace(loop, site_);
+    }
 }
 
 void Enclosure::start_stage(const Layout& layout, const Plant& plant) {
@@ -97,6 +102,7 @@ void Enclosure::post_guard(SessionHost& host, Session& session) {
                        Guard::Round{plan_, site_, judge_.value(), lookout_.value(), host, session,
                                     stage_process_});
     }
+    hints_.emplace(plan_, site_, guard());
 }
 
 void Enclosure::release() {

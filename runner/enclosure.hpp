@@ -2,6 +2,8 @@
 
 #include "runner/guard/guard.hpp"
 #include "runner/sandbox/sandboxed.hpp"
+#include "runner/walls/gpg_home.hpp"
+#include "runner/walls/hints.hpp"
 
 namespace pastor {
 
@@ -26,6 +28,8 @@ public:
 
     /// Null if the round has none.
     Guard* guard() { return guard_ ? &*guard_ : nullptr; }
+    /// Null until the guard has been posted.
+    Hints* hints() { return hints_ ? &*hints_ : nullptr; }
 
     Ruling foresee(const Strings& words, const fs::path& cwd) const;
 
@@ -45,6 +49,8 @@ private:
     std::optional<Judge> judge_;
     std::optional<Lookout> lookout_;
     std::optional<Guard> guard_;
+    std::optional<GpgHome> gpg_home_;
+    std::optional<Hints> hints_;
 };
 
 }  // namespace pastor

@@ -221,7 +221,7 @@ private:
                 terminal_->on_output(bytes);
             }
             if (typist() == nullptr) {
-                hear(&Session::on_output, bytes);
+                with_hints(&Hints::on_output, bytes, [&] { hear(&Session::on_output, bytes); });
             }
         };
         const bool on_terminal = plan_.interactive || !adapter().converses();
@@ -242,6 +242,20 @@ private:
     void hear(void (Session::*stream)(std::string_view), std::string_view bytes) {
         clock_.beat();
         session_ ? carefully([&] { (*session_.*stream)(bytes); }) : show(bytes);
+    }
+
+    /// The session gets them first, so that its answer to a hook in `text` can carry them.
+    void with_hints(Strings (Hints::*read)(std::string_view), std::string_view text,
+                    const Callback& deliver) {
+        Hints* hints = enclosure_ ? enclosure_->hints() : nullptr;
+        const Strings found = hints != nullptr ? (hints->*read)(text) : Strings{};
+        for (const auto& hint : found) {
+            session_->on_refusal(hint);
+        }
+        deliver();
+        for (const auto& hint : found) {
+            show(fmt::format("[{}]\n", hint));
+        }
     }
 
     /// Ends a round whose agent has not started.
@@ -300,9 +314,9 @@ private:
             return answer && (reply(*answer), true);
         }
         tree_->catch_up();
-        carefully([&] {
-            session_->on_hook(request, [reply](const Json& output) { reply(json_line(output)); });
-        });
+        const auto send = [reply](const Json& output) { reply(json_line(output)); };
+        with_hints(&Hints::about, line,
+                   [&] { carefully([&] { session_->on_hook(request, send); }); });
         return true;
     }
 

@@ -2,30 +2,10 @@
 
 #include "core/base/process.hpp"
 #include "profiles/modes/modes.hpp"
+#include "runner/walls/tool_folders.hpp"
 
 namespace pastor {
 namespace {
-
-/// Below the home folder. None holds settings, or programs that are on a PATH.
-constexpr std::array kToolCaches{".cache",
-                                 ".npm",
-                                 ".ccache",
-                                 ".cargo/registry",
-                                 ".cargo/git",
-                                 ".cargo/.package-cache",
-                                 ".cargo/.global-cache",
-                                 "go/pkg",
-                                 ".gradle/caches",
-                                 ".gradle/daemon",
-                                 ".gradle/native",
-                                 ".gradle/wrapper",
-                                 ".m2/repository",
-                                 ".bun/install/cache",
-                                 ".yarn/berry/cache",
-                                 ".local/share/pnpm/store",
-                                 ".nuget/packages"};
-constexpr std::array kScratch{"/tmp",      "/dev/shm",  "/dev/pts",
-                              "/dev/ptmx", "/dev/zero", "/dev/full"};
 
 /// The folder that a file such as `.git` or `commondir` points to; else `otherwise`.
 fs::path pointed_to(const fs::path& file, std::string_view label, const fs::path& otherwise) {
@@ -73,7 +53,7 @@ Strings what_a_fetch_writes(const Repo& repo) {
 
 Strings what_work_writes(const Plan& plan, const Site& site, const std::optional<Repo>& repo) {
     const fs::path home = variable(site.environment, "HOME");
-    Strings paths(kScratch.begin(), kScratch.end());
+    Strings paths = tool_folders(site.environment, site.workdir);
     paths.push_back(site.workdir);
     std::error_code ignored;
     if (repo) {
@@ -82,15 +62,6 @@ Strings what_work_writes(const Plan& plan, const Site& site, const std::optional
                      {fs::equivalent(repo->root, home, ignored) ? site.workdir : repo->root,
                       repo->own, repo->common});
     }
-    // Landlock grants only what exists.
-    fs::create_directory(home / ".cache", ignored);
-    if (find_program("npm", variable(site.environment, "PATH"))) {
-        fs::create_directory(home / ".npm", ignored);
-    }
-    for (const char* cache : kToolCaches) {
-        paths.push_back(home / cache);
-    }
-    paths.push_back(variable(site.environment, "XDG_CACHE_HOME"));
     for (const auto& written : plan.writable) {
         paths.push_back(expand_home(written, home.native()));
     }
@@ -118,6 +89,10 @@ Strings writable_paths(const Plan& plan, const Site& site) {
         paths = what_a_fetch_writes(*repo);
     }
     paths.insert(paths.end(), {site.temp, "/dev/null", "/dev/tty"});
+    for (auto& path : paths) {  // So that a link which is put in the place of one can be noticed.
+        std::error_code absent;
+        path = fs::weakly_canonical(path, absent);
+    }
     return paths;
 }
 
