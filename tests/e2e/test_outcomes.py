@@ -3,6 +3,7 @@
 import json
 
 from helpers import files_with
+from test_github import summarise
 
 BATCH = ("task", "run", "--batch", "-")
 BLOCKED = "pastor task done --current --summary 'blocked: the tests still fail'"
@@ -89,3 +90,14 @@ def test_prune_leaves_no_prompt_or_output_but_in_the_audit_trail(world):
         assert [json.loads(line)["type"] for line in events.splitlines()] == types
     assert files_with("walrus-output", world.state) == []
     assert "walrus-prompt" in world.pastor("audit")
+
+
+def test_prune_takes_a_tasks_settled_outbox_entries_and_names_those_still_owed(world, github):
+    for word in ("walrus", "narwhal"):
+        summarise(world, github, f"done: the {word}", "review")
+    world.pastor("outbox", "send", 1)
+    assert "yet to send 1 entries" in world.attempt("task", "prune", "--done").stderr
+    assert [entry["id"] for entry in world.json("outbox", "list", "--all")] == [2]
+    assert world.json("outbox", "send", 2)["state"] == "sent"
+    world.pastor("task", "prune", "--done")
+    assert world.json("outbox", "list", "--all") == []
