@@ -152,7 +152,7 @@ public:
     virtual void on_errors(std::string_view /*bytes*/) {}
     /// `kHookCommand` has been run, by the agent or by anything else in the task.
     virtual void on_hook(const Json& hook, const HookReply& reply);
-    /// Each second, for an agent with its own login.
+    /// Each second, for an agent that counts its usage.
     virtual void on_tick() {}
     /// Reports any usage that its output does not carry.
     virtual void count_usage() {}
@@ -232,6 +232,11 @@ public:
     virtual StringMap stored_variables(const StringMap& /*environment*/) const { return {}; }
     virtual bool lacks_login(const std::string& /*program*/, const Site& /*site*/) const {
         return false;
+    }
+    /// Why the login that it has here may not work in the plan's sandbox, and then the fix.
+    virtual std::optional<std::string> login_gap_in_sandbox(const Plan& /*plan*/,
+                                                            const Site& /*site*/) const {
+        return std::nullopt;
     }
     /// What to run on the machine to log in.
     virtual std::string login_command(const StringMap& /*environment*/) const {

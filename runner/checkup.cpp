@@ -61,7 +61,13 @@ Check check_agent(const frame::Examine::Subject& agent, const fs::path& scratch,
                                    lack->reason);
     }
     const Site& site = std::get<Launch>(prepared).site;
-    const Traits& traits = adapter_for(agent.plan.kind).traits;
+    const Adapter& adapter = adapter_for(agent.plan.kind);
+    if (agent.plan.containment.enclosed() && !agent.plan.api) {
+        if (const auto gap = adapter.login_gap_in_sandbox(agent.plan, site)) {
+            return Check::from_failure(agent.name, Result::warning, *gap);
+        }
+    }
+    const Traits& traits = adapter.traits;
     const auto version =
         traits.tested_version != nullptr ? agent_version(site, scratch) : std::nullopt;
     if (const auto old = traits.warning_of_version(agent.plan.kind, version)) {
@@ -74,7 +80,7 @@ Check check_agent(const frame::Examine::Subject& agent, const fs::path& scratch,
 /// A whole round, under a keeper like any other.
 Check try_round(const frame::Examine::Subject& trial, const Claims& claims, bool on_head_machine) {
     const RoundFolder folder = claims.claim({trial.plan, "true"});
-    wait_for(start_keeper(folder, current_environment(), on_head_machine));
+    wait_for(start_keeper(folder, trial.plan, current_environment(), on_head_machine));
     std::string failure = claims.cause_of_loss(trial.plan.launch);
     JournalReader journal(folder);
     while (const auto report = journal.next()) {

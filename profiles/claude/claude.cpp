@@ -6,8 +6,10 @@
 #include "core/base/random.hpp"
 #include "profiles/claude/arguments.hpp"
 #include "profiles/claude/in_sandbox.hpp"
+#include "profiles/claude/login.hpp"
 #include "profiles/claude/session.hpp"
 #include "profiles/claude/settings.hpp"
+#include "profiles/claude/tools.hpp"
 #include "profiles/commands/enforcement.hpp"
 #include "profiles/sessions/fitting.hpp"
 
@@ -27,18 +29,6 @@ constexpr std::array kNarrowerUnnamed{"Read",
                                       "Bash(git show:*)",
                                       "Bash(git blame:*)"};
 
-/// In read-only mode no other tool exists, so none can start a subagent, a worktree or a timer.
-std::string read_only_tools(const Lists& lists) {
-    std::string tools = "Bash,Read,Grep,Glob";
-    for (const char* web : {"WebFetch", "WebSearch"}) {
-        if (std::any_of(lists.allow.begin(), lists.allow.end(),
-                        [&](const Rule& rule) { return tool_of(rule.pattern) == web; })) {
-            tools += fmt::format(",{}", web);
-        }
-    }
-    return tools;
-}
-
 void add_permission_flags(const Setup& setup, Plan& plan) {
     Strings& argv = plan.argv;
     const bool read_only = setup.mode == Mode::read_only;
@@ -53,9 +43,8 @@ void add_permission_flags(const Setup& setup, Plan& plan) {
     // Under a profile the user's do not either, since their allow rules would widen it.
     argv.emplace_back(setup.profile ? "--setting-sources=" : "--setting-sources=user");
     argv.push_back(fmt::format("--settings={}/{}", kRoundFolder, claude::kSettingsFile));
-    if (read_only) {
-        argv.insert(argv.end(), {"--restricted", "--tools=" + read_only_tools(setup.lists)});
-    }
+    const Strings tools = claude::tool_flags(setup);
+    argv.insert(argv.end(), tools.begin(), tools.end());
     Lists lists = setup.lists;
     lists.add({{kHandInRule, ""}}, {{"AskUserQuestion", ""}});
     if (plan.read_fleet) {
@@ -214,14 +203,23 @@ StringMap ClaudeAdapter::stored_variables(const StringMap& environment) const {
 }
 
 bool ClaudeAdapter::lacks_login(const std::string& program, const Site& site) const {
+    // One that has expired is lost, not lacking: the task waits for the user to renew it.
+    if (claude::has_subscription_login(site.environment)) {
+        return false;
+    }
     // Not in the repo, whose settings could name a program to run for the key.
     const Captured status =
         capture({{program, "auth", "status"}, site.environment, site.folder}, Seconds(30));
     return !status.succeeded && status.output.find("\"loggedIn\": false") != std::string::npos;
 }
 
+std::optional<std::string> ClaudeAdapter::login_gap_in_sandbox(const Plan& plan,
+                                                               const Site& site) const {
+    return claude::gap_in_sandbox(plan, site);
+}
+
 std::string ClaudeAdapter::login_command(const StringMap& environment) const {
-    const std::string folder = variable(environment, "CLAUDE_CONFIG_DIR");
+    const std::string folder = claude::chosen_folder(environment);
     return (folder.empty() ? "" : "CLAUDE_CONFIG_DIR=" + shell_quote(folder) + " ") +
            "claude auth login";
 }

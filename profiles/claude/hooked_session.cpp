@@ -1,6 +1,8 @@
 #include "profiles/claude/hooked_session.hpp"
 
 #include "core/base/json.hpp"
+#include "profiles/claude/settings.hpp"
+#include "profiles/sessions/briefing.hpp"
 
 namespace pastor::claude {
 namespace {
@@ -8,6 +10,21 @@ namespace {
 constexpr std::size_t kMostToldRefusals = 10;
 
 }  // namespace
+
+HookedSession::HookedSession(const Plan& plan, const Site& site, SessionHost& host,
+                             Strings login_commands)
+    : plan_(plan), site_(site), host_(host), login_commands_(std::move(login_commands)) {
+    if (plan.containment.enclosed() && fs::exists(site.home / kCredentialsFile)) {
+        login_.emplace(users_folder(site.environment) / kCredentialsFile,
+                       site.home / kCredentialsFile);
+    }
+}
+
+void HookedSession::sync_login() {
+    if (login_) {
+        login_->sync();
+    }
+}
 
 Errand HookedSession::errand_of(const Strings& argv) const {
     if (argv.size() == 3 && argv[1] == "-c" && contains(login_commands_, argv[2])) {
@@ -49,6 +66,7 @@ std::string HookedSession::first_instructions() {
 
 Json HookedSession::answer_to(const Json& hook) {
     const std::string event = text_at(hook, "hook_event_name");
+    sync_login();
     Json output{{"hookEventName", event}};
     Strings context = std::exchange(refusals_, {});
     if (event == "PreToolUse") {
@@ -59,6 +77,9 @@ Json HookedSession::answer_to(const Json& hook) {
                        : "");
     } else if (event == "UserPromptSubmit") {
         context.push_back(plan_.repo ? first_instructions() : "");
+        if (plan_.interactive && !std::exchange(briefed_, true)) {
+            context.push_back(briefing_for(plan_, site_));
+        }
     } else {
         permissions_.after(text_at(hook, "tool_use_id"));
     }

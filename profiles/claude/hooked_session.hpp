@@ -1,5 +1,6 @@
 #pragma once
 
+#include "profiles/claude/login.hpp"
 #include "profiles/claude/permissions.hpp"
 #include "profiles/claude/usage.hpp"
 #include "profiles/sessions/held_hooks.hpp"
@@ -10,8 +11,7 @@ namespace pastor::claude {
 /// What Claude's headless and interactive sessions share: its hooks, and its part in the guard.
 class HookedSession : public Session {
 public:
-    HookedSession(const Plan& plan, const Site& site, SessionHost& host, Strings login_commands)
-        : plan_(plan), site_(site), host_(host), login_commands_(std::move(login_commands)) {}
+    HookedSession(const Plan& plan, const Site& site, SessionHost& host, Strings login_commands);
 
     Errand errand_of(const Strings& argv) const override;
     bool is_probe(const Strings& argv) const override;
@@ -23,6 +23,8 @@ protected:
     Json answer_to(const Json& hook);
     /// The permission mode that the task's rules need, if they need one.
     std::optional<std::string> required_mode() const;
+    /// Before Claude may ask its model again, each second, and at the round's end.
+    void sync_login();
 
     const Plan& plan_;
     const Site& site_;
@@ -37,6 +39,8 @@ private:
     Strings login_commands_;
     Instructions instructions_{site_, "CLAUDE.md"};
     Strings refusals_;
+    std::optional<LoginMirror> login_;
+    bool briefed_ = false;
 };
 
 }  // namespace pastor::claude

@@ -4,8 +4,11 @@
 
 namespace pastor::claude {
 
-/// Claude's folder is an empty one in memory. The user's own lends it the login, which is shared so
-/// that refreshing it logs nobody out, and their instructions and skills, read-only.
+/// Claude's folder is an empty one in memory. The user's own lends it the login, which a
+/// `LoginMirror` keeps in step, and their instructions and skills, read-only.
 AgentNeeds needs_in_sandbox(const Plan& plan, const Site& site);
+
+/// For a way of logging in that needs more of the machine than a sandbox has by itself.
+std::optional<std::string> gap_in_sandbox(const Plan& plan, const Site& site);
 
 }  // namespace pastor::claude

@@ -32,6 +32,7 @@ public:
     }
 
     void count_usage() override {
+        sync_login();
         for (auto& [id, logs] : logs_) {
             logs.read(R"("usage":{)", [this](Json record) {
                 record["parent_tool_use_id"] = member(record, "agentId");

@@ -31,6 +31,7 @@ private:
         bool refused = false;
     };
 
+    bool is_allowed_by_profile(const Json& request, ToolCall call) const;
     std::string suspects_for(const std::string& line) const;
     void refuse(Call& call, const std::string& why);
 

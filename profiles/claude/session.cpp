@@ -3,8 +3,11 @@
 #include "core/base/json.hpp"
 #include "core/base/lines.hpp"
 #include "core/base/process.hpp"
+#include "profiles/claude/background.hpp"
+#include "profiles/claude/ending.hpp"
 #include "profiles/claude/hooked_session.hpp"
 #include "profiles/claude/transcript.hpp"
+#include "profiles/sessions/briefing.hpp"
 #include "profiles/sessions/endings.hpp"
 #include "profiles/sessions/transcript.hpp"
 
@@ -12,28 +15,8 @@ namespace pastor::claude {
 namespace {
 
 constexpr std::size_t kMaxEventBytes = 64 << 20;
-
-event::Ended ending_of(const Json& result, const std::optional<Time>& reset) {
-    const std::string text(trim(text_at(result, "result")));
-    // Not by `subtype`, which says "success" for an API failure too.
-    if (member(result, "is_error") == false) {
-        return answered_with(text);
-    }
-    std::string reason = text.empty() ? text_at(result, "subtype") : text;
-    for (const Json& error : member(result, "errors")) {
-        reason += error.is_string() ? ": " + error.get<std::string>() : "";
-    }
-    event::Ended ended = failed_with("claude", reason);
-    const auto status = count_at(result, "api_error_status");
-    ended.how = text_at(result, "terminal_reason") != "api_error" ? Ending::failed
-                : status == 429                                   ? Ending::limited
-                : status == 401                                   ? Ending::logged_out
-                                                                  : ended.how;
-    if (reset) {
-        ended.resets_in = seconds_between(current_time(), *reset) + Seconds(1);
-    }
-    return ended;
-}
+/// Claude starts a turn by itself when a background task ends. This is how long it may take to.
+constexpr Seconds kWakeUp{10};
 
 class ClaudeSession : public HookedSession {
 public:
@@ -83,14 +66,38 @@ public:
         dismiss_if_done();
     }
 
+    void count_usage() override { sync_login(); }
+
+    void on_tick() override {
+        sync_login();
+        if (!background_.due(current_time()) || hooks_.holding()) {
+            return;
+        }
+        if (const BackgroundJobs running = tasks_.running(); running.empty()) {
+            background_.end();
+            host_.dismiss();
+        } else if (host_.may_go_on()) {
+            idle_ = false;
+            send_message({background_.check_in(running)});
+        }
+    }
+
 private:
     void send_prompt() {
         host_.end_start_up();
         std::string prompt = read_file(site_.folder / "prompt", kMaxPromptBytes).value();
         host_.show(render_prompt(site_.redactor(prompt)));
-        Json content = Json::array({{{"type", "text"}, {"text", std::move(prompt)}}});
+        Strings texts{std::move(prompt), briefing_for(plan_, site_)};
         if (plan_.summary != SummaryPolicy::off) {
-            content.push_back({{"type", "text"}, {"text", kSummaryRequest}});
+            texts.emplace_back(kSummaryRequest);
+        }
+        send_message(texts);
+    }
+
+    void send_message(const Strings& texts) {
+        Json content = Json::array();
+        for (const std::string& text : texts) {
+            content.push_back({{"type", "text"}, {"text", text}});
         }
         // Without `client_composed`, a prompt such as "/clear" would run as a command.
         send({{"type", "user"},
@@ -125,9 +132,12 @@ private:
             host_.withdraw(requests_[id]);
             requests_.erase(id);
         } else if (type == "result") {
-            result_ = ending_of(event, reset_);
+            result_ = ending_of(event, std::exchange(error_, {}), reset_);
+            last_words_ = text_at(event, "result");
             idle_ = !tells_state_;
             dismiss_if_done();
+        } else if (type == "assistant" && text_at(event, "parent_tool_use_id").empty()) {
+            error_ = text_at(event, "error");
         } else if (type == "rate_limit_event") {
             const Json& limit = member(event, "rate_limit_info");
             const auto at = text_at(limit, "status") == "rejected"
@@ -148,11 +158,13 @@ private:
             on_retry(event);
         } else if (subtype == "permission_denied") {
             permissions_.on_denied(event);
-        } else if (subtype == "task_started" && hooks_.holding()) {
-            delayed_commands_.insert(text_at(event, "task_id"));
-        } else if (subtype == "task_notification" &&
-                   delayed_commands_.erase(text_at(event, "task_id")) > 0) {
-            dismiss_if_done();
+        } else if (subtype == "task_started") {
+            tasks_.on_started(event, hooks_.holding());
+        } else if (subtype == "background_tasks_changed") {
+            tasks_.on_changed(event);
+            if (tasks_.running().empty()) {
+                background_.end_by(current_time() + kWakeUp);
+            }
         } else if (subtype == "session_state_changed") {
             // A result is not the end while subagents work on; going idle after one is.
             tells_state_ = true;
@@ -165,18 +177,30 @@ private:
     void on_retry(const Json& retry) {
         const auto status = count_at(retry, "error_status");
         const Seconds delay(count_at(retry, "retry_delay_ms") / 1000);
+        sync_login();
         if (status == 429) {
             host_.halt({Ending::limited,
                         "claude met a rate limit",
                         {},
                         delay > Seconds(0) ? std::optional(delay) : std::nullopt});
+        } else if ((status == 529 || status == 503) &&
+                   count_at(retry, "attempt") >= kMostOverloads) {
+            host_.halt({Ending::limited, "claude's provider is overloaded"});
         } else if (status == 401 && count_at(retry, "attempt") > 1) {
             host_.halt({Ending::logged_out, "claude's login was refused"});
         }
     }
 
     void dismiss_if_done() {
-        if (result_ && idle_ && !hooks_.holding() && delayed_commands_.empty()) {
+        if (!result_ || !idle_ || hooks_.holding() || background_.active()) {
+            return;
+        }
+        const bool ended_well =
+            result_->how == Ending::finished || result_->how == Ending::question;
+        if (const BackgroundJobs running = tasks_.running();
+            ended_well && background_.begin(running, last_words_, current_time())) {
+            host_.show(fmt::format("[waiting for {}]\n", list_jobs(running)));
+        } else {
             host_.dismiss();
         }
     }
@@ -184,7 +208,10 @@ private:
     /// Variables can change Claude's mode and turn off its hooks, so both are verified.
     void on_turn_begun(const Json& init) {
         result_.reset();
-        if (const auto mode = required_mode(); mode && text_at(init, "permissionMode") != *mode) {
+        background_.end();
+        const std::string actual = text_at(init, "permissionMode");
+        if (const auto mode = required_mode();
+            mode && actual != *mode && !(asks_the_keeper_ && actual == "default")) {
             return host_.abort(
                 fmt::format("claude did not start in the {} mode that the task needs; "
                             "look for a CLAUDE_CODE_ variable that changes it",
@@ -194,6 +221,12 @@ private:
             return host_.abort(
                 "claude does not run the keeper's checks, which the task's restrictions need; "
                 "unset CLAUDE_CODE_SIMPLE, or upgrade claude");
+        }
+        // Left to refuse by itself, Claude would not edit a file such as .npmrc whatever the rules
+        // allow. From here on it asks the keeper, which refuses the rest.
+        if (actual == "dontAsk" && plan_.mode.value_or(Mode::read_only) != Mode::read_only &&
+            !std::exchange(asks_the_keeper_, true)) {
+            request({{"subtype", "set_permission_mode"}, {"mode", "default"}});
         }
         if (!std::exchange(conversing_, true)) {
             host_.report(event::Conversing{text_at(init, "session_id")});
@@ -220,6 +253,12 @@ private:
     }
 
     void answer_hook(const std::string& id, const Json& hook) {
+        if (text_at(hook, "hook_event_name") == "PreToolUse") {
+            tasks_.on_call(hook);
+            if (text_at(hook, "tool_name") == "Bash") {
+                background_.on_command(text_at(member(hook, "tool_input"), "command"));
+            }
+        }
         if (host_.may_go_on()) {  // Any answer leads to another request to the model.
             respond(id, answer_to(hook));
         }
@@ -231,14 +270,18 @@ private:
     /// The keeper's id of each request to a person, by Claude's.
     StringMap requests_;
 
-    /// Commands that went to the background while one waited for a person. They may finish.
-    std::set<std::string> delayed_commands_;
+    BackgroundTasks tasks_;
+    BackgroundWait background_{plan_.timeout};
+    /// The kind of error that its latest message told of.
+    std::string error_;
+    std::string last_words_;
     std::optional<event::Ended> result_;
     bool prompted_ = false;
     bool idle_ = false;
     bool tells_state_ = false;
     bool hooks_work_ = false;
     bool conversing_ = false;
+    bool asks_the_keeper_ = false;
 };
 
 }  // namespace

@@ -73,8 +73,13 @@ Json interactive_hooks() {
 
 }  // namespace
 
+std::string chosen_folder(const StringMap& environment) {
+    return variable(environment, environment.contains(kUsersFolderVariable) ? kUsersFolderVariable
+                                                                            : "CLAUDE_CONFIG_DIR");
+}
+
 fs::path users_folder(const StringMap& environment) {
-    const fs::path own = variable(environment, "CLAUDE_CONFIG_DIR");
+    const fs::path own = chosen_folder(environment);
     return own.empty() ? fs::path(variable(environment, "HOME")) / ".claude" : own;
 }
 
@@ -86,6 +91,12 @@ StringMap variables_in_settings(const StringMap& environment) {
         variables[entry.key()] = value.is_string() ? value.get<std::string>() : value.dump();
     }
     return variables;
+}
+
+bool has_login_command(const StringMap& environment) {
+    const Json user = users_settings(environment);
+    return std::any_of(kLoginKeys.begin(), kLoginKeys.end(),
+                       [&](const char* key) { return member(user, key).is_string(); });
 }
 
 StringMap gateway_settings(const Plan& plan, const Site& site) {
@@ -113,6 +124,10 @@ Strings write_settings(const Plan& plan, const Site& site) {
         }
     }
     const bool enclosed = plan.containment.enclosed();
+    // WebFetch first asks Anthropic about each domain, which a sandbox may have no way to do.
+    if (enclosed || (plan.mode && member(user, "skipWebFetchPreflight") == true)) {
+        settings["skipWebFetchPreflight"] = true;
+    }
     if (plan.mode || enclosed) {
         if (member(user, "model").is_string()) {
             settings["model"] = user["model"];

@@ -131,7 +131,14 @@ void CodexAdapter::plan(const Setup& setup, const std::optional<std::string>& co
     for (const char* feature : kFeaturesOff) {
         set(argv, fmt::format("features.{}=false", feature));
     }
-    for (const char* event : {"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"}) {
+    Strings events{"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"};
+    if (!setup.interactive) {
+        // A goal is taken up in later turns, and these questions are answered in them.
+        set(argv, "features.goals=false");
+        set(argv, "tools.experimental_request_user_input.enabled=false");
+        events.insert(events.end(), {"SubagentStart", "SubagentStop"});
+    }
+    for (const std::string& event : events) {
         set(argv,
             fmt::format(R"(hooks.{}=[{{hooks=[{{type="command",command="{}",timeout={}}}]}}])",
                         event, kHookCommand, kHookPatience.count()));
@@ -157,6 +164,18 @@ bool CodexAdapter::lacks_login(const std::string& /*program*/, const Site& site)
            !site.environment.contains("CODEX_API_KEY") &&
            !site.environment.contains("OPENAI_API_KEY") &&
            !site.environment.contains("CODEX_ACCESS_TOKEN");
+}
+
+std::optional<std::string> CodexAdapter::login_gap_in_sandbox(const Plan& /*plan*/,
+                                                              const Site& site) const {
+    const fs::path users = codex_folder(site.environment);
+    const std::string config = read_file(users / "config.toml", 1 << 20).value_or("");
+    if (fs::exists(users / "auth.json") ||
+        config.find("cli_auth_credentials_store") == std::string::npos) {
+        return std::nullopt;
+    }
+    return "a sandbox cannot reach a login in the keyring; set cli_auth_credentials_store = "
+           "\"file\" in Codex's config.toml, and run `codex login`";
 }
 
 AgentNeeds CodexAdapter::settle(const Plan& plan, const Site& site) const {

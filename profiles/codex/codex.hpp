@@ -16,6 +16,8 @@ public:
                                          const std::optional<Walls>& walls) const override;
     bool is_login(std::string_view name, const StringMap& environment) const override;
     bool lacks_login(const std::string& program, const Site& site) const override;
+    std::optional<std::string> login_gap_in_sandbox(const Plan& plan,
+                                                    const Site& site) const override;
     AgentNeeds settle(const Plan& plan, const Site& site) const override;
     std::unique_ptr<Session> open(const Plan& plan, const Site& site,
                                   SessionHost& host) const override;

@@ -8,6 +8,9 @@
 namespace pastor {
 namespace {
 
+/// Any command can send a hook.
+constexpr std::size_t kMostCodexJobs = 1000;
+
 /// Codex applies a patch by itself when it comes as such a command, and starts no program for it.
 bool is_only_a_patch(const std::string& command) {
     const Strings lines = split(trim(command), '\n');
@@ -32,14 +35,47 @@ public:
         });
     }
 
+    void on_hook(const Json& hook, const HookReply& reply) override {
+        // Only a subagent's hooks have this, and its events are not printed.
+        if (const std::string subagent = text_at(hook, "agent_id"); !subagent.empty()) {
+            if (text_at(hook, "hook_event_name") == "SubagentStop") {
+                jobs_.erase(subagent);
+            } else {
+                note_job({subagent, "a subagent", true});
+            }
+        }
+        EventSession::on_hook(hook, reply);
+    }
+
 private:
+    void note_job(const BackgroundJob& job) {
+        had_jobs_ = true;
+        if (jobs_.size() < kMostCodexJobs) {
+            jobs_.emplace(job.id, job);
+        }
+    }
+
+    BackgroundJobs running_jobs() override {
+        BackgroundJobs running;
+        for (const auto& [id, job] : jobs_) {
+            running.push_back(job);
+        }
+        return running;
+    }
+
     void on_event(const Json& event) override {
         const std::string type = text_at(event, "type");
         if (type == "thread.started") {
             thread_ = text_at(event, "thread_id");
         } else if (type == "item.started") {
             require_hooks();
+            // Any command goes on in the background once it has run for some seconds.
+            if (const Json& item = member(event, "item");
+                text_at(item, "type") == "command_execution") {
+                note_job({text_at(item, "id"), text_at(item, "command")});
+            }
         } else if (type == "item.completed") {
+            jobs_.erase(text_at(member(event, "item"), "id"));
             on_item(member(event, "item"));
         } else if (type == "turn.completed") {
             require_hooks();
@@ -88,6 +124,7 @@ private:
 
     UsageLogs logs_{site_.conversation};
     std::string thread_;
+    std::map<std::string, BackgroundJob> jobs_;
 };
 
 }  // namespace

@@ -72,8 +72,8 @@ void CursorAdapter::vet(const Setup& setup) const {
 
 void CursorAdapter::plan(const Setup& setup, const std::optional<std::string>& conversation,
                          Plan& plan) const {
-    // Its own sandbox needs namespaces, which pastor's does not give.
-    const bool own_sandbox = setup.mode != Mode::full && !setup.containment.enclosed();
+    // Its own sandbox needs mounts and namespaces, which Landlock and pastor's sandbox forbid.
+    const bool own_sandbox = !setup.mode && !setup.containment.enclosed();
     Strings fixed =
         setup.interactive ? Strings{} : Strings{"--print", "--output-format", "stream-json"};
     fixed.insert(fixed.end(), {"--trust", "--sandbox", own_sandbox ? "enabled" : "disabled"});
@@ -92,10 +92,7 @@ void CursorAdapter::plan(const Setup& setup, const std::optional<std::string>& c
 std::vector<Enforcement> CursorAdapter::enforcement(const Setup& setup,
                                                     const std::optional<Walls>& walls) const {
     auto held = walled_enforcement(setup, walls,
-                                   setup.mode == Mode::read_only  ? "Cursor's ask mode"
-                                   : setup.containment.enclosed() ? ""
-                                                                  : "Cursor's sandbox",
-                                   false);
+                                   setup.mode == Mode::read_only ? "Cursor's ask mode" : "", false);
     held.push_back(
         {"what is allowed, and denied tools", "Cursor's permissions",
          "they have never been tried with the real Cursor, and it edits the repo unasked"});

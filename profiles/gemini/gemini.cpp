@@ -49,15 +49,22 @@ fs::path gemini_folder(const StringMap& environment) {
     return users_place(environment, "GEMINI_CLI_HOME", "") / ".gemini";
 }
 
+Json users_gemini_settings(const StringMap& environment) {
+    return Json::parse(
+        read_file(gemini_folder(environment) / "settings.json", 1 << 20).value_or("{}"), nullptr,
+        false, true);
+}
+
 /// Of the user's own settings only the way of logging in and the model carry over.
 Json settings_for(const Plan& plan, const Site& site) {
     const std::chrono::milliseconds patience = kHookPatience;
     const auto hook = Json::array({{{"hooks", Json::array({{{"type", "command"},
                                                             {"command", kHookCommand},
                                                             {"timeout", patience}}})}}});
-    Json settings{{"hooks", {{"BeforeAgent", hook}, {"BeforeTool", hook}, {"AfterTool", hook}}}};
+    Json settings{
+        {"hooks",
+         {{"BeforeAgent", hook}, {"BeforeTool", hook}, {"AfterTool", hook}, {"AfterAgent", hook}}}};
     if (plan.interactive) {
-        settings["hooks"]["AfterAgent"] = hook;
         settings["ide"]["hasSeenNudge"] = true;
         settings["hooksConfig"]["notifications"] = false;
     }
@@ -69,9 +76,7 @@ Json settings_for(const Plan& plan, const Site& site) {
     // The prompt brings the project's instructions, from a commit that is trusted.
     settings["context"]["fileName"] = "PASTOR-" + random_hex(8);
 
-    const Json users = Json::parse(
-        read_file(gemini_folder(site.environment) / "settings.json", 1 << 20).value_or("{}"),
-        nullptr, false, true);
+    const Json users = users_gemini_settings(site.environment);
     const Json& auth = member(member(users, "security"), "auth");
     if (plan.api || (auth.is_null() && site.environment.contains("GEMINI_API_KEY"))) {
         settings["security"]["auth"]["selectedType"] = "gemini-api-key";
@@ -154,6 +159,29 @@ bool GeminiAdapter::lacks_login(const std::string& /*program*/, const Site& site
     return !fs::exists(users / "settings.json") && !fs::exists(users / ".env") &&
            !site.environment.contains("GEMINI_API_KEY") &&
            !site.environment.contains("GOOGLE_GENAI_USE_VERTEXAI");
+}
+
+std::optional<std::string> GeminiAdapter::login_gap_in_sandbox(const Plan& plan,
+                                                               const Site& site) const {
+    const fs::path users = gemini_folder(site.environment);
+    const Json settings = users_gemini_settings(site.environment);
+    const std::string type = text_at(member(member(settings, "security"), "auth"), "selectedType");
+    if (site.environment.contains("GEMINI_API_KEY") ||
+        site.environment.contains("GOOGLE_API_KEY") || fs::exists(users / ".env")) {
+        return std::nullopt;
+    }
+    const char* gap = nullptr;
+    if (type == "vertex-ai" || site.environment.contains("GOOGLE_GENAI_USE_VERTEXAI")) {
+        gap = "a sandbox has none of gcloud's credentials";
+    } else if (type == "gemini-api-key" && !fs::exists(users / "gemini-credentials.json")) {
+        gap = "a sandbox cannot reach a key in the keyring";
+    } else if (type == "gemini-api-key" && plan.containment.level != Isolation::sandbox) {
+        gap = "its stored key opens only under your user's name, which a container may not have";
+    } else {
+        return std::nullopt;
+    }
+    return fmt::format("{}; put GEMINI_API_KEY in {}, or give the agent a provider", gap,
+                       (users / ".env").string());
 }
 
 AgentNeeds GeminiAdapter::settle(const Plan& plan, const Site& site) const {

@@ -1,4 +1,5 @@
 #include "core/base/json.hpp"
+#include "profiles/gemini/background.hpp"
 #include "profiles/gemini/gemini.hpp"
 #include "profiles/gemini/tools.hpp"
 #include "profiles/sessions/event_session.hpp"
@@ -14,6 +15,8 @@ constexpr std::array kOwnNotes{"update_topic",
                                "get_internal_docs",
                                "list_background_processes",
                                "read_background_output"};
+
+constexpr const char* kDigits = "0123456789";
 
 class GeminiSession : public EventSession {
 public:
@@ -32,7 +35,34 @@ public:
         });
     }
 
+    void on_hook(const Json& hook, const HookReply& reply) override {
+        if (text_at(hook, "hook_event_name") == "AfterAgent") {
+            say(site_.redactor(std::exchange(prose_, "")));
+        }
+        EventSession::on_hook(hook, reply);
+    }
+
 private:
+    BackgroundJobs running_jobs() override {
+        std::erase_if(jobs_, [this](const BackgroundJob& job) {
+            return !gemini::is_running(job.id, site_.folder);
+        });
+        return jobs_;
+    }
+
+    /// The result of a command that was started in the background names its process.
+    void note_job(const Json& result) {
+        const auto call = background_calls_.extract(text_at(result, "tool_id"));
+        const std::string output = text_at(result, "output");
+        const auto digits = output.find_first_of(kDigits, output.find("PID"));
+        if (call && digits != std::string::npos) {
+            had_jobs_ = true;
+            jobs_.push_back(
+                {output.substr(digits, output.find_first_not_of(kDigits, digits) - digits),
+                 call.mapped()});
+        }
+    }
+
     /// Gemini runs a leading `/word` as a command, and sends along each file that an `@` names.
     std::string as_plain_text(std::string prompt) const override {
         if (contains(prompt, '@')) {
@@ -56,8 +86,13 @@ private:
             begin_conversation(session_);
         } else if (type == "tool_use") {
             require_hooks();
+            if (const Json& input = member(event, "parameters");
+                member(input, "is_background") == true) {
+                background_calls_[text_at(event, "tool_id")] = text_at(input, "command");
+            }
         } else if (type == "tool_result" &&
                    text_at(event, "output").find(kRefusedCall) == std::string::npos) {
+            note_job(event);
             host_.show(
                 render_result(text_at(event, "output"), text_at(event, "status") != "success"));
         } else if (type == "result") {
@@ -103,6 +138,9 @@ private:
     std::string session_;
     std::string prose_;
     std::string status_;
+    /// The command of each, by the call's id.
+    StringMap background_calls_;
+    BackgroundJobs jobs_;
 };
 
 }  // namespace

@@ -42,6 +42,14 @@ std::optional<std::string> CallJudge::path_objection(const ToolCall& call,
                                                      const std::string& path) const {
     const fs::path target = call.cwd / expand_home(path, variable(site_.environment, "HOME"));
     if (call.writes()) {
+        const auto opens = [&](const std::string& entry) {
+            const fs::path folder = expand_home(entry, places().home);
+            return folder.is_absolute() && lies_within(target, folder);
+        };
+        if (plan_.mode == Mode::workspace &&
+            std::any_of(plan_.writable.begin(), plan_.writable.end(), opens)) {
+            return std::nullopt;
+        }
         return write_objection(plan_.mode.value(), path, {site_.workdir, call.cwd, site_.temp});
     }
     if (plan_.mode == Mode::full || lies_within(target, site_.workdir)) {

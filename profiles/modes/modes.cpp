@@ -235,7 +235,7 @@ Objection write_objection(Mode mode, const std::string& path, const Bounds& boun
     if (mode == Mode::workspace && (path.starts_with('~') || (!lies_within(target, bounds.repo) &&
                                                               !lies_within(target, "/tmp") &&
                                                               !lies_within(target, bounds.temp)))) {
-        return path + " is outside the repo and /tmp";
+        return path + " is outside the repo and /tmp; the key `writable` can allow it";
     }
     return std::nullopt;
 }

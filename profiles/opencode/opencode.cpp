@@ -3,6 +3,7 @@
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
 #include "profiles/embedded.hpp"
+#include "profiles/opencode/models.hpp"
 #include "profiles/sessions/fitting.hpp"
 #include "profiles/sessions/home.hpp"
 
@@ -40,6 +41,17 @@ std::string rewrite_model(Strings& argv, std::string_view prefix) {
     return model;
 }
 
+Json users_opencode_config(const Site& site) {
+    const fs::path folder =
+        users_place(site.environment, "XDG_CONFIG_HOME", ".config") / "opencode";
+    for (const char* name : kConfigFiles) {
+        if (const auto text = read_file(folder / name, 1 << 20)) {
+            return Json::parse(*text, nullptr, false, true);
+        }
+    }
+    return {};
+}
+
 Json provider_for(const Plan& plan, const Site& site) {
     Strings argv = plan.argv;
     const std::string model = rewrite_model(argv, "").substr(kProvider.size());
@@ -50,7 +62,7 @@ Json provider_for(const Plan& plan, const Site& site) {
                           : is_openais                    ? "openai"
                                                           : "openai-compatible";
     return {{"npm", fmt::format("@ai-sdk/{}", library)},
-            {"models", {{model, Json::object()}}},
+            {"models", {{model, opencode::model_entry(model, users_opencode_config(site))}}},
             {"options",
              {{"baseURL", site.gateway + (plan.api == ModelApi::gemini ? "/v1beta" : "/v1")},
               {"apiKey", plan.token}}}};

@@ -6,31 +6,43 @@
 #include "core/base/process.hpp"
 #include "core/base/text.hpp"
 #include "profiles/adapter.hpp"
+#include "profiles/sessions/last_words.hpp"
+#include "profiles/sessions/phrases.hpp"
 
 namespace pastor {
 namespace {
 
-constexpr std::array kOfLimits{
-    "429",   "usage limit",        "rate limit",     "rate limited",  "too many requests",
-    "quota", "resource exhausted", "hit your limit", "credit balance"};
-constexpr std::array kOfLogins{"401",          "unauthorized",   "not logged in",
-                               "api key",      "authentication", "sign in again",
-                               "log in again", "auth method",    "invalid grant"};
-
-/// Small letters and digits, with a space for everything else and at both ends.
-std::string words_of(std::string_view text) {
-    std::string words = " " + lower(text) + " ";
-    std::replace_if(
-        words.begin(), words.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
-    return words;
-}
-
-template <typename Phrases>
-bool mentions(const std::string& words, const Phrases& phrases) {
-    return std::any_of(phrases.begin(), phrases.end(), [&](const char* phrase) {
-        return words.find(fmt::format(" {} ", phrase)) != std::string::npos;
-    });
-}
+constexpr std::array kOfLimits{"429",
+                               "usage limit",
+                               "usage limits",
+                               "rate limit",
+                               "rate limited",
+                               "too many requests",
+                               "quota",
+                               "resource exhausted",
+                               "hit your limit",
+                               "credit balance",
+                               "out of credits",
+                               "credit limit",
+                               "insufficient credits",
+                               "insufficient balance",
+                               "spend cap",
+                               "spend limit",
+                               "spending cap",
+                               "spending limit",
+                               "billing hard limit",
+                               "payment required",
+                               "status 402",
+                               "error 402"};
+constexpr std::array kOfOverload{"status 529", "error 529",   "status 503", "error 503",
+                                 "overloaded", "at capacity", "high demand"};
+constexpr std::array kOfLogins{"401",           "unauthorized",   "not logged in",
+                               "api key",       "authentication", "failed to authenticate",
+                               "sign in again", "log in again",   "run login",
+                               "auth method",   "invalid grant"};
+/// The machine's own troubles, which no hold on an account would cure.
+constexpr std::array kOfTheMachine{"disk quota", "edquot", "os error 122", "no space left",
+                                   "enospc"};
 
 std::string text_after(const std::string& text, std::string_view lead) {
     const auto at = text.find(lead);
@@ -55,6 +67,15 @@ std::optional<Seconds> time_until(std::string named, Time now) {
     return std::nullopt;
 }
 
+/// Anthropic names the end of a spend limit: "2027-01-01 at 00:00 UTC".
+std::optional<Seconds> time_until_utc(const std::string& named, Time now) {
+    std::tm reset{};
+    if (::strptime(named.c_str(), "%Y-%m-%d at %H:%M", &reset) == nullptr) {
+        return std::nullopt;
+    }
+    return Seconds(::timegm(&reset) - std::chrono::system_clock::to_time_t(now) + 1);
+}
+
 std::optional<Seconds> reset_in(const std::string& error, Time now) {
     for (const char* lead : {"reset after ", "retry in "}) {  // Gemini's "2h3m4s" and "34.5s".
         const std::string rest = text_after(error, lead);
@@ -64,24 +85,36 @@ std::optional<Seconds> reset_in(const std::string& error, Time now) {
             return *parsed + Seconds(1);
         }
     }
+    if (const auto wait = time_until_utc(text_after(error, "regain access on "), now)) {
+        return wait;
+    }
     return time_until(text_after(error, "try again at "), now);
 }
 
 }  // namespace
 
 event::Ended answered_with(std::string_view text) {
-    text = trim(text);
-    return {text.ends_with('?') ? Ending::question : Ending::finished,
-            clip(last_lines(text, 1), 1000)};
+    if (const auto question = question_in(text)) {
+        return {Ending::question, clip(*question, 1000)};
+    }
+    return {Ending::finished, clip(last_lines(trim(text), 1), 1000)};
+}
+
+bool is_overload(std::string_view error) {
+    const Words words(error);
+    return words.mention(kOfOverload) && !words.mention(kOfLimits);
 }
 
 event::Ended failed_with(std::string_view agent, std::string_view error, Time now) {
-    const std::string words = words_of(error);
+    const Words words(error);
     event::Ended ended{Ending::failed, fmt::format("{} failed: {}", agent, clip(trim(error), 600))};
-    if (mentions(words, kOfLimits)) {
+    if (words.mention(kOfTheMachine)) {
+        return ended;
+    }
+    if (words.mention(kOfLimits) || words.mention(kOfOverload)) {
         ended.how = Ending::limited;
         ended.resets_in = reset_in(lower(error), now);
-    } else if (mentions(words, kOfLogins)) {
+    } else if (words.mention(kOfLogins)) {
         ended.how = Ending::logged_out;
     }
     return ended;

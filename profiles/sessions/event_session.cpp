@@ -2,8 +2,10 @@
 
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
+#include "profiles/sessions/briefing.hpp"
 #include "profiles/sessions/endings.hpp"
 #include "profiles/sessions/instructions.hpp"
+#include "profiles/sessions/last_words.hpp"
 #include "profiles/sessions/transcript.hpp"
 
 namespace pastor {
@@ -31,9 +33,11 @@ void EventSession::begin() {
         instructions_ = Instructions(site_, traits_.instructions).from_the_root();
     }
     if (plan_.interactive) {
+        instructions_ += briefing_for(plan_, site_);
         return host_.type(as_plain_text(std::move(prompt)));
     }
     host_.show(render_prompt(site_.redactor(prompt)));
+    prompt += "\n\n" + briefing_for(plan_, site_);
     if (plan_.summary != SummaryPolicy::off) {
         prompt += fmt::format("\n\n{}", kSummaryRequest);
     }
@@ -85,11 +89,23 @@ void EventSession::on_hook(const Json& hook, const HookReply& reply) {
                 {"additionalContext", std::exchange(instructions_, {})}};
         }
     }
+    if (const std::string event = text_at(hook, "hook_event_name");
+        (event == "PostToolUse" || event == "AfterTool") && !refusals_.empty()) {
+        allowed["hookSpecificOutput"] = {
+            {"hookEventName", event},
+            {"additionalContext", join(std::exchange(refusals_, {}), "\n")}};
+    }
     hooks_.answer([this, hook, reply, allowed] {
         answer_hook(hook, [reply, allowed](const Answer& answer) {
             reply(answer.allow ? allowed : hook_refusal(answer.why));
         });
     });
+}
+
+void EventSession::on_refusal(const std::string& told) {
+    if (refusals_.size() < kKeptComplaints) {
+        refusals_.push_back(told);
+    }
 }
 
 void EventSession::follow_turn(const Json& hook) {
@@ -109,14 +125,57 @@ void EventSession::follow_turn(const Json& hook) {
 void EventSession::answer_hook(const Json& hook, const OnAnswer& answered) {
     count_usage();
     const std::string event = text_at(hook, "hook_event_name");
-    if (event != "Stop" && !host_.may_go_on()) {
+    if (event == "Stop" || event == "AfterAgent") {
+        return end_turn(answered);
+    }
+    if (!host_.may_go_on()) {
         return;  // Any answer would start another request to the model.
     }
     const auto call = hook.contains("tool_name") ? call_of(hook) : std::nullopt;
     call ? rule_on(*call, member(hook, "tool_input"), answered) : answered({true, ""});
 }
 
+/// A refusal of this hook starts another turn, with the reason as its prompt.
+void EventSession::end_turn(const OnAnswer& answered) {
+    if (plan_.interactive || end_of_turn_) {
+        return answered({true, ""});
+    }
+    jobs_at_end_ = running_jobs();
+    if (background_.begin(jobs_at_end_, last_words_, current_time())) {
+        host_.show(fmt::format("[waiting for {}]\n", list_jobs(jobs_at_end_)));
+        end_of_turn_ = answered;
+    } else if (!std::exchange(had_jobs_, false) || background_.handed_in() ||
+               !says_it_waits(last_words_)) {
+        answered({true, ""});
+    } else if (host_.may_go_on()) {  // Its job ended while it was writing that.
+        answered({false, "From pastor: nothing is running in the background any more. Go on."});
+    }
+}
+
+void EventSession::check_on_jobs() {
+    const BackgroundJobs running = running_jobs();
+    BackgroundJobs ended = jobs_at_end_;
+    std::erase_if(ended, [&](const BackgroundJob& job) {
+        return std::any_of(running.begin(), running.end(),
+                           [&](const BackgroundJob& other) { return other.id == job.id; });
+    });
+    if ((ended.empty() && !background_.due(current_time())) || !host_.may_go_on()) {
+        return;
+    }
+    const std::string prompt =
+        ended.empty() ? background_.check_in(running)
+                      : fmt::format("From pastor: this has ended: {}. Read its result, and go on.",
+                                    list_jobs(ended));
+    background_.end();
+    had_jobs_ = false;
+    std::exchange(end_of_turn_, {})({false, as_plain_text(prompt)});
+}
+
 void EventSession::rule_on(const ToolCall& call, Json input, const OnAnswer& answered) {
+    overloads_ = 0;
+    if (call.runs_commands()) {
+        background_.on_command(call.subject);
+    }
     const std::string subject = site_.redactor(call.subject);
     host_.show(render_call(call.tool, subject));
     host_.audit({Deed::Kind::tool, subject, call.cwd, call.tool});
@@ -137,9 +196,12 @@ void EventSession::rule_on(const ToolCall& call, Json input, const OnAnswer& ans
     });
 }
 
-/// For turns in which it calls only tools that have no hook.
 void EventSession::on_tick() {
-    // What it had used at the last tick, so that a last reply has time to become a result.
+    if (end_of_turn_ && !hooks_.holding()) {
+        check_on_jobs();
+    }
+    // For turns in which it calls only tools that have no hook.
+    // It goes by what was used at the last tick, so that a last reply has time to become a result.
     if (!result_ && host_.may_go_on()) {
         count_usage();
     }
@@ -184,6 +246,9 @@ void EventSession::fail(std::string_view error) {
 
 void EventSession::on_retry(std::string_view error, std::optional<Seconds> delay) {
     host_.show(fmt::format("[the model's API failed: {}]\n", printable_line(clip(error, 300))));
+    if (is_overload(error) && ++overloads_ < kMostOverloads) {
+        return;
+    }
     // An interface tells of it by a hook, for which any command can speak.
     if (event::Ended ended = failed_with(plan_.kind, error);
         ended.how == Ending::limited && !plan_.interactive) {

@@ -4,6 +4,7 @@
 
 #include "core/base/lines.hpp"
 #include "profiles/modes/call_judge.hpp"
+#include "profiles/sessions/background.hpp"
 #include "profiles/sessions/held_hooks.hpp"
 
 namespace pastor {
@@ -24,6 +25,7 @@ public:
     event::Ended on_exit(int wait_status) override;
 
     Errand errand_of(const Strings& argv) const override;
+    void on_refusal(const std::string& told) override;
     void on_waiting(bool waiting) override { hooks_.on_waiting(waiting); }
 
 protected:
@@ -34,6 +36,8 @@ protected:
     /// own notes.
     virtual std::optional<ToolCall> call_of(const Json& hook) const;
     virtual std::string as_plain_text(std::string prompt) const { return prompt; }
+    /// What still runs that a tool has started and has not waited for.
+    virtual BackgroundJobs running_jobs() { return {}; }
 
     void begin_conversation(const std::string& id);
     /// The model has replied. That may not happen before the first hook of an agent that has them.
@@ -48,9 +52,13 @@ protected:
     const Plan& plan_;
     const Site& site_;
     SessionHost& host_;
+    /// A tool has started something that could outlast its call.
+    bool had_jobs_ = false;
 
 private:
     void answer_hook(const Json& hook, const OnAnswer& answered);
+    void end_turn(const OnAnswer& answered);
+    void check_on_jobs();
     void follow_turn(const Json& hook);
     void rule_on(const ToolCall& call, Json input, const OnAnswer& answered);
 
@@ -61,9 +69,16 @@ private:
     /// The end of its stderr, which is noise unless it explains a failure.
     std::deque<std::string> complaints_;
     std::string last_words_;
+    /// What the walls have refused since the last hook that could tell of it.
+    Strings refusals_;
     std::optional<event::Ended> result_;
     HeldHooks hooks_;
-    /// The repo's, which an interface gets with its first prompt.
+    BackgroundWait background_{plan_.timeout};
+    /// These agents exit at the end of a turn, so its hook goes unanswered while jobs are awaited.
+    OnAnswer end_of_turn_;
+    BackgroundJobs jobs_at_end_;
+    int overloads_ = 0;
+    /// The repo's. An interface gets them, and its briefing, with its first prompt.
     std::string instructions_;
     bool hooks_work_ = false;
     bool conversing_ = false;

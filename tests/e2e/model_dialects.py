@@ -123,11 +123,13 @@ class Responses:
                 "input": r.args,
             }
         else:
+            namespace, _, name = r.tool.rpartition(".")
             item = {
                 "type": "function_call",
                 "id": new_id("fc_"),
                 "call_id": new_id("call_"),
-                "name": r.tool,
+                **({"namespace": namespace} if namespace else {}),
+                "name": name,
                 "arguments": json.dumps(r.args),
             }
         return {

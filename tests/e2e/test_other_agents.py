@@ -50,14 +50,14 @@ def run(world, agent, prompt, *flags):
 
 def test_cursor_gets_each_mode_in_its_own_flags(world, box):
     review = run(world, "cursor", "cat README", *APP, "--profile", "review")
-    assert "--sandbox enabled --mode ask" in review["pane"]
+    assert "--sandbox disabled --mode ask" in review["pane"]
     assert "deny Write(**) Shell(git:push*)" in review["pane"]
     assert "● Bash(cat README)\n    An app.\nAll done.\n" in review["pane"]
     assert "not been tested with the real cursor" in review["warnings"][0]
 
     hand_in = "pastor task done --current --summary 'done: it'"
     develop = run(world, "cursor", hand_in, *DEVELOP)
-    assert "--sandbox enabled\n" in develop["pane"] and develop["summary"]["text"] == "done: it"
+    assert "--sandbox disabled\n" in develop["pane"] and develop["summary"]["text"] == "done: it"
     world.pastor("task", "send", develop["id"], "true")
     assert world.finish(develop["id"])["usage"]["output_tokens"] == 20
     assert "--resume c6b62c6f-7ead-4fd6" in world.read(develop["id"])
