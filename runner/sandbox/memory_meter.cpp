@@ -16,6 +16,8 @@ constexpr int kMostLooksWithoutSearch = 20;
 /// About what the kernel keeps for a file in memory, and for a message or a semaphore.
 constexpr std::int64_t kInodeBytes = 1024;
 constexpr std::int64_t kIpcItemBytes = 64;
+/// So that no sum overflows.
+constexpr std::int64_t kMostMapped = std::int64_t{1} << 50U;
 
 /// As between vfork and exec, when it shows all of that memory as its own.
 bool has_parents_memory(pid_t process) {
@@ -76,8 +78,8 @@ void add_mappings(const std::string& maps, std::map<ino_t, std::int64_t>& length
         const Strings fields = split(line.substr(0, name), ' ');
         const Strings range = split(fields.at(0), '-');
         const auto hex = [](const std::string& text) { return std::stoull(text, nullptr, 16); };
-        constexpr unsigned long long kMost = 1ULL << 40U;  // So that the sum cannot overflow.
-        const auto end = std::min(hex(range.at(1)) - hex(range.at(0)) + hex(fields.at(2)), kMost);
+        const auto end = std::min<std::uint64_t>(
+            hex(range.at(1)) - hex(range.at(0)) + hex(fields.at(2)), kMostMapped);
         std::int64_t& length = lengths[std::stoull(fields.at(4))];
         length = std::max(length, static_cast<std::int64_t>(end));
     }
@@ -128,7 +130,7 @@ void MemoryMeter::find_nameless(const std::vector<pid_t>& processes) {
         add_mappings(maps, lengths);
     }
     for (const auto& [inode, length] : lengths) {
-        mappings_ += held.contains(inode) ? 0 : length;
+        mappings_ = std::min(mappings_ + (held.contains(inode) ? 0 : length), kMostMapped);
     }
 }
 

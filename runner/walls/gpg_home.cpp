@@ -72,7 +72,7 @@ std::optional<std::string_view> gpg_agent_stand_in(std::string_view request) {
     return "ERR 67109115 Forbidden <GPG Agent>\n";
 }
 
-GpgHome::GpgHome(Loop& loop, Site& site) : loop_(loop) {
+GpgHome::GpgHome(Loop& loop, Site& site, const Strings& writable) : loop_(loop) {
     const auto gpgconf = find_program("gpgconf", variable(site.environment, "PATH"));
     if (!gpgconf) {
         return;
@@ -80,6 +80,11 @@ GpgHome::GpgHome(Loop& loop, Site& site) : loop_(loop) {
     const std::string named = variable(site.environment, "GNUPGHOME");
     const fs::path users = site.workdir / expand_home(named.empty() ? "~/.gnupg" : named,
                                                       variable(site.environment, "HOME"));
+    if (std::any_of(writable.begin(), writable.end(), [&](const std::string& path) {
+            return lies_within(users, expand_home(path, variable(site.environment, "HOME")));
+        })) {
+        return;
+    }
     const fs::path own = site.temp / ".gnupg";
     make_private_folder(own);
     if (std::error_code absent; fs::is_directory(users, absent)) {

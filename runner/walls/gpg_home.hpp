@@ -15,8 +15,9 @@ namespace pastor {
 /// the requests that change nothing. Else gpg starts an agent inside the task.
 class GpgHome {
 public:
-    /// Sets GNUPGHOME for the site, if its machine has gpg.
-    GpgHome(Loop& loop, Site& site);
+    /// Sets GNUPGHOME for the site, if its machine has gpg and the config's `writable` does not
+    /// open the user's own folder.
+    GpgHome(Loop& loop, Site& site, const Strings& writable = {});
 
 private:
     struct Connection {

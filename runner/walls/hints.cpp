@@ -37,6 +37,10 @@ bool is_below_any(const fs::path& path, const Strings& roots) {
                        [&](const std::string& root) { return begins_with(path, root); });
 }
 
+bool has_word(const std::string& command, const std::string& word) {
+    return (command + " ").find(" " + shell_quote(word) + " ") != std::string::npos;
+}
+
 /// Whether the user's own rights explain no error there. The keeper is outside the walls.
 bool is_open_to_user(fs::path path) {
     while (::access(path.c_str(), F_OK) != 0 && errno == ENOENT && path.has_relative_path()) {
@@ -122,16 +126,20 @@ void Hints::read_text(std::string_view text, Strings& hints) {
     }
 }
 
-/// Nothing for a program that could not be started, which gives the same error.
+/// A relative path is from the folder of the last command that names it, or else of the last of
+/// all. Nothing for a program that could not be started, which gives the same error.
 std::optional<fs::path> Hints::locate(const std::string& printed) const {
     fs::path folder = site_.workdir;
     if (guard_ != nullptr) {
+        bool is_named = !is_open_to_user(site_.workdir / printed);
         for (const Deed& start : guard_->latest_starts()) {
-            if (start.kind == Deed::Kind::refused && start.command == printed) {
-                return std::nullopt;
-            }
-            if (start.command.find(printed) != std::string::npos) {
+            if (start.kind == Deed::Kind::refused) {
+                if (start.command == printed) {
+                    return std::nullopt;
+                }
+            } else if (const bool names = has_word(start.command, printed); names || !is_named) {
                 folder = start.folder;
+                is_named = names;
             }
         }
     }

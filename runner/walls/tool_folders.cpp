@@ -45,13 +45,13 @@ constexpr auto kPackageTools = std::to_array<PackageTool>({
     {"cargo", "", "$CARGO_HOME/registry $CARGO_HOME/git $CARGO_TARGET_DIR",
      "$CARGO_HOME/.package-cache $CARGO_HOME/.package-cache-mutate $CARGO_HOME/.global-cache"},
     {"go", "", "$GOPATH/pkg $GOMODCACHE $GOCACHE $GOTMPDIR"},
-    {"mvn", "mvnw", "$HOME/.m2/repository $MAVEN_USER_HOME/wrapper"},
+    {"mvn", "mvnw", "$user.home/.m2/repository $HOME/.m2/repository $MAVEN_USER_HOME/wrapper"},
     {"gradle", "gradlew",
      "$GRADLE_USER_HOME/caches $GRADLE_USER_HOME/daemon $GRADLE_USER_HOME/native "
      "$GRADLE_USER_HOME/wrapper $GRADLE_USER_HOME/jdks $GRADLE_USER_HOME/workers "
      "$GRADLE_USER_HOME/notifications $GRADLE_USER_HOME/.tmp $GRADLE_USER_HOME/kotlin-profile "
      "$XDG_DATA_HOME/kotlin/daemon"},
-    {"sbt", "", "$HOME/.sbt/boot $HOME/.ivy2/cache", "$HOME/.ivy2/.sbt.ivy.lock"},
+    {"sbt", "", "$user.home/.sbt/boot $user.home/.ivy2/cache", "$user.home/.ivy2/.sbt.ivy.lock"},
     {"bundle", "", "$BUNDLE_USER_CACHE $XDG_DATA_HOME/gem/specs"},
     {"composer", "", "$COMPOSER_CACHE_DIR $COMPOSER_HOME/cache"},
     {"dotnet", "", "$NUGET_PACKAGES $XDG_DATA_HOME/NuGet"},

@@ -1,5 +1,7 @@
 #include "runner/walls/tool_settings.hpp"
 
+#include <unistd.h>
+
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
 
@@ -36,7 +38,8 @@ constexpr auto kDefaultPlaces = std::to_array<std::pair<std::string_view, std::s
     {"GOPATH", "$HOME/go"},
     {"GOCACHE", "$XDG_CACHE_HOME/go-build"},
     {"MAVEN_USER_HOME", "$HOME/.m2"},
-    {"GRADLE_USER_HOME", "$HOME/.gradle"},
+    {"GRADLE_USER_HOME", "$user.home/.gradle"},
+    {"user.home", "$HOME"},
     {"BUNDLE_USER_HOME", "$HOME/.bundle"},
     {"BUNDLE_USER_CACHE", "$BUNDLE_USER_HOME/cache"},
     {"COMPOSER_CACHE_DIR", "$XDG_CACHE_HOME/composer"},
@@ -54,6 +57,19 @@ std::string text_of_settings(const fs::path& file) {
     }
 }
 
+/// Java takes this for the home, whatever $HOME says. A static program has no `getpwuid`.
+std::string home_of_account() {
+    const std::string id = std::to_string(::getuid());
+    for (const auto& line : split(text_of_settings("/etc/passwd"), '\n')) {
+        // "NAME:PASSWORD:UID:GID:COMMENT:HOME:SHELL", where some fields may be empty.
+        const Strings fields = split(replace_all(line, ":", " :"), ':');
+        if (fields.size() > 5 && trim(fields[2]) == id) {
+            return std::string(trim(fields[5]));
+        }
+    }
+    return "";
+}
+
 }  // namespace
 
 ToolSettings::ToolSettings(const StringMap& environment, const fs::path& workdir) {
@@ -64,6 +80,7 @@ ToolSettings::ToolSettings(const StringMap& environment, const fs::path& workdir
             values_[small.starts_with("npm_config_") ? small : name] = value;
         }
     }
+    values_["user.home"] = home_of_account();
     const StringMap npm{{"cache", "npm_config_cache"},
                         {"store-dir", "npm_config_store_dir"},
                         {"storeDir", "npm_config_store_dir"},

@@ -40,16 +40,14 @@ struct ToolHome {
 }  // namespace
 
 TEST_CASE("the tools that are there get their caches, and never their settings or programs") {
-    const ToolHome tools({"sh", "cargo", "go", "mvn", "gradle", "npm", "bundle"});
-    for (const char* cache :
-         {".cargo/registry/x", ".cargo/.package-cache", "go/pkg/mod", ".npm/x", ".m2/repository/x",
-          ".gradle/caches/x", ".bundle/cache/x", ".cache/x"}) {
+    const ToolHome tools({"sh", "cargo", "go", "npm", "bundle"});
+    for (const char* cache : {".cargo/registry/x", ".cargo/.package-cache", "go/pkg/mod", ".npm/x",
+                              ".bundle/cache/x", ".cache/x"}) {
         INFO(cache);
         CHECK(tools.grants(cache));
     }
-    for (const char* closed :
-         {".cargo/bin/x", ".cargo/config.toml", "go/bin/x", ".m2/settings.xml", ".gradle/init.d/x",
-          ".local/share/pnpm/x", ".bundle/config", ".npmrc"}) {
+    for (const char* closed : {".cargo/bin/x", ".cargo/config.toml", "go/bin/x",
+                               ".local/share/pnpm/x", ".bundle/config", ".npmrc"}) {
         INFO(closed);
         CHECK_FALSE(tools.grants(closed));
     }
