@@ -3,6 +3,8 @@
 #include <cctype>
 #include <utility>
 
+#include "profiles/commands/aliases.hpp"
+#include "profiles/commands/operands.hpp"
 #include "profiles/commands/tools.hpp"
 
 namespace pastor {
@@ -29,6 +31,11 @@ public:
     Act take() {
         if (act_.program == "git" && subcommand_ == "push") {
             read_refspecs();
+        } else if (act_.program == "chmod") {
+            read_mode();
+        } else if (act_.program == "yarn" && act_.operands.empty() && !is_rule_ &&
+                   !act_.has("--version") && !act_.has("-v") && !act_.has("--help")) {
+            act_.operands.push_back({"install", Role::firm});
         }
         return std::move(act_);
     }
@@ -42,6 +49,9 @@ private:
             !options_ended_ && role != Role::value && word.size() > 1 && word.starts_with('-');
         if (before_git_subcommand() && (is_option || role == Role::value)) {
             act_.global_options.push_back(word);
+        }
+        if (sends_signals() && (is_option || role == Role::value) && read_signal(word)) {
+            return;
         }
         if (!is_option) {
             add_operand(word, role);
@@ -58,24 +68,68 @@ private:
         if (role == Role::value && before_git_subcommand()) {
             return;
         }
-        if (role == Role::value || !subcommand_.empty() || act_.any_order) {
+        if (role == Role::value || act_.any_order || has_second_name_) {
             return act_.operands.push_back({word, role});
+        }
+        if (!subcommand_.empty()) {
+            return add_second_name(word, role);
         }
         // All of git's own options that take a value are known, so there is no doubt there.
         const bool is_git = act_.program == "git";
-        const std::string usual(usual_subcommand(act_.program, word));
+        const std::string usual = usual_subcommand(act_.program, word);
         if (usual.empty()) {
             return;
         }
         act_.operands.push_back({usual, is_git ? Role::firm : role});
         if (is_git || role == Role::firm) {
             subcommand_ = usual;
+            subcommand_at_ = act_.operands.size() - 1;
             tool_ = is_git ? find_tool("git " + usual) : program_tool_;
         }
     }
 
+    /// The word after the subcommand, which may be a subcommand of that.
+    void add_second_name(const std::string& word, Role role) {
+        has_second_name_ = role == Role::firm;
+        const std::string command = act_.program + " " + subcommand_;
+        if (auto shortcut = shortcut_for(command, word)) {
+            act_.operands[subcommand_at_].text = std::move(*shortcut);
+            has_second_name_ = true;
+        } else {
+            act_.operands.push_back({usual_subcommand(command, word), role});
+        }
+    }
+
+    bool sends_signals() const {
+        return act_.program == "kill" || act_.program == "pkill" || act_.program == "killall";
+    }
+
+    /// `-9`, `-KILL` and `-s kill` become one option.
+    bool read_signal(std::string_view word) {
+        word.remove_prefix(word.starts_with("--signal=") ? word.find('=') + 1
+                                                         : (word.starts_with('-') ? 1 : 0));
+        const auto signal = usual_signal(word);
+        if (signal) {
+            act_.options.insert("-" + *signal);
+        }
+        return signal.has_value();
+    }
+
+    /// A command keeps its mode as it was written too, for a rule with a wildcard in it.
+    void read_mode() {
+        const auto mode = act_.operands.empty() ? std::nullopt : usual_mode(act_.operands[0].text);
+        if (mode && is_rule_) {
+            act_.operands[0].text = *mode;
+        } else if (mode) {
+            act_.operands.push_back({*mode, Role::firm});
+            if (mode->size() == 4 && !mode->starts_with('+')) {  // 1777 is 777 and more.
+                act_.operands.push_back({mode->substr(1), Role::firm});
+            }
+        }
+    }
+
     void add_option(const std::string& name) {
-        if (!before_git_subcommand()) {
+        if (!before_git_subcommand() && !(sends_signals() && name == "--signal")) {
             act_.options.insert(name);
         }
     }
@@ -154,6 +208,8 @@ private:
     const Tool* program_tool_ = nullptr;
     const Tool* tool_ = nullptr;
     std::string subcommand_;
+    std::size_t subcommand_at_ = 0;
+    bool has_second_name_ = false;
     Role next_ = Role::firm;
     bool options_ended_ = false;
 };

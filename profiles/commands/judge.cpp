@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "profiles/commands/aliases.hpp"
 #include "profiles/commands/deletion.hpp"
 #include "profiles/commands/git.hpp"
 
@@ -18,8 +19,10 @@ CommandPattern pattern_of(const Rule& rule) {
 std::string refusal_of(const Ruling& ruling) {
     return ruling.decision == Decision::deny
                ? "denied by " + ruling.rule
-               : fmt::format("it needs a person's approval, and this task may not ask for one: {}",
-                             ruling.rule);
+               : fmt::format(
+                     "it needs a person's approval, and this task may not ask for one: {}; "
+                     "a task asks when it is started with --approvals risky",
+                     ruling.rule);
 }
 
 Judge::Judge(const Lists& lists, bool with_risky_list) {
@@ -39,15 +42,18 @@ Judge::Judge(const Lists& lists, bool with_risky_list) {
 void Judge::add(Decision decision, const Rule& rule, Condition condition, bool risky) {
     // A bare `Bash` is about the tool, and is settled before any command starts.
     if (tool_of(rule.pattern) == "Bash" && !names_every_command(rule.pattern)) {
-        Clause clause{decision, rule, condition, pattern_of(rule), risky};
-        auto& clauses = clauses_[clause.pattern.program()];
-        clauses.push_back(std::move(clause));
+        const std::string detail(detail_of(rule.pattern));
+        for (const auto& spelling : risky ? Strings{detail} : spellings_of_rule(detail)) {
+            Clause clause{decision, rule, condition, CommandPattern(spelling), risky};
+            auto& clauses = clauses_[clause.pattern.program()];
+            clauses.push_back(std::move(clause));
+        }
     }
 }
 
 bool Judge::concerns(const std::string& program) const {
     return clauses_.contains(program.starts_with("git-") ? "git" : program) ||
-           clauses_.contains("");
+           clauses_.contains(without_minor_version(program)) || clauses_.contains("");
 }
 
 Strings Judge::programs() const {
@@ -75,6 +81,11 @@ Ruling Judge::rule_on(const Strings& words, const Scene& scene) const {
     }
     const std::string line = join(words, " ");
     Ruling strictest;
+    if (const auto usual = without_minor_version(words[0]); usual != words[0]) {
+        Strings respelt = words;
+        respelt[0] = usual;
+        strictest = rule_on(respelt, scene);
+    }
     for (const auto& found : {clauses_.find(act.program), clauses_.find("")}) {
         if (found == clauses_.end()) {
             continue;

@@ -33,7 +33,10 @@ constexpr std::array kEntries = std::to_array<Entry>({
      "--interactive|-i --root --onto= --exec|-x= --strategy|-s= --strategy-option|-X= --continue "
      "--abort --skip --quit --edit-todo --show-current-patch"},
     {"git reset", "--hard --soft --mixed --keep --merge --quiet|-q --patch|-p"},
+    {"git restore", "--staged|-S --worktree|-W --source|-s="},
+    {"git rm", "--force|-f -r --cached"},
     {"git stash", "--message|-m= --quiet|-q"},
+    {"git add", "--all|-A --force|-f --update|-u"},
     {"git switch", "--force-create|-C= --create|-c= --force|-f"},
     {"git update-ref", "-d -m= --no-deref"},
     {"git tag", "--delete|-d --force|-f --annotate|-a --message|-m="},
@@ -41,11 +44,15 @@ constexpr std::array kEntries = std::to_array<Entry>({
     {"cat", "", kAnyOrder},
     {"chmod", "--recursive|-R", kAnyOrder},
     {"chown", "--recursive|-R", kAnyOrder},
+    {"chgrp", "--recursive|-R", kAnyOrder},
     {"cp", "--recursive|-r|-R --force|-f --archive|-a>--archive>--recursive", kAnyOrder},
     {"curl",
      "--request|-X= --header|-H= --output|-o= --upload-file|-T= --form|-F= --insecure|-k "
      "--data|-d|--data-raw|--data-binary|--data-urlencode|--json=",
      kAnyOrder},
+    {"kill", "--signal|-s|-n=", kAnyOrder},
+    {"killall", "--signal|-s=", kAnyOrder},
+    {"pkill", "--signal= --full|-f", kAnyOrder},
     {"make", "--directory|-C= --file|-f|--makefile=", kAnyOrder},
     {"mkdir", "--parents|-p --mode|-m=", kAnyOrder},
     {"mv", "--force|-f", kAnyOrder},
@@ -59,28 +66,9 @@ constexpr std::array kEntries = std::to_array<Entry>({
     {"gh", "--repo|-R= --method|-X="},
     {"kubectl", "--namespace|-n= --context= --kubeconfig= --filename|-f= --all-namespaces|-A"},
     {"npm", "--global|-g --silent|-s --quiet|-q --yes|-y --prefix|-C= --workspace|-w= --registry="},
-});
-
-struct Equivalent {
-    std::string_view program;
-    std::string_view words;
-    std::string_view usual;
-};
-
-constexpr std::array kEquivalents = std::to_array<Equivalent>({
-    {"git", "send-pack http-push receive-pack", "push"},
-    {"git", "fetch-pack http-fetch", "fetch"},
-    {"git", "stage", "add"},
-    {"git", "annotate", "blame"},
-    {"npm", "pu pub publ publi publis", "publish"},
-    {"npm", "unp unpu unpub unpubl unpubli unpublis", "unpublish"},
-    {"npm", "i in ins inst insta instal add isntall", "install"},
-    {"npm", "r rm un remove unlink", "uninstall"},
-    {"npm", "run-script rum urn", "run"},
-    {"npm", "x", "exec"},
-    {"yarn", "npm", ""},
-    {"docker", "container", ""},
-    {"podman", "container", ""},
+    {"pip", "--upgrade|-U --requirement|-r= --editable|-e= --index-url|-i= --quiet|-q --yes|-y"},
+    {"pip3", "--upgrade|-U --requirement|-r= --editable|-e= --index-url|-i= --quiet|-q --yes|-y"},
+    {"pnpm", "--global|-g --recursive|-r --dir|-C= --filter|-F= --workspace-root|-w"},
 });
 
 Tool read_entry(const Entry& entry) {
@@ -113,15 +101,6 @@ const Tool* find_tool(std::string_view name) {
     }();
     const auto found = tools.find(name);
     return found != tools.end() ? &found->second : nullptr;
-}
-
-std::string_view usual_subcommand(std::string_view program, std::string_view word) {
-    for (const Equivalent& equivalent : kEquivalents) {
-        if (equivalent.program == program && contains(split(equivalent.words, ' '), word)) {
-            return equivalent.usual;
-        }
-    }
-    return word;
 }
 
 const Strings& multi_call_programs() {

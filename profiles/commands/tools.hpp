@@ -2,7 +2,7 @@
 
 #include "core/base/text.hpp"
 
-// All that the guard knows of how particular programs are spelled. One that is not here is read
+// What the guard knows of the options of particular programs. One that is not here is read
 // by the usual conventions, and a doubt is settled in favour of the rule.
 namespace pastor {
 
@@ -21,9 +21,6 @@ struct Tool {
 
 /// By a name such as "rm", "git" or "git push". Null if it is not known.
 const Tool* find_tool(std::string_view name);
-
-/// The usual name of `program`'s subcommand `word`; empty for a word that adds nothing.
-std::string_view usual_subcommand(std::string_view program, std::string_view word);
 
 /// One file that is many programs, chosen by the name that it is started under.
 const Strings& multi_call_programs();
