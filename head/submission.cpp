@@ -1,6 +1,7 @@
 #include "head/submission.hpp"
 
 #include "core/config/values.hpp"
+#include "core/policy/rule_text.hpp"
 #include "core/tasks/lifecycle.hpp"
 #include "head/planning.hpp"
 #include "profiles/adapter.hpp"
@@ -11,14 +12,13 @@ namespace {
 constexpr std::size_t kMaxTitleChars = 200;
 
 void check_patterns(Strings& patterns) {
-    for (auto& pattern : patterns) {
-        pattern = std::string(trim(pattern));
-        if (const auto flaw = pattern_flaw(pattern)) {
-            throw Error("usage_error",
-                        "the pattern \"{}\" {}; write a tool, such as WebFetch, or a command, "
-                        "such as 'Bash(git push:*)'",
-                        clip(pattern, 80), *flaw);
+    for (const auto& typed : std::exchange(patterns, {})) {
+        const TypedRule rule = read_rule(typed);
+        if (rule.flaw) {
+            throw Error("usage_error", "the pattern \"{}\" {}; {}", clip(trim(typed), 80),
+                        rule.flaw->cause, rule.flaw->fix);
         }
+        patterns.insert(patterns.end(), rule.patterns.begin(), rule.patterns.end());
     }
 }
 
@@ -100,6 +100,7 @@ Task draft(const Board& board, const Submission& submission) {
     }
     check_refs(request);
     const Config& config = board.config;
+    request.needs_declared_machine = config.machines.empty() || !config.machines[0].is_implicit;
     for (const auto& model : request.layer.fallback.value_or(Strings{})) {
         config.model(model);
     }

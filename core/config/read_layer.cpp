@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include "core/config/load_copy.hpp"
 #include "core/config/sections.hpp"
 #include "core/config/values.hpp"
+#include "core/policy/rule_text.hpp"
 
 namespace pastor {
 namespace {
@@ -103,12 +105,12 @@ bool turns_budget_off(Table& table) {
 Strings read_patterns(Table& table, const std::string& key) {
     Strings patterns;
     for (const auto& written : table.texts(key).value_or(Strings{})) {
-        const auto& pattern = patterns.emplace_back(trim(written));
-        if (const auto flaw = pattern_flaw(pattern)) {
-            table.error(
-                key, fmt::format("\"{}\" {}", clip(pattern, 80), *flaw),
-                R"x(write a tool, such as "WebFetch", or a command, such as "Bash(git push:*)")x");
-        } else if (const auto doubt = pattern_doubt(pattern)) {
+        const TypedRule rule = read_rule(written);
+        patterns.insert(patterns.end(), rule.patterns.begin(), rule.patterns.end());
+        if (rule.flaw) {
+            table.error(key, fmt::format("\"{}\" {}", clip(trim(written), 80), rule.flaw->cause),
+                        rule.flaw->fix);
+        } else if (const auto doubt = pattern_doubt(rule.patterns.front())) {
             table.warning(key, doubt->substr(0, doubt->find(';')),
                           doubt->substr(doubt->find(';') + 2));
         }
@@ -123,7 +125,8 @@ StringMap read_env(Table& table, bool allow_secrets) {
         const std::string& value = env[name] = entries->text(name).value_or("");
         if (!is_variable_name(name)) {
             entries->error(name, "is not a variable's name", "use letters, digits and _");
-        } else if (!allow_secrets && looks_secret(name, value)) {
+        } else if (!allow_secrets && looks_secret(name, value) &&
+                   !value.starts_with(kLeftOutMark)) {
             entries->error(name, "looks like a secret, and every task here would get it",
                            "set it on the machine, or in the env of one [agents.NAME]");
         }

@@ -78,14 +78,24 @@ std::string web_root_of(std::string_view api_url) {
     return root.size() + 1 >= api_url.size() ? replace_all(root, "://api.", "://") : root;
 }
 
-std::optional<std::string> pattern_doubt(std::string_view pattern) {
+const std::vector<std::string>& known_tools() {
     static const Strings known = split(
         "Bash Read Edit Write Glob Grep NotebookEdit WebFetch WebSearch Agent Task Skill Monitor "
-        "Workflow "
-        "TodoWrite EnterWorktree CronCreate",
+        "Workflow TodoWrite EnterWorktree ExitWorktree CronCreate CronDelete CronList "
+        "EnterPlanMode ExitPlanMode AskUserQuestion TaskCreate TaskGet TaskList TaskUpdate "
+        "TaskStop "
+        "TaskOutput ToolSearch SendMessage ScheduleWakeup MultiEdit NotebookRead TodoRead "
+        "BashOutput KillShell PowerShell LS LSP REPL",
         ' ');
+    return known;
+}
+
+std::optional<std::string> pattern_doubt(std::string_view pattern) {
+    const Strings& known = known_tools();
     const std::string_view tool = pattern.substr(0, pattern.find('('));
-    if (contains(known, tool) || tool.starts_with("mcp__") || contains(tool, '*')) {
+    const auto is_it = [name = lower(tool)](const std::string& one) { return lower(one) == name; };
+    if (std::any_of(known.begin(), known.end(), is_it) || lower(tool).starts_with("mcp__") ||
+        contains(tool, '*')) {
         return std::nullopt;
     }
     return fmt::format("no tool called {} is known, so the rule may do nothing; {}", tool,

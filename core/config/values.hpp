@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pastor {
 
@@ -31,6 +32,9 @@ std::string web_root_of(std::string_view api_url);
 /// Why `pattern` is not one tool pattern, such as `WebFetch` or `Bash(git push:*)`. An agent
 /// would quietly ignore a malformed deny, so none may get that far.
 std::optional<std::string> pattern_flaw(std::string_view pattern);
+
+/// The names that rules have for the agents' own tools.
+const std::vector<std::string>& known_tools();
 
 /// A warning for a well-formed pattern whose tool pastor has not heard of. It may be a new one.
 std::optional<std::string> pattern_doubt(std::string_view pattern);

@@ -1,6 +1,8 @@
 #include "core/routing/placement.hpp"
 
 #include "core/base/process.hpp"
+#include "core/config/load_copy.hpp"
+#include "core/policy/rule_text.hpp"
 
 namespace pastor {
 namespace {
@@ -23,6 +25,18 @@ std::optional<Shared<Setup>> with_model(const Board& board, Task task, const Mac
     } catch (const Error&) {
         return std::nullopt;
     }
+}
+
+/// 1.0.0 stored rules as they were typed, slips included.
+Rules as_meant(const Rules& stored) {
+    Rules rules;
+    for (const Rule& rule : stored) {
+        const TypedRule read = read_rule(rule.pattern);
+        for (const auto& pattern : read.flaw ? Strings{rule.pattern} : read.patterns) {
+            rules.push_back({pattern, rule.from, rule.spares_workspace});
+        }
+    }
+    return rules;
 }
 
 /// Why the setup's model cannot be used now. A usage limit holds a fallback only once it has met
@@ -68,6 +82,9 @@ std::vector<const Machine*> members_for(const Config& config, const Flock& flock
 }
 
 std::optional<std::string> mismatch(const Flock& flock, const Machine& machine, const Task& task) {
+    if (machine.is_implicit && task.request.needs_declared_machine && !task.started_at) {
+        return "flock.toml no longer declares the machines that it was queued for";
+    }
     for (const auto& tag : task.request.tags) {
         if (!contains(machine.tags, tag)) {
             return "lacks tag " + tag;
@@ -103,7 +120,7 @@ Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& mach
     const Flock& flock = config.flock(task.flock);
     Setup setup = task.started_at ? resolve_again(config, flock, machine, task.request, *task.setup)
                                   : resolve(config, flock, machine, task.request);
-    setup.lists.add({}, *task.standing_denies, *task.standing_asks);
+    setup.lists.add({}, as_meant(*task.standing_denies), as_meant(*task.standing_asks));
     setup.interactive = task.request.interactive;
     if (task.request.kind.value_or(setup.kind) != setup.kind) {
         throw Error("agent_kind_mismatch",
@@ -114,6 +131,14 @@ Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& mach
         throw Error("not_contained",
                     "a stranger wrote part of it, and it would run neither under a read-only "
                     "profile nor in a sandbox");
+    }
+    for (const auto& [name, value] : setup.env) {
+        if (value.starts_with(kLeftOutMark)) {
+            throw Error("config_error",
+                        "the last good config is in force, and its copy does not hold the value of "
+                        "{}; run `pastor config check`",
+                        name);
+        }
     }
     board.agents.fit(setup);
     return Shared(std::move(setup));
