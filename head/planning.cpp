@@ -42,6 +42,11 @@ void plan_spending(const Board& board, const Task& task, Plan& plan) {
     plan.api = setup.api;
     if (setup.provider) {
         plan.token = task.round.token;
+        // The gateway reserves the longest reply that a request allows, and at Claude's own limit
+        // few of its subagents would fit side by side.
+        if (setup.kind == "claude" && has_set_budget(board, task)) {
+            plan.env.emplace("CLAUDE_CODE_MAX_OUTPUT_TOKENS", std::to_string(kLongReplyTokens));
+        }
     } else if (adapter_for(setup.kind).converses()) {
         plan.prices = board.config.prices;
         plan.used_before = task.usage.value_or(Usage{});
@@ -60,6 +65,12 @@ BuiltIns built_ins() { return {built_in_tables(), agent_kinds()}; }
 
 bool uses_a_model(const Setup& setup) {
     return setup.provider || adapter_for(setup.kind).converses();
+}
+
+bool has_set_budget(const Board& board, const Task& task) {
+    const Setup& setup = *task.setup;
+    return setup.from.contains("budget") || setup.limits.max_tokens ||
+           board.accounts.daily(board.config, task.flock, setup.provider);
 }
 
 bool can_be_stopped_by_cost(const Setup& setup) {

@@ -22,6 +22,12 @@ bool gets_repo_from_head(const Board& board, const Task& task);
 /// Whether the task may list and read all others.
 bool reads_fleet(const Config& config, const Task& task);
 
+/// Few replies are longer.
+constexpr std::int64_t kLongReplyTokens = 32'000;
+
+/// Whether a person has limited what the task may spend, beyond the default budget.
+bool has_set_budget(const Board& board, const Task& task);
+
 /// Whether pastor learns in time what its model costs.
 bool can_be_stopped_by_cost(const Setup& setup);
 

@@ -22,8 +22,9 @@ std::vector<Enforcement> spending_enforcement(const Setup& setup,
         return held;
     }
     if (setup.provider) {
-        held.push_back({"spending", "the gateway, which meters each reply",
-                        "the replies in flight may overshoot"});
+        held.push_back({"spending",
+                        "the gateway, which reserves for each request and meters its reply",
+                        "the last reply may overshoot"});
     } else if (traits.counts_usage) {
         held.push_back({"spending", "the keeper, from the agent's own account of it",
                         "the reply in flight may overshoot, and a command can use the agent's "

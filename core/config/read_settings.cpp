@@ -27,6 +27,13 @@ Agent read_agent(Table& table, const Context& context) {
     Agent agent{table.text("kind").value_or(table.name()), read_command(table)};
     agent.is_declared = !contains(context.agent_kinds, agent.kind) && !agent.command.empty();
     agent.env = read_env(table, true);
+    for (const auto& [name, value] : agent.env) {
+        if (value.starts_with("sk-ant-oat") &&
+            contains(std::array{"codex", "opencode", "gemini", "cursor"}, agent.kind)) {
+            table.error("env", name + " is a token of `claude setup-token`, for Claude Code alone",
+                        "give this agent an API key");
+        }
+    }
     agent.provider = table.one_of("provider", "provider", keys_of(context.config.providers));
     agent.account = table.text("account");
     if (!contains(context.agent_kinds, agent.kind) && !agent.is_declared) {

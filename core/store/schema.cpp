@@ -151,6 +151,29 @@ constexpr std::array kMigrations{R"sql(
     -- Unread tasks that did not end well, however many others are unread.
     CREATE INDEX tasks_in_trouble ON tasks (id) WHERE of_note AND NOT live
         AND (state != 'done' OR json_extract(body, '$.summary.outcome') IN ('partial', 'blocked'));
+)sql",
+                                 R"sql(
+    -- What the tokens with no known price counted for. It used to be a dollar for 200,000.
+    ALTER TABLE spending ADD COLUMN unpriced_cost REAL NOT NULL DEFAULT 0;
+    UPDATE spending SET unpriced_cost = unpriced / 200000.0;
+
+    -- The config's variables may be keys, and are no longer stored.
+    PRAGMA secure_delete = ON;
+    UPDATE rounds SET plan = json_patch(plan, json_object('env', json((
+        SELECT json_group_object(key, '[hidden]')
+        FROM tasks, json_each(body, '$.setup.env') WHERE tasks.id = rounds.task))))
+    WHERE task IN (SELECT id FROM tasks WHERE json_extract(body, '$.setup.env') NOT NULL);
+    UPDATE rounds SET plan = json_remove(plan, '$.hosts_env')
+    WHERE json_extract(plan, '$.hosts_env') NOT NULL;
+    UPDATE tasks SET body = json_remove(body, '$.setup.env')
+    WHERE json_extract(body, '$.setup.env') NOT NULL;
+
+    -- What is queued for a declared fleet never moves to the implicit `local`.
+    UPDATE tasks SET body = json_set(body, '$.request.needs_declared_machine', json('true'))
+    WHERE live AND EXISTS (
+        SELECT 1 FROM meta WHERE key = 'last_good_flock_toml'
+        AND (char(10) || value LIKE '%' || char(10) || '[[machine]]%'
+             OR char(10) || value LIKE '%' || char(10) || '[[pool]]%'));
 )sql"};
 
 }  // namespace
@@ -179,6 +202,7 @@ void migrate(SQLite::Database& database, std::span<const char* const> steps) {
     database.exec(fmt::format("PRAGMA user_version = {}; PRAGMA application_id = {}", steps.size(),
                               kApplicationId));
     transaction.commit();
+    database.exec("PRAGMA wal_checkpoint(TRUNCATE)");  // What a step removed leaves the file now.
 }
 
 }  // namespace pastor

@@ -6,15 +6,17 @@ namespace pastor {
 void Store::add_spending(const std::string& day, const Task& task, const Charge& charge) {
     const Usage& usage = charge.usage;
     db_->run(
-        "INSERT INTO spending VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO "
+        "INSERT INTO spending VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO "
         "UPDATE SET"
         " cost = cost + excluded.cost, input = input + excluded.input,"
         " output = output + excluded.output, cache_read = cache_read + excluded.cache_read,"
         " cache_write = cache_write + excluded.cache_write, turns = turns + excluded.turns,"
-        " unpriced = unpriced + excluded.unpriced",
+        " unpriced = unpriced + excluded.unpriced,"
+        " unpriced_cost = unpriced_cost + excluded.unpriced_cost",
         day, task.id, charge.provider.value_or(""), charge.model, task.flock, task.job,
         task.setup->agent, usage.cost_usd, usage.input_tokens, usage.output_tokens,
-        usage.cache_read_tokens, usage.cache_write_tokens, usage.turns, usage.unpriced_tokens);
+        usage.cache_read_tokens, usage.cache_write_tokens, usage.turns, usage.unpriced_tokens,
+        usage.unpriced_usd);
 }
 
 std::vector<SpendingRow> Store::spending(const std::vector<SpendingKey>& by,
@@ -25,7 +27,8 @@ std::vector<SpendingRow> Store::spending(const std::vector<SpendingKey>& by,
     }
     auto rows = db_->query(
         fmt::format("SELECT sum(cost), sum(input), sum(output), sum(cache_read), sum(cache_write),"
-                    " sum(turns), sum(unpriced), {0} FROM spending WHERE day >= ? GROUP BY {0} "
+                    " sum(turns), sum(unpriced), sum(unpriced_cost), {0} FROM spending WHERE day "
+                    ">= ? GROUP BY {0} "
                     "ORDER BY {0}",
                     join(keys, ", ")),
         since);
@@ -33,9 +36,9 @@ std::vector<SpendingRow> Store::spending(const std::vector<SpendingKey>& by,
     while (rows.next()) {
         sums.push_back({{},
                         {rows.real(0), rows.number(1), rows.number(2), rows.number(3),
-                         rows.number(4), rows.number(5), rows.number(6)}});
+                         rows.number(4), rows.number(5), rows.number(6), rows.real(7)}});
         for (int key = 0; key < std::ssize(keys); ++key) {
-            sums.back().keys.push_back(rows.text(7 + key));
+            sums.back().keys.push_back(rows.text(8 + key));
         }
     }
     return sums;

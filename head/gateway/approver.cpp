@@ -195,6 +195,10 @@ void Approver::put(Hearing& hearing, const Key& key) {
     if (key.failure || !route) {
         return settle(hearing, {{}, key.failure.value_or("that is not a model's name")});
     }
+    if (const auto objection =
+            dialect::objection_to_key(hearing.provider, key.value, "the approver")) {
+        return settle(hearing, {{}, *objection});
+    }
     hearing.fetch.emplace(
         upstream_.client(),
         Fetch::Request{route->url, dialect::headers_for(hearing.provider, {}, key.value),
@@ -218,10 +222,10 @@ void Approver::settle(Hearing& hearing, const Verdict& verdict) {
         upstream_.turn([&] {
             Task task = ledger.task(hearing.task);
             if (hearing.status == 200) {
-                Meter meter(false, hearing.facts.size());
+                Meter meter(hearing.facts.size());
                 meter.feed(hearing.reply);
                 meter.close();
-                Usage usage = priced(meter.take(), ledger.config().prices, model);
+                Usage usage = meter.take(ledger.config().prices, model);
                 usage.turns = 0;  // `max_turns` is about the agent's.
                 accounts::charge(ledger, task, {hearing.provider.name, model, usage});
             }

@@ -8,9 +8,20 @@ namespace pastor::dialect {
 namespace {
 
 /// The beginnings of their names. Others could choose another account, or another host.
-constexpr std::array kPassedHeaders{
-    "anthropic-beta", "anthropic-version", "openai-beta", "user-agent", "x-app",
-    "x-stainless-",   "x-goog-api-client", "originator",  "session-id", "session_id"};
+constexpr std::array kPassedHeaders{"anthropic-beta",
+                                    "anthropic-version",
+                                    "openai-beta",
+                                    "user-agent",
+                                    "x-app",
+                                    "x-stainless-",
+                                    "x-goog-api-client",
+                                    "originator",
+                                    "session-id",
+                                    "session_id",
+                                    "x-openai-internal-codex-responses-lite",
+                                    "x-openai-subagent",
+                                    "x-codex-beta-features",
+                                    "x-codex-turn-state"};
 /// Begins the tokens of `claude setup-token`.
 constexpr std::string_view kSubscriptionToken = "sk-ant-oat";
 constexpr const char* kSubscriptionBeta = "oauth-2025-04-20";
@@ -106,6 +117,17 @@ Strings headers_for(const Provider& provider, const StringMap& agents, const std
         lines.push_back(fmt::format("{}: {}", name, value));
     }
     return lines;
+}
+
+std::optional<std::string> objection_to_key(const Provider& provider, const std::string& key,
+                                            const std::string& user) {
+    if (!key.starts_with(kSubscriptionToken)) {
+        return std::nullopt;
+    }
+    return fmt::format(
+        "the key of provider {} is a token of `claude setup-token`, which is for Claude Code "
+        "alone; give {} a provider with an API key",
+        provider.name, user);
 }
 
 std::string error_body(int status, const std::string& message) {

@@ -23,6 +23,10 @@ bool shows_token(const StringMap& headers, const std::string& token);
 /// Those of an agent's headers that a provider needs, and the real key.
 Strings headers_for(const Provider& provider, const StringMap& agents, const std::string& key);
 
+/// Why `key` may not be used for `user`, which is not Claude Code.
+std::optional<std::string> objection_to_key(const Provider& provider, const std::string& key,
+                                            const std::string& user);
+
 /// An error in the shape that each of the APIs' clients can read.
 std::string error_body(int status, const std::string& message);
 

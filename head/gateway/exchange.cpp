@@ -1,12 +1,12 @@
 #include "head/gateway/exchange.hpp"
 
 #include "core/base/json.hpp"
-#include "core/base/process.hpp"
 #include "head/accounts.hpp"
 #include "head/audit.hpp"
 #include "head/gateway/replies.hpp"
 #include "head/gateway/request_rules.hpp"
 #include "head/logs.hpp"
+#include "head/planning.hpp"
 #include "profiles/adapter.hpp"
 
 namespace pastor {
@@ -91,13 +91,13 @@ void Exchange::hear(std::string_view bytes) {
         if (request_.has_head && (!had_head || request_.is_whole) && admit() != nullptr &&
             request_.is_whole) {
             got_key_ = std::make_shared<Keys::Got>(
-                [this](const Key& key) { carefully([&] { forward(key); }); });
+                [this](const Key& key) { carefully([&] { prepare(key); }); });
             upstream_.keys.fetch(provider_, got_key_);
         }
     });
 }
 
-void Exchange::forward(const Key& key) {
+void Exchange::prepare(const Key& key) {
     const Task* task = admit();
     if (task == nullptr) {
         return;
@@ -106,8 +106,16 @@ void Exchange::forward(const Key& key) {
         stop_task({Ending::logged_out, *key.failure});
         return refuse(401, *key.failure);
     }
+    if (const auto objection =
+            dialect::objection_to_key(provider_, key.value, "agent " + task->setup->agent);
+        objection && task->setup->kind != "claude") {
+        stop_task({Ending::failed, *objection});
+        return refuse(403, *objection);
+    }
+    key_ = key.value;
+    Json body;
     if (request_.method == "POST") {
-        const Json body = outline_of(request_.body);
+        body = outline_of(request_.body);
         if (const auto objection = objection_to(body, *task->setup)) {
             return refuse_and_audit(403, *objection);
         }
@@ -116,7 +124,28 @@ void Exchange::forward(const Key& key) {
     } else {
         request_.body.clear();
     }
-    key_ = key.value;
+    if (!route_.is_metered) {
+        return forward();
+    }
+    Price price = price_or_dearest(upstream_.ledger.config().prices, model_);
+    if (request_.body.find(R"("1h")") != std::string::npos) {  // It may be cached for an hour.
+        price.cache_write = std::max(price.cache_write, 2 * price.input);
+    }
+    reservation_ = upstream_.reservations.ask(
+        *task,
+        worst_case_of(body, request_.body.size(), price, task->usage.value_or(Usage{}),
+                      has_set_budget(upstream_.ledger.board(), *task)),
+        [this] {
+            carefully([&] {
+                if (admit() != nullptr) {  // Those that it waited for may have spent the rest.
+                    forward();
+                }
+            });
+        });
+    upstream_.grant_soon();
+}
+
+void Exchange::forward() {
     fetch_.emplace(
         upstream_.client(),
         Fetch::Request{route_.url, dialect::headers_for(provider_, request_.headers, key_),
@@ -132,8 +161,8 @@ void Exchange::on_head(int status, const StringMap& headers) {
     if (status < 300) {
         unsent_ = reply_head(status, headers);
         if (route_.is_metered) {
-            meter_.emplace(variable(headers, "content-type").starts_with("text/event-stream"),
-                           request_bytes_);
+            meter_.emplace(request_bytes_);
+            upstream_.overloads.erase(task_of_launch(launch_).value());
         }
     }
 }
@@ -168,11 +197,23 @@ void Exchange::on_error_reply() {
     // Providers quote the key that they refuse.
     const std::string body = Redactor(StringMap{{"key", key_}})(unsent_);
     if (const auto trouble =
-            trouble_in(provider_, status_, reply_headers_, body, upstream_.ledger.now())) {
+            trouble_in(provider_, status_, reply_headers_, body, upstream_.ledger.now());
+        trouble && (!is_overloaded(status_) || has_overload_lasted())) {
         stop_task(*trouble);
     }
     send(whole_reply(status_, reply_headers_, body));
     finish();
+}
+
+bool Exchange::has_overload_lasted() {
+    constexpr int kLasting = 3;  // Claude gives up then.
+    auto& overloads = upstream_.overloads;
+    std::erase_if(overloads, [&](const auto& entry) {
+        return !upstream_.ledger.board().live.contains(entry.first);
+    });
+    int& count = overloads[task_of_launch(launch_).value()];
+    count = (count + 1) % kLasting;
+    return count == 0;
 }
 
 void Exchange::credit(std::int64_t bytes) {
@@ -223,11 +264,12 @@ void Exchange::stop_task(const event::Ended& why) {
             return;
         }
         Task task = *running;
-        if (why.how != Ending::spent) {
+        const bool is_of_account = why.how == Ending::limited || why.how == Ending::logged_out;
+        if (is_of_account) {
             accounts::hold(ledger, task, why);
         }
         // A command cannot be taken up again, so it is left to make what it can of the reply.
-        if (why.how == Ending::spent || adapter_for(task.setup->kind).traits.resumes) {
+        if (!is_of_account || adapter_for(task.setup->kind).traits.resumes) {
             accounts::halt(ledger, task, why);
             ledger.save(std::move(task));
         }
@@ -235,19 +277,19 @@ void Exchange::stop_task(const event::Ended& why) {
 }
 
 void Exchange::book() {
-    const Usage usage = meter_.value().take();
+    Ledger& ledger = upstream_.ledger;
+    const Prices& prices = ledger.config().prices;
+    const std::string& named = meter_.value().model();
+    const std::string& model =
+        !named.empty() && (price_of(prices, named) != nullptr || model_.empty()) ? named : model_;
+    const Usage usage = meter_->take(prices, model);
     if (usage == Usage{}) {
         return;
     }
-    Ledger& ledger = upstream_.ledger;
-    const Prices& prices = ledger.config().prices;
-    const std::string& named = meter_->model();
-    const std::string& model =
-        !named.empty() && (price_of(prices, named) != nullptr || model_.empty()) ? named : model_;
     upstream_.turn([&] {
         Task task = ledger.task(task_of_launch(launch_).value());
         task.round.cut_off = false;
-        accounts::charge(ledger, task, {provider_.name, model, priced(usage, prices, model)});
+        accounts::charge(ledger, task, {provider_.name, model, usage});
         ledger.save(std::move(task));
     });
 }
@@ -282,6 +324,10 @@ void Exchange::finish() {
         }
     } catch (const std::exception& failure) {
         log_line(fmt::format("what {} used could not be booked: {}", launch_, failure.what()));
+    }
+    if (reservation_) {
+        upstream_.reservations.release(*reservation_);
+        upstream_.grant_soon();
     }
 }
 

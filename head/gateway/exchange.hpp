@@ -35,12 +35,17 @@ public:
 private:
     /// The task, if the request has its token and it is still running. Else refuses.
     const Task* admit();
-    void forward(const Key& key);
+    /// Checks the whole request, and has it wait until its cost is reserved.
+    void prepare(const Key& key);
+    void forward();
     void on_head(int status, const StringMap& headers);
     void on_body(std::string_view bytes);
     void on_end(const std::optional<std::string>& failure);
     /// A refusal by the provider may mean that the account is to be held.
     void on_error_reply();
+
+    /// An agent tries again by itself, so only a lasting overload counts.
+    bool has_overload_lasted();
 
     void refuse_and_audit(int status, const std::string& why);
     void stop_task(const event::Ended& why);
@@ -65,6 +70,7 @@ private:
     std::string model_;
     std::shared_ptr<Keys::Got> got_key_;
     std::string key_;
+    std::optional<Reservations::Id> reservation_;
     std::optional<Fetch> fetch_;
 
     int status_ = 0;

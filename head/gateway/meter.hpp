@@ -1,35 +1,45 @@
 #pragma once
 
 #include "core/base/lines.hpp"
-#include "core/spending/usage.hpp"
+#include "core/spending/reply_usage.hpp"
 
 namespace pastor {
 
-/// Reads what a reply has used, from its bytes as they pass, in any of the three APIs.
+constexpr std::int64_t kBytesPerToken = 4;
+
+/// Reads what a reply has used, from its bytes as they pass, in any of the three APIs. Its first
+/// bytes tell an event stream from JSON, since servers and proxies get the content type wrong.
 class Meter {
 public:
-    Meter(bool is_event_stream, std::size_t request_bytes);
+    explicit Meter(std::size_t request_bytes);
 
     /// Returns whether the reply has said that it is over.
     bool feed(std::string_view bytes);
     /// No more will come. What the reply did not state is estimated at four bytes a token.
     void close();
 
-    /// What has been used since this was last called.
-    Usage take();
+    /// What has been used since this was last called, at the price of `model`.
+    Usage take(const Prices& prices, std::string_view model);
     /// As the reply names it.
     const std::string& model() const { return model_; }
 
 private:
-    void read(std::string_view text);
-    void read(const Json& event);
+    enum class Form { unknown, json, events };
 
-    bool is_event_stream_;
+    void read_line(std::string_view line);
+    /// False if it is not JSON, or too much of it to hold.
+    bool read_json(std::string_view text);
+    void read_event(const Json& event);
+    /// For text that `read_json` does not take.
+    void skim(std::string_view text);
+
+    Form form_ = Form::unknown;
     std::size_t request_bytes_;
     LineBuffer lines_;
-    std::string whole_;
+    /// All of a JSON reply, or the lines of a stream that are not JSON by themselves.
+    std::string unread_;
     std::string model_;
-    Usage used_;
+    ReplyUsage used_;
     Usage taken_;
     std::int64_t written_bytes_ = 0;
     bool is_over_ = false;

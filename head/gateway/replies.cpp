@@ -10,9 +10,9 @@
 namespace pastor {
 namespace {
 
-constexpr std::array kPassedHeaders{"content-type", "retry-after",    "request-id",
-                                    "x-request-id", "x-should-retry", "anthropic-ratelimit-",
-                                    "x-ratelimit-"};
+constexpr std::array kPassedHeaders{"content-type", "retry-after",       "request-id",
+                                    "x-request-id", "x-should-retry",    "anthropic-ratelimit-",
+                                    "x-ratelimit-", "x-codex-turn-state"};
 
 std::int64_t number_in(const std::string& text) {
     return std::clamp(std::strtoll(text.c_str(), nullptr, 10), 0LL, 1LL << 40U);
@@ -68,12 +68,14 @@ std::optional<event::Ended> trouble_in(const Provider& provider, int status,
     const std::string message = text_at(error, "message");
     const std::string said = fmt::format("provider {} answered {}{}{}", provider.name, status,
                                          message.empty() ? "" : ": ", clip(message, 300));
-    // Google refuses a key with 400, and Anthropic an empty account.
+    // Google refuses a key with 400, and Anthropic an account that is empty or at its limit.
     if (status == 401 || (status == 400 && message.starts_with("API key "))) {
         return event::Ended{Ending::logged_out, fmt::format("{}; {}", said, key_mend(provider))};
     }
-    if (status == 429 || status == 402 ||
-        (status == 400 && message.starts_with("Your credit balance"))) {
+    if (status == 429 || status == 402 || is_overloaded(status) ||
+        (status == 400 && message.starts_with("Your credit balance")) ||
+        ((status == 400 || status == 403) &&
+         failed_with("", message, now).how == Ending::limited)) {
         return event::Ended{Ending::limited, said, {}, reset_of(headers, error, now)};
     }
     return std::nullopt;

@@ -13,7 +13,9 @@ std::string reply_head(int status, const StringMap& headers);
 std::string chunk_of(std::string_view bytes);
 std::string whole_reply(int status, const StringMap& headers, std::string_view body);
 
-/// A usage limit or a refused key, if that is what an error is.
+constexpr bool is_overloaded(int status) { return status == 529 || status == 503; }
+
+/// A usage limit, an overload or a refused key, if that is what an error is.
 std::optional<event::Ended> trouble_in(const Provider& provider, int status,
                                        const StringMap& headers, const std::string& body, Time now);
 

@@ -9,6 +9,9 @@ namespace {
 /// Several times those of a conversation of a million tokens. Each costs the head time and memory.
 constexpr std::ptrdiff_t kMostValues = 300'000;
 
+/// OpenAI's `shell` is the agent's own only where it says so.
+constexpr const char* kHostedShell = "a shell";
+
 /// What rules call a tool that runs at the provider; "" if they have no name for it, and nothing
 /// for one that the agent runs.
 std::optional<std::string> hosted_as(const std::string& written) {
@@ -20,7 +23,8 @@ std::optional<std::string> hosted_as(const std::string& written) {
     if (is("webfetch") || is("urlcontext")) {
         return "WebFetch";
     }
-    return is("mcp") || is("code") || is("filesearch") || is("imagegeneration") || is("openrouter:")
+    return is(kHostedShell) || is("mcp") || is("code") || is("filesearch") ||
+                   is("imagegeneration") || is("openrouter:")
                ? std::optional("")
                : std::nullopt;
 }
@@ -35,21 +39,27 @@ bool may_use(const Setup& setup, const std::string& tool) {
 }
 
 /// Anthropic and OpenAI give a tool's kind as its `type`, and Gemini as its key.
+void add_kinds_of_tools(const Json& holder, std::set<std::string>& kinds) {
+    for (const auto& listed : member(holder, "tools").items()) {
+        const Json& tool = listed.value();
+        kinds.insert(listed.key());
+        kinds.insert(text_at(tool, "type"));
+        for (const auto& entry : tool.items()) {
+            kinds.insert(entry.key());
+        }
+        if (text_at(tool, "type") == "shell" &&
+            text_at(member(tool, "environment"), "type") != "local") {
+            kinds.insert(kHostedShell);
+        }
+        add_kinds_of_tools(tool, kinds);  // A namespace holds tools of its own.
+    }
+}
+
 std::set<std::string> kinds_of_tools(const Json& request) {
     std::set<std::string> kinds;
-    const auto add = [&](const Json& holder) {
-        for (const auto& listed : member(holder, "tools").items()) {
-            const Json& tool = listed.value();
-            kinds.insert(listed.key());
-            kinds.insert(text_at(tool, "type"));
-            for (const auto& entry : tool.items()) {
-                kinds.insert(entry.key());
-            }
-        }
-    };
-    add(request);
+    add_kinds_of_tools(request, kinds);
     for (const Json& item : member(request, "input")) {
-        add(item);
+        add_kinds_of_tools(item, kinds);
     }
     for (const char* key : {"mcp_servers", "web_search_options"}) {
         kinds.emplace(member(request, key).is_null() ? "" : key);

@@ -2,6 +2,7 @@
 
 #include "head/gateway/http_client.hpp"
 #include "head/gateway/keys.hpp"
+#include "head/gateway/reservations.hpp"
 #include "head/ledger.hpp"
 
 namespace pastor {
@@ -14,14 +15,29 @@ struct Upstream {
     /// Made on first use, so that a head with no provider never starts libcurl.
     HttpClient& client() { return client_ ? *client_ : client_.emplace(loop); }
 
+    /// Lets go whichever requests now fit, once the caller has returned.
+    void grant_soon() {
+        if (!granting_.pending()) {
+            granting_.set({}, [this] {
+                for (const auto& granted : reservations.grant(ledger.board())) {
+                    granted();
+                }
+            });
+        }
+    }
+
     Loop& loop;
     Ledger& ledger;
     /// One turn of the ledger, with its effects. Throws if it could not be stored.
     std::function<void(const Callback&)> turn;
     Keys keys;
+    Reservations reservations;
+    /// How often in a row each task's provider has said that it is overloaded.
+    std::map<TaskId, int> overloads;
 
 private:
     std::optional<HttpClient> client_;
+    Timer granting_{loop};
 };
 
 }  // namespace pastor

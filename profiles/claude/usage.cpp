@@ -30,12 +30,8 @@ void UsageCounter::on_message(const std::string& thread, const Json& message) {
 /// A reply's figures come several times, and grow.
 void UsageCounter::count(const std::string& thread, const Json& used) {
     Reply& reply = replies_[thread];
-    const Usage so_far{0,
-                       count_at(used, "input_tokens"),
-                       count_at(used, "output_tokens"),
-                       count_at(used, "cache_read_input_tokens"),
-                       count_at(used, "cache_creation_input_tokens"),
-                       1};
+    reply.stated.read(used);
+    const Usage so_far = reply.stated.total(plan_.prices, reply.model);
     if (const Usage more = so_far.beyond(reply.counted);
         more.tokens() + more.cache_read_tokens > 0) {
         reply.counted += more;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/spending/reply_usage.hpp"
 #include "profiles/adapter.hpp"
 
 namespace pastor::claude {
@@ -20,6 +21,7 @@ private:
         std::string id;
         std::string model;
         Usage counted;
+        ReplyUsage stated = {};
     };
 
     const Plan& plan_;

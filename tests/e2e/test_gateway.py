@@ -195,18 +195,6 @@ def test_an_agent_that_gives_up_while_the_link_is_down_resumes(world):
     assert [entry["step"] for entry in world.model.log("request")][:2] == [0, 1]
 
 
-def test_a_subscription_token_is_sent_as_one(world, box):
-    script = post(ASK, token="$ANTHROPIC_API_KEY").replace(
-        "$OPENAI_BASE_URL/chat/completions", "$ANTHROPIC_BASE_URL/v1/messages"
-    )
-    configure(world, 'key_command = "echo sk-ant-oat01-made-up"', api="anthropic")
-    assert run(world, script)["statuses"] == ["200"]
-
-    headers = world.model.log("request")[0]["headers"]
-    assert headers["authorization"] == "Bearer sk-ant-oat01-made-up" and "x-api-key" not in headers
-    assert headers["anthropic-beta"] == "oauth-2025-04-20"
-
-
 def test_a_refused_key_holds_the_provider_and_is_not_quoted(world, box):
     refusal = {"status": 401, "error": {"message": f"Incorrect API key: {KEY}"}}
     world.model.script([{"fail": refusal}])

@@ -54,7 +54,7 @@ def test_the_gateway_stops_a_task_at_each_limit(world, box, limit):
 
 
 def test_a_model_with_no_price_is_capped_by_tokens(world, box):
-    world.model.script([{"usage": [150_000, 0]}])
+    world.model.script([{"usage": [75_000, 0]}])
     task = run(world, post({**ASK, "model": "new", "tools": [TOOL]}) * 4, "--budget", "1")
 
     assert len(world.model.log("request")) == 2

@@ -11,16 +11,17 @@ namespace {
 
 constexpr const char* kOneMachine = "[[machine]]\nname = \"m\"\nlocal = true\n";
 
-Usage metered(std::string_view reply, bool is_event_stream = true) {
-    Meter meter(is_event_stream, 400);
+Usage metered(std::string_view reply) {
+    const Prices free{{"m", {}}};
+    Meter meter(400);
     Usage sum;
     for (const char& byte : reply) {
         if (meter.feed({&byte, 1})) {
-            sum += meter.take();
+            sum += meter.take(free, "m");
         }
     }
     meter.close();
-    return sum += meter.take();
+    return sum += meter.take(free, "m");
 }
 
 void report(DeskHead& head, const std::vector<RoundEvent>& events) {
@@ -49,11 +50,10 @@ TEST_CASE("each API's reply gives the same usage, however it is cut") {
             "\n") == expected);
     CHECK(
         metered(
-            R"({"usage":{"prompt_tokens":100,"completion_tokens":9,"prompt_tokens_details":{"cached_tokens":30}}})",
-            false) == expected);
+            R"({"usage":{"prompt_tokens":100,"completion_tokens":9,"prompt_tokens_details":{"cached_tokens":30}}})") ==
+        expected);
     CHECK(metered(R"([{"usageMetadata":{"promptTokenCount":100,"cachedContentTokenCount":30,)"
-                  R"("candidatesTokenCount":4,"thoughtsTokenCount":5}}])",
-                  false) == expected);
+                  R"("candidatesTokenCount":4,"thoughtsTokenCount":5}}])") == expected);
 }
 
 TEST_CASE("a reply that is cut short is estimated") {
