@@ -7,6 +7,7 @@ Client::Client(Loop& loop, Fd socket, Serve serve, Callback left)
       left_(std::move(left)),
       patience_(loop),
       next_pump_(loop),
+      retry_(loop),
       stream_(loop, std::move(socket),
               {[this](std::string_view bytes) { hear(bytes); }, left_, [this] { pump(); }}) {}
 
@@ -18,7 +19,7 @@ void Client::hear(std::string_view bytes) {
                 hear_(parse_json(*line));
                 continue;
             }
-            if (feed_ || stream_.unwritten() > 0) {
+            if (feed_ || retry_.pending() || stream_.unwritten() > 0) {
                 throw Error("usage_error", "a request came before the last one was answered");
             }
             answer(*line);
@@ -30,9 +31,15 @@ void Client::hear(std::string_view bytes) {
     }
 }
 
-void Client::answer(std::string_view line) {
+void Client::answer(std::string_view line, std::chrono::milliseconds waited) {
+    constexpr Seconds kLongestPutOff{3};
     try {
-        Answer answer = serve_(parse_json(line));
+        Answer answer = serve_(parse_json(line), waited < kLongestPutOff);
+        if (const auto delay = answer.retry_after) {
+            return retry_.set(*delay, [this, request = std::string(line), total = waited + *delay] {
+                this->answer(request, total);
+            });
+        }
         warnings_ = std::move(answer.warnings);
         if (!answer.feed) {
             return send({{"ok", std::move(answer.result)}});
@@ -67,7 +74,8 @@ void Client::pump() {
 }
 
 void Client::interrupt(const std::exception& why) {
-    if (feed_) {
+    if (feed_ || retry_.pending()) {
+        retry_.cancel();
         fail(why);
     }
 }

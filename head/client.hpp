@@ -16,9 +16,11 @@ public:
         Feed feed;
         std::optional<Seconds> patience;
         std::function<void(const Json&)> hear;
+        /// The request was not looked at, and is to be served again after this long.
+        std::optional<std::chrono::milliseconds> retry_after = {};
     };
     /// May throw; the client is then told the error.
-    using Serve = std::function<Answer(const Json& request)>;
+    using Serve = std::function<Answer(const Json& request, bool may_put_off)>;
 
     /// `left` runs when the client is of no more use, and may destroy it.
     Client(Loop& loop, Fd socket, Serve serve, Callback left);
@@ -31,7 +33,7 @@ public:
 
 private:
     void hear(std::string_view bytes);
-    void answer(std::string_view line);
+    void answer(std::string_view line, std::chrono::milliseconds waited = {});
     void send(Json message);
     void fail(const std::exception& why);
 
@@ -44,6 +46,7 @@ private:
     bool expired_ = false;
     Timer patience_;
     Timer next_pump_;
+    Timer retry_;
     Stream stream_;
 };
 

@@ -4,8 +4,10 @@
 #include "core/base/overloaded.hpp"
 #include "core/routing/queue.hpp"
 #include "core/tasks/lifecycle.hpp"
+#include "core/tasks/without_keys.hpp"
 #include "head/planning.hpp"
 #include "head/pools/leases.hpp"
+#include "head/stored_plan.hpp"
 
 namespace pastor {
 namespace {
@@ -15,9 +17,14 @@ void start(Ledger& ledger, Task& task, const verdict::Place& place) {
     lifecycle::place(task, ledger.config().machine(place.machine),
                      ledger.board().state_of(place.lease.value_or(place.machine)).instance,
                      place.setup);
+    if (task.request.visit) {  // Its setup is its host's stored one, which has no variables.
+        Setup setup = *task.setup;
+        setup.env = configured_env(ledger.config(), task);
+        task.setup = Shared(std::move(setup));
+    }
     leases::assign(ledger, task);
     Plan plan = plan_for(ledger.board(), task, ledger.now());
-    ledger.store().save_plan(plan);
+    ledger.store().save_plan(without_keys(plan, &task.setup->env));
     ledger.send(task.host(),
                 frame::Start{std::move(plan), ledger.store().prompt(task.id, task.round.number)});
 }

@@ -8,12 +8,15 @@
 #include "head/planning.hpp"
 #include "head/pools/leases.hpp"
 #include "head/reports.hpp"
+#include "head/saved_files.hpp"
 
 namespace pastor {
 
 namespace {
 
 constexpr std::chrono::milliseconds kLeadOfStart{20};
+/// At a file that is being saved.
+constexpr std::chrono::milliseconds kLookAgain{40};
 
 /// No more than is needed, since tasks on this computer inherit the limit.
 void make_room_for_links(const Config& config) {
@@ -61,8 +64,8 @@ void Head::admit(Fd socket) {
     const auto where = std::make_shared<std::list<Client>::iterator>();
     *where = clients_.emplace(
         clients_.end(), loop_, std::move(socket),
-        [this, visitor = std::move(visitor)](const Json& request) {
-            return serve(request, visitor);
+        [this, visitor = std::move(visitor)](const Json& request, bool may_put_off) {
+            return serve(request, visitor, may_put_off);
         },
         [this, where] {
             clients_.erase(*where);
@@ -129,9 +132,12 @@ void Head::background_turn(const std::function<void()>& work) {
     }
 }
 
-Client::Answer Head::serve(const Json& request, const Visitor& visitor) {
+Client::Answer Head::serve(const Json& request, const Visitor& visitor, bool may_put_off) {
     // A command typed right after an edit must see it, however late the watch may be.
     reload_config();
+    if (may_put_off && (saved_files().time_to_settle() || config_.awaits_first_reading())) {
+        return {{}, {}, {}, {}, {}, kLookAgain};
+    }
     Call call{request, ledger_, config_, jobs_, online(), visitor, &screens_};
     Json result;
     try {
@@ -167,6 +173,15 @@ void Head::reload_config() {
     }
     if (config_.usable()) {
         jobs_.reload(changed);
+    }
+    // A step reads its .env as it starts, and needs the last whole one if that is in mid-save.
+    for (const auto& [id, connector] : jobs_.book().connectors()) {
+        Problems left_to_its_step;
+        saved_files().read(places_.env_file(id), left_to_its_step);
+    }
+    if (const auto delay = saved_files().time_to_settle(); delay && online()) {
+        reload_.set(std::max<SavedFiles::Clock::duration>(*delay, kLookAgain),
+                    [this] { reload_config(); });
     }
     if (online() && !changed && ledger_.revision() != revision) {
         pump_clients();

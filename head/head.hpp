@@ -34,7 +34,7 @@ private:
     /// The same for work that nobody asked for, whose failure can only be logged.
     void background_turn(const std::function<void()>& work);
 
-    Client::Answer serve(const Json& request, const Visitor& visitor);
+    Client::Answer serve(const Json& request, const Visitor& visitor, bool may_put_off);
     void wake_forwarders();
     void pump_clients();
     void match_links_to_config();
@@ -77,6 +77,8 @@ private:
     std::set<std::string> leased_;
     /// Not at once, since the turn that ends a lease may be its own link's.
     Timer match_leases_{loop_};
+    /// For an edit that may not be complete.
+    Timer reload_{loop_};
     Approver approver_{upstream_};
     Alarm release_{loop_, [this] { background_turn([] {}); }};
     std::optional<Time> release_at_;

@@ -1,8 +1,10 @@
 #include "head/live_config.hpp"
 
 #include "core/base/json.hpp"
+#include "core/config/load_copy.hpp"
 #include "head/jobs/book.hpp"
 #include "head/planning.hpp"
+#include "head/saved_files.hpp"
 
 namespace pastor {
 namespace {
@@ -18,20 +20,43 @@ Json report(const fs::path& folder, const Problems& problems) {
 
 }  // namespace
 
-std::optional<Config> LiveConfig::refresh() {
-    Problems problems;
-    const ConfigSources sources = read_config_files(folder_, problems);
-    // A file that is being moved or linked anew is missing for a moment, and reading that as "no
-    // config" would send queued tasks to this computer, without their denies.
-    for (const auto& [name, text] : {std::pair{"pastor.toml", &in_force_.pastor_toml},
-                                     {"flock.toml", &in_force_.flock_toml}}) {
-        if (std::error_code ignored;
-            !text->empty() && !fs::exists(fs::symlink_status(folder_ / name, ignored))) {
+LiveConfig::LiveConfig(fs::path folder, Store& store) : folder_(std::move(folder)), store_(store) {
+    // A head that starts in the middle of a save has these to hold the files against.
+    if (const ConfigSources good = stored(); good != ConfigSources{}) {
+        saved_files().remember(folder_ / "pastor.toml", good.pastor_toml);
+        saved_files().remember(folder_ / "flock.toml", good.flock_toml);
+    }
+}
+
+ConfigSources LiveConfig::read(Problems& problems) {
+    const auto read_one = [&](const char* name, const std::string& in_force) {
+        const fs::path file = folder_ / name;
+        std::string text = saved_files().read(file, problems);
+        if (saved_files().is_open(file)) {
+            problems.push_back(being_saved(file));
+        }
+        // Reading a file that has been moved away as "no config" would drop its denies.
+        if (std::error_code ignored; fs::exists(fs::symlink_status(file, ignored))) {
+            present_.insert(file);
+        } else if (present_.contains(file) && text.empty() && !in_force.empty()) {
             problems.push_back(
-                {Severity::error, folder_ / name, 1, "", "has gone",
+                {Severity::error, file, 1, "", "has gone",
                  "put it back; to do without it, leave an empty file or restart the head"});
         }
-    }
+        return text;
+    };
+    ConfigSources sources{read_one("pastor.toml", in_force_.pastor_toml),
+                          read_one("flock.toml", in_force_.flock_toml)};
+    has_been_read_ =
+        has_been_read_ || std::none_of(problems.begin(), problems.end(), [](const Problem& one) {
+            return one.message == being_saved(one.file).message;
+        });
+    return sources;
+}
+
+std::optional<Config> LiveConfig::refresh() {
+    Problems problems;
+    const ConfigSources sources = read(problems);
     const bool all_read = problems.empty();
     if (all_read && sources == seen_) {
         return std::nullopt;
@@ -42,12 +67,21 @@ std::optional<Config> LiveConfig::refresh() {
     if (error() != nullptr) {
         return usable_ ? std::nullopt : last_good();
     }
+    store_as_good(sources);
+    usable_ = true;
+    in_force_ = sources;
+    return config;
+}
+
+void LiveConfig::store_as_good(const ConfigSources& sources) {
     try {
-        if (store_.meta(kGoodSettings) != sources.pastor_toml ||
-            store_.meta(kGoodFleet) != sources.flock_toml) {
+        const ConfigSources copy{with_keys_left_out(sources.pastor_toml),
+                                 with_keys_left_out(sources.flock_toml)};
+        if (store_.meta(kGoodSettings) != copy.pastor_toml ||
+            store_.meta(kGoodFleet) != copy.flock_toml) {
             store_.begin();
-            store_.set_meta(kGoodSettings, sources.pastor_toml);
-            store_.set_meta(kGoodFleet, sources.flock_toml);
+            store_.set_meta(kGoodSettings, copy.pastor_toml);
+            store_.set_meta(kGoodFleet, copy.flock_toml);
             store_.commit();
         }
     } catch (const std::exception&) {
@@ -55,14 +89,19 @@ std::optional<Config> LiveConfig::refresh() {
         store_.roll_back();
         seen_.reset();
     }
-    usable_ = true;
-    in_force_ = sources;
-    return config;
+}
+
+ConfigSources LiveConfig::stored() {
+    const auto with_keys = [&](const char* copy, const char* name) {
+        Problems reported_elsewhere;
+        return with_keys_from(store_.meta(copy).value_or(""),
+                              look_at_config_file(folder_ / name, reported_elsewhere).text);
+    };
+    return {with_keys(kGoodSettings, "pastor.toml"), with_keys(kGoodFleet, "flock.toml")};
 }
 
 std::optional<Config> LiveConfig::last_good() {
-    const ConfigSources sources{store_.meta(kGoodSettings).value_or(""),
-                                store_.meta(kGoodFleet).value_or("")};
+    const ConfigSources sources = stored();
     Problems problems;
     Config config = load_config(sources, folder_, built_ins(), problems);
     // Having had no config before is no reason to run without the denies of a broken first one.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "core/base/places.hpp"
 #include "core/config/load.hpp"
 #include "core/store/store.hpp"
@@ -10,13 +12,15 @@ namespace pastor {
 /// across a restart, because falling back to none would drop every deny.
 class LiveConfig {
 public:
-    LiveConfig(fs::path folder, Store& store) : folder_(std::move(folder)), store_(store) {}
+    LiveConfig(fs::path folder, Store& store);
 
     /// Reads the files again. Returns a config if there is a new one to put in force.
     std::optional<Config> refresh();
 
     /// Whether any config is in force.
     bool usable() const { return usable_; }
+    /// A file has been in mid-save ever since the head started.
+    bool awaits_first_reading() const { return !has_been_read_; }
     const Problem* error() const { return first_error(problems_); }
 
     /// Throws if no config is in force; warns if it is not the one in the files.
@@ -25,6 +29,9 @@ public:
     Json view() const;
 
 private:
+    ConfigSources read(Problems& problems);
+    void store_as_good(const ConfigSources& sources);
+    ConfigSources stored();
     std::optional<Config> last_good();
 
     fs::path folder_;
@@ -32,6 +39,9 @@ private:
     std::optional<ConfigSources> seen_;
     ConfigSources in_force_;
     Problems problems_;
+    /// The files that this head has seen.
+    std::set<fs::path> present_;
+    bool has_been_read_ = false;
     bool usable_ = false;
 };
 

@@ -74,20 +74,6 @@ std::string SavedFiles::read(const fs::path& file, Problems& problems) {
     return now.text;
 }
 
-std::set<fs::path> SavedFiles::entries(const fs::path& folder) {
-    std::error_code ignored;
-    std::set<fs::path> found(fs::directory_iterator(folder, ignored), {});
-    for (auto& [file, entry] : entries_) {
-        if (!entry.whole.empty() && begins_with(file, folder)) {
-            const fs::path child = folder / *file.lexically_relative(folder).begin();
-            if (Problems unread; !found.contains(child) && !read(file, unread).empty()) {
-                found.insert(child);
-            }
-        }
-    }
-    return found;
-}
-
 void SavedFiles::remember(const fs::path& file, std::string text) {
     entries_.insert_or_assign(file, Entry{std::move(text)});
 }

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <functional>
 #include <map>
-#include <set>
 
 #include "core/config/load.hpp"
 
@@ -24,9 +23,6 @@ public:
     /// An absent file is an empty one. One that cannot be read, or that is being saved and has
     /// never been whole, adds to `problems`.
     std::string read(const fs::path& file, Problems& problems);
-
-    /// What is in `folder`, and what was until a moment ago.
-    std::set<fs::path> entries(const fs::path& folder);
 
     /// Takes `text` as the file's last whole text.
     void remember(const fs::path& file, std::string text);

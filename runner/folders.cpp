@@ -6,6 +6,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
+#include "core/tasks/without_keys.hpp"
 #include "runner/linux.hpp"
 #include "runner/workspace/record.hpp"
 
@@ -90,7 +91,7 @@ RoundFolder Claims::claim(const frame::Start& start) const {
     RoundFolder round = folder(start.plan.launch);
     fs::create_directory(round.path);
     write_file(round.boot(), boot_);
-    write_file(round.plan(), json_line(start.plan));
+    write_file(round.plan(), json_line(without_keys(start.plan)));
     write_file(round.prompt(), start.prompt);
     write_file(round.journal(), "");
     return round;

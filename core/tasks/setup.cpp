@@ -303,7 +303,7 @@ PASTOR_JSON_SET_FIELDS(Request, flock, machine, repo, branch, ref, deliver, tags
                        needs_containment, needs_declared_machine, kind, interactive, visit)
 PASTOR_JSON_SET_FIELDS(Setup, agent, kind, command, agent_args, provider, api, account, fallback,
                        limits, has_daily_budget, silent_after, writable, model, model_args, profile,
-                       mode, timeout, summary, env, lists, oversight, pass_env, containment,
+                       mode, timeout, summary, lists, oversight, pass_env, containment,
                        may_go_unchecked, from, interactive)
 
 const Flock& choose_flock(const Config& config, const Request& request) {

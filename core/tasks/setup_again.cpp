@@ -77,6 +77,7 @@ Setup resolve_again(const Config& config, const Flock& flock, const Machine& mac
     if (earlier.oversight.approvals != approvals_before) {
         earlier.from["approvals"] = today.from["approvals"];
     }
+    earlier.env = today.env;
     tighten(earlier, today);
     update_spending(earlier, today);
     std::erase_if(earlier.writable,
