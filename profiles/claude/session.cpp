@@ -76,9 +76,8 @@ public:
         if (const BackgroundJobs running = tasks_.running(); running.empty()) {
             background_.end();
             host_.dismiss();
-        } else if (host_.may_go_on()) {
-            idle_ = false;
-            send_message({background_.check_in(running)});
+        } else {
+            wake(background_.check_in(running));
         }
     }
 
@@ -195,13 +194,23 @@ private:
         if (!result_ || !idle_ || hooks_.holding() || background_.active()) {
             return;
         }
-        const bool ended_well =
-            result_->how == Ending::finished || result_->how == Ending::question;
+        if (result_->how != Ending::finished && result_->how != Ending::question) {
+            return host_.dismiss();
+        }
         if (const BackgroundJobs running = tasks_.running();
-            ended_well && background_.begin(running, last_words_, current_time())) {
+            background_.begin(running, last_words_, current_time())) {
             host_.show(fmt::format("[waiting for {}]\n", list_jobs(running)));
+        } else if (const auto reminder = background_.reminder(last_words_)) {
+            wake(*reminder);
         } else {
             host_.dismiss();
+        }
+    }
+
+    void wake(const std::string& text) {
+        if (host_.may_go_on()) {
+            idle_ = false;
+            send_message({text});
         }
     }
 

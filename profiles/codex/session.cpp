@@ -49,7 +49,6 @@ public:
 
 private:
     void note_job(const BackgroundJob& job) {
-        had_jobs_ = true;
         if (jobs_.size() < kMostCodexJobs) {
             jobs_.emplace(job.id, job);
         }

@@ -56,7 +56,6 @@ private:
         const std::string output = text_at(result, "output");
         const auto digits = output.find_first_of(kDigits, output.find("PID"));
         if (call && digits != std::string::npos) {
-            had_jobs_ = true;
             jobs_.push_back(
                 {output.substr(digits, output.find_first_not_of(kDigits, digits) - digits),
                  call.mapped()});

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "profiles/sessions/last_words.hpp"
 
 namespace pastor {
@@ -20,6 +22,7 @@ BackgroundWait::BackgroundWait(Seconds round_timeout)
 void BackgroundWait::on_command(std::string_view line) {
     // Any other command shows that it has gone back to work.
     handed_in_ = line.find("pastor task done") != std::string_view::npos;
+    reminded_ = false;
 }
 
 bool BackgroundWait::begin(const BackgroundJobs& running, std::string_view last_words, Time now) {
@@ -56,6 +59,15 @@ std::string BackgroundWait::check_in(const BackgroundJobs& running) {
         "\"Waiting\" and you will be woken. Otherwise finish now and repeat your last message; "
         "whatever still runs is then stopped.",
         list_jobs(running));
+}
+
+std::optional<std::string> BackgroundWait::reminder(std::string_view last_words) {
+    if (handed_in_ || !says_it_waits(last_words) || question_in(last_words) ||
+        std::exchange(reminded_, true)) {
+        return std::nullopt;
+    }
+    return "From pastor: nothing is left that will wake you. If you need a result, read it now, or "
+           "run a command that waits for it. Otherwise finish, and repeat your last message.";
 }
 
 std::string list_jobs(const BackgroundJobs& jobs) {

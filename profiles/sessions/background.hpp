@@ -24,7 +24,6 @@ public:
 
     /// Is told of each command that the agent runs, to see it hand in its summary.
     void on_command(std::string_view line);
-    bool handed_in() const { return handed_in_; }
 
     /// At the end of a turn. False if the round may end.
     bool begin(const BackgroundJobs& running, std::string_view last_words, Time now);
@@ -38,12 +37,17 @@ public:
     /// Ends the wait, and returns what to ask the agent.
     std::string check_in(const BackgroundJobs& running);
 
+    /// What to tell an agent that says it is waiting when no job is known: one has just ended, or
+    /// was started with `&`. It is told once, unless it runs another command.
+    std::optional<std::string> reminder(std::string_view last_words);
+
 private:
     Seconds long_wait_;
     std::optional<Time> deadline_;
     /// The jobs that the agent has been asked about.
     std::set<std::string> asked_;
     bool handed_in_ = false;
+    bool reminded_ = false;
 };
 
 /// Their labels, for the pane or the agent.

@@ -36,10 +36,9 @@ constexpr std::array kOfLimits{"429",
                                "error 402"};
 constexpr std::array kOfOverload{"status 529", "error 529",   "status 503", "error 503",
                                  "overloaded", "at capacity", "high demand"};
-constexpr std::array kOfLogins{"401",           "unauthorized",   "not logged in",
-                               "api key",       "authentication", "failed to authenticate",
-                               "sign in again", "log in again",   "run login",
-                               "auth method",   "invalid grant"};
+constexpr std::array kOfLogins{
+    "401",           "unauthorized", "not logged in", "api key",     "authentication",
+    "sign in again", "log in again", "run login",     "auth method", "invalid grant"};
 /// The machine's own troubles, which no hold on an account would cure.
 constexpr std::array kOfTheMachine{"disk quota", "edquot", "os error 122", "no space left",
                                    "enospc"};

@@ -5,7 +5,6 @@
 #include "profiles/sessions/briefing.hpp"
 #include "profiles/sessions/endings.hpp"
 #include "profiles/sessions/instructions.hpp"
-#include "profiles/sessions/last_words.hpp"
 #include "profiles/sessions/transcript.hpp"
 
 namespace pastor {
@@ -144,11 +143,10 @@ void EventSession::end_turn(const OnAnswer& answered) {
     if (background_.begin(jobs_at_end_, last_words_, current_time())) {
         host_.show(fmt::format("[waiting for {}]\n", list_jobs(jobs_at_end_)));
         end_of_turn_ = answered;
-    } else if (!std::exchange(had_jobs_, false) || background_.handed_in() ||
-               !says_it_waits(last_words_)) {
+    } else if (const auto reminder = background_.reminder(last_words_); !reminder) {
         answered({true, ""});
-    } else if (host_.may_go_on()) {  // Its job ended while it was writing that.
-        answered({false, "From pastor: nothing is running in the background any more. Go on."});
+    } else if (host_.may_go_on()) {
+        answered({false, *reminder});
     }
 }
 
@@ -167,7 +165,6 @@ void EventSession::check_on_jobs() {
                       : fmt::format("From pastor: this has ended: {}. Read its result, and go on.",
                                     list_jobs(ended));
     background_.end();
-    had_jobs_ = false;
     std::exchange(end_of_turn_, {})({false, as_plain_text(prompt)});
 }
 

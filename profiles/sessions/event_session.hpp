@@ -52,8 +52,6 @@ protected:
     const Plan& plan_;
     const Site& site_;
     SessionHost& host_;
-    /// A tool has started something that could outlast its call.
-    bool had_jobs_ = false;
 
 private:
     void answer_hook(const Json& hook, const OnAnswer& answered);

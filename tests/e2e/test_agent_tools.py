@@ -167,6 +167,13 @@ def test_geminis_background_command_is_followed_into_a_sandbox(world):
 
 
 @each(Claude(), Codex(), Gemini())
+def test_an_agent_that_waits_for_nothing_known_is_sent_on(world, agent):
+    box = set_up(world, agent)
+    run(world, [{"text": "I'll wait for the build."}, {"shell": "touch checked"}], *DEVELOP)
+    assert (box.repo / "checked").exists()
+
+
+@each(Claude(), Codex(), Gemini())
 def test_a_server_does_not_hold_a_finished_round(world, agent):
     box = set_up(world, agent)
     server = f"tail -f {box.repo}/README"

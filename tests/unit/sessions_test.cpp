@@ -92,6 +92,11 @@ TEST_CASE("sessions: a round waits for background work, and not for a server") {
     BackgroundWait wait(minutes(120));
 
     SECTION("with nothing running it ends") { CHECK_FALSE(wait.begin({}, "Waiting.", now)); }
+    SECTION("an agent that waits for nothing known is told so once") {
+        CHECK_FALSE(wait.reminder("Finished."));
+        CHECK(wait.reminder("Waiting."));
+        CHECK_FALSE(wait.reminder("Waiting."));
+    }
     SECTION("a slow command is waited for as long as the agent says") {
         REQUIRE(wait.begin(tests, "It is slow.", now));
         CHECK_FALSE(wait.due(now + minutes(4)));
