@@ -55,14 +55,18 @@ Resident resident_of(pid_t process) {
             1024 * number_after(status, "\nRssShmem:"), 1024 * number_after(status, "\nVmPTE:")};
 }
 
-void make_exact(Resident& resident) {
-    if (has_parents_memory(resident.process)) {
-        resident = {};
-    } else if (const auto shares = process_file(resident.thread, "smaps_rollup"); !shares.empty()) {
+/// Read anew: the process may have been a vfork's child at the first look, and have ended since.
+Resident exact_resident_of(pid_t process) {
+    if (has_parents_memory(process)) {
+        return {};
+    }
+    Resident resident = resident_of(process);
+    if (const auto shares = process_file(resident.thread, "smaps_rollup"); !shares.empty()) {
         resident.own =
             1024 * (number_after(shares, "\nPss_Anon:") + number_after(shares, "\nSwapPss:"));
         resident.shared = 1024 * number_after(shares, "\nPss_Shmem:");
     }
+    return resident;
 }
 
 /// For each shared mapping of memory with no name, raises its inode's entry to where it ends.
@@ -180,7 +184,7 @@ std::int64_t MemoryMeter::measure(const std::vector<pid_t>& processes, std::int6
     };
     if (total() > limit) {
         find_nameless(processes);
-        std::for_each(residents.begin(), residents.end(), make_exact);
+        std::transform(processes.begin(), processes.end(), residents.begin(), exact_resident_of);
     }
     return total();
 }
