@@ -24,10 +24,11 @@ std::string brief_place(const Plan& plan, const Site& site) {
     if (plan.containment.level == Isolation::none) {
         return fmt::format("You work directly in {}, with no isolation.", folder);
     }
-    return fmt::format(
-        "You work in {}, which is this task's own (isolation: {}){}.", folder,
-        name_of(plan.containment.level),
-        plan.repo && !plan.branch.empty() ? ", on the branch " + printable_line(plan.branch) : "");
+    return fmt::format("You work in {}, which is this task's own (isolation: {}){}.", folder,
+                       name_of(plan.containment.level),
+                       plan.repo && !plan.branch.empty()
+                           ? ", on a branch of its own, normally " + printable_line(plan.branch)
+                           : "");
 }
 
 std::string brief_writes(const Plan& plan, const Site& site) {

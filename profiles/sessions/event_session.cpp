@@ -233,6 +233,10 @@ void EventSession::say(std::string_view text) {
 
 void EventSession::succeed() {
     result_ = answered_with(last_words_);
+    // An agent with no hook at the end of its turn cannot be sent on, so a person has to do that.
+    if (background_.reminder(last_words_)) {
+        result_->how = Ending::question;
+    }
     host_.dismiss();
 }
 

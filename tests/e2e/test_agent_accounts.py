@@ -36,6 +36,12 @@ def test_a_question_with_a_sentence_after_it_needs_a_person(world, agent):
     assert state_after(world)["state"] == "blocked"
 
 
+def test_an_agent_that_waits_and_cannot_be_sent_on_needs_a_person(world):
+    set_up(world, OpenCode())
+    world.model.script([{"text": "I'll wait for the build."}])
+    assert state_after(world)["state"] == "blocked"
+
+
 @pytest.mark.parametrize(
     "agent, gateway, failure",
     [

@@ -193,10 +193,10 @@ TEST_CASE("sessions: the briefing follows the plan") {
     plan.about["deliver"] = "pr";
     plan.oversight.approvals = {Approvals::risky};
     plan.interactive = true;
-    CHECK_THAT(briefing_for(plan, site),
-               Contains("branch pastor/t-7") && Contains("only pypi.example") &&
-                   Contains("pull request") && Contains("wait for approval: Edit(db/**)") &&
-                   !Contains("Nobody is watching"));
+    CHECK_THAT(briefing_for(plan, site), Contains("pastor/t-7") && Contains("only pypi.example") &&
+                                             Contains("pull request") &&
+                                             Contains("wait for approval: Edit(db/**)") &&
+                                             !Contains("Nobody is watching"));
 
     plan.mode = Mode::read_only;
     CHECK_THAT(briefing_for(plan, site), Contains("change no file") && !Contains("pull request"));
