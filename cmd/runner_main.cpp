@@ -14,6 +14,7 @@
 #include "runner/sandbox/probe.hpp"
 #include "runner/sandbox/tunnel.hpp"
 #include "runner/site.hpp"
+#include "runner/walls/mounts.hpp"
 #include "runner/walls/stage.hpp"
 #include "runner/workspace/seed.hpp"
 #include "runner/workspace/tend.hpp"
@@ -50,6 +51,10 @@ int run_inside_task(const Strings& arguments) {
                             arguments, keeper);
 }
 
+HeadFrame read_order() {
+    return decode_head_frame(read_all(STDIN_FILENO, kMaxRequestBytes, "the order"));
+}
+
 int run_role(const Strings& arguments) {
     (void)std::signal(SIGPIPE, SIG_IGN);
     if (arguments.size() == 3 && arguments[0] == "link") {
@@ -60,12 +65,13 @@ int run_role(const Strings& arguments) {
         raise_walls({arguments[1]}, {arguments.begin() + 2, arguments.end()});
     } else if (arguments.size() > 2 && arguments[0] == "sealed") {
         run_sealed(arguments[1], {arguments.begin() + 2, arguments.end()});
-    } else if (arguments.size() == 3 && arguments[0] == "tend") {
-        const auto answer =
-            tend(arguments[1], std::get<frame::Tend>(decode_head_frame(arguments[2])));
-        write_all(STDOUT_FILENO, answer ? encode(MachineFrame(*answer)) : "");
+    } else if (arguments.size() > 2 && arguments[0] == "beside") {
+        join_mounts_of(std::stoi(arguments[1]));
+        run_sealed("/dev/null", {arguments.begin() + 2, arguments.end()});
+    } else if (arguments.size() == 2 && arguments[0] == "tend") {
+        tend(arguments[1], std::get<frame::Tend>(read_order()), Fd(STDOUT_FILENO));
     } else if (arguments.size() == 3 && arguments[0] == "examine") {
-        const auto order = decode_head_frame(read_all(STDIN_FILENO, kMaxRequestBytes, "the order"));
+        const HeadFrame order = read_order();
         write_all(STDOUT_FILENO,
                   encode(MachineFrame(examine(arguments[1], std::get<frame::Examine>(order),
                                               arguments[2] == "local"))));

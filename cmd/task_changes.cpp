@@ -1,16 +1,14 @@
+#include "cmd/cli/local_repo.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands.hpp"
 #include "core/base/json.hpp"
-#include "core/base/process.hpp"
-#include "core/base/random.hpp"
 #include "core/tasks/workspace.hpp"
 
 namespace pastor::cli {
 namespace {
 
 constexpr Option kTask{"ID", "The task, such as t-7"};
-constexpr Seconds kGitPatience = std::chrono::minutes(10);
 
 void diff(const Invocation& call) {
     std::string whole;
@@ -33,50 +31,46 @@ void diff(const Invocation& call) {
     }
 }
 
-Captured git_here(Strings arguments) {
-    arguments.insert(arguments.begin(), "git");
-    return capture({std::move(arguments), current_environment(), fs::current_path()}, kGitPatience);
+/// Tells what the machine has left in place.
+void tell_what_is_left(const Invocation& call, const Json& workspace) {
+    for (const Json& sentence : member(workspace, "left")) {
+        notify(sentence.get<std::string>());
+    }
+    if (member(workspace, "stays") == true) {
+        notify(fmt::format("so its workspace stays, until `pastor task discard {}`",
+                           task_name(chosen_task(call))));
+    }
 }
 
-/// Makes the branch, and touches neither the files nor the branch that is checked out.
 Json keep_here(const Invocation& call, Json request) {
-    const Captured root = git_here({"rev-parse", "--show-toplevel"});
-    if (!root.succeeded) {
-        throw Error(
-            "not_kept",
-            "this folder is not in a git repository; run --here inside the one to keep it in");
-    }
+    const LocalRepo repo;
     const Json change = call.head.call(request, IfDown::start_head);
-    const std::string branch = call.value("--branch").value_or(text_of(change, "branch"));
-    const std::string base = to_hex(from_hex(text_of(change, "base")));
+    if (member(change, "bundle").is_null()) {
+        throw Error("no_changes", "it was kept meanwhile, as {}", text_of(change, "kept_as"));
+    }
+    const auto named = call.value("--branch");
+    const std::string tip = to_hex(from_hex(text_of(change, "tip")));
+    std::string branch = named.value_or(text_of(change, "branch"));
     if (!is_ref_name(branch)) {
         throw UsageError(fmt::format("\"{}\" is not a branch's name", clip(branch, 80)));
     }
-    if (!base.empty() && !git_here({"cat-file", "-e", base}).succeeded &&
-        !git_here({"fetch", "--quiet", "origin", base}).succeeded) {
-        throw Error(
-            "not_kept",
-            "this repo lacks {:.12}, the commit that the task began at; fetch it, and try again",
-            base);
+    repo.take(from_hex(text_of(change, "bundle")), to_hex(from_hex(text_of(change, "base"))));
+    if (!named && branch.starts_with(default_branch_of(chosen_task(call)))) {
+        branch = repo.free_name(branch, tip);
     }
-    const fs::path bundle = fs::temp_directory_path() / ("pastor-" + random_hex(12) + ".bundle");
-    write_file(bundle, from_hex(text_of(change, "bundle")));
-    const Captured unpacked = git_here({"bundle", "unbundle", bundle});
-    fs::remove(bundle);
-    if (!unpacked.succeeded) {
-        throw Error("not_kept", "git cannot read the change: {}", trim(unpacked.output));
-    }
-    const Captured moved = git_here(
-        {"fetch", "--no-write-fetch-head", ".",
-         fmt::format("{}:refs/heads/{}", to_hex(from_hex(text_of(change, "tip"))), branch)});
-    if (!moved.succeeded) {
-        throw Error("not_kept",
-                    "git cannot put it on the branch {} ({}); name another with --branch", branch,
-                    trim(last_lines(trim(moved.output), 1)));
-    }
+    const auto before = repo.move_forward(branch, tip);
     request.update(
-        {{"op", "task.kept"}, {"as", fmt::format("branch {} of {}", branch, trim(root.output))}});
-    return call.head.call(std::move(request), IfDown::start_head);
+        {{"op", "task.kept"}, {"as", fmt::format("branch {} of {}", branch, repo.root())}});
+    try {
+        Json workspace = call.head.call(std::move(request), IfDown::start_head);
+        workspace["collected_again"] = member(change, "collected_again");
+        return workspace;
+    } catch (const Error& failure) {
+        if (failure.code() == "not_kept") {
+            repo.move_back(branch, tip, before);
+        }
+        throw;
+    }
 }
 
 void keep(const Invocation& call) {
@@ -88,19 +82,28 @@ void keep(const Invocation& call) {
     request.update({{"branch", call.value("--branch")},
                     {"here", call.has("--here")},
                     {"pr", pr},
+                    {"untracked", call.has("--untracked")},
                     {"to", call.value("--to")}});
     const Json workspace = call.has("--here")
                                ? keep_here(call, std::move(request))
                                : call.head.call(std::move(request), IfDown::start_head);
     call.json() ? print_json(workspace)
                 : print(printable_line("kept as " + text_of(workspace, "kept_as")) + "\n");
+    if (member(workspace, "collected_again") == true) {
+        notify(
+            "its workspace was collected again, and had changed; `pastor task diff` shows what was "
+            "kept");
+    }
+    tell_what_is_left(call, workspace);
 }
 
 void discard(const Invocation& call) {
     const Json workspace =
         call.head.call(task_request(call, "task.discard", chosen_task(call)), IfDown::start_head);
+    const char* what = workspace["state"] == "kept" ? "what was left" : "the changes";
     call.json() ? print_json(workspace)
-                : print(fmt::format("discarded the changes of {}\n", task_name(chosen_task(call))));
+                : print(fmt::format("discarded {} of {}\n", what, task_name(chosen_task(call))));
+    tell_what_is_left(call, workspace);
 }
 
 }  // namespace
@@ -120,6 +123,7 @@ std::vector<Command> task_change_commands() {
           {"--here", "Into the repo of this folder, not the one on the task's machine"},
           {"--pr", "Have the head push it, and open a draft pull request"},
           {"--to URL", "The repository for --pr, if it is not the repo's origin on a known server"},
+          {"--untracked", "Even if it has over a thousand files that nobody added to git"},
           kJson},
          keep},
         {"discard",

@@ -7,11 +7,13 @@
 namespace pastor::workspaces {
 
 /// These throw an `Error` unless the task is over and has a workspace that waits for a decision.
+/// `keep` has it collected again first. `discard` also removes a kept one that has stayed.
 void keep(Ledger& ledger, TaskId id, Workspace::Wish wish);
 void discard(Ledger& ledger, TaskId id);
 
-/// The change is safe elsewhere, so its workspace can go.
-void mark_kept(Ledger& ledger, TaskId id, const std::string& as);
+/// The change is safe elsewhere, so its workspace can go unless it holds other work. False if it
+/// was discarded meanwhile.
+bool mark_kept(Ledger& ledger, TaskId id, const std::string& as);
 
 /// Its push was dropped from the outbox, so it waits for a decision again.
 void take_back(Ledger& ledger, TaskId id);

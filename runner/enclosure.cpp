@@ -21,7 +21,7 @@ Enclosure::Enclosure(Loop& loop, const Plan& plan, Launch& agent, Sandboxed* san
     site_.environment["TMPDIR"] = site_.temp;
     if (plan.mode == Mode::workspace) {
         redirect_tools(site_.environment, site_.workdir, plan.writable);
-        gpg_home_.emplace(loop, site_);
+        gpg_home_.emplace(loop, site_, plan.writable);
     }
 }
 
@@ -45,7 +45,13 @@ void Enclosure::start_stage(const Layout& layout, const Plant& plant) {
 }
 
 void Enclosure::raise(bool on_head_machine, const Plant& plant) {
-    Layout layout = lay_out(plan_, site_, agent_.needs, on_head_machine);
+    if (plan_.mode == Mode::workspace && sandboxed_ == nullptr) {
+        git_copies_.emplace(plan_, site_,
+                            WorkspaceFolder(RoundFolder{site_.folder}.claims(),
+                                            plan_.visit ? plan_.visit->host : plan_.task));
+    }
+    Layout layout =
+        lay_out(plan_, site_, agent_.needs, git_copies_ ? &*git_copies_ : nullptr, on_head_machine);
     const auto blind =
         sandboxed_ != nullptr && plan_.guarded ? sandboxed_->blind_to_commands() : std::nullopt;
     layout.guarded = plan_.guarded && !blind;
@@ -108,6 +114,12 @@ void Enclosure::post_guard(SessionHost& host, Session& session) {
 void Enclosure::release() {
     write_all(stage_.get(), json_line(sandboxed_ != nullptr ? sandboxed_->box().environment
                                                             : lookout_.value().variables()));
+}
+
+void Enclosure::tidy() const {
+    if (git_copies_ && !plan_.visit) {
+        git_copies_->tidy();
+    }
 }
 
 Ruling Enclosure::foresee(const Strings& words, const fs::path& cwd) const {

@@ -2,6 +2,7 @@
 
 #include "runner/guard/guard.hpp"
 #include "runner/sandbox/sandboxed.hpp"
+#include "runner/walls/git_copies.hpp"
 #include "runner/walls/gpg_home.hpp"
 #include "runner/walls/hints.hpp"
 
@@ -26,6 +27,9 @@ public:
     /// Lets the agent start.
     void release();
 
+    /// Once every process is gone.
+    void tidy() const;
+
     /// Null if the round has none.
     Guard* guard() { return guard_ ? &*guard_ : nullptr; }
     /// Null until the guard has been posted.
@@ -46,6 +50,7 @@ private:
     Fd stage_;
     pid_t stage_process_ = 0;
     Fd listener_;
+    std::optional<GitCopies> git_copies_;
     std::optional<Judge> judge_;
     std::optional<Lookout> lookout_;
     std::optional<Guard> guard_;

@@ -5,14 +5,8 @@
 #include "core/base/sockets.hpp"
 #include "profiles/probe/probe.hpp"
 #include "runner/workspace/check_out.hpp"
-#include "runner/workspace/collect.hpp"
 
 namespace pastor {
-namespace {
-
-constexpr std::size_t kPatchChars = 32 << 10;
-
-}  // namespace
 
 void Grounds::prepare(bool on_head_machine) {
     const bool enclosed = plan_.containment.enclosed();
@@ -91,17 +85,6 @@ std::optional<Checkout> Grounds::checkout() const {
     return workspace_ && !plan_.visit ? std::optional(workspace_->shown()) : std::nullopt;
 }
 
-void Grounds::record_changes(Journal& journal) const {
-    const Collected collected = collect(workspace_folder_, launch_.login, launch_.site.redactor,
-                                        plan_.visit ? plan_.visit->host : plan_.task);
-    journal.record(collected.changed);
-    for (std::string_view rest = collected.diff; !rest.empty();) {
-        const std::string_view piece = first_chars(rest, kPatchChars);
-        journal.record(event::Patch{std::string(piece)});
-        rest.remove_prefix(piece.size());
-    }
-}
-
 std::optional<std::string> Grounds::wind_up(Journal& journal) {
     std::optional<std::string> limit;
     try {
@@ -111,12 +94,8 @@ std::optional<std::string> Grounds::wind_up(Journal& journal) {
             journal.show(bait_->aftermath());
             bait_.reset();
         }
-        if (workspace_ && !plan_.only_looks()) {
-            record_changes(journal);
-        }
     } catch (const std::exception& failure) {
-        journal.show(
-            fmt::format("\n[pastor: its changes could not be collected: {}]\n", failure.what()));
+        journal.show(fmt::format("\n[pastor: it could not be cleared away: {}]\n", failure.what()));
     }
     return limit;
 }

@@ -7,7 +7,7 @@
 namespace pastor {
 
 /// Where a round works: its login, its workspace and its sandbox, from before the agent starts
-/// until its changes are collected.
+/// until its processes are gone.
 class Grounds {
 public:
     Grounds(Plan& plan, const RoundFolder& folder)
@@ -22,17 +22,17 @@ public:
     Launch& launch() { return launch_; }
     Sandboxed* sandboxed() { return sandboxed_ ? &*sandboxed_ : nullptr; }
     std::optional<Checkout> checkout() const;
+    bool has_changes_to_collect() const { return workspace_ && !plan_.only_looks(); }
     /// For an agent with a provider; in a sandbox, only once that has started.
     Fd take_gateway_listener();
 
-    /// Once every process is gone: records the changes. Returns the limit that the kernel ended the
+    /// Once every process is gone. Returns the limit that the kernel ended the
     /// round for, if it did.
     std::optional<std::string> wind_up(Journal& journal);
 
 private:
     void enter_workspace();
     void settle_agent();
-    void record_changes(Journal& journal) const;
 
     Plan& plan_;
     const RoundFolder& folder_;

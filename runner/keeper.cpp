@@ -11,6 +11,7 @@
 #include "profiles/sessions/home.hpp"
 #include "runner/agent_version.hpp"
 #include "runner/approval_desk.hpp"
+#include "runner/collection.hpp"
 #include "runner/enclosure.hpp"
 #include "runner/gateway_door.hpp"
 #include "runner/grounds.hpp"
@@ -29,6 +30,9 @@ namespace {
 /// How long an agent gets to report its cost when it is stopped, and to exit when it is done.
 constexpr Seconds kWindUp{2};
 constexpr Seconds kExitGrace{10};
+/// How long collecting may go on if the round was stopped before it began, or is meanwhile.
+constexpr Seconds kCollectAfterStop{10};
+constexpr Seconds kCollectGrace{1};
 
 class Keeper : public SessionHost {
 public:
@@ -321,8 +325,12 @@ private:
     }
 
     void obey(const Order& order) {
+        if (collection_ && !std::holds_alternative<order::Stop>(order)) {
+            return;
+        }
         std::visit(Overloaded{
                        [&](const order::Stop&) {
+                           was_stopped_ = true;
                            stop({Ending::stopped, "it was stopped"});
                        },
                        [&](const order::Answer& answer) { desk_.answer(answer); },
@@ -341,7 +349,9 @@ private:
     }
 
     void stop(event::Ended verdict) {
-        if (!verdict_) {
+        if (collection_) {
+            collection_->stop(kCollectGrace);
+        } else if (!verdict_) {
             verdict_ = std::move(verdict);
             tree_->end_after(session_->interrupt() ? kWindUp : Seconds(0));
         }
@@ -374,6 +384,35 @@ private:
         if (const auto limit = grounds_.wind_up(journal_)) {
             ended = {Ending::failed, *limit};
         }
+        clock_.stop();
+        ticker_.cancel();
+        if (enclosure_) {
+            enclosure_->tidy();
+        }
+        if (!grounds_.has_changes_to_collect()) {
+            return finish(ended);
+        }
+        collection_.emplace(loop_, folder_.claims(), plan_, grounds_.launch().login, journal_,
+                            [this, ended](const std::optional<std::string>& failure) {
+                                finish(failure ? not_collected(ended, *failure) : ended);
+                            });
+        if (was_stopped_) {
+            collection_->stop(kCollectAfterStop);
+        }
+    }
+
+    event::Ended not_collected(event::Ended ended, const std::string& why) {
+        const std::string reason =
+            fmt::format("its changes could not be collected: {}; `pastor task keep {}` tries again",
+                        why, task_name(plan_.visit ? plan_.visit->host : plan_.task));
+        show(fmt::format("\n[pastor: {}]\n", printable_line(reason)));
+        if (ended.how == Ending::finished || ended.how == Ending::question) {
+            return {Ending::failed, reason, ended.exit_code};
+        }
+        return ended;
+    }
+
+    void finish(const event::Ended& ended) {
         journal_.record(ended);
         fs::remove(folder_.socket());
         folder_.remove_temp();
@@ -394,6 +433,7 @@ private:
     std::optional<ProcessTree> tree_;
     std::optional<Terminal> terminal_;
     std::optional<GatewayDoor> gateway_;
+    std::optional<Collection> collection_;
     event::Started started_;
     Tally tally_{plan_, journal_};
     bool halted_ = false;
@@ -402,6 +442,7 @@ private:
     /// Set when the keeper, not the agent, decides how the round ends.
     std::optional<event::Ended> verdict_;
     bool aborted_ = false;
+    bool was_stopped_ = false;
 };
 
 }  // namespace

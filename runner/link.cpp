@@ -7,6 +7,7 @@
 #include <list>
 
 #include "core/base/error.hpp"
+#include "core/base/memory_file.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
 #include "runner/follower.hpp"
@@ -138,22 +139,18 @@ private:
         relay(release.launch);
     }
 
-    void handle(const frame::Tend& order) { delegate({"tend", root_, encode(HeadFrame(order))}); }
-
-    /// Through a file, since an agent's plan may hold its keys.
+    void handle(const frame::Tend& order) { delegate({"tend", root_}, order); }
     void handle(const frame::Examine& order) {
-        const fs::path file = root_ / "examine.json";
-        write_file(file, encode(HeadFrame(order)));
-        const Fd input = open_file(file, O_RDONLY);
-        fs::remove(file);
-        delegate({"examine", root_, on_head_machine_ ? "local" : "remote"}, input.get());
+        delegate({"examine", root_, on_head_machine_ ? "local" : "remote"}, order);
     }
 
-    /// To a process of its own, since git or an agent may take its time. It prints its answer.
-    void delegate(Strings arguments, int input = -1) {
+    /// To a process of its own, since git or an agent may take its time. It reads its order,
+    /// which may hold an agent's keys, and prints its answer.
+    void delegate(Strings arguments, const HeadFrame& order) {
+        const Fd input = file_in_memory(encode(order));
         Pipe answer = make_pipe();
         arguments.insert(arguments.begin(), own_executable());
-        spawn({std::move(arguments), environment_, "/", {input, answer.write.get(), -1}});
+        spawn({std::move(arguments), environment_, "/", {input.get(), answer.write.get(), -1}});
         const auto tending = tending_.emplace(tending_.end());
         const auto ended = [this, tending] {
             if (tending->answer.ends_with('\n')) {

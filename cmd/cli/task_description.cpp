@@ -110,7 +110,8 @@ void add_workspace(Fields& fields, const Json& task) {
     }
     const std::string state = text_of(workspace, "state");
     const bool in_pool = !member(task, "pool_machine").is_null();
-    if (!contains(std::array{"unchanged", "kept", "discarded"}, state)) {
+    if (!contains(std::array{"unchanged", "kept", "discarded"}, state) ||
+        member(workspace, "stays") == true) {
         fields.add("workspace", member(workspace, "path").is_null() ? "gone with its machine"
                                                                     : text_of(workspace, "path"));
     }
@@ -122,6 +123,9 @@ void add_workspace(Fields& fields, const Json& task) {
                           : state == "open" ? "not collected yet"
                                             : state);
     fields.add_text(text_of(workspace, "stat"));
+    for (const Json& sentence : member(workspace, "left")) {
+        fields.add("left", sentence.get<std::string>());
+    }
     fields.add_if_any("not kept", text_of(workspace, "error"));
 }
 

@@ -53,33 +53,47 @@ void run_or_block(Task& task) {
     }
 }
 
+Strings clipped(const Strings& sentences) {
+    constexpr std::size_t kMost = 20;
+    Strings some;
+    for (std::size_t at = 0; at < std::min(sentences.size(), kMost); ++at) {
+        some.push_back(clip(sentences[at], kMaxReasonChars));
+    }
+    return some;
+}
+
 void note_start(Task& task, const event::Started& started, Time now) {
-    constexpr std::size_t kMostWarnings = 20;
     task.round.walls = started.walls;
     if (started.agent_version) {
         task.round.agent_version = clip(*started.agent_version, 40);
     }
-    task.round.warnings.clear();
-    for (std::size_t at = 0; at < std::min(started.warnings.size(), kMostWarnings); ++at) {
-        task.round.warnings.push_back(clip(started.warnings[at], kMaxReasonChars));
-    }
+    task.round.warnings = clipped(started.warnings);
     open_workspace(task, started.checkout);
     task.started_at = task.started_at.value_or(now);
     run_or_block(task);
 }
 
 void note_changes(Task& task, const event::Changed& changed) {
-    constexpr std::size_t kMaxStatChars = 16'000;
-    if (task.workspace) {
-        task.workspace->state =
-            changed.any ? Workspace::State::changed : Workspace::State::unchanged;
-        task.workspace->changes = {changed.any, clip(changed.tip, 64),
-                                   clip(changed.stat, kMaxStatChars), changed.disk_bytes,
-                                   changed.has_secrets};
-        task.workspace->bundle_bytes = 0;
-        task.workspace->has_bundle = false;
-        task.workspace->error.reset();
+    constexpr std::size_t kMaxStatChars = 24'000;
+    if (!task.workspace) {
+        return;
     }
+    Workspace& workspace = *task.workspace;
+    workspace.state = changed.any ? Workspace::State::changed : Workspace::State::unchanged;
+    workspace.changes = {changed.any,
+                         clip(changed.tip, 64),
+                         clip(changed.stat, kMaxStatChars),
+                         changed.disk_bytes,
+                         changed.has_secrets,
+                         clipped(changed.unsaved),
+                         clipped(changed.unpushed_submodules),
+                         changed.untracked,
+                         clip(changed.untracked_in, 200)};
+    workspace.bundle_bytes = workspace.diff_bytes = 0;
+    workspace.has_bundle = workspace.stays = false;
+    workspace.removal = Workspace::Removal::none;
+    workspace.left.clear();
+    workspace.error.reset();
 }
 
 void pass_over(Task& task, const std::string& reason) {
@@ -95,6 +109,11 @@ void end_round(Task& task, const event::Ended& ended, Time now) {
     task.round.approvals.clear();
     task.round.silent_since.reset();
     task.exit_code = ended.exit_code;
+    if (task.workspace && task.workspace->state == Workspace::State::open) {
+        task.workspace->error =
+            fmt::format("its changes were not collected; `pastor task keep {}` tries again",
+                        task_name(task.id));
+    }
     if (task.finished()) {
         return;
     }
@@ -121,6 +140,14 @@ void open_workspace(Task& task, const std::optional<Checkout>& checkout) {
         task.workspace.emplace().changes = earlier;
         task.workspace->checkout = {clip(checkout->path, kMaxReasonChars), clip(checkout->base, 64),
                                     clip(checkout->origin, kMaxReasonChars)};
+        name_branch(task, checkout->branch);
+    }
+}
+
+void name_branch(Task& task, const std::string& branch) {
+    // It may be pushed to, so a machine can only add to the task's own name.
+    if (branch.starts_with(default_branch_of(task.id) + "-") && is_ref_name(branch)) {
+        task.workspace.value().checkout.branch = branch;
     }
 }
 

@@ -25,6 +25,8 @@ void pass_to_person(Task& task, const std::string& request, const std::string& n
 
 /// Its machine has a workspace for it, whose changes have not been collected.
 void open_workspace(Task& task, const std::optional<Checkout>& checkout);
+/// Takes the name that its machine found free, in place of the default one.
+void name_branch(Task& task, const std::string& branch);
 
 /// Applies what the task's machine reported. Text from it is cut to a sane length.
 void apply(Task& task, const RoundEvent& event, Time now);

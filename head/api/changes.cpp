@@ -10,13 +10,19 @@ namespace {
 using Status = Workspace::State;
 
 constexpr Seconds kKeepPatience{120};
+constexpr Seconds kRemovalPatience{10};
 
 /// Why keeping a change has not succeeded, or nothing while it still may.
 std::optional<Error> obstacle(Ledger& ledger, const Task& task, bool expired) {
     const Workspace& workspace = task.workspace.value();
     const std::string name = task_name(task.id);
+    if (workspace.state == Status::discarded) {
+        return Error("not_kept", "{} was discarded meanwhile", name);
+    }
     if (workspace.error) {
-        return Error("not_kept", "{} was not kept: {}", name, *workspace.error);
+        return Error(workspace.state != Status::open && workspace.changes.tip.empty() ? "no_changes"
+                                                                                      : "not_kept",
+                     "{} was not kept: {}", name, *workspace.error);
     }
     for (const Parcel& parcel : ledger.job_store().parcels(false, 1000)) {
         if (parcel.kind == ParcelKind::push && parcel.task == task.id && parcel.error) {
@@ -35,6 +41,24 @@ std::optional<Error> obstacle(Ledger& ledger, const Task& task, bool expired) {
                    : std::nullopt;
 }
 
+/// Whether the machine is about to say what it has left of the workspace.
+bool awaits_removal(const Board& board, const Task& task, bool expired) {
+    return !expired && task.workspace.value().removal != Workspace::Removal::none &&
+           leases::has_machine(board, task) &&
+           board.state_of(task.host()).channel == Channel::connected;
+}
+
+void answer_once_removed(Call& call) {
+    call.patience = kRemovalPatience;
+    call.feed = [&ledger = call.ledger, id = call.id()](bool expired) -> std::optional<Json> {
+        const Task task = ledger.task(id);
+        if (awaits_removal(ledger.board(), task, expired)) {
+            return std::nullopt;
+        }
+        return Json{{"ok", workspace_view(ledger.board(), task)}};
+    };
+}
+
 }  // namespace
 
 Json task_diff(Call& call) {
@@ -48,8 +72,8 @@ Json task_diff(Call& call) {
         const std::string why = task.live() ? "its changes are collected when this round ends"
                                 : !leases::has_machine(call.ledger.board(), task)
                                     ? "its machine went before its changes were collected"
-                                    : "its last round was lost before its changes were "
-                                      "collected; resuming it collects them";
+                                    : "its last round ended before its changes were "
+                                      "collected; keeping it collects them";
         if (!task.workspace->changes.any) {
             throw Error("no_changes", "{} has no diff yet: {}", task_name(task.id), why);
         }
@@ -71,6 +95,7 @@ Json task_keep(Call& call) {
     const bool here = call.flag("here");
     Workspace::Wish wish;
     wish.by = call.visitor.user;
+    wish.with_untracked = call.flag("untracked");
     if (!here) {
         wish.branch = call.optional<std::string>("branch").value_or(task.branch());
         wish.destination = call.flag("pr") && task.workspace
@@ -80,31 +105,41 @@ Json task_keep(Call& call) {
     workspaces::keep(call.ledger, task.id, std::move(wish));
     call.wanted_machines = {task.host()};
     call.patience = kKeepPatience;
-    call.feed = [&ledger = call.ledger, id = task.id, here](bool expired) -> std::optional<Json> {
+    call.feed = [&ledger = call.ledger, id = task.id, here,
+                 seen = task.workspace.value().changes.tip](bool expired) -> std::optional<Json> {
         const Task now = ledger.task(id);
+        const Workspace& workspace = now.workspace.value();
         Json view = workspace_view(ledger.board(), now);
-        if (here && now.workspace.value().has_bundle) {
+        view["collected_again"] = workspace.changes.tip != seen;
+        if (workspace.state == Status::kept) {
+            if (awaits_removal(ledger.board(), now, expired)) {
+                return std::nullopt;
+            }
+        } else if (here && workspace.state == Status::changed && workspace.has_bundle &&
+                   !workspace.wish && !workspace.error) {
             view["bundle"] = workspaces::bundle_of(ledger.store(), id);
-        } else if (now.workspace.value().is_held()) {
+        } else {
             const auto failure = obstacle(ledger, now, expired);
             return failure ? throw Error(*failure) : std::nullopt;
         }
         return Json{{"ok", view}};
     };
-    audit::action(call.ledger, task, "kept", call.visitor.user);
     return {};
 }
 
 Json task_kept(Call& call) {
-    workspaces::mark_kept(call.ledger, call.id(), call.required<std::string>("as"));
-    return workspace_view(call.ledger.board(), call.ledger.task(call.id()));
+    if (!workspaces::mark_kept(call.ledger, call.id(), call.required<std::string>("as"))) {
+        throw Error("not_kept", "{} was discarded or resumed meanwhile", task_name(call.id()));
+    }
+    answer_once_removed(call);
+    return {};
 }
 
 Json task_discard(Call& call) {
     workspaces::discard(call.ledger, call.id());
-    const Task task = call.ledger.task(call.id());
-    audit::action(call.ledger, task, "discarded", call.visitor.user);
-    return workspace_view(call.ledger.board(), task);
+    audit::action(call.ledger, call.ledger.task(call.id()), "discarded", call.visitor.user);
+    answer_once_removed(call);
+    return {};
 }
 
 }  // namespace pastor::api

@@ -60,8 +60,10 @@ bool is_needed(Ledger& ledger, const Lease& lease, const Task& task) {
     const bool is_coming = workspaces::bring_home(ledger, task);
     const Time until =
         std::max(ended, is_coming ? ledger.board().head_started : ended) + lease.terms.orphan_after;
-    // A change that cannot travel, or was not collected, waits for a person.
-    const bool is_stuck = task.workspace && task.workspace->is_only_on_machine();
+    // A change that cannot travel, or is not all collected, waits for a person.
+    const bool is_stuck =
+        task.workspace && (task.workspace->is_only_on_machine() ||
+                           (task.workspace->is_held() && !task.workspace->changes.unsaved.empty()));
     if (!(is_coming || is_stuck) || ledger.now() >= until) {
         return false;
     }

@@ -17,6 +17,7 @@ Lookout::Lookout(const Plan& plan, const Site& site)
       workspace_(fs::canonical(site.workdir)),
       home_(fs::weakly_canonical(variable(site.environment, "HOME"))),
       task_began_(current_time() - plan.age),
+      has_git_copies_(plan.mode == Mode::workspace && !plan.containment.enclosed()),
       // The system's first, since a task may be able to replace one in its user's home.
       git_(find_program("git", "/usr/bin:/usr/local/bin:" + variable(site.environment, "PATH"))) {
     if (!repo_root_of(workspace_)) {
@@ -34,11 +35,14 @@ Lookout::Lookout(const Plan& plan, const Site& site)
 }
 
 std::optional<std::string> Lookout::ask_git(const Strings& arguments, const StringMap& environment,
-                                            const fs::path& cwd) const {
+                                            const fs::path& cwd, std::optional<pid_t> asker) const {
     if (!git_ || !fs::is_directory(cwd)) {
         return std::nullopt;
     }
     Spawn request{{own_executable(), "sealed", "/dev/null", *git_}, {}, cwd};
+    if (asker && has_git_copies_) {
+        request.argv = {own_executable(), "beside", std::to_string(*asker), *git_};
+    }
     request.argv.insert(request.argv.end(), arguments.begin(), arguments.end());
     for (const auto& [name, value] : environment) {
         if ((name.starts_with("GIT_") && !name.starts_with("GIT_TRACE")) ||
@@ -60,7 +64,8 @@ Scene Lookout::scene_of(Start& start) const {
             Scene::Senses{task_began_, &earlier_commits_,
                           [&start](const std::string& path) { return start.caller.locate(path); },
                           [this, &start](const Strings& arguments) {
-                              return ask_git(arguments, start.environment(), start.caller.cwd());
+                              return ask_git(arguments, start.environment(), start.caller.cwd(),
+                                             start.notice.thread);
                           },
                           fmt::format("/proc/{}/root", start.notice.thread)}};
 }
@@ -69,8 +74,8 @@ Scene Lookout::scene_at(const fs::path& cwd, pid_t agent) const {
     const auto locate = [cwd, agent](const std::string& path) {
         return Caller(agent).locate(cwd / path);
     };
-    const auto git = [this, cwd](const Strings& arguments) {
-        return ask_git(arguments, site_.environment, cwd);
+    const auto git = [this, cwd, agent](const Strings& arguments) {
+        return ask_git(arguments, site_.environment, cwd, agent);
     };
     return {workspace_, site_.temp, home_, cwd,
             Scene::Senses{task_began_, &earlier_commits_, locate, git,

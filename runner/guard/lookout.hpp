@@ -23,13 +23,15 @@ public:
     const GitHelpers& git_helpers() const { return helpers_; }
 
 private:
+    /// With `asker`, a process of the task, git reads the config that the task has.
     std::optional<std::string> ask_git(const Strings& arguments, const StringMap& environment,
-                                       const fs::path& cwd) const;
+                                       const fs::path& cwd, std::optional<pid_t> asker = {}) const;
 
     const Site& site_;
     fs::path workspace_;
     fs::path home_;
     Time task_began_;
+    bool has_git_copies_;
     std::optional<fs::path> git_;
     Strings earlier_commits_;
     GitHelpers helpers_;

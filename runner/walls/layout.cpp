@@ -5,6 +5,7 @@
 #include "core/base/json.hpp"
 #include "core/base/places.hpp"
 #include "core/base/process.hpp"
+#include "runner/walls/git_copies.hpp"
 #include "runner/walls/no_touch.hpp"
 #include "runner/walls/writable.hpp"
 
@@ -74,7 +75,8 @@ private:
     Covers covers_;
 };
 
-Covers covers_for(const Plan& plan, const Site& site, bool on_head_machine) {
+Covers covers_for(const Plan& plan, const Site& site, const GitCopies* copies,
+                  bool on_head_machine) {
     const auto folder = [&](const char* name) {
         return fs::path(variable(plan.head_folders, name));
     };
@@ -101,7 +103,7 @@ Covers covers_for(const Plan& plan, const Site& site, bool on_head_machine) {
             }
         }
     }
-    for (const auto& file : git_settings(plan, site)) {
+    for (const auto& file : copies != nullptr ? copies->read_only() : Strings{}) {
         planner.protect(file);
     }
     Covers covers = planner.showing({programs, site.folder});
@@ -116,16 +118,23 @@ Covers covers_for(const Plan& plan, const Site& site, bool on_head_machine) {
 
 }  // namespace
 
-PASTOR_JSON_FIELDS(Covers, hidden, read_only, shown, opened)
+PASTOR_JSON_FIELDS(Covers, hidden, read_only, shown, opened, replaced)
 PASTOR_JSON_FIELDS(InsideSandbox, workdir, task, cpus, most_processes, git_config, has_gateway)
 PASTOR_JSON_FIELDS(Layout, covers, writable, per_command, guarded, inside)
 
-Layout lay_out(const Plan& plan, const Site& site, const AgentNeeds& needs, bool on_head_machine) {
-    Layout layout{plan.containment.enclosed() ? Covers{} : covers_for(plan, site, on_head_machine),
-                  {},
-                  adapter_for(plan.kind).traits.holds_rules_itself};
+Layout lay_out(const Plan& plan, const Site& site, const AgentNeeds& needs, const GitCopies* copies,
+               bool on_head_machine) {
+    Layout layout{
+        plan.containment.enclosed() ? Covers{} : covers_for(plan, site, copies, on_head_machine),
+        {},
+        adapter_for(plan.kind).traits.holds_rules_itself};
     if (plan.limits_writes()) {
         layout.writable = writable_paths(plan, site);
+    }
+    if (copies != nullptr) {
+        layout.covers.replaced = copies->replaced();
+        layout.covers.opened.push_back(copies->folder());
+        layout.writable.value().push_back(copies->folder());
     }
     for (const Mount& mount : layout.per_command ? std::vector<Mount>{} : needs.mounts) {
         if (mount.writable && layout.writable) {

@@ -6,6 +6,8 @@
 
 namespace pastor {
 
+class GitCopies;
+
 /// What a sandbox has in place of `Covers`.
 struct InsideSandbox {
     std::string workdir;
@@ -31,7 +33,8 @@ struct Layout {
 PASTOR_JSON(InsideSandbox);
 PASTOR_JSON(Layout);
 
-/// Throws an `Error` if the workspace lies among pastor's own files.
-Layout lay_out(const Plan& plan, const Site& site, const AgentNeeds& needs, bool on_head_machine);
+/// Throws an `Error` if the workspace lies among pastor's own files. `copies` may be null.
+Layout lay_out(const Plan& plan, const Site& site, const AgentNeeds& needs, const GitCopies* copies,
+               bool on_head_machine);
 
 }  // namespace pastor

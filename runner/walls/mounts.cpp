@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <linux/nsfs.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -45,6 +47,14 @@ void graft(const fs::path& from, const fs::path& to) {
     check(::mount(from.c_str(), to.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "bind", to);
 }
 
+/// Unlike `graft`, this follows neither if it is a link.
+void put_in_place(const fs::path& from, const fs::path& to) {
+    const Fd tree(::open_tree(AT_FDCWD, from.c_str(),
+                              OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_SYMLINK_NOFOLLOW));
+    check(tree ? ::move_mount(tree.get(), "", AT_FDCWD, to.c_str(), MOVE_MOUNT_F_EMPTY_PATH) : -1,
+          "replace", to);
+}
+
 void seal(const fs::path& path) {
     mount_attr read_only{};
     read_only.attr_set = MOUNT_ATTR_RDONLY;
@@ -63,7 +73,8 @@ void unseal(const fs::path& path) {
 /// with a mount on it cannot be moved, even if that mount is in a tree that nobody can reach.
 void pin_parents(const Covers& covers) {
     std::set<fs::path, std::greater<>> deepest_first;
-    for (const Strings* paths : {&covers.hidden, &covers.read_only}) {
+    const Strings replaced = keys_of(covers.replaced);
+    for (const Strings* paths : {&covers.hidden, &covers.read_only, &replaced}) {
         for (const fs::path path : *paths) {
             for (fs::path parent = path.parent_path(); parent.has_relative_path();
                  parent = parent.parent_path()) {
@@ -120,6 +131,20 @@ void require_mount_namespace() {
     }
 }
 
+void join_mounts_of(pid_t process) {
+    const Fd mounts = open_file(fmt::format("/proc/{}/ns/mnt", process), O_RDONLY);
+    const fs::path folder = fs::current_path();
+    if (fs::equivalent(fmt::format("/proc/{}/ns/mnt", process), "/proc/self/ns/mnt")) {
+        return;
+    }
+    if (::geteuid() != 0) {
+        const Fd owner(::ioctl(mounts.get(), NS_GET_USERNS));
+        check(::setns(owner.get(), CLONE_NEWUSER), "join", "the task's user namespace");
+    }
+    check(::setns(mounts.get(), CLONE_NEWNS), "join", "the task's mounts");
+    fs::current_path(folder);
+}
+
 void apply_covers(const Covers& covers) {
     enter_namespace();
     std::map<fs::path, Fd> shown;
@@ -129,6 +154,9 @@ void apply_covers(const Covers& covers) {
         }
     }
     adopt_ssh_includes();
+    for (const auto& [path, source] : covers.replaced) {
+        put_in_place(source, path);
+    }
     for (const auto& path : covers.read_only) {
         graft(path, path);
         seal(path);

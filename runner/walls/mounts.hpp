@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "core/base/text.hpp"
 
 namespace pastor {
@@ -13,6 +15,8 @@ struct Covers {
     Strings shown;
     /// Likewise, and writable.
     Strings opened = {};
+    /// For each path, the folder or the link that appears in its place. Either may end in a link.
+    StringMap replaced = {};
 };
 
 /// Throws an `Error` if this machine gives no mount namespace. It changes nothing.
@@ -21,5 +25,8 @@ void require_mount_namespace();
 /// Moves this process into a mount namespace with `covers`. Landlock cannot do this: it has no
 /// way to leave out one child of a folder that it grants.
 void apply_covers(const Covers& covers);
+
+/// Has this process see the files as that one does.
+void join_mounts_of(pid_t process);
 
 }  // namespace pastor

@@ -15,34 +15,6 @@ fs::path pointed_to(const fs::path& file, std::string_view label, const fs::path
                : otherwise;
 }
 
-struct Repo {
-    fs::path root;
-    /// A worktree's own git folder, and the one that it shares. For any other repo, both are
-    /// `.git`.
-    fs::path own;
-    fs::path common;
-};
-
-std::optional<Repo> repo_of(const Plan& plan, const Site& site) {
-    const auto root = plan.repo ? repo_root_of(fs::canonical(site.workdir)) : std::nullopt;
-    if (!root) {
-        return std::nullopt;
-    }
-    // An earlier round could have written any of these pointers, so each must be pointed back at.
-    std::error_code absent;
-    const fs::path entry = *root / ".git";
-    const fs::path own = fs::weakly_canonical(pointed_to(entry, "gitdir:", entry));
-    if (fs::equivalent(pointed_to(own / "gitdir", "", ""), entry, absent) &&
-        own.parent_path().filename() == "worktrees" && !begins_with(own, *root)) {
-        return Repo{*root, own, own.parent_path().parent_path()};
-    }
-    const auto modules = own.native().find("/.git/modules/");
-    const bool is_submodule =
-        modules != std::string::npos && begins_with(*root, own.native().substr(0, modules));
-    return begins_with(own, *root) || is_submodule ? std::optional(Repo{*root, own, own})
-                                                   : std::nullopt;
-}
-
 /// Not `.git` itself: whoever can make a file there can replace the config.
 Strings what_a_fetch_writes(const Repo& repo) {
     Strings paths{repo.own / "FETCH_HEAD", repo.common / "objects", repo.common / "refs",
@@ -96,23 +68,24 @@ Strings writable_paths(const Plan& plan, const Site& site) {
     return paths;
 }
 
-Strings git_settings(const Plan& plan, const Site& site) {
-    const auto repo = plan.mode == Mode::workspace ? repo_of(plan, site) : std::nullopt;
-    if (!repo) {
-        return {};
+std::optional<Repo> repo_of(const Plan& plan, const Site& site) {
+    const auto root = plan.repo ? repo_root_of(fs::canonical(site.workdir)) : std::nullopt;
+    if (!root) {
+        return std::nullopt;
     }
+    // An earlier round could have written any of these pointers, so each must be pointed back at.
     std::error_code absent;
-    fs::create_directory(repo->common / "hooks", absent);
-    Strings files;
-    for (const fs::path& file :
-         {repo->common / "config", repo->common / "hooks", repo->own / "config.worktree",
-          repo->own / "commondir", repo->root / ".git"}) {
-        if (const fs::path real = fs::canonical(file, absent);
-            !absent && real != fs::weakly_canonical(repo->own)) {
-            files.push_back(real);
-        }
+    const fs::path entry = *root / ".git";
+    const fs::path own = fs::weakly_canonical(pointed_to(entry, "gitdir:", entry));
+    if (fs::equivalent(pointed_to(own / "gitdir", "", ""), entry, absent) &&
+        own.parent_path().filename() == "worktrees" && !begins_with(own, *root)) {
+        return Repo{*root, own, own.parent_path().parent_path()};
     }
-    return files;
+    const auto modules = own.native().find("/.git/modules/");
+    const bool is_submodule =
+        modules != std::string::npos && begins_with(*root, own.native().substr(0, modules));
+    return begins_with(own, *root) || is_submodule ? std::optional(Repo{*root, own, own})
+                                                   : std::nullopt;
 }
 
 }  // namespace pastor

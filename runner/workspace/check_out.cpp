@@ -3,18 +3,19 @@
 #include "core/base/error.hpp"
 #include "core/base/random.hpp"
 #include "profiles/adapter.hpp"
+#include "runner/workspace/clone.hpp"
+#include "runner/workspace/filters.hpp"
+#include "runner/workspace/removal.hpp"
 #include "runner/workspace/seed.hpp"
-#include "runner/workspace/source.hpp"
-#include "runner/workspace/start.hpp"
 
 namespace pastor {
 namespace {
 
 SourceRepo source_for(const WorkspaceFolder& folder, const Plan& plan, const fs::path& outer,
                       const StringMap& environment) {
-    return plan.repo_from_head ? receive_seed(folder.path.parent_path().parent_path(), plan.launch,
-                                              outer / "source.git", environment)
-                               : find_source(plan.repo.value(), outer.parent_path(), environment);
+    return plan.repo_from_head
+               ? receive_seed(folder.claims(), plan.launch, outer / "source.git", environment)
+               : find_source(plan.repo.value(), outer.parent_path(), environment);
 }
 
 class Maker {
@@ -26,37 +27,29 @@ public:
           environment_(environment),
           record_(record),
           source_(source_for(folder, plan, record.outer, environment)),
-          users_(Git::as_user(source_.git_dir, environment)),
-          own_(Git::bare_of_config(folder.repository(), environment)) {}
+          users_(source_.git(environment)) {}
 
     void run() {
         record_.checkout = fs::path(record_.outer) / "work" / source_.name;
         record_.prefix = source_.prefix;
         record_.source = source_.git_dir;
+        record_.root = source_.root;
         record_.origin = source_.origin;
-        record_.identity = source_.identity;
+        record_.identity = identity_in(source_.settings);
+        record_.branch = plan_.branch;
+        record_.is_enclosed = plan_.containment.enclosed();
         make_own_repository();
-        gather_ignored();
-        try {
-            const StartingPoint start =
-                choose_start(source_, folder_.repository(), plan_.ref, environment_);
-            record_.trusted = start.trusted;
-            record_.base = start.base;
-            plan_.containment.level == Isolation::worktree ? add_worktree() : clone();
-        } catch (const Error&) {
-            if (users_.ask({"config", "--bool", "remote.origin.promisor"}) == "true") {
-                throw Error("lacking",
-                            "{} is a partial clone, which may lack objects; use a full clone, or "
-                            "its address",
-                            *plan_.repo);
-            }
-            throw;
-        }
-
-        const fs::path index = fs::path(record_.git_dir) / "index";
-        if (fs::exists(index)) {
-            fs::copy_file(index, folder_.index());
-            fs::last_write_time(folder_.index(), fs::last_write_time(index));
+        const bool is_worktree = plan_.containment.level == Isolation::worktree;
+        const StartingPoint start =
+            choose_start(source_, {folder_.repository(), plan_.ref, is_worktree, folder_.claims()},
+                         environment_);
+        record_.trusted = start.trusted;
+        record_.base = start.base;
+        if (is_worktree) {
+            add_worktree();
+            fill(Git::as_user(record_.git_dir, environment_));
+        } else {
+            add_clone(start);
         }
         if (adapter_for(plan_.kind).converses() && (plan_.ref || plan_.containment.enclosed())) {
             copy_instructions();
@@ -74,85 +67,80 @@ private:
         record_.borrowed.push_back(objects);
     }
 
-    /// Read once, so that the task's git and pastor's agree on it, wherever the task runs.
-    void gather_ignored() const {
-        const std::string config = variable(environment_, "XDG_CONFIG_HOME");
-        const std::string usual = (config.empty() ? "~/.config" : config) + "/git/ignore";
-        const fs::path personal =
-            users_({"config", "--path", "--default", usual, "core.excludesFile"});
-        fs::create_directory(folder_.ignored().parent_path());
-        write_file(folder_.ignored(),
-                   fmt::format("{}\n{}", read_file(personal, 1 << 20).value_or(""),
-                               read_file(source_.git_dir / "info/exclude", 1 << 20).value_or("")));
-    }
-
     void add_worktree() {
-        if (const auto existing =
-                users_.ask({"rev-parse", "--verify", "refs/heads/" + plan_.branch})) {
-            // Another head may have left one of that name.
-            if (plan_.ref || plan_.branch == default_branch_of(plan_.task)) {
-                throw Error("runtime_error",
-                            "the branch {} exists already; choose another with --branch",
-                            plan_.branch);
+        const Fd lock = lock_repository(source_.git_dir);
+        if (plan_.branch == default_branch_of(plan_.task)) {  // Another head may have that name.
+            for (int number = 2; users_.commit("refs/heads/" + record_.branch); ++number) {
+                record_.branch = fmt::format("{}-{}", plan_.branch, number);
             }
-            record_.base = *existing;
-        } else {
-            if (record_.base != source_.head) {
-                users_({"-c", "uploadpack.allowAnySHA1InWant=true", "fetch", "--quiet",
-                        "--no-write-fetch-head", folder_.repository(), record_.base});
-            }
-            users_({"branch", "--no-track", plan_.branch, record_.base});
-            record_.own_branch = plan_.branch;
-            folder_.save(record_);
         }
-        if (!users_({"for-each-ref", "--format=%(worktreepath)", "refs/heads/" + plan_.branch})
-                 .empty()) {
+        const std::string& branch = record_.branch;
+        if (const auto existing = users_.commit("refs/heads/" + branch); !existing) {
+            users_({"branch", "--no-track", branch, record_.base});
+            record_.own_branch = branch;
+        } else if (plan_.ref) {
+            throw Error("runtime_error",
+                        "the branch {} exists already; choose another with --branch", branch);
+        } else if (is_checked_out(users_, branch)) {
             throw Error("runtime_error",
                         "the branch {} is checked out already; keep or discard the task that has "
                         "it, or choose another with --branch",
-                        plan_.branch);
+                        branch);
+        } else {
+            record_.base = *existing;
         }
-        users_({"worktree", "add", "--quiet", record_.checkout, plan_.branch});
-        const auto filters = users_.ask(
-            {"config", "--name-only", "--get-regexp", R"(^filter\..*\.(clean|process)$)"});
-        for (const auto& key : split(filters.value_or(""), '\n')) {
-            record_.filters.push_back(split(key, '.').at(1));
-        }
-        record_.git_dir = trim(read_file(fs::path(record_.checkout) / ".git", 8192)
-                                   .value()
-                                   .substr(std::string_view("gitdir:").size()));
+        folder_.save(record_);
+        users_({"worktree", "add", "--quiet", "--no-checkout", record_.checkout, branch});
+        record_.git_dir = fs::canonical(fs::path(record_.checkout) /
+                                        trim(read_file(fs::path(record_.checkout) / ".git", 8192)
+                                                 .value()
+                                                 .substr(std::string_view("gitdir:").size())));
     }
 
-    /// By hand, since `git clone` would bring the source's path along as its origin.
-    void clone() {
-        const fs::path git_dir = record_.git_dir = fs::path(record_.checkout) / ".git";
-        make_repository(git_dir, record_.borrowed, record_.base, false);
-        copy_shallow_list(folder_.repository(), git_dir);
-        fs::create_directory(git_dir / "info");
-        fs::copy_file(folder_.ignored(), git_dir / "info/exclude");
-        const std::string refs = users_({"for-each-ref", "--format=%(objectname) %(refname)",
-                                         "refs/tags", "refs/remotes/origin"});
-        write_file(git_dir / "packed-refs", refs.empty() ? "" : refs + "\n");
-        for (const fs::path& ref : {git_dir / "refs/heads" / source_.default_branch,
-                                    git_dir / "refs/remotes/origin" / source_.default_branch}) {
-            fs::create_directories(ref.parent_path());
-            write_file(ref, record_.trusted + "\n");
+    void add_clone(const StartingPoint& start) {
+        record_.git_dir = fs::path(record_.checkout) / ".git";
+        make_clone(source_, start, record_, environment_);
+        // The clone's own config has no logins, and whatever is fetched now is not the task's.
+        const fs::path settings = folder_.repository() / "checkout-config";
+        write_file(settings,
+                   source_.settings
+                       .only([](const std::string& key) { return !key.starts_with("filter."); })
+                       .text());
+        const Git git = Git::as_user(record_.git_dir, environment_)
+                            .with("GIT_OBJECT_DIRECTORY", record_.borrowed.back())
+                            // Git LFS links to the user's objects, which a sandbox must not write.
+                            .setting("lfs.storage", fs::path(record_.outer) / "lfs")
+                            .setting("lfs.skipDownloadErrors", "true");
+        fill(record_.is_enclosed ? git.configured_by(settings) : git);
+    }
+
+    void fill(Git git) const {
+        for (const auto& [key, value] : filters_for(record_, source_.settings).entries) {
+            git = git.setting(key, value);
         }
-        StringMap settings = record_.identity;
-        if (!source_.origin.empty()) {
-            settings.insert({{"remote.origin.url", source_.origin},
-                             {"remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"}});
+        // git-crypt looks for its keys in each worktree's own git folder.
+        if (const fs::path keys = source_.git_dir / "git-crypt";
+            !record_.is_enclosed && fs::exists(keys)) {
+            fs::create_directory_symlink(keys, record_.git_dir / keys.filename());
         }
-        write_file(git_dir / "config",
-                   read_file(git_dir / "config", 4096).value() + git_config_text(settings));
-        Git::bare_of_config(git_dir, environment_)
-            .in(record_.checkout)(
-                {"checkout", "--quiet", "--force", "-B", plan_.branch, record_.base});
+        git.in(record_.checkout)({"reset", "--quiet", "--hard", "--no-recurse-submodules"});
+    }
+
+    /// In a partial clone, reading a file may take a fetch.
+    Git without_filters() const {
+        Git git = own_git(folder_.repository(), environment_);
+        for (const auto& name : source_.settings.subsections("filter")) {
+            git = git.setting("filter." + name + ".smudge", "")
+                      .setting("filter." + name + ".process", "")
+                      .setting("filter." + name + ".required", "false");
+        }
+        return git;
     }
 
     void copy_instructions() const {
         fs::create_directories(folder_.instructions());
-        const Git git = own_.with("GIT_INDEX_FILE", folder_.instructions() / ".index")
+        const Git git = without_filters()
+                            .with("GIT_INDEX_FILE", folder_.instructions() / ".index")
                             .in(folder_.instructions());
         git({"read-tree", record_.trusted});
         Strings command{"checkout-index", "--force", "--"};
@@ -173,12 +161,11 @@ private:
     WorkspaceRecord& record_;
     SourceRepo source_;
     Git users_;
-    Git own_;
 };
 
 WorkspaceRecord saved_for(const Plan& plan, const WorkspaceFolder& folder,
                           const StringMap& environment, WorkspaceRecord record) {
-    record.checked_out = true;
+    record.checked_out = record.in_use = true;
     record.no_touch.clear();
     const std::string home = variable(environment, "HOME");
     const fs::path repo = expand_home(plan.repo.value_or(""), home);
@@ -199,7 +186,7 @@ WorkspaceRecord check_out(const WorkspaceFolder& folder, const Plan& plan,
     if (auto earlier = folder.load(); earlier && earlier->checked_out) {
         return saved_for(plan, folder, environment, std::move(*earlier));
     }
-    folder.clear(environment);
+    remove_workspace(folder, environment);
     WorkspaceRecord record = folder.load().value_or(WorkspaceRecord{});
     if (record.outer.empty()) {
         const fs::path work = fs::path(variable(environment, "HOME")) / "pastor-work";
@@ -213,11 +200,12 @@ WorkspaceRecord check_out(const WorkspaceFolder& folder, const Plan& plan,
             Maker(folder, plan, environment, record).run();
         } else {
             record.checkout = fs::path(record.outer) / "work";
-            record.identity = identity_in(Git::as_user({}, environment));
+            record.is_enclosed = plan.containment.enclosed();
+            record.identity = identity_in(GitSettings::of(Git::as_user({}, environment)));
             fs::create_directories(record.checkout);
         }
     } catch (const std::exception&) {
-        folder.clear(environment);
+        remove_workspace(folder, environment);
         throw;
     }
     return saved_for(plan, folder, environment, std::move(record));

@@ -1,302 +1,214 @@
 #include "runner/workspace/collect.hpp"
 
-#include <sys/stat.h>
+#include <fcntl.h>
 
 #include "core/base/error.hpp"
-#include "runner/workspace/git.hpp"
+#include "runner/workspace/diff.hpp"
+#include "runner/workspace/filters.hpp"
+#include "runner/workspace/leftovers.hpp"
+#include "runner/workspace/walk.hpp"
 
 namespace pastor {
 namespace {
 
-constexpr std::size_t kMaxDiffBytes = 8 << 20;
-constexpr std::int64_t kBlock = 512;
+constexpr Seconds kSigningTimeout{5};
+constexpr std::size_t kMostSentences = 10;
 
-std::int64_t disk_bytes_of(const fs::path& folder) {
-    std::int64_t bytes = 0;
-    std::error_code failure;
-    for (fs::recursive_directory_iterator entry(
-             folder, fs::directory_options::skip_permission_denied, failure);
-         !failure && entry != end(entry); entry.increment(failure)) {
-        struct stat facts {};
-        bytes += ::lstat(entry->path().c_str(), &facts) == 0 ? facts.st_blocks * kBlock : 0;
+void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin(), more.end()); }
+
+/// They have a task's file names in them.
+Strings fit_to_show(Strings sentences, const Redactor& redactor) {
+    if (const std::size_t count = sentences.size(); count > kMostSentences) {
+        sentences.resize(kMostSentences);
+        sentences.push_back(fmt::format("There are {} more of these.", count - kMostSentences));
     }
-    return bytes;
+    for (auto& sentence : sentences) {
+        sentence = clip(printable_line(trim(redactor(sentence))), 500);
+    }
+    return sentences;
 }
 
-class Collector {
-public:
-    Collector(const WorkspaceFolder& folder, const StringMap& environment, TaskId task)
-        : folder_(folder),
-          record_(folder.load().value()),
-          environment_(environment),
-          task_(task),
-          view_path_(folder.path / "view.git"),
-          view_(Git::bare_of_config(view_path_, environment)),
-          own_(Git::bare_of_config(folder.repository(), environment)) {}
-    Collector(const Collector&) = delete;
-    Collector& operator=(const Collector&) = delete;
-    ~Collector() {
-        std::error_code ignored;
-        fs::remove_all(view_path_, ignored);
+Strings sentences_on(const StringMap& unpushed_submodules) {
+    Strings sentences;
+    for (const auto& [path, commit] : unpushed_submodules) {
+        sentences.push_back(fmt::format(
+            "The submodule {} is at {:.12}, a commit that was not pushed.", path, commit));
     }
+    return sentences;
+}
 
-    Collected run(const Redactor& redactor) {
-        if (record_.source.empty() && fs::is_empty(record_.checkout)) {
-            return {};
-        }
-        fs::remove(folder_.bundle());
-        open_view();
-        const std::string tip = snapshot(last_commit());
-        Collected collected{{true, tip == record_.base ? "" : tip}, {}};
-        if (!collected.changed.tip.empty()) {
-            own_({"-c", "transfer.fsckObjects=true", "fetch", "--quiet", view_path_,
-                  fmt::format("+{}:{}", tip, kTipRef)});
-            describe(redactor, collected);
-        }
-        collected.changed.any = !collected.changed.tip.empty() || !remarks_.empty();
-        collected.changed.stat += redactor(join(remarks_, "\n")) + (remarks_.empty() ? "" : "\n");
-        collected.changed.disk_bytes = collected.changed.any ? disk_bytes_of(record_.outer) : 0;
-        return collected;
+/// The tip that the last collection made, if it has just what the snapshot has.
+std::optional<std::string> earlier_tip(const View& view, const Snapshot& snapshot) {
+    if (!fs::exists(view.folder().repository() / kTipRef)) {
+        return std::nullopt;
     }
+    Strings words = split(
+        view.own()({"rev-list", "-1", "--no-commit-header", "--format=%H %T %P", kTipRef}), ' ');
+    const std::string tip = words.at(0);
+    const bool has_same_parents = Strings{tip} == snapshot.parents ||
+                                  Strings(words.begin() + 2, words.end()) == snapshot.parents;
+    return words.at(1) == snapshot.tree && has_same_parents ? std::optional(tip) : std::nullopt;
+}
 
-    bool finds_nothing_new() {
-        open_view();
-        const std::string tip = own_({"rev-parse", kTipRef});
-        const std::string parent = last_commit();
-        return (parent.empty() || view_.ask({"merge-base", "--is-ancestor", parent, tip})) &&
-               tree_of(snapshot(parent)) == own_({"rev-parse", tip + "^{tree}"});
+/// Its parent, or a commit on top of that with whatever was not committed.
+std::string commit_snapshot(const View& view, Snapshot& snapshot, TaskId task) {
+    if (snapshot.parents.size() == 1 &&
+        snapshot.tree == view.objects()({"rev-parse", snapshot.parents[0] + "^{tree}"})) {
+        return snapshot.parents[0];
     }
-
-private:
-    std::string tree_of(const std::string& commit) const {
-        return view_({"rev-parse", commit + "^{tree}"});
+    StringMap identity = view.record().identity;
+    identity.insert({{"user.name", "pastor"}, {"user.email", "pastor@localhost"}});
+    const auto as_author = [&](const Git& git) {
+        return git.setting("user.name", identity["user.name"])
+            .setting("user.email", identity["user.email"]);
+    };
+    Strings command{"commit-tree", snapshot.tree, "-m",
+                    fmt::format("Add what {} left uncommitted", task_name(task))};
+    for (const auto& parent : snapshot.parents) {
+        command.insert(command.end(), {"-p", parent});
     }
-
-    /// A link or an alternate among its objects could bring in another repo of the machine.
-    bool has_only_its_own_objects() const {
-        const fs::path objects = fs::path(record_.git_dir) / "objects";
-        std::error_code failure;
-        if (fs::canonical(objects, failure) != objects) {
-            return false;
-        }
-        for (fs::recursive_directory_iterator entry(objects, failure); entry != end(entry);
-             entry.increment(failure)) {
-            const auto type = entry->symlink_status(failure).type();
-            if (type != fs::file_type::regular && type != fs::file_type::directory) {
-                return false;
-            }
-        }
-        return !failure && fs::file_size(objects / "info/alternates", failure) < 65536 &&
-               read_file(objects / "info/alternates", 65536) == join(record_.borrowed, "\n");
+    const auto earlier = earlier_tip(view, snapshot);
+    if (!view.users().is_on("commit.gpgsign")) {
+        return earlier ? *earlier : as_author(view.objects())(command);
     }
-
-    /// A scratch repository that sees the task's objects, and has none of its settings.
-    void open_view() {
-        Strings alternates = record_.borrowed;
-        reads_commits_ =
-            record_.is_worktree() || (!record_.source.empty() && has_only_its_own_objects());
-        if (reads_commits_ && !record_.is_worktree()) {
-            alternates.push_back(fs::path(record_.git_dir) / "objects");
+    std::string why = "your key signs nothing that comes from a sandbox";
+    if (!view.record().is_enclosed) {
+        if (earlier &&
+            view.own()({"cat-file", "commit", *earlier}).find("\ngpgsig") != std::string::npos) {
+            return *earlier;
         }
-        fs::remove_all(view_path_);
-        make_repository(view_path_, alternates, record_.base, true);
-        std::error_code absent;
-        fs::copy_file(folder_.repository() / "shallow", view_path_ / "shallow", absent);
-        fs::create_directory(view_path_ / "info");
-        fs::copy_file(folder_.ignored(), view_path_ / "info/exclude", absent);
-        if (record_.source.empty()) {
-            make_repository(folder_.repository(), {}, "", true);
+        Strings signing = command;
+        signing.emplace_back("-S");
+        const Captured result = as_author(Git::as_user(view.path(), view.environment()))
+                                    .configured_by(users_settings(view.folder().repository()))
+                                    .within(kSigningTimeout)
+                                    .attempt(signing);
+        if (result.succeeded) {
+            return std::string(trim(result.output));
         }
+        why = result.errors.empty() ? "the key is locked" : std::string(first_line(result.errors));
     }
+    snapshot.remarks.push_back(
+        fmt::format("Its last commit is not signed ({}); `git commit --amend --no-edit -S` signs "
+                    "it once it is kept.",
+                    why));
+    return earlier ? *earlier : as_author(view.objects())(command);
+}
 
-    std::string last_commit() {
-        if (record_.source.empty()) {
-            return "";
-        }
-        const Git tasks = Git::bare_of_config(record_.git_dir, environment_).sealed("/dev/null");
-        const auto head =
-            reads_commits_ ? tasks.ask({"rev-parse", "--verify", "HEAD"}) : std::nullopt;
-        const auto ahead =
-            head ? view_.ask({"rev-list", "--count", *head, "^" + record_.base}) : std::nullopt;
-        if (!ahead) {
-            remarks_.emplace_back(
-                "Its git folder has been altered, so its files are taken and its commits are not.");
-            return record_.base;
-        }
-        if (!record_.is_worktree()) {
-            const auto aside = tasks.ask({"rev-list", "--count", "--branches", "--glob=refs/stash*",
-                                          "--not", "HEAD", "--remotes", record_.base});
-            if (aside != "0") {
-                remarks_.push_back(fmt::format(
-                    "It has commits on other branches or in its stash, which are only in {}.",
-                    record_.checkout));
-            }
-        }
-        if (!record_.own_branch.empty() &&
-            tasks.ask({"rev-list", "--count", "refs/heads/" + record_.own_branch, "--not", "HEAD",
-                       record_.base})
-                    .value_or("0") != "0") {
-            remarks_.push_back(
-                fmt::format("It left its branch {}, which has commits that are not shown here.",
-                            record_.own_branch));
-        }
-        if (record_.is_worktree() && record_.own_branch.empty() && head != record_.base) {
-            remarks_.push_back(
-                fmt::format("It has moved a branch that was there before, from {:.12}. Discarding "
-                            "does not move it back.",
-                            record_.base));
-        }
-        return ahead == "0" ? record_.base : *head;
+/// Copies, so that the change outlasts whatever becomes of the task's objects.
+void store(const View& view, const std::string& tip) {
+    const Git own = view.own();
+    const WorkspaceRecord& record = view.record();
+    if (own.commit(kTipRef) == tip) {
+        return;
     }
-
-    Strings nested_repos() const {
-        Strings paths;
-        for (const auto& entry : split(view_({"ls-files", "--stage", "-z"}), '\0')) {
-            if (entry.starts_with("160000 ")) {
-                paths.push_back(entry.substr(entry.find('\t') + 1));
-            }
-        }
-        return paths;
+    fs::remove(view.folder().bundle());
+    std::string wanted = tip + "\n";
+    for (const auto& known : {record.base, record.trusted}) {
+        wanted += known.empty() ? "" : "^" + known + "\n";
     }
+    const fs::path pack = view.path() / "change.pack";
+    // A partial clone lacks some of what its remote has.
+    view.objects()
+        .reading(std::string_view(wanted))
+        .write_to(
+            open_file(pack, O_WRONLY | O_CREAT).get(),
+            {"pack-objects", "--quiet", "--revs", "--window=0", "--missing=allow-any", "--stdout"});
+    own.reading(open_file(pack, O_RDONLY))({"index-pack", "--stdin", "--fsck-objects"});
+    own.reading(std::string_view(wanted))({"rev-list", "--objects", "--quiet", "--stdin"});
+    own({"update-ref", kTipRef, tip});
+}
 
-    /// A worktree has such files decoded, and encoding them takes a program, as with git-crypt.
-    Strings filtered_files(const Git& files) {
-        Strings list{"ls-files", "-z", "--modified", "--others", "--exclude-standard", "--"};
-        for (const auto& name : record_.filters) {
-            list.push_back(fmt::format(":(attr:filter={})", name));
-        }
-        Strings paths = record_.filters.empty() ? Strings{} : split(files(list), '\0');
-        const auto written = std::find_if(paths.begin(), paths.end(), [&](const std::string& path) {
-            std::error_code absent;
-            return fs::last_write_time(fs::path(record_.checkout) / path, absent) >
-                       fs::last_write_time(folder_.index()) ||
-                   absent;
-        });
-        if (written != paths.end()) {
-            remarks_.push_back(
-                fmt::format("Files with a git filter, such as {}, are taken as last committed; "
-                            "anything newer is only in {}.",
-                            *written, record_.checkout));
-        }
-        return paths;
+/// A file that git-crypt would have encrypted, say.
+std::optional<std::string> unfiltered_file(const View& view) {
+    const Strings withheld = withheld_filters(view.record(), view.users());
+    if (withheld.empty() || view.record().base.empty()) {
+        return std::nullopt;
     }
-
-    void add_files(const Git& files) {
-        std::string pathspecs = ".";
-        for (const auto& path : filtered_files(files)) {
-            pathspecs += fmt::format("{}:(exclude,literal){}", '\0', path);
-        }
-        write_file(view_path_ / "pathspecs", pathspecs);
-        const Captured added = files.attempt({"-c", "advice.addEmbeddedRepo=false", "add", "--all",
-                                              "--ignore-errors", "--pathspec-file-nul",
-                                              "--pathspec-from-file", view_path_ / "pathspecs"});
-        if (!added.succeeded || added.errors.find("could not open") != std::string::npos) {
-            remarks_.push_back("Not every file could be read: " + clip(trim(added.errors), 1000));
-        }
-        for (const auto& path : nested_repos()) {
-            if (std::error_code absent;
-                !fs::is_empty(fs::path(record_.checkout) / path, absent) && !absent) {
-                remarks_.push_back(
-                    fmt::format("{} is a repo of its own, whose files are only in {}.", path,
-                                record_.checkout));
-            }
+    const std::string changed = view.own()
+                                    .require({"diff-tree", "-r", "-z", "--name-only",
+                                              "--diff-filter=d", view.record().base, kTipRef})
+                                    .output;
+    const Strings found = view.files()
+                              .reading(std::string_view(changed))
+                              .list({"check-attr", "-z", "--stdin", "filter"});
+    for (std::size_t at = 0; at + 2 < found.size(); at += 3) {
+        if (contains(withheld, found[at + 2])) {
+            return found[at];
         }
     }
+    return std::nullopt;
+}
 
-    /// A commit can change a file without writing to it.
-    void restore_no_touch(const Git& files) {
-        for (const auto& path : record_.no_touch) {
-            const std::string pathspec = ":(literal)" + path;
-            if (!view_.ask({"diff-index", "--cached", "--quiet", record_.base, "--", pathspec})) {
-                files({"reset", "--quiet", record_.base, "--", pathspec});
-                remarks_.push_back(fmt::format(
-                    "Its commits change {}, which is no_touch; the last one undoes that.", path));
-            }
-        }
+void count_untracked(const Strings& paths, event::Changed& changed) {
+    std::map<std::string, int> folders;
+    for (const auto& path : paths) {
+        ++folders[contains(path, '/') ? path.substr(0, path.find('/')) : "."];
     }
-
-    /// `parent`, or a commit on top of it with whatever is not committed.
-    std::string snapshot(const std::string& parent) {
-        const fs::path index = view_path_ / "index";
-        const Git files = view_.in(record_.checkout).sealed(view_path_);
-        // The saved index spares reading each file that is as the checkout left it.
-        if (fs::exists(folder_.index())) {
-            fs::copy_file(folder_.index(), index);
-            if (parent != record_.base) {
-                view_({"read-tree", "--reset", "-i", parent});
-            }
-            // Or git would want to run itself in each, under that repo's own config.
-            Strings skip{"update-index", "--assume-unchanged", "--"};
-            const Strings nested = nested_repos();
-            skip.insert(skip.end(), nested.begin(), nested.end());
-            files(skip);
-            fs::last_write_time(index, fs::last_write_time(folder_.index()));
-        }
-        add_files(files);
-        restore_no_touch(files);
-        const std::string tree = view_({"write-tree"});
-        if (!parent.empty() && tree == tree_of(parent)) {
-            return parent;
-        }
-        StringMap identity = record_.identity;
-        identity.insert({{"user.name", "pastor"}, {"user.email", "pastor@localhost"}});
-        Strings commit{
-            "-c",          "user.name=" + identity["user.name"],
-            "-c",          "user.email=" + identity["user.email"],
-            "commit-tree", tree,
-            "-m",          fmt::format("Add what {} left uncommitted", task_name(task_))};
-        if (!parent.empty()) {
-            commit.insert(commit.end(), {"-p", parent});
-        }
-        return view_(commit);
+    changed.untracked = std::ssize(paths);
+    if (!folders.empty()) {
+        changed.untracked_in =
+            std::max_element(folders.begin(), folders.end(), [](const auto& a, const auto& b) {
+                return a.second < b.second;
+            })->first;
     }
-
-    void describe(const Redactor& redactor, Collected& collected) {
-        const std::string base =
-            record_.base.empty() ? own_({"hash-object", "-t", "tree", "/dev/null"}) : record_.base;
-        const std::string stat =
-            own_.attempt({"diff", "--stat=120,80,100", "--summary", base, kTipRef}).output;
-        collected.changed.stat = redactor(first_chars(stat, 12'000));
-        std::string diff = own_.attempt({"diff", base, kTipRef}, kMaxDiffBytes).output;
-        if (diff.size() >= kMaxDiffBytes) {
-            diff.erase(diff.rfind('\n') + 1);
-            diff += "[pastor: the diff goes on past 8 MiB; keep it as a branch to see the rest]\n";
-        }
-        collected.diff = redactor(diff);
-        // A secret that one commit adds and the next removes would be pushed all the same.
-        const std::string history =
-            own_.attempt({"log", "--patch", "--text", "--unified=0",
-                          record_.base.empty() ? kTipRef : base + ".." + kTipRef},
-                         kMaxDiffBytes)
-                .output;
-        collected.changed.has_secrets =
-            history.size() >= kMaxDiffBytes || redactor(history) != history;
-    }
-
-    const WorkspaceFolder& folder_;
-    WorkspaceRecord record_;
-    const StringMap& environment_;
-    TaskId task_;
-    fs::path view_path_;
-    Git view_;
-    Git own_;
-    bool reads_commits_ = false;
-    Strings remarks_;
-};
+}
 
 }  // namespace
 
-Collected collect(const WorkspaceFolder& folder, const StringMap& environment,
-                  const Redactor& redactor, TaskId task) {
-    Collected collected = Collector(folder, environment, task).run(redactor);
-    if (!collected.changed.any) {
-        folder.clear(environment);
+Collected collect(const View& view, const Redactor& redactor, TaskId task) {
+    const WorkspaceRecord& record = view.record();
+    Snapshot snapshot = take_snapshot(view);
+    const Leftovers leftovers = find_leftovers(view, snapshot);
+    const bool is_empty = record.source.empty() && fs::is_empty(record.checkout);
+    const std::string tip = is_empty ? "" : commit_snapshot(view, snapshot, task);
+
+    Collected collected;
+    event::Changed& changed = collected.changed;
+    if (tip == record.base) {
+        fs::remove(view.folder().repository() / kTipRef);
+    } else {
+        store(view, tip);
+        Diff diff = make_diff(view, redactor);
+        changed.tip = tip;
+        changed.stat = std::move(diff.stat);
+        changed.has_secrets = diff.has_secrets;
+        collected.diff = std::move(diff.patch);
+        if (const auto file = unfiltered_file(view)) {
+            snapshot.remarks.push_back(fmt::format(
+                "{} has a git filter that no sandbox runs, so it is taken as it was written.",
+                *file));
+            changed.has_secrets = true;
+        }
     }
+    append(snapshot.unsaved, leftovers.unsaved);
+    changed.unsaved = fit_to_show(snapshot.unsaved, redactor);
+    changed.unpushed_submodules = fit_to_show(keys_of(leftovers.unpushed_submodules), redactor);
+    count_untracked(snapshot.untracked, changed);
+    changed.untracked_in = printable_line(redactor(changed.untracked_in));
+
+    append(snapshot.remarks, leftovers.remarks);
+    append(snapshot.remarks, sentences_on(leftovers.unpushed_submodules));
+    Strings remarks = changed.unsaved;
+    append(remarks, fit_to_show(snapshot.remarks, redactor));
+    for (const auto& remark : remarks) {
+        changed.stat += remark + "\n";
+    }
+    changed.any = !changed.tip.empty() || !remarks.empty();
+    changed.disk_bytes = changed.any ? disk_bytes_of(record.outer) : 0;
     return collected;
 }
 
-bool is_as_collected(const WorkspaceFolder& folder, const StringMap& environment, TaskId task) {
-    return Collector(folder, environment, task).finds_nothing_new();
+Strings unsaved_work(const View& view, const Redactor& redactor) {
+    Snapshot snapshot = take_snapshot(view);
+    const Leftovers leftovers = find_leftovers(view, snapshot);
+    if (!earlier_tip(view, snapshot)) {
+        snapshot.unsaved.push_back(
+            fmt::format("{} has changed since it was collected.", view.record().checkout));
+    }
+    append(snapshot.unsaved, leftovers.unsaved);
+    append(snapshot.unsaved, sentences_on(leftovers.unpushed_submodules));
+    return fit_to_show(snapshot.unsaved, redactor);
 }
 
 }  // namespace pastor

@@ -1,12 +1,21 @@
 #include "runner/workspace/git.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include "core/base/error.hpp"
-#include "core/base/time.hpp"
+#include "core/base/memory_file.hpp"
+#include "runner/workspace/settings.hpp"
 
 namespace pastor {
 namespace {
 
-constexpr Seconds kPatience = std::chrono::minutes(20);
+Error git_failure(const Strings& arguments, std::string_view errors) {
+    const std::string said = join(split(trim(errors), '\n'), "; ");
+    return {"runtime_error", "git {} failed: {}", arguments.at(0),
+            said.empty() ? "it was killed, or went past a limit" : clip(said, 500)};
+}
 
 }  // namespace
 
@@ -21,6 +30,11 @@ Git Git::as_user(const fs::path& git_dir, StringMap environment) {
         environment.erase(name);
     }
     environment["GIT_TERMINAL_PROMPT"] = "0";
+    environment["LANGUAGE"] = "C";
+    // Git looks for its helpers from inside a work tree, whose files may be a task's.
+    Strings folders = split(variable(environment, "PATH"), ':');
+    std::erase_if(folders, [](const std::string& folder) { return !folder.starts_with('/'); });
+    environment["PATH"] = join(folders, ":");
     Git git;
     git.request_ = {{*program, "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c",
                      "maintenance.auto=false", "-c", "gc.auto=0", "-c", "core.quotePath=false"},
@@ -51,6 +65,16 @@ Git Git::with(const std::string& variable, const std::string& value) const {
     return git;
 }
 
+Git Git::setting(const std::string& key, const std::string& value) const {
+    Git git = *this;
+    git.request_.argv.insert(git.request_.argv.end(), {"-c", key + "=" + value});
+    return git;
+}
+
+Git Git::configured_by(const fs::path& file) const {
+    return with("GIT_CONFIG_GLOBAL", file).with("GIT_CONFIG_NOSYSTEM", "1");
+}
+
 Git Git::in(const fs::path& work_tree) const {
     Git git = request_.environment.contains("GIT_DIR") ? with("GIT_WORK_TREE", work_tree) : *this;
     git.request_.folder = work_tree;
@@ -63,45 +87,61 @@ Git Git::reading(const Fd& input) const {
     return git;
 }
 
-bool Git::write_to(int output, const Strings& arguments) const {
+Git Git::reading(std::string_view input) const {
+    const auto file = std::make_shared<Fd>(file_in_memory(input));
+    Git git = reading(*file);
+    git.input_ = file;
+    return git;
+}
+
+Git Git::within(std::chrono::seconds timeout) const {
+    Git git = *this;
+    git.timeout_ = timeout;
+    return git;
+}
+
+void Git::write_to(int output, const Strings& arguments) const {
+    const Fd errors = file_in_memory("");
     Spawn request = request_;
     request.argv.insert(request.argv.end(), arguments.begin(), arguments.end());
-    request.descriptors[1] = output;
-    return wait_for(spawn(request)) == 0;
+    request.descriptors = {request.descriptors[0], output, errors.get()};
+    if (wait_for(spawn(request)) != 0) {
+        ::lseek(errors.get(), 0, SEEK_SET);
+        throw git_failure(arguments, read_some(errors.get()));
+    }
 }
 
 Captured Git::attempt(const Strings& arguments, std::size_t limit) const {
     Spawn request = request_;
     request.argv.insert(request.argv.end(), arguments.begin(), arguments.end());
-    return capture_apart(std::move(request), kPatience, limit);
+    return capture_apart(std::move(request), timeout_, limit);
+}
+
+Captured Git::require(const Strings& arguments) const {
+    Captured result = attempt(arguments);
+    if (!result.succeeded) {
+        throw git_failure(arguments, result.errors);
+    }
+    return result;
 }
 
 std::string Git::operator()(const Strings& arguments) const {
-    const Captured result = attempt(arguments);
-    if (!result.succeeded) {
-        const auto verb = std::find_if(
-            arguments.begin(), arguments.end(),
-            [](const std::string& word) { return !word.starts_with('-') && !contains(word, '='); });
-        throw Error("runtime_error", "git {} failed: {}", *verb,
-                    clip(join(split(trim(result.errors), '\n'), "; "), 500));
-    }
-    return std::string(trim(result.output));
+    return std::string(trim(require(arguments).output));
 }
+
+Strings Git::list(const Strings& arguments) const { return split(require(arguments).output, '\0'); }
 
 std::optional<std::string> Git::ask(const Strings& arguments) const {
     const Captured result = attempt(arguments);
     return result.succeeded ? std::optional(std::string(trim(result.output))) : std::nullopt;
 }
 
+std::optional<std::string> Git::commit(const std::string& name) const {
+    return ask({"rev-parse", "--quiet", "--verify", name + "^{commit}"});
+}
+
 std::string git_config_text(const StringMap& settings) {
-    std::string text;
-    for (const auto& [key, value] : settings) {
-        const Strings parts = split(key, '.');
-        text += fmt::format("[{}{}]\n\t{} = \"{}\"\n", parts[0],
-                            parts.size() == 3 ? " \"" + parts[1] + "\"" : "", parts.back(),
-                            replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\""));
-    }
-    return text;
+    return GitSettings{{settings.begin(), settings.end()}}.text();
 }
 
 void make_repository(const fs::path& git_dir, const Strings& alternates, std::string_view like,
@@ -115,6 +155,18 @@ void make_repository(const fs::path& git_dir, const Strings& alternates, std::st
         git_dir / "config",
         fmt::format("[core]\n\trepositoryformatversion = {}\n\tbare = {}\n{}", sha256 ? 1 : 0, bare,
                     sha256 ? "[extensions]\n\tobjectformat = sha256\n" : ""));
+}
+
+void copy_shallow_list(const fs::path& from, const fs::path& to) {
+    if (fs::exists(from / "shallow")) {
+        fs::copy_file(from / "shallow", to / "shallow", fs::copy_options::overwrite_existing);
+    }
+}
+
+Fd lock_repository(const fs::path& git_dir) {
+    Fd folder(::open(git_dir.c_str(), O_RDONLY | O_CLOEXEC));
+    ::flock(folder.get(), LOCK_EX);
+    return folder;
 }
 
 }  // namespace pastor

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "core/base/process.hpp"
 
 namespace pastor {
@@ -7,7 +9,7 @@ namespace pastor {
 /// Runs git on one repository, with no hooks and no prompts.
 class Git {
 public:
-    /// With its user's config and credentials, for talking to the user's own repo and its origin.
+    /// With its user's config and credentials, for talking to the user's own repo and its remote.
     static Git as_user(const fs::path& git_dir, StringMap environment);
 
     /// With no config but the repository's, for whatever a task has had its hands on.
@@ -16,21 +18,34 @@ public:
     /// The same git, but unable to start any program, or to write outside `writable`.
     Git sealed(const fs::path& writable) const;
     Git with(const std::string& variable, const std::string& value) const;
+    Git setting(const std::string& key, const std::string& value) const;
+    /// With this file in place of the system's and the user's config.
+    Git configured_by(const fs::path& file) const;
     Git in(const fs::path& work_tree) const;
     Git reading(const Fd& input) const;
+    Git reading(std::string_view input) const;
+    Git within(std::chrono::seconds timeout) const;
 
-    Captured attempt(const Strings& arguments, std::size_t limit = 64 << 20) const;
+    Captured attempt(const Strings& arguments, std::size_t limit = 256 << 20) const;
+    /// Throws an `Error` with git's last words if it fails.
+    Captured require(const Strings& arguments) const;
 
-    /// Its output, trimmed. Throws an `Error` with git's last words if it fails.
+    /// Its output, trimmed. Throws as `require` does.
     std::string operator()(const Strings& arguments) const;
+    /// The same for a command that is given `-z`.
+    Strings list(const Strings& arguments) const;
 
     /// Its output, trimmed; nothing if it fails.
     std::optional<std::string> ask(const Strings& arguments) const;
-    /// For output of any size. Returns whether it succeeded.
-    bool write_to(int output, const Strings& arguments) const;
+    /// The commit that `name` stands for.
+    std::optional<std::string> commit(const std::string& name) const;
+    /// For output of any size. Throws as `require` does.
+    void write_to(int output, const Strings& arguments) const;
 
 private:
     Spawn request_;
+    std::shared_ptr<Fd> input_;
+    std::chrono::seconds timeout_ = std::chrono::minutes(20);
 };
 
 /// Settings such as `user.name` as the text of a config file.
@@ -40,5 +55,10 @@ std::string git_config_text(const StringMap& settings);
 /// commit id, for the kind of hash.
 void make_repository(const fs::path& git_dir, const Strings& alternates, std::string_view like,
                      bool bare);
+
+void copy_shallow_list(const fs::path& from, const fs::path& to);
+
+/// Keeps pastor's other processes from changing this repository's refs while the result lives.
+Fd lock_repository(const fs::path& git_dir);
 
 }  // namespace pastor

@@ -1,12 +1,12 @@
 #include "runner/workspace/record.hpp"
 
 #include "core/base/json.hpp"
-#include "runner/workspace/git.hpp"
 
 namespace pastor {
 
 PASTOR_JSON_FIELDS(WorkspaceRecord, outer, checkout, prefix, checked_out, source, borrowed, git_dir,
-                   origin, base, trusted, own_branch, identity, no_touch, filters)
+                   origin, base, trusted, own_branch, identity, no_touch, in_use, is_enclosed, root,
+                   branch, saved_commits)
 
 std::optional<WorkspaceRecord> WorkspaceFolder::load() const {
     const auto text = read_file(path / "record.json", 1 << 20);
@@ -18,25 +18,13 @@ void WorkspaceFolder::save(const WorkspaceRecord& record) const {
     replace_file(path / "record.json", json_line(record));
 }
 
-void WorkspaceFolder::clear(const StringMap& environment) const {
-    const auto record = load();
-    if (!record) {
-        return;
+fs::path WorkspaceFolder::copy_of(const fs::path& original) const {
+    // FNV-1a, which is the same in every release; the whole path could be too long for a name.
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const char byte : original.native()) {
+        hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
     }
-    if (record->is_worktree() && !record->git_dir.empty()) {
-        remove_tree(record->git_dir);
-    }
-    if (!record->own_branch.empty()) {
-        Git::bare_of_config(record->source, environment)
-            .attempt({"update-ref", "-d", "refs/heads/" + record->own_branch});
-    }
-    for (const fs::path& part :
-         {fs::path(record->outer), repository(), index(), bundle(), instructions()}) {
-        remove_tree(part);
-    }
-    WorkspaceRecord blank;
-    blank.outer = record->outer;  // A later round works at the same path.
-    save(blank);
+    return git_copies() / fmt::format("{:016x}-{}", hash, original.filename().native());
 }
 
 std::vector<TaskId> tasks_with_workspaces(const fs::path& claims) {

@@ -26,7 +26,7 @@ Json pack_list(const fs::path& own, const std::string& repo, const std::optional
                     repo);
     }
     const SourceRepo source = find_source(repo, own.parent_path().parent_path(), environment);
-    const StartingPoint start = choose_start(source, own, ref, environment);
+    const StartingPoint start = choose_start(source, {own, ref}, environment);
     const Strings list_tags{"for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"};
     const auto as_file = [](const std::string& lines) { return lines.empty() ? "" : lines + "\n"; };
     write_file(own / "packed-refs", as_file(Git::as_user(source.git_dir, environment)(list_tags)));
@@ -36,8 +36,8 @@ Json pack_list(const fs::path& own, const std::string& repo, const std::optional
     return {{"name", source.name},
             {"prefix", source.prefix},
             {"origin", source.origin},
-            {"default_branch", source.default_branch},
-            {"identity", source.identity},
+            {"default_branch", start.default_branch},
+            {"identity", identity_in(source.settings)},
             {"trusted", start.trusted},
             {"base", start.base},
             {"shallow", read_file(own / "shallow", kMaxListBytes)},
@@ -53,16 +53,25 @@ SourceRepo unpack(const Fd& stream, const fs::path& git_dir, const StringMap& en
     if (!list.at("shallow").is_null()) {
         write_file(git_dir / "shallow", text_at(list, "shallow"));
     }
+    GitSettings settings = GitSettings::of(Git::as_user(git_dir, environment));
+    for (const auto& [key, value] : list.at("identity").get<StringMap>()) {
+        settings.add(key, value);
+    }
+    const std::string origin = text_at(list, "origin");
+    if (!origin.empty()) {
+        settings.add("remote.origin.url", origin);
+    }
     return {.git_dir = git_dir,
             .root = {},
             .prefix = text_at(list, "prefix"),
             .name = text_at(list, "name"),
             .objects = {git_dir / "objects"},
-            .origin = text_at(list, "origin"),
+            .remote = origin.empty() ? "" : "origin",
+            .origin = origin,
             .default_branch = text_at(list, "default_branch"),
             .head = text_at(list, "trusted"),
             .is_cache = true,
-            .identity = list.at("identity").get<StringMap>(),
+            .settings = settings,
             .chosen_base = text_at(list, "base")};
 }
 
@@ -76,10 +85,14 @@ void send_seed(const fs::path& folder, const std::string& repo,
     if (answer_conduit([&] { list = pack_list(own, repo, ref, environment); })) {
         write_all(STDOUT_FILENO, json_line(list));
         const Fd wanted = open_file(own / "wanted", O_RDONLY);
-        Git::bare_of_config(own, environment)
-            .reading(wanted)
-            .write_to(STDOUT_FILENO, {"pack-objects", "--quiet", "--revs", "--include-tag",
-                                      "--delta-base-offset", "--stdout"});
+        try {
+            own_git(own, environment)
+                .reading(wanted)
+                .write_to(STDOUT_FILENO, {"pack-objects", "--quiet", "--revs", "--include-tag",
+                                          "--delta-base-offset", "--stdout"});
+        } catch (const Error&) {
+            // The machine finds the pack cut short, and asks again.
+        }
     }
     remove_tree(own);
 }

@@ -45,31 +45,46 @@ void add_objects(const fs::path& objects, Strings& all) {
     }
 }
 
-/// With no user or password in a web address, where they would be a token.
+/// Empty if it has none, or several with nothing to choose between them.
+std::string main_remote(const GitSettings& settings, const std::string& branch) {
+    Strings remotes = settings.subsections("remote");
+    std::erase_if(remotes, [&](const std::string& name) {
+        return settings.value("remote." + name + ".url").empty();
+    });
+    for (const std::string& name :
+         {std::string("origin"), settings.value("checkout.defaultremote"),
+          settings.value("branch." + branch + ".remote"), settings.value("branch.main.remote"),
+          settings.value("branch.master.remote")}) {
+        if (contains(remotes, name)) {
+            return name;
+        }
+    }
+    return remotes.size() == 1 ? remotes[0] : "";
+}
+
+std::string address_of(const SourceRepo& source, const Git& git) {
+    const std::string written = source.settings.values("remote." + source.remote + ".url").at(0);
+    // Such as gh:owner/name, which only the user's `insteadOf` makes an address.
+    const bool is_alias = contains(written, ':') && !contains(written, '@') &&
+                          written.find("://") == std::string::npos;
+    return without_login(is_alias ? git({"remote", "get-url", source.remote}) : written);
+}
+
+}  // namespace
+
+bool is_partial_clone(const GitSettings& settings) {
+    const Strings remotes = settings.subsections("remote");
+    return std::any_of(remotes.begin(), remotes.end(), [&](const std::string& name) {
+        return settings.is_on("remote." + name + ".promisor");
+    });
+}
+
 std::string without_login(std::string address) {
     if (const auto host = address.find("//") + 2; is_repo_address(address)) {
         const auto at = address.rfind('@', address.find('/', host));
         address.erase(host, at == std::string::npos ? 0 : at + 1 - host);
     }
     return address;
-}
-
-StringMap settings_of(const Git& git) {
-    StringMap settings;
-    const auto listed =
-        git.ask({"config", "--get-regexp", R"(^(user\.(name|email)|remote\.origin\.url)$)"});
-    for (const auto& line : split(listed.value_or(""), '\n')) {
-        settings[line.substr(0, line.find(' '))] = line.substr(line.find(' ') + 1);
-    }
-    return settings;
-}
-
-}  // namespace
-
-StringMap identity_in(const Git& git) {
-    StringMap settings = settings_of(git);
-    settings.erase("remote.origin.url");
-    return settings;
 }
 
 SourceRepo find_source(const std::string& repo, const fs::path& work,
@@ -87,7 +102,7 @@ SourceRepo find_source(const std::string& repo, const fs::path& work,
                     folder.string());
     }
     const Strings lines = split(*places, '\n');
-    source.git_dir = lines.at(0);
+    source.git_dir = fs::canonical(lines.at(0));
     source.prefix = lines.size() > 2 ? lines[2] : "";
     if (lines.at(1) == "false") {
         source.root = folder;
@@ -103,19 +118,19 @@ SourceRepo find_source(const std::string& repo, const fs::path& work,
         source.name.ends_with(".git") ? fs::path(source.name).stem().string() : source.name;
     add_objects(source.git_dir / "objects", source.objects);
 
-    source.identity = settings_of(git);
-    source.origin = without_login(variable(source.identity, "remote.origin.url"));
-    source.identity.erase("remote.origin.url");
+    source.settings = GitSettings::of(git);
     const Strings head =
         split(git.ask({"rev-parse", "HEAD", "--abbrev-ref", "HEAD"}).value_or(""), '\n');
     source.head = head.empty() ? "" : head[0];
-    constexpr std::string_view kLink = "ref: refs/remotes/origin/";
-    const std::string named =
-        read_file(source.git_dir / "refs/remotes/origin/HEAD", 4096).value_or("");
-    if (named.starts_with(kLink)) {
-        source.default_branch = trim(named.substr(kLink.size()));
-    } else {
-        source.default_branch = head.size() > 1 && head[1] != "HEAD" ? head[1] : "main";
+    source.default_branch = head.size() > 1 && head[1] != "HEAD" ? head[1] : "main";
+    source.remote = main_remote(source.settings, source.default_branch);
+    if (!source.remote.empty()) {
+        source.origin = address_of(source, git);
+        const std::string tracking = "refs/remotes/" + source.remote + "/";
+        if (const auto named = git.ask({"symbolic-ref", "--quiet", tracking + "HEAD"});
+            named && named->starts_with(tracking)) {
+            source.default_branch = named->substr(tracking.size());
+        }
     }
     return source;
 }

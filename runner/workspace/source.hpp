@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runner/workspace/git.hpp"
+#include "runner/workspace/settings.hpp"
 
 namespace pastor {
 
-/// The repo that a workspace is made from. Nothing here writes to a user's own.
+/// The repo that a workspace is made from.
 struct SourceRepo {
     fs::path git_dir;
     /// Its top folder; empty for a bare one.
@@ -13,23 +13,32 @@ struct SourceRepo {
     std::string name;
     /// Its own objects, and those that it borrows.
     Strings objects;
-    /// Empty if it has none.
+    /// The remote that stands for its origin, and that one's address. Empty if it has none.
+    std::string remote;
     std::string origin;
     std::string default_branch;
     /// Empty if it has no commit yet.
     std::string head;
     /// True for the machine's cache of an address, which has just been brought up to date.
     bool is_cache = false;
-    StringMap identity;
+    GitSettings settings;
     /// For a repo that the head has sent: the commit that the head chose to start from.
     std::string chosen_base;
+
+    /// Git as the user runs it there.
+    Git git(const StringMap& environment) const {
+        return Git::as_user({}, environment).in(root.empty() ? git_dir : root);
+    }
 };
 
 /// `repo` is a folder, or an address that is cached under `work`. Throws an `Error` with the code
 /// `lacking` if it is no git repository.
 SourceRepo find_source(const std::string& repo, const fs::path& work, const StringMap& environment);
 
-/// The user's name and address, as settings of git.
-StringMap identity_in(const Git& git);
+/// Whether a repo with these settings fetches objects only when it needs them.
+bool is_partial_clone(const GitSettings& settings);
+
+/// With no user or password in a web address, where they would be a token.
+std::string without_login(std::string address);
 
 }  // namespace pastor

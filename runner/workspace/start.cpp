@@ -1,73 +1,221 @@
 #include "runner/workspace/start.hpp"
 
 #include "core/base/error.hpp"
+#include "runner/workspace/record.hpp"
 
 namespace pastor {
 namespace {
 
-constexpr const char* kBaseRef = "refs/pastor/base";
-constexpr const char* kDefaultRef = "refs/pastor/default";
+/// Holds what was just fetched until its id has been read.
+constexpr const char* kFetchedRef = "refs/pastor/fetched";
+constexpr std::string_view kTaskBranches = "pastor/t-";
 
-struct Finder {
-    /// With the source's own settings for reaching its origin, and into pastor's repository.
-    std::string fetch(const std::string& ref, const char* as) const {
-        const Git git =
-            Git::as_user(own, environment).in(source.root.empty() ? source.git_dir : source.root);
-        git({"-c", "include.path=" + (source.git_dir / "config").string(), "-c",
-             "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "fetch", "--quiet",
-             "--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--refmap=", "origin",
-             fmt::format("+{}:{}", ref, as)});
-        return Git::bare_of_config(
-            own, environment)({"rev-parse", "--verify", fmt::format("{}^{{commit}}", as)});
+StringMap refs_of(const Git& git, const Strings& folders) {
+    Strings command{"for-each-ref",
+                    "--format=%(if)%(symref)%(then)%(else)%(objectname) %(refname)%(end)"};
+    command.insert(command.end(), folders.begin(), folders.end());
+    StringMap refs;
+    for (const auto& line : split(git(command), '\n')) {
+        refs[line.substr(line.find(' ') + 1)] = line.substr(0, line.find(' '));
+    }
+    return refs;
+}
+
+class Fetcher {
+public:
+    Fetcher(const SourceRepo& source, const StartRequest& request, const StringMap& environment)
+        : source_(source),
+          request_(request),
+          environment_(environment),
+          users_(source.git(environment)),
+          into_source_(request.is_for_worktree || is_partial_clone(source.settings)),
+          git_(into_source_ ? users_
+                            : own_git(request.own, environment)
+                                  .in(source.root.empty() ? source.git_dir : source.root)),
+          lock_(into_source_ ? lock_repository(source.git_dir) : Fd()) {}
+
+    StartingPoint run() const {
+        StartingPoint start{source_.head, source_.chosen_base, source_.default_branch,
+                            known_refs()};
+        if (!source_.is_cache && request_.ref != "HEAD") {
+            bring_up_to_date(start);
+        }
+        if (start.trusted.empty()) {
+            throw Error("lacking", "the repo has no commit yet; make one");
+        }
+        if (start.base.empty()) {
+            start.base =
+                request_.ref.value_or("HEAD") == "HEAD" ? start.trusted : find(*request_.ref);
+        }
+        return start;
     }
 
-    std::string find(const std::string& ref) const {
+private:
+    std::string tracking() const { return "refs/remotes/" + source_.remote + "/"; }
+
+    StringMap known_refs() const {
+        StringMap refs = refs_of(users_, {"refs/tags", "refs/remotes"});
+        if (source_.is_cache && !source_.remote.empty()) {
+            for (const auto& [name, id] : refs_of(users_, {"refs/heads"})) {
+                refs[tracking() + name.substr(std::string_view("refs/heads/").size())] = id;
+            }
+        }
+        return refs;
+    }
+
+    std::string fetch(const std::string& from, const std::string& ref,
+                      const Strings& refspecs = {}) const {
+        Strings command{"fetch",
+                        "--quiet",
+                        "--no-prune",
+                        "--no-recurse-submodules",
+                        "--no-write-fetch-head",
+                        "--refmap=",
+                        from,
+                        fmt::format("+{}:{}", ref, kFetchedRef)};
+        command.insert(command.end(), refspecs.begin(), refspecs.end());
+        if (refspecs.empty()) {
+            command.emplace_back("--no-tags");
+        }
+        git_(command);
+        std::string id = git_({"rev-parse", "--verify", fmt::format("{}^{{commit}}", kFetchedRef)});
+        git_({"update-ref", "-d", kFetchedRef});
+        return id;
+    }
+
+    /// The user's own, but for any that would move a local branch.
+    Strings tracking_refspecs() const {
+        Strings refspecs = source_.settings.values("remote." + source_.remote + ".fetch");
+        std::erase_if(refspecs, [](const std::string& refspec) {
+            return !refspec.starts_with('^') && refspec.find(":refs/remotes/") == std::string::npos;
+        });
+        return refspecs;
+    }
+
+    void bring_up_to_date(StartingPoint& start) const {
+        if (source_.remote.empty()) {
+            if (const Strings remotes = source_.settings.subsections("remote");
+                remotes.size() > 1) {
+                throw Error("lacking",
+                            "the repo has the remotes {}, and none is called origin; choose one "
+                            "with `git config checkout.defaultRemote NAME`, or start from what it "
+                            "has with --ref HEAD",
+                            join(remotes, ", "));
+            }
+            return;
+        }
+        write_file(request_.own / "packed-refs", packed_refs_text(start.refs));
         try {
-            return source.origin.empty() ? throw Error("runtime_error", "the repo has no origin")
-                                         : fetch(ref, kBaseRef);
+            start.trusted = fetch(source_.remote, "HEAD", tracking_refspecs());
+        } catch (const Error&) {
+            start.trusted = fetch_default_alone();
+        }
+        start.refs = refs_of(git_, {"refs/tags", "refs/remotes"});
+        for (const std::string& name : Strings{source_.default_branch, "main", "master"}) {
+            if (variable(start.refs, tracking() + name) == start.trusted) {
+                start.default_branch = name;
+                return;
+            }
+        }
+        start.default_branch = advertised_default().value_or(start.default_branch);
+    }
+
+    /// For when some other branch is in the way, or is gone.
+    std::string fetch_default_alone() const {
+        try {
+            return fetch(source_.remote, "HEAD");
         } catch (const Error& failure) {
-            const auto local = Git::as_user(source.git_dir, environment)
-                                   .ask({"rev-parse", "--verify", ref + "^{commit}"});
-            return local ? *local
-                         : throw Error("runtime_error", "cannot find {}: {}", ref, failure.what());
+            throw Error("lacking",
+                        "{}; mend the repo's {}, or start from what it has with --ref HEAD",
+                        failure.what(), source_.remote);
         }
     }
 
-    const SourceRepo& source;
-    const fs::path& own;
-    const StringMap& environment;
+    /// A last resort, since a forge answers with every ref that it has.
+    std::optional<std::string> advertised_default() const {
+        constexpr std::string_view kLink = "ref: refs/heads/";
+        const std::string answer =
+            users_.ask({"ls-remote", "--symref", source_.remote, "HEAD"}).value_or("");
+        return answer.starts_with(kLink)
+                   ? std::optional(answer.substr(kLink.size(), answer.find('\t') - kLink.size()))
+                   : std::nullopt;
+    }
+
+    /// All that a task on this branch has done, committed or not, while it waits to be kept.
+    std::optional<std::string> unkept_work(const std::string& branch) const {
+        for (const TaskId task :
+             request_.claims ? tasks_with_workspaces(*request_.claims) : std::vector<TaskId>{}) {
+            const WorkspaceFolder folder(*request_.claims, task);
+            const WorkspaceRecord other = folder.load().value_or(WorkspaceRecord{});
+            if (!other.checked_out || other.source != source_.git_dir ||
+                (branch != other.own_branch && (other.is_worktree() || branch != other.branch))) {
+                continue;
+            }
+            if (other.in_use) {
+                throw Error("runtime_error",
+                            "{} is the branch of {}, whose work has not been collected; wait for "
+                            "it to end, or keep it",
+                            branch, task_name(task));
+            }
+            const auto tip = Git::bare_of_config(folder.repository(), environment_).commit(kTipRef);
+            return tip ? fetch(folder.repository(), kTipRef) : other.base;
+        }
+        return std::nullopt;
+    }
+
+    std::string find(const std::string& ref) const {
+        const bool is_a_tasks = ref.starts_with(kTaskBranches);
+        std::optional<std::string> found = is_a_tasks ? unkept_work(ref) : std::nullopt;
+        std::string why = "the repo has no remote";
+        try {
+            if (!found && !source_.remote.empty()) {
+                const std::string prefix = source_.remote + "/";
+                found =
+                    fetch(source_.remote, ref.substr(ref.starts_with(prefix) ? prefix.size() : 0));
+            }
+        } catch (const Error& failure) {
+            why = failure.what();
+        }
+        found = found || is_a_tasks ? found : unkept_work(ref);
+        found = found ? found : users_.commit(ref);
+        if (!found) {
+            throw Error("runtime_error", "cannot find {}: {}", ref,
+                        is_a_tasks ? "its task changed nothing, was discarded, or ran on another "
+                                     "machine, from which `pastor task keep --pr` would push it"
+                                   : why);
+        }
+        return *found;
+    }
+
+    const SourceRepo& source_;
+    const StartRequest& request_;
+    const StringMap& environment_;
+    Git users_;
+    bool into_source_;
+    Git git_;
+    Fd lock_;
 };
 
 }  // namespace
 
-void copy_shallow_list(const fs::path& from, const fs::path& to) {
-    if (fs::exists(from / "shallow")) {
-        fs::copy_file(from / "shallow", to / "shallow");
-    }
+Git own_git(const fs::path& own, const StringMap& environment) {
+    return Git::as_user(own, environment).configured_by(users_settings(own));
 }
 
-StartingPoint choose_start(const SourceRepo& source, const fs::path& own,
-                           const std::optional<std::string>& ref, const StringMap& environment) {
-    make_repository(own, source.objects, source.head, true);
-    copy_shallow_list(source.git_dir, own);
-    if (!source.chosen_base.empty()) {
-        return {source.head, source.chosen_base};
+std::string packed_refs_text(const StringMap& refs) {
+    std::string text;
+    for (const auto& [name, id] : refs) {
+        text += fmt::format("{} {}\n", id, name);
     }
-    const Finder finder{source, own, environment};
-    StartingPoint start;
-    try {
-        const bool stays_local = source.is_cache || source.origin.empty() || ref == "HEAD";
-        start.trusted = stays_local ? source.head : finder.fetch("HEAD", kDefaultRef);
-    } catch (const Error& failure) {
-        throw Error("lacking",
-                    "{}; mend the repo's origin, or start from what it has with --ref HEAD",
-                    failure.what());
-    }
-    if (start.trusted.empty()) {
-        throw Error("lacking", "the repo has no commit yet; make one");
-    }
-    start.base = ref.value_or("HEAD") == "HEAD" ? start.trusted : finder.find(*ref);
-    return start;
+    return text;
+}
+
+StartingPoint choose_start(const SourceRepo& source, const StartRequest& request,
+                           const StringMap& environment) {
+    make_repository(request.own, source.objects, source.head, true);
+    write_file(users_settings(request.own), source.settings.text());
+    copy_shallow_list(source.git_dir, request.own);
+    return Fetcher(source, request, environment).run();
 }
 
 }  // namespace pastor

@@ -4,18 +4,34 @@
 
 namespace pastor {
 
-/// The commits that a workspace begins with.
+struct StartRequest {
+    /// Where pastor's own repository is to be.
+    fs::path own;
+    std::optional<std::string> ref;
+    /// A worktree shares the source's refs, so it is those that have to be brought up to date.
+    bool is_for_worktree = false;
+    /// The runner's folder for the head, whose unkept tasks `ref` may name.
+    std::optional<fs::path> claims = {};
+};
+
+/// What a workspace begins with.
 struct StartingPoint {
     /// The tip of the default branch, whose instructions for agents are followed.
     std::string trusted;
     std::string base;
+    std::string default_branch;
+    /// Each tag and remote-tracking branch, with its object.
+    StringMap refs;
 };
 
-/// Makes `own` a bare repository that borrows the source's objects, and fetches into it what the
-/// source lacks of its origin's default branch and of `ref`.
-StartingPoint choose_start(const SourceRepo& source, const fs::path& own,
-                           const std::optional<std::string>& ref, const StringMap& environment);
+/// Makes `own` a bare repository that borrows the source's objects, and fetches from the source's
+/// remote as the user would. Only a worktree or a partial clone has that written to the source.
+StartingPoint choose_start(const SourceRepo& source, const StartRequest& request,
+                           const StringMap& environment);
 
-void copy_shallow_list(const fs::path& from, const fs::path& to);
+/// Git on that repository, with the user's settings for reaching the remote.
+Git own_git(const fs::path& own, const StringMap& environment);
+
+std::string packed_refs_text(const StringMap& refs);
 
 }  // namespace pastor

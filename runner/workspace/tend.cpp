@@ -1,98 +1,143 @@
 #include "runner/workspace/tend.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "core/base/error.hpp"
+#include "runner/secrets.hpp"
 #include "runner/workspace/collect.hpp"
-#include "runner/workspace/git.hpp"
-#include "runner/workspace/record.hpp"
+#include "runner/workspace/keep.hpp"
+#include "runner/workspace/removal.hpp"
 
 namespace pastor {
 namespace {
 
 using Action = frame::Tend::Action;
 
-constexpr std::size_t kPieceBytes = 256 << 10;
+constexpr std::size_t kBundlePieceBytes = 256 << 10;
+constexpr std::size_t kPatchChars = 32 << 10;
 
-void make_branch(const WorkspaceFolder& folder, WorkspaceRecord record, const std::string& branch) {
-    const Git git = Git::as_user(record.source, current_environment());
-    const std::string refspec = fmt::format("{}:refs/heads/{}", kTipRef, branch);
-    const std::string on_branch = read_file(fs::path(record.git_dir) / "HEAD", 4096).value_or("");
-    Strings fetch{"fetch", "--no-write-fetch-head", folder.repository(), refspec};
-    // The worktree that has it checked out is about to go.
-    if (record.is_worktree() && trim(on_branch) == "ref: refs/heads/" + branch) {
-        fetch.emplace_back("--update-head-ok");
-    }
-    try {
-        git(fetch);
-    } catch (const Error& failure) {
-        throw Error("runtime_error", "{}; --branch names another", failure.what());
-    }
-    if (branch == record.own_branch) {
-        record.own_branch.clear();
-        folder.save(record);
-    }
-}
+class Tender {
+public:
+    Tender(const fs::path& claims, const frame::Tend& order, Fd output)
+        : order_(order),
+          output_(std::move(output)),
+          folder_(claims, order.task),
+          lock_(lock_repository(folder_.path)),
+          record_(folder_.load().value_or(WorkspaceRecord{})) {}
 
-frame::Tended read_bundle(const WorkspaceFolder& folder, const WorkspaceRecord& record,
-                          const frame::Tend& order) {
-    if (!fs::exists(folder.bundle())) {
-        Strings create{"bundle", "create", "--quiet", folder.bundle(), kTipRef};
-        if (!record.base.empty()) {
-            create.push_back("^" + record.base);
+    void run() {
+        try {
+            switch (order_.action) {
+                case Action::collect:
+                    return collect_changes();
+                case Action::make_branch:
+                    return answer(
+                        {.branch = make_branch(view(), order_.branch, order_.may_rename)});
+                case Action::read_bundle:
+                    return read_bundle();
+                case Action::release:
+                    return release();
+                case Action::tidy:
+                    return record_.checked_out ? answer({.checkout = record_.shown()}) : remove();
+                case Action::remove:
+                    return remove();
+            }
+        } catch (const std::exception& failure) {
+            answer({.error = redactor()(failure.what())});
         }
-        Git::bare_of_config(folder.repository(), current_environment())(create);
     }
-    const auto size = static_cast<std::int64_t>(fs::file_size(folder.bundle()));
-    if (size > kMaxBundleBytes) {
-        throw Error("too_large",
-                    "the change takes {}, and at most {} can travel; it stays on its machine, "
-                    "where `pastor task shell` gets you to it",
-                    format_size(size), format_size(kMaxBundleBytes));
+
+private:
+    void answer(frame::Tended tended) const {
+        tended.task = order_.task;
+        tended.action = order_.action;
+        if (output_) {
+            write_all(output_.get(), encode(MachineFrame(std::move(tended))));
+        }
     }
-    const Fd file = open_file(folder.bundle(), O_RDONLY);
-    ::lseek(file.get(), order.offset, SEEK_SET);
-    const std::string piece = read_some(file.get(), kPieceBytes);
-    return {order.task,   order.action,  {},
-            order.offset, to_hex(piece), order.offset + std::ssize(piece) >= size};
-}
+
+    Redactor redactor() const {
+        StringMap environment = environment_;
+        return order_.plan ? Redactor(withhold_secrets(environment, *order_.plan)) : Redactor();
+    }
+
+    View view() const {
+        if (!record_.checked_out) {
+            throw Error("runtime_error", "the machine no longer has its workspace");
+        }
+        const bool is_limited = order_.plan && order_.plan->containment.enclosed();
+        return {folder_, environment_,
+                is_limited ? std::optional(order_.plan->containment.sandbox.memory) : std::nullopt};
+    }
+
+    void collect_changes() {
+        if (record_.checked_out && !fs::exists(record_.checkout)) {
+            if (record_.in_use) {
+                throw Error("runtime_error", "{} has been removed", record_.checkout);
+            }
+            return answer({});  // What was collected still stands.
+        }
+        const Collected collected = collect(view(), redactor(), order_.task);
+        record_.in_use = false;
+        folder_.save(record_);
+        answer({.last = false, .changed = collected.changed});
+        for (std::string_view rest = collected.diff; !rest.empty();) {
+            const std::string_view piece = first_chars(rest, kPatchChars);
+            answer({.bytes = std::string(piece), .last = false});
+            rest.remove_prefix(piece.size());
+        }
+        answer({});
+        if (!collected.changed.any) {
+            remove_workspace(folder_, environment_);
+        }
+    }
+
+    void read_bundle() const {
+        if (order_.offset == 0) {
+            make_bundle(view());
+        }
+        const auto size = static_cast<std::int64_t>(fs::file_size(folder_.bundle()));
+        if (size > kMaxBundleBytes) {
+            throw Error("too_large",
+                        "the change takes {}, and at most {} can travel; it stays on its machine, "
+                        "where `pastor task shell` gets you to it",
+                        format_size(size), format_size(kMaxBundleBytes));
+        }
+        const Fd file = open_file(folder_.bundle(), O_RDONLY);
+        ::lseek(file.get(), order_.offset, SEEK_SET);
+        const std::string piece = read_some(file.get(), kBundlePieceBytes);
+        answer({.offset = order_.offset,
+                .bytes = to_hex(piece),
+                .last = order_.offset + std::ssize(piece) >= size});
+    }
+
+    void release() {
+        const Strings unsaved = record_.checked_out && fs::exists(record_.checkout)
+                                    ? unsaved_work(view(), redactor())
+                                    : Strings{};
+        unsaved.empty() ? remove() : answer({.left = unsaved, .stays = true});
+    }
+
+    void remove() {
+        answer({.left = unregister_worktree(folder_, environment_)});
+        output_ = Fd();
+        remove_workspace(folder_, environment_);
+        remove_tree(folder_.path);
+    }
+
+    const frame::Tend& order_;
+    Fd output_;
+    StringMap environment_ = current_environment();
+    WorkspaceFolder folder_;
+    Fd lock_;
+    WorkspaceRecord record_;
+};
 
 }  // namespace
 
-std::optional<frame::Tended> tend(const fs::path& claims, const frame::Tend& order) {
-    const WorkspaceFolder folder(claims, order.task);
-    const Fd lock(::open(folder.path.c_str(), O_RDONLY | O_CLOEXEC));
-    ::flock(lock.get(), LOCK_EX);
-    const WorkspaceRecord record = folder.load().value_or(WorkspaceRecord{});
-    if (order.action == Action::tidy && record.checked_out) {
-        return frame::Tended{.task = order.task, .checkout = record.shown()};
-    }
-    if (order.action == Action::remove || order.action == Action::tidy) {
-        folder.clear(current_environment());
-        remove_tree(folder.path);
-        return std::nullopt;
-    }
-    try {
-        if (!record.checked_out) {
-            throw Error("runtime_error", "the machine no longer has its workspace");
-        }
-        // Keeping removes the workspace, and would take those changes with it.
-        if (order.offset == 0 && !is_as_collected(folder, current_environment(), order.task)) {
-            throw Error(
-                "runtime_error",
-                "{} has changed since its last round; `pastor task resume` collects it again",
-                record.checkout);
-        }
-        if (order.action == Action::read_bundle) {
-            return read_bundle(folder, record, order);
-        }
-        make_branch(folder, record, order.branch);
-        return frame::Tended{order.task, order.action};
-    } catch (const std::exception& failure) {
-        return frame::Tended{order.task, order.action, failure.what()};
-    }
+void tend(const fs::path& claims, const frame::Tend& order, Fd output) {
+    Tender(claims, order, std::move(output)).run();
 }
 
 }  // namespace pastor

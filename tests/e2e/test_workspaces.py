@@ -9,8 +9,8 @@ from commands import APP
 from git_http import GitHttp
 from helpers import eventually, git
 from procfs import descendants, kill
+from repos import LEVELS, advance_origin, done
 
-LEVELS = ("worktree", "clone", "sandbox")
 WORK = "echo one > committed; git add .; git commit -qm Mine; echo two > loose; rm README"
 
 
@@ -21,22 +21,10 @@ def box(world):
     return box
 
 
-def run(world, script, *flags, repo=APP):
-    task = world.finish(world.shell(script, *repo, *flags))
-    assert task["state"] == "done", (task["error"], world.read(task["id"]))
-    return task
-
-
-def advance_origin(box):
-    newer = git(box.origin, "commit-tree", "main^{tree}", "-p", "main", "-m", "Newer")
-    git(box.origin, "update-ref", "refs/heads/main", newer)
-    return newer
-
-
 @pytest.mark.parametrize("level", LEVELS)
 def test_a_change_is_shown_whole_and_kept_as_a_branch(world, box, level):
     newer = advance_origin(box)
-    task = run(world, WORK + "; touch built", "--isolation", level)
+    task = done(world, WORK + "; touch built", "--isolation", level)
     workspace = task["workspace"]
     assert (task["isolation"], workspace["base"]) == (level, newer)
     assert (box.repo / "README").exists() and not (box.repo / "loose").exists()
@@ -63,10 +51,10 @@ def test_a_change_is_shown_whole_and_kept_as_a_branch(world, box, level):
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_an_unchanged_workspace_goes_at_once_and_a_changed_one_stays(world, box, level):
-    assert run(world, "touch built", "--isolation", level)["workspace"]["state"] == "unchanged"
+    assert done(world, "touch built", "--isolation", level)["workspace"]["state"] == "unchanged"
     assert list(box.home.glob("pastor-work/*")) == []
 
-    changed = run(world, "head -c 3000000 /dev/urandom > big", "--isolation", level)
+    changed = done(world, "head -c 3000000 /dev/urandom > big", "--isolation", level)
     pruned = world.json("task", "prune", "--done")
     assert pruned["pruned"] == [1] and pruned["held"][0]["disk_bytes"] > 3_000_000
     assert changed["workspace"]["path"] in world.pastor("task", "prune", "--done")
@@ -81,7 +69,7 @@ def test_keep_here_brings_a_large_change_into_the_current_repo(world, box):
     here = world.folder / "here"
     git(world.folder, "clone", "-q", box.origin, here)
     advance_origin(box)
-    task = run(world, "head -c 900000 /dev/urandom > big", "--isolation", "sandbox")
+    task = done(world, "head -c 900000 /dev/urandom > big", "--isolation", "sandbox")
 
     assert world.error("task", "keep", 1, "--here", cwd="/")["code"] == "not_kept"
     taken = world.error("task", "keep", 1, "--here", "--branch", "main", cwd=here)
@@ -94,7 +82,7 @@ def test_keep_here_brings_a_large_change_into_the_current_repo(world, box):
 @pytest.mark.parametrize("level", LEVELS)
 def test_nothing_that_a_task_plants_runs_afterwards(world, box, level):
     mark = f"touch {box.home}/ran-"
-    task = run(
+    task = done(
         world,
         f"""
         echo change > README; echo '* filter=x diff=x' > .gitattributes
@@ -122,7 +110,8 @@ def test_nothing_that_a_task_plants_runs_afterwards(world, box, level):
     assert {"ran-fsmonitor", "ran-filter", "ran-hook"} <= {path.name for path in planted}
     for path in planted:
         path.unlink()
-    world.pastor("task", "keep", 1, "--branch", "kept")
+    assert world.json("task", "keep", 1, "--branch", "kept")["stays"]
+    world.pastor("task", "discard", 1)
     eventually(lambda: list(box.home.glob("pastor-work/*")) == [])
     assert list(box.home.glob("ran-*")) == []
 
@@ -137,39 +126,10 @@ def test_a_task_cannot_have_another_repo_collected_as_its_change(world, box):
         f"echo {git(private, 'rev-parse', 'HEAD')} > .git/HEAD; ln -s {private}/secret link\n"
         f"printf '\\n{private}/.git/objects' >> .git/objects/info/alternates"
     )
-    task = run(world, script, "--isolation", "sandbox")
+    task = done(world, script, "--isolation", "sandbox")
     assert "crown" not in world.pastor("task", "diff", 1)
     assert "its commits are not" in task["workspace"]["remarks"][0]
     assert "crown" in git(task["workspace"]["path"], "show")
-
-
-@pytest.mark.parametrize("level", ("worktree", "sandbox"))
-def test_keep_refuses_a_workspace_that_was_changed_after_its_round(world, box, level):
-    path = Path(run(world, "echo one > file", "--isolation", level)["workspace"]["path"])
-    (path / "by-hand").write_text("mine")
-    assert "has changed since" in world.error("task", "keep", 1)["message"]
-    (path / "by-hand").unlink()
-    git(path, "commit", "-qm", "By hand", "--allow-empty")
-    assert "has changed since" in world.error("task", "keep", 1, "--here", cwd=box.repo)["message"]
-    git(path, "reset", "--soft", "HEAD~")
-    world.pastor("task", "keep", 1)
-    assert git(box.repo, "show", "pastor/t-1:file") == "one"
-
-
-def test_a_file_that_a_filter_decoded_is_never_kept_in_the_clear(world, box):
-    for way in ("clean", "smudge"):
-        git(box.repo, "config", f"filter.rot.{way}", "tr a-z n-za-m")
-    (box.repo / ".gitattributes").write_text("*.enc filter=rot\n")
-    (box.repo / "key.enc").write_text("hello\n")
-    git(box.repo, "add", ".")
-    git(box.repo, "commit", "-qm", "Encoded")
-    here = ("--ref", "HEAD")
-    assert run(world, "grep hello key.enc", *here)["workspace"]["state"] == "unchanged"
-
-    task = run(world, "echo again >> key.enc; echo hello > new.enc; echo plain > file", *here)
-    diff = world.pastor("task", "diff", 2)
-    assert "+plain" in diff and "hello" not in diff
-    assert "git filter" in task["workspace"]["remarks"][0]
 
 
 @pytest.mark.parametrize("level", ("worktree", "sandbox"))
@@ -179,7 +139,7 @@ def test_what_the_user_ignores_is_left_out_and_the_task_sees_the_same(world, box
     (box.home / "ignores").write_text("notes\n")
     git(box.repo, "config", "core.excludesFile", "~/ignores")
     script = 'touch .env notes; test -z "$(git status --short)"'
-    assert run(world, script, "--isolation", level)["workspace"]["state"] == "unchanged"
+    assert done(world, script, "--isolation", level)["workspace"]["state"] == "unchanged"
 
 
 @pytest.mark.parametrize(
@@ -200,14 +160,14 @@ def test_what_the_user_ignores_is_left_out_and_the_task_sees_the_same(world, box
 )
 def test_work_that_the_diff_cannot_show_is_remarked_on(world, box, script, flags, remark):
     git(box.repo, "branch", "old")
-    assert remark in run(world, script, *flags)["workspace"]["remarks"][0]
+    assert remark in done(world, script, *flags)["workspace"]["remarks"][0]
 
 
 def test_a_commit_cannot_carry_a_change_to_a_no_touch_path(world):
     box = world.one_machine(pastor='[defaults]\nno_touch = ["part"]')
     box.repo = box.clone({"part/file": "x", "other": "x"})
     script = "git rm -q --cached part/file other; git commit -qm Gone; echo '*' > .gitignore"
-    task = run(world, script, "--isolation", "sandbox", repo=("--repo", "~/src/app/"))
+    task = done(world, script, "--isolation", "sandbox", repo=("--repo", "~/src/app/"))
     assert "part, which is no_touch" in task["workspace"]["remarks"][0]
     world.pastor("task", "keep", 1)
     assert git(box.repo, "diff", "--name-only", "main", "pastor/t-1") == "other"
@@ -215,7 +175,7 @@ def test_a_commit_cannot_carry_a_change_to_a_no_touch_path(world):
 
 def test_commits_on_another_branch_keep_the_workspace(world, box):
     script = f"git checkout -qb aside; {WORK}; git add -A; git stash -q; git checkout -q -"
-    workspace = run(world, script, "--isolation", "clone")["workspace"]
+    workspace = done(world, script, "--isolation", "clone")["workspace"]
     assert workspace["state"] == "changed" and "other branches" in workspace["remarks"][0]
     assert workspace["path"] in world.error("task", "keep", 1)["message"]
 
@@ -223,13 +183,13 @@ def test_commits_on_another_branch_keep_the_workspace(world, box):
 def test_a_diff_is_redacted(world, box):
     box.add_to_login("export DEPLOY_TOKEN=correct-horse-battery")
     (box.home / "token").write_text("correct-horse-battery\n")
-    run(world, "cp ~/token leaked", "--isolation", "clone")
+    done(world, "cp ~/token leaked", "--isolation", "clone")
     assert "+[redacted:DEPLOY_TOKEN]\n" in world.pastor("task", "diff", 1)
 
 
 def test_a_task_starts_from_a_pull_request_a_ref_or_an_address(world, box):
     def subject(*flags, **options):
-        task = run(world, "git log -1 --format=%s; basename $PWD", *flags, **options)
+        task = done(world, "git log -1 --format=%s; basename $PWD", *flags, **options)
         return [task["isolation"], *world.read(task["id"]).split("\n")[:2]]
 
     git(box.repo, "commit", "-q", "--allow-empty", "-m", "Local")
@@ -281,11 +241,11 @@ def test_no_touch_holds_at_every_level(world, box, level):
     script += "cat part/file > free"
 
     world.configure('[defaults]\nno_touch = ["~/photos"]\nsandbox.no_touch = ["part"]')
-    assert world.read(run(world, script, "--isolation", level)["id"]) == ""
+    assert world.read(done(world, script, "--isolation", level)["id"]) == ""
 
     world.configure("")
     script = script.replace("mv part aside", "mv part aside; mv aside part").replace("cat ", ": ")
-    printed = world.read(run(world, script, "--isolation", level)["id"])
+    printed = world.read(done(world, script, "--isolation", level)["id"])
     assert printed.split() == list(map(str, range(len(attempts))))
 
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/text.hpp"
+
+namespace pastor::cli {
+
+/// The repo of the current folder, for `keep --here`. Nothing here touches its files or the branch
+/// that is checked out. Each failure is an `Error` with the code `not_kept`.
+class LocalRepo {
+public:
+    LocalRepo();
+
+    const std::string& root() const { return root_; }
+
+    /// Stores a change's commits and LFS objects, and fetches `base` first if need be.
+    void take(std::string_view bundle, const std::string& base) const;
+
+    /// `name`, or the next one that no other work has.
+    std::string free_name(const std::string& name, const std::string& tip) const;
+
+    /// Returns where the branch was before, if it existed.
+    std::optional<std::string> move_forward(const std::string& branch,
+                                            const std::string& tip) const;
+    void move_back(const std::string& branch, const std::string& tip,
+                   const std::optional<std::string>& before) const;
+
+private:
+    std::string root_;
+};
+
+}  // namespace pastor::cli

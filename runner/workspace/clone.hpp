@@ -1,0 +1,16 @@
+#pragma once
+
+#include "runner/workspace/record.hpp"
+#include "runner/workspace/start.hpp"
+
+namespace pastor {
+
+/// Makes the git folder of a clone that has no files yet, on the record's branch at its base. By
+/// hand, since `git clone` would take the source's path for its origin.
+///
+/// It fetches and commits as the user's own repo does. One for a sandbox gets only the settings
+/// that can hold no secret.
+void make_clone(const SourceRepo& source, const StartingPoint& start, const WorkspaceRecord& record,
+                const StringMap& environment);
+
+}  // namespace pastor

@@ -1,0 +1,150 @@
+#include "runner/workspace/view.hpp"
+
+#include "core/protocol/frames.hpp"
+#include "runner/workspace/filters.hpp"
+#include "runner/workspace/removal.hpp"
+#include "runner/workspace/start.hpp"
+
+namespace pastor {
+namespace {
+
+/// A diff takes up to this many bytes of memory for each byte of a file of empty lines.
+constexpr std::int64_t kDiffBlowUp = 128;
+
+GitSettings saved_settings(const WorkspaceFolder& folder, const WorkspaceRecord& record,
+                           const StringMap& environment) {
+    const fs::path file = users_settings(folder.repository());
+    if (record.source.empty()) {
+        make_repository(folder.repository(), {}, "", true);
+    }
+    if (!fs::exists(file)) {  // It has no repo, or release 1.0.0 made it.
+        write_file(file, GitSettings::of(Git::as_user(record.source, environment)).text());
+    }
+    return GitSettings::parse(
+        Git::bare_of_config({}, environment).list({"config", "--file", file, "--list", "-z"}));
+}
+
+}  // namespace
+
+View::View(const WorkspaceFolder& folder, const StringMap& environment,
+           std::optional<std::int64_t> memory)
+    : folder_(folder),
+      record_(folder.load().value()),
+      environment_(environment),
+      memory_(memory),
+      path_(folder.path / "view.git"),
+      users_(saved_settings(folder, record_, environment)) {
+    remove_tree(path_);
+    find_task_repo();
+    configure();
+}
+
+View::~View() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+}
+
+void View::find_task_repo() {
+    const bool is_sound =
+        !record_.source.empty() && has_its_git_folder(record_) &&
+        (record_.is_worktree() || has_only_own_objects(record_.git_dir, record_.borrowed));
+    Strings alternates = record_.borrowed;
+    if (is_sound && !record_.is_worktree()) {
+        alternates.push_back(fs::path(record_.git_dir) / "objects");
+    }
+    make_repository(path_, alternates, record_.base, true);
+    copy_shallow_list(folder_.repository(), path_);
+    if (is_sound) {
+        const TaskRepo repo(record_.git_dir, record_.checkout, environment_);
+        head_ = repo.git().commit("HEAD");
+        if (head_ && objects().ask({"rev-list", "--count", *head_, "^" + record_.base})) {
+            task_repo_ = repo;
+        } else {
+            head_.reset();
+        }
+    }
+}
+
+fs::path View::as_task_sees(const fs::path& folder, const fs::path& file) const {
+    std::error_code absent;
+    const fs::path copy = fs::weakly_canonical(folder_.git_copies()) /
+                          folder_.copy_of(folder / *file.begin()).filename();
+    if (!fs::exists(fs::symlink_status(copy, absent))) {
+        return folder / file;
+    }
+    return file.has_parent_path() ? copy / file.filename() : copy;
+}
+
+GitSettings View::tasks_settings() const {
+    if (!task_repo_) {
+        return {};
+    }
+    Git git = Git::bare_of_config({}, environment_).sealed("/dev/null");
+    for (const fs::path& file :
+         {as_task_sees(record_.is_worktree() ? record_.source : record_.git_dir, "config"),
+          as_task_sees(record_.git_dir, "config.worktree")}) {
+        git = is_plain_file(file) ? git.setting("include.path", file) : git;
+    }
+    return GitSettings::parse(
+        split(git.attempt({"config", "-z", "--get-regexp", R"(^core\.)"}).output, '\0'));
+}
+
+void View::configure() {
+    const GitSettings tasks = tasks_settings();
+    is_sparse_ = tasks.is_on("core.sparsecheckout");
+    const GitSettings filters = filters_for(record_, users_);
+    has_filters_ = !filters.entries.empty();
+
+    GitSettings settings = users_.only([](const std::string& key) {
+        return is_about_content(key) || key == "core.excludesfile" || key == "core.attributesfile";
+    });
+    settings.add(tasks.only(is_about_content));
+    settings.add(filters);
+    settings.add({{{"core.safecrlf", "false"},
+                   {"core.untrackedcache", "false"},
+                   {"core.splitindex", "false"},
+                   {"core.fsync", "none"},
+                   {"lfs.storage", folder_.repository() / "lfs"}}});
+    write_file(path_ / "config", read_file(path_ / "config", 4096).value() + settings.text());
+
+    fs::create_directory(path_ / "info");
+    for (const char* list : {"info/exclude", "info/attributes"}) {
+        const fs::path file = as_task_sees(
+            record_.is_worktree() || !task_repo_ ? record_.source : record_.git_dir, list);
+        // A clone's could lead to a file that its sandbox does not have.
+        if (!record_.source.empty() &&
+            (record_.is_enclosed ? is_plain_file(file) : fs::is_regular_file(file))) {
+            fs::copy_file(file, path_ / list);
+        }
+    }
+}
+
+std::int64_t View::big_file_bytes() const {
+    const auto most = static_cast<std::int64_t>(kMaxDiffBytes);
+    return memory_ ? std::min(most, *memory_ / kDiffBlowUp) : most;
+}
+
+Git View::bounded(const Git& git) const {
+    const Git streaming = git.setting("core.bigFileThreshold", std::to_string(big_file_bytes()))
+                              .setting("core.packedGitWindowSize", "16m")
+                              .setting("core.packedGitLimit", "128m");
+    return memory_ ? streaming.with("GIT_ALLOC_LIMIT", std::to_string(*memory_)) : streaming;
+}
+
+Git View::objects() const { return bounded(Git::bare_of_config(path_, environment_)); }
+
+Git View::files() const {
+    const Git git = has_filters_
+                        ? bounded(Git::as_user(path_, environment_).configured_by("/dev/null"))
+                              .with("GIT_NO_REPLACE_OBJECTS", "1")
+                        : objects().sealed(path_);
+    return git.in(record_.checkout);
+}
+
+Git View::own() const {
+    return bounded(is_partial_clone(users_)
+                       ? own_git(folder_.repository(), environment_)
+                       : Git::bare_of_config(folder_.repository(), environment_));
+}
+
+}  // namespace pastor

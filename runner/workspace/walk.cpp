@@ -1,0 +1,54 @@
+#include "runner/workspace/walk.hpp"
+
+#include <fts.h>
+#include <sys/stat.h>
+
+#include <functional>
+#include <memory>
+
+#include "core/base/error.hpp"
+#include "core/base/process.hpp"
+
+namespace pastor {
+namespace {
+
+/// `visit` says whether to enter a folder.
+void walk(const fs::path& root, int options, const std::function<bool(const FTSENT&)>& visit) {
+    const Strings roots{root};
+    const std::unique_ptr<FTS, decltype(&fts_close)> tree(
+        ::fts_open(c_strings(roots).data(), FTS_PHYSICAL | options, nullptr), fts_close);
+    if (!tree) {
+        throw system_failure("read " + root.string());
+    }
+    while (FTSENT* entry = ::fts_read(tree.get())) {
+        if (entry->fts_info != FTS_DP && !visit(*entry)) {
+            ::fts_set(tree.get(), entry, FTS_SKIP);
+        }
+    }
+}
+
+}  // namespace
+
+std::int64_t disk_bytes_of(const fs::path& folder) {
+    constexpr std::int64_t kBlock = 512;
+    std::int64_t bytes = 0;
+    walk(folder, 0, [&](const FTSENT& entry) {
+        bytes += entry.fts_info == FTS_NS ? 0 : entry.fts_statp->st_blocks * kBlock;
+        return true;
+    });
+    return bytes;
+}
+
+Strings folders_with(const fs::path& root, std::string_view name) {
+    Strings folders;
+    walk(root, FTS_NOSTAT, [&](const FTSENT& entry) {
+        const bool is_wanted = std::string_view(entry.fts_name, entry.fts_namelen) == name;
+        if (is_wanted) {
+            folders.push_back(fs::path(entry.fts_path).parent_path());
+        }
+        return !is_wanted;
+    });
+    return folders;
+}
+
+}  // namespace pastor
