@@ -28,10 +28,21 @@ Stamp stamp_of(const fs::path& file) {
     return {};
 }
 
+int occurrences(std::string_view part, std::string_view text) {
+    int count = 0;
+    for (auto at = text.find(part); at != std::string_view::npos;
+         at = text.find(part, at + part.size())) {
+        ++count;
+    }
+    return count;
+}
+
 /// Files are written from the top, so what is half saved lacks the end.
 Clock::duration quiet_needed(const std::string& whole, const ConfigFile& edit, bool in_place) {
     const bool writers_unknown = edit.writers == ConfigFile::Writers::unknown;
-    if (edit.text.find(last_lines(trim(whole), 1)) != std::string::npos) {
+    // By its count, since a last line such as `]` may also stand further up.
+    if (const std::string_view end = last_lines(trim(whole), 1);
+        end.empty() || occurrences(end, edit.text) >= occurrences(end, whole)) {
         return writers_unknown ? kShortQuiet : Clock::duration{};
     }
     return in_place || writers_unknown || whole.starts_with(edit.text) ? kLongQuiet : kShortQuiet;

@@ -45,13 +45,6 @@ pid_t start_keeper(const RoundFolder& folder, const Plan& plan, const StringMap&
                   {synced.get(), -1, log.get(), listener.get(), in_memory.get()}});
 }
 
-pid_t start_keeper(const RoundFolder& folder, const StringMap& environment, bool on_head_machine,
-                   const Fd& synced) {
-    return start_keeper(folder,
-                        parse_json(read_file(folder.plan(), kMaxRequestBytes).value()).get<Plan>(),
-                        environment, on_head_machine, synced);
-}
-
 Plan take_plan() {
     const Fd in_memory(kKeeperPlan);
     return parse_json(read_all(in_memory.get(), kMaxRequestBytes, "the plan")).get<Plan>();

@@ -12,8 +12,6 @@ Fd sync_claim(const RoundFolder& folder, Worker& syncer);
 /// syncs it itself if `synced` closes with no word.
 pid_t start_keeper(const RoundFolder& folder, const Plan& plan, const StringMap& environment,
                    bool on_head_machine, const Fd& synced = {});
-pid_t start_keeper(const RoundFolder& folder, const StringMap& environment, bool on_head_machine,
-                   const Fd& synced = {});
 
 /// In the keeper, once: the plan that it was started with. Its keys are in no file.
 Plan take_plan();

@@ -33,6 +33,9 @@ public:
             read_refspecs();
         } else if (act_.program == "chmod") {
             read_mode();
+        } else if ((act_.program == "terraform" || act_.program == "tofu") && !is_rule_ &&
+                   act_.has("--destroy") && contains(act_.subjects(), "apply")) {
+            act_.operands.insert(act_.operands.begin(), {"destroy", Role::doubtful});
         } else if (act_.program == "yarn" && act_.operands.empty() && !is_rule_ &&
                    !act_.has("--version") && !act_.has("-v") && !act_.has("--help")) {
             act_.operands.push_back({"install", Role::firm});

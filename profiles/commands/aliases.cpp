@@ -100,7 +100,11 @@ constexpr std::array kNamesakes{"pip|pip3",
                                 "make|gmake",
                                 "fly|flyctl",
                                 "serverless|sls",
-                                "docker compose|docker-compose"};
+                                "docker compose|docker-compose",
+                                "npx|npm exec",
+                                "pnpx|pnpm dlx",
+                                "bunx|bun x",
+                                "uvx|uv tool run"};
 
 const Vocabulary* vocabulary_of(std::string_view command) {
     static const auto all = [] {

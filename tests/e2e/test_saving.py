@@ -6,6 +6,8 @@ import sqlite3
 
 import pytest
 
+from agents import Claude, set_up
+from commands import APP
 from helpers import files_with, run
 from world import PASTOR, ROOT
 
@@ -90,6 +92,18 @@ def test_a_key_in_env_reaches_its_task_and_no_file(world):
     world.configure(settings + "[broken")
     gate.open()
     assert keys[0][::-1] in world.read(world.finish(world.start(script, "--agent", "a"))["id"])
+
+
+def test_a_later_round_has_the_key_of_its_own_time(world):
+    box = set_up(world, Claude())
+    settings = (world.config / "pastor.toml").read_text() + "[agents.claude.env]\n"
+    world.write_config("pastor.toml", settings + 'A_KEY = "first"\nB_KEY = "gone"')
+    world.model.script([{"text": "done"}, {"shell": 'echo "$A_KEY|$B_KEY" >seen'}])
+    task = world.finish(world.start("Work", *APP, "--profile", "develop", "--summary", "off"))["id"]
+    world.write_config("pastor.toml", settings + 'A_KEY = "next"')
+    world.pastor("task", "send", task, "More")
+    world.finish(task)
+    assert (box.repo / "seen").read_text() == "next|\n"
 
 
 def test_the_keys_that_the_first_release_stored_are_removed(world):

@@ -2,6 +2,8 @@
 #include "head/gateway/meter.hpp"
 #include "head/gateway/request_rules.hpp"
 #include "head/gateway/reservations.hpp"
+#include "profiles/claude/usage.hpp"
+#include "tests/fuzz/deaf_host.hpp"
 #include "tests/unit/desk_head.hpp"
 
 namespace pastor::test {
@@ -59,6 +61,25 @@ TEST_CASE("each way of stating what a reply cost is counted") {
         {"type":"message","input_tokens":3,"output_tokens":1}]})") == Approx(1000 + 14 + 100));
     CHECK(dollars_for(R"({"prompt_tokens":115,"prompt_tokens_details":{"cached_tokens":100},
         "cache_read_input_tokens":100,"cache_creation_input_tokens":12})") == Approx(3 + 10 + 15));
+}
+
+TEST_CASE("Claude's own login is counted in the same way") {
+    struct Host : fuzz::DeafHost {
+        Usage spend(const std::string& /*model*/, const Usage& usage) override {
+            spent += usage;
+            return usage;
+        }
+        Usage spent;
+    } host;
+    Plan plan;
+    plan.prices = {{"m", {1e6, 5e6, 1e5, 1.25e6}}};
+    claude::UsageCounter counter(plan, host);
+    counter.on_event(parse_json(R"({"type":"assistant","message":{"id":"1","model":"m","usage":
+        {"cache_creation_input_tokens":6,"cache_creation":{"ephemeral_1h_input_tokens":6}}}})"));
+    counter.on_event(parse_json(R"({"event":{"type":"message_delta","usage":
+        {"output_tokens":1,"iterations":[{"type":"advisor_message","input_tokens":100}]}}})"));
+    CHECK(host.spent.cost_usd == Approx(12 + 5 + 100));
+    CHECK(host.spent.turns == 1);
 }
 
 TEST_CASE("a reply is counted however it is framed") {

@@ -80,6 +80,16 @@ TEST_CASE("an edit that keeps the end of a file counts at once, and a removal in
     CHECK(file.read_later().empty());
 }
 
+TEST_CASE("a last line that also stands further up does not pass for the end") {
+    EditedFile file;
+    const std::string whole = "allow = [\n]\ndeny = [\n'Edit'\n]\n";
+    write_file(file.path, whole);
+    REQUIRE(file.read_later() == whole);
+    file.ahead = {};
+    write_file(file.path, "allow = [\n]\n");
+    CHECK(file.read() == whole);
+}
+
 TEST_CASE("the stored copy of a config has no key, and finds it again in a broken file") {
     const std::string file =
         "[agents.a]\nkind = 'shell'\nenv = { ODD = 'made-up-value', DIR = '~/a/folder' }\n"
