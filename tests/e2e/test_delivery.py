@@ -219,3 +219,20 @@ def test_no_lfs_pointer_is_pushed_without_its_object(world, gitea, clone):
 
     tip = commit(clone, "copy.bin", pointer + "\n")
     assert "delivered" in push("two"), "the server has the object by now"
+
+
+def test_a_new_lfs_file_can_be_checked_out_from_the_pull_request(world, gitea, clone):
+    git(clone, "lfs", "install", "--local")
+    commit(clone, ".gitattributes", "*.bin filter=lfs diff=lfs merge=lfs -text\n", push_to="main")
+    script = "echo a large file > large.bin; git add .; git -c user.name=a -c user.email=a@b"
+    task = world.shell(f"{script} commit -m Large", "--repo", clone, "--worktree")
+    world.finish(task)
+    assert keep(world, gitea, task) == f"{gitea.url}/pulls/1"
+
+    assert (
+        git(gitea.repo, "show", "pastor/t-1:large.bin") == pointer_to("a large file\n")[1].strip()
+    )
+    git(world.folder, "clone", "-q", "--branch", "pastor/t-1", gitea.url, "fresh")
+    git(world.folder / "fresh", "lfs", "install", "--local")
+    git(world.folder / "fresh", "lfs", "pull")
+    assert (world.folder / "fresh/large.bin").read_text() == "a large file\n"
