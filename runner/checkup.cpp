@@ -10,7 +10,7 @@
 #include "runner/keeper_start.hpp"
 #include "runner/linux.hpp"
 #include "runner/site.hpp"
-#include "runner/workspace/record.hpp"
+#include "runner/workspace/removal.hpp"
 
 namespace pastor {
 namespace {
@@ -88,7 +88,7 @@ Check try_round(const frame::Examine::Subject& trial, const Claims& claims, bool
             failure = ended->reason;
         }
     }
-    WorkspaceFolder(folder.claims(), trial.plan.task).clear(current_environment());
+    remove_workspace(WorkspaceFolder(folder.claims(), trial.plan.task), current_environment());
     if (failure.empty()) {
         return {trial.name, Result::ok, "a trial task ran"};
     }

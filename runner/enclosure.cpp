@@ -66,6 +66,9 @@ void Enclosure::raise(bool on_head_machine, const Plant& plant) {
         stage_process_ = sandboxed_->agent();
     }
     Packet report = receive_packet(stage_.get());
+    if (git_copies_) {
+        git_copies_->on_mounted();
+    }
     if (report.bytes.empty() || (layout.guarded && !report.descriptor &&
                                  member(parse_json(report.bytes), "no_guard").is_null())) {
         throw Error("runtime_error", "its walls could not be raised");

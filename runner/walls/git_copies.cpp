@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/process.hpp"
+#include "runner/workspace/git.hpp"
 #include "runner/workspace/walk.hpp"
 
 namespace pastor {
@@ -24,6 +25,7 @@ GitCopies::GitCopies(const Plan& plan, Site& site, WorkspaceFolder folder)
     fs::create_directory(links_);
     if (const auto repo = repo_of(plan, site)) {
         root_ = repo->root;
+        lock_ = lock_repository(repo->common);
         cover_repo(*repo);
     }
     cover_global_config(site);
@@ -49,7 +51,8 @@ void GitCopies::replace(const fs::path& original) {
 
 void GitCopies::cover_git_folder(const fs::path& git_dir, bool is_used) {
     std::error_code ignored;
-    const bool is_linked = is_present(git_dir / "commondir");
+    const bool is_linked =
+        git_dir.parent_path().filename() == "worktrees" || is_present(git_dir / "commondir");
     (is_linked ? read_only_ : never_there_).push_back(git_dir / "commondir");
     if (!is_linked) {
         fs::create_directory(git_dir / "hooks", ignored);
@@ -66,7 +69,7 @@ void GitCopies::cover_git_folder(const fs::path& git_dir, bool is_used) {
         if (is_used && !(fs::is_symlink(path) && fs::is_directory(path))) {
             replace(path);
         } else {
-            read_only_.push_back(fs::canonical(path));
+            read_only_.push_back(path);
         }
     }
 }
@@ -76,15 +79,16 @@ void GitCopies::cover_repo(const Repo& repo) {
     cover_git_folder(repo.common, true);
     std::error_code absent;
     for (const auto& entry : fs::directory_iterator(repo.common / "worktrees", absent)) {
-        cover_git_folder(entry, entry.path() == repo.own);
-    }
-    if (!is_worktree) {
-        for (const fs::path git_dir : folders_with(repo.common / "modules", "objects")) {
-            if (is_present(git_dir / "HEAD")) {
-                cover_git_folder(git_dir, true);
-            }
+        if (entry.is_directory(absent)) {
+            cover_git_folder(entry, entry.path() == repo.own);
         }
-    } else {
+    }
+    for (const fs::path git_dir : folders_with(repo.own / "modules", "objects")) {
+        if (is_present(git_dir / "HEAD")) {
+            cover_git_folder(git_dir, true);
+        }
+    }
+    if (is_worktree) {
         // A worktree has submodules of its own, and what it ignores is its own affair.
         if (fs::is_directory(repo.common / "modules")) {
             read_only_.push_back(fs::canonical(repo.common / "modules"));

@@ -19,6 +19,9 @@ public:
     const StringMap& replaced() const { return replaced_; }
     const Strings& read_only() const { return read_only_; }
 
+    /// Until then, no other task adds or removes a worktree, which would leave a mount no place.
+    void on_mounted() { lock_ = Fd(); }
+
     /// Once the task's processes are gone: drops the copies that it left as they were, so that a
     /// later round gets the user's newest, and undoes what no mount could prevent.
     void tidy() const;
@@ -33,6 +36,7 @@ private:
     /// In the round's folder.
     fs::path links_;
     fs::path root_;
+    Fd lock_;
     StringMap replaced_;
     Strings read_only_;
     Strings never_there_;

@@ -42,8 +42,8 @@ std::optional<std::string> earlier_tip(const View& view, const Snapshot& snapsho
     if (!fs::exists(view.folder().repository() / kTipRef)) {
         return std::nullopt;
     }
-    Strings words = split(
-        view.own()({"rev-list", "-1", "--no-commit-header", "--format=%H %T %P", kTipRef}), ' ');
+    Strings words =
+        split(view.own()({"log", "-1", "--no-show-signature", "--format=%H %T %P", kTipRef}), ' ');
     const std::string tip = words.at(0);
     const bool has_same_parents = Strings{tip} == snapshot.parents ||
                                   Strings(words.begin() + 2, words.end()) == snapshot.parents;

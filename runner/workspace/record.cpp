@@ -10,7 +10,16 @@ PASTOR_JSON_FIELDS(WorkspaceRecord, outer, checkout, prefix, checked_out, source
 
 std::optional<WorkspaceRecord> WorkspaceFolder::load() const {
     const auto text = read_file(path / "record.json", 1 << 20);
-    return text ? std::optional(parse_json(*text).get<WorkspaceRecord>()) : std::nullopt;
+    if (!text) {
+        return std::nullopt;
+    }
+    const Json json = parse_json(*text);
+    auto record = json.get<WorkspaceRecord>();
+    // Release 1.0.0 made every clone as for a sandbox.
+    if (!json.contains("is_enclosed")) {
+        record.is_enclosed = !record.is_worktree();
+    }
+    return record;
 }
 
 void WorkspaceFolder::save(const WorkspaceRecord& record) const {

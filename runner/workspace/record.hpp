@@ -69,8 +69,6 @@ struct WorkspaceFolder {
 
     std::optional<WorkspaceRecord> load() const;
     void save(const WorkspaceRecord& record) const;
-    /// As `remove_workspace`.
-    void clear(const StringMap& environment) const;
 };
 
 std::vector<TaskId> tasks_with_workspaces(const fs::path& claims);

@@ -75,10 +75,6 @@ Strings unregister_worktree(const WorkspaceFolder& folder, const StringMap& envi
     return left ? Strings{*left} : Strings{};
 }
 
-void WorkspaceFolder::clear(const StringMap& environment) const {
-    remove_workspace(*this, environment);
-}
-
 void remove_workspace(const WorkspaceFolder& folder, const StringMap& environment) {
     unregister_worktree(folder, environment);
     const auto record = folder.load();

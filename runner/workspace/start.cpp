@@ -117,7 +117,9 @@ private:
                 return;
             }
         }
-        start.default_branch = advertised_default().value_or(start.default_branch);
+        if (!request_.is_for_worktree) {
+            start.default_branch = advertised_default().value_or(start.default_branch);
+        }
     }
 
     /// For when some other branch is in the way, or is gone.
@@ -215,7 +217,12 @@ StartingPoint choose_start(const SourceRepo& source, const StartRequest& request
     make_repository(request.own, source.objects, source.head, true);
     write_file(users_settings(request.own), source.settings.text());
     copy_shallow_list(source.git_dir, request.own);
-    return Fetcher(source, request, environment).run();
+    StartingPoint start = Fetcher(source, request, environment).run();
+    // They were only for the fetch, and the user may prune what they point at.
+    for (const char* refs : {"packed-refs", "refs/remotes", "refs/tags"}) {
+        fs::remove_all(request.own / refs);
+    }
+    return start;
 }
 
 }  // namespace pastor
