@@ -1,10 +1,9 @@
 #include "runner/keeper_start.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "core/base/json.hpp"
+#include "core/base/memory_file.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
 #include "runner/keeper.hpp"
@@ -32,12 +31,7 @@ pid_t start_keeper(const RoundFolder& folder, const Plan& plan, const StringMap&
                    bool on_head_machine, const Fd& synced) {
     const Fd listener = listen_at(folder.socket());
     const Fd log = open_file(folder.log(), O_WRONLY | O_CREAT | O_APPEND);
-    const Fd in_memory(::memfd_create("plan", MFD_CLOEXEC));
-    if (!in_memory) {
-        throw system_failure("make a file in memory");
-    }
-    write_all(in_memory.get(), json_line(plan));
-    ::lseek(in_memory.get(), 0, SEEK_SET);
+    const Fd in_memory = file_in_memory(json_line(plan));
     static_assert(kKeeperSocket == 3 && kKeeperPlan == 4);
     return spawn({{own_executable(), "keep", folder.path, on_head_machine ? "local" : "remote"},
                   environment,
