@@ -157,7 +157,7 @@ std::optional<Flaw> flaw_in_command(const std::string& command) {
         return Flaw{"has a quote that is not closed", "close it, or put a backslash before it"};
     }
     const bool is_open = bare.ends_with(":*");
-    bare.resize(bare.size() - (is_open ? 2 : 0));
+    bare.erase(bare.size() - (is_open ? 2 : 0));
     const Strings words = split(bare, ' ');
     if (words.empty()) {
         return std::nullopt;
@@ -216,7 +216,7 @@ TypedRule read_fetch_rule(const std::string& detail) {
             host.erase(0, host.starts_with(lead) ? lead.size() : 0);
         }
         for (const std::string_view tail : {":*", "/**", "/*", "/"}) {
-            host.resize(host.size() - (host.ends_with(tail) ? tail.size() : 0));
+            host.erase(host.size() - (host.ends_with(tail) ? tail.size() : 0));
         }
         rule.patterns.push_back(detail == "*" ? "WebFetch(*)"
                                               : fmt::format("WebFetch(domain:{})", host));
