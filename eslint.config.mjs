@@ -4,6 +4,6 @@ import globals from "./build/eslint/node_modules/globals/index.js";
 
 export default [
   js.configs.recommended,
-  { files: ["profiles/**"], languageOptions: { globals: globals.node } },
+  { files: ["agents/**"], languageOptions: { globals: globals.node } },
   { files: ["web/**"], languageOptions: { globals: globals.browser } },
 ];

@@ -6,10 +6,10 @@
 
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
-#include "head/live_config.hpp"
-#include "head/logs.hpp"
-#include "head/schemas.hpp"
-#include "head/serve.hpp"
+#include "head/config/live_config.hpp"
+#include "head/config/schemas.hpp"
+#include "head/log/log.hpp"
+#include "head/server/serve.hpp"
 
 namespace pastor {
 namespace {

@@ -1,6 +1,6 @@
 #include "cmd/cli/head_choice.hpp"
 #include "cmd/cli/output.hpp"
-#include "cmd/commands.hpp"
+#include "cmd/commands/commands.hpp"
 
 namespace pastor::cli {
 namespace {

@@ -15,25 +15,25 @@ FOLDER = Path("build/planted").resolve()
 BUGS = [
     (
         "a round that lost its keeper is queued again",
-        "head/reports.cpp",
+        "head/state/reports.cpp",
         "if (!gone.claimed && task->state == State::starting &&",
         'task->round.launch += gone.claimed ? "0" : "";\nif (',
     ),
     (
         "a new link is not told what to follow",
-        "head/reports.cpp",
+        "head/state/reports.cpp",
         "ledger.send(machine, frame::Follow{launch, task.round.seq});",
         "",
     ),
     (
         "a new task is stored as closed",
-        "head/ledger.cpp",
+        "head/state/ledger.cpp",
         "store_.save(task);",
         "Task kept = task; kept.state = before ? task.state : State::closed; store_.save(kept);",
     ),
     (
         "a failed turn stays in memory",
-        "head/ledger.cpp",
+        "head/state/ledger.cpp",
         "store_.roll_back();",
         "store_.roll_back(); memory_changed_ = false;",
     ),
@@ -58,7 +58,7 @@ BUGS = [
     ),
     (
         "a machine that failed to be made is forgotten",
-        "head/pools/leases.cpp",
+        "head/state/leases.cpp",
         "return destroy(ledger, std::move(lease));",
         "return ledger.drop_lease(name);",
     ),

@@ -74,14 +74,14 @@ Response Forge::require(Response response) const {
     if (response.ok()) {
         return response;
     }
-    std::string mend;
+    std::string fix;
     if (response.status == 401) {
-        mend = (has_token() ? "; the token was refused, so " : "; ") + token_advice();
+        fix = (has_token() ? "; the token was refused, so " : "; ") + token_advice();
     } else if (response.status == 403 || response.status == 404) {
-        mend = has_token() ? "; check `repo`, and what the token may do there"
-                           : "; check `repo`; for a private one, " + token_advice();
+        fix = has_token() ? "; check `repo`, and what the token may do there"
+                          : "; check `repo`; for a private one, " + token_advice();
     }
-    throw Error(response.error_code(), "{}{}", response.complaint(), mend);
+    throw Error(response.error_code(), "{}{}", response.complaint(), fix);
 }
 
 Response Forge::request(const char* method, const std::string& path, const Json& body,

@@ -2,7 +2,7 @@
 #include "connectors/github/lfs.hpp"
 #include "connectors/github/pulls.hpp"
 #include "connectors/steps.hpp"
-#include "core/jobs/parcel.hpp"
+#include "core/jobs/outbox_entry.hpp"
 #include "core/tasks/workspace.hpp"
 
 namespace pastor::connectors {

@@ -45,6 +45,15 @@ void read_field(const Json& json, const char* key, T& field) {
     }
 }
 
+/// Specialize this for a member whose key in JSON is not its name. A key is never renamed.
+template <auto Member>
+inline constexpr const char* kJsonKey = nullptr;
+
+template <auto Member>
+constexpr const char* json_key(const char* name) {
+    return kJsonKey<Member> != nullptr ? kJsonKey<Member> : name;
+}
+
 template <typename T>
 bool is_empty(const std::optional<T>& field) {
     return !field;
@@ -61,12 +70,13 @@ bool is_empty(const T& field) {
 }  // namespace pastor
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define PASTOR_JSON_WRITE(field) json[#field] = value.field;
+#define PASTOR_JSON_KEY(field) pastor::json_key<&std::decay_t<decltype(value)>::field>(#field)
+#define PASTOR_JSON_WRITE(field) json[PASTOR_JSON_KEY(field)] = value.field;
 #define PASTOR_JSON_WRITE_IF_SET(field)                                     \
     if (!pastor::is_empty(value.field) || !pastor::is_empty(fresh.field)) { \
         PASTOR_JSON_WRITE(field)                                            \
     }
-#define PASTOR_JSON_READ(field) read_field(json, #field, value.field);
+#define PASTOR_JSON_READ(field) read_field(json, PASTOR_JSON_KEY(field), value.field);
 #define PASTOR_JSON_READER(Type, ...)                      \
     void from_json(const Json& json, Type& value) {        \
         NLOHMANN_JSON_PASTE(PASTOR_JSON_READ, __VA_ARGS__) \

@@ -4,12 +4,15 @@
 
 namespace pastor {
 
-PASTOR_JSON_FIELDS(Problem, severity, file, line, key, message, mend)
+template <>
+constexpr const char* kJsonKey<&Problem::fix> = "mend";
+
+PASTOR_JSON_FIELDS(Problem, severity, file, line, key, message, fix)
 
 std::string to_string(const Problem& problem) {
     return fmt::format("{}:{}: {}: {}{}{}; {}", problem.file, problem.line,
                        name_of(problem.severity), problem.key, problem.key.empty() ? "" : ": ",
-                       problem.message, problem.mend);
+                       problem.message, problem.fix);
 }
 
 const Problem* first_error(const Problems& problems) {

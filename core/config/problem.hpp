@@ -18,7 +18,7 @@ struct Problem {
     int line = 1;
     std::string key;
     std::string message;
-    std::string mend;
+    std::string fix;
 };
 PASTOR_JSON(Problem);
 using Problems = std::vector<Problem>;

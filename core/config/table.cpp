@@ -299,19 +299,19 @@ void Table::finish() {
     }
 }
 
-void Table::error(const std::string& key, std::string message, std::string mend) {
-    report(Severity::error, key, std::move(message), std::move(mend));
+void Table::error(const std::string& key, std::string message, std::string fix) {
+    report(Severity::error, key, std::move(message), std::move(fix));
 }
 
-void Table::warning(const std::string& key, std::string message, std::string mend) {
-    report(Severity::warning, key, std::move(message), std::move(mend));
+void Table::warning(const std::string& key, std::string message, std::string fix) {
+    report(Severity::warning, key, std::move(message), std::move(fix));
 }
 
 void Table::report(Severity severity, const std::string& key, std::string message,
-                   std::string mend) {
+                   std::string fix) {
     const std::string path = path_ + (path_.empty() || key.empty() ? "" : ".") + key;
     node_->document->problems->push_back({severity, node_->document->file, line_of(key),
-                                          clip(path, 200), std::move(message), std::move(mend)});
+                                          clip(path, 200), std::move(message), std::move(fix)});
 }
 
 }  // namespace pastor

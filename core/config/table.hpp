@@ -68,8 +68,8 @@ public:
     void finish();
 
     /// `key` may be empty or absent, for a problem with the table as a whole.
-    void error(const std::string& key, std::string message, std::string mend);
-    void warning(const std::string& key, std::string message, std::string mend);
+    void error(const std::string& key, std::string message, std::string fix);
+    void warning(const std::string& key, std::string message, std::string fix);
 
 private:
     struct Node;
@@ -79,7 +79,7 @@ private:
     std::optional<Node> ask(const std::string& key, std::string_view shape);
     void note(const std::string& key, std::string_view shape) const;
     std::optional<std::string> chosen_name(const std::string& key, const Strings& known);
-    void report(Severity severity, const std::string& key, std::string message, std::string mend);
+    void report(Severity severity, const std::string& key, std::string message, std::string fix);
 
     std::shared_ptr<const Node> node_;
     std::string path_;

@@ -2,7 +2,7 @@
 #include "core/config/sections.hpp"
 #include "core/config/values.hpp"
 #include "core/jobs/job.hpp"
-#include "core/jobs/parcel.hpp"
+#include "core/jobs/outbox_entry.hpp"
 
 namespace pastor {
 namespace {

@@ -4,14 +4,17 @@
 
 namespace pastor {
 
+template <>
+constexpr const char* kJsonKey<&Check::fix> = "mend";
+
 PASTOR_JSON_FIELDS(Room, disk, memory)
-PASTOR_JSON_FIELDS(Check, subject, result, detail, mend)
+PASTOR_JSON_FIELDS(Check, subject, result, detail, fix)
 
 Check Check::from_failure(std::string subject, Result result, const std::string& sentence,
-                          std::string usual_mend) {
+                          std::string usual_fix) {
     const auto cut = sentence.find("; ");
     return {std::move(subject), result, sentence.substr(0, cut),
-            cut != std::string::npos ? sentence.substr(cut + 2) : std::move(usual_mend)};
+            cut != std::string::npos ? sentence.substr(cut + 2) : std::move(usual_fix)};
 }
 
 }  // namespace pastor

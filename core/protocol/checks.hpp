@@ -26,11 +26,11 @@ struct Check {
     std::string subject;
     Result result = Result::ok;
     std::string detail = {};
-    std::string mend = {};
+    std::string fix = {};
 
-    /// From a sentence of the form "cause; mend", or else with `usual_mend`.
+    /// From a sentence of the form "cause; mend", or else with `usual_fix`.
     static Check from_failure(std::string subject, Result result, const std::string& sentence,
-                              std::string usual_mend = {});
+                              std::string usual_fix = {});
 };
 constexpr auto names(Check::Result) {
     return std::array{"ok", "absent", "warning", "problem", "not checked"};

@@ -71,7 +71,7 @@ struct Gauge {
 PASTOR_JSON(Gauge);
 
 /// Something that a task did or tried, for the audit trail.
-struct Deed {
+struct AuditRecord {
     enum class Kind { tool, program, refused, unlisted };
 
     Kind kind = Kind::program;
@@ -84,8 +84,10 @@ struct Deed {
     std::string rule = {};
     Time at = {};
 };
-constexpr auto names(Deed::Kind) { return std::array{"tool", "program", "refused", "unlisted"}; }
-PASTOR_JSON(Deed);
+constexpr auto names(AuditRecord::Kind) {
+    return std::array{"tool", "program", "refused", "unlisted"};
+}
+PASTOR_JSON(AuditRecord);
 
 /// The `tool` of a connection that a sandbox makes, or asks for.
 constexpr const char* kNetworkTool = "Network";
@@ -104,7 +106,7 @@ PASTOR_JSON(Started);
 
 struct Did {
     static constexpr const char* kType = "did";
-    std::vector<Deed> deeds;
+    std::vector<AuditRecord> deeds;
 };
 PASTOR_JSON(Did);
 

@@ -9,7 +9,7 @@ namespace pastor {
 PASTOR_JSON_FIELDS(Walls, no_guard, no_mounts, no_write_limits, no_signal_limits, has_cgroup)
 PASTOR_JSON_FIELDS(Checkout, path, base, origin, branch)
 PASTOR_JSON_FIELDS(Gauge, memory, pids, cpu_percent)
-PASTOR_JSON_FIELDS(Deed, kind, command, folder, tool, rule, at)
+PASTOR_JSON_FIELDS(AuditRecord, kind, command, folder, tool, rule, at)
 
 namespace event {
 PASTOR_JSON_FIELDS(Started, walls, checkout, agent_version, warnings)

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "core/routing/accounts.hpp"
-#include "core/routing/roster.hpp"
+#include "core/routing/task_index.hpp"
 #include "core/tasks/lease.hpp"
 
 namespace pastor {
@@ -58,7 +58,7 @@ struct Board {
     std::map<std::string, MachineState> machines;
     TrustedRepos trusted;
     Tasks live;
-    Roster roster;
+    TaskIndex index;
     Leases leases;
     Accounts accounts;
     AgentRules agents;

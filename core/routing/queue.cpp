@@ -26,7 +26,7 @@ public:
         }
     }
 
-    Priority level(const Roster::Waiter& waiter) const {
+    Priority level(const TaskIndex::Waiter& waiter) const {
         if (step_ == Seconds(0) || priority_ >= Priority::high) {
             return priority_;
         }
@@ -35,7 +35,7 @@ public:
                                                             static_cast<int>(Priority::high)));
     }
 
-    Turn turn(const Roster::Waiter& waiter) const { return turn_of(level(waiter), waiter.id); }
+    Turn turn(const TaskIndex::Waiter& waiter) const { return turn_of(level(waiter), waiter.id); }
 
 private:
     Priority priority_;
@@ -46,8 +46,8 @@ private:
 /// The part of a lane that has no verdict yet.
 struct Rest {
     Ageing ageing;
-    std::deque<Roster::Waiter>::const_iterator next;
-    std::deque<Roster::Waiter>::const_iterator end;
+    std::deque<TaskIndex::Waiter>::const_iterator next;
+    std::deque<TaskIndex::Waiter>::const_iterator end;
 
     void give(Verdict verdict, std::vector<Routed>& routed) {
         routed.push_back({next->id, ageing.level(*next), std::move(verdict)});
@@ -78,8 +78,8 @@ std::optional<std::string> note_of(const Task& task, const verdict::Wait& wait) 
 
 std::vector<Routed> route(const Board& board, Time now, Extent extent) {
     std::vector<Rest> lanes;
-    lanes.reserve(board.roster.lanes().size());
-    for (const auto& [key, lane] : board.roster.lanes()) {
+    lanes.reserve(board.index.lanes().size());
+    for (const auto& [key, lane] : board.index.lanes()) {
         lanes.push_back({{board.config, lane.likeness.flock, lane.likeness.priority, now},
                          lane.waiters.begin(),
                          lane.waiters.end()});
@@ -122,11 +122,11 @@ std::optional<std::int64_t> position_in_queue(const Board& board, const Task& ta
     const Turn own =
         Ageing(board.config, task.flock, task.priority, now).turn({task.id, task.round.queued_at});
     std::int64_t position = 1;
-    for (const auto& [key, lane] : board.roster.lanes()) {
+    for (const auto& [key, lane] : board.index.lanes()) {
         const Ageing ageing(board.config, lane.likeness.flock, lane.likeness.priority, now);
         position += std::partition_point(
                         lane.waiters.begin(), lane.waiters.end(),
-                        [&](const Roster::Waiter& other) { return ageing.turn(other) < own; }) -
+                        [&](const TaskIndex::Waiter& other) { return ageing.turn(other) < own; }) -
                     lane.waiters.begin();
     }
     return position;

@@ -42,7 +42,7 @@ Router::Router(const Board& board) : board_(board) {
 Router::Loads& Router::loads(const std::string& machine) {
     auto found = loads_.find(machine);
     if (found == loads_.end()) {
-        Load load = board_.roster.load(machine);
+        Load load = board_.index.load(machine);
         load.manual += static_cast<int>(board_.state_of(machine).orphans.size());
         found = loads_.emplace(machine, Loads{load, load}).first;
     }

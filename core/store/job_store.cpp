@@ -7,10 +7,10 @@ namespace pastor {
 namespace {
 
 template <typename Rows>
-std::vector<Parcel> parcels_in(Rows rows) {
-    std::vector<Parcel> parcels;
+std::vector<OutboxEntry> parcels_in(Rows rows) {
+    std::vector<OutboxEntry> parcels;
     while (rows.next()) {
-        parcels.push_back(parse_json(rows.text(0)).template get<Parcel>());
+        parcels.push_back(parse_json(rows.text(0)).template get<OutboxEntry>());
     }
     return parcels;
 }
@@ -124,35 +124,35 @@ std::map<std::string, std::int64_t> JobStore::item_counts(const std::string& job
     return counts;
 }
 
-void JobStore::add(Parcel& parcel) {
+void JobStore::add(OutboxEntry& parcel) {
     db_.run("INSERT INTO outbox (lane, state, turn, body) VALUES ('', '', 0, '')");
     parcel.id = db_.database.getLastInsertRowid();
     save(parcel);
 }
 
-void JobStore::save(const Parcel& parcel) {
+void JobStore::save(const OutboxEntry& parcel) {
     db_.run("UPDATE outbox SET lane = ?, state = ?, turn = ?, body = ? WHERE id = ?", parcel.lane(),
-            name_of(parcel.state), parcel.kind == ParcelKind::hook ? Time() : parcel.due_at,
+            name_of(parcel.state), parcel.kind == OutboxKind::hook ? Time() : parcel.due_at,
             json_line(parcel), parcel.id);
 }
 
-void JobStore::remove(const Parcel& parcel) {
+void JobStore::remove(const OutboxEntry& parcel) {
     db_.run("DELETE FROM outbox WHERE id = ?", parcel.id);
 }
 
-std::optional<Parcel> JobStore::parcel(std::int64_t id) {
+std::optional<OutboxEntry> JobStore::parcel(std::int64_t id) {
     auto found = parcels_in(db_.query("SELECT body FROM outbox WHERE id = ?", id));
     return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
 }
 
-std::vector<Parcel> JobStore::parcels(bool all, int limit) {
+std::vector<OutboxEntry> JobStore::parcels(bool all, int limit) {
     return parcels_in(db_.query(
         "SELECT body FROM (SELECT id, body FROM outbox WHERE ? OR state NOT IN ('sent', 'dropped')"
         " ORDER BY lane LIKE '%.hook', id DESC LIMIT ?) ORDER BY id",
         all, limit));
 }
 
-std::vector<Parcel> JobStore::stuck_parcels(int limit) {
+std::vector<OutboxEntry> JobStore::stuck_parcels(int limit) {
     return parcels_in(db_.query(
         "SELECT body FROM outbox WHERE state IN ('review', 'failed') ORDER BY id LIMIT ?", limit));
 }
@@ -165,8 +165,8 @@ std::int64_t JobStore::prune_parcels() {
     return std::stoll(db_.text(fmt::format("SELECT count(*) FROM {}", kOfPrunedTasks)).value());
 }
 
-std::vector<Parcel> JobStore::lane_heads() {
-    std::vector<Parcel> heads;
+std::vector<OutboxEntry> JobStore::lane_heads() {
+    std::vector<OutboxEntry> heads;
     for (std::string lane;; lane = heads.back().lane()) {
         auto next =
             parcels_in(db_.query("SELECT body FROM outbox WHERE state = 'pending' AND lane > ? "

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/jobs/item.hpp"
-#include "core/jobs/parcel.hpp"
+#include "core/jobs/outbox_entry.hpp"
 #include "core/jobs/schedule.hpp"
 #include "core/store/store.hpp"
 
@@ -40,18 +40,18 @@ public:
     /// "taken", "left", "held" and "deferred".
     std::map<std::string, std::int64_t> item_counts(const std::string& job);
 
-    void add(Parcel& parcel);
-    void save(const Parcel& parcel);
-    void remove(const Parcel& parcel);
-    std::optional<Parcel> parcel(std::int64_t id);
+    void add(OutboxEntry& parcel);
+    void save(const OutboxEntry& parcel);
+    void remove(const OutboxEntry& parcel);
+    std::optional<OutboxEntry> parcel(std::int64_t id);
     /// Oldest first; without `all`, only those that are neither sent nor dropped.
-    std::vector<Parcel> parcels(bool all, int limit);
+    std::vector<OutboxEntry> parcels(bool all, int limit);
     /// Those that wait for a person, to be reviewed or because they failed. Oldest first.
-    std::vector<Parcel> stuck_parcels(int limit);
+    std::vector<OutboxEntry> stuck_parcels(int limit);
     /// Deletes the sent and dropped entries of pruned tasks. Returns how many others they have.
     std::int64_t prune_parcels();
     /// The next pending parcel of each lane: the oldest hook, or whichever other is due first.
-    std::vector<Parcel> lane_heads();
+    std::vector<OutboxEntry> lane_heads();
     std::map<std::string, std::int64_t> parcel_counts();
 
 private:

@@ -6,7 +6,7 @@
 namespace pastor {
 
 PASTOR_JSON_FIELDS(Destination, as, url, api_url)
-PASTOR_JSON_FIELDS(Workspace::Wish, branch, destination, by, with_untracked, collected)
+PASTOR_JSON_FIELDS(PendingDelivery, branch, destination, by, with_untracked, collected)
 PASTOR_JSON_FIELDS(Workspace, state, checkout, changes, wish, bundle_bytes, has_bundle, kept_as,
                    error, diff_bytes, kept_by, removal, left, stays)
 

@@ -20,7 +20,7 @@ struct Destination {
 PASTOR_JSON(Destination);
 
 /// What a person or a job has asked for, until the machine has done it.
-struct WorkspaceWish {
+struct PendingDelivery {
     /// Without a `destination`: the branch in the machine's repo, or nothing for a bundle
     /// alone.
     std::optional<std::string> branch;
@@ -39,15 +39,13 @@ struct Workspace {
     /// is removed from the machine, and so is a `kept` one unless it `stays`.
     enum class State { open, unchanged, changed, delivering, kept, discarded };
 
-    using Wish = WorkspaceWish;
-
     /// A removal that the machine has yet to confirm.
     enum class Removal { none, if_saved, whole };
 
     State state = State::open;
     Checkout checkout;
     event::Changed changes;
-    std::optional<Wish> wish;
+    std::optional<PendingDelivery> wish;
     /// How much of the bundle the head has, in bytes, and whether that is all.
     std::int64_t bundle_bytes = 0;
     bool has_bundle = false;
@@ -81,7 +79,7 @@ constexpr auto names(Workspace::State) {
     return std::array{"open", "unchanged", "changed", "delivering", "kept", "discarded"};
 }
 constexpr auto names(Workspace::Removal) { return std::array{"none", "if_saved", "whole"}; }
-PASTOR_JSON(Workspace::Wish);
+PASTOR_JSON(PendingDelivery);
 PASTOR_JSON(Workspace);
 
 /// In a change's bundle, if it has new Git LFS objects: a commit with each as a file, by its id.

@@ -1,5 +1,5 @@
 #include "head/api/call.hpp"
-#include "head/needs.hpp"
+#include "head/api/needs.hpp"
 
 namespace pastor::api {
 namespace {

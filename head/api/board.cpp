@@ -1,7 +1,7 @@
+#include "agents/adapter.hpp"
 #include "head/api/call.hpp"
-#include "head/fleet_views.hpp"
-#include "head/needs.hpp"
-#include "profiles/adapter.hpp"
+#include "head/api/needs.hpp"
+#include "head/views/fleet.hpp"
 
 namespace pastor::api {
 namespace {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "core/base/json.hpp"
+#include "head/api/identity.hpp"
+#include "head/api/screens.hpp"
+#include "head/config/live_config.hpp"
 #include "head/jobs/jobs.hpp"
-#include "head/live_config.hpp"
-#include "head/screens.hpp"
-#include "head/task_views.hpp"
-#include "head/visitor.hpp"
+#include "head/views/tasks.hpp"
 
 namespace pastor {
 
@@ -24,7 +24,7 @@ struct Call {
     Jobs& jobs;
     /// False when no head is running, and this answer comes from the database alone.
     bool online;
-    Visitor visitor;
+    ClientIdentity visitor;
     /// Null for a task's question.
     Screens* screens = nullptr;
 

@@ -1,8 +1,8 @@
 #include "head/api/call.hpp"
 #include "head/api/destination.hpp"
-#include "head/audit.hpp"
-#include "head/pools/leases.hpp"
-#include "head/workspaces.hpp"
+#include "head/state/audit.hpp"
+#include "head/state/leases.hpp"
+#include "head/state/workspaces.hpp"
 
 namespace pastor::api {
 namespace {
@@ -24,11 +24,11 @@ std::optional<Error> obstacle(Ledger& ledger, const Task& task, bool expired) {
                                                                                       : "not_kept",
                      "{} was not kept: {}", name, *workspace.error);
     }
-    for (const Parcel& parcel : ledger.job_store().parcels(false, 1000)) {
-        if (parcel.kind == ParcelKind::push && parcel.task == task.id && parcel.error) {
+    for (const OutboxEntry& parcel : ledger.job_store().parcels(false, 1000)) {
+        if (parcel.kind == OutboxKind::push && parcel.task == task.id && parcel.error) {
             return Error(
                 "connector_failed", "{}; outbox entry {} is {}", *parcel.error, parcel.id,
-                parcel.state == ParcelState::pending ? "tried again later" : name_of(parcel.state));
+                parcel.state == OutboxState::pending ? "tried again later" : name_of(parcel.state));
         }
     }
     if (workspace.wish && ledger.board().state_of(task.host()).channel >= Channel::lost) {
@@ -93,7 +93,7 @@ Json task_diff(Call& call) {
 Json task_keep(Call& call) {
     const Task task = call.ledger.task(call.id());
     const bool here = call.flag("here");
-    Workspace::Wish wish;
+    PendingDelivery wish;
     wish.by = call.visitor.user;
     wish.with_untracked = call.flag("untracked");
     if (!here) {

@@ -1,8 +1,8 @@
 #include "core/config/values.hpp"
 #include "head/api/call.hpp"
-#include "head/fleet_edits.hpp"
-#include "head/planning.hpp"
-#include "head/saved_files.hpp"
+#include "head/config/fleet_edits.hpp"
+#include "head/config/saved_files.hpp"
+#include "head/state/planning.hpp"
 
 namespace pastor::api {
 namespace {

@@ -139,7 +139,7 @@ Json connector_inspect(Call& call) {
 
 Json connector_try(Call& call) {
     call.config.require_usable(call.warnings);
-    Workshop& shop = call.jobs.shop();
+    JobServices& shop = call.jobs.shop();
     const Connector& connector = shop.book.connector(call.required<std::string>("name"));
     if (!connector.source) {
         throw Error("usage_error", "{} finds no items; it only hears of events", connector.id);

@@ -1,7 +1,7 @@
 #include "core/base/process.hpp"
 #include "head/api/call.hpp"
-#include "head/checkups.hpp"
-#include "head/playbook.hpp"
+#include "head/doctor/checks.hpp"
+#include "head/doctor/playbook.hpp"
 
 namespace pastor::api {
 namespace {
@@ -34,7 +34,7 @@ std::vector<Check> checks_of_head(const Call& call) {
         checks.push_back(
             {"config", problem.severity == Severity::error ? Result::problem : Result::warning,
              fmt::format("{}:{}: {} {}", problem.file, problem.line, problem.key, problem.message),
-             problem.mend});
+             problem.fix});
     }
     if (problems.empty()) {
         checks.push_back({"config", Result::ok, text_at(call.config.view(), "folder")});
@@ -57,8 +57,8 @@ std::vector<Check> checks_of_head(const Call& call) {
 }
 
 /// Gathers the machines' answers.
-struct WardRound {
-    struct Patient {
+struct DoctorRun {
+    struct ExaminedMachine {
         Machine machine;
         /// Of the order that it has yet to answer.
         std::string awaited;
@@ -66,7 +66,7 @@ struct WardRound {
     };
 
     std::optional<Json> operator()(bool expired) {
-        for (Patient& patient : patients) {
+        for (ExaminedMachine& patient : patients) {
             const MachineState& state = board->state_of(patient.machine.name);
             std::vector<Check> found;
             if (patient.awaited.empty()) {
@@ -84,10 +84,10 @@ struct WardRound {
             patient.awaited = found.empty() ? patient.awaited : "";
         }
         if (std::any_of(patients.begin(), patients.end(),
-                        [](const Patient& one) { return !one.awaited.empty(); })) {
+                        [](const ExaminedMachine& one) { return !one.awaited.empty(); })) {
             return std::nullopt;
         }
-        for (const Patient& patient : patients) {
+        for (const ExaminedMachine& patient : patients) {
             report["machines"].push_back(
                 {{"name", patient.machine.name}, {"checks", patient.checks}});
         }
@@ -96,7 +96,7 @@ struct WardRound {
 
     const Board* board;
     Json report;
-    std::vector<Patient> patients = {};
+    std::vector<ExaminedMachine> patients = {};
 };
 
 }  // namespace
@@ -131,7 +131,7 @@ Json machine_await(Call& call) {
 
 Json doctor(Call& call) {
     const Board& board = call.ledger.board();
-    WardRound round{&board, {{"head", checks_of_head(call)}, {"machines", Json::array()}}};
+    DoctorRun round{&board, {{"head", checks_of_head(call)}, {"machines", Json::array()}}};
     if (const auto flock = call.optional<std::string>("flock")) {
         round.report["playbook"] = grade_flock(board, call.jobs.book(), board.config.flock(*flock));
     }

@@ -1,10 +1,11 @@
+#include "head/views/fleet.hpp"
+
 #include <unistd.h>
 
 #include "core/routing/trust.hpp"
 #include "head/api/call.hpp"
-#include "head/audit_forwarder.hpp"
-#include "head/fleet_views.hpp"
-#include "head/submission.hpp"
+#include "head/outbox/audit_forwarder.hpp"
+#include "head/state/submission.hpp"
 
 namespace pastor::api {
 namespace {
@@ -32,7 +33,7 @@ Json head_view(const Board& board, bool online) {
 }
 
 Json one_machine_view(const Board& board, const std::string& name) {
-    Json view = machine_view(board, board.config.machine(name), board.roster.load(name));
+    Json view = machine_view(board, board.config.machine(name), board.index.load(name));
     view["tasks"] = Json::array();
     for (const auto& [id, task] : board.live) {
         if (task.round.placed && task.machine == name) {

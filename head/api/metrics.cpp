@@ -1,5 +1,5 @@
 #include "head/api/call.hpp"
-#include "head/fleet_views.hpp"
+#include "head/views/fleet.hpp"
 
 namespace pastor::api {
 namespace {
@@ -68,7 +68,7 @@ void add_machines(const Board& board, Exposition& out) {
              return shown_channel(machine, state) == Channel::connected ? 1 : 0;
          });
     each("machine_tasks", "Tasks that hold a slot there",
-         [&](const Machine& machine, State) { return board.roster.load(machine.name).total(); });
+         [&](const Machine& machine, State) { return board.index.load(machine.name).total(); });
     each("machine_slots", "Its max_agents",
          [](const Machine& machine, State) { return machine.max_agents; });
     each("machine_free_disk_bytes", "On the disk of its home folder",

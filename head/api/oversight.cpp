@@ -1,6 +1,6 @@
+#include "agents/enforcement/verdict.hpp"
 #include "head/api/call.hpp"
-#include "head/submission.hpp"
-#include "profiles/commands/verdict.hpp"
+#include "head/state/submission.hpp"
 
 namespace pastor::api {
 namespace {}  // namespace

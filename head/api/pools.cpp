@@ -1,5 +1,5 @@
 #include "head/api/call.hpp"
-#include "head/pools/leases.hpp"
+#include "head/state/leases.hpp"
 
 namespace pastor::api {
 namespace {

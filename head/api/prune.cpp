@@ -1,5 +1,5 @@
 #include "head/api/call.hpp"
-#include "head/logs.hpp"
+#include "head/log/log.hpp"
 
 namespace pastor::api {
 namespace {

@@ -1,6 +1,6 @@
 #include "head/api/call.hpp"
-#include "head/planning.hpp"
-#include "head/reports.hpp"
+#include "head/state/planning.hpp"
+#include "head/state/reports.hpp"
 
 namespace pastor {
 namespace {

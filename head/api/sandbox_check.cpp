@@ -1,7 +1,7 @@
-#include "head/actions.hpp"
+#include "agents/probe/probe.hpp"
 #include "head/api/call.hpp"
-#include "head/submission.hpp"
-#include "profiles/probe/probe.hpp"
+#include "head/state/actions.hpp"
+#include "head/state/submission.hpp"
 
 namespace pastor::api {
 namespace {

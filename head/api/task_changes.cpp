@@ -1,11 +1,11 @@
 #include "core/config/values.hpp"
-#include "head/actions.hpp"
 #include "head/api/call.hpp"
-#include "head/audit.hpp"
-#include "head/batch.hpp"
-#include "head/dispatch.hpp"
-#include "head/planning.hpp"
-#include "head/submission.hpp"
+#include "head/state/actions.hpp"
+#include "head/state/audit.hpp"
+#include "head/state/batch.hpp"
+#include "head/state/dispatch.hpp"
+#include "head/state/planning.hpp"
+#include "head/state/submission.hpp"
 
 namespace pastor::api {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/routing/queue.hpp"
 #include "head/api/call.hpp"
-#include "head/planning.hpp"
-#include "head/stored_plan.hpp"
+#include "head/state/planning.hpp"
+#include "head/state/stored_plan.hpp"
 
 namespace pastor::api {
 namespace {
@@ -52,7 +52,7 @@ TaskFilter filter_of(const Call& call) {
 /// For a person's table. Returns how many queued tasks it leaves out.
 int list_with_short_queue(const Call& call, TaskFilter filter, std::vector<Task>& tasks) {
     const Board& board = call.ledger.board();
-    const auto& counts = board.roster.counts();
+    const auto& counts = board.index.counts();
     const int queued = counts.contains(State::queued) ? counts.at(State::queued) : 0;
     const bool is_short = queued > kLongQueue && call.flag("short_queue");
     filter.without_queued = filter.without_queued || is_short;

@@ -1,7 +1,7 @@
-#include "head/actions.hpp"
 #include "head/api/call.hpp"
-#include "head/audit.hpp"
-#include "head/planning.hpp"
+#include "head/state/actions.hpp"
+#include "head/state/audit.hpp"
+#include "head/state/planning.hpp"
 
 namespace pastor::api {
 namespace {

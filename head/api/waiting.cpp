@@ -139,7 +139,7 @@ private:
     void note_held_up() {
         const Board& board = ledger_->board();
         int held_up = 0;
-        for (const auto& [state, count] : board.roster.counts()) {
+        for (const auto& [state, count] : board.index.counts()) {
             held_up += state == State::blocked || state == State::waiting ? count : 0;
         }
         const bool changed = std::exchange(held_up_, held_up) != held_up;

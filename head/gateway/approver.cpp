@@ -1,14 +1,14 @@
 #include "head/gateway/approver.hpp"
 
+#include "agents/adapter.hpp"
 #include "core/base/json.hpp"
 #include "core/tasks/lifecycle.hpp"
-#include "head/accounts.hpp"
-#include "head/actions.hpp"
-#include "head/audit.hpp"
 #include "head/gateway/dialect.hpp"
 #include "head/gateway/meter.hpp"
-#include "head/logs.hpp"
-#include "profiles/adapter.hpp"
+#include "head/log/log.hpp"
+#include "head/state/accounts.hpp"
+#include "head/state/actions.hpp"
+#include "head/state/audit.hpp"
 
 namespace pastor {
 namespace {
@@ -219,7 +219,7 @@ void Approver::settle(Hearing& hearing, const Verdict& verdict) {
     const std::string& model = hearing.approver.model;
     const std::string by = fmt::format("model {} of {}", model, hearing.provider.name);
     try {
-        upstream_.turn([&] {
+        upstream_.transaction([&] {
             Task task = ledger.task(hearing.task);
             if (hearing.status == 200) {
                 Meter meter(hearing.facts.size());

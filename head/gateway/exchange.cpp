@@ -1,13 +1,13 @@
 #include "head/gateway/exchange.hpp"
 
+#include "agents/adapter.hpp"
 #include "core/base/json.hpp"
-#include "head/accounts.hpp"
-#include "head/audit.hpp"
 #include "head/gateway/replies.hpp"
 #include "head/gateway/request_rules.hpp"
-#include "head/logs.hpp"
-#include "head/planning.hpp"
-#include "profiles/adapter.hpp"
+#include "head/log/log.hpp"
+#include "head/state/accounts.hpp"
+#include "head/state/audit.hpp"
+#include "head/state/planning.hpp"
 
 namespace pastor {
 namespace {
@@ -242,14 +242,14 @@ void Exchange::refuse(int status, const std::string& why) {
 
 void Exchange::refuse_and_audit(int status, const std::string& why) {
     Ledger& ledger = upstream_.ledger;
-    upstream_.turn([&] {
+    upstream_.transaction([&] {
         Task task = ledger.task(task_of_launch(launch_).value());
         if (task.round.bytes += kRefusalCost; task.round.bytes <= kMaxRoundBytes) {
             const std::string line =
                 fmt::format("{} {}", request_.method, clip(request_.target, 200));
             audit::report(
                 ledger, task,
-                event::Did{{{Deed::Kind::refused, line, "", "Gateway", why, ledger.now()}}});
+                event::Did{{{AuditRecord::Kind::refused, line, "", "Gateway", why, ledger.now()}}});
             ledger.save(std::move(task));
         }
     });
@@ -258,7 +258,7 @@ void Exchange::refuse_and_audit(int status, const std::string& why) {
 
 void Exchange::stop_task(const event::Ended& why) {
     Ledger& ledger = upstream_.ledger;
-    upstream_.turn([&] {
+    upstream_.transaction([&] {
         const Task* running = running_task(ledger, machine_, launch_);
         if (running == nullptr || running->round.halt) {
             return;
@@ -286,7 +286,7 @@ void Exchange::book() {
     if (usage == Usage{}) {
         return;
     }
-    upstream_.turn([&] {
+    upstream_.transaction([&] {
         Task task = ledger.task(task_of_launch(launch_).value());
         task.round.cut_off = false;
         accounts::charge(ledger, task, {provider_.name, model, usage});

@@ -2,10 +2,10 @@
 
 #include <curl/curl.h>
 
+#include "agents/sessions/endings.hpp"
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
 #include "head/gateway/keys.hpp"
-#include "profiles/sessions/endings.hpp"
 
 namespace pastor {
 namespace {

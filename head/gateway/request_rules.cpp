@@ -1,7 +1,7 @@
 #include "head/gateway/request_rules.hpp"
 
+#include "agents/sessions/fitting.hpp"
 #include "core/base/json.hpp"
-#include "profiles/sessions/fitting.hpp"
 
 namespace pastor {
 namespace {

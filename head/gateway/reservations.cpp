@@ -1,7 +1,7 @@
 #include "head/gateway/reservations.hpp"
 
 #include "core/base/json.hpp"
-#include "head/planning.hpp"
+#include "head/state/planning.hpp"
 
 namespace pastor {
 namespace {

@@ -3,14 +3,14 @@
 #include "head/gateway/http_client.hpp"
 #include "head/gateway/keys.hpp"
 #include "head/gateway/reservations.hpp"
-#include "head/ledger.hpp"
+#include "head/state/ledger.hpp"
 
 namespace pastor {
 
 /// What the parts of the head that talk to providers share.
 struct Upstream {
     Upstream(Loop& on, Ledger& of, std::function<void(const Callback&)> turner)
-        : loop(on), ledger(of), turn(std::move(turner)), keys(on) {}
+        : loop(on), ledger(of), transaction(std::move(turner)), keys(on) {}
 
     /// Made on first use, so that a head with no provider never starts libcurl.
     HttpClient& client() { return client_ ? *client_ : client_.emplace(loop); }
@@ -29,7 +29,7 @@ struct Upstream {
     Loop& loop;
     Ledger& ledger;
     /// One turn of the ledger, with its effects. Throws if it could not be stored.
-    std::function<void(const Callback&)> turn;
+    std::function<void(const Callback&)> transaction;
     Keys keys;
     Reservations reservations;
     /// How often in a row each task's provider has said that it is overloaded.

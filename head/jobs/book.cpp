@@ -1,10 +1,10 @@
 #include "head/jobs/book.hpp"
 
+#include "agents/adapter.hpp"
 #include "connectors/catalogue.hpp"
 #include "core/base/json.hpp"
+#include "head/config/saved_files.hpp"
 #include "head/jobs/intake.hpp"
-#include "head/saved_files.hpp"
-#include "profiles/adapter.hpp"
 
 namespace pastor {
 namespace {
@@ -19,10 +19,10 @@ void try_job(const Board& board, const Connector& connector, const Job& job, Tab
         }
     } catch (const Error& refusal) {
         const std::string_view text = refusal.what();
-        const auto mend = text.find("; ");
+        const auto fix = text.find("; ");
         dispatch.error(
-            refusal.code() == "config_error" ? "prompt" : "", std::string(text.substr(0, mend)),
-            mend == std::string_view::npos ? "mend the job" : std::string(text.substr(mend + 2)));
+            refusal.code() == "config_error" ? "prompt" : "", std::string(text.substr(0, fix)),
+            fix == std::string_view::npos ? "mend the job" : std::string(text.substr(fix + 2)));
     }
 }
 
@@ -76,9 +76,9 @@ void JobBook::load_connectors(const Files& manifests) {
         Problems problems = manifest.problems;
         const fs::path folder = places_.connectors() / id;
         const auto complain = [&, id = id](Severity severity, const char* message,
-                                           const char* mend) {
+                                           const char* fix) {
             problems.push_back({severity, folder / kManifestFile, 1, "id", message,
-                                fmt::format(fmt::runtime(mend), id)});
+                                fmt::format(fmt::runtime(fix), id)});
         };
         if (connectors_.contains(id)) {
             complain(Severity::warning, "the built-in connector is used in its place",

@@ -17,7 +17,7 @@ constexpr std::size_t kMaxCursorBytes = 1 << 20;
 
 }  // namespace
 
-std::string question_for(const Workshop& shop, const Job& job, const JobState& state,
+std::string question_for(const JobServices& shop, const Job& job, const JobState& state,
                          const std::string& slot) {
     const Connector& connector = shop.book.connector(job.connector);
     Json question{{"config", parse_json(job.connector_config)},

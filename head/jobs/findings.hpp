@@ -3,12 +3,12 @@
 #include "core/base/lines.hpp"
 #include "core/jobs/item.hpp"
 #include "core/jobs/schedule.hpp"
-#include "head/jobs/workshop.hpp"
+#include "head/jobs/services.hpp"
 
 namespace pastor {
 
 /// The line for a connector's stdin.
-std::string question_for(const Workshop& shop, const Job& job, const JobState& state,
+std::string question_for(const JobServices& shop, const Job& job, const JobState& state,
                          const std::string& slot);
 
 /// What a connector printed, held on disk until its run is known to have succeeded.

@@ -58,7 +58,7 @@ struct TokenSource {
 
 class TokenFinder {
 public:
-    TokenFinder(const Workshop& shop, const std::string& connector) : shop_(shop) {
+    TokenFinder(const JobServices& shop, const std::string& connector) : shop_(shop) {
         for (const std::string id : {connector.c_str(), kForges[connector == kForges[0] ? 1 : 0]}) {
             sources_.push_back({id, env_file_of(shop.places, id)});
         }
@@ -162,7 +162,7 @@ private:
                                                              : std::nullopt;
     }
 
-    const Workshop& shop_;
+    const JobServices& shop_;
     /// The connector's own is first.
     std::vector<TokenSource> sources_;
 };
@@ -184,7 +184,7 @@ StringMap ForgeToken::variables() const {
             {"PASTOR_TOKEN_IN_DOUBT", in_doubt ? "1" : ""}};
 }
 
-ForgeToken forge_token_for(const Workshop& shop, const Connector& connector, const Json& input) {
+ForgeToken forge_token_for(const JobServices& shop, const Connector& connector, const Json& input) {
     if (!is_forge(connector.id)) {
         return {};
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "head/jobs/workshop.hpp"
+#include "head/jobs/services.hpp"
 
 // Which token a step of `github-issues` or `github-prs` gets. A token belongs to one host, and the
 // step never sees that of another.
@@ -26,7 +26,7 @@ struct ForgeToken {
 };
 
 /// For the host in the `destination` or the `config` of a step's input.
-ForgeToken forge_token_for(const Workshop& shop, const Connector& connector, const Json& input);
+ForgeToken forge_token_for(const JobServices& shop, const Connector& connector, const Json& input);
 
 /// The host has accepted the token, so no change to the jobs will send it to another. In a turn.
 void bind_to_host(Store& store, const ForgeToken& token);

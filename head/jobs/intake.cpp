@@ -1,9 +1,9 @@
 #include "head/jobs/intake.hpp"
 
+#include "agents/adapter.hpp"
 #include "core/base/json.hpp"
 #include "core/jobs/prompts.hpp"
 #include "core/tasks/lifecycle.hpp"
-#include "profiles/adapter.hpp"
 
 namespace pastor {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/jobs/item.hpp"
 #include "core/jobs/job.hpp"
-#include "head/submission.hpp"
+#include "head/state/submission.hpp"
 
 namespace pastor {
 

@@ -2,7 +2,7 @@
 
 #include "core/base/json.hpp"
 #include "head/jobs/intake.hpp"
-#include "head/logs.hpp"
+#include "head/log/log.hpp"
 
 namespace pastor {
 namespace {
@@ -33,7 +33,7 @@ void record_failure(Ledger& ledger, const std::string& job, JobState& state,
     ledger.record_job("job.failed", job, {{"error", why}});
 }
 
-JobRun::JobRun(Workshop& shop, std::shared_ptr<const Job> job, Purpose purpose, Callback ended)
+JobRun::JobRun(JobServices& shop, std::shared_ptr<const Job> job, Purpose purpose, Callback ended)
     : shop_(shop),
       job_(std::move(job)),
       connector_(shop.book.connector(job_->connector)),
@@ -67,7 +67,7 @@ void JobRun::ask() {
     follow_schedule(*job_, state, started_);
     looks_further_back_ = follow_question(*job_, state, started_);
     if (purpose_ != Purpose::dry_run) {
-        shop_.turn([&] {
+        shop_.transaction([&] {
             store.save(job_->name, state);
             if (looks_further_back_) {
                 store.forget_left(job_->name);
@@ -97,7 +97,7 @@ void JobRun::ask() {
 void JobRun::store_findings() {
     JobStore& store = shop_.ledger.job_store();
     std::optional<Findings::Finding> finding;
-    shop_.turn([&] {
+    shop_.transaction([&] {
         for (int count = 0; count < kItemsInTurn && (finding = findings_->next()); ++count) {
             store_finding(store, *finding, *report_);
             if (const auto* item = std::get_if<Item>(&*finding)) {
@@ -159,7 +159,7 @@ void JobRun::take_waiting() {
         return succeed();
     }
     std::optional<Item> to_claim;
-    shop_.turn([&] {
+    shop_.transaction([&] {
         for (int count = 0; count < kItemsInTurn && !waiting_.empty() && room_ > 0 && !to_claim;
              ++count) {
             auto item = shop_.ledger.job_store().item(job_->name, waiting_.back());
@@ -182,7 +182,7 @@ void JobRun::claim(const Item& item) {
     const auto lost = std::make_shared<bool>(false);
     const auto settle = [this, item, lost](const std::optional<StepRun::Failure>& failure) {
         try {
-            shop_.turn([&] {
+            shop_.transaction([&] {
                 JobStore& store = shop_.ledger.job_store();
                 if (failure) {
                     report_->hold(item, "it could not be claimed: " + failure->why);
@@ -205,7 +205,7 @@ void JobRun::claim(const Item& item) {
 void JobRun::succeed() {
     JobStore& store = shop_.ledger.job_store();
     report_->deferred = std::ssize(waiting_);
-    shop_.turn([&] {
+    shop_.transaction([&] {
         JobState state = store.state(job_->name);
         const auto stream_error = connector_.streams ? state.error : std::nullopt;
         note_success(state, started_);
@@ -232,7 +232,7 @@ void JobRun::fail(const StepRun::Failure& failure) {
     report_->tasks.resize(report_->created);
     try {
         if (purpose_ != Purpose::dry_run) {
-            shop_.turn([&] {
+            shop_.transaction([&] {
                 JobState state = shop_.ledger.job_store().state(job_->name);
                 note_failure(state, shop_.ledger.now(), failure.pause);
                 state.last_run_at = started_;

@@ -20,7 +20,7 @@ public:
     };
 
     /// Begins on the loop. `ended` comes after the report is complete, and may destroy the run.
-    JobRun(Workshop& shop, std::shared_ptr<const Job> job, Purpose purpose, Callback ended);
+    JobRun(JobServices& shop, std::shared_ptr<const Job> job, Purpose purpose, Callback ended);
 
     const SharedReport& report() const { return report_; }
 
@@ -39,7 +39,7 @@ private:
     void fail(const StepRun::Failure& failure);
     StepRun::Setting setting() const;
 
-    Workshop& shop_;
+    JobServices& shop_;
     std::shared_ptr<const Job> job_;
     Connector connector_;
     Purpose purpose_;

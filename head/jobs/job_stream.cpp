@@ -2,7 +2,7 @@
 
 #include "core/base/json.hpp"
 #include "head/jobs/job_run.hpp"
-#include "head/logs.hpp"
+#include "head/log/log.hpp"
 
 namespace pastor {
 namespace {
@@ -13,7 +13,7 @@ constexpr std::int64_t kMostWaiting = 10'000;
 
 }  // namespace
 
-JobStream::JobStream(Workshop& shop, std::shared_ptr<const Job> job)
+JobStream::JobStream(JobServices& shop, std::shared_ptr<const Job> job)
     : shop_(shop),
       job_(std::move(job)),
       connector_(shop.book.connector(job_->connector)),
@@ -32,7 +32,7 @@ void JobStream::start() {
     started_ = std::chrono::steady_clock::now();
     try {
         std::string question;
-        shop_.turn([&] {
+        shop_.transaction([&] {
             JobState state = shop_.ledger.job_store().state(job_->name);
             follow_question(*job_, state, shop_.ledger.now());
             question = question_for(shop_, *job_, state, "");
@@ -54,7 +54,7 @@ void JobStream::start() {
 void JobStream::store() {
     JobStore& store = shop_.ledger.job_store();
     RunReport counted{job_->name};
-    shop_.turn([&] {
+    shop_.transaction([&] {
         while (const auto finding = findings_->next()) {
             store_finding(store, *finding, counted);
         }
@@ -79,7 +79,7 @@ void JobStream::restart(const std::string& why) {
     restart_.set(std::exchange(back_off_, std::min(back_off_ * 2, kLongestRestart)),
                  [this] { start(); });
     try {
-        shop_.turn([&] {
+        shop_.transaction([&] {
             JobState state = shop_.ledger.job_store().state(job_->name);
             record_failure(shop_.ledger, job_->name, state, "the stream stopped: " + why);
         });

@@ -9,7 +9,7 @@ namespace pastor {
 /// tasks of them.
 class JobStream {
 public:
-    JobStream(Workshop& shop, std::shared_ptr<const Job> job);
+    JobStream(JobServices& shop, std::shared_ptr<const Job> job);
 
     /// Whether it was started for the job and the connector as they now are.
     bool serves(const Job& job) const;
@@ -19,7 +19,7 @@ private:
     void store();
     void restart(const std::string& why);
 
-    Workshop& shop_;
+    JobServices& shop_;
     std::shared_ptr<const Job> job_;
     Connector connector_;
     std::optional<Findings> findings_;

@@ -2,7 +2,7 @@
 
 #include "core/base/json.hpp"
 #include "head/jobs/replies.hpp"
-#include "head/logs.hpp"
+#include "head/log/log.hpp"
 
 namespace pastor {
 namespace {
@@ -16,10 +16,10 @@ constexpr Seconds kAfterStoreFailure{60};
 }  // namespace
 
 Jobs::Jobs(Loop& loop, const Places& places, Ledger& ledger,
-           std::function<void(const Callback&)> turn, bool online)
-    : shop_{loop, places, ledger, std::move(turn)},
+           std::function<void(const Callback&)> transaction, bool online)
+    : shop_{loop, places, ledger, std::move(transaction)},
       online_(online),
-      courier_(shop_),
+      sender_(shop_),
       soon_(loop),
       next_due_(loop, [this] { look_soon({}); }) {
     ledger.on_event = [this](const Json& record) {
@@ -38,7 +38,7 @@ Jobs::Jobs(Loop& loop, const Places& places, Ledger& ledger,
 
 void Jobs::wake_courier() {
     if (online_) {
-        courier_.wake();
+        sender_.wake();
     }
 }
 
@@ -81,7 +81,7 @@ SharedReport Jobs::run(const std::shared_ptr<const Job>& job, JobRun::Purpose pu
 
 void Jobs::tell_clients() {
     try {
-        shop_.turn([this] { shop_.ledger.touch(); });
+        shop_.transaction([this] { shop_.ledger.touch(); });
     } catch (const std::exception& failure) {
         log_line(failure.what());
     }
@@ -107,7 +107,7 @@ void Jobs::look() {
         }
         JobStore& store = shop_.ledger.job_store();
         if (JobState state = store.state(name); follow_schedule(*job, state, current_time())) {
-            shop_.turn([&] { store.save(job->name, state); });
+            shop_.transaction([&] { store.save(job->name, state); });
         }
         const auto due = next_due(*job);
         if (due && *due <= current_time()) {

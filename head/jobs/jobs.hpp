@@ -2,9 +2,9 @@
 
 #include <list>
 
-#include "head/jobs/courier.hpp"
 #include "head/jobs/job_run.hpp"
 #include "head/jobs/job_stream.hpp"
+#include "head/outbox/sender.hpp"
 
 namespace pastor {
 
@@ -13,9 +13,9 @@ class Jobs {
 public:
     /// Unless `online`, nothing is scheduled or delivered, and only rehearsals run.
     Jobs(Loop& loop, const Places& places, Ledger& ledger,
-         std::function<void(const Callback&)> turn, bool online);
+         std::function<void(const Callback&)> transaction, bool online);
 
-    Workshop& shop() { return shop_; }
+    JobServices& shop() { return shop_; }
     const JobBook& book() const { return shop_.book; }
 
     /// Reads the job files and the connectors again. It may be called inside a turn.
@@ -38,9 +38,9 @@ private:
     void look();
     void match_streams();
 
-    Workshop shop_;
+    JobServices shop_;
     bool online_;
-    Courier courier_;
+    OutboxSender sender_;
     std::map<std::string, JobRun> runs_;
     std::list<JobRun> dry_runs_;
     std::map<std::string, JobStream> streams_;

@@ -5,8 +5,8 @@
 #include "core/base/redact.hpp"
 #include "core/config/values.hpp"
 #include "head/jobs/step_run.hpp"
-#include "head/stored_plan.hpp"
-#include "head/task_views.hpp"
+#include "head/state/stored_plan.hpp"
+#include "head/views/tasks.hpp"
 
 namespace pastor {
 namespace {
@@ -15,9 +15,9 @@ constexpr std::size_t kMaxCommentChars = 4000;
 constexpr std::size_t kLastOutputLines = 40;
 constexpr std::size_t kLastOutputChars = 64'000;
 
-Parcel parcel_for(const Ledger& ledger, ParcelKind kind, const std::string& connector,
-                  const Json& input) {
-    Parcel parcel;
+OutboxEntry parcel_for(const Ledger& ledger, OutboxKind kind, const std::string& connector,
+                       const Json& input) {
+    OutboxEntry parcel;
     parcel.kind = kind;
     parcel.connector = connector;
     parcel.input = json_line(input);
@@ -43,7 +43,7 @@ Json without_text(Json record) {
 }
 
 /// Every secret that the head knows of and that the task could have come across.
-StringMap known_secrets(const Workshop& shop, const Task& task) {
+StringMap known_secrets(const JobServices& shop, const Task& task) {
     StringMap secrets = configured_env(shop.ledger.config(), task);
     std::erase_if(secrets,
                   [](const auto& entry) { return !looks_secret(entry.first, entry.second); });
@@ -87,7 +87,7 @@ std::string comment_on(const Json& results) {
 
 class Replies {
 public:
-    Replies(Workshop& shop, const Task& task, const Source& source)
+    Replies(JobServices& shop, const Task& task, const Source& source)
         : shop_(shop),
           task_(task),
           reply_to_(parse_json(source.reply_to)),
@@ -100,7 +100,7 @@ public:
 
     void finish() {
         Store& store = shop_.ledger.store();
-        add(ParcelKind::finish,
+        add(OutboxKind::finish,
             {{"task", task_view(shop_.ledger, task_, Prompt::whole)},
              {"state", task_.state},
              {"job", task_.job},
@@ -117,20 +117,20 @@ public:
         if (setting == Commenting::off) {
             return;
         }
-        const Parcel parcel =
-            add(ParcelKind::comment,
+        const OutboxEntry parcel =
+            add(OutboxKind::comment,
                 {{"config", reply_to_["config"]},
                  {"item", address()},
                  {"body", body},
                  {"marker", fmt::format("<!-- pastor {} -->", random_hex(24))}},
-                setting == Commenting::review ? ParcelState::review : ParcelState::pending);
+                setting == Commenting::review ? OutboxState::review : OutboxState::pending);
         if (setting == Commenting::review) {
             shop_.ledger.record("outbox.review", task_, {{"parcel", parcel.id}});
         }
     }
 
     void hand_back() {
-        add(ParcelKind::hand_back,
+        add(OutboxKind::hand_back,
             {{"config", reply_to_["config"]}, {"item", address()}, {"state", task_.state}});
     }
 
@@ -141,8 +141,8 @@ private:
         return item;
     }
 
-    Parcel add(ParcelKind kind, const Json& input, ParcelState state = ParcelState::pending) {
-        Parcel parcel = parcel_for(shop_.ledger, kind, text_at(reply_to_, "connector"), input);
+    OutboxEntry add(OutboxKind kind, const Json& input, OutboxState state = OutboxState::pending) {
+        OutboxEntry parcel = parcel_for(shop_.ledger, kind, text_at(reply_to_, "connector"), input);
         parcel.state = state;
         parcel.job = task_.job;
         parcel.task = task_.id;
@@ -150,7 +150,7 @@ private:
         return parcel;
     }
 
-    Workshop& shop_;
+    JobServices& shop_;
     const Task& task_;
     Json reply_to_;
     Json item_;
@@ -172,7 +172,7 @@ std::string quoted_for_comment(std::string_view text, const StringMap& secrets) 
     return "```text\n" + safe + "\n```\n";
 }
 
-bool queue_hooks(Workshop& shop, const Json& record) {
+bool queue_hooks(JobServices& shop, const Json& record) {
     bool queued = false;
     const Json& task = record["task"];
     for (const auto& [id, connector] : shop.book.connectors()) {
@@ -183,8 +183,8 @@ bool queue_hooks(Workshop& shop, const Json& record) {
                 (hook.only_own && !own && !record["job"].is_null())) {
                 continue;
             }
-            Parcel parcel = parcel_for(shop.ledger, ParcelKind::hook, id,
-                                       own || task.is_null() ? record : without_text(record));
+            OutboxEntry parcel = parcel_for(shop.ledger, OutboxKind::hook, id,
+                                            own || task.is_null() ? record : without_text(record));
             parcel.hook = hook.step.command;
             parcel.job = own ? std::optional(job->name) : std::nullopt;
             parcel.task = member(task, "id").get<std::optional<TaskId>>();
@@ -195,7 +195,7 @@ bool queue_hooks(Workshop& shop, const Json& record) {
     return queued;
 }
 
-void queue_replies(Workshop& shop, const Task& task) {
+void queue_replies(JobServices& shop, const Task& task) {
     Ledger& ledger = shop.ledger;
     if (task.state == State::done && task.last_round > task.round.number) {
         return;  // A follow-up is about to start.

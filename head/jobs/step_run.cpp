@@ -9,8 +9,8 @@
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
 #include "core/base/random.hpp"
+#include "head/config/saved_files.hpp"
 #include "head/jobs/forge_tokens.hpp"
-#include "head/saved_files.hpp"
 
 namespace pastor {
 namespace {

@@ -6,8 +6,8 @@
 #include "core/base/places.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
-#include "head/planning.hpp"
-#include "head/reports.hpp"
+#include "head/state/planning.hpp"
+#include "head/state/reports.hpp"
 
 namespace pastor {
 namespace {

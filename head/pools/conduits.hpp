@@ -3,7 +3,7 @@
 #include <map>
 
 #include "core/base/loop.hpp"
-#include "head/ledger.hpp"
+#include "head/state/ledger.hpp"
 
 namespace pastor {
 

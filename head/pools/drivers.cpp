@@ -2,8 +2,8 @@
 
 #include "core/base/places.hpp"
 #include "core/base/process.hpp"
-#include "head/logs.hpp"
-#include "head/pools/leases.hpp"
+#include "head/log/log.hpp"
+#include "head/state/leases.hpp"
 #include "transport/pools/folder.hpp"
 
 namespace pastor {
@@ -91,7 +91,7 @@ void Drivers::finish(const std::string& name, const std::optional<std::string>& 
         return again();  // A person has given it up meanwhile.
     }
     try {
-        handlers_.turn(
+        handlers_.transaction(
             [&] { (created ? leases::on_created : leases::on_destroyed)(ledger_, name, failure); });
     } catch (const std::exception& unstored) {
         log_line(unstored.what());

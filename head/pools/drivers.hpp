@@ -3,7 +3,7 @@
 #include <map>
 
 #include "core/base/loop.hpp"
-#include "head/ledger.hpp"
+#include "head/state/ledger.hpp"
 
 namespace pastor {
 
@@ -12,7 +12,7 @@ namespace pastor {
 class Drivers {
 public:
     struct Handlers {
-        std::function<void(const Callback& work)> turn;
+        std::function<void(const Callback& work)> transaction;
         /// The head's variables that the lease's programs must not inherit.
         std::function<Strings(const Lease&)> withheld;
     };

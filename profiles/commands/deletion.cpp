@@ -15,7 +15,7 @@ constexpr std::size_t kMostNamed = 8;
 constexpr std::size_t kMostCounted = 20'000;
 
 /// Many scripts ignore TMPDIR. Another task's temp folder is just as new, but is not this one's.
-bool is_new_in_shared_temp(const fs::path& path, const Scene& scene) {
+bool is_new_in_shared_temp(const fs::path& path, const CommandContext& scene) {
     constexpr std::array kShared{"/tmp", "/var/tmp", "/dev/shm"};
     const auto* shared = std::find_if(kShared.begin(), kShared.end(), [&](const char* folder) {
         return begins_with(path.parent_path(), folder);
@@ -34,7 +34,7 @@ bool is_new_in_shared_temp(const fs::path& path, const Scene& scene) {
            !top.filename().native().starts_with("pastor-");
 }
 
-bool is_own(const fs::path& path, const Scene& scene) {
+bool is_own(const fs::path& path, const CommandContext& scene) {
     if (path.extension() == ".lock" && contains(path, ".git")) {
         return true;
     }
@@ -114,7 +114,8 @@ std::string describe(const fs::path& path) {
 
 }  // namespace
 
-std::vector<fs::path> targets_outside(const Act& act, const Strings& words, const Scene& scene) {
+std::vector<fs::path> targets_outside(const Act& act, const Strings& words,
+                                      const CommandContext& scene) {
     const bool searches = act.program == "find";
     // A search that does not go by names would take the repo's history too.
     const bool is_choosy =

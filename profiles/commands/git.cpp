@@ -10,7 +10,8 @@ namespace {
 /// Beyond this many, commits are not all one task's.
 constexpr std::size_t kMostOwnCommits = 1000;
 
-std::optional<std::string> ask_git(const Act& act, const Scene& scene, const Strings& question) {
+std::optional<std::string> ask_git(const Act& act, const CommandContext& scene,
+                                   const Strings& question) {
     Strings arguments = act.global_options;
     arguments.insert(arguments.end(), question.begin(), question.end());
     return scene.senses.value().git(arguments);
@@ -92,7 +93,7 @@ std::vector<Strings> ranges_dropped(const Act& act) {
 }
 
 /// `knows_branches` says that this is the repo whose branches were noted when the task began.
-bool holds_others_commit(const Act& act, const Scene& scene, const Strings& range,
+bool holds_others_commit(const Act& act, const CommandContext& scene, const Strings& range,
                          bool knows_branches) {
     const auto list = [&](const Strings& more) {
         Strings question{"rev-list", "--timestamp",
@@ -106,7 +107,7 @@ bool holds_others_commit(const Act& act, const Scene& scene, const Strings& rang
         // Usually a path in a commit's place, or a branch that is yet to be made.
         return act.subjects()[0] == "rebase";
     }
-    const Scene::Senses& senses = scene.senses.value();
+    const CommandContext::Senses& senses = scene.senses.value();
     Strings not_own{"--ignore-missing", "--not", "--remotes"};
     not_own.insert(not_own.end(), senses.earlier_commits->begin(), senses.earlier_commits->end());
     not_own.emplace_back("--");
@@ -122,7 +123,7 @@ bool holds_others_commit(const Act& act, const Scene& scene, const Strings& rang
 
 }  // namespace
 
-void add_implied_options(Act& push, const Scene& scene) {
+void add_implied_options(Act& push, const CommandContext& scene) {
     const Strings subjects = push.subjects();
     const auto settings =
         ask_git(push, scene,
@@ -151,7 +152,7 @@ void add_implied_options(Act& push, const Scene& scene) {
     }
 }
 
-bool would_guess_subcommand(const Act& act, const Scene& scene) {
+bool would_guess_subcommand(const Act& act, const CommandContext& scene) {
     static const Strings common = split(
         "add apply blame branch cat-file checkout clone commit config describe diff fetch "
         "for-each-ref grep index-pack init log ls-files ls-tree maintenance merge merge-base mv "
@@ -167,7 +168,7 @@ bool would_guess_subcommand(const Act& act, const Scene& scene) {
            !contains(lines_of(ask_git(act, scene, {"--list-cmds=main,others,alias"})), subjects[0]);
 }
 
-bool drops_others_commits(const Act& act, const Scene& scene) {
+bool drops_others_commits(const Act& act, const CommandContext& scene) {
     auto ranges = ranges_dropped(act);
     if (ranges.empty() || !scene.senses) {
         return !ranges.empty();

@@ -62,7 +62,7 @@ Strings Judge::programs() const {
     return names;
 }
 
-Ruling Judge::rule_on(const Strings& words, const Scene& scene) const {
+Ruling Judge::rule_on(const Strings& words, const CommandContext& scene) const {
     if (!concerns(words[0])) {
         return {};
     }
@@ -102,7 +102,7 @@ Ruling Judge::rule_on(const Strings& words, const Scene& scene) const {
 }
 
 Ruling Judge::apply(const Clause& clause, const Act& act, const Strings& words,
-                    const Scene& scene) {
+                    const CommandContext& scene) {
     Ruling ruling{clause.decision,
                   cite(clause.rule),
                   {},
@@ -128,7 +128,7 @@ Ruling Judge::apply(const Clause& clause, const Act& act, const Strings& words,
         return targets.empty() ? Ruling{} : ruling;
     }
     if (clause.decision == Decision::ask && act.program == "rm" && scene.senses) {
-        const Scene nothing_own{{}, {}, scene.home, scene.cwd, scene.senses};
+        const CommandContext nothing_own{{}, {}, scene.home, scene.cwd, scene.senses};
         ruling.notes =
             describe_targets(targets_outside(act, words, nothing_own), scene.senses->root);
     }

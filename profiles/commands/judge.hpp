@@ -38,7 +38,7 @@ public:
     Judge(const Lists& lists, bool with_risky_list);
 
     /// `words` are the program's bare name and its arguments.
-    Ruling rule_on(const Strings& words, const Scene& scene) const;
+    Ruling rule_on(const Strings& words, const CommandContext& scene) const;
 
     /// False if no rule could match a program of this name.
     bool concerns(const std::string& program) const;
@@ -57,7 +57,7 @@ private:
 
     void add(Decision decision, const Rule& rule, Condition condition, bool risky = false);
     static Ruling apply(const Clause& clause, const Act& act, const Strings& words,
-                        const Scene& scene);
+                        const CommandContext& scene);
 
     /// By program, denies first. Those under "" may match any.
     std::map<std::string, std::vector<Clause>, std::less<>> clauses_;

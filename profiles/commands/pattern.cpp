@@ -21,14 +21,14 @@ bool fits(const std::string& pattern, const std::string& text) {
 }
 
 bool same_operand(const std::string& wanted, const std::string& given, bool may_be_path,
-                  const Scene& scene) {
+                  const CommandContext& scene) {
     if (fits(wanted, given)) {
         return true;
     }
     if (!may_be_path && !contains(wanted, '/') && wanted != "~") {
         return false;
     }
-    const Scene rules_own{{}, {}, scene.home, scene.workspace};
+    const CommandContext rules_own{{}, {}, scene.home, scene.workspace};
     return fits(rules_own.locate(wanted), scene.locate(given));
 }
 
@@ -67,7 +67,8 @@ CommandPattern::CommandPattern(std::string_view detail) {
     }
 }
 
-bool CommandPattern::matches(const Act& act, const std::string& line, const Scene& scene) const {
+bool CommandPattern::matches(const Act& act, const std::string& line,
+                             const CommandContext& scene) const {
     const auto fits_text = [&](const std::string& text) {
         return fits(text_, text) || (open_ended_ && fits(text_ + " *", text));
     };
@@ -83,7 +84,7 @@ bool CommandPattern::matches(const Act& act, const std::string& line, const Scen
 }
 
 /// The rule's operands must lead the command's, for as long as the rule's own order is certain.
-bool CommandPattern::operands_match(const Act& act, const Scene& scene) const {
+bool CommandPattern::operands_match(const Act& act, const CommandContext& scene) const {
     auto next = act.operands.begin();
     const auto end = act.operands.end();
     bool in_order = !act.any_order;

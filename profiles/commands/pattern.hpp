@@ -1,7 +1,7 @@
 #pragma once
 
 #include "profiles/commands/act.hpp"
-#include "profiles/commands/scene.hpp"
+#include "profiles/commands/context.hpp"
 
 namespace pastor {
 
@@ -17,10 +17,10 @@ public:
     const std::optional<std::string>& blind_spot() const { return blind_spot_; }
 
     /// `line` is the act's words as they were given, parted by spaces.
-    bool matches(const Act& act, const std::string& line, const Scene& scene) const;
+    bool matches(const Act& act, const std::string& line, const CommandContext& scene) const;
 
 private:
-    bool operands_match(const Act& act, const Scene& scene) const;
+    bool operands_match(const Act& act, const CommandContext& scene) const;
 
     /// The whole rule, as a wildcard pattern over a line.
     std::string text_;

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "profiles/adapter.hpp"
+#include "agents/adapter.hpp"
 #include "runner/guard/start.hpp"
 
 namespace pastor {

@@ -55,7 +55,7 @@ void Guard::on_notice(const Notice& notice) {
     }
 }
 
-void Guard::remember(const Deed& start) {
+void Guard::remember(const AuditRecord& start) {
     if (latest_starts_.size() == kLatestStarts) {
         latest_starts_.pop_front();
     }
@@ -71,7 +71,7 @@ void Guard::on_start(const Notice& notice) {
         }
         if (const int error = start->read(); error != 0) {
             if (error == EACCES) {
-                remember({Deed::Kind::refused, start->path, ""});
+                remember({AuditRecord::Kind::refused, start->path, ""});
             }
             return listener_.fail(notice, error);
         }
@@ -119,7 +119,7 @@ void Guard::decide(Start& start) {
 
 Ruling Guard::rule_on(Start& start) {
     Ruling strictest;
-    std::optional<Scene> scene;
+    std::optional<CommandContext> scene;
     for (const Guise& guise : start.guises) {
         for (const auto& name : guise.names) {
             if (!round_.judge.concerns(name)) {
@@ -181,13 +181,13 @@ bool Guard::has_leave(Start& start, const Ruling& ruling) const {
     });
 }
 
-Deed Guard::deed_of(const Start& start) const {
+AuditRecord Guard::deed_of(const Start& start) const {
     Strings words = start.file ? start.words() : Strings{"?"};
     // Before they are quoted, which could make a secret unrecognisable.
     for (auto& word : words) {
         word = round_.site.redactor(word);
     }
-    return {Deed::Kind::program, shell_line(words), start.caller.cwd()};
+    return {AuditRecord::Kind::program, shell_line(words), start.caller.cwd()};
 }
 
 void Guard::let_through(Start& start) {
@@ -195,21 +195,21 @@ void Guard::let_through(Start& start) {
         start.guises[0].file == own_executable().native()) {
         return listener_.let_through(start.notice);  // The call that it brings is in the trail.
     }
-    Deed deed = deed_of(start);
+    AuditRecord deed = deed_of(start);
     listener_.let_through(start.notice);
     remember(deed);
     round_.host.audit(std::move(deed));
 }
 
 void Guard::refuse(Start& start, const std::string& why, bool audited) {
-    Deed deed = deed_of(start);
+    AuditRecord deed = deed_of(start);
     const std::string told =
         printable_line(fmt::format("pastor refused `{}`: {}", clip(deed.command, kToldChars), why));
     start.caller.tell(told + "\n");
     round_.host.announce(told);
     round_.session.on_refusal(told);
     if (audited) {
-        deed.kind = Deed::Kind::refused;
+        deed.kind = AuditRecord::Kind::refused;
         deed.rule = why;
         round_.host.audit(std::move(deed));
     }
@@ -222,7 +222,7 @@ void Guard::ask(Start& start, const Ruling& ruling) {
     if (!process) {
         throw system_failure("watch its process");
     }
-    const Deed deed = deed_of(start);
+    const AuditRecord deed = deed_of(start);
     event::Asked asked{"",          "Bash",       deed.command, deed.folder,
                        ruling.rule, ruling.notes, {},           ruling.risky};
     if (start.guises[0].genuine.empty()) {

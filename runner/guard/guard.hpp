@@ -14,7 +14,7 @@ class Guard {
 public:
     struct Round {
         const Plan& plan;
-        const Site& site;
+        const RoundContext& site;
         const Judge& judge;
         const Lookout& lookout;
         SessionHost& host;
@@ -34,7 +34,7 @@ public:
     }
 
     /// The last few, oldest first. A file that the system would not start is there as `refused`.
-    const std::deque<Deed>& latest_starts() const { return latest_starts_; }
+    const std::deque<AuditRecord>& latest_starts() const { return latest_starts_; }
 
 private:
     /// What a person said yes to. It covers the wrappers that pass the same words along.
@@ -50,7 +50,7 @@ private:
     Strings watched_programs() const;
     void on_notice(const Notice& notice);
     void on_start(const Notice& notice);
-    void remember(const Deed& start);
+    void remember(const AuditRecord& start);
     void decide(Start& start);
     Ruling rule_on(Start& start);
     std::optional<Strings> git_above(Start& start);
@@ -63,7 +63,7 @@ private:
     void on_answer(const Notice& notice, const Strings& argv, const ProgramFile::Version& version,
                    const std::string& rule, const Answer& answer);
     void stop_waiting(std::uint64_t notice);
-    Deed deed_of(const Start& start) const;
+    AuditRecord deed_of(const Start& start) const;
 
     Loop& loop_;
     Round round_;
@@ -76,7 +76,7 @@ private:
     std::map<std::uint64_t, Waiting> waiting_;
     /// A search of the PATH tries the same command again in each folder that has it.
     std::pair<pid_t, Strings> last_refused_;
-    std::deque<Deed> latest_starts_;
+    std::deque<AuditRecord> latest_starts_;
     Truncations truncations_{round_.plan, round_.site};
     Listener listener_;
 };

@@ -12,7 +12,7 @@ constexpr Seconds kGitPatience{5};
 
 }  // namespace
 
-Lookout::Lookout(const Plan& plan, const Site& site)
+Lookout::Lookout(const Plan& plan, const RoundContext& site)
     : site_(site),
       workspace_(fs::canonical(site.workdir)),
       home_(fs::weakly_canonical(variable(site.environment, "HOME"))),
@@ -58,19 +58,20 @@ std::optional<std::string> Lookout::ask_git(const Strings& arguments, const Stri
     return answer.succeeded ? std::optional(std::move(answer.output)) : std::nullopt;
 }
 
-Scene Lookout::scene_of(Start& start) const {
+CommandContext Lookout::scene_of(Start& start) const {
     const fs::path cwd = start.caller.cwd();
     return {workspace_, site_.temp, home_, cwd,
-            Scene::Senses{task_began_, &earlier_commits_,
-                          [&start](const std::string& path) { return start.caller.locate(path); },
-                          [this, &start](const Strings& arguments) {
-                              return ask_git(arguments, start.environment(), start.caller.cwd(),
-                                             start.notice.thread);
-                          },
-                          fmt::format("/proc/{}/root", start.notice.thread)}};
+            CommandContext::Senses{
+                task_began_, &earlier_commits_,
+                [&start](const std::string& path) { return start.caller.locate(path); },
+                [this, &start](const Strings& arguments) {
+                    return ask_git(arguments, start.environment(), start.caller.cwd(),
+                                   start.notice.thread);
+                },
+                fmt::format("/proc/{}/root", start.notice.thread)}};
 }
 
-Scene Lookout::scene_at(const fs::path& cwd, pid_t agent) const {
+CommandContext Lookout::scene_at(const fs::path& cwd, pid_t agent) const {
     const auto locate = [cwd, agent](const std::string& path) {
         return Caller(agent).locate(cwd / path);
     };
@@ -78,8 +79,8 @@ Scene Lookout::scene_at(const fs::path& cwd, pid_t agent) const {
         return ask_git(arguments, site_.environment, cwd, agent);
     };
     return {workspace_, site_.temp, home_, cwd,
-            Scene::Senses{task_began_, &earlier_commits_, locate, git,
-                          fmt::format("/proc/{}/root", agent)}};
+            CommandContext::Senses{task_began_, &earlier_commits_, locate, git,
+                                   fmt::format("/proc/{}/root", agent)}};
 }
 
 }  // namespace pastor

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "profiles/adapter.hpp"
-#include "profiles/commands/scene.hpp"
+#include "agents/adapter.hpp"
+#include "profiles/commands/context.hpp"
 #include "runner/guard/git_helpers.hpp"
 #include "runner/guard/start.hpp"
 
@@ -10,13 +10,13 @@ namespace pastor {
 /// Looks at the machine for the judge, and remembers how the repo stood before the round began.
 class Lookout {
 public:
-    Lookout(const Plan& plan, const Site& site);
+    Lookout(const Plan& plan, const RoundContext& site);
 
     /// The scene is good for as long as `start` is.
-    Scene scene_of(Start& start) const;
+    CommandContext scene_of(Start& start) const;
 
     /// For a command that `agent` has yet to start.
-    Scene scene_at(const fs::path& cwd, pid_t agent) const;
+    CommandContext scene_at(const fs::path& cwd, pid_t agent) const;
 
     /// To add to the task's environment.
     const StringMap& variables() const { return variables_; }
@@ -27,7 +27,7 @@ private:
     std::optional<std::string> ask_git(const Strings& arguments, const StringMap& environment,
                                        const fs::path& cwd, std::optional<pid_t> asker = {}) const;
 
-    const Site& site_;
+    const RoundContext& site_;
     fs::path workspace_;
     fs::path home_;
     Time task_began_;

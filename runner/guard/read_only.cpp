@@ -5,7 +5,7 @@
 #include "core/base/process.hpp"
 #include "profiles/commands/tools.hpp"
 #include "profiles/modes/modes.hpp"
-#include "runner/folders.hpp"
+#include "runner/round/folders.hpp"
 
 namespace pastor {
 namespace {

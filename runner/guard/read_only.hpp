@@ -10,7 +10,7 @@ namespace pastor {
 /// needs it. So an allowed command cannot be made to run another.
 class ReadOnlyStarts {
 public:
-    ReadOnlyStarts(const Plan& plan, const Site& site, const GitHelpers& helpers)
+    ReadOnlyStarts(const Plan& plan, const RoundContext& site, const GitHelpers& helpers)
         : plan_(plan), site_(site), helpers_(helpers) {}
 
     /// The programs that it has to recognise.
@@ -27,7 +27,7 @@ private:
     std::optional<std::string> injected_library(Start& start) const;
 
     const Plan& plan_;
-    const Site& site_;
+    const RoundContext& site_;
     const GitHelpers& helpers_;
     /// Each process that became `confine`, and whether it has started its shell.
     std::map<ProcessIdentity, bool> confined_;

@@ -9,7 +9,7 @@
 
 namespace pastor {
 
-Truncations::Truncations(const Plan& plan, const Site& site) {
+Truncations::Truncations(const Plan& plan, const RoundContext& site) {
     if (!plan.limits_writes() || !misses_truncation()) {
         return;
     }

@@ -39,7 +39,7 @@ fs::path grant_program(Box& box, const fs::path& program, const Plan& plan,
     return real;
 }
 
-void grant_workspace(Box& box, const Plan& plan, const Site& site,
+void grant_workspace(Box& box, const Plan& plan, const RoundContext& site,
                      const WorkspaceRecord& workspace) {
     box.mounts.push_back({workspace.checkout, workspace.checkout, !plan.only_looks()});
     for (const auto& objects : workspace.borrowed) {
@@ -65,7 +65,7 @@ void grant_workspace(Box& box, const Plan& plan, const Site& site,
 
 /// There is no DNS inside, and the machine's own file may lack its name or give it an address that
 /// the sandbox does not have.
-void grant_hosts_file(Box& box, const Plan& plan, const Site& site) {
+void grant_hosts_file(Box& box, const Plan& plan, const RoundContext& site) {
     const bool has_own_etc = plan.containment.level == Isolation::container;
     const fs::path usual = "/etc/hosts";
     if (!has_own_etc && !fs::exists(usual)) {
@@ -84,7 +84,8 @@ void grant_hosts_file(Box& box, const Plan& plan, const Site& site) {
     box.mounts.push_back({file, has_own_etc ? usual : fs::canonical(usual)});
 }
 
-StringMap environment_for(const Plan& plan, const Site& site, std::vector<HostPort> reachable) {
+StringMap environment_for(const Plan& plan, const RoundContext& site,
+                          std::vector<HostPort> reachable) {
     const Sandbox& sandbox = plan.containment.sandbox;
     for (const auto& entry : sandbox.network) {
         reachable.push_back(HostPort::parse(entry).value());
@@ -114,7 +115,7 @@ StringMap environment_for(const Plan& plan, const Site& site, std::vector<HostPo
 }  // namespace
 
 Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& workspace) {
-    const Site& site = agent.site;
+    const RoundContext& site = agent.site;
     const Sandbox& sandbox = plan.containment.sandbox;
     const fs::path runner = own_executable().parent_path();
     const AgentNeeds& needs = agent.needs;

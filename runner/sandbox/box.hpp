@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/site.hpp"
+#include "runner/round/launch.hpp"
 #include "runner/workspace/record.hpp"
 
 namespace pastor {

@@ -11,7 +11,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/sockets.hpp"
-#include "runner/linux.hpp"
+#include "runner/round/linux.hpp"
 #include "runner/sandbox/box.hpp"
 #include "runner/sandbox/namespaces.hpp"
 #include "runner/walls/seccomp.hpp"

@@ -9,10 +9,10 @@
 #include <cstring>
 #include <thread>
 
+#include "agents/probe/probe.hpp"
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
 #include "core/base/random.hpp"
-#include "profiles/probe/probe.hpp"
 
 namespace pastor {
 namespace {

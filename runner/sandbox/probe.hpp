@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/site.hpp"
+#include "runner/round/launch.hpp"
 
 // `pastor sandbox check`: the keeper lays bait outside, and a probe goes for it from inside. Each
 // prints a line of JSON for each attempt: its `probe`, whether it was `open`, and a `detail`.

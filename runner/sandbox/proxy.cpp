@@ -8,7 +8,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/sockets.hpp"
-#include "runner/conduit.hpp"
+#include "runner/round/conduit.hpp"
 #include "runner/sandbox/box.hpp"
 #include "runner/sandbox/loopback.hpp"
 #include "runner/sandbox/tunnel.hpp"
@@ -148,7 +148,7 @@ void Proxy::rule_on(Clients::iterator client) {
         carry(client, [socket = near.release()] { return Fd(socket); });
     } else if (is_own || opens(listed_, target)) {
         if (!is_own && reached_.insert(name).second) {
-            host_.audit({Deed::Kind::tool, name, "", kNetworkTool});
+            host_.audit({AuditRecord::Kind::tool, name, "", kNetworkTool});
         }
         carry(client, [this, name, target, is_own, listed = listed_] {
             return plan_.containment.level == Isolation::vm
@@ -209,7 +209,7 @@ void Proxy::carry(Clients::iterator client, std::function<Fd()> connect) {
 void Proxy::refuse(Clients::iterator client, const std::string& why) {
     const std::string name = name_of_target(client->request.target);
     const std::string told = fmt::format("pastor refused a connection to {}: {}", name, why);
-    host_.audit({Deed::Kind::refused, name, "", kNetworkTool, why});
+    host_.audit({AuditRecord::Kind::refused, name, "", kNetworkTool, why});
     host_.announce(told);
     session_.on_refusal(told);
     reply(client, "403 Forbidden", told);

@@ -3,8 +3,8 @@
 #include <list>
 #include <set>
 
+#include "agents/adapter.hpp"
 #include "core/base/loop.hpp"
-#include "profiles/adapter.hpp"
 #include "runner/sandbox/namespaces.hpp"
 #include "runner/sandbox/proxy_request.hpp"
 

@@ -13,7 +13,7 @@
 #include <thread>
 
 #include "core/base/error.hpp"
-#include "runner/conduit.hpp"
+#include "runner/round/conduit.hpp"
 
 namespace pastor {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runner/journal.hpp"
-#include "runner/process_tree.hpp"
+#include "runner/round/journal.hpp"
+#include "runner/round/process_tree.hpp"
 #include "runner/terminal/painter.hpp"
 #include "runner/terminal/typist.hpp"
 

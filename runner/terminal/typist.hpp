@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "agents/adapter.hpp"
 #include "core/base/loop.hpp"
-#include "profiles/adapter.hpp"
 #include "runner/terminal/screen.hpp"
 
 namespace pastor {

@@ -19,7 +19,7 @@ bool is_present(const fs::path& path) {
 
 }  // namespace
 
-GitCopies::GitCopies(const Plan& plan, Site& site, WorkspaceFolder folder)
+GitCopies::GitCopies(const Plan& plan, RoundContext& site, WorkspaceFolder folder)
     : folder_(std::move(folder)), links_(site.folder / "git"), root_(fs::canonical(site.workdir)) {
     fs::create_directories(folder_.git_copies());
     fs::create_directory(links_);
@@ -103,7 +103,7 @@ void GitCopies::cover_repo(const Repo& repo) {
     }
 }
 
-void GitCopies::cover_global_config(Site& site) {
+void GitCopies::cover_global_config(RoundContext& site) {
     const fs::path home = variable(site.environment, "HOME");
     const fs::path xdg = variable(site.environment, "XDG_CONFIG_HOME");
     const fs::path chosen = variable(site.environment, "GIT_CONFIG_GLOBAL");

@@ -11,7 +11,7 @@ namespace pastor {
 class GitCopies {
 public:
     /// Makes those that no earlier round has. It may add a variable to the site.
-    GitCopies(const Plan& plan, Site& site, WorkspaceFolder folder);
+    GitCopies(const Plan& plan, RoundContext& site, WorkspaceFolder folder);
 
     /// Where the copies lie, which the task must be able to write.
     fs::path folder() const { return fs::canonical(folder_.git_copies()); }
@@ -29,7 +29,7 @@ public:
 private:
     void cover_repo(const Repo& repo);
     void cover_git_folder(const fs::path& git_dir, bool is_used);
-    void cover_global_config(Site& site);
+    void cover_global_config(RoundContext& site);
     void replace(const fs::path& original);
 
     WorkspaceFolder folder_;

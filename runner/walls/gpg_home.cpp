@@ -72,7 +72,7 @@ std::optional<std::string_view> gpg_agent_stand_in(std::string_view request) {
     return "ERR 67109115 Forbidden <GPG Agent>\n";
 }
 
-GpgHome::GpgHome(Loop& loop, Site& site, const Strings& writable) : loop_(loop) {
+GpgHome::GpgHome(Loop& loop, RoundContext& site, const Strings& writable) : loop_(loop) {
     const auto gpgconf = find_program("gpgconf", variable(site.environment, "PATH"));
     if (!gpgconf) {
         return;

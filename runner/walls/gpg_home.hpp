@@ -2,8 +2,8 @@
 
 #include <list>
 
+#include "agents/adapter.hpp"
 #include "core/base/loop.hpp"
-#include "profiles/adapter.hpp"
 
 namespace pastor {
 
@@ -17,7 +17,7 @@ class GpgHome {
 public:
     /// Sets GNUPGHOME for the site, if its machine has gpg and the config's `writable` does not
     /// open the user's own folder.
-    GpgHome(Loop& loop, Site& site, const Strings& writable);
+    GpgHome(Loop& loop, RoundContext& site, const Strings& writable);
 
 private:
     struct Connection {

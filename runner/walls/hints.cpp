@@ -68,7 +68,7 @@ void collect_results(const Json& event, Strings& texts) {
 
 }  // namespace
 
-Hints::Hints(const Plan& plan, const Site& site, const Guard* guard)
+Hints::Hints(const Plan& plan, const RoundContext& site, const Guard* guard)
     : plan_(plan),
       site_(site),
       guard_(guard),
@@ -132,8 +132,8 @@ std::optional<fs::path> Hints::locate(const std::string& printed) const {
     fs::path folder = site_.workdir;
     if (guard_ != nullptr) {
         bool is_named = !is_open_to_user(site_.workdir / printed);
-        for (const Deed& start : guard_->latest_starts()) {
-            if (start.kind == Deed::Kind::refused) {
+        for (const AuditRecord& start : guard_->latest_starts()) {
+            if (start.kind == AuditRecord::Kind::refused) {
                 if (start.command == printed) {
                     return std::nullopt;
                 }

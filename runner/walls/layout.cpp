@@ -75,7 +75,7 @@ private:
     Covers covers_;
 };
 
-Covers covers_for(const Plan& plan, const Site& site, const GitCopies* copies,
+Covers covers_for(const Plan& plan, const RoundContext& site, const GitCopies* copies,
                   bool on_head_machine) {
     const auto folder = [&](const char* name) {
         return fs::path(variable(plan.head_folders, name));
@@ -122,8 +122,8 @@ PASTOR_JSON_FIELDS(Covers, hidden, read_only, shown, opened, replaced)
 PASTOR_JSON_FIELDS(InsideSandbox, workdir, task, cpus, most_processes, git_config, has_gateway)
 PASTOR_JSON_FIELDS(Layout, covers, writable, per_command, guarded, inside)
 
-Layout lay_out(const Plan& plan, const Site& site, const AgentNeeds& needs, const GitCopies* copies,
-               bool on_head_machine) {
+Layout lay_out(const Plan& plan, const RoundContext& site, const AgentNeeds& needs,
+               const GitCopies* copies, bool on_head_machine) {
     Layout layout{
         plan.containment.enclosed() ? Covers{} : covers_for(plan, site, copies, on_head_machine),
         {},

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "profiles/adapter.hpp"
-#include "runner/folders.hpp"
+#include "agents/adapter.hpp"
+#include "runner/round/folders.hpp"
 #include "runner/walls/mounts.hpp"
 
 namespace pastor {
@@ -34,7 +34,7 @@ PASTOR_JSON(InsideSandbox);
 PASTOR_JSON(Layout);
 
 /// Throws an `Error` if the workspace lies among pastor's own files. `copies` may be null.
-Layout lay_out(const Plan& plan, const Site& site, const AgentNeeds& needs, const GitCopies* copies,
-               bool on_head_machine);
+Layout lay_out(const Plan& plan, const RoundContext& site, const AgentNeeds& needs,
+               const GitCopies* copies, bool on_head_machine);
 
 }  // namespace pastor

@@ -17,7 +17,7 @@ bool could_be_made(fs::path path) {
 
 }  // namespace
 
-Strings no_touch_paths(const Plan& plan, const Site& site) {
+Strings no_touch_paths(const Plan& plan, const RoundContext& site) {
     const std::string home = variable(site.environment, "HOME");
     const bool has_checkout = plan.containment.level != Isolation::none;
     const fs::path repo =

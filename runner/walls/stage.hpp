@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/folders.hpp"
+#include "runner/round/folders.hpp"
 #include "runner/walls/layout.hpp"
 
 // The runner's short roles, each of which limits itself and then becomes another program.

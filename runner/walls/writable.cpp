@@ -23,7 +23,8 @@ Strings what_a_fetch_writes(const Repo& repo) {
     return paths;
 }
 
-Strings what_work_writes(const Plan& plan, const Site& site, const std::optional<Repo>& repo) {
+Strings what_work_writes(const Plan& plan, const RoundContext& site,
+                         const std::optional<Repo>& repo) {
     const fs::path home = variable(site.environment, "HOME");
     Strings paths = tool_folders(site.environment, site.workdir);
     paths.push_back(site.workdir);
@@ -52,7 +53,7 @@ std::optional<fs::path> repo_root_of(fs::path folder) {
     return folder;
 }
 
-Strings writable_paths(const Plan& plan, const Site& site) {
+Strings writable_paths(const Plan& plan, const RoundContext& site) {
     const auto repo = repo_of(plan, site);
     Strings paths;
     if (plan.mode == Mode::workspace) {
@@ -68,7 +69,7 @@ Strings writable_paths(const Plan& plan, const Site& site) {
     return paths;
 }
 
-std::optional<Repo> repo_of(const Plan& plan, const Site& site) {
+std::optional<Repo> repo_of(const Plan& plan, const RoundContext& site) {
     const auto root = plan.repo ? repo_root_of(fs::canonical(site.workdir)) : std::nullopt;
     if (!root) {
         return std::nullopt;

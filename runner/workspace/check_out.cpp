@@ -1,8 +1,8 @@
 #include "runner/workspace/check_out.hpp"
 
+#include "agents/adapter.hpp"
 #include "core/base/error.hpp"
 #include "core/base/random.hpp"
-#include "profiles/adapter.hpp"
 #include "runner/workspace/clone.hpp"
 #include "runner/workspace/filters.hpp"
 #include "runner/workspace/removal.hpp"

@@ -53,7 +53,8 @@ std::string personal_list(const SourceRepo& source, const char* key, const char*
     if (path.empty()) {
         path = fmt::format("{}/git/{}", config.empty() ? "~/.config" : config, name);
     }
-    return read_file(source.root / expand_home(path, variable(environment, "HOME")), kMaxPatternsBytes)
+    return read_file(source.root / expand_home(path, variable(environment, "HOME")),
+                     kMaxPatternsBytes)
         .value_or("");
 }
 
@@ -72,7 +73,8 @@ void make_clone(const SourceRepo& source, const StartingPoint& start, const Work
     fs::create_directory(git_dir / "hooks");
     fs::create_directory(git_dir / "info");
     for (const char* list : {"info/exclude", "info/attributes"}) {
-        write_file(git_dir / list, read_file(source.git_dir / list, kMaxPatternsBytes).value_or(""));
+        write_file(git_dir / list,
+                   read_file(source.git_dir / list, kMaxPatternsBytes).value_or(""));
     }
 
     GitSettings settings = record.is_enclosed

@@ -5,7 +5,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
-#include "runner/conduit.hpp"
+#include "runner/round/conduit.hpp"
 #include "runner/workspace/record.hpp"
 #include "runner/workspace/start.hpp"
 

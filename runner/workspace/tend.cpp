@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/error.hpp"
-#include "runner/secrets.hpp"
+#include "runner/round/secrets.hpp"
 #include "runner/workspace/collect.hpp"
 #include "runner/workspace/keep.hpp"
 #include "runner/workspace/removal.hpp"

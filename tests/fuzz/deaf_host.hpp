@@ -1,7 +1,7 @@
 #pragma once
 
+#include "agents/adapter.hpp"
 #include "core/base/random.hpp"
-#include "profiles/adapter.hpp"
 #include "profiles/commands/judge.hpp"
 
 namespace pastor::fuzz {
@@ -16,7 +16,7 @@ public:
     void end_input() override {}
     void dismiss() override {}
     void abort(const std::string& /*reason*/) override {}
-    void audit(Deed /*deed*/) override {}
+    void audit(AuditRecord /*deed*/) override {}
     void type(const std::string& /*prompt*/) override {}
     void set_idle(bool /*idle*/) override {}
     Usage spend(const std::string& /*model*/, const Usage& usage) override { return usage; }

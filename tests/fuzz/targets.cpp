@@ -2,15 +2,15 @@
 
 #include <unistd.h>
 
+#include "agents/adapter.hpp"
 #include "core/base/json.hpp"
 #include "core/base/request_reader.hpp"
 #include "core/config/values.hpp"
 #include "core/jobs/cron.hpp"
 #include "core/jobs/prompts.hpp"
-#include "profiles/adapter.hpp"
 #include "profiles/commands/judge.hpp"
 #include "profiles/modes/shell_words.hpp"
-#include "runner/journal.hpp"
+#include "runner/round/journal.hpp"
 #include "runner/sandbox/proxy_request.hpp"
 #include "runner/terminal/screen.hpp"
 #include "tests/fuzz/deaf_host.hpp"
@@ -75,7 +75,7 @@ void journal(std::string_view input) {
 }
 
 void patterns(std::string_view input) {
-    static const Scene scene{"/home/me/app", "/tmp/own", "/home/me", "/home/me/app"};
+    static const CommandContext scene{"/home/me/app", "/tmp/own", "/home/me", "/home/me/app"};
     const auto [pattern, line] = halves(input);
     auto commands = unless_refused([&, text = line] {
                         return plain_commands(text);
@@ -143,7 +143,7 @@ void agent_events(std::string_view input) {
     plan.mode = Mode::workspace;
     plan.lists.deny = {{"Bash(git push:*)", "fuzz"}, {"Read(./.env)", "fuzz"}};
     static const ScratchRound round;
-    const Site site{round.path, round.path, {{"HOME", round.path}}};
+    const RoundContext site{round.path, round.path, {{"HOME", round.path}}};
     DeafHost host;
     const auto session = adapter_for(kind).open(plan, site, host);
     session->begin();
@@ -179,7 +179,7 @@ Strings sample_journal() {
     Strings lines;
     for (const RoundEvent& event : std::initializer_list<RoundEvent>{
              event::Started{Walls{}, Checkout{}, "1.0", {"w"}}, event::Output{"text\n"},
-             event::Did{{{Deed::Kind::tool, "ls"}}}, event::Asked{"r1", "Bash", "rm x"},
+             event::Did{{{AuditRecord::Kind::tool, "ls"}}}, event::Asked{"r1", "Bash", "rm x"},
              event::Spent{"m", {}}, event::Changed{true},
              event::Ended{Ending::finished, "", 0, Seconds(1)}}) {
         lines.push_back(

@@ -1,7 +1,7 @@
 #include "tests/simulation/configs.hpp"
 
 #include "connectors/catalogue.hpp"
-#include "head/planning.hpp"
+#include "head/state/planning.hpp"
 #include "tests/simulation/witness.hpp"
 
 namespace pastor::simulation {

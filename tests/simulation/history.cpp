@@ -3,12 +3,12 @@
 #include <random>
 
 #include "core/base/json.hpp"
-#include "head/actions.hpp"
-#include "head/dispatch.hpp"
 #include "head/jobs/intake.hpp"
-#include "head/planning.hpp"
-#include "head/pools/leases.hpp"
-#include "head/reports.hpp"
+#include "head/state/actions.hpp"
+#include "head/state/dispatch.hpp"
+#include "head/state/leases.hpp"
+#include "head/state/planning.hpp"
+#include "head/state/reports.hpp"
 #include "tests/simulation/configs.hpp"
 #include "tests/simulation/witness.hpp"
 
@@ -57,7 +57,7 @@ private:
         for (auto& [name, machine] : machines_) {
             machine.head_listens = false;  // What the old head sent may still arrive.
         }
-        ledger_->turn(now_, [&] { leases::on_head_start(*ledger_); });
+        ledger_->transaction(now_, [&] { leases::on_head_start(*ledger_); });
         apply_config();
     }
 
@@ -67,10 +67,10 @@ private:
     }
 
     /// Returns whether the head lived to answer.
-    bool turn(const std::function<void()>& work) {
+    bool transaction(const std::function<void()>& work) {
         Effects effects;
         try {
-            effects = ledger_->turn(now_ += std::chrono::milliseconds(10), [&] {
+            effects = ledger_->transaction(now_ += std::chrono::milliseconds(10), [&] {
                 work();
                 dispatch(*ledger_);
                 if (strikes("commits that failed", 30)) {
@@ -104,7 +104,7 @@ private:
         if (const auto found = machines_.find(name); found != machines_.end()) {
             found->second.head_listens = false;
         }
-        turn([&] {
+        transaction([&] {
             on_link_down(*ledger_, name, Channel::lost, why);
             leases::on_link_down(*ledger_, name, why);
         });
@@ -114,7 +114,7 @@ private:
         const auto lease = board().leases.find(name);
         return lease != board().leases.end() ? lease->second.state == Lease::State::created
                                              : board().config.find_machine(name) != nullptr ||
-                                                   !board().roster.placed_on(name).empty();
+                                                   !board().index.placed_on(name).empty();
     }
 
     /// Lets the head read some of what the machine has said, or dial it. Returns whether it did.
@@ -136,7 +136,7 @@ private:
             frames.push_back(decode_machine_frame(machine.to_head.front()));
             machine.to_head.pop_front();
         }
-        const bool stored = turn([&] {
+        const bool stored = transaction([&] {
             for (const auto& frame : frames) {
                 on_frame(*ledger_, name, frame);
                 leases::on_frame(*ledger_, name, frame);
@@ -162,12 +162,12 @@ private:
                 machines_.try_emplace(name, truth_);
                 require(machines_.size() <= 2 + kPoolMax, "a pool's max was exceeded");
             }
-            turn([&] { leases::on_created(*ledger_, name, failure); });
+            transaction([&] { leases::on_created(*ledger_, name, failure); });
         } else if (lease.state == Lease::State::destroying) {
             if (!failure) {
                 remove(name);
             }
-            turn([&] { leases::on_destroyed(*ledger_, name, failure); });
+            transaction([&] { leases::on_destroyed(*ledger_, name, failure); });
         } else if (!machines_.contains(name)) {
             lose_link(name, std::string(kGoneMark) + "it has ended");
         } else {
@@ -187,14 +187,14 @@ private:
         request.flock = one_in(2) ? "x" : "y";
         request.layer.deny = one_in(3) ? Strings{"Bash(git push:*)"} : Strings{};
         TaskId id = 0;
-        if (turn([&] { id = actions::submit(*ledger_, {request, "true", {}}); })) {
+        if (transaction([&] { id = actions::submit(*ledger_, {request, "true", {}}); })) {
             witness_.on_acknowledged(ledger_->task(id), board().config);
         }
     }
 
     void offer_item() {
         const std::string key = std::to_string(below(2));
-        if (turn([&] {
+        if (transaction([&] {
                 ledger_->job_store().offer(job().name, {key, json_line({{"key", key}}), {}});
             })) {
             witness_.on_item(key);
@@ -204,7 +204,7 @@ private:
     bool take_items() {
         JobStore& jobs = ledger_->job_store();
         const Strings keys = jobs.waiting_keys(job().name);
-        return !keys.empty() && turn([&] {
+        return !keys.empty() && transaction([&] {
             take_item(*ledger_, job(), clock_connector(), jobs.item(job().name, keys[0]).value());
         });
     }
@@ -272,7 +272,7 @@ private:
                 fault("config edits");
                 config_ = below(configs().size());
                 apply_config();
-                return void(turn([] {}));
+                return void(transaction([] {}));
             default:
                 if (!board().live.empty()) {
                     fault("tasks closed");
@@ -280,7 +280,7 @@ private:
                                                 static_cast<int>(below(board().live.size())))
                                           ->first;
                     witness_.on_closed(id);
-                    turn([&] { actions::close(*ledger_, id); });
+                    transaction([&] { actions::close(*ledger_, id); });
                 }
         }
     }
@@ -290,7 +290,7 @@ private:
         config_ = 0;
         apply_config();
         for (int round = 0; round < kMostCalmRounds; ++round) {
-            turn([] {});
+            transaction([] {});
             bool moved = take_items();
             for (const auto& name : keys_of(board().leases)) {
                 moved = drive(board().leases.at(name)) || moved;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "head/ledger.hpp"
+#include "head/state/ledger.hpp"
 #include "tests/simulation/machine.hpp"
 
 namespace pastor::simulation {

@@ -6,7 +6,7 @@
 namespace pastor::test {
 namespace {
 
-const Scene kScene{"/home/me/app", "/tmp/own", "/home/me", "/home/me/app"};
+const CommandContext kScene{"/home/me/app", "/tmp/own", "/home/me", "/home/me/app"};
 
 bool denies(const std::string& detail, const Strings& words) {
     const Lists lists{{}, {{"Bash(" + detail + ")", "test"}}};
@@ -97,7 +97,7 @@ TEST_CASE("a later round keeps every ask and the stricter approvals, and gains n
     head.ledger.set_config(
         config_of("[defaults]\nask = ['Edit']\napprovals = 'all'\napproval_timeout = '2h'\n"
                   "pass_env = ['B', 'C']"));
-    head.turn([&] { actions::resume(head.ledger, 1, {}); });
+    head.transaction([&] { actions::resume(head.ledger, 1, {}); });
 
     const Plan& plan = head.starts.at(1).plan;
     CHECK(patterns_of(plan.lists.ask) == Strings{"WebFetch", "Edit"});

@@ -99,7 +99,8 @@ TEST_CASE("nothing lifts a deny") {
         const Request request = some_request();
         const auto accepted = [&](const std::function<void()>& work) {
             const std::size_t before = head.starts.size();
-            return code_thrown_by([&] { head.turn(work); }).empty() && head.starts.size() > before;
+            return code_thrown_by([&] { head.transaction(work); }).empty() &&
+                   head.starts.size() > before;
         };
         if (!accepted([&] { actions::submit(head.ledger, {request, "the prompt", {}}); })) {
             return;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "head/actions.hpp"
-#include "head/dispatch.hpp"
-#include "head/pools/leases.hpp"
-#include "head/reports.hpp"
-#include "head/submission.hpp"
+#include "head/state/actions.hpp"
+#include "head/state/dispatch.hpp"
+#include "head/state/leases.hpp"
+#include "head/state/reports.hpp"
+#include "head/state/submission.hpp"
 #include "tests/unit/support.hpp"
 
 namespace pastor::test {
@@ -19,8 +19,8 @@ public:
         }
     }
 
-    void turn(const std::function<void()>& work) {
-        const Effects effects = ledger.turn(now, [&] {
+    void transaction(const std::function<void()>& work) {
+        const Effects effects = ledger.transaction(now, [&] {
             work();
             dispatch(ledger);
         });
@@ -32,7 +32,7 @@ public:
     }
 
     void hear(const std::string& machine, const MachineFrame& frame) {
-        turn([&] {
+        transaction([&] {
             on_frame(ledger, machine, frame);
             leases::on_frame(ledger, machine, frame);
         });
@@ -40,7 +40,7 @@ public:
 
     TaskId submit(const Request& request = {}) {
         TaskId id = 0;
-        turn([&] { id = actions::submit(ledger, {request, "the prompt", {}}); });
+        transaction([&] { id = actions::submit(ledger, {request, "the prompt", {}}); });
         return id;
     }
 

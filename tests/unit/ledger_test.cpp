@@ -7,7 +7,7 @@ namespace pastor::test {
 
 TEST_CASE("a turn that fails leaves nothing in memory, on disk or on the wire") {
     DeskHead head(config_of(""));
-    CHECK_THROWS(head.turn([&] {
+    CHECK_THROWS(head.transaction([&] {
         actions::submit(head.ledger, {{}, "the prompt", {}});
         dispatch(head.ledger);
         throw std::runtime_error("the disk is full");
@@ -58,9 +58,9 @@ TEST_CASE("a machine that floods one round fails it, and fills no disk") {
 TEST_CASE("follow-ups survive a failed round, and come after its resumption") {
     DeskHead head(config_of(""));
     const TaskId id = head.submit();
-    head.turn([&] { actions::send(head.ledger, id, "a follow-up"); });
+    head.transaction([&] { actions::send(head.ledger, id, "a follow-up"); });
     head.end(id, Ending::failed);
-    head.turn([&] { actions::resume(head.ledger, id, {}); });
+    head.transaction([&] { actions::resume(head.ledger, id, {}); });
     head.end(id);
     REQUIRE(head.starts.size() == 3);
     CHECK(head.starts[1].prompt == "the prompt");

@@ -1,8 +1,8 @@
+#include "agents/claude/usage.hpp"
 #include "core/base/json.hpp"
 #include "head/gateway/meter.hpp"
 #include "head/gateway/request_rules.hpp"
 #include "head/gateway/reservations.hpp"
-#include "profiles/claude/usage.hpp"
 #include "tests/fuzz/deaf_host.hpp"
 #include "tests/unit/desk_head.hpp"
 

@@ -1,4 +1,4 @@
-#include "head/pools/leases.hpp"
+#include "head/state/leases.hpp"
 #include "tests/unit/desk_head.hpp"
 
 namespace pastor::test {
@@ -18,7 +18,7 @@ constexpr const char* kPoolOfOne = R"(
 std::string deliver_machine(DeskHead& head) {
     REQUIRE(head.ledger.board().leases.size() == 1);
     std::string name = head.ledger.board().leases.begin()->first;
-    head.turn([&] { leases::on_created(head.ledger, name, std::nullopt); });
+    head.transaction([&] { leases::on_created(head.ledger, name, std::nullopt); });
     head.hear(name, frame::Hello{kProtocolVersion, name, {}, 0});
     return name;
 }
@@ -33,7 +33,7 @@ TEST_CASE("a task that has a full pool's machine passes one that waits for it") 
     urgent.layer.priority = Priority::high;
     const TaskId waiter = head.submit(urgent);
     head.report(holder, event::Started{});
-    head.turn([&] { actions::send(head.ledger, holder, "More"); });
+    head.transaction([&] { actions::send(head.ledger, holder, "More"); });
     head.report(holder, event::Ended{Ending::finished});
 
     REQUIRE(head.starts.size() == 2);
@@ -46,7 +46,7 @@ TEST_CASE("a warm machine outlives a short break in its link, and not a long one
     const std::string name = deliver_machine(head);
     const auto state_after_break = [&](Seconds length) {
         head.now += length;
-        head.turn([&] { leases::on_link_down(head.ledger, name, "cut"); });
+        head.transaction([&] { leases::on_link_down(head.ledger, name, "cut"); });
         return head.ledger.board().leases.at(name).state;
     };
     head.now += std::chrono::hours(1);

@@ -1,4 +1,4 @@
-#include "head/task_views.hpp"
+#include "head/views/tasks.hpp"
 #include "tests/unit/desk_head.hpp"
 
 namespace pastor::test {
@@ -113,7 +113,7 @@ TEST_CASE("a trusted machine is waited for before an untrusted one is asked abou
     Request request;
     request.repo = "~/app";
     CHECK(head.ledger.task(head.submit(request)).block == Block::trust);
-    head.turn([&] { head.ledger.set_trust("b", "~/app", true); });
+    head.transaction([&] { head.ledger.set_trust("b", "~/app", true); });
     CHECK(head.machine_of(1) == "b");
     CHECK(head.ledger.task(head.submit(request)).state == State::queued);
 
@@ -125,7 +125,7 @@ TEST_CASE("a lost machine keeps its tasks, which start nowhere else") {
     DeskHead head(
         config_of("", R"(machine = [{ name = "a", local = true }, { name = "b", local = true }])"));
     head.submit();
-    head.turn([&] { on_link_down(head.ledger, "a", Channel::lost, "cut"); });
+    head.transaction([&] { on_link_down(head.ledger, "a", Channel::lost, "cut"); });
     head.now += std::chrono::hours(1000);
     head.submit();
     CHECK(head.starts.size() == 2);

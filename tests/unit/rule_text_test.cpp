@@ -107,12 +107,12 @@ TEST_CASE("a rule is read as meant in each layer, and in a task that was stored 
         "defaults = { profile = 'p', deny = ['Bash(a: *)'] }\nprofiles.p.deny = ['Bash(b: *)']",
         "flock = [{ name = 'f', default = true, deny = ['Bash(c: *)'] }]\n"
         "machine = [{ name = 'm', local = true }]"));
-    head.turn([&] { head.ledger.set_cordon("m", ""); });
+    head.transaction([&] { head.ledger.set_cordon("m", ""); });
     Request request;
     request.layer.deny = {"Bash(d: *)"};
     Task task = head.ledger.task(head.submit(request));
     task.standing_denies = Shared(Rules{{"Bash(e: *)", "defaults"}});
-    head.turn([&] {
+    head.transaction([&] {
         head.ledger.save(task);
         head.ledger.set_cordon("m", std::nullopt);
     });

@@ -1,4 +1,4 @@
-#include "runner/journal.hpp"
+#include "runner/round/journal.hpp"
 #include "tests/unit/support.hpp"
 
 namespace pastor::test {
@@ -47,13 +47,13 @@ TEST_CASE("the pane shows no part of a secret, wherever the bytes or a long line
 }
 
 TEST_CASE("past a round's allowance programs are counted, and refusals are still listed") {
-    Deeds deeds(150);
+    AuditBatcher deeds(150);
     for (const char* command : {"cc a.c", "cc b.c", "cc c.c", "cc d.c", "ld"}) {
-        deeds.add({Deed::Kind::program, command});
+        deeds.add({AuditRecord::Kind::program, command});
     }
-    deeds.add({Deed::Kind::refused, std::string(16'010, 'x')});
+    deeds.add({AuditRecord::Kind::refused, std::string(16'010, 'x')});
     Strings commands;
-    for (const Deed& deed : deeds.take().deeds) {
+    for (const AuditRecord& deed : deeds.take().deeds) {
         commands.emplace_back(last_chars(deed.command, 17));
     }
     CHECK(commands == Strings{"cc a.c", "cc b.c", "x [10 more bytes]", "cc ×2, ld ×1"});

@@ -87,7 +87,7 @@ TEST_CASE("a later round takes today's limits, and gains no host or folder") {
     head.end(head.submit(), Ending::failed);
     head.ledger.set_config(
         config("sandbox = { network = ['b.org', 'c.org'], read_only = ['/srv'], memory = '2G' }"));
-    head.turn([&] { actions::resume(head.ledger, 1, {}); });
+    head.transaction([&] { actions::resume(head.ledger, 1, {}); });
 
     const Containment& containment = head.starts.at(1).plan.containment;
     CHECK(containment.sandbox.network == Strings{"b.org"});
@@ -100,7 +100,7 @@ TEST_CASE("a task that began in place is not resumed there once its flock asks f
     DeskHead head(config_of(""));
     head.end(head.submit(), Ending::failed);
     head.ledger.set_config(config_of("defaults.isolation = 'sandbox'"));
-    CHECK(code_thrown_by([&] { head.turn([&] { actions::resume(head.ledger, 1, {}); }); }) ==
+    CHECK(code_thrown_by([&] { head.transaction([&] { actions::resume(head.ledger, 1, {}); }); }) ==
           "isolation_changed");
 }
 

@@ -1,4 +1,4 @@
-#include "head/saved_files.hpp"
+#include "head/config/saved_files.hpp"
 
 #include <fcntl.h>
 
@@ -108,7 +108,7 @@ TEST_CASE("the stored copy of a config has no key, and finds it again in a broke
 
 TEST_CASE("a queued task never moves to the implicit local") {
     DeskHead head(config_of("", "[[machine]]\nname = 'box'\nssh = 'box'\n"));
-    head.turn([&] { head.ledger.set_cordon("box", ""); });
+    head.transaction([&] { head.ledger.set_cordon("box", ""); });
     const TaskId queued = head.submit();
     head.ledger.set_config(config_of(""));
     head.hear("local", frame::Hello{kProtocolVersion, "instance", {}, 0});
@@ -125,7 +125,7 @@ TEST_CASE("each round has the variables that the config has when it starts") {
     DeskHead head(with_key("A_KEY = 'the-first-key', B_KEY = 'soon-removed'"));
     head.end(head.submit(), Ending::timed_out);
     head.ledger.set_config(with_key("A_KEY = 'the-second-key'"));
-    head.turn([&] { actions::resume(head.ledger, 1, {}); });
+    head.transaction([&] { actions::resume(head.ledger, 1, {}); });
 
     const StringMap& env = head.starts.at(1).plan.env;
     CHECK(env.at("A_KEY") == "the-second-key");

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "core/base/json.hpp"
-#include "head/screens.hpp"
+#include "head/api/screens.hpp"
 #include "tests/unit/support.hpp"
 
 namespace pastor {

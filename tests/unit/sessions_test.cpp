@@ -1,10 +1,10 @@
+#include "agents/claude/ending.hpp"
+#include "agents/claude/login.hpp"
+#include "agents/opencode/models.hpp"
+#include "agents/sessions/background.hpp"
+#include "agents/sessions/briefing.hpp"
+#include "agents/sessions/endings.hpp"
 #include "core/base/json.hpp"
-#include "profiles/claude/ending.hpp"
-#include "profiles/claude/login.hpp"
-#include "profiles/opencode/models.hpp"
-#include "profiles/sessions/background.hpp"
-#include "profiles/sessions/briefing.hpp"
-#include "profiles/sessions/endings.hpp"
 #include "tests/unit/support.hpp"
 
 namespace pastor::test {
@@ -176,7 +176,7 @@ TEST_CASE("sessions: OpenCode is given each model's limits") {
 
 TEST_CASE("sessions: the briefing follows the plan") {
     using Catch::Contains;
-    const Site site{"/round", "/work/app", {}};
+    const RoundContext site{"/round", "/work/app", {}};
     Plan plan;
     plan.repo = "~/app";
     plan.mode = Mode::workspace;

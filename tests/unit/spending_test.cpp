@@ -1,9 +1,9 @@
+#include "agents/sessions/endings.hpp"
 #include "core/base/json.hpp"
 #include "head/gateway/dialect.hpp"
 #include "head/gateway/meter.hpp"
 #include "head/gateway/request_rules.hpp"
 #include "profiles/modes/tool_rules.hpp"
-#include "profiles/sessions/endings.hpp"
 #include "tests/unit/desk_head.hpp"
 
 namespace pastor::test {
@@ -149,7 +149,7 @@ TEST_CASE("a daily budget lets its tasks go on at midnight") {
     REQUIRE(head.ledger.next_release() == next_local_midnight(head.now));
 
     head.now = next_local_midnight(head.now);
-    head.turn([] {});
+    head.transaction([] {});
     REQUIRE(head.starts.size() == 2);
     CHECK(contains(head.starts[1].plan.argv, "a-conversation"));
     CHECK(head.starts[1].plan.allowance.budget == 1);
@@ -162,10 +162,10 @@ TEST_CASE("a limit with no reset is waited out for longer each time") {
         const auto rounds = head.starts.size();
         report(head, {event::Started{}, event::Ended{Ending::limited, "429"}});
         head.now += std::chrono::minutes(minutes) - Seconds(1);
-        head.turn([] {});
+        head.transaction([] {});
         CHECK(head.starts.size() == rounds);
         head.now += Seconds(1);
-        head.turn([] {});
+        head.transaction([] {});
         REQUIRE(head.starts.size() == rounds + 1);
     }
 }

@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "core/base/random.hpp"
-#include "head/planning.hpp"
+#include "head/state/planning.hpp"
 
 namespace pastor::test {
 

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "agents/adapter.hpp"
+
+namespace pastor {
+
+/// Claude Code, headless, with its events on stdout and the keeper as its permission host.
+class ClaudeAdapter : public Adapter {
+public:
+    ClaudeAdapter();
+    void vet(const Setup& setup) const override;
+    void plan(const Setup& setup, const std::optional<std::string>& conversation,
+              Plan& plan) const override;
+    std::vector<Enforcement> enforcement(const Setup& setup,
+                                         const std::optional<Walls>& walls) const override;
+    bool is_login(std::string_view name, const StringMap& environment) const override;
+    std::optional<std::string> login_gap_in_sandbox(const Plan& plan,
+                                                    const RoundContext& site) const override;
+    AgentNeeds settle(const Plan& plan, const RoundContext& site) const override;
+    StringMap stored_variables(const StringMap& environment) const override;
+    bool lacks_login(const std::string& program, const RoundContext& site) const override;
+    std::string login_command(const StringMap& environment) const override;
+    std::unique_ptr<Session> open(const Plan& plan, const RoundContext& site,
+                                  SessionHost& host) const override;
+};
+
+}  // namespace pastor

@@ -1,0 +1,93 @@
+#include "agents/claude/hooked_session.hpp"
+
+#include "agents/claude/settings.hpp"
+#include "agents/sessions/briefing.hpp"
+#include "core/base/json.hpp"
+
+namespace pastor::claude {
+namespace {
+
+constexpr std::size_t kMostToldRefusals = 10;
+
+}  // namespace
+
+HookedSession::HookedSession(const Plan& plan, const RoundContext& site, SessionHost& host,
+                             Strings login_commands)
+    : plan_(plan), site_(site), host_(host), login_commands_(std::move(login_commands)) {
+    if (plan.containment.enclosed() && fs::exists(site.home / kCredentialsFile)) {
+        login_.emplace(users_folder(site.environment) / kCredentialsFile,
+                       site.home / kCredentialsFile);
+    }
+}
+
+void HookedSession::sync_login() {
+    if (login_) {
+        login_->sync();
+    }
+}
+
+Errand HookedSession::errand_of(const Strings& argv) const {
+    if (argv.size() == 3 && argv[1] == "-c" && contains(login_commands_, argv[2])) {
+        return Errand::login;
+    }
+    // A command's shell ends by noting its folder, and in read-only mode begins with `confine`.
+    const auto holds = [&](const std::string& mark) {
+        return !argv.empty() && argv.back().find(mark) != std::string::npos;
+    };
+    return holds("pwd -P") || holds(fmt::format("{}/{}", plan_.launch, kConfineProgram))
+               ? Errand::command
+               : Errand::chore;
+}
+
+bool HookedSession::is_probe(const Strings& argv) const {
+    return argv.size() == 2 && argv[1] == "-f" && argv[0].find("/rm-guard/") != std::string::npos;
+}
+
+/// The command's own stderr may lead nowhere, so Claude is told with its next hook too.
+void HookedSession::on_refusal(const std::string& told) {
+    if (refusals_.size() < kMostToldRefusals) {
+        refusals_.push_back(told);
+    }
+}
+
+std::optional<std::string> HookedSession::required_mode() const {
+    if (!plan_.mode && plan_.oversight.approvals.empty()) {
+        return std::nullopt;
+    }
+    return plan_.mode && !plan_.oversight.may_ask(plan_.mode) ? "dontAsk" : "default";
+}
+
+/// On an outside ref Claude finds none by itself.
+std::string HookedSession::first_instructions() {
+    return instructions_.above() +
+           (plan_.ref ? instructions_.here("CLAUDE.md") + instructions_.here("AGENTS.md")
+                      : instructions_.here("CLAUDE.local.md"));
+}
+
+Json HookedSession::answer_to(const Json& hook) {
+    const std::string event = text_at(hook, "hook_event_name");
+    sync_login();
+    Json output{{"hookEventName", event}};
+    Strings context = std::exchange(refusals_, {});
+    if (event == "PreToolUse") {
+        permissions_.before(hook, output);
+        context.push_back(text_at(output, "additionalContext"));
+        context.push_back(
+            plan_.repo ? instructions_.for_file(text_at(member(hook, "tool_input"), "file_path"))
+                       : "");
+    } else if (event == "UserPromptSubmit") {
+        context.push_back(plan_.repo ? first_instructions() : "");
+        if (plan_.interactive && !std::exchange(briefed_, true)) {
+            context.push_back(briefing_for(plan_, site_));
+        }
+    } else {
+        permissions_.after(text_at(hook, "tool_use_id"));
+    }
+    std::erase(context, "");
+    if (!context.empty()) {
+        output["additionalContext"] = join(context, "\n");
+    }
+    return {{"hookSpecificOutput", output}};
+}
+
+}  // namespace pastor::claude

@@ -1,0 +1,208 @@
+#include "agents/codex/codex.hpp"
+
+#include "agents/codex/login.hpp"
+#include "agents/sessions/fitting.hpp"
+#include "agents/sessions/home.hpp"
+#include "agents/sessions/usage_logs.hpp"
+#include "core/base/json.hpp"
+#include "core/base/process.hpp"
+
+namespace pastor {
+namespace {
+
+/// Each brings in code or tools that no hook sees, or starts programs that read the user's files.
+constexpr std::array kFeaturesOff{
+    "plugins",     "apps",         "shell_snapshot",    "image_generation",
+    "browser_use", "computer_use", "daemon_auto_start", "skill_mcp_dependency_install"};
+
+/// A JSON string is a TOML string too.
+std::string quoted(const std::string& text) { return Json(text).dump(); }
+
+void set(Strings& argv, std::string setting) {
+    argv.insert(argv.end(), {"-c", std::move(setting)});
+}
+
+/// It runs at the provider, where no hook sees it, and can open pages too.
+bool may_search(const Lists& lists) {
+    return allows_freely(lists, "WebSearch") && !mentions_tool(lists.deny, "WebFetch") &&
+           !mentions_tool(lists.ask, "WebFetch");
+}
+
+std::string rules_of(const Lists& lists) {
+    // With no rule of its own Codex refuses every `rm -f`. The strictest rule that fits wins.
+    std::string rules =
+        R"(prefix_rule(pattern=[["rm","sh","bash","zsh","/bin/sh","/bin/bash","/bin/zsh","/usr/bin/bash","/usr/bin/zsh"]], decision="allow"))"
+        "\n";
+    for (const Strings& words : denied_prefixes(lists)) {
+        rules +=
+            fmt::format("prefix_rule(pattern={}, decision=\"forbidden\")\n", Json(words).dump());
+    }
+    return rules;
+}
+
+/// Whatever the user has trusted: a trusted repo's hooks, rules and MCP servers would all run.
+std::string distrust(const RoundContext& site) {
+    Strings entries;
+    for (const fs::path& start : std::set{site.workdir, fs::canonical(site.workdir)}) {
+        for (fs::path folder = start; folder.has_relative_path(); folder = folder.parent_path()) {
+            if (std::string entry = quoted(folder) + "={trust_level=\"untrusted\"}";
+                !contains(entries, entry)) {
+                entries.push_back(std::move(entry));
+            }
+        }
+    }
+    return fmt::format("projects={{{}}}", join(entries, ","));
+}
+
+/// On a change of model Codex has the old one sum up the conversation, unless the log lacks that
+/// one's hash. A task changes its model only because the old one is at a limit.
+void spare_earlier_model(const Plan& plan, const fs::path& conversation) {
+    const auto flag = std::find_if(plan.argv.begin(), plan.argv.end(), [](const std::string& word) {
+        return word == "-m" || word.starts_with("--model");
+    });
+    if (flag == plan.argv.end()) {
+        return;
+    }
+    const std::string model = contains(*flag, '=') ? flag->substr(flag->find('=') + 1) : flag[1];
+    for (const fs::path& log : logs_below(conversation)) {
+        const std::string text = read_file(log, 256 << 20).value_or("");
+        if (text.find("\"model\":" + quoted(model)) == std::string::npos) {
+            // Of the same length, since Codex keeps offsets into the log.
+            write_file(log, replace_all(text, "\"comp_hash\":", "\"past_hash\":"));
+        }
+    }
+}
+
+fs::path codex_folder(const StringMap& environment) {
+    return users_place(environment, "CODEX_HOME", ".codex");
+}
+
+}  // namespace
+
+CodexAdapter::CodexAdapter()
+    : Adapter({.converses = true,
+               .resumes = true,
+               .counts_usage = true,
+               .tested_version = "0.177.3",
+               .apis = {ModelApi::openai},
+               .login_command = "codex login",
+               .instructions = "AGENTS.md",
+               .has_hooks = true,
+               // Before its dialogs it shows a box whose hint stands alone.
+               .prompt_mark = "· ? for shortcuts",
+               .dialogs = {{"Open restricted", "\r"}, {"Use existing model", "2"}}}) {}
+
+void CodexAdapter::vet(const Setup& setup) const {
+    vet_flags(setup, {"--model", "-m",
+                      "-c model_reasoning_effort=", "-c model_verbosity=", "-c service_tier="});
+    vet_rules(setup, [](const Rule& rule, Decision) -> std::optional<std::string> {
+        if (contains(std::array{"Read", "Grep", "Glob"}, tool_of(rule.pattern))) {
+            return "it reads files by commands, and has no such tool";
+        }
+        return std::nullopt;
+    });
+}
+
+void CodexAdapter::plan(const Setup& setup, const std::optional<std::string>& conversation,
+                        Plan& plan) const {
+    Strings& argv = plan.argv = setup.command.empty() ? Strings{"codex"} : setup.command;
+    if (!setup.interactive) {
+        argv.insert(argv.end(), {"exec", "--json", "--skip-git-repo-check"});
+    }
+    argv.insert(argv.end(), {"--sandbox=danger-full-access", "--dangerously-bypass-hook-trust"});
+    // Before any `-c`: those after `resume` would replace those before it.
+    plan.continues = is_conversation_id(conversation);
+    if (plan.continues) {
+        argv.insert(argv.end(), {"resume", conversation.value()});
+    }
+    const Strings users = user_arguments(setup);
+    argv.insert(argv.end(), users.begin(), users.end());
+    setup.interactive ? set(argv, "check_for_update_on_startup=false")
+                      : void(argv.emplace_back("-"));
+    set(argv, "approval_policy=\"never\"");
+    set(argv, "allow_login_shell=false");
+    set(argv, "analytics.enabled=false");
+    set(argv,
+        R"(shell_environment_policy.exclude=["OPENAI_API_KEY","CODEX_API_KEY","CODEX_ACCESS_TOKEN"])");
+    if (!may_search(setup.lists)) {
+        set(argv, "web_search=\"disabled\"");
+    }
+    set(argv, "features.hooks=true");
+    for (const char* feature : kFeaturesOff) {
+        set(argv, fmt::format("features.{}=false", feature));
+    }
+    Strings events{"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"};
+    if (!setup.interactive) {
+        // A goal is taken up in later turns, and these questions are answered in them.
+        set(argv, "features.goals=false");
+        set(argv, "tools.experimental_request_user_input.enabled=false");
+        events.insert(events.end(), {"SubagentStart", "SubagentStop"});
+    }
+    for (const std::string& event : events) {
+        set(argv,
+            fmt::format(R"(hooks.{}=[{{hooks=[{{type="command",command="{}",timeout={}}}]}}])",
+                        event, kHookCommand, kHookPatience.count()));
+    }
+}
+
+std::vector<Enforcement> CodexAdapter::enforcement(const Setup& setup,
+                                                   const std::optional<Walls>& walls) const {
+    auto held = walled_enforcement(setup, walls, "", true);
+    held.push_back(
+        {"the repo's hooks, rules and MCP servers", "marking it untrusted in Codex", {}});
+    return held;
+}
+
+bool CodexAdapter::is_login(std::string_view name, const StringMap& /*environment*/) const {
+    return name.starts_with("OPENAI_") || name.starts_with("CODEX_");
+}
+
+/// Not by `codex login status`, which knows nothing of a provider in the user's config.
+bool CodexAdapter::lacks_login(const std::string& /*program*/, const RoundContext& site) const {
+    const fs::path users = codex_folder(site.environment);
+    return !fs::exists(users / "auth.json") && !fs::exists(users / "config.toml") &&
+           !site.environment.contains("CODEX_API_KEY") &&
+           !site.environment.contains("OPENAI_API_KEY") &&
+           !site.environment.contains("CODEX_ACCESS_TOKEN");
+}
+
+std::optional<std::string> CodexAdapter::login_gap_in_sandbox(const Plan& /*plan*/,
+                                                              const RoundContext& site) const {
+    const fs::path users = codex_folder(site.environment);
+    const std::string config = read_file(users / "config.toml", 1 << 20).value_or("");
+    if (fs::exists(users / "auth.json") ||
+        config.find("cli_auth_credentials_store") == std::string::npos) {
+        return std::nullopt;
+    }
+    return "a sandbox cannot reach a login in the keyring; set cli_auth_credentials_store = "
+           "\"file\" in Codex's config.toml, and run `codex login`";
+}
+
+AgentNeeds CodexAdapter::settle(const Plan& plan, const RoundContext& site) const {
+    AgentNeeds needs = fresh_home(site);
+    needs.environment = gateway_variables(plan, site);
+    needs.environment.insert({{"CODEX_HOME", site.home}, {"CODEX_SQLITE_HOME", site.conversation}});
+    fs::create_directory_symlink(site.conversation, site.home / "sessions");
+    spare_earlier_model(plan, site.conversation);
+    fs::create_directory(site.home / "rules");
+    write_file(site.home / "rules/pastor.rules", rules_of(plan.lists));
+    set(needs.arguments, distrust(site));
+
+    const fs::path users = codex_folder(site.environment);
+    lend(needs, users / "AGENTS.md", site.home / "AGENTS.md", Access::read);
+    if (plan.api) {
+        set(needs.arguments, "model_provider=\"pastor\"");
+        set(needs.arguments,
+            fmt::format(
+                R"(model_providers.pastor={{name="pastor",base_url="{}/v1",env_key="OPENAI_API_KEY"}})",
+                site.gateway));
+    } else {
+        codex::share_login(needs, users, plan, site);
+        lend(needs, users / "config.toml", site.home / "config.toml", Access::read);
+        needs.hosts = hosts_of(variable(site.environment, "OPENAI_BASE_URL"),
+                               {"api.openai.com", "chatgpt.com", "auth.openai.com"});
+    }
+    return needs;
+}
+
+}  // namespace pastor

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "agents/adapter.hpp"
+
+namespace pastor {
+
+/// Codex, by `codex exec`. Its own sandbox is off, since it fails under Landlock and cannot commit.
+class CodexAdapter : public Adapter {
+public:
+    CodexAdapter();
+
+    void vet(const Setup& setup) const override;
+    void plan(const Setup& setup, const std::optional<std::string>& conversation,
+              Plan& plan) const override;
+    std::vector<Enforcement> enforcement(const Setup& setup,
+                                         const std::optional<Walls>& walls) const override;
+    bool is_login(std::string_view name, const StringMap& environment) const override;
+    bool lacks_login(const std::string& program, const RoundContext& site) const override;
+    std::optional<std::string> login_gap_in_sandbox(const Plan& plan,
+                                                    const RoundContext& site) const override;
+    AgentNeeds settle(const Plan& plan, const RoundContext& site) const override;
+    std::unique_ptr<Session> open(const Plan& plan, const RoundContext& site,
+                                  SessionHost& host) const override;
+};
+
+}  // namespace pastor

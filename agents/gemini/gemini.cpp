@@ -1,0 +1,216 @@
+#include "agents/gemini/gemini.hpp"
+
+#include "agents/gemini/tools.hpp"
+#include "agents/sessions/fitting.hpp"
+#include "agents/sessions/home.hpp"
+#include "agents/sessions/usage_logs.hpp"
+#include "core/base/json.hpp"
+#include "core/base/process.hpp"
+#include "core/base/random.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr const char* kPolicyFile = "policy.toml";
+constexpr std::array kLoginFiles{"oauth_creds.json", "gemini-credentials.json",
+                                 "google_accounts.json"};
+
+const char* approval_mode(const std::optional<Mode>& mode) {
+    return mode == Mode::read_only ? "plan" : mode == Mode::full ? "yolo" : "auto_edit";
+}
+
+/// Every value goes through JSON, whose strings and lists are TOML's too: a policy with a syntax
+/// error only makes Gemini warn.
+std::string policy_of(const Plan& plan) {
+    std::string policy;
+    const auto add = [&](const Json& tool, const char* decision, int priority,
+                         const std::string& more = "") {
+        policy += fmt::format("[[rule]]\ntoolName = {}\ndecision = \"{}\"\npriority = {}\n{}\n",
+                              tool.dump(), decision, priority, more);
+    };
+    // The hook has the say over the rest. Headless, leaving plan mode would turn on yolo.
+    add("*", "allow", 100, "allowRedirection = true\n");
+    add({"enter_plan_mode", "exit_plan_mode", "ask_user"}, "deny", 999);
+    for (const auto& [own, name] : gemini::kTools) {
+        const bool writes = std::string_view(name) == "Edit" || std::string_view(name) == "Write";
+        if (std::string_view(name) != "Bash" &&
+            (denies_tool(plan.lists, name) || (writes && plan.mode == Mode::read_only))) {
+            add(own, "deny", 900);
+        }
+    }
+    for (const Strings& words : denied_prefixes(plan.lists)) {
+        add("run_shell_command", "deny", 900,
+            fmt::format("commandPrefix = {}\n", Json(join(words, " ")).dump()));
+    }
+    return policy;
+}
+
+fs::path gemini_folder(const StringMap& environment) {
+    return users_place(environment, "GEMINI_CLI_HOME", "") / ".gemini";
+}
+
+Json users_gemini_settings(const StringMap& environment) {
+    return Json::parse(
+        read_file(gemini_folder(environment) / "settings.json", 1 << 20).value_or("{}"), nullptr,
+        false, true);
+}
+
+/// Of the user's own settings only the way of logging in and the model carry over.
+Json settings_for(const Plan& plan, const RoundContext& site) {
+    const std::chrono::milliseconds patience = kHookPatience;
+    const auto hook = Json::array({{{"hooks", Json::array({{{"type", "command"},
+                                                            {"command", kHookCommand},
+                                                            {"timeout", patience}}})}}});
+    Json settings{
+        {"hooks",
+         {{"BeforeAgent", hook}, {"BeforeTool", hook}, {"AfterTool", hook}, {"AfterAgent", hook}}}};
+    if (plan.interactive) {
+        settings["ide"]["hasSeenNudge"] = true;
+        settings["hooksConfig"]["notifications"] = false;
+    }
+    settings["advanced"]["ignoreLocalEnv"] = true;
+    settings["privacy"]["usageStatisticsEnabled"] = false;
+    settings["general"] = {{"enableAutoUpdate", false}, {"sessionRetention", {{"enabled", false}}}};
+    settings["tools"]["shell"] = {{"enableInteractiveShell", false},
+                                  {"inactivityTimeout", kHookPatience}};
+    // The prompt brings the project's instructions, from a commit that is trusted.
+    settings["context"]["fileName"] = "PASTOR-" + random_hex(8);
+
+    const Json users = users_gemini_settings(site.environment);
+    const Json& auth = member(member(users, "security"), "auth");
+    if (plan.api || (auth.is_null() && site.environment.contains("GEMINI_API_KEY"))) {
+        settings["security"]["auth"]["selectedType"] = "gemini-api-key";
+    } else if (auth.is_object()) {
+        settings["security"]["auth"] = auth;
+    }
+    if (member(users, "model").is_object()) {
+        settings["model"] = users["model"];
+    }
+    return settings;
+}
+
+/// When a turn fails or is stopped, Gemini notes in its log that all of that turn is to be
+/// forgotten.
+void restore_last_turn(const fs::path& conversation) {
+    for (const fs::path& log : logs_below(conversation)) {
+        const std::string text = read_file(log, 256 << 20).value_or("");
+        const auto rewind =
+            text.find("\n{\"$rewindTo\"", std::min(text.rfind("\n{\"id\""), text.size()));
+        if (rewind != std::string::npos) {
+            fs::resize_file(log, rewind + 1);
+        }
+    }
+}
+
+}  // namespace
+
+GeminiAdapter::GeminiAdapter()
+    : Adapter({.converses = true,
+               .resumes = true,
+               .counts_usage = true,
+               .tested_version = "0.72.0",
+               .apis = {ModelApi::gemini},
+               .login_command = "gemini",
+               .instructions = "GEMINI.md",
+               .subagent_folders = {".gemini/agents"},
+               .has_hooks = true,
+               .prompt_mark = "Type your message"}) {}
+
+void GeminiAdapter::vet(const Setup& setup) const {
+    vet_flags(setup, {"--model", "-m"});
+    vet_rules(setup, [](const Rule&, Decision) { return std::nullopt; });
+}
+
+void GeminiAdapter::plan(const Setup& setup, const std::optional<std::string>& conversation,
+                         Plan& plan) const {
+    plan.continues = is_conversation_id(conversation);
+    plan.argv = command_line(
+        setup, "gemini",
+        {"--skip-trust", setup.interactive ? "--output-format=text" : "--output-format=stream-json",
+         fmt::format("--approval-mode={}", approval_mode(setup.mode)),
+         fmt::format("--policy={}/{}", kRoundFolder, kPolicyFile),
+         "--allowed-mcp-server-names=none",
+         plan.continues ? "--resume=" + conversation.value() : "--session-id=" + random_uuid()});
+    plan.env["GEMINI_CLI_NO_RELAUNCH"] = "true";
+    plan.env["GEMINI_SANDBOX"] = "false";
+    plan.env["GEMINI_CLI_TRUST_WORKSPACE"] =
+        "";  // Set from the start, it lets the repo's hooks run.
+}
+
+std::vector<Enforcement> GeminiAdapter::enforcement(const Setup& setup,
+                                                    const std::optional<Walls>& walls) const {
+    auto held =
+        walled_enforcement(setup, walls,
+                           setup.mode == Mode::read_only ? "Gemini's plan mode with its exit closed"
+                                                         : "Gemini's auto-edit mode",
+                           true);
+    held.push_back({"the repo's hooks, settings and MCP servers",
+                    "Gemini's --skip-trust, and refusing a repo that has .gemini/.env",
+                    {}});
+    return held;
+}
+
+bool GeminiAdapter::is_login(std::string_view name, const StringMap& /*environment*/) const {
+    return name.starts_with("GEMINI_") || name.starts_with("GOOGLE_");
+}
+
+bool GeminiAdapter::lacks_login(const std::string& /*program*/, const RoundContext& site) const {
+    const fs::path users = gemini_folder(site.environment);
+    return !fs::exists(users / "settings.json") && !fs::exists(users / ".env") &&
+           !site.environment.contains("GEMINI_API_KEY") &&
+           !site.environment.contains("GOOGLE_GENAI_USE_VERTEXAI");
+}
+
+std::optional<std::string> GeminiAdapter::login_gap_in_sandbox(const Plan& plan,
+                                                               const RoundContext& site) const {
+    const fs::path users = gemini_folder(site.environment);
+    const Json settings = users_gemini_settings(site.environment);
+    const std::string type = text_at(member(member(settings, "security"), "auth"), "selectedType");
+    if (site.environment.contains("GEMINI_API_KEY") ||
+        site.environment.contains("GOOGLE_API_KEY") || fs::exists(users / ".env")) {
+        return std::nullopt;
+    }
+    const char* gap = nullptr;
+    if (type == "vertex-ai" || site.environment.contains("GOOGLE_GENAI_USE_VERTEXAI")) {
+        gap = "a sandbox has none of gcloud's credentials";
+    } else if (type == "gemini-api-key" && !fs::exists(users / "gemini-credentials.json")) {
+        gap = "a sandbox cannot reach a key in the keyring";
+    } else if (type == "gemini-api-key" && plan.containment.level != Isolation::sandbox) {
+        gap = "its stored key opens only under your user's name, which a container may not have";
+    } else {
+        return std::nullopt;
+    }
+    return fmt::format("{}; put GEMINI_API_KEY in {}, or give the agent a provider", gap,
+                       (users / ".env").string());
+}
+
+AgentNeeds GeminiAdapter::settle(const Plan& plan, const RoundContext& site) const {
+    const fs::path users = gemini_folder(site.environment);
+    for (const fs::path& folder : project_folders(site)) {
+        if (const fs::path file = folder / ".gemini/.env";
+            fs::exists(file) && file.parent_path() != fs::weakly_canonical(users)) {
+            refuse_repo_file(plan, file, "would set variables for the agent and its hooks");
+        }
+    }
+    AgentNeeds needs = fresh_home(site);
+    restore_last_turn(site.conversation);
+    needs.environment = gateway_variables(plan, site);
+    needs.environment["GEMINI_CLI_HOME"] = site.home;
+    const fs::path own = site.home / ".gemini";
+    fs::create_directory(own);
+    fs::create_directory_symlink(site.conversation, own / "tmp");
+    write_file(own / "settings.json", json_line(settings_for(plan, site)));
+    write_file(site.folder / kPolicyFile, policy_of(plan));
+    if (!plan.api) {
+        for (const char* name : kLoginFiles) {
+            lend(needs, users / name, own / name, Access::write);
+        }
+        lend(needs, users / ".env", own / ".env", Access::read);
+        needs.hosts = hosts_of(variable(site.environment, "GOOGLE_GEMINI_BASE_URL"),
+                               {"generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com",
+                                "oauth2.googleapis.com"});
+    }
+    return needs;
+}
+
+}  // namespace pastor

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "agents/adapter.hpp"
+
+namespace pastor {
+
+/// Runs the prompt as an `sh` script, on a terminal.
+class ShellAdapter : public Adapter {
+public:
+    ShellAdapter() : Adapter({.apis = {ModelApi::anthropic, ModelApi::openai, ModelApi::gemini}}) {}
+    void vet(const Setup& setup) const override;
+    void plan(const Setup& setup, const std::optional<std::string>& conversation,
+              Plan& plan) const override;
+    std::vector<Enforcement> enforcement(const Setup& setup,
+                                         const std::optional<Walls>& walls) const override;
+    AgentNeeds settle(const Plan& plan, const RoundContext& site) const override;
+    std::unique_ptr<Session> open(const Plan& plan, const RoundContext& site,
+                                  SessionHost& host) const override;
+};
+
+}  // namespace pastor

@@ -1,0 +1,36 @@
+#include "cmd/cli/output.hpp"
+#include "cmd/commands/commands.hpp"
+#include "cmd/web/server.hpp"
+#include "core/base/json.hpp"
+
+namespace pastor::cli {
+namespace {
+
+void metrics(const Invocation& call) {
+    const auto read = [&] {
+        return text_of(call.head.call({{"op", "metrics"}}, IfDown::read_store));
+    };
+    const auto port = call.port("--port");
+    if (!port) {
+        return print(read());
+    }
+    WebServer server(*port, [&](WebVisit& visit) {
+        visit.request().target == "/metrics"
+            ? visit.answer(200, "text/plain; version=0.0.4; charset=utf-8", read())
+            : visit.answer(404, "text/plain", "there is only /metrics\n");
+    });
+    print(server.address() + "/metrics\n");
+    server.run();
+}
+
+}  // namespace
+
+Command metrics_command() {
+    return {"metrics",
+            "Print the head's figures for Prometheus, or serve them",
+            "pastor metrics --port 9477",
+            {{"--port PORT", "Serve /metrics there, on 127.0.0.1"}},
+            metrics};
+}
+
+}  // namespace pastor::cli

@@ -1,0 +1,82 @@
+#include "cmd/cli/output.hpp"
+#include "cmd/commands/commands.hpp"
+#include "cmd/web/files.hpp"
+#include "cmd/web/server.hpp"
+#include "core/base/json.hpp"
+#include "core/base/random.hpp"
+
+namespace pastor::cli {
+namespace {
+
+/// The page cannot edit the config, trust a repo or type into a terminal.
+constexpr std::array kPagesOperations{"board",         "changes",    "names",        "usage",
+                                      "task.describe", "task.read",  "task.diff",    "task.run",
+                                      "task.close",    "task.retry", "task.resume",  "task.send",
+                                      "task.answer",   "task.keep",  "task.discard", "outbox.send",
+                                      "outbox.drop",   "job.run",    "inbox.dismiss"};
+
+/// In the same time, however much of it is right.
+bool is_same_secret(std::string_view given, std::string_view secret) {
+    int differences = given.size() == secret.size() ? 0 : 1;
+    for (std::size_t at = 0; at < std::min(given.size(), secret.size()); ++at) {
+        differences |= given[at] ^ secret[at];
+    }
+    return differences == 0;
+}
+
+void serve_file(WebVisit& visit) {
+    static const StringMap types{{".html", "text/html; charset=utf-8"},
+                                 {".css", "text/css; charset=utf-8"},
+                                 {".js", "text/javascript; charset=utf-8"},
+                                 {".svg", "image/svg+xml"}};
+    const std::string& target = visit.request().target;
+    for (const auto& [name, text] : kWebFiles) {
+        if ((target == "/" ? "/index.html" : target) == name) {
+            return visit.answer(200, types.at(fs::path(name).extension()), text);
+        }
+    }
+    visit.answer(404, "text/plain", "there is no such page\n");
+}
+
+void serve_api(WebVisit& visit, Endpoint& head, const std::string& secret) {
+    const auto refuse = [&](int status, const Error& why) {
+        visit.answer(status, "application/json", json_line(error_message(why)));
+    };
+    if (!is_same_secret(visit.header("authorization"), "Bearer " + secret)) {
+        return refuse(401, Error("no_secret", "open the whole link that `pastor ui` printed last"));
+    }
+    const Json request = parse_json(visit.request().body);
+    if (!contains(kPagesOperations, text_at(request, "op"))) {
+        return refuse(403, Error("usage_error", "the dashboard cannot do that"));
+    }
+    visit.relay(head, request);
+}
+
+void ui(const Invocation& call) {
+    require_person("serves no dashboard");
+    call.head.call({{"op", "ping"}}, IfDown::start_head);
+    const std::string secret = random_hex(40);
+    WebServer server(call.port("--port").value_or(0), [&](WebVisit& visit) {
+        visit.request().method == "POST" && visit.request().target == "/api"
+            ? serve_api(visit, call.head, secret)
+            : serve_file(visit);
+    });
+    // After a `#`, the secret is in no request line and no referrer. No browser is started with it,
+    // since every user of the computer can read a command line.
+    const std::string link = fmt::format("{}/#{}", server.address(), secret);
+    call.json() ? print_json_line({{"url", link}}) : print(link + "\n");
+    notify("open that link; whoever has it can start tasks as you, until you press Ctrl-C");
+    server.run();
+}
+
+}  // namespace
+
+Command ui_command() {
+    return {"ui",
+            "Serve the dashboard on this computer, and print its link",
+            "pastor ui",
+            {{"--port PORT", "On 127.0.0.1; else any that is free"}, kJson},
+            ui};
+}
+
+}  // namespace pastor::cli

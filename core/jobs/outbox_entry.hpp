@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "core/base/json_fwd.hpp"
+#include "core/base/names.hpp"
+#include "core/base/time.hpp"
+
+namespace pastor {
+
+enum class OutboxKind { comment, hand_back, finish, hook, push };
+constexpr auto names(OutboxKind) {
+    return std::array{"comment", "hand-back", "finish", "hook", "push"};
+}
+
+enum class OutboxState { review, pending, sent, dropped, failed };
+constexpr auto names(OutboxState) {
+    return std::array{"review", "pending", "sent", "dropped", "failed"};
+}
+
+/// What makes a job's push wait for a person, unless it is in the job's `deliver_unread`.
+enum class Unread { strangers, outside_code, ci_files };
+constexpr auto names(Unread) { return std::array{"strangers", "outside-code", "ci-files"}; }
+
+/// Something that the head owes the outside world. It is stored in the transaction that caused it.
+struct OutboxEntry {
+    std::int64_t id = 0;
+    OutboxKind kind = OutboxKind::hook;
+    OutboxState state = OutboxState::pending;
+    std::string connector;
+    /// For a hook, which of the connector's; its command, so that a manifest may be reordered.
+    std::vector<std::string> hook;
+    std::optional<std::string> job;
+    std::optional<std::int64_t> task;
+    /// The line of JSON for the step's stdin.
+    std::string input;
+    int attempts = 0;
+    Time created_at;
+    Time due_at;
+    /// Why it failed, or why it awaits review.
+    std::optional<std::string> error;
+    /// A person has let it go after it waited for review.
+    bool reviewed = false;
+    /// A person has asked for its next attempt.
+    bool forced = false;
+
+    /// The parcels of one lane go one at a time.
+    std::string lane() const { return connector + "." + name_of(kind); }
+};
+PASTOR_JSON(OutboxEntry);
+
+}  // namespace pastor

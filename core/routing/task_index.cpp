@@ -1,0 +1,99 @@
+#include "core/routing/task_index.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pastor {
+namespace {
+
+auto place_of(std::deque<TaskIndex::Waiter>& waiters, TaskId id) {
+    return std::partition_point(waiters.begin(), waiters.end(),
+                                [&](const TaskIndex::Waiter& other) { return other.id < id; });
+}
+
+}  // namespace
+
+TaskIndex::Lanes::iterator TaskIndex::lane_of(const Task& task) {
+    const bool has_history = task.machine || task.round.number > 1 || task.request.visit ||
+                             !task.round.passed_over.empty();
+    Likeness likeness{task.request,
+                      task.flock,
+                      task.job,
+                      task.priority,
+                      task.standing_denies,
+                      task.standing_asks,
+                      task.fan_out.has_value(),
+                      task.round.queued_at < head_started_,
+                      task.state,
+                      task.error,
+                      has_history ? task.id : 0};
+    // A job gives each item its own, and they decide nothing.
+    Request& request = likeness.request;
+    request.branch.reset();
+    request.ref = request.ref ? std::optional("") : std::nullopt;
+
+    const std::string key = fmt::format("{} {} {} {}", likeness.alone, task.job,
+                                        request.machine.value_or(""), request.repo.value_or(""));
+    const auto [first, last] = lanes_.equal_range(key);
+    const auto found = std::find_if(
+        first, last, [&](const auto& entry) { return entry.second.likeness == likeness; });
+    return found != last ? found : lanes_.emplace(key, Lane{std::move(likeness), {}});
+}
+
+void TaskIndex::enter(const Task& task) {
+    ++counts_[task.state];
+    if (task.request.visit) {
+        visits_[task.request.visit->host] = task.id;
+    } else if (task.round.placed) {
+        loads_[task.machine.value()].add(task, *task.setup);
+    }
+    if (task.round.placed) {
+        placed_[task.host()].insert(task.id);
+    }
+    if (task.awaits_machine()) {
+        auto& waiters = lane_of(task)->second.waiters;
+        waiters.insert(place_of(waiters, task.id), {task.id, task.round.queued_at});
+    }
+}
+
+void TaskIndex::leave(const Task& task) {
+    if (--counts_[task.state] == 0) {
+        counts_.erase(task.state);
+    }
+    if (task.request.visit) {
+        visits_.erase(task.request.visit->host);
+    } else if (task.round.placed) {
+        loads_[task.machine.value()].add(task, *task.setup, -1);
+    }
+    if (task.round.placed && placed_[task.host()].erase(task.id) > 0 &&
+        placed_[task.host()].empty()) {
+        placed_.erase(task.host());
+    }
+    if (task.awaits_machine()) {
+        const auto lane = lane_of(task);
+        auto& waiters = lane->second.waiters;
+        waiters.erase(place_of(waiters, task.id));
+        if (waiters.empty()) {
+            lanes_.erase(lane);
+        }
+    }
+}
+
+const Load& TaskIndex::load(const std::string& machine) const {
+    static const Load idle;
+    const auto found = loads_.find(machine);
+    return found != loads_.end() ? found->second : idle;
+}
+
+std::set<TaskId> TaskIndex::placed_on(const std::string& link) const {
+    const auto found = placed_.find(link);
+    return found != placed_.end() ? found->second : std::set<TaskId>{};
+}
+
+std::optional<TaskId> TaskIndex::visit_to(TaskId host) const {
+    const auto found = visits_.find(host);
+    return found != visits_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+}  // namespace pastor

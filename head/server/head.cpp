@@ -1,0 +1,346 @@
+#include "head/server/head.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "head/config/saved_files.hpp"
+#include "head/log/log.hpp"
+#include "head/state/dispatch.hpp"
+#include "head/state/leases.hpp"
+#include "head/state/planning.hpp"
+#include "head/state/reports.hpp"
+
+namespace pastor {
+
+namespace {
+
+constexpr std::chrono::milliseconds kLeadOfStart{20};
+/// At a file that is being saved.
+constexpr std::chrono::milliseconds kLookAgain{40};
+
+/// No more than is needed, since tasks on this computer inherit the limit.
+void make_room_for_links(const Config& config) {
+    constexpr rlim_t kForEachLink = 8;
+    rlim_t needed = 512;
+    for (const Machine& machine : config.machines) {
+        needed += kForEachLink * (machine.pool ? machine.max_agents : 1);
+    }
+    if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < needed) {
+        files.rlim_cur = std::min(needed, files.rlim_max);
+        ::setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+}  // namespace
+
+Head::Head(Loop& loop, Places places, const Runners* runners)
+    : loop_(loop),
+      places_(std::move(places)),
+      runners_(runners),
+      store_(places_.database()),
+      ledger_(store_, current_time(),
+              {{"config", places_.config},
+               {"state", places_.state},
+               {"data", places_.data},
+               {"programs", sibling_program("").parent_path()}}),
+      config_(places_.config, store_),
+      jobs_(
+          loop, places_, ledger_, [this](const Callback& work) { transaction(work); }, online()) {
+    if (const auto task = task_around(::getpid(), id_); online() && task > 0) {
+        throw Error("agent_refused", "inside {}, pastor cannot start the head", task_name(*task));
+    }
+    if (online()) {
+        ledger_.transaction(current_time(), [&] { leases::on_head_start(ledger_); });
+    }
+    reload_config();
+    if (online()) {
+        approver_.wake();
+        match_links_to_leases();
+    }
+}
+
+void Head::admit(Fd socket) {
+    ClientIdentity visitor = identity_at(socket.get(), id_);
+    const auto where = std::make_shared<std::list<Client>::iterator>();
+    *where = clients_.emplace(
+        clients_.end(), loop_, std::move(socket),
+        [this, visitor = std::move(visitor)](const Json& request, bool may_put_off) {
+            return serve(request, visitor, may_put_off);
+        },
+        [this, where] {
+            clients_.erase(*where);
+            if (!online()) {
+                loop_.stop();
+            }
+        });
+}
+
+void Head::shut_down() {
+    for (auto& client : clients_) {
+        client.interrupt(Error("daemon_not_running", "the head was stopped; its tasks run on"));
+    }
+    loop_.stop();
+}
+
+void Head::transaction(const std::function<void()>& work) {
+    const Effects effects = ledger_.transaction(current_time(), [&] {
+        work();
+        if (online() && config_.usable()) {
+            dispatch(ledger_);
+        }
+    });
+    for (const auto& [machine, frame] : effects.frames) {
+        to_link_(machine, frame);
+    }
+    append_events(places_.events(), effects.events);
+    if (effects.audited) {
+        wake_forwarders();
+    }
+    if (effects.asked) {
+        approver_.wake();
+    }
+    if (effects.leases_changed && !match_leases_.pending()) {
+        // A task that a warm machine has just been sent starts before its replacement is made.
+        match_leases_.set(effects.frames.empty() ? Seconds(0) : kLeadOfStart,
+                          [this] { match_links_to_leases(); });
+    }
+    if (effects.keys_changed) {
+        upstream_.keys.forget_all();
+    }
+    if (const auto next = ledger_.next_release(); std::exchange(release_at_, next) != next) {
+        release_.set(next);
+    }
+    pump_clients();
+}
+
+void Head::pump_clients() {
+    for (auto& client : clients_) {
+        client.pump();
+    }
+}
+
+void Head::wake_forwarders() {
+    to_syslog_.wake();
+    to_url_.wake();
+}
+
+void Head::background_transaction(const std::function<void()>& work) {
+    try {
+        transaction(work);
+    } catch (const std::exception& failure) {
+        log_line(failure.what());
+    }
+}
+
+Client::Answer Head::serve(const Json& request, const ClientIdentity& visitor, bool may_put_off) {
+    // A command typed right after an edit must see it, however late the watch may be.
+    reload_config();
+    if (may_put_off && (saved_files().time_to_settle() || config_.awaits_first_reading())) {
+        return {{}, {}, {}, {}, {}, kLookAgain};
+    }
+    Call call{request, ledger_, config_, jobs_, online(), visitor, &screens_};
+    Json result;
+    try {
+        transaction([&] { result = handle(call); });
+    } catch (const Error& refusal) {
+        // A warning, such as that an edit has not taken effect, may be what explains it.
+        call.warnings.insert(call.warnings.begin(), refusal.what());
+        throw Error(refusal.code(), "{}", join(call.warnings, ". Note: "));
+    }
+    for (const auto& machine : call.wanted_machines) {
+        if (const auto link = links_.find(machine); link != links_.end()) {
+            link->second.hurry();
+        }
+    }
+    if (call.stop_head) {
+        loop_.post([this] { shut_down(); });
+    }
+    return {std::move(result), std::move(call.warnings), std::move(call.feed), call.patience,
+            std::move(call.hear)};
+}
+
+void Head::reload_config() {
+    const std::string before = config_.error() != nullptr ? to_string(*config_.error()) : "";
+    const std::int64_t revision = ledger_.revision();
+    auto config = config_.refresh();
+    if (online() && config_.error() != nullptr && to_string(*config_.error()) != before) {
+        log_line(to_string(*config_.error()));
+        ledger_.touch();
+    }
+    const bool changed = config.has_value();
+    if (changed) {
+        ledger_.set_config(std::move(*config));
+    }
+    if (config_.usable()) {
+        jobs_.reload(changed);
+    }
+    // A step reads its .env as it starts, and needs the last whole one if that is in mid-save.
+    for (const auto& [id, connector] : jobs_.book().connectors()) {
+        Problems left_to_its_step;
+        saved_files().read(places_.env_file(id), left_to_its_step);
+    }
+    if (const auto delay = saved_files().time_to_settle(); delay && online()) {
+        reload_.set(std::max<SavedFiles::Clock::duration>(*delay, kLookAgain),
+                    [this] { reload_config(); });
+    }
+    if (online() && !changed && ledger_.revision() != revision) {
+        pump_clients();
+    }
+    if (changed && online()) {
+        match_links_to_config();
+        wake_forwarders();
+        background_transaction([] {});
+    }
+}
+
+void Head::match_links_to_config() {
+    const Config& config = ledger_.config();
+    make_room_for_links(config);
+    // A link that is a process of the head's has inherited any variable that was no key until now.
+    const Strings keys = secret_variables(config);
+    const bool has_new_keys = std::exchange(withheld_, keys) != keys;
+    for (const auto& name : keys_of(links_)) {
+        // A machine that has left the config keeps its link for as long as it has tasks.
+        const Machine* machine = config.find_machine(name);
+        if (machine != nullptr
+                ? machine->address != links_.at(name).address() ||
+                      (has_new_keys && machine->address.kind != Address::Kind::ssh)
+                : !leased_.contains(name) && ledger_.board().index.placed_on(name).empty()) {
+            remove_link(name);
+            ledger_.machine(name).channel = Channel::lost;
+        }
+    }
+    for (const auto& machine : config.machines) {
+        if (machine.address.kind == Address::Kind::pull) {
+            ledger_.machine(machine.name).channel = Channel::unsupported;
+            ledger_.machine(machine.name).error = "pull machines are not supported; use ssh";
+        } else if (machine.pool) {
+            MachineState& state = ledger_.machine(machine.name);
+            state.channel = Channel::connected;
+            state.carrier = kind_of(machine.pool->driver);
+            state.retry_at = {};  // The edit may be the mend.
+        } else if (const auto link = links_.find(machine.name); link != links_.end()) {
+            link->second.set_patience(config.request_timeout);
+        } else {
+            add_link(machine.name, machine.address);
+        }
+    }
+}
+
+void Head::match_links_to_leases() {
+    const Leases& leases = ledger_.board().leases;
+    for (const auto& name : Strings(leased_.begin(), leased_.end())) {
+        if (!leases.contains(name) || leases.at(name).state != Lease::State::created) {
+            remove_link(name);
+        }
+    }
+    try {
+        for (const auto& [name, lease] : leases) {
+            if (lease.state == Lease::State::created && !leased_.contains(name)) {
+                add_link(name, drivers_.address_of(lease));
+                leased_.insert(name);
+            }
+        }
+    } catch (const std::exception& failure) {
+        log_line(failure.what());
+        match_leases_.set(Seconds(5), [this] { match_links_to_leases(); });
+    }
+    drivers_.catch_up();
+}
+
+Strings Head::withheld_from(const Lease& lease) const {
+    Strings names = withheld_;
+    if (const auto* nomad = std::get_if<driver::Nomad>(&lease.terms.driver)) {
+        std::erase(names, nomad->token_env);
+    }
+    return names;
+}
+
+void Head::drop_streams(const std::string& machine) {
+    gateway_.drop(machine);
+    screens_.drop(machine);
+    conduits_.drop(machine);
+}
+
+void Head::remove_link(const std::string& name) {
+    drop_streams(name);
+    links_.erase(name);
+    leased_.erase(name);
+}
+
+void Head::hear(const std::string& machine, const std::vector<MachineFrame>& frames) {
+    const bool greeting = std::holds_alternative<frame::Hello>(frames.front());
+    const Leases& leases = ledger_.board().leases;
+    if (leased_.contains(machine) &&
+        (!leases.contains(machine) || leases.at(machine).state != Lease::State::created)) {
+        return;  // Its link is about to go.
+    }
+    // Streams and screens take no turn, and so wait for no disk.
+    const auto passes = [](const MachineFrame& frame) {
+        return Gateway::takes(frame) || std::holds_alternative<frame::Painted>(frame);
+    };
+    if (!std::all_of(frames.begin(), frames.end(), passes) ||
+        ledger_.board().state_of(machine).channel != Channel::connected) {
+        transaction([&] {
+            if (greeting) {
+                ledger_.machine(machine).carrier = links_.at(machine).carrier();
+            }
+            for (const auto& frame : frames) {
+                on_frame(ledger_, machine, frame);
+                leases::on_frame(ledger_, machine, frame);
+                if (const auto* question = std::get_if<frame::Question>(&frame)) {
+                    answer_question(ledger_, config_, jobs_, machine, *question);
+                }
+            }
+        });
+    }
+    for (const auto& frame : frames) {
+        gateway_.hear(machine, frame);
+        conduits_.hear(machine, frame);
+        if (const auto* painted = std::get_if<frame::Painted>(&frame)) {
+            screens_.hear(machine, *painted);
+            pump_clients();
+        }
+    }
+    if (greeting) {
+        log_line(machine + " is connected");
+    }
+}
+
+void Head::add_link(const std::string& name, const Address& address) {
+    const auto heard = [this, name](const std::vector<MachineFrame>& frames) {
+        hear(name, frames);
+    };
+    const auto down = [this, name](const std::exception& why) {
+        link_down(name, code_of(why) == "unsupported" ? Channel::unsupported : Channel::lost,
+                  why.what());
+    };
+    const auto installing = [this, name](int percent) {
+        background_transaction([&] { ledger_.machine(name).installing = percent; });
+    };
+    const auto withheld = [this, name] {
+        const auto lease = ledger_.board().leases.find(name);
+        return lease != ledger_.board().leases.end() ? withheld_from(lease->second) : withheld_;
+    };
+    const bool local = address.kind == Address::Kind::local;
+    ledger_.machine(name).channel = Channel::connecting;
+    ledger_.machine(name).error.reset();
+    links_.try_emplace(
+        name, loop_, address, *runners_,
+        Bootstrap::Target{local ? places_.local_runner() : fs::path(), claims_name(id_, name)},
+        ledger_.config().request_timeout, MachineLink::Handlers{heard, down, withheld, installing});
+}
+
+void Head::link_down(const std::string& machine, Channel channel, const std::string& why) {
+    drop_streams(machine);
+    if (ledger_.board().state_of(machine).error != why) {
+        log_line(fmt::format("{} is not connected: {}", machine, why));
+    }
+    background_transaction([&] {
+        on_link_down(ledger_, machine, channel, why);
+        leases::on_link_down(ledger_, machine, why);
+    });
+    ledger_.machine(machine).channel = channel;  // Even if that turn could not be stored.
+}
+
+}  // namespace pastor

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <list>
+
+#include "core/base/alarm.hpp"
+#include "core/base/places.hpp"
+#include "head/gateway/approver.hpp"
+#include "head/gateway/gateway.hpp"
+#include "head/outbox/audit_forwarder.hpp"
+#include "head/pools/conduits.hpp"
+#include "head/pools/drivers.hpp"
+#include "head/server/client.hpp"
+#include "head/server/machine_link.hpp"
+
+namespace pastor {
+
+/// Joins the ledger to the world: clients, machines and the config files.
+class Head {
+public:
+    /// Without `runners` the head is offline: it answers from the database and reaches no machine.
+    Head(Loop& loop, Places places, const Runners* runners);
+
+    void admit(Fd socket);
+    void reload_config();
+
+    /// Stops the loop. Tasks run on.
+    void shut_down();
+
+private:
+    bool online() const { return runners_ != nullptr; }
+
+    /// One turn of the ledger, followed by its effects.
+    void transaction(const std::function<void()>& work);
+    /// The same for work that nobody asked for, whose failure can only be logged.
+    void background_transaction(const std::function<void()>& work);
+
+    Client::Answer serve(const Json& request, const ClientIdentity& visitor, bool may_put_off);
+    void wake_forwarders();
+    void pump_clients();
+    void match_links_to_config();
+    void match_links_to_leases();
+    void add_link(const std::string& name, const Address& address);
+    void remove_link(const std::string& name);
+    void drop_streams(const std::string& machine);
+    Strings withheld_from(const Lease& lease) const;
+    void hear(const std::string& machine, const std::vector<MachineFrame>& frames);
+    void link_down(const std::string& machine, Channel channel, const std::string& why);
+
+    Loop& loop_;
+    Places places_;
+    const Runners* runners_;
+    Store store_;
+    std::string id_ = store_.meta("head_id").value();
+    Ledger ledger_;
+    LiveConfig config_;
+    Jobs jobs_;
+    AuditForwarder to_syslog_{jobs_.shop(), "syslog"};
+    AuditForwarder to_url_{jobs_.shop(), "url"};
+    Strings withheld_;
+    std::map<std::string, MachineLink> links_;
+    std::list<Client> clients_;
+    Upstream upstream_{loop_, ledger_, [this](const Callback& work) { transaction(work); }};
+    Gateway::Send to_link_ = [this](const std::string& machine, const HeadFrame& frame) {
+        if (const auto link = links_.find(machine); link != links_.end()) {
+            link->second.send(frame);
+        }
+    };
+    Gateway gateway_{upstream_, to_link_};
+    Screens screens_{to_link_};
+    Conduits conduits_{loop_, ledger_, places_.pools(), to_link_};
+    Drivers drivers_{loop_,
+                     ledger_,
+                     places_.pools(),
+                     {[this](const Callback& work) { transaction(work); },
+                      [this](const Lease& lease) { return withheld_from(lease); }}};
+    /// Those of `links_` that lead to the machines of pools.
+    std::set<std::string> leased_;
+    /// Not at once, since the turn that ends a lease may be its own link's.
+    Timer match_leases_{loop_};
+    /// For an edit that may not be complete.
+    Timer reload_{loop_};
+    Approver approver_{upstream_};
+    Alarm release_{loop_, [this] { background_transaction([] {}); }};
+    std::optional<Time> release_at_;
+};
+
+}  // namespace pastor

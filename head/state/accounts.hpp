@@ -1,0 +1,24 @@
+#pragma once
+
+#include "head/state/ledger.hpp"
+
+// What the head does about spending, usage limits and lost logins. Each function changes the
+// `task` that it is given, and leaves saving it to the caller.
+namespace pastor::accounts {
+
+/// Books the usage, and stops the tasks that nothing else would stop at their daily budget.
+void charge(Ledger& ledger, Task& task, const Charge& charge);
+
+/// Stops a running round. `why` stands in place of the end that its machine will report.
+void halt(Ledger& ledger, Task& task, const event::Ended& why);
+
+/// Holds the task's account for the usage limit or lost login that `why` tells of.
+void hold(Ledger& ledger, const Task& task, const event::Ended& why);
+
+/// Why the gateway may send no more of the task's requests.
+std::optional<std::string> out_of_money(const Ledger& ledger, const Task& task);
+
+/// Makes `ended` what the round really ended with. Returns whether the task is to wait and go on.
+bool judge_end(Ledger& ledger, const Task& task, event::Ended& ended);
+
+}  // namespace pastor::accounts

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "head/state/ledger.hpp"
+
+// What people ask of tasks. Each function checks first and throws an `Error`, then changes.
+namespace pastor::actions {
+
+/// A new task with the request and first prompt of a failed or stale one.
+TaskId retry(Ledger& ledger, TaskId id, const std::string& by);
+
+/// A new round, once the current one is over; but a command or an open interface gets it as input.
+void send(Ledger& ledger, TaskId id, const std::string& text);
+/// Types `text` as it is, and then presses the keys that are named.
+void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& keys);
+
+/// A shell in the task's workspace, as a task of its own: the one that is open, or a new one.
+TaskId visit(Ledger& ledger, TaskId id, const std::string& by);
+
+/// Each of the `limits` that is given counts from now. A `waiting` task is tried at once.
+void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Limits& limits = {});
+/// Stores the prompt of a next round that takes up an interrupted one.
+void add_continuation(Ledger& ledger, Task& task);
+
+/// Answers the request that it names; else the oldest.
+void answer(Ledger& ledger, TaskId id, order::Answer answer, const std::string& by);
+
+/// Marks a task done and stops it; of a finished one, replaces the summary.
+void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summary,
+               const std::string& source);
+
+void close(Ledger& ledger, TaskId id);
+
+void set_priority(Ledger& ledger, TaskId id, Priority priority);
+
+}  // namespace pastor::actions

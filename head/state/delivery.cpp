@@ -1,0 +1,115 @@
+#include "head/state/delivery.hpp"
+
+#include "core/base/json.hpp"
+#include "core/base/random.hpp"
+#include "core/base/redact.hpp"
+#include "core/jobs/template.hpp"
+#include "head/jobs/replies.hpp"
+#include "head/views/tasks.hpp"
+
+namespace pastor::delivery {
+namespace {
+
+std::string description_of(const Task& task) {
+    const std::string lead = fmt::format(
+        "pastor task {} made this change, with isolation **{}**. Read it before you run it.\n",
+        task_name(task.id), name_of(task.setup->containment.level));
+    return task.summary && task.summary->source != "pane"
+               ? lead + "\n" + quoted_for_comment(task.summary->text, {})
+               : lead;
+}
+
+/// Why the task's item counts as a stranger's that no writer asked for; nothing if it does not.
+std::optional<std::string> stranger_behind(Store& store, const Task& task) {
+    const auto source = store.source(task.id);
+    const Json facts = source ? parse_json(source->reply_to) : Json();
+    if (facts.contains("stranger") || !source || text_at(facts, "connector") == "clock") {
+        return member(facts, "stranger").get<std::optional<std::string>>();
+    }
+    return "release 1.0.0 did not record its author's access";
+}
+
+void set_workspace_error(Ledger& ledger, Task task, std::optional<std::string> error) {
+    task.workspace.value().error = std::move(error);
+    ledger.save(std::move(task));
+}
+
+}  // namespace
+
+bool is_due(const Task& task) {
+    return task.request.deliver && has_passed(task) && task.workspace &&
+           task.workspace->state == Workspace::State::changed &&
+           !task.workspace->changes.tip.empty();
+}
+
+void queue_push(Ledger& ledger, Task& task) {
+    Workspace& workspace = task.workspace.value();
+    const PendingDelivery wish = workspace.wish.value();
+    const Destination& destination = wish.destination.value();
+    OutboxEntry parcel;
+    parcel.kind = OutboxKind::push;
+    parcel.connector = "github-issues";
+    parcel.job = task.job == kManualJob ? std::nullopt : std::optional(task.job);
+    parcel.task = task.id;
+    parcel.created_at = parcel.due_at = ledger.now();
+    parcel.input =
+        json_line({{"item", {{"url", destination.url}}},
+                   {"destination", destination},
+                   {"branch", wish.branch},
+                   {"by", wish.by},
+                   {"any_free_branch", !task.request.branch && wish.branch == task.branch()},
+                   {"ref", task.request.ref},
+                   {"base", workspace.checkout.base},
+                   {"tip", workspace.changes.tip},
+                   {"title", Redactor()(without_controls(task.title))},
+                   {"body", description_of(task)},
+                   {"marker", fmt::format("<!-- pastor {} -->", random_hex(24))}});
+    ledger.job_store().add(parcel);
+    workspace.state = Workspace::State::delivering;
+    ledger.on_parcel();
+}
+
+Strings allowed_unread(const OutboxEntry& push, const Job* job) {
+    if (push.reviewed || !member(parse_json(push.input), "by").is_null()) {
+        const auto all = names(Unread{});
+        return {all.begin(), all.end()};
+    }
+    return job != nullptr ? job->deliver_unread : Strings{};
+}
+
+std::optional<std::string> reason_to_review(Ledger& ledger, const OutboxEntry& push,
+                                            const Job* job) {
+    const Task task = ledger.task(push.task.value());
+    const Strings allowed = allowed_unread(push, job);
+    Strings reasons;
+    if (task.workspace.value().changes.has_secrets && !push.reviewed) {
+        reasons.emplace_back("its change may hold a secret");
+    }
+    if (const auto why = stranger_behind(ledger.store(), task);
+        why && !contains(allowed, name_of(Unread::strangers))) {
+        reasons.push_back(fmt::format("a stranger may have steered it ({})", clip(*why, 200)));
+    }
+    if (const std::string ref = task.request.ref.value_or("HEAD");
+        ref != "HEAD" && !contains(allowed, name_of(Unread::outside_code))) {
+        reasons.push_back("it builds on outside code, " + ref);
+    }
+    return reasons.empty() ? std::nullopt : std::optional(join(reasons, ", and "));
+}
+
+void hold_for_review(Ledger& ledger, OutboxEntry& push, const std::string& reason) {
+    const TaskId id = push.task.value();
+    push.state = OutboxState::review;
+    push.attempts = 0;
+    push.error = fmt::format(
+        "{}, so the push waits for `pastor outbox send {}`; read `pastor task diff {}` first",
+        reason, push.id, task_name(id));
+    set_workspace_error(ledger, ledger.task(id), push.error);
+    ledger.record("outbox.review", ledger.task(id), {{"parcel", push.id}, {"why", push.error}});
+}
+
+void release(Ledger& ledger, OutboxEntry& push) {
+    push.reviewed = true;
+    set_workspace_error(ledger, ledger.task(push.task.value()), std::nullopt);
+}
+
+}  // namespace pastor::delivery

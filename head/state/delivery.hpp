@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/jobs/job.hpp"
+#include "head/state/ledger.hpp"
+
+// Sending a task's change to a forge, through the outbox.
+namespace pastor::delivery {
+
+/// Whether a task whose last round has just ended has a change that its job wants delivered.
+bool is_due(const Task& task);
+
+/// For a task whose bundle the head has, and whose wish names a destination. The caller saves it.
+void queue_push(Ledger& ledger, Task& task);
+
+/// What the push may do though nobody has read it: all, if a person asked for it or let it go, and
+/// else what its job allows today. `job` is null if there is none.
+Strings allowed_unread(const OutboxEntry& push, const Job* job);
+
+/// Why the push has to wait for a person, as far as the head can tell without its commits.
+std::optional<std::string> reason_to_review(Ledger& ledger, const OutboxEntry& push,
+                                            const Job* job);
+
+/// Makes the push wait for `outbox send`. The caller saves it.
+void hold_for_review(Ledger& ledger, OutboxEntry& push, const std::string& reason);
+/// A person has sent a push that waited. The caller saves it.
+void release(Ledger& ledger, OutboxEntry& push);
+
+}  // namespace pastor::delivery

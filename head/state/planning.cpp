@@ -1,0 +1,207 @@
+#include "head/state/planning.hpp"
+
+#include "agents/adapter.hpp"
+#include "connectors/catalogue.hpp"
+#include "core/base/error.hpp"
+#include "core/base/process.hpp"
+
+namespace pastor {
+
+namespace {
+
+/// Throws if nothing could hold the setup to its limits, or give its agent that provider.
+void vet_spending(const Setup& setup, const Traits& traits) {
+    if (setup.api && !contains(traits.apis, *setup.api)) {
+        throw Error("provider_unsupported", "agent {} cannot use provider {}, whose api is {}; {}",
+                    setup.agent, setup.provider.value(), name_of(*setup.api),
+                    traits.apis.empty()
+                        ? "it works only with its own login"
+                        : "it needs one with api = \"" + name_of(traits.apis[0]) + "\"");
+    }
+    if (!traits.converses || can_be_stopped_by_cost(setup)) {
+        return;
+    }
+    StringMap limits{{"daily_budget", setup.has_daily_budget ? "its flock" : ""}};
+    for (const char* key : {"budget", "max_tokens", "max_turns"}) {
+        limits[key] = variable(setup.from, key);
+    }
+    for (const auto& [key, from] : limits) {
+        if (!from.empty()) {
+            throw Error("budget_unenforceable",
+                        "agent {} cannot be held to {} (from {}): pastor does not learn in time "
+                        "what it uses; {}",
+                        setup.agent, key, from,
+                        traits.apis.empty() ? "use another agent, or remove that limit"
+                                            : "give it a provider, or remove that limit");
+        }
+    }
+}
+
+void plan_spending(const Board& board, const Task& task, Plan& plan) {
+    const Setup& setup = *task.setup;
+    plan.api = setup.api;
+    if (setup.provider) {
+        plan.token = task.round.token;
+        // The gateway reserves the longest reply that a request allows, and at Claude's own limit
+        // few of its subagents would fit side by side.
+        if (setup.kind == "claude" && has_set_budget(board, task)) {
+            plan.env.emplace("CLAUDE_CODE_MAX_OUTPUT_TOKENS", std::to_string(kLongReplyTokens));
+        }
+    } else if (adapter_for(setup.kind).converses()) {
+        plan.prices = board.config.prices;
+        plan.used_before = task.usage.value_or(Usage{});
+        plan.allowance = setup.limits.less(task.counted());
+        // So that it stops even while the head cannot tell it to.
+        if (const auto daily = board.accounts.daily(board.config, task.flock, std::nullopt)) {
+            plan.allowance.budget =
+                std::min(daily->left, plan.allowance.budget.value_or(daily->left));
+        }
+    }
+}
+
+}  // namespace
+
+BuiltIns built_ins() { return {built_in_tables(), agent_kinds()}; }
+
+bool uses_a_model(const Setup& setup) {
+    return setup.provider || adapter_for(setup.kind).converses();
+}
+
+bool has_set_budget(const Board& board, const Task& task) {
+    const Setup& setup = *task.setup;
+    return setup.from.contains("budget") || setup.limits.max_tokens ||
+           board.accounts.daily(board.config, task.flock, setup.provider);
+}
+
+bool can_be_stopped_by_cost(const Setup& setup) {
+    return setup.provider || adapter_for(setup.kind).traits.counts_usage;
+}
+
+std::optional<std::string> warning_of_unasked(const Request& request, const Setup& setup) {
+    if (request.layer.ask.empty() || setup.oversight.may_ask(setup.mode)) {
+        return std::nullopt;
+    }
+    if (setup.oversight.approvals.empty()) {
+        return fmt::format(
+            "under profile {} what --ask names is refused; add --approvals risky to be asked",
+            setup.profile.value_or(""));
+    }
+    return fmt::format(
+        "what --ask names is refused, since approvals is \"refuse\" (from {}); set it to \"risky\" "
+        "there to be asked",
+        variable(setup.from, "approvals"));
+}
+
+bool has_terminal(const Setup& setup) {
+    return setup.interactive || !adapter_for(setup.kind).converses();
+}
+
+Strings secret_variables(const Config& config) {
+    Strings names = built_in_secrets();
+    for (const auto& [name, provider] : config.providers) {
+        if (provider.key_env) {
+            names.push_back(*provider.key_env);
+        }
+    }
+    for (const Machine& machine : config.machines) {
+        if (const auto* nomad =
+                machine.pool ? std::get_if<driver::Nomad>(&machine.pool->driver) : nullptr) {
+            names.push_back(nomad->token_env);
+        }
+    }
+    return names;
+}
+
+AgentRules agent_rules() {
+    return {[](Setup& setup) {
+                const Adapter& adapter = adapter_for(setup.kind);
+                adapter.vet(setup);
+                vet_spending(setup, adapter.traits);
+                if (setup.containment.level == Isolation::vm && adapter.traits.resumes &&
+                    !setup.provider) {
+                    throw Error("provider_required",
+                                "agent {} has no login in a VM; give it a `provider`, whose key "
+                                "stays on the head",
+                                setup.agent);
+                }
+                // Nobody asks a command or an interface for a summary, so none is required unless
+                // by name.
+                if (const auto& from = setup.from["summary"];
+                    (!adapter.traits.resumes || setup.interactive) && from != "task" &&
+                    !from.starts_with("job ")) {
+                    setup.summary = SummaryPolicy::off;
+                }
+            },
+            [](const Setup& setup) {
+                return adapter_for(setup.kind).converses() && !setup.containment.enclosed();
+            },
+            uses_a_model};
+}
+
+bool gets_repo_from_head(const Board& board, const Task& task) {
+    const auto lease = board.leases.find(task.lease.value_or(""));
+    return task.request.repo && lease != board.leases.end() &&
+           !(lease->second.terms.clone_urls && is_repo_address(*task.request.repo));
+}
+
+bool reads_fleet(const Config& config, const Task& task) {
+    const Flock* flock = config.find_flock(task.flock);
+    return flock != nullptr && flock->read_fleet;
+}
+
+Plan plan_for(const Board& board, const Task& task, Time now) {
+    const Setup& setup = *task.setup;
+    Plan plan;
+    plan.launch = task.round.launch;
+    plan.task = task.id;
+    plan.round = task.round.number;
+    plan.kind = setup.kind;
+    plan.env = setup.env;
+    plan.repo = task.request.repo;
+    plan.repo_from_head = gets_repo_from_head(board, task);
+    plan.containment = setup.containment;
+    plan.branch = task.branch();
+    plan.ref = task.request.ref;
+    plan.mode = setup.mode;
+    plan.lists = setup.lists;
+    plan.timeout = setup.timeout;
+    plan.summary = setup.summary;
+    plan.read_fleet = reads_fleet(board.config, task);
+    plan.oversight = setup.oversight;
+    plan.guarded = setup.guarded();
+    plan.pass_env = setup.pass_env;
+    plan.writable = setup.writable;
+    plan.silent_after = has_terminal(setup) ? Seconds(0) : setup.silent_after;
+    plan.interactive = setup.interactive;
+    plan.visit = task.request.visit;
+    if (plan.visit) {
+        const Agent agent = board.config.agent(plan.visit->hosts_agent);
+        plan.hosts_kind = agent.is_declared ? kDeclaredKind : agent.kind;
+        plan.hosts_env = agent.env;
+    }
+    if (setup.interactive) {
+        plan.env.insert({{"TERM", "xterm-256color"}, {"COLORTERM", "truecolor"}});
+    }
+    plan_spending(board, task, plan);
+    plan.head_folders = plan.guarded ? board.head_folders : StringMap{};
+    plan.age = task.started_at ? seconds_between(*task.started_at, now) + Seconds(1) : Seconds(0);
+    if (setup.mode == Mode::read_only) {
+        // Or `git status` rewrites the index, and a fetch goes on to prune and repack.
+        plan.env["GIT_OPTIONAL_LOCKS"] = "0";
+        plan.env["GIT_CONFIG_PARAMETERS"] =
+            "'maintenance.auto=false' 'fetch.prune=false' 'remote.origin.prune=false'";
+    }
+    plan.about = {{"job", task.job},
+                  {"flock", task.flock},
+                  {"machine", task.machine.value_or("")},
+                  {"agent", setup.agent},
+                  {"isolation", name_of(setup.containment.level)},
+                  {"profile", setup.profile.value_or("")}};
+    if (task.request.deliver) {
+        plan.about["deliver"] = name_of(task.request.deliver->as);
+    }
+    adapter_for(setup.kind).plan(setup, task.conversation, plan);
+    return plan;
+}
+
+}  // namespace pastor

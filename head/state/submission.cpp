@@ -1,0 +1,155 @@
+#include "head/state/submission.hpp"
+
+#include "agents/adapter.hpp"
+#include "core/config/values.hpp"
+#include "core/policy/rule_text.hpp"
+#include "core/tasks/lifecycle.hpp"
+#include "head/state/planning.hpp"
+
+namespace pastor::actions {
+namespace {
+
+constexpr std::size_t kMaxTitleChars = 200;
+
+void check_patterns(Strings& patterns) {
+    for (const auto& typed : std::exchange(patterns, {})) {
+        const TypedRule rule = read_rule(typed);
+        if (rule.flaw) {
+            throw Error("usage_error", "the pattern \"{}\" {}; {}", clip(trim(typed), 80),
+                        rule.flaw->cause, rule.flaw->fix);
+        }
+        patterns.insert(patterns.end(), rule.patterns.begin(), rule.patterns.end());
+    }
+}
+
+void check_refs(const Request& request) {
+    for (const auto& name : {request.branch, request.ref}) {
+        if (name && !is_ref_name(*name)) {
+            throw Error("usage_error", "\"{}\" is not a name that git takes for a branch or a ref",
+                        clip(*name, 80));
+        }
+    }
+    if (request.ref && !request.repo) {
+        throw Error("usage_error", "a ref or a pull request needs a repo; add --repo");
+    }
+}
+
+}  // namespace
+
+void check_prompt(const std::string& prompt) {
+    if (prompt.size() > kMaxPromptBytes) {
+        throw Error("too_large",
+                    "the prompt is larger than the limit of 4 MiB; put the text in a "
+                    "file on the machine, and name that file in the prompt");
+    }
+    if (contains(prompt, '\0')) {
+        throw Error("usage_error", "the prompt holds a NUL byte; it must be UTF-8 text");
+    }
+    if (trim(prompt).empty()) {
+        throw Error("usage_error", "the prompt is empty");
+    }
+}
+
+void add_round(Ledger& ledger, Task& task, const std::string& prompt) {
+    ledger.store().set_prompt(task.id, ++task.last_round, prompt);
+}
+
+TaskId enqueue(Ledger& ledger, Task task, const Submission& submission) {
+    Store& store = ledger.store();
+    const TaskId id = task.id = store.last_task_id() + 1;
+    store.set_last_task_id(id);
+    task.created_at = ledger.now();
+    add_round(ledger, task, submission.prompt);
+    if (submission.source) {
+        store.set_source(id, *submission.source);
+    }
+    lifecycle::queue_next_round(task, ledger.now());
+    ledger.save(std::move(task));
+    return id;
+}
+
+std::string repo_key(std::string repo) {
+    if (is_repo_address(repo) && !is_web_address(repo)) {
+        throw Error("usage_error",
+                    "the repo's address holds a user or a password; give the machine's git a "
+                    "credential helper instead");
+    }
+    if (!repo.starts_with('/') && repo != "~" && !repo.starts_with("~/") &&
+        !is_repo_address(repo)) {
+        throw Error("usage_error", "the repo \"{}\" must begin with /, ~/ or https://",
+                    clip(repo, 80));
+    }
+    if (repo.size() > 4096 || printable_line(repo) != repo) {
+        throw Error("usage_error", "the repo's path is too long or holds a control character");
+    }
+    repo.erase(std::max<std::size_t>(repo.find_last_not_of('/') + 1, 1));
+    return repo;
+}
+
+Task draft(const Board& board, const Submission& submission) {
+    if (!submission.prompt.empty() || !submission.request.interactive) {
+        check_prompt(submission.prompt);
+    }
+    Task task;
+    Request& request = task.request = submission.request;
+    check_patterns(request.layer.allow);
+    check_patterns(request.layer.deny);
+    check_patterns(request.layer.ask);
+    if (request.repo) {
+        request.repo = repo_key(*request.repo);
+    }
+    check_refs(request);
+    const Config& config = board.config;
+    request.needs_declared_machine = config.machines.empty() || !config.machines[0].is_implicit;
+    for (const auto& model : request.layer.fallback.value_or(Strings{})) {
+        config.model(model);
+    }
+    const Flock& flock = choose_flock(config, request);
+    const RankedPriority ranked = choose_priority(config, flock, request);
+    task.flock = flock.name;
+    task.priority = ranked.priority;
+    task.priority_from = ranked.from;
+    Lists standing = standing_lists(config, flock, request);
+    task.standing_denies = Shared(std::move(standing.deny));
+    task.standing_asks = Shared(std::move(standing.ask));
+    task.job = submission.job;
+    task.started_by = submission.by.value_or("job " + submission.job);
+    task.title = clip(first_line(submission.title.empty() ? submission.prompt : submission.title),
+                      kMaxTitleChars);
+    if (submission.description) {
+        task.description = clip(*submission.description, kMaxTitleChars);
+    }
+    task.retry_of = submission.retry_of;
+    task.setup = forecast(board, task).setup;
+    if (submission.prompt.empty() && !adapter_for(task.setup->kind).converses()) {
+        throw Error("usage_error", "the prompt is empty; for a shell, give \"bash\"");
+    }
+    task.title = task.title.empty() ? "(interactive)" : task.title;
+    return task;
+}
+
+TaskId submit(Ledger& ledger, const Submission& submission) {
+    return enqueue(ledger, draft(ledger.board(), submission), submission);
+}
+
+FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& for_task) {
+    const TaskId first = ledger.store().last_task_id() + 1;
+    const Strings machines =
+        matching_machines(ledger.board(), draft(ledger.board(), for_task(first)));
+    if (machines.empty()) {
+        throw Error("unknown_machine",
+                    "no machine of the flock matches; check the tags and the caps");
+    }
+    const FanOut fan_out{first, first + std::ssize(machines) - 1};
+    for (TaskId id = first; id <= fan_out.last; ++id) {
+        // Pinned after the draft, so that a machine that refuses fails its own copy and no other.
+        const Submission submission = for_task(id);
+        Task task = draft(ledger.board(), submission);
+        task.request.machine = machines.at(id - first);
+        task.fan_out = fan_out;
+        enqueue(ledger, std::move(task), submission);
+    }
+    return fan_out;
+}
+
+}  // namespace pastor::actions

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "head/state/ledger.hpp"
+
+// How a task comes to be. Each function checks first and throws an `Error`, then changes.
+namespace pastor::actions {
+
+struct Submission {
+    Request request;
+    std::string prompt;
+    std::optional<std::string> description;
+    std::optional<TaskId> retry_of = {};
+    /// For a job's task.
+    std::string job{kManualJob};
+    std::optional<Source> source = {};
+    std::string title = {};
+    /// The person who asked for it, if one did.
+    std::optional<std::string> by = {};
+};
+
+/// A checked task that has no id yet and is stored nowhere.
+Task draft(const Board& board, const Submission& submission);
+
+/// Gives a draft its id, and queues it.
+TaskId enqueue(Ledger& ledger, Task task, const Submission& submission);
+
+TaskId submit(Ledger& ledger, const Submission& submission);
+
+/// One copy for each machine of the flock that has the tags. `for_task` gives each its submission.
+FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& for_task);
+
+void check_prompt(const std::string& prompt);
+
+/// Stores the prompt of the task's next round.
+void add_round(Ledger& ledger, Task& task, const std::string& prompt);
+
+/// A repo's path as it is stored and compared: as typed, less any slashes at its end.
+std::string repo_key(std::string repo);
+
+}  // namespace pastor::actions

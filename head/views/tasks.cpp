@@ -1,0 +1,330 @@
+#include "head/views/tasks.hpp"
+
+#include "agents/enforcement/commands.hpp"
+#include "agents/enforcement/containment.hpp"
+#include "agents/enforcement/spending.hpp"
+#include "core/base/json.hpp"
+#include "core/base/overloaded.hpp"
+#include "core/config/values.hpp"
+#include "core/routing/queue.hpp"
+#include "core/tasks/outcome.hpp"
+#include "head/state/leases.hpp"
+#include "head/state/planning.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::size_t kBriefPromptChars = 2000;
+
+Json item_view(Store& store, const Task& task, Prompt prompt) {
+    const auto source = task.job != kManualJob ? store.source(task.id) : std::nullopt;
+    Json item = source ? parse_json(source->item) : Json();
+    for (Json& field : item) {
+        if (prompt == Prompt::brief && field.is_string()) {
+            field = first_chars(field.get<std::string>(), kBriefPromptChars);
+        }
+    }
+    return item;
+}
+
+Json spec_view(const Task& task) {
+    const Setup& setup = *task.setup;
+    Json spec{{"agent", setup.agent},
+              {"agent_args", setup.agent_args},
+              {"repo", task.request.repo},
+              {"worktree", setup.containment.level == Isolation::worktree},
+              {"ref", task.request.ref},
+              {"branch", task.request.branch},
+              {"machine", task.request.machine},
+              {"tags", task.request.tags},
+              {"timeout_secs", setup.timeout}};
+    if (!setup.lists.allow.empty()) {
+        spec["allow"] = patterns_of(setup.lists.allow);
+    }
+    if (!setup.lists.deny.empty()) {
+        spec["deny"] = patterns_of(setup.lists.deny);
+    }
+    return spec;
+}
+
+Json resources_view(const Task& task, const Gauge& gauge) {
+    const Sandbox& limits = task.setup->containment.sandbox;
+    return {{"task", task.id},
+            {"machine", task.machine},
+            {"memory", gauge.memory},
+            {"memory_limit", limits.memory},
+            {"cpu_percent", gauge.cpu_percent},
+            {"cpus", limits.cpus},
+            {"pids", gauge.pids},
+            {"pids_limit", limits.pids}};
+}
+
+/// "pending" is for a task that will have it if its machine can.
+const char* guard_view(const Task& task) {
+    if (!task.setup->guarded() || (task.started_at && !task.round.walls && !task.live())) {
+        return "off";
+    }
+    if (!task.round.walls) {
+        return "pending";
+    }
+    return task.round.walls->no_guard ? "unavailable" : "on";
+}
+
+Strings warnings_of(const Task& task) {
+    Strings warnings = task.round.warnings;
+    const std::string& kind = task.setup->kind;
+    const Traits& traits = adapter_for(kind).traits;
+    if (const auto old = traits.warning_of_version(kind, task.round.agent_version)) {
+        warnings.push_back(*old);
+    }
+    if (traits.tested_version == nullptr && traits.resumes) {
+        warnings.push_back(fmt::format("pastor has not been tested with the real {}", kind));
+    }
+    if (task.usage && task.usage->unpriced_tokens > 0) {
+        warnings.emplace_back(
+            "its model has no known price, so its budget counts it at that of the dearest usual "
+            "model; add the price under [prices]");
+    }
+    return warnings;
+}
+
+/// Where the head's word on a task is not the whole truth, because its machine is out of reach.
+std::optional<std::string> caveat_of(const Board& board, const Task& task) {
+    if (task.stopping()) {
+        return fmt::format("{} has yet to confirm that it stopped", task.machine.value());
+    }
+    if (task.round.placed && board.state_of(task.host()).channel >= Channel::lost) {
+        return fmt::format("{} is not connected; this is the last that was heard", *task.machine);
+    }
+    if (task.round.silent_since) {
+        return "silent since " + format_time(*task.round.silent_since);
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+bool has_passed(const Task& task) {
+    return task.state == State::done && !(task.summary && is_incomplete(task.summary->outcome));
+}
+
+Json time_view(const std::optional<Time>& time) { return time ? Json(format_time(*time)) : Json(); }
+
+Json summary_view(const Summary& summary) {
+    Json view = summary;
+    view["at"] = format_time(summary.at);
+    return view;
+}
+
+Json workspace_view(const Board& board, const Task& task) {
+    if (!task.workspace) {
+        return {};
+    }
+    const Workspace& workspace = *task.workspace;
+    const bool is_there = leases::has_machine(board, task);
+    // Git indents each of its lines.
+    Strings remarks = split(workspace.changes.stat, '\n');
+    std::erase_if(remarks, [](const std::string& line) { return line.starts_with(' '); });
+    return {{"task", task.id},
+            {"machine", task.machine},
+            {"state", workspace.state},
+            {"path", is_there ? Json(workspace.checkout.path) : Json()},
+            {"branch", task.branch()},
+            {"base", workspace.checkout.base},
+            {"tip", workspace.changes.tip},
+            {"stat", workspace.changes.stat},
+            {"remarks", remarks},
+            {"disk_bytes", workspace.is_held() && is_there ? workspace.changes.disk_bytes : 0},
+            {"left", workspace.left},
+            {"stays", workspace.stays},
+            {"kept_as", workspace.kept_as},
+            {"error", workspace.error}};
+}
+
+Json sandboxes_view(const Ledger& ledger) {
+    Json rows = Json::array();
+    for (const auto& [id, gauge] : ledger.gauges) {
+        if (const auto task = ledger.board().live.find(id); task != ledger.board().live.end()) {
+            rows.push_back(resources_view(task->second, gauge));
+        }
+    }
+    return rows;
+}
+
+Json approval_view(const event::Asked& asked) {
+    return {{"request", asked.request},
+            {"tool", asked.tool},
+            {"detail", asked.detail},
+            {"folder", asked.folder},
+            {"rule", asked.rule},
+            {"notes", asked.notes},
+            {"expires_at", format_time(asked.expires_at)}};
+}
+
+Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
+    Json view{
+        {"id", task.id},
+        {"job", task.job},
+        {"item", item_view(ledger.store(), task, prompt)},
+        {"prompt", ledger.store().prompt(
+                       task.id, 1, prompt == Prompt::whole ? kMaxPromptBytes : kBriefPromptChars)},
+        {"machine", task.machine},
+        {"pool_machine", task.lease},
+        {"flock", task.flock},
+        {"state", task.state},
+        {"blocked_on", task.block},
+        {"error", task.error},
+        {"caveat", caveat_of(ledger.board(), task)},
+        {"priority", task.priority},
+        {"queue_pos", position_in_queue(ledger.board(), task, ledger.now())},
+        {"role", nullptr},
+        {"started_by", task.started_by},
+        {"retry_of", task.retry_of},
+        {"fan_out", task.fan_out},
+        {"model", task.setup->model},
+        {"profile", task.setup->profile},
+        {"mode", task.setup->mode},
+        {"isolation", task.setup->containment.level},
+        {"interactive", task.setup->interactive},
+        {"has_terminal", has_terminal(*task.setup)},
+        {"fallback", task.setup->fallback},
+        {"provider", task.setup->provider},
+        {"silent_since", time_view(task.round.silent_since)},
+        {"title", task.title},
+        {"description", task.description.value_or(task.title)},
+        {"description_from",
+         task.description ? task.request.origin : (task.job == kManualJob ? "prompt" : "item")},
+        {"workspace_id", nullptr},
+        {"pane_id", nullptr},
+        {"agent_name", task.setup->agent},
+        {"round", task.round.number},
+        {"follow_ups", task.last_round - task.round.number},
+        {"exit_code", task.exit_code},
+        {"created_at", format_time(task.created_at)},
+        {"started_at", time_view(task.started_at)},
+        {"finished_at", time_view(task.finished_at)},
+        {"updated_at", format_time(task.updated_at)},
+        {"age_secs", seconds_between(task.created_at, ledger.now())},
+        {"spec", spec_view(task)},
+    };
+    if (task.workspace) {
+        view["workspace"] = workspace_view(ledger.board(), task);
+    }
+    if (const auto gauge = ledger.gauges.find(task.id); gauge != ledger.gauges.end()) {
+        view["resources"] = resources_view(task, gauge->second);
+    }
+    if (task.usage) {
+        view["usage"] = task.usage;
+    }
+    if (task.summary) {
+        view["summary"] = summary_view(*task.summary);
+    }
+    for (const auto& approval : task.round.approvals) {
+        if (!approval.answer && !approval.with_model && !view.contains("approval")) {
+            view["approval"] = approval_view(approval.asked);
+        }
+    }
+    return view;
+}
+
+Json outcome_view(Ledger& ledger, const Task& task) {
+    Strings links;
+    const std::string stat = task.workspace ? task.workspace->changes.stat : "";
+    for (const std::string& link : {text_at(item_view(ledger.store(), task, Prompt::brief), "url"),
+                                    task.workspace ? task.workspace->kept_as.value_or("") : ""}) {
+        if (is_web_address(link)) {
+            links.push_back(link);
+        }
+    }
+    // Of git's lines only the totals have no `|`, and the lines on modes begin with a word.
+    Strings lines = split(stat, '\n');
+    std::erase_if(lines, [](const std::string& line) {
+        return line.find_first_of("123456789") != 1 || line[0] != ' ' || contains(line, '|');
+    });
+    return {{"id", task.id},
+            {"state", task.state},
+            {"title", task.title},
+            {"job", task.job},
+            {"machine", task.machine},
+            {"error", task.error},
+            {"summary", task.summary ? summary_view(*task.summary) : Json()},
+            {"diffstat", lines.empty() ? Json() : Json(trim(lines.back()))},
+            {"workspace", task.workspace ? Json(task.workspace->state) : Json()},
+            {"usage", task.usage},
+            {"links", links},
+            {"finished_at", time_view(task.finished_at)},
+            {"finished_secs_ago",
+             seconds_between(task.finished_at.value_or(ledger.now()), ledger.now())}};
+}
+
+Json fan_out_view(Ledger& ledger, const FanOut& fan_out) {
+    Json rows = Json::array();
+    for (TaskId id = fan_out.first; id <= fan_out.last; ++id) {
+        if (const auto task = ledger.store().task(id)) {
+            const bool said = task->summary && task->summary->source != "pane";
+            rows.push_back(
+                {{"id", id},
+                 {"machine", task->machine ? task->machine : task->request.machine},
+                 {"state", task->state},
+                 {"result", !task->finished() ? "pending" : (has_passed(*task) ? "pass" : "fail")},
+                 {"note", said && !task->error ? clip(first_line(task->summary->text), 200)
+                                               : task->error}});
+        }
+    }
+    return rows;
+}
+
+Json setup_view(const Task& task, const Plan& plan) {
+    StringMap env = plan.env;
+    for (auto& [name, value] : env) {
+        value = looks_secret(name, value) ? "[hidden]" : value;
+    }
+    StringMap origins = task.setup->from;
+    origins["priority"] = task.priority_from;
+    Json enforcement = Json::array();
+    const Setup& setup = *task.setup;
+    auto all_held = adapter_for(setup.kind).enforcement(setup, task.round.walls);
+    for (const auto more : {interface_enforcement, containment_enforcement, spending_enforcement,
+                            common_enforcement}) {
+        for (Enforcement& held : more(setup, task.round.walls)) {
+            all_held.push_back(std::move(held));
+        }
+    }
+    for (const auto& held : all_held) {
+        enforcement.push_back(
+            {{"restriction", held.restriction}, {"by", held.by}, {"gap", held.gap}});
+    }
+    return {{"kind", task.setup->kind},
+            {"origins", origins},
+            {"rules", task.setup->lists},
+            {"risky_list", setup.guarded() && setup.oversight.has_risky_list(setup.mode)},
+            {"limits", uses_a_model(setup) ? Json(setup.limits) : Json()},
+            {"agent_version", task.round.agent_version},
+            {"warnings", warnings_of(task)},
+            {"writable", setup.writable},
+            {"approvals", setup.oversight.approvals_name(setup.mode)},
+            {"approval_timeout_secs", setup.oversight.patience()},
+            {"guard", guard_view(task)},
+            {"pass_env", setup.pass_env},
+            {"no_touch", setup.containment.no_touch},
+            {"sandbox", setup.containment.enclosed() ? Json(setup.containment.sandbox) : Json()},
+            {"enforcement", enforcement},
+            {"argv", plan.argv},
+            {"env", env},
+            {"summary_policy", task.setup->summary}};
+}
+
+std::optional<std::string> reason_of(const Verdict& verdict) {
+    using Reason = std::optional<std::string>;
+    return std::visit(Overloaded{
+                          [](const verdict::Place&) -> Reason { return {}; },
+                          [](const verdict::Wait& wait) -> Reason { return wait.why; },
+                          [](const verdict::NeedTrust& need) -> Reason {
+                              return "the repo is not trusted on " + join(need.machines, ", ");
+                          },
+                          [](const verdict::Refuse& refuse) -> Reason { return refuse.why; },
+                      },
+                      verdict);
+}
+
+}  // namespace pastor

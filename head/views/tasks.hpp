@@ -1,0 +1,37 @@
+#pragma once
+
+#include "head/state/ledger.hpp"
+
+// Tasks as users see them. Programs depend on these fields: add to them, but never change one.
+namespace pastor {
+
+/// `brief` is the first 2,000 characters, for tables and event records.
+enum class Prompt { whole, brief };
+
+Json task_view(Ledger& ledger, const Task& task, Prompt prompt);
+
+/// A finished task, as `pastor inbox` shows it.
+Json outcome_view(Ledger& ledger, const Task& task);
+
+/// What `describe` and a dry run add to a task's row: each setting's origin, the plan, and what
+/// enforces each restriction.
+Json setup_view(const Task& task, const Plan& plan);
+
+/// Whether it ended `done`, with no summary that says otherwise.
+bool has_passed(const Task& task);
+
+/// Each copy's machine, and whether it passed.
+Json fan_out_view(Ledger& ledger, const FanOut& fan_out);
+
+Json time_view(const std::optional<Time>& time);
+/// Null for a task with no workspace of its own.
+Json workspace_view(const Board& board, const Task& task);
+/// What each running sandbox uses, against its limits.
+Json sandboxes_view(const Ledger& ledger);
+Json approval_view(const event::Asked& asked);
+Json summary_view(const Summary& summary);
+
+/// Why a task that was just routed is not running, or nothing if it is about to.
+std::optional<std::string> reason_of(const Verdict& verdict);
+
+}  // namespace pastor

@@ -1,0 +1,133 @@
+#include "runner/link/checkup.hpp"
+
+#include <future>
+
+#include "core/base/error.hpp"
+#include "core/base/process.hpp"
+#include "core/base/random.hpp"
+#include "runner/link/keeper_start.hpp"
+#include "runner/round/agent_version.hpp"
+#include "runner/round/journal.hpp"
+#include "runner/round/launch.hpp"
+#include "runner/round/linux.hpp"
+#include "runner/workspace/removal.hpp"
+
+namespace pastor {
+namespace {
+
+using Result = Check::Result;
+
+std::optional<std::string> output_of(Strings argv) {
+    const auto program = find_program(argv[0], variable("PATH"));
+    const Captured run = program ? capture({std::move(argv)}, Seconds(10)) : Captured{};
+    return run.succeeded ? std::optional<std::string>(first_line(run.output)) : std::nullopt;
+}
+
+Check check_git() {
+    const auto version = output_of({"git", "--version"});
+    return version ? Check{"git", Result::ok, replace_all(*version, "git version ", "")}
+                   : Check{"git", Result::problem, "it is not on the login PATH", "install git"};
+}
+
+Check check_logout() {
+    const auto setting = [](const char* name) {
+        return output_of({"busctl", "get-property", "org.freedesktop.login1",
+                          "/org/freedesktop/login1", "org.freedesktop.login1.Manager", name});
+    };
+    const auto kills = setting("KillUserProcesses");
+    if (!kills) {
+        return fs::exists("/run/systemd/system")
+                   ? Check{"logout", Result::not_checked, "logind does not answer"}
+                   : Check{"logout", Result::ok, "no logind ends processes at logout"};
+    }
+    const std::string user = '"' + variable("USER") + '"';
+    const std::string only = setting("KillOnlyUsers").value_or("as 0");
+    const bool spared = setting("KillExcludeUsers").value_or("").find(user) != std::string::npos ||
+                        (only == "as 0" ? kills != "b true" : only.find(user) == std::string::npos);
+    return spared
+               ? Check{"logout", Result::ok, "processes outlive a logout"}
+               : Check{"logout", Result::problem,
+                       "logind kills this user's processes at logout, so tasks die with the link",
+                       fmt::format("add KillExcludeUsers={} to /etc/systemd/logind.conf, and "
+                                   "restart systemd-logind",
+                                   variable("USER"))};
+}
+
+Check check_agent(const frame::Examine::Subject& agent, const fs::path& scratch,
+                  bool on_head_machine) {
+    const auto prepared = prepare_launch(agent.plan, {scratch}, on_head_machine);
+    if (const auto* lack = std::get_if<Lack>(&prepared)) {
+        return Check::from_failure(agent.name, agent.needed ? Result::problem : Result::absent,
+                                   lack->reason);
+    }
+    const RoundContext& site = std::get<Launch>(prepared).site;
+    const Adapter& adapter = adapter_for(agent.plan.kind);
+    if (agent.plan.containment.enclosed() && !agent.plan.api) {
+        if (const auto gap = adapter.login_gap_in_sandbox(agent.plan, site)) {
+            return Check::from_failure(agent.name, Result::warning, *gap);
+        }
+    }
+    const Traits& traits = adapter.traits;
+    const auto version =
+        traits.tested_version != nullptr ? agent_version(site, scratch) : std::nullopt;
+    if (const auto old = traits.warning_of_version(agent.plan.kind, version)) {
+        return Check::from_failure(agent.name, Result::warning, *old);
+    }
+    return {agent.name, Result::ok,
+            version.value_or(site.program) + (agent.plan.api ? ", through the gateway" : "")};
+}
+
+/// A whole round, under a keeper like any other.
+Check try_round(const frame::Examine::Subject& trial, const Claims& claims, bool on_head_machine) {
+    const RoundFolder folder = claims.claim({trial.plan, "true"});
+    wait_for(start_keeper(folder, trial.plan, current_environment(), on_head_machine));
+    std::string failure = claims.cause_of_loss(trial.plan.launch);
+    JournalReader journal(folder);
+    while (const auto report = journal.next()) {
+        if (const auto* ended = std::get_if<event::Ended>(&report->event)) {
+            failure = ended->reason;
+        }
+    }
+    remove_workspace(WorkspaceFolder(folder.claims(), trial.plan.task), current_environment());
+    if (failure.empty()) {
+        return {trial.name, Result::ok, "a trial task ran"};
+    }
+    return Check::from_failure(
+        trial.name, trial.needed ? Result::problem : Result::absent, failure,
+        "use Linux 5.13 or later, and let ordinary users make user namespaces and seccomp filters");
+}
+
+}  // namespace
+
+frame::Examined examine(const fs::path& claims, const frame::Examine& order, bool on_head_machine) {
+    const fs::path scratch = claims.string() + ".checkup-" + random_hex(6);
+    const Claims trials(scratch);
+    std::vector<std::future<Check>> pending;
+    const auto start = [&](const std::string& name, std::function<Check()> check) {
+        pending.push_back(std::async(std::launch::async, [name, check = std::move(check)] {
+            try {
+                return check();
+            } catch (const std::exception& failure) {
+                return Check::from_failure(name, Result::problem, failure.what());
+            }
+        }));
+    };
+    start("git", check_git);
+    for (const auto& subject : order.subjects) {
+        start(subject.name, [&] {
+            return subject.plan.kind == "shell" ? try_round(subject, trials, on_head_machine)
+                                                : check_agent(subject, scratch, on_head_machine);
+        });
+    }
+    start("logout", check_logout);
+    frame::Examined examined{order.id};
+    for (auto& check : pending) {
+        examined.checks.push_back(check.get());
+    }
+    remove_tree(scratch);
+    examined.room = free_room(variable("HOME"));
+    examined.at = current_time();
+    return examined;
+}
+
+}  // namespace pastor

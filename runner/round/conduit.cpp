@@ -1,0 +1,73 @@
+#include "runner/round/conduit.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "core/base/error.hpp"
+#include "core/base/sockets.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::string_view kAccepted = "ok";
+constexpr std::size_t kMaxLineBytes = 16 << 20;
+constexpr std::chrono::milliseconds kLinkCheck{250};
+
+Fd try_link(const fs::path& claims, const std::string& request) {
+    auto [near, far] = make_socket_pair();
+    try {
+        const Fd link = connect_to(streams_socket(claims));
+        send_packet(link.get(), {request, std::move(far)});
+    } catch (const Error&) {
+        // With no link, the stream simply ends.
+    }
+    return std::move(near);
+}
+
+}  // namespace
+
+std::optional<std::string> read_own_line(const Fd& socket) {
+    std::string line;
+    for (std::array<char, 4096> ahead{}; line.size() < kMaxLineBytes;) {
+        const auto count = ::recv(socket.get(), ahead.data(), ahead.size(), MSG_PEEK);
+        if (count <= 0) {
+            break;
+        }
+        const std::string_view seen(ahead.data(), count);
+        line += read_some(socket.get(), std::min(seen.find('\n'), seen.size() - 1) + 1);
+        if (line.ends_with('\n')) {
+            return line.substr(0, line.size() - 1);
+        }
+    }
+    return std::nullopt;
+}
+
+Fd open_conduit(const fs::path& claims, const std::string& launch, const std::string& to) {
+    for (;; std::this_thread::sleep_for(kLinkCheck)) {
+        Fd stream = try_link(claims, fmt::format("{} {}", launch, to));
+        const auto answer = read_own_line(stream);
+        if (answer == kAccepted) {
+            return stream;
+        }
+        if (answer) {
+            const auto space = answer->find(' ');
+            throw Error(answer->substr(0, space), "{}", answer->substr(space + 1));
+        }
+    }
+}
+
+bool answer_conduit(const std::function<void()>& prepare) {
+    try {
+        prepare();
+    } catch (const std::exception& failure) {
+        write_all(STDOUT_FILENO,
+                  fmt::format("{} {}\n", code_of(failure), printable_line(failure.what())));
+        return false;
+    }
+    write_all(STDOUT_FILENO, fmt::format("{}\n", kAccepted));
+    return true;
+}
+
+}  // namespace pastor

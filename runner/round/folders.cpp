@@ -1,0 +1,136 @@
+#include "runner/round/folders.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/json.hpp"
+#include "core/base/random.hpp"
+#include "core/tasks/without_keys.hpp"
+#include "runner/round/linux.hpp"
+#include "runner/workspace/record.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr auto kRememberReleased = std::chrono::days(30);
+constexpr std::size_t kSmallFile = 1 << 20;
+
+std::string load_instance(const fs::path& root) {
+    const fs::path file = root / "instance";
+    std::string instance = read_file(file, kSmallFile).value_or("");
+    if (instance.empty()) {
+        instance = random_hex(16);
+        write_file(file, instance);
+        ::fsync(open_file(file, O_RDONLY).get());
+        sync_folder(root);
+    }
+    return instance;
+}
+
+}  // namespace
+
+fs::path RoundFolder::make_temp(const fs::path& parent) const {
+    // Short, since sockets are made in it; and linked first, so that a crash cannot leak it.
+    fs::path folder = fs::canonical(parent) / ("pastor-" + random_hex(12));
+    fs::create_symlink(folder, temp());
+    if (::mkdir(folder.c_str(), 0700) != 0) {
+        fs::remove(temp());
+        throw system_failure("make " + folder.string());
+    }
+    return folder;
+}
+
+void RoundFolder::remove_temp() const {
+    std::error_code ignored;
+    if (const fs::path folder = fs::read_symlink(temp(), ignored); !folder.empty()) {
+        fs::remove_all(folder, ignored);
+    }
+}
+
+Claims::Claims(const fs::path& root)
+    : rounds_(root / "rounds"), released_(root / "released"), boot_(boot_id()) {
+    make_private_folder(rounds_);
+    make_private_folder(released_);
+    instance_ = load_instance(root);
+    for (const auto& entry : fs::directory_iterator(released_)) {
+        if (entry.last_write_time() + kRememberReleased < fs::file_time_type::clock::now()) {
+            fs::remove(entry);
+        }
+    }
+}
+
+frame::Hello Claims::hello() const {
+    frame::Hello hello{kProtocolVersion, instance_, {}, 0};
+    for (const fs::path* parent : {&rounds_, &released_}) {
+        for (const auto& entry : fs::directory_iterator(*parent)) {
+            const std::string launch = entry.path().filename();
+            const auto task = task_of_launch(launch);
+            hello.highest_task = std::max(hello.highest_task, task.value_or(0));
+            if (task && parent == &rounds_) {
+                hello.claims.push_back(launch);
+            }
+        }
+    }
+    hello.workspaces = tasks_with_workspaces(rounds_.parent_path());
+    return hello;
+}
+
+RoundFolder Claims::folder(const std::string& launch) const {
+    if (!task_of_launch(launch)) {
+        throw Error("protocol_error", "\"{:.80}\" is not a launch id", launch);
+    }
+    return {rounds_ / launch};
+}
+
+bool Claims::claimed(const std::string& launch) const {
+    return fs::exists(folder(launch).path) || fs::exists(released_ / launch);
+}
+
+RoundFolder Claims::claim(const frame::Start& start) const {
+    RoundFolder round = folder(start.plan.launch);
+    fs::create_directory(round.path);
+    write_file(round.boot(), boot_);
+    write_file(round.plan(), json_line(without_keys(start.plan)));
+    write_file(round.prompt(), start.prompt);
+    write_file(round.journal(), "");
+    return round;
+}
+
+void Claims::release(const std::string& launch) const {
+    const RoundFolder round = folder(launch);
+    if (fs::exists(round.path)) {
+        // The log becomes the mark, since making a file costs more than moving one.
+        std::error_code no_log;
+        fs::rename(round.log(), released_ / launch, no_log);
+        write_file(released_ / launch, "");
+        round.remove_temp();
+        fs::remove_all(round.path);
+    }
+}
+
+fs::path Claims::keep_journal(const std::string& launch) const {
+    fs::path kept = released_ / (launch + ".journal");
+    std::error_code kept_already;
+    fs::create_hard_link(folder(launch).journal(), kept, kept_already);
+    return kept;
+}
+
+std::string Claims::cause_of_loss(const std::string& launch) const {
+    const RoundFolder round = folder(launch);
+    if (!fs::exists(round.path)) {
+        return "it has already run on this machine, and its result went to another copy of the "
+               "head";
+    }
+    if (const std::string boot = read_file(round.boot(), kSmallFile).value_or(""); boot != boot_) {
+        return boot.empty() ? "its link was killed as it began, or the machine lost power"
+                            : "the machine rebooted while it was running";
+    }
+    const std::string log(trim(read_file(round.log(), kSmallFile).value_or("")));
+    if (!log.empty()) {
+        return "its keeper failed: " + clip(last_lines(log, 1), 500);
+    }
+    return "its keeper was killed: by hand, for memory, at logout, or by a restart of the machine";
+}
+
+}  // namespace pastor

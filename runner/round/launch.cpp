@@ -1,0 +1,81 @@
+#include "runner/round/launch.hpp"
+
+#include <fmt/core.h>
+
+#include "core/base/process.hpp"
+#include "runner/round/login.hpp"
+#include "runner/round/secrets.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr const char* kFolderWithoutRepo = "~/pastor-tasks";
+
+std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
+                                        const RoundFolder& folder) {
+    const std::string home = variable(environment, "HOME");
+    const fs::path workdir = expand_home(plan.repo.value_or(kFolderWithoutRepo), home);
+    StringMap login = environment;
+    const StringMap secrets = withhold_secrets(environment, plan);
+    for (const auto& [name, value] : plan.env) {
+        environment[name] = replace_all(environment[name], kRoundFolder, folder.path.native());
+    }
+    // The runner's own folder holds the `pastor` that a task is to find.
+    environment["PATH"] =
+        own_executable().parent_path().string() + ":" + variable(environment, "PATH");
+    environment["PASTOR_TASK"] = task_name(plan.task);
+    environment[kRoundVariable] = folder.path;
+    environment["PWD"] = workdir;
+
+    std::error_code failure;
+    const bool is_made_later = plan.repo ? plan.repo_from_head || is_repo_address(*plan.repo)
+                                         : plan.containment.level != Isolation::none;
+    if (!plan.repo && !is_made_later && !fs::exists(workdir, failure)) {
+        make_private_folder(workdir);
+    }
+    if (!is_made_later && !fs::is_directory(workdir, failure)) {
+        return Lack{fmt::format("the repo {} does not exist; clone it there", workdir.string())};
+    }
+    const auto program = find_program(expand_home(plan.argv.at(0), home), environment["PATH"]);
+    if (!program) {
+        return Lack{
+            fmt::format("{} was not found on the login PATH; install it, or give its full "
+                        "path as `command` in the agent's config",
+                        plan.argv[0])};
+    }
+    Launch launch{{folder.path, workdir, std::move(environment), Redactor(secrets)},
+                  plan.argv,
+                  std::move(login)};
+    launch.site.program = *program;
+    if (const Adapter& adapter = adapter_for(plan.kind);
+        !plan.api && adapter.lacks_login(*program, launch.site)) {
+        return Lack{fmt::format("{} is not logged in; run `{}` there", plan.kind,
+                                adapter.login_command(launch.site.environment)),
+                    true};
+    }
+    launch.argv[0] = *program;
+    for (auto& argument : launch.argv) {
+        if (const auto at = argument.find(kRoundFolder); at != std::string::npos) {
+            argument.replace(at, kRoundFolder.size(), folder.path);
+        }
+    }
+    return launch;
+}
+
+}  // namespace
+
+std::variant<Launch, Lack> prepare_launch(const Plan& plan, const RoundFolder& folder,
+                                          bool on_head_machine) {
+    // The link read the login environment when it connected. That is fresh enough for a command,
+    // which should start at once; an agent's key may have been changed since.
+    const StringMap inherited = current_environment();
+    if (!adapter_for(plan.kind).converses()) {
+        if (auto prepared = prepare_with(inherited, plan, folder);
+            std::holds_alternative<Launch>(prepared)) {
+            return prepared;
+        }
+    }
+    return prepare_with(login_environment(inherited, on_head_machine), plan, folder);
+}
+
+}  // namespace pastor

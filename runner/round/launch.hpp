@@ -1,0 +1,33 @@
+#pragma once
+
+#include <variant>
+
+#include "agents/adapter.hpp"
+#include "runner/round/folders.hpp"
+
+namespace pastor {
+
+/// Marks a task's processes, and tells `pastor` inside the task where its keeper is.
+constexpr const char* kRoundVariable = "PASTOR_ROUND";
+
+struct Launch {
+    RoundContext site;
+    Strings argv;
+    /// The environment with its secrets, for what the keeper itself runs.
+    StringMap login = {};
+    /// The program's descriptor 3, if it is to have one.
+    int socket = -1;
+    AgentNeeds needs = {};
+};
+
+/// What the machine lacks, and how to mend that.
+struct Lack {
+    std::string reason;
+    bool is_login = false;
+};
+
+/// Turns a plan into what to start on this machine, if it has the repo, the agent and its login.
+std::variant<Launch, Lack> prepare_launch(const Plan& plan, const RoundFolder& folder,
+                                          bool on_head_machine);
+
+}  // namespace pastor

@@ -1,0 +1,53 @@
+#include "runner/round/secrets.hpp"
+
+#include "core/base/process.hpp"
+#include "core/config/values.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::size_t kShortestWorthHiding = 6;
+
+/// A path to a key, or a switch such as `USE_KEYRING=enabled`, would only garble the output.
+bool is_worth_hiding(std::string_view value) {
+    std::error_code ignored;
+    return value.size() >= kShortestWorthHiding &&
+           !(value.starts_with('/') && fs::exists(fs::path(value).parent_path(), ignored) &&
+             contains(value.substr(1), '/')) &&
+           !contains(std::array{"enabled", "disabled", "default"}, lower(value));
+}
+
+}  // namespace
+
+StringMap withhold_secrets(StringMap& environment, const Plan& plan) {
+    const Adapter& adapter = adapter_for(plan.visit ? plan.hosts_kind : plan.kind);
+    const std::string home = variable(environment, "HOME");
+    StringMap whole = environment;
+    for (const auto& [name, value] : plan.env) {
+        whole[name] = expand_home(value, home);
+    }
+    StringMap agents = whole;
+    for (const auto& [name, value] : plan.hosts_env) {
+        agents[name] = expand_home(value, home);
+    }
+    StringMap secrets;
+    for (const auto& source : {environment, adapter.stored_variables(agents), agents}) {
+        for (const auto& [name, value] : source) {
+            if ((may_hold_secret(name, value) || contains(plan.pass_env, name)) &&
+                is_worth_hiding(value)) {
+                secrets[name] += value + "\n";
+            }
+        }
+    }
+    if (plan.api) {
+        secrets["gateway token"] = plan.token;
+    }
+    environment = whole;
+    std::erase_if(environment, [&](const auto& entry) {
+        return !plan.env.contains(entry.first) &&
+               is_withheld(entry.first, entry.second, plan, whole);
+    });
+    return secrets;
+}
+
+}  // namespace pastor
