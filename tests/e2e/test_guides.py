@@ -1,5 +1,6 @@
 """Runs the commands of each guide. A TOML block is what the user types into the editor first."""
 
+import os
 import re
 import sqlite3
 import subprocess
@@ -19,7 +20,7 @@ def server(world):
     return box
 
 
-def follow(world, guide):
+def follow(world, guide, folder=None):
     blocks = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / "docs/guides" / guide).read_text())
     write(world.home / "bin/systemctl", "#!/bin/sh")
     (world.home / "bin/systemctl").chmod(0o755)
@@ -38,10 +39,28 @@ def follow(world, guide):
                 "ANTHROPIC_API_KEY": KEY,
             }
             try:
-                said += run("bash", "-ec", text.replace("me@", "user@"), env=env)
+                said += run("bash", "-ec", text.replace("me@", "user@"), env=env, cwd=folder)
             except subprocess.CalledProcessError as failure:
                 pytest.fail(failure.stdout + failure.stderr)
     return said
+
+
+def test_fixing_a_bug_in_the_repo_at_hand(world, server):
+    world.env.update(
+        PATH=f"{os.environ['AGENTS']}:{world.env['PATH']}",
+        ANTHROPIC_BASE_URL=world.model.url,
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+    )
+    world.model.script(
+        [{"shell": "echo fixed > export"}, {"text": "Fixed."}, {"shell": "echo added > test"}]
+    )
+    git(server.repo, "commit", "-q", "--allow-empty", "-m", "Not pushed")
+    said = follow(world, "fix-a-bug.md", server.repo)
+
+    assert "+fixed" in said and "2 files changed" in said
+    assert (server.repo / "export").read_text() == "fixed\n"
+    assert (server.repo / "test").read_text() == "added\n"
+    assert world.task(1)["workspace"]["base"] == git(server.repo, "rev-parse", "HEAD~1")
 
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitized probe does not fit in its memory limit")
