@@ -56,10 +56,21 @@ std::int64_t count_at(const Json& json, const char* key) {
                : 0;
 }
 
+const Json* find_member(const Json& json, const char* key) {
+    const auto found = json.find(key);
+    return found != json.end() ? &*found : nullptr;
+}
+
 const Json& member(const Json& json, const char* key) {
     static const Json null;
-    const auto found = json.find(key);
-    return found != json.end() ? *found : null;
+    const Json* found = find_member(json, key);
+    return found != nullptr ? *found : null;
+}
+
+void set_member(Json& json, const char* key, Json value) { json[key] = std::move(value); }
+
+void reject_name(const Json& value, const std::string& known) {
+    throw Error("usage_error", "{} is not one of: {}", value.dump(), known);
 }
 
 std::string text_at(const Json& json, const char* key) {

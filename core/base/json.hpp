@@ -37,12 +37,27 @@ std::int64_t count_at(const Json& json, const char* key);
 /// The value at `key`, or null when `json` has none there.
 const Json& member(const Json& json, const char* key);
 
+/// The value at `key`, which may be a JSON null, or no pointer when `json` has no such key.
+const Json* find_member(const Json& json, const char* key);
+
+void set_member(Json& json, const char* key, Json value);
+
+/// Throws the `Error` for a value that is none of `known`.
+[[noreturn]] void reject_name(const Json& value, const std::string& known);
+
+// These two are compiled once for each type of field, and not once for each field.
+
 /// Leaves `field` alone when `key` is absent, so that a record from an older release loads.
 template <typename T>
-void read_field(const Json& json, const char* key, T& field) {
-    if (const auto found = json.find(key); found != json.end()) {
+[[gnu::noinline]] void read_field(const Json& json, const char* key, T& field) {
+    if (const Json* found = find_member(json, key)) {
         field = found->template get<T>();
     }
+}
+
+template <typename T>
+[[gnu::noinline]] void write_field(Json& json, const char* key, const T& field) {
+    set_member(json, key, field);
 }
 
 /// Specialize this for a member whose key in JSON is not its name. A key is never renamed.
@@ -71,7 +86,7 @@ bool is_empty(const T& field) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define PASTOR_JSON_KEY(field) pastor::json_key<&std::decay_t<decltype(value)>::field>(#field)
-#define PASTOR_JSON_WRITE(field) json[PASTOR_JSON_KEY(field)] = value.field;
+#define PASTOR_JSON_WRITE(field) pastor::write_field(json, PASTOR_JSON_KEY(field), value.field);
 #define PASTOR_JSON_WRITE_IF_SET(field)                                     \
     if (!pastor::is_empty(value.field) || !pastor::is_empty(fresh.field)) { \
         PASTOR_JSON_WRITE(field)                                            \
@@ -140,8 +155,7 @@ struct adl_serializer<Enum> {
     static void from_json(const json& in, Enum& value) {
         const auto found = pastor::from_name<Enum>(in.get<std::string>());
         if (!found) {
-            throw pastor::Error("usage_error", "{} is not one of: {}", in.dump(),
-                                pastor::all_names<Enum>());
+            pastor::reject_name(in, pastor::all_names<Enum>());
         }
         value = *found;
     }

@@ -156,7 +156,7 @@ std::string describe_exit(int wait_status) {
 namespace {
 
 /// With `errors` of -1, both streams are the output.
-Captured capture_into(Spawn request, std::chrono::seconds patience, std::size_t limit, int errors) {
+Captured capture_into(Spawn request, std::chrono::seconds timeout, std::size_t limit, int errors) {
     using Clock = std::chrono::steady_clock;
     // Something that the helper left running may hold the pipe, so its end is not waited for.
     constexpr int kExitCheckMs = 20;
@@ -171,7 +171,7 @@ Captured capture_into(Spawn request, std::chrono::seconds patience, std::size_t 
     pollfd readable{output.read.get(), POLLIN, 0};
     int status = -1;
     bool exited = false;
-    for (const auto deadline = Clock::now() + patience;
+    for (const auto deadline = Clock::now() + timeout;
          Clock::now() < deadline && captured.output.size() < limit;) {
         exited = exited || ::waitpid(child, &status, WNOHANG) == child;
         const int wait_ms = readable.fd < 0 ? 1 : kExitCheckMs;
@@ -193,16 +193,16 @@ Captured capture_into(Spawn request, std::chrono::seconds patience, std::size_t 
 
 }  // namespace
 
-Captured capture(Spawn request, std::chrono::seconds patience) {
-    return capture_into(std::move(request), patience, 1 << 20, -1);
+Captured capture(Spawn request, std::chrono::seconds timeout) {
+    return capture_into(std::move(request), timeout, 1 << 20, -1);
 }
 
-Captured capture_apart(Spawn request, std::chrono::seconds patience, std::size_t limit) {
+Captured capture_apart(Spawn request, std::chrono::seconds timeout, std::size_t limit) {
     // What does not fit in the pipe is dropped, and never holds the helper.
     Pipe errors = make_pipe();
     ::fcntl(errors.write.get(), F_SETFL, O_NONBLOCK);
     ::fcntl(errors.read.get(), F_SETFL, O_NONBLOCK);
-    Captured captured = capture_into(std::move(request), patience, limit, errors.write.get());
+    Captured captured = capture_into(std::move(request), timeout, limit, errors.write.get());
     captured.errors = read_some(errors.read.get());
     return captured;
 }

@@ -49,12 +49,12 @@ struct Captured {
     std::string errors = {};
 };
 
-/// Runs a short helper to its end, or kills it at `patience`, and returns up to 1 MiB of what it
+/// Runs a short helper to its end, or kills it at `timeout`, and returns up to 1 MiB of what it
 /// wrote to both streams.
-Captured capture(Spawn request, std::chrono::seconds patience);
+Captured capture(Spawn request, std::chrono::seconds timeout);
 
 /// The same with the two streams apart, and up to `limit` bytes of output. Its stdin is the
 /// request's.
-Captured capture_apart(Spawn request, std::chrono::seconds patience, std::size_t limit = 1 << 20);
+Captured capture_apart(Spawn request, std::chrono::seconds timeout, std::size_t limit = 1 << 20);
 
 }  // namespace pastor
