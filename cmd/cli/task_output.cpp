@@ -3,7 +3,7 @@
 #include "cmd/cli/output.hpp"
 #include "core/base/json.hpp"
 #include "core/spending/limits.hpp"
-#include "core/tasks/outcome.hpp"
+#include "core/tasks/summary.hpp"
 
 namespace pastor::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "core/base/json.hpp"
-#include "core/tasks/outcome.hpp"
+#include "core/tasks/summary.hpp"
 
 namespace pastor::cli {
 namespace {

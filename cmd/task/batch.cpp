@@ -6,7 +6,7 @@
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
 #include "core/protocol/frames.hpp"
-#include "core/tasks/outcome.hpp"
+#include "core/tasks/summary.hpp"
 
 namespace pastor::cli {
 namespace {

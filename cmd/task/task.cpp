@@ -34,7 +34,7 @@ void done(const Invocation& call) {
     if (call.has("--current") && !Endpoint::current_task()) {
         throw UsageError("--current works only inside a task; give the task's ID");
     }
-    if (summary && call.has("--current") && outcome_of(*summary) == kUnknownOutcome) {
+    if (summary && call.has("--current") && outcome_of(*summary) == Summary::Outcome::unknown) {
         check_summary(*summary);
         throw Error("summary_outcome_unknown",
                     "begin the summary with its outcome: done, partial, blocked or nothing to do");

@@ -2,8 +2,8 @@
 
 #include "core/config/sections.hpp"
 #include "core/config/values.hpp"
+#include "core/events/type.hpp"
 #include "core/jobs/connector.hpp"
-#include "core/jobs/event_types.hpp"
 
 namespace pastor {
 namespace {
@@ -48,10 +48,12 @@ Hook read_hook(Table& table) {
     if (hook.on.empty()) {
         table.error("on", "is required", R"(write on = ["task.failed"])");
     }
+    const auto all = names(EventType{});
+    const Strings types(all.begin(), all.end());
     for (const auto& type : hook.on) {
-        if (!contains(event_types(), type)) {
+        if (!contains(types, type)) {
             table.warning("on", fmt::format("\"{}\" never happens", clip(type, 60)),
-                          suggest(type, event_types()));
+                          suggest(type, types));
         }
     }
     table.finish();

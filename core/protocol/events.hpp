@@ -138,6 +138,8 @@ struct Asked {
     Time expires_at = {};
     /// It is on the built-in risky list, or opens a sandbox, so no model may answer it.
     bool needs_person = false;
+    /// Whether `detail` shows only a part of the call. A keeper of release 1.0.0 does not say.
+    std::optional<bool> is_cut = {};
 };
 PASTOR_JSON(Asked);
 

@@ -113,7 +113,7 @@ std::optional<std::string> held_with_fallbacks(const Board& board, const Task& t
 }
 
 Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& machine) {
-    if (task.request.visit) {
+    if (!task.traits().owns_workspace) {
         return task.setup;
     }
     const Config& config = board.config;

@@ -2,17 +2,15 @@
 
 #include <algorithm>
 
-#include "core/tasks/lifecycle.hpp"
-
 namespace pastor {
 namespace {
 
 constexpr Seconds kDefaultAgeAfter = std::chrono::minutes(30);
 
 /// The lowest is served first.
-using Turn = std::pair<int, TaskId>;
+using Position = std::pair<int, TaskId>;
 
-Turn turn_of(Priority level, TaskId id) { return {-static_cast<int>(level), id}; }
+Position position_of(Priority level, TaskId id) { return {-static_cast<int>(level), id}; }
 
 /// The levels of a flock's tasks of one priority.
 class Ageing {
@@ -35,7 +33,9 @@ public:
                                                             static_cast<int>(Priority::high)));
     }
 
-    Turn turn(const TaskIndex::Waiter& waiter) const { return turn_of(level(waiter), waiter.id); }
+    Position position(const TaskIndex::Waiter& waiter) const {
+        return position_of(level(waiter), waiter.id);
+    }
 
 private:
     Priority priority_;
@@ -61,19 +61,21 @@ bool holds_up_lane(const Verdict& verdict) {
     return wait != nullptr ? !wait->pool : std::holds_alternative<verdict::NeedTrust>(verdict);
 }
 
-bool is_news(const Task& task, const Verdict& verdict) {
-    if (const auto* wait = std::get_if<verdict::Wait>(&verdict)) {
-        return task.block || task.error != note_of(task, *wait);
-    }
-    Task held = task;
-    lifecycle::hold_for_trust(held, std::get<verdict::NeedTrust>(verdict).machines);
-    return held.error != task.error;
-}
-
 }  // namespace
 
-std::optional<std::string> note_of(const Task& task, const verdict::Wait& wait) {
-    return wait.never || task.state == State::waiting ? std::optional(wait.why) : std::nullopt;
+bool is_news(const Task& task, const Verdict& verdict) {
+    if (const auto* need = std::get_if<verdict::NeedTrust>(&verdict)) {
+        const auto* held = std::get_if<status::AwaitingTrust>(&task.status);
+        return held == nullptr || held->machines != need->machines;
+    }
+    const auto* wait = std::get_if<verdict::Wait>(&verdict);
+    if (const auto* waiting = std::get_if<status::Waiting>(&task.status);
+        waiting != nullptr && wait != nullptr) {
+        return waiting->why != wait->why;
+    }
+    const auto* queued = std::get_if<status::Queued>(&task.status);
+    return wait == nullptr || queued == nullptr ||
+           queued->obstacle != (wait->never ? std::optional(wait->why) : std::nullopt);
 }
 
 std::vector<Routed> route(const Board& board, Time now, Extent extent) {
@@ -87,10 +89,10 @@ std::vector<Routed> route(const Board& board, Time now, Extent extent) {
     std::vector<Routed> routed;
     Router router(board);
     for (const auto pass : {Router::Pass::share, Router::Pass::max}) {
-        std::map<Turn, Rest*> firsts;
+        std::map<Position, Rest*> firsts;
         const auto line_up = [&](Rest& rest) {
             if (rest.next != rest.end) {
-                firsts.emplace(rest.ageing.turn(*rest.next), &rest);
+                firsts.emplace(rest.ageing.position(*rest.next), &rest);
             }
         };
         std::for_each(lanes.begin(), lanes.end(), line_up);
@@ -110,23 +112,24 @@ std::vector<Routed> route(const Board& board, Time now, Extent extent) {
         }
     }
     std::sort(routed.begin(), routed.end(), [](const Routed& a, const Routed& b) {
-        return turn_of(a.level, a.task) < turn_of(b.level, b.task);
+        return position_of(a.level, a.task) < position_of(b.level, b.task);
     });
     return routed;
 }
 
 std::optional<std::int64_t> position_in_queue(const Board& board, const Task& task, Time now) {
-    if (!task.awaits_machine() || task.block || !board.live.contains(task.id)) {
+    if (!task.awaits_machine() || task.block() || !board.live.contains(task.id)) {
         return std::nullopt;
     }
-    const Turn own =
-        Ageing(board.config, task.flock, task.priority, now).turn({task.id, task.round.queued_at});
+    const Position own = Ageing(board.config, task.flock, task.priority, now)
+                             .position({task.id, task.round.queued_at});
     std::int64_t position = 1;
     for (const auto& [key, lane] : board.index.lanes()) {
         const Ageing ageing(board.config, lane.likeness.flock, lane.likeness.priority, now);
-        position += std::partition_point(
-                        lane.waiters.begin(), lane.waiters.end(),
-                        [&](const TaskIndex::Waiter& other) { return ageing.turn(other) < own; }) -
+        position += std::partition_point(lane.waiters.begin(), lane.waiters.end(),
+                                         [&](const TaskIndex::Waiter& other) {
+                                             return ageing.position(other) < own;
+                                         }) -
                     lane.waiters.begin();
     }
     return position;

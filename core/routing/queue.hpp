@@ -22,7 +22,7 @@ std::vector<Routed> route(const Board& board, Time now, Extent extent);
 /// From 1. Nothing for a task that is not in the queue, or is held there for trust.
 std::optional<std::int64_t> position_in_queue(const Board& board, const Task& task, Time now);
 
-/// What a task that has to wait is to show as its error.
-std::optional<std::string> note_of(const Task& task, const verdict::Wait& wait);
+/// Whether the verdict would change anything about the task.
+bool is_news(const Task& task, const Verdict& verdict);
 
 }  // namespace pastor

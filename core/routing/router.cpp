@@ -83,14 +83,20 @@ Verdict Router::decide(const Task& task, Pass pass) {
     if (flock == nullptr) {
         return never(fmt::format("flock {} is no longer in flock.toml", task.flock));
     }
-    // A person's shell needs no slot: the task that it visits may hold the last one.
-    if (task.request.visit) {
-        return decide_visit(task);
+    switch (task.round.kind) {
+        case RoundKind::shell:
+            return decide_shell(task);
+        case RoundKind::agent:
+            break;
     }
+    return decide_agent(task, *flock, pass);
+}
+
+Verdict Router::decide_agent(const Task& task, const Flock& flock, Pass pass) {
     Survey survey;
-    for (const Machine* machine : members_for(board_.config, *flock, task)) {
-        if (!can_skip(task, *flock, *machine, pass, survey)) {
-            consider(task, *flock, *machine, pass, survey);
+    for (const Machine* machine : members_for(board_.config, flock, task)) {
+        if (!can_skip(task, flock, *machine, pass, survey)) {
+            consider(task, flock, *machine, pass, survey);
         }
     }
     if (survey.best && survey.unheard.empty()) {
@@ -126,11 +132,11 @@ Verdict Router::decide(const Task& task, Pass pass) {
                      : fmt::format("flock {} has no machines", task.flock));
 }
 
-Verdict Router::decide_visit(const Task& task) const {
+Verdict Router::decide_shell(const Task& task) const {
     if (!task.round.passed_over.empty()) {
         return verdict::Refuse{task.round.passed_over.begin()->second};
     }
-    const std::string& machine = task.request.machine.value();
+    const std::string& machine = task.machine.value();
     return board_.config.find_machine(machine) != nullptr &&
                    board_.state_of(task.lease.value_or(machine)).channel == Channel::connected
                ? Verdict(verdict::Place{machine, task.setup, task.lease})

@@ -22,7 +22,8 @@ private:
         Load promised;
     };
 
-    Verdict decide_visit(const Task& task) const;
+    Verdict decide_agent(const Task& task, const Flock& flock, Pass pass);
+    Verdict decide_shell(const Task& task) const;
     bool can_skip(const Task& task, const Flock& flock, const Machine& machine, Pass pass,
                   const Survey& survey);
     void consider(const Task& task, const Flock& flock, const Machine& machine, Pass pass,

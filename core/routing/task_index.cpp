@@ -15,8 +15,8 @@ auto place_of(std::deque<TaskIndex::Waiter>& waiters, TaskId id) {
 }  // namespace
 
 TaskIndex::Lanes::iterator TaskIndex::lane_of(const Task& task) {
-    const bool has_history = task.machine || task.round.number > 1 || task.request.visit ||
-                             !task.round.passed_over.empty();
+    const bool has_history =
+        task.machine || task.round.number > 1 || !task.round.passed_over.empty();
     Likeness likeness{task.request,
                       task.flock,
                       task.job,
@@ -25,8 +25,8 @@ TaskIndex::Lanes::iterator TaskIndex::lane_of(const Task& task) {
                       task.standing_asks,
                       task.fan_out.has_value(),
                       task.round.queued_at < head_started_,
-                      task.state,
-                      task.error,
+                      task.state(),
+                      task.error(),
                       has_history ? task.id : 0};
     // A job gives each item its own, and they decide nothing.
     Request& request = likeness.request;
@@ -42,13 +42,14 @@ TaskIndex::Lanes::iterator TaskIndex::lane_of(const Task& task) {
 }
 
 void TaskIndex::enter(const Task& task) {
-    ++counts_[task.state];
-    if (task.request.visit) {
-        visits_[task.request.visit->host] = task.id;
-    } else if (task.round.placed) {
+    ++counts_[task.state()];
+    if (task.visit) {
+        shells_[task.visit->host] = task.id;
+    }
+    if (task.holds_slot()) {
         loads_[task.machine.value()].add(task, *task.setup);
     }
-    if (task.round.placed) {
+    if (task.placed()) {
         placed_[task.host()].insert(task.id);
     }
     if (task.awaits_machine()) {
@@ -58,16 +59,16 @@ void TaskIndex::enter(const Task& task) {
 }
 
 void TaskIndex::leave(const Task& task) {
-    if (--counts_[task.state] == 0) {
-        counts_.erase(task.state);
+    if (--counts_[task.state()] == 0) {
+        counts_.erase(task.state());
     }
-    if (task.request.visit) {
-        visits_.erase(task.request.visit->host);
-    } else if (task.round.placed) {
+    if (task.visit) {
+        shells_.erase(task.visit->host);
+    }
+    if (task.holds_slot()) {
         loads_[task.machine.value()].add(task, *task.setup, -1);
     }
-    if (task.round.placed && placed_[task.host()].erase(task.id) > 0 &&
-        placed_[task.host()].empty()) {
+    if (task.placed() && placed_[task.host()].erase(task.id) > 0 && placed_[task.host()].empty()) {
         placed_.erase(task.host());
     }
     if (task.awaits_machine()) {
@@ -91,9 +92,9 @@ std::set<TaskId> TaskIndex::placed_on(const std::string& link) const {
     return found != placed_.end() ? found->second : std::set<TaskId>{};
 }
 
-std::optional<TaskId> TaskIndex::visit_to(TaskId host) const {
-    const auto found = visits_.find(host);
-    return found != visits_.end() ? std::optional(found->second) : std::nullopt;
+std::optional<TaskId> TaskIndex::shell_in(TaskId host) const {
+    const auto found = shells_.find(host);
+    return found != shells_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 }  // namespace pastor

@@ -8,7 +8,7 @@
 
 namespace pastor {
 
-/// Indexes of the live tasks, so that no turn has to walk a long queue.
+/// Indexes of the live tasks, so that no transaction has to walk a long queue.
 class TaskIndex {
 public:
     /// All that routing sees of a task that awaits a machine, and all that it may change.
@@ -54,7 +54,7 @@ public:
     /// The tasks that have a round on this link.
     std::set<TaskId> placed_on(const std::string& link) const;
     /// The shell that is open in the task's workspace.
-    std::optional<TaskId> visit_to(TaskId host) const;
+    std::optional<TaskId> shell_in(TaskId host) const;
     /// Of the states that have any.
     const std::map<State, int>& counts() const { return counts_; }
 
@@ -66,7 +66,7 @@ private:
     Lanes lanes_;
     std::map<std::string, Load> loads_;
     std::map<std::string, std::set<TaskId>> placed_;
-    std::map<TaskId, TaskId> visits_;
+    std::map<TaskId, TaskId> shells_;
     std::map<State, int> counts_;
 };
 

@@ -16,7 +16,7 @@ Limits Limits::less(const Usage& used) const {
 
 std::optional<Limits::Reached> Limits::reached_by(const Usage& used) const {
     if (budget && uses_up(used.dollars(), *budget)) {
-        return Reached{"budget of " + format_dollars(*budget), "--budget"};
+        return Reached{"budget of " + format_dollars(*budget), "--budget", true};
     }
     if (max_tokens && used.tokens() >= *max_tokens) {
         return Reached{fmt::format("max_tokens of {}", *max_tokens), "--max-tokens"};

@@ -20,6 +20,7 @@ struct Limits {
     struct Reached {
         std::string limit;
         const char* flag;
+        bool is_budget = false;
     };
     std::optional<Reached> reached_by(const Usage& used) const;
 

@@ -135,6 +135,9 @@ public:
     void save_plan(const Plan& plan);
     /// Of the latest round that was placed.
     std::optional<Plan> plan(TaskId task);
+    void save_round(TaskId task, const Round& round);
+    /// The earlier ones, and then its latest.
+    std::vector<Round> rounds(const Task& task);
     void save_summary(TaskId task, const Summary& summary);
     std::vector<Summary> summaries(TaskId task);
 

@@ -41,8 +41,8 @@ void Store::save(const Task& task) {
         " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (id) DO UPDATE SET"
         " state = ?2, machine = ?4, live = ?6, of_note = ?7, finished_at = ?8, body = ?9, held = "
         "?10",
-        task.id, name_of(task.state), task.flock, task.machine, task.job, task.live(),
-        task.live() || !task.seen, task.finished_at, json_line(task),
+        task.id, name_of(task.state()), task.flock, task.machine, task.job, task.live(),
+        task.live() || !task.seen, task.finished_at(), json_line(task),
         task.workspace && task.workspace->is_held());
 }
 
@@ -125,10 +125,11 @@ std::vector<Task> Store::finished_with_held_workspaces(const std::optional<std::
 
 std::vector<Outcome> Store::outcomes(TaskId first, TaskId last) {
     std::vector<Outcome> found;
-    for (auto rows = db_->query(
-             "SELECT id, state, machine, json_extract(body, '$.error'), json_extract(body, "
-             "'$.summary.outcome') FROM tasks WHERE id BETWEEN ? AND ? ORDER BY id",
-             first, last);
+    for (auto rows =
+             db_->query("SELECT id, state, machine, json_extract(body, '$.status.end.error'), "
+                        "json_extract(body, "
+                        "'$.summary.outcome') FROM tasks WHERE id BETWEEN ? AND ? ORDER BY id",
+                        first, last);
          rows.next();) {
         found.push_back({rows.number(0), rows.text(1), rows.text(2), rows.text(3), rows.text(4)});
     }
@@ -213,6 +214,25 @@ std::optional<Plan> Store::plan(TaskId task) {
     const auto text = db_->text(
         "SELECT plan FROM rounds WHERE task = ? AND plan NOT NULL ORDER BY number DESC", task);
     return text ? std::optional(from_text<Plan>(*text)) : std::nullopt;
+}
+
+void Store::save_round(TaskId task, const Round& round) {
+    db_->run(
+        "INSERT INTO rounds (task, number, kind, body) VALUES (?1, ?2, ?3, ?4)"
+        " ON CONFLICT DO UPDATE SET kind = ?3, body = ?4",
+        task, round.number, name_of(round.kind), json_line(round));
+}
+
+std::vector<Round> Store::rounds(const Task& task) {
+    std::vector<Round> found;
+    for (auto rows = db_->query("SELECT body FROM rounds WHERE task = ? AND number < ?"
+                                " AND body NOT NULL ORDER BY number",
+                                task.id, task.round.number);
+         rows.next();) {
+        found.push_back(from_text<Round>(rows.text(0)));
+    }
+    found.push_back(task.round);
+    return found;
 }
 
 void Store::save_summary(TaskId task, const Summary& summary) {

@@ -1,59 +1,73 @@
 #include "core/tasks/lifecycle.hpp"
 
-#include "core/base/error.hpp"
-#include "core/base/overloaded.hpp"
 #include "core/base/random.hpp"
+#include "core/tasks/transitions.hpp"
 
-namespace pastor::lifecycle {
+// The transitions from one status to another.
+namespace pastor {
 namespace {
 
-constexpr std::size_t kMaxReasonChars = 1000;
-constexpr std::size_t kMaxOpenRequests = 64;
-
-void enter(Task& task, State state, std::optional<std::string> error = {}) {
-    task.state = state;
-    task.block.reset();
-    task.error = std::move(error);
-}
-
-void block(Task& task, Block cause, std::string note) {
-    enter(task, State::blocked, std::move(note));
-    task.block = cause;
-}
-
-Approval* open_request(Task& task, const std::string& request = {}) {
-    for (auto& approval : task.round.approvals) {
-        if (!approval.answer &&
-            (request.empty() ? !approval.with_model : request == approval.asked.request)) {
-            return &approval;
-        }
+std::optional<EventType> event_on_entering(State state) {
+    switch (state) {
+        case State::queued:
+            return EventType::task_queued;
+        case State::running:
+            return EventType::task_running;
+        case State::blocked:
+            return EventType::task_blocked;
+        case State::waiting:
+            return EventType::task_waiting;
+        case State::done:
+            return EventType::task_done;
+        case State::failed:
+            return EventType::task_failed;
+        case State::stale:
+            return EventType::task_stale;
+        case State::closed:
+            return EventType::task_closed;
+        case State::starting:
+            break;
     }
-    return nullptr;
+    return std::nullopt;
 }
 
-std::string gist_of(const std::string& detail) {
-    return clip(first_line(detail), 80) + (contains(trim(detail), '\n') ? " …" : "");
-}
-
-/// A started round is blocked for as long as one of its requests waits for a person.
-void run_or_block(Task& task) {
-    if (task.finished()) {
-        return;
+TaskEnd judge_ending(const Task& task, Ending how, const std::string& reason, Time now) {
+    switch (how) {
+        case Ending::finished:
+        case Ending::question:
+            break;
+        case Ending::timed_out:
+            return {EndState::stale, reason, now};
+        case Ending::failed:
+        case Ending::stopped:
+        case Ending::lacking:
+        case Ending::spent:
+        case Ending::limited:
+        case Ending::logged_out:
+            return {EndState::failed, reason, now};
     }
-    if (const Approval* approval = open_request(task)) {
-        block(task, Block::approval,
-              fmt::format("asks to use {0}({1}); answer with `pastor task approve {2}` or `refuse`",
-                          clip(approval->asked.tool, 60), gist_of(approval->asked.detail),
-                          task_name(task.id)));
-    } else if (task.round.idle) {
-        block(task, Block::input,
-              fmt::format("waits for you in `pastor task attach {}`", task_name(task.id)));
-    } else {
-        enter(task, State::running);
+    if (task.setup->summary == SummaryPolicy::require && !task.has_summary_for_round()) {
+        return {EndState::failed, "it ended without the summary that is required of it", now};
     }
+    return {EndState::done, std::nullopt, now};
 }
 
-Strings clipped(const Strings& sentences) {
+}  // namespace
+
+StepEffects step(Task& task, const TaskInput& input, Time now) {
+    const bool is_new = task.round.number == 0;
+    const std::pair before{task.state(), task.block()};
+    StepEffects effects;
+    std::visit(Transitions(task, now, effects), static_cast<const AnyInput&>(input));
+    task.updated_at = now;
+    if (const auto event = event_on_entering(task.state());
+        event && (is_new || before != std::pair{task.state(), task.block()})) {
+        effects.events.push_back(*event);
+    }
+    return effects;
+}
+
+Strings Transitions::clipped(const Strings& sentences) {
     constexpr std::size_t kMost = 20;
     Strings some;
     for (std::size_t at = 0; at < std::min(sentences.size(), kMost); ++at) {
@@ -62,218 +76,154 @@ Strings clipped(const Strings& sentences) {
     return some;
 }
 
-void note_start(Task& task, const event::Started& started, Time now) {
-    task.round.walls = started.walls;
-    if (started.agent_version) {
-        task.round.agent_version = clip(*started.agent_version, 40);
+void Transitions::operator()(const input::AddPrompt& /*added*/) { ++task_.last_round; }
+
+void Transitions::operator()(const input::QueueRound& queue) {
+    Round next;
+    next.number = task_.round.number + 1;
+    next.kind = task_.round.kind;
+    next.cause = queue.cause;
+    next.launch = new_launch_id(task_.id, next.number);
+    next.token = "pastor-" + random_hex(40);
+    next.queued_at = now_;
+    if (task_.round.number > 0) {
+        effects_.rounds.push_back(std::move(task_.round));
     }
-    task.round.warnings = clipped(started.warnings);
-    open_workspace(task, started.checkout);
-    task.started_at = task.started_at.value_or(now);
-    run_or_block(task);
+    task_.round = std::move(next);
+    task_.status = status::Queued{};
 }
 
-void note_changes(Task& task, const event::Changed& changed) {
-    constexpr std::size_t kMaxStatChars = 24'000;
-    if (!task.workspace) {
+void Transitions::operator()(const input::Renew& renew) {
+    if (renew.timeout) {
+        task_.request.layer.timeout = renew.timeout;
+    }
+    const Usage used = task_.usage.value_or(Usage{});
+    Limits& own = task_.request.layer.limits;
+    Usage& off = task_.written_off;
+    if (renew.limits.budget) {
+        own.budget = renew.limits.budget;
+        off.cost_usd = used.cost_usd;
+        off.unpriced_tokens = used.unpriced_tokens;
+        off.unpriced_usd = used.unpriced_usd;
+    }
+    if (renew.limits.max_tokens) {
+        own.max_tokens = renew.limits.max_tokens;
+        off.input_tokens = used.input_tokens;
+        off.output_tokens = used.output_tokens;
+        off.cache_write_tokens = used.cache_write_tokens;
+    }
+    if (renew.limits.max_turns) {
+        own.max_turns = renew.limits.max_turns;
+        off.turns = used.turns;
+    }
+}
+
+void Transitions::operator()(const input::Prioritise& prioritise) {
+    task_.priority = prioritise.priority;
+    task_.priority_from = "task priority";
+}
+
+void Transitions::operator()(const input::Summarise& summarise) {
+    task_.summary = handed_in_summary(task_.round.number, summarise.text, summarise.source, now_);
+}
+
+void Transitions::operator()(const input::Finish& finish) {
+    if (finish.state == EndState::done || finish.state == EndState::closed) {
+        task_.last_round = task_.round.number;  // Follow-ups that wait are called off.
+    }
+    TaskEnd end{finish.state, task_.finished() ? task_.error() : finish.error,
+                task_.finished_at().value_or(now_)};
+    task_.seen = finish.state == EndState::closed || !task_.traits().is_reported;
+    if (task_.placed()) {
+        effects_.orders.emplace_back(order::Stop{});
+        task_.status = status::Stopping{placement(), std::move(end)};
         return;
     }
-    Workspace& workspace = *task.workspace;
-    workspace.state = changed.any ? Workspace::State::changed : Workspace::State::unchanged;
-    workspace.changes = {changed.any,
-                         clip(changed.tip, 64),
-                         clip(changed.stat, kMaxStatChars),
-                         changed.disk_bytes,
-                         changed.has_secrets,
-                         clipped(changed.unsaved),
-                         clipped(changed.unpushed_submodules),
-                         changed.untracked,
-                         clip(changed.untracked_in, 200)};
-    workspace.bundle_bytes = workspace.diff_bytes = 0;
-    workspace.has_bundle = workspace.stays = false;
-    workspace.removal = Workspace::Removal::none;
-    workspace.left.clear();
-    workspace.error.reset();
+    task_.status = status::Finished{std::move(end)};
+    if (!task_.round.end) {
+        close_round();
+    }
 }
 
-void pass_over(Task& task, const std::string& reason) {
-    task.round.passed_over[task.machine.value()] = reason;
-    task.round.launch = new_launch_id(task.id, task.round.number);
-    take_back(task);
+void Transitions::operator()(const input::Place& place) {
+    leave_trust_hold();
+    task_.machine = task_.round.machine = place.machine;
+    task_.lease = place.lease;
+    task_.setup = place.setup;
+    task_.status = status::Starting{place.placement};
 }
 
-void end_round(Task& task, const event::Ended& ended, Time now) {
-    const std::string reason = clip(ended.reason, kMaxReasonChars);
-    const bool had_started = task.state != State::starting;
-    task.round.placed = false;
-    task.round.approvals.clear();
-    task.round.silent_since.reset();
-    task.exit_code = ended.exit_code;
-    if (task.workspace && task.workspace->state == Workspace::State::open) {
-        task.workspace->error =
-            fmt::format("its changes were not collected; `pastor task keep {}` tries again",
-                        task_name(task.id));
-    }
-    if (task.finished()) {
-        return;
-    }
-    if ((ended.how == Ending::lacking || ended.how == Ending::logged_out) && !had_started) {
-        pass_over(task, reason);
-    } else if (ended.how == Ending::question && !task.has_summary_for_round()) {
-        block(task, Block::question, reason);
-    } else if (ended.how == Ending::timed_out) {
-        finish(task, State::stale, reason, now);
-    } else if (ended.how != Ending::finished && ended.how != Ending::question) {
-        finish(task, State::failed, reason, now);
-    } else if (task.setup->summary == SummaryPolicy::require && !task.has_summary_for_round()) {
-        finish(task, State::failed, "it ended without the summary that is required of it", now);
+void Transitions::operator()(const input::Wait& wait) {
+    leave_trust_hold();
+    if (auto* waiting = std::get_if<status::Waiting>(&task_.status)) {
+        waiting->why = wait.why;
     } else {
-        finish(task, State::done, {}, now);
+        task_.status = status::Queued{wait.never ? std::optional(wait.why) : std::nullopt};
     }
 }
 
-}  // namespace
+void Transitions::operator()(const input::NeedTrust& need) {
+    task_.status = status::AwaitingTrust{need.machines};
+}
 
-void open_workspace(Task& task, const std::optional<Checkout>& checkout) {
-    if (checkout && task.setup->containment.level != Isolation::none) {
-        const event::Changed earlier = task.workspace ? task.workspace->changes : event::Changed{};
-        task.workspace.emplace().changes = earlier;
-        task.workspace->checkout = {clip(checkout->path, kMaxReasonChars), clip(checkout->base, 64),
-                                    clip(checkout->origin, kMaxReasonChars)};
-        name_branch(task, checkout->branch);
+void Transitions::operator()(const input::EndRound& end) {
+    const Ending how = end.ended.how;
+    const std::string reason = clip(end.ended.reason, kMaxReasonChars);
+    const bool had_started = !std::holds_alternative<status::Starting>(task_.status);
+    task_.round.exit_code = end.ended.exit_code;
+    if (task_.workspace && task_.workspace->state == Workspace::State::open) {
+        task_.workspace->error =
+            fmt::format("its changes were not collected; `pastor task keep {}` tries again",
+                        task_name(task_.id));
+    }
+    if (!had_started && (how == Ending::lacking || how == Ending::logged_out)) {
+        task_.round.passed_over[task_.machine.value()] = reason;
+        task_.round.launch = new_launch_id(task_.id, task_.round.number);
+        return (*this)(input::TakeBack{});
+    }
+
+    const bool lacks_summary = !task_.has_summary_for_round();
+    if (const TaskEnd* verdict = end_of(task_.status)) {
+        task_.status = status::Finished{{verdict->state, task_.error(), verdict->at}};
+    } else if (how == Ending::question && lacks_summary) {
+        task_.status = status::AwaitingAnswer{reason};
+    } else {
+        task_.status = status::Finished{judge_ending(task_, how, reason, now_)};
+        task_.seen = !task_.traits().is_reported;
+    }
+    if (lacks_summary) {
+        task_.summary = summary_from_pane(task_.round.number, end.pane, now_);
+    }
+    close_round();
+}
+
+void Transitions::operator()(const input::Park& park) {
+    const std::string why = clip(park.why, kMaxReasonChars);
+    task_.round.end = {State::waiting, why, now_};
+    (*this)(input::QueueRound{RoundCause::wait});
+    ++task_.waits;
+    task_.status = status::Waiting{why};
+}
+
+void Transitions::operator()(const input::TakeBack& /*taken*/) {
+    task_.round.seq = 0;
+    task_.round.machine.reset();
+    if (!task_.started_at && task_.traits().owns_workspace) {
+        task_.machine.reset();
+        task_.lease.reset();
+    }
+    task_.status = status::Queued{};
+}
+
+void Transitions::leave_trust_hold() {
+    if (task_.block() == Block::trust) {
+        effects_.events.push_back(EventType::task_trusted);
     }
 }
 
-void name_branch(Task& task, const std::string& branch) {
-    // It may be pushed to, so a machine can only add to the task's own name.
-    if (branch.starts_with(default_branch_of(task.id) + "-") && is_ref_name(branch)) {
-        task.workspace.value().checkout.branch = branch;
-    }
+void Transitions::close_round() {
+    task_.round.end = {task_.state(), task_.error(), now_};
+    effects_.rounds.push_back(task_.round);
 }
 
-void queue_next_round(Task& task, Time now) {
-    const int number = task.round.number + 1;
-    task.round = Round{};
-    task.round.number = number;
-    task.round.launch = new_launch_id(task.id, number);
-    task.round.queued_at = now;
-    task.round.token = "pastor-" + random_hex(40);
-    task.finished_at.reset();
-    task.exit_code.reset();
-    enter(task, State::queued);
-}
-
-void place(Task& task, const Machine& machine, const std::string& instance, Shared<Setup> setup) {
-    task.machine = machine.name;
-    task.round.endpoint = machine.address.endpoint();
-    task.setup = std::move(setup);
-    task.round.placed = true;
-    task.round.instance = instance;
-    enter(task, State::starting);
-}
-
-void take_back(Task& task) {
-    task.round.placed = false;
-    task.round.seq = 0;
-    if (!task.started_at) {
-        task.machine.reset();
-        task.lease = task.request.visit ? task.lease : std::nullopt;
-    }
-    enter(task, State::queued);
-}
-
-void hold_for_trust(Task& task, const Strings& machines) {
-    const Strings others(machines.begin() + 1, machines.end());
-    block(task, Block::trust,
-          fmt::format("repo not trusted; run: pastor trust add {} {}{}", machines.at(0),
-                      shell_quote(task.request.repo.value()),
-                      others.empty() ? "" : " (or on " + clip(join(others, ", "), 80) + ")"));
-}
-
-void release_hold(Task& task) { enter(task, State::queued); }
-
-void park(Task& task, const std::string& why, Time now) {
-    queue_next_round(task, now);
-    ++task.waits;
-    enter(task, State::waiting, clip(why, kMaxReasonChars));
-}
-
-void pass_to_person(Task& task, const std::string& request, const std::string& note) {
-    if (Approval* approval = open_request(task, request)) {
-        approval->with_model = false;
-        approval->asked.notes.push_back(note);
-        run_or_block(task);
-    }
-}
-
-void apply(Task& task, const RoundEvent& event, Time now) {
-    auto& approvals = task.round.approvals;
-    std::visit(
-        Overloaded{
-            [&](const event::Started& started) { note_start(task, started, now); },
-            [](const event::Did&) {},
-            [](const event::Patch&) {},
-            [&](const event::Changed& changed) { note_changes(task, changed); },
-            [](const event::Output&) {},
-            [&](const event::Conversing& conversing) {
-                task.conversation = first_chars(conversing.conversation, 200);
-                task.round.delivered = true;
-            },
-            [&](const event::Asked& asked) {
-                if (approvals.size() < kMaxOpenRequests) {
-                    approvals.push_back(
-                        {asked, {}, task.setup->oversight.asks_a_model() && !asked.needs_person});
-                }
-                run_or_block(task);
-            },
-            [&](const event::Settled& settled) {
-                std::erase_if(approvals, [&](const Approval& approval) {
-                    return approval.asked.request == settled.request;
-                });
-                run_or_block(task);
-            },
-            [&](const event::Summarised& summarised) {
-                task.summary = handed_in_summary(task.round.number, summarised.text, "agent", now);
-            },
-            [](const event::Spent&) {},
-            [&](const event::Silence& silence) {
-                task.round.silent_since =
-                    silence.begins ? std::optional(now - task.setup->silent_after) : std::nullopt;
-            },
-            [&](const event::Idle& idle) {
-                task.round.idle = idle.begins;
-                run_or_block(task);
-            },
-            [&](const event::Ended& ended) { end_round(task, ended, now); },
-        },
-        event);
-}
-
-Approval answer(Task& task, order::Answer given) {
-    Approval* approval = task.finished() ? nullptr : open_request(task, given.request);
-    if (approval == nullptr && !given.request.empty()) {
-        throw Error("not_blocked", "{} has no open request {}; see `pastor approvals`",
-                    task_name(task.id), clip(given.request, 40));
-    }
-    if (approval == nullptr) {
-        throw Error(
-            "not_blocked", "{} is {} and is not asking for permission{}", task_name(task.id),
-            name_of(task.state),
-            task.block == Block::question ? "; answer its question with `pastor task send`" : "");
-    }
-    given.request = approval->asked.request;
-    if (given.allow && !given.by_model && approval->asked.tool == kNetworkTool) {
-        task.round.opened.push_back(approval->asked.detail);
-    }
-    approval->answer = std::move(given);
-    run_or_block(task);
-    return *approval;
-}
-
-void finish(Task& task, State state, std::optional<std::string> error, Time now) {
-    enter(task, state, std::move(error));
-    task.finished_at = task.finished_at.value_or(now);
-    task.seen = state == State::closed || task.request.visit;
-}
-
-}  // namespace pastor::lifecycle
+}  // namespace pastor

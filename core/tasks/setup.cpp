@@ -300,7 +300,7 @@ private:
 }  // namespace
 
 PASTOR_JSON_SET_FIELDS(Request, flock, machine, repo, branch, ref, deliver, tags, layer, origin,
-                       needs_containment, needs_declared_machine, kind, interactive, visit)
+                       needs_containment, needs_declared_machine, kind, interactive)
 PASTOR_JSON_SET_FIELDS(Setup, agent, kind, command, agent_args, provider, api, account, fallback,
                        limits, has_daily_budget, silent_after, writable, model, model_args, profile,
                        mode, timeout, summary, lists, oversight, pass_env, containment,

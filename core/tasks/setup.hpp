@@ -30,7 +30,6 @@ struct Request {
     /// The kind of agent that the prompt was built for. Prose must never reach a shell.
     std::optional<std::string> kind;
     bool interactive = false;
-    std::optional<Visit> visit;
 
     bool operator==(const Request&) const = default;
 };

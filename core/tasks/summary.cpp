@@ -9,26 +9,32 @@ namespace pastor {
 
 PASTOR_JSON_FIELDS(Summary, round, outcome, text, source, at)
 
-std::string outcome_of(std::string_view text) {
+bool is_incomplete(std::string_view outcome) {
+    return is_incomplete(from_name<Summary::Outcome>(outcome).value_or(Summary::Outcome::unknown));
+}
+
+Summary::Outcome outcome_of(std::string_view text) {
+    using enum Summary::Outcome;
     // Only punctuation may come before the word: "not done" is not an outcome.
     const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0; };
     std::string line = lower(first_line(text));
     line.erase(line.begin(), std::find_if(line.begin(), line.end(), in_word));
-    for (const std::string_view outcome : {"done", "partial", "blocked", "nothing to do"}) {
-        if (line.starts_with(outcome) && !in_word(line[outcome.size()])) {
-            return std::string(outcome);
+    for (const auto outcome : {done, partial, blocked, nothing_to_do}) {
+        if (const std::string word = name_of(outcome);
+            line.starts_with(word) && !in_word(line[word.size()])) {
+            return outcome;
         }
     }
-    return std::string(kUnknownOutcome);
+    return unknown;
 }
 
-Summary handed_in_summary(int round, std::string_view text, std::string source, Time now) {
-    return {round, outcome_of(text), clip(trim(text), kMaxSummaryChars), std::move(source), now};
+Summary handed_in_summary(int round, std::string_view text, Summary::Source source, Time now) {
+    return {round, outcome_of(text), clip(trim(text), kMaxSummaryChars), source, now};
 }
 
 Summary summary_from_pane(int round, std::string_view pane, Time now) {
-    return {round, "no summary", std::string(trim(last_chars(pane, kMaxSummaryChars))), "pane",
-            now};
+    return {round, Summary::Outcome::none, std::string(trim(last_chars(pane, kMaxSummaryChars))),
+            Summary::Source::pane, now};
 }
 
 void check_summary(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -9,25 +10,39 @@
 namespace pastor {
 
 constexpr std::size_t kMaxSummaryChars = 2000;
-constexpr std::string_view kUnknownOutcome = "unknown";
 
 /// How one round went.
 struct Summary {
+    /// The word that its text begins with. `none` is for a summary from the pane.
+    enum class Outcome { done, partial, blocked, nothing_to_do, unknown, none };
+    /// Who handed it in. When nobody did, the end of the `pane` stands in.
+    enum class Source { agent, person, pane };
+
     int round = 1;
-    std::string outcome;
+    Outcome outcome = Outcome::unknown;
     std::string text;
-    /// "agent", "person", or "pane" when nobody handed one in.
-    std::string source;
+    Source source = Source::pane;
     Time at;
 
+    bool is_handed_in() const { return source != Source::pane; }
     bool operator==(const Summary&) const = default;
 };
+constexpr auto names(Summary::Outcome) {
+    return std::array{"done", "partial", "blocked", "nothing to do", "unknown", "no summary"};
+}
+constexpr auto names(Summary::Source) { return std::array{"agent", "person", "pane"}; }
 PASTOR_JSON(Summary);
 
-/// `done`, `partial`, `blocked` or `nothing to do`, if the text begins with one of them.
-std::string outcome_of(std::string_view text);
+/// Whether the outcome says that work is left. Such a task ends `done`, but is no pass.
+constexpr bool is_incomplete(Summary::Outcome outcome) {
+    return outcome == Summary::Outcome::partial || outcome == Summary::Outcome::blocked;
+}
+/// The same, by the outcome's name.
+bool is_incomplete(std::string_view outcome);
 
-Summary handed_in_summary(int round, std::string_view text, std::string source, Time now);
+Summary::Outcome outcome_of(std::string_view text);
+
+Summary handed_in_summary(int round, std::string_view text, Summary::Source source, Time now);
 Summary summary_from_pane(int round, std::string_view pane, Time now);
 
 /// Throws unless `text` says something.

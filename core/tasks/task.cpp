@@ -1,20 +1,101 @@
 #include "core/tasks/task.hpp"
 
 #include "core/base/json.hpp"
+#include "core/base/overloaded.hpp"
 
 namespace pastor {
 
 // These names are the stored format: add to them, but never rename one.
-PASTOR_JSON_FIELDS(Approval, asked, answer, with_model)
 PASTOR_JSON_FIELDS(FanOut, first, last)
-PASTOR_JSON_SET_FIELDS(Round, number, launch, queued_at, placed, instance, endpoint, seq, bytes,
-                       delivered, approvals, walls, passed_over, token, agent_version, warnings,
-                       silent_since, halt, cut_off, idle, opened)
 PASTOR_JSON_SET_FIELDS(Task, id, job, request, title, description, started_by, retry_of, fan_out,
-                       flock, priority, priority_from, standing_denies, standing_asks, setup, state,
-                       block, error, machine, round, last_round, conversation, workspace, summary,
-                       usage, exit_code, seen, created_at, updated_at, started_at, finished_at,
-                       written_off, waits, lease)
+                       visit, flock, priority, priority_from, standing_denies, standing_asks,
+                       status, round, last_round, setup, machine, lease, conversation, workspace,
+                       summary, usage, written_off, waits, seen, created_at, updated_at, started_at)
+
+namespace {
+
+using Note = std::optional<std::string>;
+
+Note how_to_trust(const Task& task, const Strings& machines) {
+    const Strings others(machines.begin() + 1, machines.end());
+    return fmt::format("repo not trusted; run: pastor trust add {} {}{}", machines.at(0),
+                       shell_quote(task.request.repo.value()),
+                       others.empty() ? "" : " (or on " + clip(join(others, ", "), 80) + ")");
+}
+
+Note where_it_was_left(const Task& task, const Placement& placement) {
+    if (!placement.stranded) {
+        return std::nullopt;
+    }
+    return fmt::format("it was left on {}, which {} no longer leads to", placement.endpoint,
+                       task.machine.value());
+}
+
+Note what_it_waits_for(const Task& task, const status::Running& running) {
+    if (running.placement.stranded) {
+        return where_it_was_left(task, running.placement);
+    }
+    if (const Approval* approval = first_for_person(task.status)) {
+        return fmt::format("{}; answer with `pastor task approve {}` or `refuse`",
+                           describe(*approval), task_name(task.id));
+    }
+    if (running.idle) {
+        return fmt::format("waits for you in `pastor task attach {}`", task_name(task.id));
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::string describe(const Approval& approval) {
+    const std::string& detail = approval.asked.detail;
+    return fmt::format("asks to use {}({}{})", clip(approval.asked.tool, 60),
+                       clip(first_line(detail), 80), contains(trim(detail), '\n') ? " …" : "");
+}
+
+std::optional<std::string> Task::error() const {
+    return std::visit(
+        Overloaded{
+            [](const status::Queued& queued) { return queued.obstacle; },
+            [](const status::Waiting& waiting) { return Note(waiting.why); },
+            [&](const status::AwaitingTrust& held) { return how_to_trust(*this, held.machines); },
+            [&](const status::Starting& starting) {
+                return where_it_was_left(*this, starting.placement);
+            },
+            [&](const status::Running& running) { return what_it_waits_for(*this, running); },
+            [](const status::AwaitingAnswer& asking) { return Note(asking.question); },
+            [&](const status::Stopping& stopping) {
+                const Note left = where_it_was_left(*this, stopping.placement);
+                return left ? left : stopping.end.error;
+            },
+            [](const status::Finished& over) { return over.end.error; },
+        },
+        status);
+}
+
+std::optional<Time> Task::finished_at() const {
+    const TaskEnd* end = end_of(status);
+    return end != nullptr ? std::optional(end->at) : std::nullopt;
+}
+
+bool Task::has_passed() const {
+    return state() == State::done && !(summary && is_incomplete(summary->outcome));
+}
+
+const std::vector<Approval>& Task::approvals() const {
+    static const std::vector<Approval> none;
+    return placed() ? placement()->approvals : none;
+}
+
+std::optional<Time> Task::silent_since() const {
+    return placed() ? placement()->silent_since : std::nullopt;
+}
+
+std::string Task::branch() const {
+    return request.branch.value_or(workspace && !workspace->checkout.branch.empty()
+                                       ? workspace->checkout.branch
+                                       : default_branch_of(id));
+}
 
 std::optional<std::string> Task::overspent(const Limits& limits) const {
     const Usage used = counted();
@@ -22,13 +103,13 @@ std::optional<std::string> Task::overspent(const Limits& limits) const {
     if (!reached) {
         return std::nullopt;
     }
+    const bool counts_unpriced = used.unpriced_tokens > 0 && reached->is_budget;
     const std::string unpriced =
         fmt::format(", counting {} tokens with no known price as {}", used.unpriced_tokens,
                     format_dollars(used.unpriced_usd));
-    return fmt::format(
-        "it reached its {}{}; continue it with `pastor task resume {} {} N`", reached->limit,
-        used.unpriced_tokens > 0 && reached->limit.starts_with("budget") ? unpriced : "",
-        task_name(id), reached->flag);
+    return fmt::format("it reached its {}{}; continue it with `pastor task resume {} {} N`",
+                       reached->limit, counts_unpriced ? unpriced : "", task_name(id),
+                       reached->flag);
 }
 
 }  // namespace pastor

@@ -3,69 +3,15 @@
 #include <set>
 
 #include "core/base/shared.hpp"
-#include "core/protocol/frames.hpp"
+#include "core/tasks/round.hpp"
 #include "core/tasks/setup.hpp"
+#include "core/tasks/status.hpp"
 #include "core/tasks/summary.hpp"
 
 namespace pastor {
 
-/// A `waiting` task has started, and is back in the queue because its model cannot be used for now.
-enum class State { queued, starting, running, blocked, waiting, done, failed, stale, closed };
-constexpr auto names(State) {
-    return std::array{"queued", "starting", "running", "blocked", "waiting",
-                      "done",   "failed",   "stale",   "closed"};
-}
-
-/// What a blocked task waits for.
-enum class Block { trust, approval, question, input };
-constexpr auto names(Block) { return std::array{"trust", "approval", "question", "input"}; }
-
 /// The job of a task that a person started.
 constexpr std::string_view kManualJob = "run";
-
-struct Approval {
-    event::Asked asked;
-    /// Kept until the keeper confirms it, so that it can be sent again after a break.
-    std::optional<order::Answer> answer;
-    /// The approver has yet to answer it or to pass it on to a person.
-    bool with_model = false;
-};
-PASTOR_JSON(Approval);
-
-/// One prompt's run, from the queue to its end.
-struct Round {
-    int number = 0;
-    /// Chosen on entering the queue, so that a head restored from a copy asks for the same one.
-    std::string launch;
-    Time queued_at;
-    /// What its agent shows the gateway. It is good only while the round is placed.
-    std::string token;
-    /// True from being given to a machine until that machine reports the end. It holds a slot.
-    bool placed = false;
-    /// The machine's `Hello::instance` and its address when the round was given to it.
-    std::string instance;
-    std::string endpoint;
-    /// The last event applied, and the size of all events so far.
-    std::int64_t seq = 0;
-    std::int64_t bytes = 0;
-    /// Whether the agent took this round's prompt into its conversation.
-    bool delivered = false;
-    std::vector<Approval> approvals;
-    /// The hosts that a person has opened to its sandbox.
-    Strings opened;
-    std::optional<Walls> walls;
-    std::optional<std::string> agent_version;
-    Strings warnings;
-    std::optional<Time> silent_since;
-    bool idle = false;
-    /// Why the head is stopping it, which stands in place of the end that its machine reports.
-    std::optional<event::Ended> halt;
-    /// Its link has been down since its model last answered.
-    bool cut_off = false;
-    /// Why each machine that was tried could not start it.
-    StringMap passed_over;
-};
-PASTOR_JSON(Round);
 
 /// The copies of one task that went to each machine. Their ids follow one another.
 struct FanOut {
@@ -74,7 +20,9 @@ struct FanOut {
 };
 PASTOR_JSON(FanOut);
 
+/// Once a task is submitted, only `step` changes it; see lifecycle.hpp.
 struct Task {
+    // What was asked for.
     TaskId id = 0;
     std::string job{kManualJob};
     Request request;
@@ -86,25 +34,28 @@ struct Task {
     std::string started_by;
     std::optional<TaskId> retry_of;
     std::optional<FanOut> fan_out;
+    /// For a shell: the task whose workspace it borrows.
+    std::optional<Visit> visit;
     std::string flock;
     Priority priority = Priority::normal;
     std::string priority_from;
     /// Those in force when it was submitted. They hold even if the config loses them meanwhile.
     Shared<Rules> standing_denies;
     Shared<Rules> standing_asks;
+
+    // Where it stands.
+    Status status;
+    /// The latest. The store has the earlier ones.
+    Round round;
+    /// Above `round.number` when follow-ups are waiting.
+    int last_round = 0;
     /// A forecast until the task is placed.
     Shared<Setup> setup;
-
-    State state = State::queued;
-    std::optional<Block> block;
-    /// Why it failed or what it waits for.
-    std::optional<std::string> error;
     std::optional<std::string> machine;
     /// When `machine` is a pool: the machine that it made for this task.
     std::optional<std::string> lease;
-    Round round;
-    /// Above `round.number` when follow-ups wait their turn.
-    int last_round = 0;
+
+    // What has come of it.
     std::optional<std::string> conversation;
     std::optional<Workspace> workspace;
     std::optional<Summary> summary;
@@ -113,37 +64,52 @@ struct Task {
     Usage written_off;
     /// How often in a row it has been `waiting` with no reply from its model in between.
     int waits = 0;
-    std::optional<int> exit_code;
     /// Whether a person has looked at it since it finished.
     bool seen = false;
 
     Time created_at;
     Time updated_at;
     std::optional<Time> started_at;
-    std::optional<Time> finished_at;
 
-    bool finished() const { return state >= State::done; }
-    bool awaits_machine() const {
-        return state == State::queued || state == State::waiting || block == Block::trust;
-    }
-    /// Finished as far as the head is concerned, while its machine has yet to confirm the stop.
-    bool stopping() const { return finished() && round.placed; }
+    State state() const { return state_of(status); }
+    std::optional<Block> block() const { return block_of(status); }
+    /// Why it failed or what it waits for, in words for a person.
+    std::optional<std::string> error() const;
+
+    bool awaits_machine() const { return is_in_queue(status); }
+    /// Null unless a machine has its round.
+    const Placement* placement() const { return placement_of(status); }
+    bool placed() const { return placement() != nullptr; }
+    /// True as soon as the head has ended it, though it may still be `stopping`.
+    bool finished() const { return end_of(status) != nullptr; }
+    bool stopping() const { return finished() && placed(); }
     /// Whether the head still has something to do for it.
-    bool live() const { return !finished() || round.placed; }
+    bool live() const { return !finished() || placed(); }
+    std::optional<Time> finished_at() const;
+    /// Whether it ended `done`, with no summary that says otherwise.
+    bool has_passed() const;
+
+    RoundTraits traits() const { return traits_of(round.kind); }
+    bool holds_slot() const { return placed() && traits().holds_slot; }
+    const std::vector<Approval>& approvals() const;
+    std::optional<Time> silent_since() const;
+
     /// What the link that leads to it is called. Only once it has a machine.
     const std::string& host() const { return lease ? *lease : machine.value(); }
     bool is_on(const std::string& link) const { return machine && host() == link; }
-    std::string branch() const {
-        return request.branch.value_or(workspace && !workspace->checkout.branch.empty()
-                                           ? workspace->checkout.branch
-                                           : default_branch_of(id));
-    }
+    /// The task that its workspace belongs to.
+    TaskId workspace_owner() const { return visit ? visit->host : id; }
+    std::string branch() const;
+
     Usage counted() const { return usage.value_or(Usage{}).beyond(written_off); }
     /// Why its own limits let it go no further.
     std::optional<std::string> overspent(const Limits& limits) const;
     bool has_summary_for_round() const { return summary && summary->round == round.number; }
 };
 PASTOR_JSON(Task);
+
+/// Such as "asks to use Bash(git push)".
+std::string describe(const Approval& approval);
 
 /// Usage to book to a task.
 struct Charge {

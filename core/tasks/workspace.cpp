@@ -5,9 +5,12 @@
 
 namespace pastor {
 
+template <>
+constexpr const char* kJsonKey<&Workspace::pending> = "wish";
+
 PASTOR_JSON_FIELDS(Destination, as, url, api_url)
 PASTOR_JSON_FIELDS(PendingDelivery, branch, destination, by, with_untracked, collected)
-PASTOR_JSON_FIELDS(Workspace, state, checkout, changes, wish, bundle_bytes, has_bundle, kept_as,
+PASTOR_JSON_FIELDS(Workspace, state, checkout, changes, pending, bundle_bytes, has_bundle, kept_as,
                    error, diff_bytes, kept_by, removal, left, stays)
 
 bool is_ref_name(std::string_view name) {

@@ -45,17 +45,17 @@ struct Workspace {
     State state = State::open;
     Checkout checkout;
     event::Changed changes;
-    std::optional<PendingDelivery> wish;
+    std::optional<PendingDelivery> pending;
     /// How much of the bundle the head has, in bytes, and whether that is all.
     std::int64_t bundle_bytes = 0;
     bool has_bundle = false;
     /// How much of the diff has come of a collection that `keep` asked for.
     std::int64_t diff_bytes = 0;
-    /// Whose wish is being carried out.
+    /// Who asked to keep it.
     std::optional<std::string> kept_by;
     /// Such as "branch pastor/t-7 on desk", or a pull request's address.
     std::optional<std::string> kept_as;
-    /// Why the last wish failed.
+    /// Why it could not be kept.
     std::optional<std::string> error;
     Removal removal = Removal::none;
     /// What its removal has left in place, and why.

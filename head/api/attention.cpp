@@ -58,7 +58,7 @@ Json inbox_dismiss(Call& call) {
     for (const TaskId id : ids.value_or(std::vector<TaskId>{})) {
         if (const Task task = call.ledger.task(id); task.live()) {
             throw Error("task_live", "{} is still {}, so it is not in the inbox", task_name(id),
-                        task.stopping() ? "stopping" : name_of(task.state));
+                        task.stopping() ? "stopping" : name_of(task.state()));
         }
     }
     const int count =

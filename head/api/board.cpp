@@ -15,12 +15,12 @@ constexpr std::size_t kMostLive = 200;
 Json timeline_row(const Task& task) {
     return {{"id", task.id},
             {"title", task.title},
-            {"state", task.state},
+            {"state", task.state()},
             {"machine", task.machine},
-            {"holds_slot", task.round.placed && !task.request.visit},
+            {"holds_slot", task.holds_slot()},
             {"created_at", format_time(task.created_at)},
             {"started_at", time_view(task.started_at)},
-            {"finished_at", time_view(task.finished_at)}};
+            {"finished_at", time_view(task.finished_at())}};
 }
 
 /// Newest first: the latest tasks, and older ones that are still under way.
@@ -34,7 +34,7 @@ Json timeline_of(Ledger& ledger) {
     const Tasks& live = ledger.board().live;
     for (auto task = std::make_reverse_iterator(live.lower_bound(oldest));
          task != live.rend() && rows.size() < kMostLive; ++task) {
-        if (task->second.state != State::queued) {
+        if (task->second.state() != State::queued) {
             rows.push_back(timeline_row(task->second));
         }
     }
@@ -82,12 +82,12 @@ Json known_names(Call& call) {
     }
     Json tasks = Json::array();
     for (const Task& task : call.ledger.store().list({.all = true, .limit = kMostTasks})) {
-        tasks.push_back(fmt::format("{}\t{}: {}", task_name(task.id), name_of(task.state),
+        tasks.push_back(fmt::format("{}\t{}: {}", task_name(task.id), name_of(task.state()),
                                     printable_line(clip(task.title, 50))));
     }
     for (const auto& [id, task] : call.ledger.board().live) {
         if (id + kMostTasks <= call.ledger.store().last_task_id() && tasks.size() < kMostLive) {
-            tasks.push_back(fmt::format("{}\t{}", task_name(id), name_of(task.state)));
+            tasks.push_back(fmt::format("{}\t{}", task_name(id), name_of(task.state())));
         }
     }
     return {{"task", tasks},

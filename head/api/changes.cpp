@@ -31,10 +31,10 @@ std::optional<Error> obstacle(Ledger& ledger, const Task& task, bool expired) {
                 parcel.state == OutboxState::pending ? "tried again later" : name_of(parcel.state));
         }
     }
-    if (workspace.wish && ledger.board().state_of(task.host()).channel >= Channel::lost) {
+    if (workspace.pending && ledger.board().state_of(task.host()).channel >= Channel::lost) {
         return Error("machine_unreachable", "{} is not connected; {}", *task.machine,
-                     workspace.wish->branch ? name + " is kept when it is back"
-                                            : "try again when it is back");
+                     workspace.pending->branch ? name + " is kept when it is back"
+                                               : "try again when it is back");
     }
     return expired ? std::optional(Error(
                          "timeout", "{} is still being kept; see `pastor task describe`", name))
@@ -93,16 +93,16 @@ Json task_diff(Call& call) {
 Json task_keep(Call& call) {
     const Task task = call.ledger.task(call.id());
     const bool here = call.flag("here");
-    PendingDelivery wish;
-    wish.by = call.visitor.user;
-    wish.with_untracked = call.flag("untracked");
+    PendingDelivery pending;
+    pending.by = call.visitor.user;
+    pending.with_untracked = call.flag("untracked");
     if (!here) {
-        wish.branch = call.optional<std::string>("branch").value_or(task.branch());
-        wish.destination = call.flag("pr") && task.workspace
-                               ? std::optional(destination_for(call, task))
-                               : std::nullopt;
+        pending.branch = call.optional<std::string>("branch").value_or(task.branch());
+        pending.destination = call.flag("pr") && task.workspace
+                                  ? std::optional(destination_for(call, task))
+                                  : std::nullopt;
     }
-    workspaces::keep(call.ledger, task.id, std::move(wish));
+    workspaces::keep(call.ledger, task.id, std::move(pending));
     call.wanted_machines = {task.host()};
     call.patience = kKeepPatience;
     call.feed = [&ledger = call.ledger, id = task.id, here,
@@ -116,7 +116,7 @@ Json task_keep(Call& call) {
                 return std::nullopt;
             }
         } else if (here && workspace.state == Status::changed && workspace.has_bundle &&
-                   !workspace.wish && !workspace.error) {
+                   !workspace.pending && !workspace.error) {
             view["bundle"] = workspaces::bundle_of(ledger.store(), id);
         } else {
             const auto failure = obstacle(ledger, now, expired);

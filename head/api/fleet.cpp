@@ -36,7 +36,7 @@ Json one_machine_view(const Board& board, const std::string& name) {
     Json view = machine_view(board, board.config.machine(name), board.index.load(name));
     view["tasks"] = Json::array();
     for (const auto& [id, task] : board.live) {
-        if (task.round.placed && task.machine == name) {
+        if (task.placed() && task.machine == name) {
             view["tasks"].push_back(id);
         }
     }

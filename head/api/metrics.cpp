@@ -40,13 +40,14 @@ void add_tasks(Ledger& ledger, Exposition& out) {
     std::for_each(states.begin(), first_finished,
                   [&](const char* name) { out.add(live[name], name); });
     out.begin("tasks_finished_total", "Tasks that have finished since the head started", "state");
-    std::for_each(first_finished, states.end(),
-                  [&](const char* name) { out.add(ledger.finishes[name], name); });
+    std::for_each(first_finished, states.end(), [&](const char* name) {
+        out.add(ledger.finishes(from_name<State>(name).value()), name);
+    });
     out.begin("inbox_tasks", "Finished tasks that nobody has looked at");
     out.add(ledger.store().inbox_size());
     Time oldest = ledger.now();
     for (const auto& [id, task] : ledger.board().live) {
-        oldest = task.state == State::queued ? std::min(oldest, task.round.queued_at) : oldest;
+        oldest = task.state() == State::queued ? std::min(oldest, task.round.queued_at) : oldest;
     }
     out.begin("queue_wait_seconds", "How long the oldest queued task has waited");
     out.add(seconds_between(oldest, ledger.now()).count());

@@ -1,6 +1,6 @@
 #include "head/api/needs.hpp"
 
-#include "core/tasks/outcome.hpp"
+#include "core/tasks/summary.hpp"
 #include "head/views/fleet.hpp"
 
 namespace pastor {
@@ -72,7 +72,7 @@ void add_remainder(Json& needs, std::int64_t left_out, const char* subject, cons
 void add_live_tasks(Ledger& ledger, int most, Json& needs) {
     int count = 0;
     for (const auto& [id, task] : ledger.board().live) {
-        if ((task.block || task.round.silent_since) && ++count <= most) {
+        if ((task.block() || task.silent_since()) && ++count <= most) {
             needs.push_back(need_of_task(task_view(ledger, task, Prompt::brief)));
         }
     }

@@ -8,8 +8,8 @@ namespace {}  // namespace
 Json approvals(Call& call) {
     Json rows = Json::array();
     for (const auto& [id, task] : call.ledger.board().live) {
-        for (const Approval& approval : task.round.approvals) {
-            if (!approval.answer && !approval.with_model && !task.finished()) {
+        for (const Approval& approval : task.approvals()) {
+            if (approval.awaits_person() && !task.finished()) {
                 rows.emplace_back(approval_view(approval.asked))
                     .update({{"task", id},
                              {"machine", task.machine},

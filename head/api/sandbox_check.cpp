@@ -25,8 +25,8 @@ Json row_for(const Task& task, const std::string& probe, const std::string& resu
 }
 
 /// The machine's word, as all that a probe can give is.
-void add_findings(Store& store, const Task& task, Trial trial, Json& rows) {
-    const std::string error = task.error.value_or("it did not finish in time");
+void add_findings(Store& store, const Task& task, Trial trial, const std::string& error,
+                  Json& rows) {
     if (trial != Trial::reach && error.ends_with("raise sandbox." + name_of(trial))) {
         const bool by_kernel = task.round.walls && task.round.walls->has_cgroup;
         return rows.push_back(row_for(task, name_of(trial), by_kernel ? "held" : "best effort",
@@ -34,7 +34,7 @@ void add_findings(Store& store, const Task& task, Trial trial, Json& rows) {
                                           ? "a cgroup and the watchdog"
                                           : "the watchdog ended it, which takes up to 0.1 s"));
     }
-    if (task.state != State::done) {
+    if (task.state() != State::done) {
         return rows.push_back(row_for(task, name_of(trial), "not checked", error));
     }
     for (const auto& line : split(store.last_output(task.id, 50).text, '\n')) {
@@ -91,13 +91,14 @@ Json sandbox_probe(Call& call) {
 Json sandbox_findings(Call& call) {
     Json rows = Json::array();
     for (const TaskId id : call.required<std::vector<TaskId>>("ids")) {
-        Task task = call.ledger.task(id);
+        const Task task = call.ledger.task(id);
         const auto trial = from_name<Trial>(call.ledger.store().prompt(id, 1, 20));
         if (task.setup->kind == kProbeKind && trial) {
-            task.error = task.state == State::queued
-                             ? reason_of(route_one(call.ledger.board(), task))
-                             : task.error;
-            add_findings(call.ledger.store(), task, *trial, rows);
+            const auto why = task.state() == State::queued
+                                 ? reason_of(route_one(call.ledger.board(), task))
+                                 : task.error();
+            add_findings(call.ledger.store(), task, *trial,
+                         why.value_or("it did not finish in time"), rows);
             actions::close(call.ledger, id);
         }
     }

@@ -15,7 +15,7 @@ Json settled(Call& call, TaskId id) {
     dispatch(call.ledger);
     const Task task = call.ledger.task(id);
     if (const Flock* flock = call.ledger.config().find_flock(task.flock);
-        flock != nullptr && task.state == State::queued) {
+        flock != nullptr && task.state() == State::queued) {
         call.wanted_machines = keys_of(flock->members);
     }
     return task_view(call.ledger, task, call.prompt());
@@ -24,7 +24,6 @@ Json settled(Call& call, TaskId id) {
 actions::Submission submission_of(Call& call) {
     call.config.require_usable(call.warnings);
     Request request = call.optional<Request>("request").value_or(Request{});
-    request.visit.reset();
     Strings restrictions = request.layer.deny;
     restrictions.insert(restrictions.end(), request.layer.ask.begin(), request.layer.ask.end());
     for (const auto& pattern : restrictions) {
@@ -81,7 +80,7 @@ Json create_once(Call& call, Create create) {
 }
 
 void close_for(Call& call, TaskId id) {
-    const bool was_closed = call.ledger.task(id).state == State::closed;
+    const bool was_closed = call.ledger.task(id).state() == State::closed;
     actions::close(call.ledger, id);
     if (!was_closed) {
         audit::action(call.ledger, call.ledger.task(id), "closed", call.visitor.user);
@@ -180,7 +179,7 @@ Json task_send(Call& call) {
     audit::action(call.ledger, call.ledger.task(call.id()), "sent", call.visitor.user);
     if (const Task task = call.ledger.task(call.id()); task.last_round > task.round.number) {
         call.warnings.push_back(fmt::format("it is delivered when this round has ended; {} is {}",
-                                            task_name(task.id), name_of(task.state)));
+                                            task_name(task.id), name_of(task.state())));
     }
     return settled(call, call.id());
 }
@@ -204,7 +203,7 @@ Json task_answer(Call& call) {
 
 Json task_done(Call& call) {
     actions::mark_done(call.ledger, call.id(), call.optional<std::string>("summary"),
-                       call.by_person() ? "person" : "agent");
+                       call.by_person() ? Summary::Source::person : Summary::Source::agent);
     return settled(call, call.id());
 }
 

@@ -63,7 +63,7 @@ int list_with_short_queue(const Call& call, TaskFilter filter, std::vector<Task>
     std::vector<Task> newest;
     for (auto entry = board.live.rbegin(); !filter.before && newest.size() < kShownOfLongQueue;
          ++entry) {
-        if (entry->second.state == State::queued) {
+        if (entry->second.state() == State::queued) {
             newest.push_back(entry->second);
         }
     }
@@ -119,7 +119,7 @@ Json task_describe(Call& call) {
         view["summaries"].push_back(summary_view(summary));
     }
     view["pane"] = pane_of(store, task.id, kDescribedLines);
-    if (task.state == State::queued && call.online) {
+    if (task.state() == State::queued && call.online) {
         view["why"] = reason_of(route_one(call.ledger.board(), task));
     }
     return view;
@@ -129,7 +129,7 @@ Json task_read(Call& call) {
     const Task task = look_at(call);
     const auto lines = call.optional<std::size_t>("lines").value_or(kDefaultLines);
     return {{"id", task.id},
-            {"state", task.state},
+            {"state", task.state()},
             {"text", pane_of(call.ledger.store(), task.id, lines)}};
 }
 
@@ -166,7 +166,7 @@ Json queue(Call& call) {
                         {"machine", pin},
                         {"from", task.job},
                         {"waited_secs", seconds_between(task.round.queued_at, ledger.now())},
-                        {"why", task.error ? task.error : reason_of(routed.verdict)},
+                        {"why", task.error() ? task.error() : reason_of(routed.verdict)},
                         {"task", task_view(ledger, task, call.prompt())}});
     }
     return rows;

@@ -20,7 +20,7 @@ public:
             return std::nullopt;
         }
         const Task task = ledger_->task(id_);
-        if (task.round.placed && task.state != State::starting &&
+        if (task.placed() && task.state() != State::starting &&
             ledger_->board().state_of(task.host()).channel == Channel::connected) {
             screen_->follow(task);
         }
@@ -32,7 +32,7 @@ public:
         for (const char* key : {"state", "blocked_on", "machine", "error", "caveat", "approval"}) {
             state[key] = member(view, key);
         }
-        if (task.state == State::queued) {
+        if (task.state() == State::queued) {
             state["error"] = reason_of(route_one(ledger_->board(), task));
         }
         return std::exchange(state_, state) != state ? std::optional(Json{{"task", state}})
@@ -73,10 +73,9 @@ Json task_attach(Call& call) {
 
 Json task_shell(Call& call) {
     call.config.require_usable(call.warnings);
-    const TaskId visit = actions::visit(call.ledger, call.id(), call.visitor.user);
+    const TaskId visit = actions::open_shell(call.ledger, call.id(), call.visitor.user);
     const Task task = call.ledger.task(visit);
-    if (task.request.visit.value().host_is_live &&
-        task.setup->containment.level != Isolation::none) {
+    if (task.visit.value().host_is_live && task.setup->containment.level != Isolation::none) {
         call.warnings.push_back(fmt::format(
             "{} has not finished, so {}, and this shell ends with its round", task_name(call.id()),
             task.setup->containment.enclosed()

@@ -10,21 +10,21 @@ constexpr int kMostNoticesAtOnce = 5;
 
 /// What a person who is waiting should know; empty if all is well.
 std::string notice_of(const Board& board, const Task& task) {
-    std::optional<std::string> why = task.error;
-    if (!why && task.state == State::queued) {
+    std::optional<std::string> why = task.error();
+    if (!why && task.state() == State::queued) {
         why = reason_of(route_one(board, task));
     }
-    if (!why && task.round.placed && board.state_of(task.host()).channel >= Channel::lost) {
+    if (!why && task.placed() && board.state_of(task.host()).channel >= Channel::lost) {
         why = task.machine.value() + " is not connected";
     }
     if (!why || why->ends_with(": connecting")) {
         return "";
     }
-    return fmt::format("{} is {}: {}", task_name(task.id), name_of(task.state), *why);
+    return fmt::format("{} is {}: {}", task_name(task.id), name_of(task.state()), *why);
 }
 
 Error still_unfinished(const Task& task) {
-    return {"timeout", "{} is still {}", task_name(task.id), name_of(task.state)};
+    return {"timeout", "{} is still {}", task_name(task.id), name_of(task.state())};
 }
 
 /// Streams a task's pane and its changes of state until it is finished.
@@ -150,7 +150,7 @@ private:
         for (const auto& [first, last] : unfinished_) {
             for (auto at = board.live.lower_bound(first);
                  at != board.live.end() && at->first <= last; ++at) {
-                if (at->second.block || at->second.state == State::waiting) {
+                if (at->second.block() || at->second.state() == State::waiting) {
                     note(at->second);
                 }
             }
@@ -170,10 +170,10 @@ private:
         for (const auto& [first, last] : ranges_) {
             for (const Outcome& task : ledger_->store().outcomes(first, last)) {
                 rows.push_back({{"id", task.id},
-                                {"state", task.state},
+                                {"state", task.state()},
                                 {"outcome", unless_empty(task.outcome)},
                                 {"machine", unless_empty(task.machine)},
-                                {"error", unless_empty(task.error)}});
+                                {"error", unless_empty(task.error())}});
             }
         }
         return rows;

@@ -2,7 +2,7 @@
 
 #include "agents/adapter.hpp"
 #include "core/base/json.hpp"
-#include "core/tasks/lifecycle.hpp"
+#include "core/tasks/input.hpp"
 #include "head/gateway/dialect.hpp"
 #include "head/gateway/meter.hpp"
 #include "head/log/log.hpp"
@@ -76,7 +76,7 @@ std::string text_of(const Json& reply) {
 }
 
 const Approval* before_model(const Task& task, const std::string& request) {
-    const auto& all = task.round.approvals;
+    const auto& all = task.approvals();
     const auto found = std::find_if(
         all.begin(), all.end(), [&](const Approval& one) { return one.asked.request == request; });
     return found != all.end() && found->with_model && !found->answer && !task.finished() ? &*found
@@ -133,7 +133,7 @@ void Approver::wake() {
 void Approver::open_hearings() {
     std::vector<std::pair<Task, event::Asked>> unheard;
     for (const auto& [id, task] : upstream_.ledger.board().live) {
-        for (const Approval& approval : task.round.approvals) {
+        for (const Approval& approval : task.approvals()) {
             const auto is_it = [&, id = id](const Hearing& one) {
                 return one.task == id && one.request == approval.asked.request;
             };
@@ -170,7 +170,7 @@ void Approver::open(Hearing& hearing, const Task& task, const event::Asked& aske
     if (task.overspent(task.setup->limits)) {
         return settle(hearing, {{}, "the task has reached its limits"});
     }
-    if (asked.detail.ends_with("more bytes are not shown]")) {
+    if (asked.is_cut.value_or(asked.detail.size() >= kMaxAskedChars)) {
         return settle(hearing, {{}, "it is too long to be shown whole"});
     }
     hearing.facts = json_line({{"task", Redactor()(ledger.store().prompt(task.id, 1, kTaskChars))},
@@ -220,24 +220,22 @@ void Approver::settle(Hearing& hearing, const Verdict& verdict) {
     const std::string by = fmt::format("model {} of {}", model, hearing.provider.name);
     try {
         upstream_.transaction([&] {
-            Task task = ledger.task(hearing.task);
+            const Task task = ledger.task(hearing.task);
             if (hearing.status == 200) {
                 Meter meter(hearing.facts.size());
                 meter.feed(hearing.reply);
                 meter.close();
                 Usage usage = meter.take(ledger.config().prices, model);
                 usage.turns = 0;  // `max_turns` is about the agent's.
-                accounts::charge(ledger, task, {hearing.provider.name, model, usage});
+                accounts::charge(ledger, task.id, {hearing.provider.name, model, usage});
             }
             const Approval* approval = before_model(task, hearing.request);
             if (approval != nullptr && !verdict.allow) {
                 audit::referral(ledger, task, approval->asked, by, verdict.reason);
-                lifecycle::pass_to_person(task, hearing.request,
-                                          "the approver left it to you: " + verdict.reason);
-            }
-            const bool answers = approval != nullptr && verdict.allow;
-            ledger.save(std::move(task));
-            if (answers) {
+                ledger.apply(task.id,
+                             input::PassToPerson{hearing.request,
+                                                 "the approver left it to you: " + verdict.reason});
+            } else if (approval != nullptr) {
                 actions::answer(ledger, hearing.task,
                                 {hearing.request, *verdict.allow, verdict.reason, true}, by);
             }

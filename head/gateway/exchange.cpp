@@ -2,6 +2,7 @@
 
 #include "agents/adapter.hpp"
 #include "core/base/json.hpp"
+#include "core/tasks/input.hpp"
 #include "head/gateway/replies.hpp"
 #include "head/gateway/request_rules.hpp"
 #include "head/log/log.hpp"
@@ -21,7 +22,7 @@ const Task* running_task(const Ledger& ledger, const std::string& machine,
                          const std::string& launch) {
     const auto found = ledger.board().live.find(task_of_launch(launch).value_or(0));
     const Task* task = found != ledger.board().live.end() ? &found->second : nullptr;
-    return task != nullptr && task->round.launch == launch && task->round.placed &&
+    return task != nullptr && task->round.launch == launch && task->placed() &&
                    task->is_on(machine) && !task->finished()
                ? task
                : nullptr;
@@ -66,9 +67,9 @@ const Task* Exchange::admit() {
         return nullptr;
     }
     route_ = *route;
-    if (const auto why = task->round.halt    ? std::optional(task->round.halt->reason)
-                         : route_.is_metered ? accounts::out_of_money(upstream_.ledger, *task)
-                                             : std::nullopt) {
+    if (const auto why = task->placement()->halt ? std::optional(task->placement()->halt->reason)
+                         : route_.is_metered     ? accounts::out_of_money(upstream_.ledger, *task)
+                                                 : std::nullopt) {
         stop_task({Ending::spent, *why});
         refuse(402, *why);
         return nullptr;
@@ -243,14 +244,14 @@ void Exchange::refuse(int status, const std::string& why) {
 void Exchange::refuse_and_audit(int status, const std::string& why) {
     Ledger& ledger = upstream_.ledger;
     upstream_.transaction([&] {
-        Task task = ledger.task(task_of_launch(launch_).value());
-        if (task.round.bytes += kRefusalCost; task.round.bytes <= kMaxRoundBytes) {
+        const Task task = ledger.task(task_of_launch(launch_).value());
+        if (task.round.bytes + kRefusalCost <= kMaxRoundBytes) {
             const std::string line =
                 fmt::format("{} {}", request_.method, clip(request_.target, 200));
             audit::report(
                 ledger, task,
                 event::Did{{{AuditRecord::Kind::refused, line, "", "Gateway", why, ledger.now()}}});
-            ledger.save(std::move(task));
+            ledger.apply(task.id, input::Progress{task.round.seq, kRefusalCost});
         }
     });
     refuse(status, why);
@@ -260,18 +261,17 @@ void Exchange::stop_task(const event::Ended& why) {
     Ledger& ledger = upstream_.ledger;
     upstream_.transaction([&] {
         const Task* running = running_task(ledger, machine_, launch_);
-        if (running == nullptr || running->round.halt) {
+        if (running == nullptr || running->placement()->halt) {
             return;
         }
-        Task task = *running;
+        const Task& task = *running;
         const bool is_of_account = why.how == Ending::limited || why.how == Ending::logged_out;
         if (is_of_account) {
             accounts::hold(ledger, task, why);
         }
         // A command cannot be taken up again, so it is left to make what it can of the reply.
         if (!is_of_account || adapter_for(task.setup->kind).traits.resumes) {
-            accounts::halt(ledger, task, why);
-            ledger.save(std::move(task));
+            ledger.apply(task.id, input::Halt{why});
         }
     });
 }
@@ -287,10 +287,8 @@ void Exchange::book() {
         return;
     }
     upstream_.transaction([&] {
-        Task task = ledger.task(task_of_launch(launch_).value());
-        task.round.cut_off = false;
-        accounts::charge(ledger, task, {provider_.name, model, usage});
-        ledger.save(std::move(task));
+        accounts::charge(ledger, task_of_launch(launch_).value(), {provider_.name, model, usage},
+                         true);
     });
 }
 

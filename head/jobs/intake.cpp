@@ -3,7 +3,7 @@
 #include "agents/adapter.hpp"
 #include "core/base/json.hpp"
 #include "core/jobs/prompts.hpp"
-#include "core/tasks/lifecycle.hpp"
+#include "core/tasks/input.hpp"
 
 namespace pastor {
 namespace {
@@ -129,16 +129,15 @@ FanOut take_item(Ledger& ledger, const Job& job, const Connector& connector, con
 }
 
 void expire_copies(Ledger& ledger, const std::string& job) {
-    std::vector<Task> expired;
+    std::vector<TaskId> expired;
     for (const auto& [id, task] : ledger.board().live) {
         if (task.job == job && task.fan_out && task.awaits_machine() && !task.started_at) {
-            expired.push_back(task);
+            expired.push_back(id);
         }
     }
-    for (Task& task : expired) {
-        lifecycle::finish(task, State::failed, "expired: it was still queued at the job's next run",
-                          ledger.now());
-        ledger.save(std::move(task));
+    for (const TaskId id : expired) {
+        ledger.apply(id, input::Finish{EndState::failed,
+                                       "expired: it was still queued at the job's next run"});
     }
 }
 

@@ -30,7 +30,7 @@ void record_failure(Ledger& ledger, const std::string& job, JobState& state,
     state.error = why;
     state.last_result = "failed: " + why;
     ledger.job_store().save(job, state);
-    ledger.record_job("job.failed", job, {{"error", why}});
+    ledger.record_job(EventType::job_failed, job, {{"error", why}});
 }
 
 JobRun::JobRun(JobServices& shop, std::shared_ptr<const Job> job, Purpose purpose, Callback ended)

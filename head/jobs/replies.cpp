@@ -66,12 +66,12 @@ StringMap known_secrets(const JobServices& shop, const Task& task) {
 
 /// Never the pane: only what was handed in as a summary is meant for others.
 std::string comment_on(const Task& task, const StringMap& secrets) {
-    const bool fell_short = task.state == State::done && !has_passed(task);
+    const bool fell_short = task.state() == State::done && !task.has_passed();
     const std::string lead =
         fmt::format("pastor task {} (isolation: {}) ended as **{}**", task_name(task.id),
                     name_of(task.setup->containment.level),
-                    fell_short ? task.summary.value().outcome : name_of(task.state));
-    if (!task.has_summary_for_round() || task.summary->source == "pane") {
+                    fell_short ? name_of(task.summary.value().outcome) : name_of(task.state()));
+    if (!task.has_summary_for_round() || !task.summary->is_handed_in()) {
         return lead + ", with no summary.\n";
     }
     return lead + ", with this summary:\n\n" + quoted_for_comment(task.summary->text, secrets);
@@ -102,7 +102,7 @@ public:
         Store& store = shop_.ledger.store();
         add(OutboxKind::finish,
             {{"task", task_view(shop_.ledger, task_, Prompt::whole)},
-             {"state", task_.state},
+             {"state", task_.state()},
              {"job", task_.job},
              {"branch", task_.request.branch},
              {"last_output",
@@ -125,13 +125,13 @@ public:
                  {"marker", fmt::format("<!-- pastor {} -->", random_hex(24))}},
                 setting == Commenting::review ? OutboxState::review : OutboxState::pending);
         if (setting == Commenting::review) {
-            shop_.ledger.record("outbox.review", task_, {{"parcel", parcel.id}});
+            shop_.ledger.record(EventType::outbox_review, task_, {{"parcel", parcel.id}});
         }
     }
 
     void hand_back() {
         add(OutboxKind::hand_back,
-            {{"config", reply_to_["config"]}, {"item", address()}, {"state", task_.state}});
+            {{"config", reply_to_["config"]}, {"item", address()}, {"state", task_.state()}});
     }
 
 private:
@@ -197,7 +197,7 @@ bool queue_hooks(JobServices& shop, const Json& record) {
 
 void queue_replies(JobServices& shop, const Task& task) {
     Ledger& ledger = shop.ledger;
-    if (task.state == State::done && task.last_round > task.round.number) {
+    if (task.state() == State::done && task.last_round > task.round.number) {
         return;  // A follow-up is about to start.
     }
     const bool is_last = !task.fan_out || !copies_remain(ledger, *task.fan_out);
@@ -207,7 +207,7 @@ void queue_replies(JobServices& shop, const Task& task) {
         for (Json& row : verdicts) {
             row.erase("note");
         }
-        ledger.record_job("each.finished", task.job, {{"results", verdicts}});
+        ledger.record_job(EventType::each_finished, task.job, {{"results", verdicts}});
     }
     const auto source = ledger.store().source(task.id);
     if (!source) {
@@ -216,10 +216,10 @@ void queue_replies(JobServices& shop, const Task& task) {
     Replies replies(shop, task, *source);
     const Connector* connector = replies.connector();
     // One that does not load just now may have a finish step; the courier finds out.
-    if ((connector == nullptr || connector->finish) && task.state != State::closed) {
+    if ((connector == nullptr || connector->finish) && task.state() != State::closed) {
         replies.finish();
     }
-    if (connector != nullptr && connector->comment && is_last && task.state != State::closed) {
+    if (connector != nullptr && connector->comment && is_last && task.state() != State::closed) {
         replies.comment(task.fan_out ? comment_on(results)
                                      : comment_on(task, known_secrets(shop, task)));
     }

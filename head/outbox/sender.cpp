@@ -73,11 +73,11 @@ void record_failure(Ledger& ledger, const OutboxEntry& parcel) {
                       {"task", parcel.task},
                       {"error", parcel.error}};
     if (parcel.kind == OutboxKind::finish && parcel.attempts == 1) {
-        ledger.record_job("connector.finish_failed", parcel.job, detail);
+        ledger.record_job(EventType::connector_finish_failed, parcel.job, detail);
     }
     // Not for a hook, which could be the one that listens for this.
     if (parcel.state == OutboxState::failed && parcel.kind != OutboxKind::hook) {
-        ledger.record_job("outbox.failed", parcel.job, detail);
+        ledger.record_job(EventType::outbox_failed, parcel.job, detail);
     }
 }
 

@@ -40,7 +40,7 @@ Strings Conduits::program_for(const std::string& machine, const frame::Open& ope
     if (open.to == kRepoStream) {
         const bool is_sending = std::any_of(
             own.begin(), own.end(), [](const auto& entry) { return entry.second.carries_repo; });
-        if (!gets_repo_from_head(ledger_.board(), *task) || task->state != State::starting ||
+        if (!gets_repo_from_head(ledger_.board(), *task) || task->state() != State::starting ||
             is_sending) {
             throw Error("refused", "the head sends a repo only as its task starts");
         }
@@ -52,7 +52,7 @@ Strings Conduits::program_for(const std::string& machine, const frame::Open& ope
         throw Error("refused", "the head connects only a VM, and only to a host");
     }
     Strings argv{runner, "reach", open.to};
-    for (const Strings* hosts : {&containment.sandbox.network, &task->round.opened}) {
+    for (const Strings* hosts : {&containment.sandbox.network, &task->placement()->opened}) {
         argv.insert(argv.end(), hosts->begin(), hosts->end());
     }
     return argv;

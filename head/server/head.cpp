@@ -340,7 +340,9 @@ void Head::link_down(const std::string& machine, Channel channel, const std::str
         on_link_down(ledger_, machine, channel, why);
         leases::on_link_down(ledger_, machine, why);
     });
-    ledger_.machine(machine).channel = channel;  // Even if that turn could not be stored.
+    // The link is down, even if that could not be stored.
+    ledger_.machine(machine).channel = channel;
+    ledger_.machine(machine).error = why;
 }
 
 }  // namespace pastor

@@ -2,6 +2,7 @@
 
 #include "agents/adapter.hpp"
 #include "core/base/json.hpp"
+#include "core/tasks/input.hpp"
 
 namespace pastor::accounts {
 namespace {
@@ -34,35 +35,23 @@ std::optional<std::string> used_up_daily(const Ledger& ledger, const Task& task)
 
 }  // namespace
 
-void charge(Ledger& ledger, Task& task, const Charge& charge) {
-    task.usage = task.usage.value_or(Usage{}) += charge.usage;
-    task.waits = 0;
+void charge(Ledger& ledger, TaskId id, const Charge& charge, bool reached_model) {
+    const Task task = ledger.apply(id, input::Spend{charge.usage, reached_model});
     ledger.book(task, charge);
 
     const auto daily = ledger.board().accounts.daily(ledger.config(), task.flock, std::nullopt);
     if (!daily || !daily->used_up()) {
         return;
     }
-    const event::Ended why{Ending::spent, daily->name + " is used up"};
-    std::vector<Task> on_own_logins;
-    for (const auto& [id, other] : ledger.board().live) {
-        if (other.flock == task.flock && other.round.placed && !other.round.halt &&
+    std::vector<TaskId> on_own_logins;
+    for (const auto& [other_id, other] : ledger.board().live) {
+        if (other.flock == task.flock && other.placed() && !other.placement()->halt &&
             !other.setup->provider && adapter_for(other.setup->kind).converses()) {
-            on_own_logins.push_back(other);
+            on_own_logins.push_back(other_id);
         }
     }
-    for (Task& other : on_own_logins) {
-        halt(ledger, other.id == task.id ? task : other, why);
-        if (other.id != task.id) {
-            ledger.save(std::move(other));
-        }
-    }
-}
-
-void halt(Ledger& ledger, Task& task, const event::Ended& why) {
-    if (task.round.placed && !task.round.halt) {
-        task.round.halt = why;
-        ledger.send(task.host(), frame::Tell{task.round.launch, order::Stop{}});
+    for (const TaskId other : on_own_logins) {
+        ledger.apply(other, input::Halt{{Ending::spent, daily->name + " is used up"}});
     }
 }
 
@@ -82,7 +71,7 @@ void hold(Ledger& ledger, const Task& task, const event::Ended& why) {
     }
     ledger.set_hold(account, hold);
     if (is_new) {
-        ledger.record("account.held", task,
+        ledger.record(EventType::account_held, task,
                       {{"account", account},
                        {"cause", hold.cause},
                        {"until", format_time(hold.until)},
@@ -103,14 +92,15 @@ bool judge_end(Ledger& ledger, const Task& task, event::Ended& ended) {
     if (task.finished() || !task.started_at) {
         return false;
     }
-    if (task.round.halt && (ended.how != Ending::finished || !resumes)) {
-        ended = *task.round.halt;
+    const Placement& placement = *task.placement();
+    if (placement.halt && (ended.how != Ending::finished || !resumes)) {
+        ended = *placement.halt;
     } else if (of_account && !task.setup->provider) {
         hold(ledger, task, ended);
     } else if (of_account) {
         ended.how = Ending::failed;  // Of a provider, only the gateway's word counts.
         return false;
-    } else if (gave_up && task.round.cut_off) {
+    } else if (gave_up && placement.cut_off) {
         ended.reason = "it lost its model while the link was down";
         return resumes;
     } else if (ended.how != Ending::spent) {
@@ -119,7 +109,7 @@ bool judge_end(Ledger& ledger, const Task& task, event::Ended& ended) {
     const auto own = ended.how == Ending::spent ? task.overspent(task.setup->limits) : std::nullopt;
     ended.reason = own.value_or(ended.reason);
     // A keeper knows what was left of a daily budget when its round began, which may be yesterday.
-    const bool is_daily = task.round.halt || used_up_daily(ledger, task) ||
+    const bool is_daily = placement.halt || used_up_daily(ledger, task) ||
                           (task.setup->has_daily_budget &&
                            local_date(task.round.queued_at) != local_date(ledger.now()));
     return resumes && !own && (ended.how != Ending::spent || is_daily);

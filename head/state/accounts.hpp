@@ -2,15 +2,12 @@
 
 #include "head/state/ledger.hpp"
 
-// What the head does about spending, usage limits and lost logins. Each function changes the
-// `task` that it is given, and leaves saving it to the caller.
+// What the head does about spending, usage limits and lost logins.
 namespace pastor::accounts {
 
 /// Books the usage, and stops the tasks that nothing else would stop at their daily budget.
-void charge(Ledger& ledger, Task& task, const Charge& charge);
-
-/// Stops a running round. `why` stands in place of the end that its machine will report.
-void halt(Ledger& ledger, Task& task, const event::Ended& why);
+/// `reached_model` is for a reply to the agent's own request.
+void charge(Ledger& ledger, TaskId id, const Charge& charge, bool reached_model = false);
 
 /// Holds the task's account for the usage limit or lost login that `why` tells of.
 void hold(Ledger& ledger, const Task& task, const event::Ended& why);

@@ -14,19 +14,19 @@ void send(Ledger& ledger, TaskId id, const std::string& text);
 void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& keys);
 
 /// A shell in the task's workspace, as a task of its own: the one that is open, or a new one.
-TaskId visit(Ledger& ledger, TaskId id, const std::string& by);
+TaskId open_shell(Ledger& ledger, TaskId id, const std::string& by);
 
 /// Each of the `limits` that is given counts from now. A `waiting` task is tried at once.
 void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Limits& limits = {});
 /// Stores the prompt of a next round that takes up an interrupted one.
-void add_continuation(Ledger& ledger, Task& task);
+void add_continuation(Ledger& ledger, const Task& task);
 
 /// Answers the request that it names; else the oldest.
 void answer(Ledger& ledger, TaskId id, order::Answer answer, const std::string& by);
 
 /// Marks a task done and stops it; of a finished one, replaces the summary.
 void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summary,
-               const std::string& source);
+               Summary::Source source);
 
 void close(Ledger& ledger, TaskId id);
 

@@ -40,14 +40,14 @@ void report(Ledger& ledger, const Task& task, const RoundEvent& event) {
             now);
     };
     const auto did = [&](const event::Did& batch) {
-        for (const AuditRecord& deed : batch.deeds) {
+        for (const AuditRecord& done : batch.deeds) {
             // Its machine's clock is believed only as far as it could be true.
-            add(ledger, task, name_of(deed.kind), deed,
-                std::min(std::max(deed.at, task.round.queued_at), now));
+            add(ledger, task, name_of(done.kind), done,
+                std::min(std::max(done.at, task.round.queued_at), now));
         }
     };
     const auto settled = [&](const event::Settled& over) {
-        for (const Approval& approval : task.round.approvals) {
+        for (const Approval& approval : task.approvals()) {
             if (approval.asked.request == over.request &&
                 over.how != event::Settled::How::answered) {
                 add(ledger, task, name_of(over.how), details_of(approval.asked), now);
@@ -55,7 +55,7 @@ void report(Ledger& ledger, const Task& task, const RoundEvent& event) {
         }
     };
     const auto ended = [&](const event::Ended&) {
-        for (const Approval& approval : task.round.approvals) {
+        for (const Approval& approval : task.approvals()) {
             add(ledger, task, "withdrawn", details_of(approval.asked), now);
         }
     };
@@ -67,10 +67,11 @@ void report(Ledger& ledger, const Task& task, const RoundEvent& event) {
                event);
 }
 
-void answer(Ledger& ledger, const Task& task, const Approval& approval, const std::string& by) {
-    Json details = details_of(approval.asked);
-    details.update({{"by", by}, {"reason", approval.answer.value().reason}});
-    add(ledger, task, approval.answer->allow ? "approved" : "refused", details, ledger.now());
+void answer(Ledger& ledger, const Task& task, const event::Asked& asked, const order::Answer& given,
+            const std::string& by) {
+    Json details = details_of(asked);
+    details.update({{"by", by}, {"reason", given.reason}});
+    add(ledger, task, given.allow ? "approved" : "refused", details, ledger.now());
 }
 
 void referral(Ledger& ledger, const Task& task, const event::Asked& asked, const std::string& by,

@@ -8,7 +8,8 @@ namespace pastor::audit {
 /// Adds what a machine reported, if that belongs in the trail. `task` is as it was before.
 void report(Ledger& ledger, const Task& task, const RoundEvent& event);
 
-void answer(Ledger& ledger, const Task& task, const Approval& approval, const std::string& by);
+void answer(Ledger& ledger, const Task& task, const event::Asked& asked, const order::Answer& given,
+            const std::string& by);
 /// The approver leaves a request to a person.
 void referral(Ledger& ledger, const Task& task, const event::Asked& asked, const std::string& by,
               const std::string& reason);

@@ -12,7 +12,6 @@ Submission with_entry(Submission submission, const Json& entry) {
         Json request = submission.request;
         request.merge_patch(entry["request"]);
         submission.request = request.get<Request>();
-        submission.request.visit.reset();
     }
     return submission;
 }

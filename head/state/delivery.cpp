@@ -4,8 +4,8 @@
 #include "core/base/random.hpp"
 #include "core/base/redact.hpp"
 #include "core/jobs/template.hpp"
+#include "core/tasks/input.hpp"
 #include "head/jobs/replies.hpp"
-#include "head/views/tasks.hpp"
 
 namespace pastor::delivery {
 namespace {
@@ -14,7 +14,7 @@ std::string description_of(const Task& task) {
     const std::string lead = fmt::format(
         "pastor task {} made this change, with isolation **{}**. Read it before you run it.\n",
         task_name(task.id), name_of(task.setup->containment.level));
-    return task.summary && task.summary->source != "pane"
+    return task.summary && task.summary->is_handed_in()
                ? lead + "\n" + quoted_for_comment(task.summary->text, {})
                : lead;
 }
@@ -29,23 +29,18 @@ std::optional<std::string> stranger_behind(Store& store, const Task& task) {
     return "release 1.0.0 did not record its author's access";
 }
 
-void set_workspace_error(Ledger& ledger, Task task, std::optional<std::string> error) {
-    task.workspace.value().error = std::move(error);
-    ledger.save(std::move(task));
-}
-
 }  // namespace
 
 bool is_due(const Task& task) {
-    return task.request.deliver && has_passed(task) && task.workspace &&
+    return task.request.deliver && task.has_passed() && task.workspace &&
            task.workspace->state == Workspace::State::changed &&
            !task.workspace->changes.tip.empty();
 }
 
-void queue_push(Ledger& ledger, Task& task) {
-    Workspace& workspace = task.workspace.value();
-    const PendingDelivery wish = workspace.wish.value();
-    const Destination& destination = wish.destination.value();
+void queue_push(Ledger& ledger, const Task& task) {
+    const Workspace& workspace = task.workspace.value();
+    const PendingDelivery pending = workspace.pending.value();
+    const Destination& destination = pending.destination.value();
     OutboxEntry parcel;
     parcel.kind = OutboxKind::push;
     parcel.connector = "github-issues";
@@ -55,9 +50,9 @@ void queue_push(Ledger& ledger, Task& task) {
     parcel.input =
         json_line({{"item", {{"url", destination.url}}},
                    {"destination", destination},
-                   {"branch", wish.branch},
-                   {"by", wish.by},
-                   {"any_free_branch", !task.request.branch && wish.branch == task.branch()},
+                   {"branch", pending.branch},
+                   {"by", pending.by},
+                   {"any_free_branch", !task.request.branch && pending.branch == task.branch()},
                    {"ref", task.request.ref},
                    {"base", workspace.checkout.base},
                    {"tip", workspace.changes.tip},
@@ -65,7 +60,6 @@ void queue_push(Ledger& ledger, Task& task) {
                    {"body", description_of(task)},
                    {"marker", fmt::format("<!-- pastor {} -->", random_hex(24))}});
     ledger.job_store().add(parcel);
-    workspace.state = Workspace::State::delivering;
     ledger.on_parcel();
 }
 
@@ -103,13 +97,13 @@ void hold_for_review(Ledger& ledger, OutboxEntry& push, const std::string& reaso
     push.error = fmt::format(
         "{}, so the push waits for `pastor outbox send {}`; read `pastor task diff {}` first",
         reason, push.id, task_name(id));
-    set_workspace_error(ledger, ledger.task(id), push.error);
-    ledger.record("outbox.review", ledger.task(id), {{"parcel", push.id}, {"why", push.error}});
+    const Task task = ledger.apply(id, input::HoldPush{push.error});
+    ledger.record(EventType::outbox_review, task, {{"parcel", push.id}, {"why", push.error}});
 }
 
 void release(Ledger& ledger, OutboxEntry& push) {
     push.reviewed = true;
-    set_workspace_error(ledger, ledger.task(push.task.value()), std::nullopt);
+    ledger.apply(push.task.value(), input::HoldPush{});
 }
 
 }  // namespace pastor::delivery

@@ -9,8 +9,8 @@ namespace pastor::delivery {
 /// Whether a task whose last round has just ended has a change that its job wants delivered.
 bool is_due(const Task& task);
 
-/// For a task whose bundle the head has, and whose wish names a destination. The caller saves it.
-void queue_push(Ledger& ledger, Task& task);
+/// For a task whose bundle the head has, and whose pending delivery names a destination.
+void queue_push(Ledger& ledger, const Task& task);
 
 /// What the push may do though nobody has read it: all, if a person asked for it or let it go, and
 /// else what its job allows today. `job` is null if there is none.

@@ -3,7 +3,7 @@
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
 #include "core/routing/queue.hpp"
-#include "core/tasks/lifecycle.hpp"
+#include "core/tasks/input.hpp"
 #include "core/tasks/without_keys.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
@@ -12,47 +12,41 @@
 namespace pastor {
 namespace {
 
-void start(Ledger& ledger, Task& task, const verdict::Place& place) {
-    task.lease = place.lease;
-    lifecycle::place(task, ledger.config().machine(place.machine),
-                     ledger.board().state_of(place.lease.value_or(place.machine)).instance,
-                     place.setup);
-    if (task.request.visit) {  // Its setup is its host's stored one, which has no variables.
+void start(Ledger& ledger, TaskId id, const verdict::Place& place) {
+    const Placement placement{ledger.board().state_of(place.lease.value_or(place.machine)).instance,
+                              ledger.config().machine(place.machine).address.endpoint()};
+    Task task = ledger.apply(id, input::Place{place.machine, place.lease, placement, place.setup});
+    if (task.traits().owns_workspace) {
+        leases::assign(ledger, task);
+    } else {  // Its setup is a copy of a stored one, which has no variables.
         Setup setup = *task.setup;
         setup.env = configured_env(ledger.config(), task);
         task.setup = Shared(std::move(setup));
     }
-    leases::assign(ledger, task);
     Plan plan = plan_for(ledger.board(), task, ledger.now());
     ledger.store().save_plan(without_keys(plan, &task.setup->env));
     ledger.send(task.host(),
-                frame::Start{std::move(plan), ledger.store().prompt(task.id, task.round.number)});
+                frame::Start{std::move(plan), ledger.store().prompt(id, task.round.number)});
 }
 
 void carry_out(Ledger& ledger, const Routed& routed) {
-    const Task& before = ledger.board().live.at(routed.task);
-    Task task = before;
-    std::visit(
-        Overloaded{
-            [&](const verdict::Place& place) { start(ledger, task, place); },
-            [&](const verdict::Wait& wait) {
-                if (task.block) {
-                    lifecycle::release_hold(task);
-                }
-                task.error = note_of(task, wait);
-            },
-            [&](const verdict::NeedTrust& need) { lifecycle::hold_for_trust(task, need.machines); },
-            [&](const verdict::Refuse& refuse) {
-                lifecycle::finish(task, State::failed, refuse.why, ledger.now());
-            },
-        },
-        routed.verdict);
-    if (before.block == Block::trust && !task.block && !task.finished()) {
-        ledger.record("task.trusted", task, {});
+    const TaskId id = routed.task;
+    if (!is_news(ledger.board().live.at(id), routed.verdict)) {
+        return;
     }
-    if (task.state != before.state || task.error != before.error) {
-        ledger.save(std::move(task));
-    }
+    std::visit(Overloaded{
+                   [&](const verdict::Place& place) { start(ledger, id, place); },
+                   [&](const verdict::Wait& wait) {
+                       ledger.apply(id, input::Wait{wait.why, wait.never});
+                   },
+                   [&](const verdict::NeedTrust& need) {
+                       ledger.apply(id, input::NeedTrust{need.machines});
+                   },
+                   [&](const verdict::Refuse& refuse) {
+                       ledger.apply(id, input::Finish{EndState::failed, refuse.why});
+                   },
+               },
+               routed.verdict);
 }
 
 }  // namespace

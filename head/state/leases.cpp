@@ -38,7 +38,7 @@ void destroy(Ledger& ledger, Lease lease) {
 void back_off(Ledger& ledger, const Lease& lease, const std::string& why) {
     MachineState& state = ledger.machine(lease.pool);
     if (!std::exchange(state.error, clip(why, 500))) {
-        ledger.record_lease("pool.failed", lease, state.error);
+        ledger.record_lease(EventType::pool_failed, lease, state.error);
     }
     // Those that were asked for together fail together, and count once.
     if (ledger.now() >= state.retry_at) {
@@ -49,13 +49,13 @@ void back_off(Ledger& ledger, const Lease& lease, const std::string& why) {
 
 /// Whether the machine is still of use to its task, or has something of it that the head lacks.
 bool is_needed(Ledger& ledger, const Lease& lease, const Task& task) {
-    if (task.live() || ledger.board().index.visit_to(task.id)) {
+    if (task.live() || ledger.board().index.shell_in(task.id)) {
         if (ledger.board().state_of(lease.name).is_fetching) {
             ledger.machine(lease.name).is_fetching = false;
         }
         return true;
     }
-    const Time ended = task.finished_at.value_or(lease.created_at);
+    const Time ended = task.finished_at().value_or(lease.created_at);
     // The time for which the head was away is not held against a change that is on its way.
     const bool is_coming = workspaces::bring_home(ledger, task);
     const Time until =
@@ -123,7 +123,7 @@ void require_machine(const Board& board, const Task& task) {
 }
 
 void assign(Ledger& ledger, const Task& task) {
-    if (!task.lease || task.request.visit) {
+    if (!task.lease) {
         return;
     }
     Lease lease = ledger.board().leases.at(*task.lease);
@@ -180,7 +180,7 @@ void on_created(Ledger& ledger, const std::string& name,
     }
     lease.state = Stage::created;
     lease.heard_at = ledger.now();
-    ledger.record_lease("pool.created", lease);
+    ledger.record_lease(EventType::pool_created, lease);
     ledger.save(std::move(lease));
 }
 
@@ -189,14 +189,14 @@ void on_destroyed(Ledger& ledger, const std::string& name,
     Lease lease = ledger.board().leases.at(name);
     if (failure) {
         if (!std::exchange(lease.error, clip(*failure, 500))) {
-            ledger.record_lease("pool.failed", lease, lease.error);
+            ledger.record_lease(EventType::pool_failed, lease, lease.error);
         }
         return ledger.save(std::move(lease));
     }
     if (lease.task) {
         ledger.machine(lease.pool).retry_at = {};  // An engine that was full has room now.
     }
-    ledger.record_lease("pool.destroyed", lease);
+    ledger.record_lease(EventType::pool_destroyed, lease);
     ledger.drop_lease(name);
 }
 
@@ -222,7 +222,7 @@ void on_frame(Ledger& ledger, const std::string& link, const MachineFrame& frame
 
 void on_link_down(Ledger& ledger, const std::string& link, const std::string& why) {
     const auto found = ledger.board().leases.find(link);
-    if (found == ledger.board().leases.end() || found->second.state != Stage::created) {
+    if (found == ledger.board().leases.end() || found->second.state() != Stage::created) {
         return;
     }
     const Lease& lease = found->second;
@@ -247,13 +247,13 @@ void condemn(Ledger& ledger, Lease lease, const std::string& why) {
     if (!id) {
         return;
     }
-    for (const TaskId each : {ledger.board().index.visit_to(*id).value_or(0), *id}) {
+    for (const TaskId each : {ledger.board().index.shell_in(*id).value_or(0), *id}) {
         if (auto task = ledger.find_task(each); task && task->lease == name && task->live()) {
-            on_machine_gone(ledger, std::move(*task), why);
+            on_machine_gone(ledger, *task, why);
         }
     }
     if (auto task = ledger.find_task(*id); task && task->lease == name) {
-        workspaces::on_machine_gone(ledger, std::move(*task), why);
+        workspaces::on_machine_gone(ledger, *task, why);
     }
 }
 

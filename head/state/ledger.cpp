@@ -1,10 +1,9 @@
 #include "head/state/ledger.hpp"
 
 #include "core/base/json.hpp"
-#include "core/jobs/event_types.hpp"
+#include "core/tasks/input.hpp"
+#include "core/tasks/lifecycle.hpp"
 #include "head/state/planning.hpp"
-#include "head/views/fleet.hpp"
-#include "head/views/tasks.hpp"
 
 namespace pastor {
 
@@ -12,22 +11,14 @@ Ledger::Ledger(Store& store, Time now, StringMap head_folders) : store_(store), 
     board_.head_folders = std::move(head_folders);
     board_.agents = agent_rules();
     board_.head_started = now;
-    load();
-}
-
-void Ledger::load() {
     board_.live = store_.live_tasks();
-    board_.index = TaskIndex(board_.head_started);
+    board_.index = TaskIndex(now);
     for (const auto& [id, task] : board_.live) {
         board_.index.enter(task);
     }
     board_.leases = store_.leases();
-    board_.trusted.clear();
     for (const auto& trust : store_.trust()) {
         board_.trusted.emplace(trust.machine, trust.repo);
-    }
-    for (auto& [name, state] : board_.machines) {
-        state.cordon.reset();
     }
     for (const auto& [name, reason] : store_.cordons()) {
         board_.machines[name].cordon = reason;
@@ -35,15 +26,15 @@ void Ledger::load() {
     board_.accounts.holds =
         parse_json(store_.meta("holds").value_or("{}")).get<std::map<std::string, Hold>>();
     load_spending();
-    memory_changed_ = false;
 }
 
 void Ledger::load_spending() {
     Accounts& accounts = board_.accounts;
-    accounts = {std::move(accounts.holds), local_date(now_), {}, {}};
+    const std::string today = local_date(now_);
+    const auto sums = store_.spending({SpendingKey::flock, SpendingKey::provider}, today);
+    accounts = {std::move(accounts.holds), today, {}, {}};
     tomorrow_ = next_local_midnight(now_);
-    for (const SpendingRow& sum :
-         store_.spending({SpendingKey::flock, SpendingKey::provider}, accounts.today)) {
+    for (const SpendingRow& sum : sums) {
         accounts.of_flock[sum.keys[0]] += sum.usage.dollars();
         accounts.of_provider[sum.keys[1]] += sum.usage.dollars();
     }
@@ -67,22 +58,19 @@ void Ledger::catch_up_with_clock() {
 Effects Ledger::transaction(Time now, const std::function<void()>& work) {
     now_ = now;
     effects_ = {};
-    if (memory_changed_) {
-        load();  // The reload after a failed turn failed too.
-    }
     catch_up_with_clock();
+    undo_.begin();
+    undo_.remember(need_to_route_);
     try {
         store_.begin();
         work();
         store_.commit();
     } catch (...) {
         store_.roll_back();
-        if (memory_changed_) {
-            load();
-        }
+        undo_.roll_back();
         throw;
     }
-    memory_changed_ = false;
+    undo_.commit();
     return std::move(effects_);
 }
 
@@ -99,45 +87,78 @@ Task Ledger::task(TaskId id) {
                 task_name(id));
 }
 
-void Ledger::save(Task task) {
-    const std::optional<Task> before = find_task(task.id);
-    const bool moved = !before || before->state != task.state || before->block != task.block;
-    need_to_route_ = need_to_route_ || moved || before->round.placed != task.round.placed ||
-                     before->priority != task.priority || (task.lease && !task.live());
+TaskId Ledger::add(Task draft) {
+    draft.id = store_.last_task_id() + 1;
+    draft.last_round = 1;
+    draft.created_at = now_;
+    store_.set_last_task_id(draft.id);
+    need_to_route_ = true;
+    return advance(std::move(draft), input::QueueRound{RoundCause::prompt}).id;
+}
 
-    memory_changed_ = true;
-    task.updated_at = now_;
+Task Ledger::apply(TaskId id, const TaskInput& input) { return advance(task(id), input); }
+
+Task Ledger::advance(Task task, const TaskInput& input) {
+    const auto as_routed = [&] {
+        return std::tuple{task.state(), task.block(), task.placed(), task.priority};
+    };
+    const auto routed_before = as_routed();
+    const std::optional<Summary> summary_before = task.summary;
+    const bool was_finished = task.finished();
+
+    const StepEffects effects = step(task, input, now_);
     store_.save(task);
-    if (task.summary && (!before || before->summary != task.summary)) {
+    for (const Round& round : effects.rounds) {
+        store_.save_round(task.id, round);
+    }
+    if (task.summary && task.summary != summary_before) {
         store_.save_summary(task.id, *task.summary);
     }
-    if (before && board_.live.contains(task.id)) {
-        board_.index.leave(*before);
+    undo_.add([this, id = task.id, before = replace_live(task.id, task.live() ? &task : nullptr)] {
+        replace_live(id, before.get());
+    });
+    if (as_routed() != routed_before || (task.lease && !task.live())) {
+        need_to_route_ = true;
     }
-    if (task.live()) {
-        board_.index.enter(board_.live.insert_or_assign(task.id, task).first->second);
-    } else {
-        board_.live.erase(task.id);
+
+    for (const Order& order : effects.orders) {
+        send(task.host(), frame::Tell{task.round.launch, order});
     }
-    if (moved && task.state != State::starting) {
-        record("task." + name_of(task.state), task,
-               task.block ? Json{{"question", task.error}} : Json());
+    for (const EventType event : effects.events) {
+        record_step(event, task);
     }
-    if (task.finished() && before && !before->finished()) {
-        ++finishes[name_of(task.state)];
+    if (task.finished() && !was_finished) {
+        undo_.remember(finishes_, task.state());
+        ++finishes_[task.state()];
         on_finished(task);
     }
+    return task;
+}
+
+std::shared_ptr<const Task> Ledger::replace_live(TaskId id, const Task* task) {
+    std::shared_ptr<const Task> before;
+    if (auto node = board_.live.extract(id)) {
+        board_.index.leave(node.mapped());
+        before = std::make_shared<const Task>(std::move(node.mapped()));
+    }
+    if (task != nullptr) {
+        board_.index.enter(board_.live.emplace(id, *task).first->second);
+    }
+    return before;
 }
 
 void Ledger::save(Lease lease) {
-    memory_changed_ = need_to_route_ = effects_.leases_changed = true;
+    need_to_route_ = effects_.leases_changed = true;
     store_.save(lease);
+    undo_.remember(board_.leases, lease.name);
     board_.leases[lease.name] = std::move(lease);
 }
 
 void Ledger::drop_lease(const std::string& name) {
-    memory_changed_ = need_to_route_ = effects_.leases_changed = true;
+    need_to_route_ = effects_.leases_changed = true;
     store_.drop_lease(name);
+    undo_.remember(board_.machines, name);
+    undo_.remember(board_.leases, name);
     board_.machines.erase(name);
     board_.leases.erase(name);
 }
@@ -151,10 +172,12 @@ void Ledger::set_config(Config config) {
 MachineState& Ledger::machine(const std::string& name) {
     touch();
     need_to_route_ = true;
+    undo_.remember(board_.machines, name);
     return board_.machines[name];
 }
 
 void Ledger::set_room(const std::string& name, const Room& room) {
+    undo_.remember(board_.machines, name);
     const auto before = std::exchange(board_.machines[name].room, room);
     const Machine* known = config().find_machine(name);
     for (const bool for_agent : {false, true}) {
@@ -165,14 +188,28 @@ void Ledger::set_room(const std::string& name, const Room& room) {
     }
 }
 
+void Ledger::set_gauge(TaskId id, const std::optional<Gauge>& gauge) {
+    touch();
+    undo_.remember(gauges_, id);
+    if (gauge) {
+        gauges_[id] = *gauge;
+    } else {
+        gauges_.erase(id);
+    }
+}
+
+std::int64_t Ledger::finishes(State state) const {
+    return finishes_.contains(state) ? finishes_.at(state) : 0;
+}
+
 void Ledger::set_cordon(const std::string& machine_name, const std::optional<std::string>& reason) {
-    memory_changed_ = true;
     machine(machine_name).cordon = reason;
     store_.set_cordon(machine_name, reason);
 }
 
 bool Ledger::set_trust(const std::string& machine, const std::string& repo, bool trusted) {
-    memory_changed_ = need_to_route_ = true;
+    need_to_route_ = true;
+    undo_.remember(board_.trusted);
     if (trusted) {
         board_.trusted.emplace(machine, repo);
         return store_.add_trust({machine, repo, now_});
@@ -182,18 +219,31 @@ bool Ledger::set_trust(const std::string& machine, const std::string& repo, bool
 }
 
 void Ledger::set_hold(const std::string& account, const std::optional<Hold>& hold) {
-    memory_changed_ = need_to_route_ = true;
+    need_to_route_ = true;
     note_key_change();
     auto& holds = board_.accounts.holds;
-    hold ? void(holds[account] = *hold) : void(holds.erase(account));
+    undo_.remember(holds, account);
+    if (hold) {
+        holds[account] = *hold;
+    } else {
+        holds.erase(account);
+    }
     store_.set_meta("holds", json_line(holds));
 }
 
 void Ledger::book(const Task& task, const Charge& charge) {
-    memory_changed_ = true;
-    store_.add_spending(board_.accounts.today, task, charge);
-    board_.accounts.of_flock[task.flock] += charge.usage.dollars();
-    board_.accounts.of_provider[charge.provider.value_or("")] += charge.usage.dollars();
+    Accounts& accounts = board_.accounts;
+    const std::string provider = charge.provider.value_or("");
+    store_.add_spending(accounts.today, task, charge);
+    undo_.remember(accounts.of_flock, task.flock);
+    undo_.remember(accounts.of_provider, provider);
+    accounts.of_flock[task.flock] += charge.usage.dollars();
+    accounts.of_provider[provider] += charge.usage.dollars();
+}
+
+void Ledger::route_again_at(Time time) {
+    undo_.remember(route_at_);
+    route_at_ = std::min(time, route_at_.value_or(time));
 }
 
 std::optional<Time> Ledger::next_release() const {
@@ -212,68 +262,9 @@ void Ledger::send(const std::string& machine, HeadFrame frame) {
     }
 }
 
-void Ledger::record(const std::string& type, const Task& task, Json detail) {
-    Json event{{"type", type},
-               {"task", task_view(*this, task, Prompt::brief)},
-               {"job", task.job},
-               {"machine", nullptr}};
-    if (!detail.is_null()) {
-        event["detail"] = std::move(detail);
-    }
-    if (task.setup->model) {
-        event["model"] = task.setup->model;
-    }
-    if (task.finished() && task.summary) {
-        event["summary"] = summary_view(*task.summary);
-    }
-    add_event(task.id, std::move(event));
-}
-
-void Ledger::record_machine(const std::string& type, const std::string& machine) {
-    if (const Machine* known = config().find_machine(machine)) {
-        add_event({}, {{"type", type},
-                       {"task", nullptr},
-                       {"job", nullptr},
-                       {"machine", machine_view(board_, *known, board_.index.load(machine))}});
-    }
-}
-
-void Ledger::record_job(const std::string& type, const std::optional<std::string>& job,
-                        Json detail) {
-    add_event({}, {{"type", type},
-                   {"task", nullptr},
-                   {"job", job},
-                   {"machine", nullptr},
-                   {"detail", std::move(detail)}});
-}
-
-void Ledger::record_lease(const std::string& type, const Lease& lease,
-                          const std::optional<std::string>& error) {
-    const Json detail{
-        {"pool", lease.pool}, {"machine", lease.name}, {"task", lease.task}, {"error", error}};
-    add_event(lease.task, {{"type", type},
-                           {"task", nullptr},
-                           {"job", nullptr},
-                           {"machine", nullptr},
-                           {"detail", detail}});
-}
-
 void Ledger::add_audit(TaskId task, Time at, const std::string& record) {
     store_.add_audit(task, at, record);
     effects_.audited = true;
-}
-
-void Ledger::add_event(std::optional<TaskId> task, Json record) {
-    if (const std::string type = text_at(record, "type"); !contains(event_types(), type)) {
-        throw std::logic_error(type + " is missing from event_types()");
-    }
-    record["at"] = format_time(now_);
-    std::string line = json_line(record);
-    const std::int64_t seq = store_.add_event(task, line);
-    record["seq"] = seq;
-    // Spliced in, since printing the record again would be a tenth of the head's work on a task.
-    effects_.events.push_back(std::move(line.insert(1, fmt::format("\"seq\":{},", seq))));
-    on_event(record);
 }
 
 }  // namespace pastor

@@ -1,14 +1,18 @@
 #pragma once
 
+#include "core/events/type.hpp"
 #include "core/routing/router.hpp"
 #include "core/store/job_store.hpp"
+#include "head/state/undo_log.hpp"
 
 namespace pastor {
 
 /// Several times what an honest keeper can send for one round.
 constexpr std::int64_t kMaxRoundBytes = 64 << 20;
 
-/// What a committed turn leaves for the outside world.
+struct TaskInput;
+
+/// What a committed transaction leaves for the outside world.
 struct Effects {
     struct Send {
         std::string machine;
@@ -25,9 +29,9 @@ struct Effects {
     bool leases_changed = false;
 };
 
-/// The head's state, in memory and on disk, changed one turn at a time.
+/// The head's state, in memory and on disk, changed one transaction at a time.
 ///
-/// A turn is one transaction, and nothing that it decides is sent or printed until that has
+/// Nothing that a transaction decides is sent or printed until it has
 /// committed. So whatever a machine or a user has been told survives a crash at any point. The
 /// ledger has no clock, socket or process: the time comes in, and `Effects` go out.
 class Ledger {
@@ -43,15 +47,21 @@ public:
     const Board& board() const { return board_; }
     const Config& config() const { return board_.config; }
 
-    /// A copy to change and `save`. Throws if there is none.
+    /// A copy. Throws if there is none.
     Task task(TaskId id);
     std::optional<Task> find_task(TaskId id);
 
-    /// Stores the task, and records an event if its state is a new one.
-    void save(Task task);
+    /// Gives a draft the next id, and queues its first round.
+    TaskId add(Task draft);
+
+    /// The only way to change a task: runs `step`, stores the result, and carries out its effects.
+    /// Returns the task as it is now.
+    Task apply(TaskId id, const TaskInput& input);
+
     void save(Lease lease);
     void drop_lease(const std::string& name);
 
+    /// Not inside a transaction: a config is in force once it has been read.
     void set_config(Config config);
     /// The part of a machine's state that is not stored.
     MachineState& machine(const std::string& name);
@@ -69,10 +79,10 @@ public:
     void set_hold(const std::string& account, const std::optional<Hold>& hold);
     /// Adds to the day's spending.
     void book(const Task& task, const Charge& charge);
-    /// When a hold, a daily budget or a pool's wait next ends, for which a turn has to be taken.
+    /// When a hold, a daily budget or a pool's wait next ends, for which a transaction has to run.
     std::optional<Time> next_release() const;
     /// Holds until that routing, which has to ask again for any later one.
-    void route_again_at(Time time) { route_at_ = std::min(time, route_at_.value_or(time)); }
+    void route_again_at(Time time);
 
     void note_request() { effects_.asked = true; }
     void note_key_change() { effects_.keys_changed = true; }
@@ -80,15 +90,15 @@ public:
     /// Dropped if the machine is not connected: it is told everything again when it is.
     void send(const std::string& machine, HeadFrame frame);
 
-    void record(const std::string& type, const Task& task, Json detail);
-    void record_machine(const std::string& type, const std::string& machine);
-    void record_job(const std::string& type, const std::optional<std::string>& job, Json detail);
-    void record_lease(const std::string& type, const Lease& lease,
+    void record(EventType type, const Task& task, Json detail);
+    void record_machine(EventType type, const std::string& machine);
+    void record_job(EventType type, const std::optional<std::string>& job, Json detail);
+    void record_lease(EventType type, const Lease& lease,
                       const std::optional<std::string>& error = {});
 
     void add_audit(TaskId task, Time at, const std::string& record);
 
-    /// These run inside the turn, so that what they store is committed with its cause.
+    /// These run inside the transaction, so that what they store is committed with its cause.
     std::function<void(const Json& record)> on_event = [](const Json&) {};
     std::function<void(const Task&)> on_finished = [](const Task&) {};
 
@@ -98,12 +108,17 @@ public:
     bool take_need_to_route() { return std::exchange(need_to_route_, false); }
 
     /// The latest of each running sandbox.
-    std::map<TaskId, Gauge> gauges;
-    /// How many tasks have finished since the head started, by state.
-    std::map<std::string, std::int64_t> finishes;
+    const std::map<TaskId, Gauge>& gauges() const { return gauges_; }
+    void set_gauge(TaskId id, const std::optional<Gauge>& gauge);
+
+    /// How many tasks have finished in this state since the head started.
+    std::int64_t finishes(State state) const;
 
 private:
-    void load();
+    Task advance(Task task, const TaskInput& input);
+    /// With null, the task is no longer live. Returns what was there.
+    std::shared_ptr<const Task> replace_live(TaskId id, const Task* task);
+    void record_step(EventType type, const Task& task);
     void load_spending();
     void catch_up_with_clock();
     void add_event(std::optional<TaskId> task, Json record);
@@ -115,7 +130,9 @@ private:
     Time tomorrow_;
     std::optional<Time> route_at_;
     Effects effects_;
-    bool memory_changed_ = false;
+    UndoLog undo_;
+    std::map<TaskId, Gauge> gauges_;
+    std::map<State, std::int64_t> finishes_;
     bool need_to_route_ = true;
     std::int64_t touches_ = 0;
 };

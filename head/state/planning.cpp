@@ -173,7 +173,7 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
     plan.writable = setup.writable;
     plan.silent_after = has_terminal(setup) ? Seconds(0) : setup.silent_after;
     plan.interactive = setup.interactive;
-    plan.visit = task.request.visit;
+    plan.visit = task.visit;
     if (plan.visit) {
         const Agent agent = board.config.agent(plan.visit->hosts_agent);
         plan.hosts_kind = agent.is_declared ? kDeclaredKind : agent.kind;

@@ -1,7 +1,7 @@
 #include "head/state/reports.hpp"
 
 #include "core/base/overloaded.hpp"
-#include "core/tasks/lifecycle.hpp"
+#include "core/tasks/input.hpp"
 #include "head/state/accounts.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/audit.hpp"
@@ -24,9 +24,9 @@ std::int64_t cost_of(const RoundEvent& event) {
             [](const event::Output& output) { return kOutputCost + std::ssize(output.text); },
             [](const event::Did& did) {
                 std::int64_t bytes = kOutputCost;
-                for (const AuditRecord& deed : did.deeds) {
-                    bytes += kOutputCost + std::ssize(deed.command) + std::ssize(deed.folder) +
-                             std::ssize(deed.tool) + std::ssize(deed.rule);
+                for (const AuditRecord& record : did.deeds) {
+                    bytes += kOutputCost + std::ssize(record.command) + std::ssize(record.folder) +
+                             std::ssize(record.tool) + std::ssize(record.rule);
                 }
                 return bytes;
             },
@@ -51,88 +51,91 @@ std::optional<Task> task_of(const Ledger& ledger, const std::string& launch) {
                : std::nullopt;
 }
 
-void end_round(Ledger& ledger, Task task, event::Ended ended) {
+/// All that follows from a round's end, whatever becomes of its task.
+void release_round(Ledger& ledger, const Task& task, const event::Ended& ended) {
     Store& store = ledger.store();
     ledger.send(task.host(), frame::Release{task.round.launch});
     if (const std::string tail = store.tail(task.id); !tail.empty()) {
         store.add_output(task.id, tail.ends_with('\n') ? tail : tail + "\n");
     }
-    if (const auto visit = ledger.board().index.visit_to(task.id); visit && task.workspace) {
-        actions::close(ledger, *visit);  // Nothing would collect what it changed from here on.
+    if (const auto shell = ledger.board().index.shell_in(task.id); shell && task.workspace) {
+        actions::close(ledger, *shell);  // Nothing would collect what it changed from here on.
     }
-    ledger.gauges.erase(task.id);
+    ledger.set_gauge(task.id, std::nullopt);
     audit::report(ledger, task, ended);
-    if (accounts::judge_end(ledger, task, ended)) {
-        actions::add_continuation(ledger, task);
-        lifecycle::park(task, ended.reason, ledger.now());
-        return ledger.save(std::move(task));
-    }
-    lifecycle::apply(task, ended, ledger.now());
-    if (!task.awaits_machine() && !task.has_summary_for_round()) {
-        task.summary = summary_from_pane(task.round.number, store.last_output(task.id, 200).text,
-                                         ledger.now());
-    }
-    ledger.save(task);
-    const bool turn_over = task.state == State::done || task.block == Block::question;
-    if (turn_over && task.last_round > task.round.number) {
-        lifecycle::queue_next_round(task, ledger.now());
-        ledger.save(std::move(task));
+}
+
+void finish_round(Ledger& ledger, const Task& before, const event::Ended& ended) {
+    const std::string pane =
+        before.has_summary_for_round() ? "" : ledger.store().last_output(before.id, 200).text;
+    const Task task = ledger.apply(before.id, input::EndRound{ended, pane});
+    const bool takes_prompt = task.state() == State::done || task.block() == Block::question;
+    if (takes_prompt && task.last_round > task.round.number) {
+        ledger.apply(task.id, input::QueueRound{RoundCause::follow_up});
     } else {
         workspaces::deliver_if_asked(ledger, task);
         workspaces::look_for_leftovers(ledger, task);
     }
 }
 
-void store_text(Store& store, TaskId id, const RoundEvent& event) {
-    std::visit(
-        Overloaded{[&](const event::Output& output) { store.add_output(id, output.text); },
-                   [&](const event::Changed&) { store.drop_pieces(id, Piece::diff); },
-                   [&](const event::Patch& patch) { store.add_piece(id, Piece::diff, patch.text); },
-                   [](const auto&) {}},
-        event);
-}
-
-/// What a person's shell has changed belongs to the task that it visited.
-void pass_to_host(Ledger& ledger, const Task& visit, const RoundEvent& event) {
-    if (!std::holds_alternative<event::Changed>(event) &&
-        !std::holds_alternative<event::Patch>(event)) {
-        return store_text(ledger.store(), visit.id, event);
-    }
-    auto host = ledger.store().task(visit.request.visit.value().host);
-    if (host && !host->live() && host->workspace && host->workspace->is_held()) {
-        lifecycle::apply(*host, event, ledger.now());
-        store_text(ledger.store(), host->id, event);
-        ledger.save(std::move(*host));
+void end_round(Ledger& ledger, const Task& task, event::Ended ended) {
+    release_round(ledger, task, ended);
+    if (accounts::judge_end(ledger, task, ended)) {
+        actions::add_continuation(ledger, task);
+        ledger.apply(task.id, input::Park{ended.reason});
+    } else {
+        finish_round(ledger, task, ended);
     }
 }
 
-void act_on(Ledger& ledger, Task& task, const RoundEvent& event) {
-    const auto spent = [&](const event::Spent& more) {
-        // Of an agent with a provider, only the gateway's word counts.
-        if (!task.setup->provider) {
-            Usage usage = more.usage.within_reason();
-            usage.take_back_unpriced(more.usage, task.usage.value_or(Usage{}));
-            accounts::charge(ledger, task, {{}, clip(more.model, 200), usage});
-        }
+/// Stores the text that an event carries. A change belongs to the task whose workspace it is in.
+void store_text(Ledger& ledger, const Task& task, const RoundEvent& event) {
+    Store& store = ledger.store();
+    const TaskId owner = task.workspace_owner();
+    const auto takes_changes = [&] {
+        const auto other = owner == task.id ? std::nullopt : store.task(owner);
+        return owner == task.id ||
+               (other && !other->live() && other->workspace && other->workspace->is_held());
     };
-    const auto silence = [&](const event::Silence& noticed) {
-        if (noticed.begins) {
-            ledger.record("task.silent", task, {});
+    if (const auto* output = std::get_if<event::Output>(&event)) {
+        store.add_output(task.id, output->text);
+    } else if (const auto* patch = std::get_if<event::Patch>(&event);
+               patch != nullptr && takes_changes()) {
+        store.add_piece(owner, Piece::diff, patch->text);
+    } else if (const auto* changed = std::get_if<event::Changed>(&event);
+               changed != nullptr && takes_changes()) {
+        store.drop_pieces(owner, Piece::diff);
+        if (owner != task.id) {
+            ledger.apply(owner, input::Collect{*changed});
         }
-    };
-    std::visit(Overloaded{spent, silence, [&](const event::Asked&) { ledger.note_request(); },
-                          [](const auto&) {}},
-               event);
+    }
+}
+
+void apply_event(Ledger& ledger, const Task& task, const input::Report& report) {
+    audit::report(ledger, task, report.event);
+    store_text(ledger, task, report.event);
+    ledger.apply(task.id, report);
+    if (std::holds_alternative<event::Asked>(report.event)) {
+        ledger.note_request();
+    }
+    // Of an agent with a provider, only the gateway's word counts.
+    if (const auto* spent = std::get_if<event::Spent>(&report.event);
+        spent != nullptr && !task.setup->provider) {
+        Usage usage = spent->usage.within_reason();
+        usage.take_back_unpriced(spent->usage, task.usage.value_or(Usage{}));
+        accounts::charge(ledger, task.id, {{}, clip(spent->model, 200), usage});
+    }
 }
 
 /// A round that this head has queued, and that a newer copy of its database already started.
-bool adopt(Ledger& ledger, const frame::Hello& hello, const std::string& machine, Task task) {
+bool adopt(Ledger& ledger, const frame::Hello& hello, const std::string& machine,
+           const Task& task) {
     const Flock* flock = ledger.config().find_flock(task.flock);
     if (!task.awaits_machine() || flock == nullptr || !flock->members.contains(machine)) {
         return false;
     }
-    lifecycle::place(task, ledger.config().machine(machine), hello.instance, task.setup);
-    ledger.save(std::move(task));
+    const Placement placement{hello.instance, ledger.config().machine(machine).address.endpoint()};
+    ledger.apply(task.id, input::Place{machine, task.lease, placement, task.setup});
     return true;
 }
 
@@ -140,10 +143,10 @@ void follow_again(Ledger& ledger, const Task& task) {
     const std::string& machine = task.host();
     const std::string& launch = task.round.launch;
     ledger.send(machine, frame::Follow{launch, task.round.seq});
-    if (task.stopping() || task.round.halt) {
+    if (task.stopping() || task.placement()->halt) {
         return ledger.send(machine, frame::Tell{launch, order::Stop{}});
     }
-    for (const auto& approval : task.round.approvals) {
+    for (const auto& approval : task.approvals()) {
         if (approval.answer) {
             ledger.send(machine, frame::Tell{launch, *approval.answer});
         }
@@ -170,12 +173,9 @@ void on_hello(Ledger& ledger, const std::string& machine, const frame::Hello& he
     }
     for (const auto& launch : hello.claims) {
         const auto queued = task_of(ledger, launch);
-        if (auto found = task_placed_on(ledger, machine, launch)) {
-            const bool leads_here_again = found->error && !found->block && !found->finished();
-            found->error = leads_here_again ? std::nullopt : found->error;
-            found->round.cut_off = found->setup->provider.has_value();
-            if (leads_here_again || found->round.cut_off) {
-                ledger.save(std::move(*found));
+        if (const auto found = task_placed_on(ledger, machine, launch)) {
+            if (found->placement()->stranded || found->setup->provider) {
+                ledger.apply(found->id, input::Reconnect{});
             }
         } else if (!queued || !adopt(ledger, hello, machine, *queued)) {
             state.orphans.insert(launch);
@@ -186,11 +186,11 @@ void on_hello(Ledger& ledger, const std::string& machine, const frame::Hello& he
         follow_again(ledger, ledger.board().live.at(id));
     }
     workspaces::on_hello(ledger, machine, hello.workspaces);
-    ledger.record_machine("machine.connected", machine);
+    ledger.record_machine(EventType::machine_connected, machine);
 }
 
 void on_report(Ledger& ledger, const std::string& machine, const frame::Report& report) {
-    auto task = task_placed_on(ledger, machine, report.launch);
+    const auto task = task_placed_on(ledger, machine, report.launch);
     if (!task) {
         throw Error("protocol_error", "it spoke of {:.40}, which is not its task", report.launch);
     }
@@ -198,27 +198,23 @@ void on_report(Ledger& ledger, const std::string& machine, const frame::Report& 
         throw Error("protocol_error", "it sent event {} of {} after event {}", report.seq,
                     task_name(task->id), task->round.seq);
     }
-    task->round.seq = report.seq;
     if (const auto* ended = std::get_if<event::Ended>(&report.event)) {
-        return end_round(ledger, std::move(*task), *ended);
+        return end_round(ledger, *task, *ended);
     }
 
-    task->round.bytes += cost_of(report.event);
-    if (task->round.bytes <= kMaxRoundBytes) {
-        audit::report(ledger, *task, report.event);
-        lifecycle::apply(*task, report.event, ledger.now());
-        task->request.visit ? pass_to_host(ledger, *task, report.event)
-                            : store_text(ledger.store(), task->id, report.event);
-        act_on(ledger, *task, report.event);
-    } else if (!task->finished()) {
-        lifecycle::finish(*task, State::failed, "its machine sent more than a round may hold",
-                          ledger.now());
-        ledger.send(machine, frame::Tell{report.launch, order::Stop{}});
-    } else if (task->round.bytes > 2 * kMaxRoundBytes) {
+    const input::Progress progress{report.seq, cost_of(report.event)};
+    const std::int64_t bytes = task->round.bytes + progress.cost;
+    if (bytes <= kMaxRoundBytes) {
+        return apply_event(ledger, *task, {progress, report.event});
+    }
+    ledger.apply(task->id, progress);
+    if (!task->finished()) {
+        ledger.apply(task->id, input::Finish{EndState::failed,
+                                             "its machine sent more than a round may hold"});
+    } else if (bytes > 2 * kMaxRoundBytes) {
         throw Error("protocol_error", "it goes on about {}, which it was told to stop",
                     task_name(task->id));
     }
-    ledger.save(std::move(*task));
 }
 
 void on_gone(Ledger& ledger, const std::string& machine, const frame::Gone& gone) {
@@ -229,22 +225,22 @@ void on_gone(Ledger& ledger, const std::string& machine, const frame::Gone& gone
         }
         return;
     }
+    const Placement& placement = *task->placement();
     // The same runner folder has no claim, so the start never arrived: it may be routed afresh.
-    if (!gone.claimed && task->state == State::starting &&
-        task->round.instance == ledger.board().state_of(machine).instance) {
-        lifecycle::take_back(*task);
-        return ledger.save(std::move(*task));
+    if (!gone.claimed && task->state() == State::starting &&
+        placement.instance == ledger.board().state_of(machine).instance) {
+        ledger.apply(task->id, input::TakeBack{});
+        return;
     }
     // Another computer's word says nothing of the one that has the round.
     const Machine* now = ledger.config().find_machine(machine);
-    if (!gone.claimed && now != nullptr && now->address.endpoint() != task->round.endpoint) {
-        task->error = fmt::format("it was left on {}, which {} no longer leads to",
-                                  task->round.endpoint, machine);
+    if (!gone.claimed && now != nullptr && now->address.endpoint() != placement.endpoint) {
+        ledger.apply(task->id, input::Strand{});
         if (!task->finished()) {
-            return ledger.save(std::move(*task));
+            return;
         }
     }
-    end_round(ledger, std::move(*task), {Ending::failed, gone.reason});
+    end_round(ledger, *task, {Ending::failed, gone.reason});
 }
 
 }  // namespace
@@ -252,7 +248,7 @@ void on_gone(Ledger& ledger, const std::string& machine, const frame::Gone& gone
 std::optional<Task> task_placed_on(const Ledger& ledger, const std::string& machine,
                                    const std::string& launch) {
     auto task = task_of(ledger, launch);
-    return task && task->round.placed && task->is_on(machine) ? task : std::nullopt;
+    return task && task->placed() && task->is_on(machine) ? task : std::nullopt;
 }
 
 void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& frame) {
@@ -274,8 +270,7 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
             [&](const frame::Tended& answer) { workspaces::on_tended(ledger, machine, answer); },
             [&](const frame::Reading& reading) {
                 if (const auto task = task_placed_on(ledger, machine, reading.launch)) {
-                    ledger.gauges[task->id] = reading.gauge;
-                    ledger.touch();
+                    ledger.set_gauge(task->id, reading.gauge);
                 }
             },
             [&](const frame::Pong& pong) {
@@ -296,14 +291,14 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
         frame);
 }
 
-void on_machine_gone(Ledger& ledger, Task task, const std::string& why) {
-    if (task.round.placed) {
-        task.round.halt.reset();
-        task.round.cut_off = false;
-        return end_round(ledger, std::move(task), {Ending::failed, why});
+void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why) {
+    if (!task.placed()) {
+        ledger.apply(task.id, input::Finish{EndState::failed, why});
+        return;
     }
-    lifecycle::finish(task, State::failed, why, ledger.now());
-    ledger.save(std::move(task));
+    const event::Ended ended{Ending::failed, why};
+    release_round(ledger, task, ended);
+    finish_round(ledger, task, ended);
 }
 
 void on_link_down(Ledger& ledger, const std::string& machine, Channel channel,
@@ -314,7 +309,7 @@ void on_link_down(Ledger& ledger, const std::string& machine, Channel channel,
     state.installing.reset();
     ++state.failures;
     if (before != channel) {
-        ledger.record_machine("machine.lost", machine);
+        ledger.record_machine(EventType::machine_lost, machine);
     }
 }
 

@@ -13,7 +13,7 @@ std::optional<Task> task_placed_on(const Ledger& ledger, const std::string& mach
                                    const std::string& launch);
 
 /// Ends a live task whose pool's machine no longer exists.
-void on_machine_gone(Ledger& ledger, Task task, const std::string& why);
+void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why);
 
 /// The link broke, or could not be made. The machine's tasks run on, and are never moved.
 void on_link_down(Ledger& ledger, const std::string& machine, Channel channel,

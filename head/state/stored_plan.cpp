@@ -8,7 +8,7 @@ namespace pastor {
 StringMap configured_env(const Config& config, const Task& task) {
     const Flock* flock = config.find_flock(task.flock);
     const Machine* machine = config.find_machine(task.machine.value_or(""));
-    StringMap env = task.request.visit ? StringMap{} : config.agent(task.setup->agent).env;
+    StringMap env = task.visit ? StringMap{} : config.agent(task.setup->agent).env;
     env.merge(shared_env(config, flock != nullptr ? *flock : Flock{},
                          machine != nullptr ? *machine : Machine{}));
     return env;

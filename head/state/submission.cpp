@@ -3,7 +3,6 @@
 #include "agents/adapter.hpp"
 #include "core/config/values.hpp"
 #include "core/policy/rule_text.hpp"
-#include "core/tasks/lifecycle.hpp"
 #include "head/state/planning.hpp"
 
 namespace pastor::actions {
@@ -50,22 +49,15 @@ void check_prompt(const std::string& prompt) {
     }
 }
 
-void add_round(Ledger& ledger, Task& task, const std::string& prompt) {
-    ledger.store().set_prompt(task.id, ++task.last_round, prompt);
-}
-
 TaskId enqueue(Ledger& ledger, Task task, const Submission& submission) {
+    // These go first, since the event of its queueing shows them.
     Store& store = ledger.store();
-    const TaskId id = task.id = store.last_task_id() + 1;
-    store.set_last_task_id(id);
-    task.created_at = ledger.now();
-    add_round(ledger, task, submission.prompt);
+    const TaskId id = store.last_task_id() + 1;
+    store.set_prompt(id, 1, submission.prompt);
     if (submission.source) {
         store.set_source(id, *submission.source);
     }
-    lifecycle::queue_next_round(task, ledger.now());
-    ledger.save(std::move(task));
-    return id;
+    return ledger.add(std::move(task));
 }
 
 std::string repo_key(std::string repo) {

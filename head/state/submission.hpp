@@ -31,9 +31,6 @@ FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& f
 
 void check_prompt(const std::string& prompt);
 
-/// Stores the prompt of the task's next round.
-void add_round(Ledger& ledger, Task& task, const std::string& prompt);
-
 /// A repo's path as it is stored and compared: as typed, less any slashes at its end.
 std::string repo_key(std::string repo);
 

@@ -1,7 +1,7 @@
 #include "head/state/workspaces.hpp"
 
 #include "core/base/json.hpp"
-#include "core/tasks/lifecycle.hpp"
+#include "core/tasks/input.hpp"
 #include "head/state/audit.hpp"
 #include "head/state/delivery.hpp"
 #include "head/state/leases.hpp"
@@ -10,7 +10,6 @@ namespace pastor::workspaces {
 namespace {
 
 using Action = frame::Tend::Action;
-using Status = Workspace::State;
 using Removal = Workspace::Removal;
 
 constexpr std::size_t kMostReconciled = 10'000;
@@ -20,10 +19,10 @@ constexpr std::int64_t kMostUntracked = 1000;
 Task undecided(Ledger& ledger, TaskId id) {
     Task task = ledger.task(id);
     const std::string name = task_name(id);
-    require_unvisited(ledger, id);
+    require_no_shell(ledger, id);
     if (task.live()) {
         throw Error("task_live", "{} is still {}; wait for it, or close it", name,
-                    task.stopping() ? "stopping" : name_of(task.state));
+                    task.stopping() ? "stopping" : name_of(task.state()));
     }
     if (!task.workspace && task.setup->containment.level != Isolation::none) {
         throw Error("no_workspace", "{} ended before it had a workspace", name);
@@ -35,11 +34,11 @@ Task undecided(Ledger& ledger, TaskId id) {
     }
     if (const Workspace& workspace = *task.workspace; !workspace.is_undecided()) {
         throw Error("no_changes", "{} {}", name,
-                    workspace.state == Status::unchanged ? "changed nothing"
+                    workspace.state == Workspace::State::unchanged ? "changed nothing"
                     : workspace.kept_as ? "was kept already, as " + *workspace.kept_as
                                         : "was discarded already");
     }
-    if (task.workspace->state == Status::delivering) {
+    if (task.workspace->state == Workspace::State::delivering) {
         throw Error(
             "delivering",
             "{} is in the outbox; see `pastor outbox list`, and drop it there to decide again",
@@ -48,7 +47,9 @@ Task undecided(Ledger& ledger, TaskId id) {
     return task;
 }
 
-bool is_for_branch_there(const PendingDelivery& wish) { return wish.branch && !wish.destination; }
+bool is_for_branch_there(const PendingDelivery& pending) {
+    return pending.branch && !pending.destination;
+}
 
 void ask_for_bundle(Ledger& ledger, const Task& task) {
     ledger.send(task.host(),
@@ -71,7 +72,7 @@ frame::Tend order_to_read(const Config& config, const Task& task, Action action)
 }
 
 /// Why the change, as it was last collected, cannot be kept in that way.
-std::optional<std::string> objection_to(const Task& task, const PendingDelivery& wish) {
+std::optional<std::string> objection_to(const Task& task, const PendingDelivery& pending) {
     const Workspace& workspace = task.workspace.value();
     const event::Changed& changes = workspace.changes;
     const std::string place =
@@ -82,14 +83,14 @@ std::optional<std::string> objection_to(const Task& task, const PendingDelivery&
     if (changes.tip.empty()) {
         return "it has no commit to keep; its files are in " + place;
     }
-    if (changes.untracked > kMostUntracked && !wish.with_untracked &&
+    if (changes.untracked > kMostUntracked && !pending.with_untracked &&
         !workspace.checkout.base.empty()) {
         return fmt::format(
             "it has {} files that nobody added to git, most of them in {}/; delete or ignore them "
             "in {} and keep it again, or keep them too with --untracked",
             changes.untracked, changes.untracked_in, place);
     }
-    if (!changes.unpushed_submodules.empty() && !is_for_branch_there(wish)) {
+    if (!changes.unpushed_submodules.empty() && !is_for_branch_there(pending)) {
         return fmt::format(
             "its submodule {} is at a commit that only {} has; push that and keep it again",
             changes.unpushed_submodules[0], place);
@@ -97,47 +98,43 @@ std::optional<std::string> objection_to(const Task& task, const PendingDelivery&
     return std::nullopt;
 }
 
-void give_up(Ledger& ledger, Task task, const std::string& why) {
-    Workspace& workspace = task.workspace.value();
-    workspace.error = clip(why, 1000);
-    workspace.wish.reset();
-    ledger.record("task.not_kept", task, {{"error", workspace.error}});
-    ledger.save(std::move(task));
+void give_up(Ledger& ledger, const Task& task, const std::string& why) {
+    ledger.apply(task.id, input::FailToKeep{why});
 }
 
-/// Takes the next step towards the task's wish, or with none towards its bundle, and saves it.
-void pursue(Ledger& ledger, Task task) {
-    Workspace& workspace = task.workspace.value();
-    const auto wish = workspace.wish;
-    if (wish && !wish->collected) {
+/// Takes the next step towards the task's pending delivery, or with none towards its bundle.
+void pursue(Ledger& ledger, const Task& task) {
+    const Workspace& workspace = task.workspace.value();
+    const auto& pending = workspace.pending;
+    if (pending && !pending->collected) {
         ledger.send(task.host(), order_to_read(ledger.config(), task, Action::collect));
-    } else if (const auto objection = wish ? objection_to(task, *wish) : std::nullopt) {
-        return give_up(ledger, std::move(task), *objection);
-    } else if (wish && is_for_branch_there(*wish)) {
+    } else if (const auto objection = pending ? objection_to(task, *pending) : std::nullopt) {
+        give_up(ledger, task, *objection);
+    } else if (pending && is_for_branch_there(*pending)) {
         ledger.send(task.host(), frame::Tend{.task = task.id,
                                              .action = Action::make_branch,
-                                             .branch = *wish->branch,
+                                             .branch = *pending->branch,
                                              .may_rename = !task.request.branch &&
-                                                           wish->branch == task.branch()});
+                                                           pending->branch == task.branch()});
     } else if (!workspace.has_bundle) {
         ask_for_bundle(ledger, task);
     } else {
-        if (wish && wish->destination) {
+        if (pending && pending->destination) {
             delivery::queue_push(ledger, task);
         }
-        workspace.wish.reset();
+        ledger.apply(task.id, input::HandOver{});
     }
-    ledger.save(std::move(task));
 }
 
-void require_reachable_change(const Board& board, const Task& task, const PendingDelivery& wish) {
+void require_reachable_change(const Board& board, const Task& task,
+                              const PendingDelivery& pending) {
     if (task.workspace.value().is_only_on_machine() && !leases::has_machine(board, task)) {
         throw Error("no_changes",
                     "the machine of {} is gone, and its change did not reach the head; `pastor "
                     "task diff` may still show it",
                     task_name(task.id));
     }
-    if (task.lease && is_for_branch_there(wish)) {
+    if (task.lease && is_for_branch_there(pending)) {
         throw Error("usage_error", "{} ran in pool {}, which keeps nothing; use --here or --pr",
                     task_name(task.id), task.machine.value());
     }
@@ -145,94 +142,76 @@ void require_reachable_change(const Board& board, const Task& task, const Pendin
 
 bool awaits_bundle(const Task& task) {
     return task.lease && !task.live() && task.workspace && !task.workspace->error &&
-           task.workspace->state == Status::changed && task.workspace->is_only_on_machine();
+           task.workspace->state == Workspace::State::changed &&
+           task.workspace->is_only_on_machine();
 }
 
 /// As when its keeper died, or its disk was full, before the start could be reported.
 bool may_have_unknown_workspace(const Task& task) {
-    return !task.live() && !task.workspace && !task.lease && !task.request.visit && task.machine &&
-           task.setup->containment.level != Isolation::none;
+    return !task.live() && !task.workspace && !task.lease && task.traits().owns_workspace &&
+           task.machine && task.setup->containment.level != Isolation::none;
 }
 
 void ask_for_removal(Ledger& ledger, const Task& task) {
     const Workspace& workspace = task.workspace.value();
-    ledger.send(task.host(), workspace.state == Status::kept && workspace.removal != Removal::whole
-                                 ? order_to_read(ledger.config(), task, Action::release)
-                                 : frame::Tend{task.id, Action::remove});
+    ledger.send(task.host(),
+                workspace.state == Workspace::State::kept && workspace.removal != Removal::whole
+                    ? order_to_read(ledger.config(), task, Action::release)
+                    : frame::Tend{task.id, Action::remove});
 }
 
-void settle(Ledger& ledger, Task task, Status status) {
-    Workspace& workspace = task.workspace.value();
-    workspace.state = status;
-    workspace.wish.reset();
-    workspace.error.reset();
-    workspace.removal = status == Status::kept ? Removal::if_saved : Removal::whole;
-    workspace.left = status == Status::kept ? workspace.changes.unsaved : Strings{};
-    workspace.stays = !workspace.left.empty();
-    task.seen = true;
-    ledger.store().drop_pieces(task.id, Piece::bundle);
-    ask_for_removal(ledger, task);
-    ledger.record("task." + name_of(status), task, {});
-    ledger.save(std::move(task));
+/// For `input::Keep` and `input::Discard`.
+void settle(Ledger& ledger, TaskId id, const TaskInput& decision) {
+    ledger.store().drop_pieces(id, Piece::bundle);
+    ask_for_removal(ledger, ledger.apply(id, decision));
 }
 
-void on_collected(Ledger& ledger, Task task, const frame::Tended& answer) {
-    Workspace& workspace = task.workspace.value();
+void on_collected(Ledger& ledger, const Task& task, const frame::Tended& answer) {
+    // Redacting can make a diff longer.
+    const std::int64_t cost = std::ssize(answer.bytes) + 1024;
     if (answer.changed) {
-        lifecycle::apply(task, *answer.changed, ledger.now());
+        ledger.apply(task.id, input::Collect{*answer.changed});
         ledger.store().drop_pieces(task.id, Piece::diff);
-    } else if (!answer.last) {
-        // Redacting can make a diff longer.
-        workspace.diff_bytes += std::ssize(answer.bytes) + 1024;
-        if (workspace.diff_bytes > static_cast<std::int64_t>(4 * kMaxDiffBytes)) {
-            return give_up(ledger, std::move(task), "its machine sent more than a diff may hold");
-        }
-        ledger.store().add_piece(task.id, Piece::diff, answer.bytes);
+    } else if (answer.last) {
+        pursue(ledger, ledger.apply(task.id, input::ReadyToKeep{}));
+    } else if (task.workspace.value().diff_bytes + cost >
+               static_cast<std::int64_t>(4 * kMaxDiffBytes)) {
+        give_up(ledger, task, "its machine sent more than a diff may hold");
     } else {
-        workspace.wish.value().collected = true;
-        return pursue(ledger, std::move(task));
+        ledger.apply(task.id, input::DiffPiece{cost});
+        ledger.store().add_piece(task.id, Piece::diff, answer.bytes);
     }
-    ledger.save(std::move(task));
 }
 
-void on_bundle_piece(Ledger& ledger, Task task, const frame::Tended& answer) {
-    Workspace& workspace = task.workspace.value();
+void on_bundle_piece(Ledger& ledger, const Task& task, const frame::Tended& answer) {
+    const Workspace& workspace = task.workspace.value();
     const auto size = std::ssize(from_hex(answer.bytes));
     if (workspace.bundle_bytes + size > kMaxBundleBytes) {
-        return give_up(ledger, std::move(task), "the change is too large to travel");
+        return give_up(ledger, task, "the change is too large to travel");
     }
     if (answer.offset == workspace.bundle_bytes && size > 0) {
         if (answer.offset == 0) {
             ledger.store().drop_pieces(task.id, Piece::bundle);
         }
         ledger.store().add_piece(task.id, Piece::bundle, answer.bytes);
-        workspace.bundle_bytes += size;
-        workspace.has_bundle = answer.last;
-        pursue(ledger, std::move(task));
+        pursue(ledger, ledger.apply(task.id, input::BundlePiece{size, answer.last}));
     }
 }
 
-void on_removed(Ledger& ledger, Task task, const frame::Tended& answer) {
-    constexpr std::size_t kMostSentences = 20;
-    Workspace& workspace = task.workspace.value();
-    workspace.removal = Removal::none;
-    workspace.stays = answer.stays || answer.error;
-    workspace.left = answer.error ? Strings{"Its workspace could not be removed: " + *answer.error}
-                                  : answer.left;
-    workspace.left.resize(std::min(workspace.left.size(), kMostSentences));
-    for (auto& sentence : workspace.left) {
-        sentence = clip(sentence, 1000);
+input::Remove removal_in(const frame::Tended& answer) {
+    if (answer.error) {
+        return {true, {"Its workspace could not be removed: " + *answer.error}};
     }
-    ledger.save(std::move(task));
+    return {answer.stays, answer.left};
 }
 
 /// What the head is waiting for the machine to do with the workspace.
 std::optional<Action> awaited_action(const Task& task) {
     const Workspace& workspace = task.workspace.value();
-    if (const auto& wish = workspace.wish) {
-        return !wish->collected             ? Action::collect
-               : is_for_branch_there(*wish) ? Action::make_branch
-                                            : Action::read_bundle;
+    if (const auto& pending = workspace.pending) {
+        return !pending->collected             ? Action::collect
+               : is_for_branch_there(*pending) ? Action::make_branch
+                                               : Action::read_bundle;
     }
     if (workspace.removal == Removal::whole) {
         return Action::remove;
@@ -245,97 +224,87 @@ std::optional<Action> awaited_action(const Task& task) {
 
 }  // namespace
 
-void keep(Ledger& ledger, TaskId id, PendingDelivery wish) {
-    Task task = undecided(ledger, id);
-    Workspace& workspace = task.workspace.value();
-    require_reachable_change(ledger.board(), task, wish);
+void keep(Ledger& ledger, TaskId id, PendingDelivery pending) {
+    const Task task = undecided(ledger, id);
+    const Workspace& workspace = task.workspace.value();
+    require_reachable_change(ledger.board(), task, pending);
     // With no repo, a pool's task still has to be kept somehow: as a branch with one commit.
-    if (workspace.checkout.base.empty() && (!task.lease || wish.destination)) {
+    if (workspace.checkout.base.empty() && (!task.lease || pending.destination)) {
         throw Error("no_changes", "{} has no commit to keep; its files are in {} on {}",
                     task_name(id), workspace.checkout.path, task.machine.value());
     }
-    if (wish.branch && !is_ref_name(*wish.branch)) {
-        throw Error("usage_error", "\"{}\" is not a branch's name", clip(*wish.branch, 80));
+    if (pending.branch && !is_ref_name(*pending.branch)) {
+        throw Error("usage_error", "\"{}\" is not a branch's name", clip(*pending.branch, 80));
     }
-    if (is_for_branch_there(wish) && is_repo_address(task.request.repo.value())) {
+    if (is_for_branch_there(pending) && is_repo_address(task.request.repo.value())) {
         throw Error("usage_error",
                     "{} came from an address, so {} has no repo to keep it in; use --here or --pr",
                     task_name(id), *task.machine);
     }
-    if (const auto& earlier = workspace.wish) {
-        if (earlier->branch != wish.branch || earlier->destination != wish.destination) {
+    if (const auto& earlier = workspace.pending) {
+        if (earlier->branch != pending.branch || earlier->destination != pending.destination) {
             throw Error("delivering", "{} is already being kept, once {} answers", task_name(id),
                         *task.machine);
         }
-        workspace.wish->with_untracked = wish.with_untracked;
-        return ledger.save(std::move(task));
+        ledger.apply(id, input::AskToKeep{std::move(pending)});
+        return;
     }
     const bool is_reachable = leases::has_machine(ledger.board(), task) &&
                               ledger.board().state_of(task.host()).channel == Channel::connected;
-    wish.collected = !is_reachable && !is_for_branch_there(wish) &&
-                     (workspace.has_bundle || !leases::has_machine(ledger.board(), task));
-    workspace.kept_by = wish.by;
-    workspace.wish = std::move(wish);
-    workspace.error.reset();
-    pursue(ledger, std::move(task));
+    pending.collected = !is_reachable && !is_for_branch_there(pending) &&
+                        (workspace.has_bundle || !leases::has_machine(ledger.board(), task));
+    pursue(ledger, ledger.apply(id, input::AskToKeep{std::move(pending)}));
 }
 
 void discard(Ledger& ledger, TaskId id) {
-    if (Task task = ledger.task(id); task.workspace && task.workspace->stays) {
-        require_unvisited(ledger, id);
-        task.workspace->stays = false;
-        task.workspace->left.clear();
-        task.workspace->removal = Removal::whole;
-        ask_for_removal(ledger, task);
-        return ledger.save(std::move(task));
+    if (const Task task = ledger.task(id); task.workspace && task.workspace->stays) {
+        require_no_shell(ledger, id);
+        return settle(ledger, id, input::Discard{});
     }
-    Task task = undecided(ledger, id);
+    const Task task = undecided(ledger, id);
     if (awaited_action(task) == Action::make_branch &&
         ledger.config().find_machine(task.machine.value()) != nullptr) {
         throw Error("delivering", "{} is already being kept, once {} answers", task_name(id),
                     *task.machine);
     }
-    settle(ledger, std::move(task), Status::discarded);
+    settle(ledger, id, input::Discard{});
 }
 
 bool mark_kept(Ledger& ledger, TaskId id, const std::string& as) {
     auto task = ledger.store().task(id);
     if (!task || task->live() || !task->workspace || !task->workspace->is_undecided()) {
-        return task && task->workspace && task->workspace->state == Status::kept;
+        return task && task->workspace && task->workspace->state == Workspace::State::kept;
     }
-    task->workspace->kept_as = clip(as, 500);
     audit::action(ledger, *task, "kept", task->workspace->kept_by.value_or(task->started_by));
-    settle(ledger, std::move(*task), Status::kept);
+    settle(ledger, id, input::Keep{as});
     return true;
 }
 
 void take_back(Ledger& ledger, TaskId id) {
     if (auto task = ledger.store().task(id);
-        task && task->workspace && task->workspace->state == Status::delivering) {
-        task->workspace->state = Status::changed;
-        task->workspace->error.reset();
-        ledger.save(std::move(*task));
+        task && task->workspace && task->workspace->state == Workspace::State::delivering) {
+        ledger.apply(id, input::DropPush{});
     }
 }
 
 void require_usable(const Task& task) {
     if (const auto& workspace = task.workspace;
-        workspace && (workspace->wish || workspace->state >= Status::delivering)) {
+        workspace && (workspace->pending || workspace->state >= Workspace::State::delivering)) {
         throw Error(
             "task_not_live",
             "{} cannot go on, because its changes are {}; start a new task, with --ref for a "
             "branch that you kept",
             task_name(task.id),
-            workspace->state > Status::delivering ? name_of(workspace->state) : "being kept");
+            workspace->state > Workspace::State::delivering ? name_of(workspace->state)
+                                                            : "being kept");
     }
 }
 
 void deliver_if_asked(Ledger& ledger, const Task& task) {
     if (delivery::is_due(task)) {
-        Task wishing = task;
-        wishing.workspace->wish = {
+        const PendingDelivery pending{
             .branch = task.branch(), .destination = task.request.deliver, .collected = true};
-        pursue(ledger, std::move(wishing));
+        pursue(ledger, ledger.apply(task.id, input::AskToKeep{pending}));
     }
 }
 
@@ -353,41 +322,39 @@ bool bring_home(Ledger& ledger, const Task& task) {
     return wanted;
 }
 
-void on_machine_gone(Ledger& ledger, Task task, const std::string& why) {
+void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why) {
     if (task.workspace && task.workspace->is_only_on_machine()) {
-        give_up(ledger, std::move(task), why);
-    } else if (task.workspace && task.workspace->wish) {
-        task.workspace->wish->collected = true;
-        pursue(ledger, std::move(task));
-    } else if (task.workspace && std::exchange(task.workspace->stays, false)) {
-        task.workspace->left = {"Its other work went with its machine: " + why};
-        ledger.save(std::move(task));
+        give_up(ledger, task, why);
+    } else if (task.workspace && task.workspace->pending) {
+        pursue(ledger, ledger.apply(task.id, input::ReadyToKeep{}));
+    } else if (task.workspace && task.workspace->stays) {
+        ledger.apply(task.id,
+                     input::Remove{false, {"Its other work went with its machine: " + why}});
     }
 }
 
 void on_tended(Ledger& ledger, const std::string& machine, const frame::Tended& answer) {
-    auto task = ledger.store().task(answer.task);
+    const auto task = ledger.store().task(answer.task);
     if (!task || !task->is_on(machine)) {
         return;
     }
     if (answer.checkout && may_have_unknown_workspace(*task)) {
-        lifecycle::open_workspace(*task, answer.checkout);
-        return ledger.save(std::move(*task));
+        ledger.apply(task->id, input::OpenWorkspace{*answer.checkout});
+        return;
     }
     if (!task->workspace || awaited_action(*task) != answer.action) {
         return;
     }
     if (answer.action == Action::remove || answer.action == Action::release) {
-        on_removed(ledger, std::move(*task), answer);
+        ledger.apply(task->id, removal_in(answer));
     } else if (answer.error) {
-        give_up(ledger, std::move(*task), *answer.error);
+        give_up(ledger, *task, *answer.error);
     } else if (answer.action == Action::collect) {
-        on_collected(ledger, std::move(*task), answer);
+        on_collected(ledger, *task, answer);
     } else if (answer.action == Action::read_bundle) {
-        on_bundle_piece(ledger, std::move(*task), answer);
+        on_bundle_piece(ledger, *task, answer);
     } else {
-        lifecycle::name_branch(*task, answer.branch);
-        ledger.save(*task);
+        ledger.apply(task->id, input::NameBranch{answer.branch});
         mark_kept(ledger, task->id,
                   fmt::format("branch {} of {} on {}", answer.branch, task->request.repo.value(),
                               machine));
@@ -400,15 +367,15 @@ void on_hello(Ledger& ledger, const std::string& machine, const std::vector<Task
         if (!task || (!task->live() && !task->is_on(machine)) ||
             may_have_unknown_workspace(*task)) {
             ledger.send(machine, frame::Tend{workspaces[at], Action::tidy});
-        } else if (task->workspace && task->workspace->state >= Status::kept) {
+        } else if (task->workspace && task->workspace->state >= Workspace::State::kept) {
             ask_for_removal(ledger, *task);
         }
     }
     const auto lease = ledger.board().leases.find(machine);
-    for (Task& task : ledger.store().finished_with_held_workspaces(
+    for (const Task& task : ledger.store().finished_with_held_workspaces(
              lease != ledger.board().leases.end() ? lease->second.pool : machine)) {
-        if (task.is_on(machine) && task.workspace->wish) {
-            pursue(ledger, std::move(task));
+        if (task.is_on(machine) && task.workspace->pending) {
+            pursue(ledger, task);
         }
     }
 }
@@ -422,8 +389,8 @@ std::string bundle_of(Store& store, TaskId id) {
     return digits;
 }
 
-void require_unvisited(const Ledger& ledger, TaskId id) {
-    if (const auto visit = ledger.board().index.visit_to(id)) {
+void require_no_shell(const Ledger& ledger, TaskId id) {
+    if (const auto visit = ledger.board().index.shell_in(id)) {
         throw Error("task_live", "a shell is open in {}; leave it, or run `pastor task close {}`",
                     task_name(id), task_name(*visit));
     }

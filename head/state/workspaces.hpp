@@ -2,13 +2,14 @@
 
 #include "head/state/ledger.hpp"
 
-// What becomes of a task's changes. A wish is stored first, and told to the machine now and at
-// every connection until it is done, so neither a crash nor a sleeping machine loses it.
+// What becomes of a task's changes. A request to keep or discard is saved first, and sent to the
+// machine now and at every connection until it is done, so neither a crash nor a sleeping machine
+// loses it.
 namespace pastor::workspaces {
 
 /// These throw an `Error` unless the task is over and has a workspace that waits for a decision.
 /// `keep` has it collected again first. `discard` also removes a kept one that has stayed.
-void keep(Ledger& ledger, TaskId id, PendingDelivery wish);
+void keep(Ledger& ledger, TaskId id, PendingDelivery pending);
 void discard(Ledger& ledger, TaskId id);
 
 /// The change is safe elsewhere, so its workspace can go unless it holds other work. False if it
@@ -22,7 +23,7 @@ void take_back(Ledger& ledger, TaskId id);
 void require_usable(const Task& task);
 
 /// Throws an `Error` if a shell is open in the task's workspace.
-void require_unvisited(const Ledger& ledger, TaskId id);
+void require_no_shell(const Ledger& ledger, TaskId id);
 
 /// For a task whose last round has just ended: delivers its change, if its job asks for that.
 void deliver_if_asked(Ledger& ledger, const Task& task);
@@ -33,7 +34,7 @@ void look_for_leftovers(Ledger& ledger, const Task& task);
 /// Fetches the change of a pool's finished task. Returns whether any of it is still to come.
 bool bring_home(Ledger& ledger, const Task& task);
 /// Marks what was only on the task's machine as lost.
-void on_machine_gone(Ledger& ledger, Task task, const std::string& why);
+void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why);
 
 void on_tended(Ledger& ledger, const std::string& machine, const frame::Tended& answer);
 void on_hello(Ledger& ledger, const std::string& machine, const std::vector<TaskId>& workspaces);

@@ -7,7 +7,6 @@
 #include "core/base/overloaded.hpp"
 #include "core/config/values.hpp"
 #include "core/routing/queue.hpp"
-#include "core/tasks/outcome.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
 
@@ -93,20 +92,16 @@ std::optional<std::string> caveat_of(const Board& board, const Task& task) {
     if (task.stopping()) {
         return fmt::format("{} has yet to confirm that it stopped", task.machine.value());
     }
-    if (task.round.placed && board.state_of(task.host()).channel >= Channel::lost) {
+    if (task.placed() && board.state_of(task.host()).channel >= Channel::lost) {
         return fmt::format("{} is not connected; this is the last that was heard", *task.machine);
     }
-    if (task.round.silent_since) {
-        return "silent since " + format_time(*task.round.silent_since);
+    if (task.silent_since()) {
+        return "silent since " + format_time(*task.silent_since());
     }
     return std::nullopt;
 }
 
 }  // namespace
-
-bool has_passed(const Task& task) {
-    return task.state == State::done && !(task.summary && is_incomplete(task.summary->outcome));
-}
 
 Json time_view(const std::optional<Time>& time) { return time ? Json(format_time(*time)) : Json(); }
 
@@ -143,7 +138,7 @@ Json workspace_view(const Board& board, const Task& task) {
 
 Json sandboxes_view(const Ledger& ledger) {
     Json rows = Json::array();
-    for (const auto& [id, gauge] : ledger.gauges) {
+    for (const auto& [id, gauge] : ledger.gauges()) {
         if (const auto task = ledger.board().live.find(id); task != ledger.board().live.end()) {
             rows.push_back(resources_view(task->second, gauge));
         }
@@ -171,9 +166,9 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"machine", task.machine},
         {"pool_machine", task.lease},
         {"flock", task.flock},
-        {"state", task.state},
-        {"blocked_on", task.block},
-        {"error", task.error},
+        {"state", task.state()},
+        {"blocked_on", task.block()},
+        {"error", task.error()},
         {"caveat", caveat_of(ledger.board(), task)},
         {"priority", task.priority},
         {"queue_pos", position_in_queue(ledger.board(), task, ledger.now())},
@@ -189,7 +184,7 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"has_terminal", has_terminal(*task.setup)},
         {"fallback", task.setup->fallback},
         {"provider", task.setup->provider},
-        {"silent_since", time_view(task.round.silent_since)},
+        {"silent_since", time_view(task.silent_since())},
         {"title", task.title},
         {"description", task.description.value_or(task.title)},
         {"description_from",
@@ -199,10 +194,10 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         {"agent_name", task.setup->agent},
         {"round", task.round.number},
         {"follow_ups", task.last_round - task.round.number},
-        {"exit_code", task.exit_code},
+        {"exit_code", task.round.exit_code},
         {"created_at", format_time(task.created_at)},
         {"started_at", time_view(task.started_at)},
-        {"finished_at", time_view(task.finished_at)},
+        {"finished_at", time_view(task.finished_at())},
         {"updated_at", format_time(task.updated_at)},
         {"age_secs", seconds_between(task.created_at, ledger.now())},
         {"spec", spec_view(task)},
@@ -210,7 +205,7 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
     if (task.workspace) {
         view["workspace"] = workspace_view(ledger.board(), task);
     }
-    if (const auto gauge = ledger.gauges.find(task.id); gauge != ledger.gauges.end()) {
+    if (const auto gauge = ledger.gauges().find(task.id); gauge != ledger.gauges().end()) {
         view["resources"] = resources_view(task, gauge->second);
     }
     if (task.usage) {
@@ -219,8 +214,8 @@ Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
     if (task.summary) {
         view["summary"] = summary_view(*task.summary);
     }
-    for (const auto& approval : task.round.approvals) {
-        if (!approval.answer && !approval.with_model && !view.contains("approval")) {
+    for (const auto& approval : task.approvals()) {
+        if (approval.awaits_person() && !view.contains("approval")) {
             view["approval"] = approval_view(approval.asked);
         }
     }
@@ -242,33 +237,33 @@ Json outcome_view(Ledger& ledger, const Task& task) {
         return line.find_first_of("123456789") != 1 || line[0] != ' ' || contains(line, '|');
     });
     return {{"id", task.id},
-            {"state", task.state},
+            {"state", task.state()},
             {"title", task.title},
             {"job", task.job},
             {"machine", task.machine},
-            {"error", task.error},
+            {"error", task.error()},
             {"summary", task.summary ? summary_view(*task.summary) : Json()},
             {"diffstat", lines.empty() ? Json() : Json(trim(lines.back()))},
             {"workspace", task.workspace ? Json(task.workspace->state) : Json()},
             {"usage", task.usage},
             {"links", links},
-            {"finished_at", time_view(task.finished_at)},
+            {"finished_at", time_view(task.finished_at())},
             {"finished_secs_ago",
-             seconds_between(task.finished_at.value_or(ledger.now()), ledger.now())}};
+             seconds_between(task.finished_at().value_or(ledger.now()), ledger.now())}};
 }
 
 Json fan_out_view(Ledger& ledger, const FanOut& fan_out) {
     Json rows = Json::array();
     for (TaskId id = fan_out.first; id <= fan_out.last; ++id) {
         if (const auto task = ledger.store().task(id)) {
-            const bool said = task->summary && task->summary->source != "pane";
+            const bool said = task->summary && task->summary->is_handed_in();
             rows.push_back(
                 {{"id", id},
                  {"machine", task->machine ? task->machine : task->request.machine},
-                 {"state", task->state},
-                 {"result", !task->finished() ? "pending" : (has_passed(*task) ? "pass" : "fail")},
-                 {"note", said && !task->error ? clip(first_line(task->summary->text), 200)
-                                               : task->error}});
+                 {"state", task->state()},
+                 {"result", !task->finished() ? "pending" : (task->has_passed() ? "pass" : "fail")},
+                 {"note", said && !task->error() ? clip(first_line(task->summary->text), 200)
+                                                 : task->error()}});
         }
     }
     return rows;

@@ -17,9 +17,6 @@ Json outcome_view(Ledger& ledger, const Task& task);
 /// enforces each restriction.
 Json setup_view(const Task& task, const Plan& plan);
 
-/// Whether it ended `done`, with no summary that says otherwise.
-bool has_passed(const Task& task);
-
 /// Each copy's machine, and whether it passed.
 Json fan_out_view(Ledger& ledger, const FanOut& fan_out);
 

@@ -36,7 +36,7 @@ void Witness::check_start(Ledger& ledger, const std::string& link, const Plan& p
     int on_machine = 0;
     int of_flock = 0;
     for (const auto& [id, other] : board.live) {
-        const bool counts = other.round.placed && other.machine == machine;
+        const bool counts = other.placed() && other.machine == machine;
         on_machine += counts ? 1 : 0;
         of_flock += counts && other.flock == flock.name ? 1 : 0;
     }
@@ -61,13 +61,13 @@ void Witness::check_end(Ledger& ledger, const Truth& truth) const {
         if (const auto source = ledger.store().source(task.id)) {
             ++tasks_of_item[text_at(parse_json(source->item), "key")];
         }
-        if (task.state == State::done) {
+        if (task.state() == State::done) {
             require(truth.starts.contains({task.id, 1}), "a task is done that never ran", task.id);
             require(ledger.store().last_output(task.id, 10).text == Machine::kOutput,
                     "output was lost or repeated", task.id);
         } else {
             const bool lost_machine =
-                task.lease && task.error.value_or("").starts_with("its machine");
+                task.lease && task.error().value_or("").starts_with("its machine");
             require(excused_.contains(task.id) || truth.killed.contains(task.id) || lost_machine,
                     "a task that nothing harmed is not done", task.id);
         }

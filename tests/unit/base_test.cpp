@@ -65,11 +65,11 @@ TEST_CASE("JSON may nest only so deep, but brackets in strings do not count") {
 }
 
 TEST_CASE("a summary's outcome is its first word") {
-    CHECK(outcome_of("**Done.** All fine") == "done");
-    CHECK(outcome_of("\nNOTHING TO DO") == "nothing to do");
-    CHECK(outcome_of("partial: half\ndone") == "partial");
-    CHECK(outcome_of("not done") == "unknown");
-    CHECK(outcome_of("donezo") == "unknown");
+    CHECK(name_of(outcome_of("**Done.** All fine")) == "done");
+    CHECK(name_of(outcome_of("\nNOTHING TO DO")) == "nothing to do");
+    CHECK(name_of(outcome_of("partial: half\ndone")) == "partial");
+    CHECK(name_of(outcome_of("not done")) == "unknown");
+    CHECK(name_of(outcome_of("donezo")) == "unknown");
 }
 
 }  // namespace pastor::test

@@ -41,7 +41,7 @@ TEST_CASE("a machine cannot get a started round started again by saying that it 
     DeskHead head(
         config_of("", R"(machine = [{ name = "a", local = true }, { name = "b", local = true }])"));
     head.end(head.submit(), Ending::lacking);
-    CHECK(head.ledger.task(1).state == State::failed);
+    CHECK(head.ledger.task(1).state() == State::failed);
     CHECK(head.starts.size() == 1);
 }
 
@@ -51,7 +51,7 @@ TEST_CASE("a machine that floods one round fails it, and fills no disk") {
     for (int count = 0; count < 70; ++count) {
         head.report(id, event::Output{std::string(1 << 20, 'x')});
     }
-    CHECK(head.ledger.task(id).state == State::failed);
+    CHECK(head.ledger.task(id).state() == State::failed);
     CHECK(head.store.last_output(id, 1).text.size() <= 64 << 20);
 }
 

@@ -38,7 +38,7 @@ TEST_CASE("a task that has a full pool's machine passes one that waits for it") 
 
     REQUIRE(head.starts.size() == 2);
     CHECK(head.starts.back().plan.task == holder);
-    CHECK(head.ledger.task(waiter).state == State::queued);
+    CHECK(head.ledger.task(waiter).state() == State::queued);
 }
 
 TEST_CASE("a warm machine outlives a short break in its link, and not a long one") {

@@ -44,7 +44,7 @@ TEST_CASE("a task that fits nowhere says so and holds up no other") {
         R"(machine = [{ name = "a", local = true }, { name = "b", local = true, tags = ["gpu"] }])"));
     Request request;
     request.tags = {"gpu", "arm"};
-    CHECK(head.ledger.task(head.submit(request)).error ==
+    CHECK(head.ledger.task(head.submit(request)).error() ==
           "can never be placed: a: lacks tag gpu; b: lacks tag arm");
     request.tags = {"gpu"};
     CHECK(head.machine_of(head.submit(request)) == "b");
@@ -112,13 +112,13 @@ TEST_CASE("a trusted machine is waited for before an untrusted one is asked abou
         R"(machine = [{ name = "a", local = true }, { name = "b", local = true, max_agents = 1 }])"));
     Request request;
     request.repo = "~/app";
-    CHECK(head.ledger.task(head.submit(request)).block == Block::trust);
+    CHECK(head.ledger.task(head.submit(request)).block() == Block::trust);
     head.transaction([&] { head.ledger.set_trust("b", "~/app", true); });
     CHECK(head.machine_of(1) == "b");
-    CHECK(head.ledger.task(head.submit(request)).state == State::queued);
+    CHECK(head.ledger.task(head.submit(request)).state() == State::queued);
 
     head.report(1, event::Ended{Ending::lacking, "no repo"});
-    CHECK_THAT(head.ledger.task(1).error.value(), Catch::Contains("pastor trust add a '~/app'"));
+    CHECK_THAT(head.ledger.task(1).error().value(), Catch::Contains("pastor trust add a '~/app'"));
 }
 
 TEST_CASE("a lost machine keeps its tasks, which start nowhere else") {

@@ -110,10 +110,11 @@ TEST_CASE("a rule is read as meant in each layer, and in a task that was stored 
     head.transaction([&] { head.ledger.set_cordon("m", ""); });
     Request request;
     request.layer.deny = {"Bash(d: *)"};
-    Task task = head.ledger.task(head.submit(request));
+    const actions::Submission submission{request, "the prompt", {}};
+    Task task = actions::draft(head.ledger.board(), submission);
     task.standing_denies = Shared(Rules{{"Bash(e: *)", "defaults"}});
     head.transaction([&] {
-        head.ledger.save(task);
+        actions::enqueue(head.ledger, task, submission);
         head.ledger.set_cordon("m", std::nullopt);
     });
     CHECK(patterns_of(head.starts.at(0).plan.lists.deny) ==

@@ -114,7 +114,7 @@ TEST_CASE("a queued task never moves to the implicit local") {
     head.hear("local", frame::Hello{kProtocolVersion, "instance", {}, 0});
 
     CHECK(head.starts.empty());
-    CHECK_THAT(head.ledger.task(queued).error.value(), Catch::Contains("no longer declares"));
+    CHECK_THAT(head.ledger.task(queued).error().value(), Catch::Contains("no longer declares"));
     CHECK(head.machine_of(head.submit()) == "local");
 }
 

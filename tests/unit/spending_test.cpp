@@ -145,7 +145,7 @@ TEST_CASE("a daily budget lets its tasks go on at midnight") {
     const TaskId id = head.submit();
     report(head, {event::Started{}, event::Conversing{"a-conversation"},
                   event::Spent{"model", {1.5}}, event::Ended{Ending::stopped}});
-    CHECK(head.ledger.task(id).state == State::waiting);
+    CHECK(head.ledger.task(id).state() == State::waiting);
     REQUIRE(head.ledger.next_release() == next_local_midnight(head.now));
 
     head.now = next_local_midnight(head.now);
@@ -174,7 +174,7 @@ TEST_CASE("a machine cannot keep a task going round by saying that it is out of 
     DeskHead head(config_of("", kOneMachine));
     const TaskId id = head.submit();
     report(head, {event::Started{}, event::Ended{Ending::spent}});
-    CHECK(head.ledger.task(id).state == State::failed);
+    CHECK(head.ledger.task(id).state() == State::failed);
 }
 
 TEST_CASE("a machine cannot take back what its task has spent") {

@@ -1,0 +1,124 @@
+#include "core/tasks/transitions.hpp"
+
+// The transitions of a task's workspace: open, collected, and then kept or discarded.
+namespace pastor {
+
+void Transitions::operator()(const input::OpenWorkspace& open) {
+    if (task_.setup->containment.level == Isolation::none) {
+        return;
+    }
+    const event::Changed earlier = task_.workspace ? task_.workspace->changes : event::Changed{};
+    task_.workspace.emplace().changes = earlier;
+    workspace().checkout = {clip(open.checkout.path, kMaxReasonChars), clip(open.checkout.base, 64),
+                            clip(open.checkout.origin, kMaxReasonChars)};
+    (*this)(input::NameBranch{open.checkout.branch});
+}
+
+void Transitions::operator()(const input::NameBranch& name) {
+    // It may be pushed to, so a machine can only add to the task's own name.
+    if (name.branch.starts_with(default_branch_of(task_.id) + "-") && is_ref_name(name.branch)) {
+        workspace().checkout.branch = name.branch;
+    }
+}
+
+void Transitions::operator()(const input::Collect& collect) {
+    constexpr std::size_t kMaxStatChars = 24'000;
+    if (!task_.workspace) {
+        return;
+    }
+    const event::Changed& changed = collect.changes;
+    Workspace& own = workspace();
+    own.state = changed.any ? Workspace::State::changed : Workspace::State::unchanged;
+    own.changes = {changed.any,
+                   clip(changed.tip, 64),
+                   clip(changed.stat, kMaxStatChars),
+                   changed.disk_bytes,
+                   changed.has_secrets,
+                   clipped(changed.unsaved),
+                   clipped(changed.unpushed_submodules),
+                   changed.untracked,
+                   clip(changed.untracked_in, 200)};
+    own.bundle_bytes = own.diff_bytes = 0;
+    own.has_bundle = own.stays = false;
+    own.removal = Workspace::Removal::none;
+    own.left.clear();
+    own.error.reset();
+}
+
+void Transitions::operator()(const input::AskToKeep& ask) {
+    if (auto& earlier = workspace().pending) {
+        earlier->with_untracked = ask.pending.with_untracked;
+        return;
+    }
+    workspace().pending = ask.pending;
+    workspace().kept_by = ask.pending.by;
+    workspace().error.reset();
+}
+
+void Transitions::operator()(const input::DiffPiece& piece) {
+    workspace().diff_bytes += piece.bytes;
+}
+
+void Transitions::operator()(const input::ReadyToKeep& /*ready*/) {
+    workspace().pending.value().collected = true;
+}
+
+void Transitions::operator()(const input::BundlePiece& piece) {
+    workspace().bundle_bytes += piece.bytes;
+    workspace().has_bundle = piece.last;
+}
+
+void Transitions::operator()(const input::HandOver& /*over*/) {
+    if (workspace().pending && workspace().pending->destination) {
+        workspace().state = Workspace::State::delivering;
+    }
+    workspace().pending.reset();
+}
+
+void Transitions::operator()(const input::FailToKeep& failure) {
+    workspace().error = clip(failure.why, kMaxReasonChars);
+    workspace().pending.reset();
+    effects_.events.push_back(EventType::task_not_kept);
+}
+
+void Transitions::operator()(const input::HoldPush& hold) { workspace().error = hold.why; }
+
+void Transitions::operator()(const input::DropPush& /*drop*/) {
+    workspace().state = Workspace::State::changed;
+    workspace().error.reset();
+}
+
+void Transitions::operator()(const input::Keep& keep) {
+    settle(Workspace::State::kept);
+    workspace().kept_as = clip(keep.as, 500);
+    workspace().removal = Workspace::Removal::if_saved;
+    workspace().left = workspace().changes.unsaved;
+    workspace().stays = !workspace().left.empty();
+    effects_.events.push_back(EventType::task_kept);
+}
+
+void Transitions::operator()(const input::Discard& /*discard*/) {
+    // One that has stayed was decided on before, and only its other work goes now.
+    if (!workspace().stays) {
+        settle(Workspace::State::discarded);
+        effects_.events.push_back(EventType::task_discarded);
+    }
+    workspace().removal = Workspace::Removal::whole;
+    workspace().left.clear();
+    workspace().stays = false;
+}
+
+void Transitions::operator()(const input::Remove& removal) {
+    workspace().removal = Workspace::Removal::none;
+    workspace().stays = removal.stays;
+    workspace().left = clipped(removal.left);
+}
+
+void Transitions::settle(Workspace::State state) {
+    workspace().state = state;
+    workspace().pending.reset();
+    workspace().error.reset();
+    task_.seen = true;
+}
+
+}  // namespace pastor
