@@ -16,8 +16,11 @@ BUGS = [
     (
         "a round that lost its keeper is queued again",
         "head/state/reports.cpp",
-        "if (!gone.claimed && task->state == State::starting &&",
-        'task->round.launch += gone.claimed ? "0" : "";\nif (',
+        "if (!gone.claimed && task->state() == State::starting &&",
+        "if (gone.claimed && !task->finished()) {"
+        " ledger.apply(task->id, input::TakeBack{});"
+        " const_cast<Task&>(ledger.board().live.at(task->id)).round.launch += '0'; return; }\n"
+        "if (task->state() == State::starting &&",
     ),
     (
         "a new link is not told what to follow",
@@ -29,13 +32,14 @@ BUGS = [
         "a new task is stored as closed",
         "head/state/ledger.cpp",
         "store_.save(task);",
-        "Task kept = task; kept.state = before ? task.state : State::closed; store_.save(kept);",
+        "Task kept = task; if (!store_.has_task(task.id))"
+        " kept.status = status::Finished{{EndState::closed}}; store_.save(kept);",
     ),
     (
-        "a failed turn stays in memory",
+        "a failed transaction stays in memory",
         "head/state/ledger.cpp",
-        "store_.roll_back();",
-        "store_.roll_back(); memory_changed_ = false;",
+        "undo_.roll_back();",
+        "undo_.commit();",
     ),
     ("a slot too many", "core/routing/load.cpp", "used < slots", "used <= slots"),
     (
@@ -47,7 +51,7 @@ BUGS = [
     (
         "a deny is dropped with an edit",
         "core/routing/placement.cpp",
-        "setup.lists.add({}, *task.standing_denies, *task.standing_asks);",
+        "setup.lists.add({}, as_meant(*task.standing_denies), as_meant(*task.standing_asks));",
         "",
     ),
     (

@@ -89,9 +89,9 @@ def stage_history(world: World) -> None:
             for key, minutes in (
                 ("created_at", began + 8),
                 ("started_at", began),
-                ("finished_at", ended),
+                ("status.end.at", ended),
             ):
-                earlier = f"json_set(body, '$.{key}', (body ->> '{key}') - {minutes} * 60000)"
+                earlier = f"json_replace(body, '$.{key}', (body ->> '$.{key}') - {minutes} * 60000)"
                 database.execute(f"UPDATE tasks SET body = {earlier} WHERE id = ?", (task,))
         database.execute(
             "UPDATE tasks SET body = replace(body, ?, '/home/me')", (str(world.machines[0].home),)

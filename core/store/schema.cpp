@@ -179,7 +179,8 @@ constexpr std::array kMigrations{R"sql(
     -- A round is a row. Of those that had been followed by another, only the number is known.
     ALTER TABLE rounds ADD COLUMN kind TEXT NOT NULL DEFAULT 'agent';
     ALTER TABLE rounds ADD COLUMN body TEXT;
-    UPDATE rounds SET body = json_object('number', number, 'cause', iif(number = 1, 'prompt', 'unknown'));
+    UPDATE rounds SET body = json_object(
+        'number', number, 'cause', iif(number = 1, 'prompt', 'unknown'));
 
     -- A task's state, block, error and placement become its status. A patch leaves out each null.
     UPDATE tasks SET body = json_patch(body, json_object(
@@ -193,23 +194,23 @@ constexpr std::array kMigrations{R"sql(
             'obstacle', iif(state = 'queued', body ->> 'error', NULL),
             'why', iif(state = 'waiting', body ->> 'error', NULL),
             'question', iif(body ->> 'block' = 'question', body ->> 'error', NULL),
-            'machines', iif(body ->> 'block' = 'trust', json_array(substr(
-                body ->> 'error', 41, instr(substr(body ->> 'error', 41), ' ') - 1)), NULL),
+            'machines', json(iif(body ->> 'block' = 'trust', json_array(substr(
+                body ->> 'error', 41, instr(substr(body ->> 'error', 41), ' ') - 1)), NULL)),
             'idle', body -> '$.round.idle',
-            'placement', iif(body ->> '$.placed()', body -> 'round', NULL),
-            'end', iif(finished_at IS NULL, NULL,
-                json_object('state', state, 'error', body ->> 'error', 'at', finished_at))),
+            'placement', json(iif(body ->> '$.round.placed', body -> 'round', NULL)),
+            'end', json(iif(finished_at IS NULL, NULL,
+                json_object('state', state, 'error', body ->> 'error', 'at', finished_at)))),
         'visit', body -> '$.request.visit',
         'round', json_object(
             'kind', iif(body ->> '$.request.visit' IS NULL, 'agent', 'shell'),
             'cause', iif(body ->> '$.round.number' = 1, 'prompt', 'unknown'),
-            'machine', iif(body ->> '$.round.seq' > 0 OR body ->> '$.placed()', machine, NULL),
+            'machine', iif(body ->> '$.round.seq' > 0 OR body ->> '$.round.placed', machine, NULL),
             'exit_code', body -> 'exit_code',
-            'started_at', iif(body ->> '$.round.number' = 1, body -> 'started_at', NULL),
-            'usage', iif(body ->> '$.round.number' = 1, body -> 'usage', NULL),
-            'end', iif(live AND body ->> 'block' IS NOT 'question', NULL,
+            'started_at', iif(body ->> '$.round.number' = 1, body ->> 'started_at', NULL),
+            'usage', json(iif(body ->> '$.round.number' = 1, body -> 'usage', NULL)),
+            'end', json(iif(live AND body ->> 'block' IS NOT 'question', NULL,
                 json_object('state', state, 'error', body ->> 'error',
-                            'at', coalesce(finished_at, body ->> 'updated_at')))),
+                            'at', coalesce(finished_at, body ->> 'updated_at'))))),
         'machine', coalesce(machine, iif(body ->> '$.request.visit' IS NULL, NULL,
                                          body ->> '$.request.machine')),
         'state', NULL, 'block', NULL, 'error', NULL, 'exit_code', NULL, 'finished_at', NULL));

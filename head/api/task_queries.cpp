@@ -118,6 +118,9 @@ Json task_describe(Call& call) {
     for (const auto& summary : store.summaries(task.id)) {
         view["summaries"].push_back(summary_view(summary));
     }
+    for (const Round& round : store.rounds(task)) {
+        view["rounds"].push_back(round_view(round));
+    }
     view["pane"] = pane_of(store, task.id, kDescribedLines);
     if (task.state() == State::queued && call.online) {
         view["why"] = reason_of(route_one(call.ledger.board(), task));

@@ -111,6 +111,23 @@ Json summary_view(const Summary& summary) {
     return view;
 }
 
+Json round_view(const Round& round) {
+    return {{"number", round.number},
+            {"kind", round.kind},
+            {"cause", round.cause},
+            {"machine", round.machine},
+            {"queued_at", round.queued_at == Time{} ? Json() : time_view(round.queued_at)},
+            {"started_at", time_view(round.started_at)},
+            {"ended_at", round.end ? time_view(round.end->at) : Json()},
+            {"duration_secs", round.end && round.started_at
+                                  ? Json(seconds_between(*round.started_at, round.end->at))
+                                  : Json()},
+            {"state", round.end ? Json(round.end->state) : Json()},
+            {"error", round.end ? Json(round.end->error) : Json()},
+            {"exit_code", round.exit_code},
+            {"usage", round.usage}};
+}
+
 Json workspace_view(const Board& board, const Task& task) {
     if (!task.workspace) {
         return {};

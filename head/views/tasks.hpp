@@ -26,6 +26,7 @@ Json workspace_view(const Board& board, const Task& task);
 /// What each running sandbox uses, against its limits.
 Json sandboxes_view(const Ledger& ledger);
 Json approval_view(const event::Asked& asked);
+Json round_view(const Round& round);
 Json summary_view(const Summary& summary);
 
 /// Why a task that was just routed is not running, or nothing if it is about to.

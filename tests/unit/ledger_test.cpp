@@ -5,7 +5,7 @@
 
 namespace pastor::test {
 
-TEST_CASE("a turn that fails leaves nothing in memory, on disk or on the wire") {
+TEST_CASE("a transaction that fails leaves nothing in memory, on disk or on the wire") {
     DeskHead head(config_of(""));
     CHECK_THROWS(head.transaction([&] {
         actions::submit(head.ledger, {{}, "the prompt", {}});
