@@ -170,10 +170,10 @@ private:
         for (const auto& [first, last] : ranges_) {
             for (const Outcome& task : ledger_->store().outcomes(first, last)) {
                 rows.push_back({{"id", task.id},
-                                {"state", task.state()},
+                                {"state", task.state},
                                 {"outcome", unless_empty(task.outcome)},
                                 {"machine", unless_empty(task.machine)},
-                                {"error", unless_empty(task.error())}});
+                                {"error", unless_empty(task.error)}});
             }
         }
         return rows;

@@ -222,7 +222,7 @@ void on_frame(Ledger& ledger, const std::string& link, const MachineFrame& frame
 
 void on_link_down(Ledger& ledger, const std::string& link, const std::string& why) {
     const auto found = ledger.board().leases.find(link);
-    if (found == ledger.board().leases.end() || found->second.state() != Stage::created) {
+    if (found == ledger.board().leases.end() || found->second.state != Stage::created) {
         return;
     }
     const Lease& lease = found->second;
