@@ -24,13 +24,6 @@ void send_all(const Fd& socket, std::string_view bytes) {
     }
 }
 
-bool may_repeat(const Json& request, IfDown if_down) {
-    return if_down == IfDown::read_store || request.contains("token") ||
-           contains(std::array{"task.wait", "task.wait_batch", "task.close", "events", "audit",
-                               "approvals", "watch"},
-                    text_at(request, "op"));
-}
-
 }  // namespace
 
 std::optional<std::int64_t> Endpoint::current_task() {
@@ -58,10 +51,19 @@ void Endpoint::relay(const Json& request, IfDown if_down, const OnMessage& on_li
 }
 
 Json Endpoint::call(Json request, IfDown if_down, const OnMessage& on_message) {
+    const bool repeatable = contains(std::array{"task.wait", "task.wait_batch", "task.close",
+                                                "events", "audit", "approvals", "watch"},
+                                     text_at(request, "op"));
+    return exchange(std::move(request), if_down, repeatable, on_message);
+}
+
+Json Endpoint::exchange(Json request, IfDown if_down, bool repeatable,
+                        const OnMessage& on_message) {
     if (const auto task = current_task()) {
         request["as_task"] = *task;
         if_down = if_down == IfDown::start_head ? IfDown::read_store : if_down;
     }
+    repeatable = repeatable || if_down == IfDown::read_store || request.contains("token");
     Json result;
     int attempts = 0;
     const auto on_line = [&](const Json& message) {
@@ -85,8 +87,7 @@ Json Endpoint::call(Json request, IfDown if_down, const OnMessage& on_message) {
             relay(request, if_down, on_line);
             return result;
         } catch (const Error& failure) {
-            if (failure.code() != kBroken || !may_repeat(request, if_down) ||
-                ++attempts == kMostAttempts) {
+            if (failure.code() != kBroken || !repeatable || ++attempts == kMostAttempts) {
                 throw;
             }
         }

@@ -89,12 +89,12 @@ std::string counts_of(const Json& counts) {
     return join(parts, ", ");
 }
 
-void Fields::add(std::string_view key, std::string_view value) {
-    lines_ += fmt::format("{}: {}\n", key, or_dash(value));
+void Fields::add(std::string_view key, const Json& value) {
+    lines_ += fmt::format("{}: {}\n", key, or_dash(text_of(value)));
 }
 
-void Fields::add_if_any(std::string_view key, std::string_view value) {
-    if (!value.empty()) {
+void Fields::add_if_any(std::string_view key, const Json& value) {
+    if (!text_of(value).empty()) {
         add(key, value);
     }
 }

@@ -2,8 +2,7 @@
 
 #include <functional>
 
-#include "core/base/json_fwd.hpp"
-#include "core/base/text.hpp"
+#include "cmd/cli/endpoint.hpp"
 
 // Everything that the CLI prints passes through here, and loses its power over the terminal.
 namespace pastor::cli {
@@ -11,6 +10,14 @@ namespace pastor::cli {
 void print(std::string_view text);
 void print_json(const Json& json);
 void print_json_line(const Json& json);
+template <typename Reply>
+void print_json(const Received<Reply>& reply) {
+    print_json(reply.json);
+}
+template <typename Reply>
+void print_json_line(const Received<Reply>& reply) {
+    print_json_line(reply.json);
+}
 
 enum class Paint { bold = 1, bad = 31, good = 32, wary = 33, busy = 36 };
 
@@ -53,15 +60,30 @@ struct Column {
     std::function<std::string(const Json&)> cell;
 };
 
-/// Left-aligned, two spaces apart, with "-" for an empty cell. On a terminal it is made to fit.
 void print_table(const std::vector<Column>& columns, const Json& rows);
+
+/// Left-aligned, two spaces apart, with "-" for an empty cell. On a terminal it is made to fit.
+class Table {
+public:
+    Table(std::initializer_list<const char*> headings) { add_columns(headings); }
+
+    /// Such as those of `--wide`; before any row.
+    void add_columns(std::initializer_list<const char*> headings);
+    /// Each cell shows as its `text_of`. Those beyond the last column are left out.
+    void add(const std::vector<Json>& cells);
+    void print() const;
+
+private:
+    /// Each begins with its heading.
+    std::vector<Strings> columns_;
+};
 
 /// The `key: value` lines of a `describe`.
 class Fields {
 public:
-    /// An empty value shows as "-".
-    void add(std::string_view key, std::string_view value);
-    void add_if_any(std::string_view key, std::string_view value);
+    /// A value shows as its `text_of`, or as "-" if that is empty.
+    void add(std::string_view key, const Json& value);
+    void add_if_any(std::string_view key, const Json& value);
     /// Text of any length, indented beneath the line before so that it cannot pass for a field.
     void add_text(std::string_view text);
     /// One line for each layer that gave rules, from `[{"pattern", "from"}]`.

@@ -107,21 +107,45 @@ Column::Column(const char* heading, std::function<std::string(const Json&)> of_r
     : title(heading), cell(std::move(of_row)) {}
 
 void print_table(const std::vector<Column>& columns, const Json& rows) {
-    std::vector<Laid> laid;
+    Table table{};
     for (const Column& column : columns) {
-        Laid& one = laid.emplace_back(
-            Laid{{column.title},
-                 column.title.size(),
-                 contains(std::array{"STATE", "CHANNEL", "RESULT", "OUTCOME"}, column.title)});
-        for (const Json& row : rows) {
-            one.width = std::max(one.width,
-                                 display_width(one.cells.emplace_back(or_dash(column.cell(row)))));
+        table.add_columns({column.title.c_str()});
+    }
+    for (const Json& row : rows) {
+        std::vector<Json> cells;
+        for (const Column& column : columns) {
+            cells.emplace_back(column.cell(row));
+        }
+        table.add(cells);
+    }
+    table.print();
+}
+
+void Table::add_columns(std::initializer_list<const char*> headings) {
+    for (const char* heading : headings) {
+        columns_.push_back({heading});
+    }
+}
+
+void Table::add(const std::vector<Json>& cells) {
+    for (std::size_t at = 0; at < columns_.size(); ++at) {
+        columns_[at].push_back(or_dash(text_of(cells.at(at))));
+    }
+}
+
+void Table::print() const {
+    std::vector<Laid> laid;
+    for (const Strings& cells : columns_) {
+        Laid& one = laid.emplace_back(Laid{
+            cells, 0, contains(std::array{"STATE", "CHANNEL", "RESULT", "OUTCOME"}, cells[0])});
+        for (const std::string& cell : cells) {
+            one.width = std::max(one.width, display_width(cell));
         }
     }
     const auto room = terminal_width();
     const auto beneath = room ? fit(laid, *room) : std::vector<Laid>{};
     std::string text;
-    for (std::size_t row = 0; row <= rows.size(); ++row) {
+    for (std::size_t row = 0; row < columns_[0].size(); ++row) {
         text += row_text(laid, row);
         text += row > 0 ? text_beneath(beneath, row, room.value_or(0)) : "";
     }

@@ -1,33 +1,25 @@
+#include "core/api/queue.hpp"
+
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
 
 namespace pastor::cli {
 namespace {
 
-std::string level_of(const Json& entry) {
-    const std::string from = text_of(entry, "aged_from");
-    return text_of(entry, "priority") + (from.empty() ? "" : " (was " + from + ")");
-}
-
 void show(const Invocation& call) {
-    const Json queue = call.head.call({{"op", "queue"},
-                                       {"brief", !call.json()},
-                                       {"flock", call.value("--flock")},
-                                       {"machine", call.value("--machine")}},
-                                      IfDown::start_head);
+    const auto queue = call.head.call(api::QueueList{
+        .flock = call.value("--flock"), .machine = call.value("--machine"), .brief = !call.json()});
     if (call.json()) {
         return print_json(queue);
     }
-    print_table({{"POS", "pos"},
-                 {"TASK", name_of_task},
-                 {"LEVEL", level_of},
-                 {"WHERE", "where"},
-                 {"FROM", "from"},
-                 {"WAITED", [](const Json& entry) { return age_of(entry, "waited_secs"); }},
-                 {"WHY NOT YET", "why"}},
-                queue);
+    Table table{"POS", "TASK", "LEVEL", "WHERE", "FROM", "WAITED", "WHY NOT YET"};
+    for (const api::QueueRow& row : queue) {
+        const std::string aged = row.aged_from ? " (was " + row.aged_from->text + ")" : "";
+        table.add({row.pos, task_name(row.id), row.priority.text + aged, row.where, row.from,
+                   format_age(row.waited_secs), row.why});
+    }
+    table.print();
 }
 
 }  // namespace

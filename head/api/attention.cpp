@@ -1,5 +1,5 @@
-#include "head/api/call.hpp"
 #include "head/api/needs.hpp"
+#include "head/api/operation.hpp"
 
 namespace pastor::api {
 namespace {
@@ -64,6 +64,14 @@ Json inbox_dismiss(Call& call) {
     const int count =
         call.ledger.store().dismiss(ids, call.optional<State>("state"), kDismissedAtOnce);
     return {{"dismissed", count}, {"more", count == kDismissedAtOnce}};
+}
+
+Operations attention_operations() {
+    return {
+        {"watch", watch, Effect::reads},
+        {"inbox", inbox, Effect::reads},
+        {"inbox.dismiss", inbox_dismiss, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

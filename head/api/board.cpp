@@ -1,6 +1,6 @@
 #include "agents/adapter.hpp"
-#include "head/api/call.hpp"
 #include "head/api/needs.hpp"
+#include "head/api/operation.hpp"
 #include "head/views/fleet.hpp"
 
 namespace pastor::api {
@@ -100,6 +100,14 @@ Json known_names(Call& call) {
             {"account", keys_of(call.ledger.board().accounts.holds)},
             {"job", keys_of(call.jobs.book().pages())},
             {"connector", keys_of(call.jobs.book().connectors())}};
+}
+
+Operations board_operations() {
+    return {
+        {"board", board, Effect::reads},
+        {"changes", changes, Effect::reads},
+        {"names", known_names, Effect::reads},
+    };
 }
 
 }  // namespace pastor::api

@@ -13,10 +13,10 @@ namespace pastor {
 constexpr int kPage = 200;
 
 /// Gives the next message of a long answer, or nothing while there is none to give. The message
-/// that has "ok" is the last. `expired` says that the call's patience has run out.
+/// that has "ok" is the last. `expired` says that the call's timeout has passed.
 using Feed = std::function<std::optional<Json>(bool expired)>;
 
-/// One request being answered, inside a turn of the ledger.
+/// One request being answered, inside a transaction of the ledger.
 struct Call {
     const Json& request;
     Ledger& ledger;
@@ -31,8 +31,8 @@ struct Call {
     /// Set by a handler that answers bit by bit; what it returns is then unused.
     Feed feed = {};
     /// Takes the lines that the caller sends meanwhile.
-    std::function<void(const Json&)> hear = {};
-    std::optional<Seconds> patience = {};
+    std::function<void(const Json&)> on_message = {};
+    std::optional<Seconds> timeout = {};
     Strings warnings = {};
     /// Machines that it would be worth trying again at once.
     Strings wanted_machines = {};
@@ -76,93 +76,13 @@ void answer_question(Ledger& ledger, const LiveConfig& config, Jobs& jobs,
 
 namespace api {
 
-Json task_run(Call& call);
-Json task_run_each(Call& call);
-Json task_run_batch(Call& call);
-Json task_wait_batch(Call& call);
-Json task_dry_run(Call& call);
-Json task_retry(Call& call);
-Json task_send(Call& call);
-Json task_resume(Call& call);
-Json task_answer(Call& call);
-Json task_done(Call& call);
-Json task_close(Call& call);
-Json task_close_unfinished(Call& call);
-Json task_priority(Call& call);
-Json task_prune(Call& call);
-Json task_attach(Call& call);
-Json task_shell(Call& call);
-
-Json task_list(Call& call);
-Json task_describe(Call& call);
-Json task_read(Call& call);
-Json task_wait(Call& call);
-Json task_results(Call& call);
-Json queue(Call& call);
-Json events(Call& call);
-
-Json task_diff(Call& call);
-Json task_keep(Call& call);
-Json task_kept(Call& call);
-Json task_discard(Call& call);
-Json sandbox_probe(Call& call);
-Json sandbox_findings(Call& call);
-
-Json approvals(Call& call);
-Json audit_trail(Call& call);
-Json policy_test(Call& call);
-
-Json usage(Call& call);
 Json account_list(Call& call);
-Json account_release(Call& call);
-Json provider_describe(Call& call);
+Json approvals(Call& call);
+Json job_list(Call& call);
+Json outbox_list(Call& call);
 
-Json machine_list(Call& call);
-Json machine_describe(Call& call);
-Json machine_cordon(Call& call);
-Json pool_list(Call& call);
-Json pool_destroy(Call& call);
-Json flock_list(Call& call);
-Json flock_describe(Call& call);
-Json profile_list(Call& call);
-Json profile_describe(Call& call);
-Json trust_set(Call& call);
-Json trust_list(Call& call);
-Json status(Call& call);
-Json ping(Call& call);
-
-Json watch(Call& call);
-Json inbox(Call& call);
-Json inbox_dismiss(Call& call);
-Json board(Call& call);
-Json changes(Call& call);
-Json known_names(Call& call);
-Json metrics(Call& call);
-
-Json machine_await(Call& call);
-Json doctor(Call& call);
-Json fleet_edit(Call& call);
-Json config_read(Call& call);
-Json config_save(Call& call);
 /// Keeps a link, and the file's mode.
 void save_config_file(const fs::path& file, const std::string& text);
-
-Json job_list(Call& call);
-Json job_describe(Call& call);
-Json job_run(Call& call);
-Json job_dry_run(Call& call);
-Json job_enable(Call& call);
-
-Json job_forget(Call& call);
-Json connector_list(Call& call);
-Json connector_describe(Call& call);
-Json connector_inspect(Call& call);
-Json connector_try(Call& call);
-
-Json outbox_list(Call& call);
-Json outbox_show(Call& call);
-Json outbox_send(Call& call);
-Json outbox_drop(Call& call);
 
 }  // namespace api
 }  // namespace pastor

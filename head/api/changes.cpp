@@ -1,5 +1,5 @@
-#include "head/api/call.hpp"
 #include "head/api/destination.hpp"
+#include "head/api/operation.hpp"
 #include "head/state/audit.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/workspaces.hpp"
@@ -49,7 +49,7 @@ bool awaits_removal(const Board& board, const Task& task, bool expired) {
 }
 
 void answer_once_removed(Call& call) {
-    call.patience = kRemovalPatience;
+    call.timeout = kRemovalPatience;
     call.feed = [&ledger = call.ledger, id = call.id()](bool expired) -> std::optional<Json> {
         const Task task = ledger.task(id);
         if (awaits_removal(ledger.board(), task, expired)) {
@@ -104,7 +104,7 @@ Json task_keep(Call& call) {
     }
     workspaces::keep(call.ledger, task.id, std::move(pending));
     call.wanted_machines = {task.host()};
-    call.patience = kKeepPatience;
+    call.timeout = kKeepPatience;
     call.feed = [&ledger = call.ledger, id = task.id, here,
                  seen = task.workspace.value().changes.tip](bool expired) -> std::optional<Json> {
         const Task now = ledger.task(id);
@@ -140,6 +140,15 @@ Json task_discard(Call& call) {
     audit::action(call.ledger, call.ledger.task(call.id()), "discarded", call.visitor.user);
     answer_once_removed(call);
     return {};
+}
+
+Operations workspace_operations() {
+    return {
+        {"task.diff", task_diff, Effect::reads},
+        {"task.keep", task_keep, Effect::changes},
+        {"task.kept", task_kept, Effect::changes},
+        {"task.discard", task_discard, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

@@ -1,5 +1,5 @@
 #include "core/config/values.hpp"
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/config/fleet_edits.hpp"
 #include "head/config/saved_files.hpp"
 #include "head/state/planning.hpp"
@@ -160,6 +160,14 @@ Json fleet_edit(Call& call) {
             {"ssh_config", after.ssh_config},
             {"default", after.default_flock().name},
             {"moves", moves_between(before, after)}};
+}
+
+Operations config_edit_operations() {
+    return {
+        {"fleet.edit", fleet_edit, Effect::changes},
+        {"config.read", config_read, Effect::rehearses},
+        {"config.save", config_save, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

@@ -1,4 +1,4 @@
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/jobs/forge_tokens.hpp"
 
 namespace pastor::api {
@@ -164,7 +164,7 @@ Json connector_try(Call& call) {
         StepRun::Handlers{
             [trial = trial.get()](Json line) { trial->findings.add(std::move(line)); }, ended});
     // A stream never ends, so it is listened to for a while.
-    call.patience = connector.streams ? std::optional(Seconds(5)) : std::nullopt;
+    call.timeout = connector.streams ? std::optional(Seconds(5)) : std::nullopt;
     call.feed = [trial, id = connector.id](bool expired) -> std::optional<Json> {
         if (trial->failure) {
             throw Error("connector_failed", "{}: {}", id, trial->failure->why);
@@ -175,6 +175,15 @@ Json connector_try(Call& call) {
         return Json{{"ok", trial->report()}};
     };
     return {};
+}
+
+Operations connector_operations() {
+    return {
+        {"connector.list", connector_list, Effect::reads},
+        {"connector.describe", connector_describe, Effect::reads},
+        {"connector.inspect", connector_inspect, Effect::rehearses},
+        {"connector.try", connector_try, Effect::rehearses},
+    };
 }
 
 }  // namespace pastor::api

@@ -1,5 +1,5 @@
 #include "core/base/process.hpp"
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/doctor/checks.hpp"
 #include "head/doctor/playbook.hpp"
 
@@ -109,7 +109,7 @@ Json machine_await(Call& call) {
             failures[name] = call.ledger.board().state_of(name).failures;
         }
     }
-    call.patience = kLinkPatience;
+    call.timeout = kLinkPatience;
     call.feed = [&board = call.ledger.board(), failures,
                  told = Json::object()](bool expired) mutable -> std::optional<Json> {
         Json installing = Json::object();
@@ -146,9 +146,16 @@ Json doctor(Call& call) {
         round.patients.push_back({board.config.machine(name), order.id, std::move(checks)});
         call.ledger.send(name, std::move(order));
     }
-    call.patience = kExaminePatience;
+    call.timeout = kExaminePatience;
     call.feed = std::move(round);
     return {};
+}
+
+Operations doctor_operations() {
+    return {
+        {"machine.await", machine_await, Effect::changes},
+        {"doctor", doctor, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "core/routing/trust.hpp"
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/outbox/audit_forwarder.hpp"
 #include "head/state/submission.hpp"
 
@@ -14,7 +14,7 @@ namespace {
 constexpr Seconds kFirstWord{3};
 
 Json when_machines_heard(Call& call, std::function<Json()> answer) {
-    call.patience = call.online ? kFirstWord : Seconds(0);
+    call.timeout = call.online ? kFirstWord : Seconds(0);
     call.feed = [&board = call.ledger.board(), answer = std::move(answer)](bool expired) {
         const auto& machines = board.config.machines;
         const bool unheard = std::any_of(machines.begin(), machines.end(), [&](const Machine& m) {
@@ -165,6 +165,28 @@ Json trust_list(Call& call) {
         row["age_secs"] = seconds_between(trust.at, call.ledger.now());
     }
     return rows;
+}
+
+Json stop_head(Call& call) {
+    call.stop_head = true;
+    return ping(call);
+}
+
+Operations fleet_operations() {
+    return {
+        {"ping", ping, Effect::reads, ForAgents::yes},
+        {"status", status, Effect::reads},
+        {"serve.stop", stop_head, Effect::changes},
+        {"machine.list", machine_list, Effect::reads},
+        {"machine.describe", machine_describe, Effect::reads},
+        {"machine.cordon", machine_cordon, Effect::changes},
+        {"flock.list", flock_list, Effect::reads},
+        {"flock.describe", flock_describe, Effect::reads},
+        {"profile.list", profile_list, Effect::reads},
+        {"profile.describe", profile_describe, Effect::reads},
+        {"trust.set", trust_set, Effect::changes},
+        {"trust.list", trust_list, Effect::reads},
+    };
 }
 
 }  // namespace pastor::api

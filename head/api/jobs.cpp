@@ -1,5 +1,5 @@
 
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 
 namespace pastor::api {
 namespace {
@@ -152,6 +152,17 @@ Json job_forget(Call& call) {
     state.relist = true;
     call.ledger.job_store().save(name, state);
     return {{"job", name}, {"key", key}};
+}
+
+Operations job_operations() {
+    return {
+        {"job.list", job_list, Effect::reads},
+        {"job.describe", job_describe, Effect::reads},
+        {"job.run", job_run, Effect::changes},
+        {"job.dry_run", job_dry_run, Effect::rehearses},
+        {"job.enable", job_enable, Effect::changes},
+        {"job.forget", job_forget, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

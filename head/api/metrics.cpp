@@ -1,4 +1,4 @@
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/views/fleet.hpp"
 
 namespace pastor::api {
@@ -107,6 +107,12 @@ Json metrics(Call& call) {
         out.add(count, state);
     }
     return out.text();
+}
+
+Operations metrics_operations() {
+    return {
+        {"metrics", metrics, Effect::reads},
+    };
 }
 
 }  // namespace pastor::api

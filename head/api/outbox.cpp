@@ -1,4 +1,4 @@
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/state/delivery.hpp"
 #include "head/state/workspaces.hpp"
 
@@ -73,7 +73,7 @@ Json outbox_send(Call& call) {
     call.ledger.job_store().save(parcel);
     call.jobs.wake_courier();
 
-    call.patience = Seconds(30);
+    call.timeout = Seconds(30);
     call.feed = [&store = call.ledger.job_store(),
                  parcel](bool expired) mutable -> std::optional<Json> {
         parcel.state = OutboxState::sent;  // A hook or a finish step is removed once it has run.
@@ -101,6 +101,15 @@ Json outbox_drop(Call& call) {
     call.ledger.job_store().save(parcel);
     call.jobs.wake_courier();
     return parcel_view(parcel, call.ledger.now());
+}
+
+Operations outbox_operations() {
+    return {
+        {"outbox.list", outbox_list, Effect::reads},
+        {"outbox.show", outbox_show, Effect::reads},
+        {"outbox.send", outbox_send, Effect::changes},
+        {"outbox.drop", outbox_drop, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

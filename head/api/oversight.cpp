@@ -1,5 +1,5 @@
 #include "agents/enforcement/verdict.hpp"
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/state/submission.hpp"
 
 namespace pastor::api {
@@ -47,6 +47,14 @@ Json policy_test(Call& call) {
     return {{"decision", ruling.decision},    {"rule", ruling.rule},
             {"notes", ruling.notes},          {"flock", task.flock},
             {"profile", task.setup->profile}, {"agent", task.setup->agent}};
+}
+
+Operations oversight_operations() {
+    return {
+        {"approvals", approvals, Effect::reads},
+        {"audit", audit_trail, Effect::reads},
+        {"policy.test", policy_test, Effect::reads},
+    };
 }
 
 }  // namespace pastor::api

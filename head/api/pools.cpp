@@ -1,4 +1,4 @@
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/state/leases.hpp"
 
 namespace pastor::api {
@@ -78,6 +78,13 @@ Json pool_destroy(Call& call) {
         call.ledger.drop_lease(name);
     }
     return view;
+}
+
+Operations pool_operations() {
+    return {
+        {"pool.list", pool_list, Effect::reads},
+        {"pool.destroy", pool_destroy, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

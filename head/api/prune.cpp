@@ -1,4 +1,4 @@
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/log/log.hpp"
 
 namespace pastor::api {
@@ -82,6 +82,12 @@ Json task_prune(Call& call) {
         return std::optional(Json{{"ok", result}});
     };
     return {};
+}
+
+Operations prune_operations() {
+    return {
+        {"task.prune", task_prune, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

@@ -1,5 +1,5 @@
 #include "agents/probe/probe.hpp"
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/submission.hpp"
 
@@ -75,7 +75,7 @@ Json sandbox_probe(Call& call) {
     if (ids.empty()) {
         throw Error("unknown_machine", "flock {} has no machine to check", sample.flock);
     }
-    call.patience = kCheckPatience;
+    call.timeout = kCheckPatience;
     call.feed = [&ledger = call.ledger, ids](bool expired) -> std::optional<Json> {
         const bool awaited = std::any_of(ids.begin(), ids.end(), [&](TaskId id) {
             const Task task = ledger.task(id);
@@ -103,6 +103,13 @@ Json sandbox_findings(Call& call) {
         }
     }
     return rows;
+}
+
+Operations sandbox_check_operations() {
+    return {
+        {"sandbox.probe", sandbox_probe, Effect::changes},
+        {"sandbox.findings", sandbox_findings, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

@@ -1,4 +1,4 @@
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 
 namespace pastor::api {
 
@@ -79,6 +79,21 @@ Json provider_describe(Call& call) {
     const Provider& provider = call.ledger.config().provider(call.required<std::string>("name"));
     return {{"name", provider.name},
             {"uses_keyring", !provider.key_env && provider.key_command.empty()}};
+}
+
+Json forget_keys(Call& call) {
+    call.ledger.note_key_change();
+    return {};
+}
+
+Operations spending_operations() {
+    return {
+        {"usage", usage, Effect::reads},
+        {"account.list", account_list, Effect::reads},
+        {"account.release", account_release, Effect::changes},
+        {"provider.describe", provider_describe, Effect::rehearses},
+        {"keys.forget", forget_keys, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

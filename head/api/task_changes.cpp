@@ -1,5 +1,5 @@
 #include "core/config/values.hpp"
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/audit.hpp"
 #include "head/state/batch.hpp"
@@ -228,7 +228,7 @@ Json task_close_unfinished(Call& call) {
 Json task_close(Call& call) {
     close_for(call, call.id());
     // Answers once the machine has confirmed the stop, unless it cannot.
-    call.patience = Seconds(15);
+    call.timeout = Seconds(15);
     call.feed = [&ledger = call.ledger, id = call.id(), prompt = call.prompt()](bool expired) {
         const Task task = ledger.task(id);
         const bool awaited = task.stopping() && !expired &&
@@ -248,6 +248,23 @@ Json task_priority(Call& call) {
     }
     actions::set_priority(call.ledger, call.id(), *priority);
     return settled(call, call.id());
+}
+
+Operations task_change_operations() {
+    return {
+        {"task.run", task_run, Effect::changes},
+        {"task.dry_run", task_dry_run, Effect::reads},
+        {"task.retry", task_retry, Effect::changes},
+        {"task.send", task_send, Effect::changes},
+        {"task.resume", task_resume, Effect::changes},
+        {"task.answer", task_answer, Effect::changes},
+        {"task.done", task_done, Effect::finishes_task, ForAgents::own_tasks},
+        {"task.close", task_close, Effect::changes},
+        {"task.close_unfinished", task_close_unfinished, Effect::changes},
+        {"task.priority", task_priority, Effect::changes},
+        {"task.run_each", task_run_each, Effect::changes},
+        {"task.run_batch", task_run_batch, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

@@ -1,5 +1,6 @@
+#include "core/api/queue.hpp"
 #include "core/routing/queue.hpp"
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/stored_plan.hpp"
 
@@ -141,14 +142,14 @@ Json task_results(Call& call) {
                         call.ledger.task(call.id()).fan_out.value_or(FanOut{call.id(), call.id()}));
 }
 
-Json queue(Call& call) {
+std::vector<QueueRow> queue(Call& call, const QueueList& request) {
     Ledger& ledger = call.ledger;
-    const auto flock = call.optional<std::string>("flock");
-    const auto machine = call.optional<std::string>("machine");
+    const auto& flock = request.flock;
+    const auto& machine = request.machine;
     const Flock* only_flock = flock ? &ledger.config().flock(*flock) : nullptr;
     const Machine* only_machine = machine ? &ledger.config().machine(*machine) : nullptr;
 
-    Json rows = Json::array();
+    std::vector<QueueRow> rows;
     int position = 0;
     for (const Routed& routed : route(ledger.board(), ledger.now(), Extent::all)) {
         const Task& task = ledger.board().live.at(routed.task);
@@ -160,17 +161,18 @@ Json queue(Call& call) {
              (pin ? pin != machine : own == nullptr || !own->members.contains(*machine)))) {
             continue;
         }
-        rows.push_back({{"pos", position},
-                        {"id", task.id},
-                        {"priority", routed.level},
-                        {"aged_from", routed.level != task.priority ? Json(task.priority) : Json()},
-                        {"where", pin ? "machine " + *pin : "flock " + task.flock},
-                        {"flock", task.flock},
-                        {"machine", pin},
-                        {"from", task.job},
-                        {"waited_secs", seconds_between(task.round.queued_at, ledger.now())},
-                        {"why", task.error() ? task.error() : reason_of(routed.verdict)},
-                        {"task", task_view(ledger, task, call.prompt())}});
+        rows.push_back({.pos = position,
+                        .id = task.id,
+                        .priority = routed.level,
+                        .aged_from = routed.level != task.priority ? std::optional(task.priority)
+                                                                   : std::nullopt,
+                        .where = pin ? "machine " + *pin : "flock " + task.flock,
+                        .flock = task.flock,
+                        .machine = pin,
+                        .from = task.job,
+                        .waited_secs = seconds_between(task.round.queued_at, ledger.now()),
+                        .why = task.error() ? task.error() : reason_of(routed.verdict),
+                        .task = task_view(ledger, task, brief_if(request.brief))});
     }
     return rows;
 }
@@ -189,6 +191,17 @@ Json events(Call& call) {
         return follow ? std::nullopt : std::optional(Json{{"ok", nullptr}});
     };
     return {};
+}
+
+Operations task_query_operations() {
+    return {
+        {"task.list", task_list, Effect::reads, ForAgents::yes},
+        {"task.describe", task_describe, Effect::reads, ForAgents::own_tasks},
+        {"task.read", task_read, Effect::reads, ForAgents::own_tasks},
+        operation(queue, Effect::reads),
+        {"events", events, Effect::reads},
+        {"task.results", task_results, Effect::reads},
+    };
 }
 
 }  // namespace pastor::api

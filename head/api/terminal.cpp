@@ -1,4 +1,4 @@
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/audit.hpp"
 #include "head/state/planning.hpp"
@@ -60,7 +60,7 @@ Json task_attach(Call& call) {
         audit::action(call.ledger, task, "attached", call.visitor.user);
     }
     const auto screen = call.screens->watch(task.id);
-    call.hear = [screen](const Json& message) {
+    call.on_message = [screen](const Json& message) {
         if (message.contains("size")) {
             screen->resize(message["size"].get<ScreenSize>());
         } else {
@@ -83,6 +83,13 @@ Json task_shell(Call& call) {
                 : "what you change is collected with its own changes"));
     }
     return task_view(call.ledger, task, Prompt::brief);
+}
+
+Operations terminal_operations() {
+    return {
+        {"task.attach", task_attach, Effect::changes},
+        {"task.shell", task_shell, Effect::changes},
+    };
 }
 
 }  // namespace pastor::api

@@ -1,6 +1,6 @@
 #include <deque>
 
-#include "head/api/call.hpp"
+#include "head/api/operation.hpp"
 
 // Waiting for tasks to finish. No wait is silent about what holds a task up.
 namespace pastor::api {
@@ -192,7 +192,7 @@ private:
 }  // namespace
 
 Json task_wait(Call& call) {
-    call.patience = call.optional<Seconds>("timeout");
+    call.timeout = call.optional<Seconds>("timeout");
     call.feed = TaskFeed(call);
     return {};
 }
@@ -209,9 +209,16 @@ Json task_wait_batch(Call& call) {
             call.ledger.task(first);  // A mistyped id is an error now, and not after the wait.
         }
     }
-    call.patience = call.optional<Seconds>("timeout");
+    call.timeout = call.optional<Seconds>("timeout");
     call.feed = BatchFeed(call.ledger, std::move(*ranges));
     return {};
+}
+
+Operations waiting_operations() {
+    return {
+        {"task.wait", task_wait, Effect::reads},
+        {"task.wait_batch", task_wait_batch, Effect::reads},
+    };
 }
 
 }  // namespace pastor::api

@@ -155,8 +155,8 @@ Client::Answer Head::serve(const Json& request, const ClientIdentity& visitor, b
     if (call.stop_head) {
         loop_.post([this] { shut_down(); });
     }
-    return {std::move(result), std::move(call.warnings), std::move(call.feed), call.patience,
-            std::move(call.hear)};
+    return {std::move(result), std::move(call.warnings), std::move(call.feed), call.timeout,
+            std::move(call.on_message)};
 }
 
 void Head::reload_config() {

@@ -26,36 +26,36 @@ Json item_view(Store& store, const Task& task, Prompt prompt) {
     return item;
 }
 
-Json spec_view(const Task& task) {
+api::SpecRow spec_view(const Task& task) {
     const Setup& setup = *task.setup;
-    Json spec{{"agent", setup.agent},
-              {"agent_args", setup.agent_args},
-              {"repo", task.request.repo},
-              {"worktree", setup.containment.level == Isolation::worktree},
-              {"ref", task.request.ref},
-              {"branch", task.request.branch},
-              {"machine", task.request.machine},
-              {"tags", task.request.tags},
-              {"timeout_secs", setup.timeout}};
+    api::SpecRow spec{.agent = setup.agent,
+                      .agent_args = setup.agent_args,
+                      .repo = task.request.repo,
+                      .worktree = setup.containment.level == Isolation::worktree,
+                      .ref = task.request.ref,
+                      .branch = task.request.branch,
+                      .machine = task.request.machine,
+                      .tags = task.request.tags,
+                      .timeout_secs = setup.timeout};
     if (!setup.lists.allow.empty()) {
-        spec["allow"] = patterns_of(setup.lists.allow);
+        spec.allow = patterns_of(setup.lists.allow);
     }
     if (!setup.lists.deny.empty()) {
-        spec["deny"] = patterns_of(setup.lists.deny);
+        spec.deny = patterns_of(setup.lists.deny);
     }
     return spec;
 }
 
-Json resources_view(const Task& task, const Gauge& gauge) {
+api::ResourcesRow resources_view(const Task& task, const Gauge& gauge) {
     const Sandbox& limits = task.setup->containment.sandbox;
-    return {{"task", task.id},
-            {"machine", task.machine},
-            {"memory", gauge.memory},
-            {"memory_limit", limits.memory},
-            {"cpu_percent", gauge.cpu_percent},
-            {"cpus", limits.cpus},
-            {"pids", gauge.pids},
-            {"pids_limit", limits.pids}};
+    return {.task = task.id,
+            .machine = task.machine,
+            .memory = gauge.memory,
+            .memory_limit = limits.memory,
+            .cpu_percent = gauge.cpu_percent,
+            .cpus = limits.cpus,
+            .pids = gauge.pids,
+            .pids_limit = limits.pids};
 }
 
 /// "pending" is for a task that will have it if its machine can.
@@ -103,12 +103,12 @@ std::optional<std::string> caveat_of(const Board& board, const Task& task) {
 
 }  // namespace
 
-Json time_view(const std::optional<Time>& time) { return time ? Json(format_time(*time)) : Json(); }
+std::optional<api::Timestamp> time_view(const std::optional<Time>& time) {
+    return time ? std::optional(format_time(*time)) : std::nullopt;
+}
 
-Json summary_view(const Summary& summary) {
-    Json view = summary;
-    view["at"] = format_time(summary.at);
-    return view;
+api::SummaryRow summary_view(const Summary& summary) {
+    return {summary.round, summary.outcome, summary.text, summary.source, format_time(summary.at)};
 }
 
 Json round_view(const Round& round) {
@@ -116,9 +116,9 @@ Json round_view(const Round& round) {
             {"kind", round.kind},
             {"cause", round.cause},
             {"machine", round.machine},
-            {"queued_at", round.queued_at == Time{} ? Json() : time_view(round.queued_at)},
+            {"queued_at", round.queued_at == Time{} ? std::nullopt : time_view(round.queued_at)},
             {"started_at", time_view(round.started_at)},
-            {"ended_at", round.end ? time_view(round.end->at) : Json()},
+            {"ended_at", round.end ? time_view(round.end->at) : std::nullopt},
             {"duration_secs", round.end && round.started_at
                                   ? Json(seconds_between(*round.started_at, round.end->at))
                                   : Json()},
@@ -128,33 +128,30 @@ Json round_view(const Round& round) {
             {"usage", round.usage}};
 }
 
-Json workspace_view(const Board& board, const Task& task) {
-    if (!task.workspace) {
-        return {};
-    }
-    const Workspace& workspace = *task.workspace;
+api::WorkspaceRow workspace_view(const Board& board, const Task& task) {
+    const Workspace& workspace = task.workspace.value();
     const bool is_there = leases::has_machine(board, task);
     // Git indents each of its lines.
     Strings remarks = split(workspace.changes.stat, '\n');
     std::erase_if(remarks, [](const std::string& line) { return line.starts_with(' '); });
-    return {{"task", task.id},
-            {"machine", task.machine},
-            {"state", workspace.state},
-            {"path", is_there ? Json(workspace.checkout.path) : Json()},
-            {"branch", task.branch()},
-            {"base", workspace.checkout.base},
-            {"tip", workspace.changes.tip},
-            {"stat", workspace.changes.stat},
-            {"remarks", remarks},
-            {"disk_bytes", workspace.is_held() && is_there ? workspace.changes.disk_bytes : 0},
-            {"left", workspace.left},
-            {"stays", workspace.stays},
-            {"kept_as", workspace.kept_as},
-            {"error", workspace.error}};
+    return {.task = task.id,
+            .machine = task.machine,
+            .state = workspace.state,
+            .path = is_there ? std::optional(workspace.checkout.path) : std::nullopt,
+            .branch = task.branch(),
+            .base = workspace.checkout.base,
+            .tip = workspace.changes.tip,
+            .stat = workspace.changes.stat,
+            .remarks = remarks,
+            .disk_bytes = workspace.is_held() && is_there ? workspace.changes.disk_bytes : 0,
+            .left = workspace.left,
+            .stays = workspace.stays,
+            .kept_as = workspace.kept_as,
+            .error = workspace.error};
 }
 
-Json sandboxes_view(const Ledger& ledger) {
-    Json rows = Json::array();
+std::vector<api::ResourcesRow> sandboxes_view(const Ledger& ledger) {
+    std::vector<api::ResourcesRow> rows;
     for (const auto& [id, gauge] : ledger.gauges()) {
         if (const auto task = ledger.board().live.find(id); task != ledger.board().live.end()) {
             rows.push_back(resources_view(task->second, gauge));
@@ -163,77 +160,74 @@ Json sandboxes_view(const Ledger& ledger) {
     return rows;
 }
 
-Json approval_view(const event::Asked& asked) {
-    return {{"request", asked.request},
-            {"tool", asked.tool},
-            {"detail", asked.detail},
-            {"folder", asked.folder},
-            {"rule", asked.rule},
-            {"notes", asked.notes},
-            {"expires_at", format_time(asked.expires_at)}};
+api::ApprovalRow approval_view(const event::Asked& asked) {
+    return {.request = asked.request,
+            .tool = asked.tool,
+            .detail = asked.detail,
+            .folder = asked.folder,
+            .rule = asked.rule,
+            .notes = asked.notes,
+            .expires_at = format_time(asked.expires_at)};
 }
 
-Json task_view(Ledger& ledger, const Task& task, Prompt prompt) {
-    Json view{
-        {"id", task.id},
-        {"job", task.job},
-        {"item", item_view(ledger.store(), task, prompt)},
-        {"prompt", ledger.store().prompt(
-                       task.id, 1, prompt == Prompt::whole ? kMaxPromptBytes : kBriefPromptChars)},
-        {"machine", task.machine},
-        {"pool_machine", task.lease},
-        {"flock", task.flock},
-        {"state", task.state()},
-        {"blocked_on", task.block()},
-        {"error", task.error()},
-        {"caveat", caveat_of(ledger.board(), task)},
-        {"priority", task.priority},
-        {"queue_pos", position_in_queue(ledger.board(), task, ledger.now())},
-        {"role", nullptr},
-        {"started_by", task.started_by},
-        {"retry_of", task.retry_of},
-        {"fan_out", task.fan_out},
-        {"model", task.setup->model},
-        {"profile", task.setup->profile},
-        {"mode", task.setup->mode},
-        {"isolation", task.setup->containment.level},
-        {"interactive", task.setup->interactive},
-        {"has_terminal", has_terminal(*task.setup)},
-        {"fallback", task.setup->fallback},
-        {"provider", task.setup->provider},
-        {"silent_since", time_view(task.silent_since())},
-        {"title", task.title},
-        {"description", task.description.value_or(task.title)},
-        {"description_from",
-         task.description ? task.request.origin : (task.job == kManualJob ? "prompt" : "item")},
-        {"workspace_id", nullptr},
-        {"pane_id", nullptr},
-        {"agent_name", task.setup->agent},
-        {"round", task.round.number},
-        {"follow_ups", task.last_round - task.round.number},
-        {"exit_code", task.round.exit_code},
-        {"created_at", format_time(task.created_at)},
-        {"started_at", time_view(task.started_at)},
-        {"finished_at", time_view(task.finished_at())},
-        {"updated_at", format_time(task.updated_at)},
-        {"age_secs", seconds_between(task.created_at, ledger.now())},
-        {"spec", spec_view(task)},
+api::TaskRow task_view(Ledger& ledger, const Task& task, Prompt prompt) {
+    api::TaskRow view{
+        .id = task.id,
+        .job = task.job,
+        .item = item_view(ledger.store(), task, prompt),
+        .prompt = ledger.store().prompt(
+            task.id, 1, prompt == Prompt::whole ? kMaxPromptBytes : kBriefPromptChars),
+        .machine = task.machine,
+        .pool_machine = task.lease,
+        .flock = task.flock,
+        .state = task.state(),
+        .blocked_on = task.block(),
+        .error = task.error(),
+        .caveat = caveat_of(ledger.board(), task),
+        .priority = task.priority,
+        .queue_pos = position_in_queue(ledger.board(), task, ledger.now()),
+        .started_by = task.started_by,
+        .retry_of = task.retry_of,
+        .fan_out = task.fan_out,
+        .model = task.setup->model,
+        .profile = task.setup->profile,
+        .mode = task.setup->mode,
+        .isolation = task.setup->containment.level,
+        .interactive = task.setup->interactive,
+        .has_terminal = has_terminal(*task.setup),
+        .fallback = task.setup->fallback,
+        .provider = task.setup->provider,
+        .silent_since = time_view(task.silent_since()),
+        .title = task.title,
+        .description = task.description.value_or(task.title),
+        .description_from =
+            task.description ? task.request.origin : (task.job == kManualJob ? "prompt" : "item"),
+        .agent_name = task.setup->agent,
+        .round = task.round.number,
+        .follow_ups = task.last_round - task.round.number,
+        .exit_code = task.round.exit_code,
+        .created_at = format_time(task.created_at),
+        .started_at = time_view(task.started_at),
+        .finished_at = time_view(task.finished_at()),
+        .updated_at = format_time(task.updated_at),
+        .age_secs = seconds_between(task.created_at, ledger.now()),
+        .spec = spec_view(task),
     };
     if (task.workspace) {
-        view["workspace"] = workspace_view(ledger.board(), task);
+        view.workspace = workspace_view(ledger.board(), task);
     }
     if (const auto gauge = ledger.gauges().find(task.id); gauge != ledger.gauges().end()) {
-        view["resources"] = resources_view(task, gauge->second);
+        view.resources = resources_view(task, gauge->second);
     }
     if (task.usage) {
-        view["usage"] = task.usage;
+        view.usage = *task.usage;
     }
     if (task.summary) {
-        view["summary"] = summary_view(*task.summary);
+        view.summary = summary_view(*task.summary);
     }
     for (const auto& approval : task.approvals()) {
-        if (approval.awaits_person() && !view.contains("approval")) {
-            view["approval"] = approval_view(approval.asked);
+        if (approval.awaits_person() && !view.approval) {
+            view.approval = approval_view(approval.asked);
         }
     }
     return view;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/api/task_row.hpp"
 #include "head/state/ledger.hpp"
 
 // Tasks as users see them. Programs depend on these fields: add to them, but never change one.
@@ -7,8 +8,9 @@ namespace pastor {
 
 /// `brief` is the first 2,000 characters, for tables and event records.
 enum class Prompt { whole, brief };
+constexpr Prompt brief_if(bool brief) { return brief ? Prompt::brief : Prompt::whole; }
 
-Json task_view(Ledger& ledger, const Task& task, Prompt prompt);
+api::TaskRow task_view(Ledger& ledger, const Task& task, Prompt prompt);
 
 /// A finished task, as `pastor inbox` shows it.
 Json outcome_view(Ledger& ledger, const Task& task);
@@ -20,14 +22,14 @@ Json setup_view(const Task& task, const Plan& plan);
 /// Each copy's machine, and whether it passed.
 Json fan_out_view(Ledger& ledger, const FanOut& fan_out);
 
-Json time_view(const std::optional<Time>& time);
-/// Null for a task with no workspace of its own.
-Json workspace_view(const Board& board, const Task& task);
+std::optional<api::Timestamp> time_view(const std::optional<Time>& time);
+/// Only for a task with a workspace of its own.
+api::WorkspaceRow workspace_view(const Board& board, const Task& task);
 /// What each running sandbox uses, against its limits.
-Json sandboxes_view(const Ledger& ledger);
-Json approval_view(const event::Asked& asked);
+std::vector<api::ResourcesRow> sandboxes_view(const Ledger& ledger);
+api::ApprovalRow approval_view(const event::Asked& asked);
 Json round_view(const Round& round);
-Json summary_view(const Summary& summary);
+api::SummaryRow summary_view(const Summary& summary);
 
 /// Why a task that was just routed is not running, or nothing if it is about to.
 std::optional<std::string> reason_of(const Verdict& verdict);

@@ -1,0 +1,11 @@
+#include "core/api/queue.hpp"
+
+#include "core/api/fields.hpp"
+
+namespace pastor::api {
+
+PASTOR_API(QueueRow, pos, id, priority, aged_from, where, flock, machine, from, waited_secs, why,
+           task)
+PASTOR_API(QueueList, flock, machine, brief)
+
+}  // namespace pastor::api

@@ -1,0 +1,148 @@
+#pragma once
+
+#include "core/api/wire.hpp"
+#include "core/tasks/task.hpp"
+
+// A task as users see it, in replies and in events.
+namespace pastor::api {
+
+struct SpecRow {
+    std::string agent = {};
+    Strings agent_args = {};
+    std::optional<std::string> repo = {};
+    bool worktree = false;
+    std::optional<std::string> ref = {};
+    std::optional<std::string> branch = {};
+    std::optional<std::string> machine = {};
+    Strings tags = {};
+    Seconds timeout_secs = {};
+    IfSet<Strings> allow = {};
+    IfSet<Strings> deny = {};
+};
+PASTOR_JSON(SpecRow);
+
+struct WorkspaceRow {
+    TaskId task = 0;
+    std::optional<std::string> machine = {};
+    Name<Workspace::State> state = {};
+    /// Nothing once its machine is gone.
+    std::optional<std::string> path = {};
+    std::string branch = {};
+    std::string base = {};
+    std::string tip = {};
+    std::string stat = {};
+    Strings remarks = {};
+    std::int64_t disk_bytes = 0;
+    Strings left = {};
+    bool stays = false;
+    std::optional<std::string> kept_as = {};
+    std::optional<std::string> error = {};
+};
+PASTOR_JSON(WorkspaceRow);
+
+/// What a sandbox uses, against its limits.
+struct ResourcesRow {
+    TaskId task = 0;
+    std::optional<std::string> machine = {};
+    std::int64_t memory = 0;
+    std::optional<std::int64_t> memory_limit = {};
+    int cpu_percent = 0;
+    std::optional<std::int64_t> cpus = {};
+    int pids = 0;
+    std::optional<std::int64_t> pids_limit = {};
+};
+PASTOR_JSON(ResourcesRow);
+
+struct SummaryRow {
+    int round = 0;
+    Name<Summary::Outcome> outcome = {};
+    std::string text = {};
+    Name<Summary::Source> source = {};
+    Timestamp at = {};
+
+    bool operator==(const SummaryRow&) const = default;
+};
+PASTOR_JSON(SummaryRow);
+
+/// A request that waits for a person.
+struct ApprovalRow {
+    std::string request = {};
+    std::string tool = {};
+    std::string detail = {};
+    std::string folder = {};
+    std::string rule = {};
+    Strings notes = {};
+    Timestamp expires_at = {};
+
+    bool operator==(const ApprovalRow&) const = default;
+};
+PASTOR_JSON(ApprovalRow);
+
+struct TaskRow {
+    TaskId id = 0;
+    std::string job = {};
+    /// Whatever its job's connector gave.
+    Json item = {};
+    std::string prompt = {};
+    std::optional<std::string> machine = {};
+    std::optional<std::string> pool_machine = {};
+    std::string flock = {};
+    Name<State> state = {};
+    std::optional<Name<Block>> blocked_on = {};
+    std::optional<std::string> error = {};
+    /// Why `state` may not be the whole truth.
+    std::optional<std::string> caveat = {};
+    Name<Priority> priority = {};
+    std::optional<std::int64_t> queue_pos = {};
+    std::string started_by = {};
+    std::optional<TaskId> retry_of = {};
+    std::optional<FanOut> fan_out = {};
+    std::optional<std::string> model = {};
+    std::optional<std::string> profile = {};
+    std::optional<Name<Mode>> mode = {};
+    Name<Isolation> isolation = {};
+    bool interactive = false;
+    bool has_terminal = false;
+    Strings fallback = {};
+    std::optional<std::string> provider = {};
+    std::optional<Timestamp> silent_since = {};
+    std::string title = {};
+    std::string description = {};
+    /// "prompt" or "item" when `description` is only the title; else the layer that gave it.
+    std::string description_from = {};
+    std::string agent_name = {};
+    int round = 0;
+    int follow_ups = 0;
+    std::optional<int> exit_code = {};
+    Timestamp created_at = {};
+    std::optional<Timestamp> started_at = {};
+    std::optional<Timestamp> finished_at = {};
+    Timestamp updated_at = {};
+    Seconds age_secs = {};
+    SpecRow spec = {};
+    IfSet<WorkspaceRow> workspace = {};
+    IfSet<ResourcesRow> resources = {};
+    IfSet<Usage> usage = {};
+    IfSet<SummaryRow> summary = {};
+    IfSet<ApprovalRow> approval = {};
+    // Always null. Older scripts look for these keys.
+    std::nullptr_t role = {};
+    std::nullptr_t workspace_id = {};
+    std::nullptr_t pane_id = {};
+};
+PASTOR_JSON(TaskRow);
+
+// Allow-lists. A new field is hidden from each of these readers until its function names it.
+
+/// For a connector that the task does not belong to: no text that a person or an agent wrote.
+TaskRow for_connectors(const TaskRow& whole);
+SummaryRow for_connectors(const SummaryRow& whole);
+
+/// For an agent on another machine of the task's flock.
+TaskRow for_other_machines(const TaskRow& whole);
+
+/// For an agent that may read the task.
+TaskRow for_agents(const TaskRow& whole);
+SummaryRow for_agents(const SummaryRow& whole);
+
+}  // namespace pastor::api
