@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/base/files.hpp"
-#include "core/config/config.hpp"
+#include "core/base/time.hpp"
+#include "core/config/address.hpp"
 
 // What pastor asks of the system's `ssh`: to read the user's config, and to carry the stream
 // when that config needs more than libssh has.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/config/config.hpp"
+#include "core/config/address.hpp"
 
 // Why ssh would not let pastor in, and what to do about it.
 namespace pastor {

@@ -3,7 +3,8 @@
 #include <future>
 
 #include "core/base/files.hpp"
-#include "core/config/config.hpp"
+#include "core/base/time.hpp"
+#include "core/config/address.hpp"
 
 namespace pastor {
 

@@ -146,7 +146,7 @@ void ClaudeAdapter::plan(const Setup& setup, const std::optional<std::string>& c
     if (setup.guarded() && !setup.oversight.refuses(setup.mode)) {
         // A command that waits for a person is moved to the background, and killed there in time.
         const auto longest =
-            std::min<Seconds>(setup.timeout + setup.oversight.patience(), kHookPatience);
+            std::min<Seconds>(setup.timeout + setup.oversight.timeout(), kHookPatience);
         for (const char* name : {"BASH_DEFAULT_BACKGROUND_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"}) {
             plan.env[name] = std::to_string(longest.count() * 1000);
         }

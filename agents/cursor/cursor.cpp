@@ -66,7 +66,7 @@ void CursorAdapter::vet(const Setup& setup) const {
         throw Error("agent_tools_unsupported",
                     "agent {} cannot be held to approvals = \"all\" (from {}): it cannot ask "
                     "before it uses a tool",
-                    setup.agent, setup.from.at("approvals"));
+                    setup.agent, setup.origin_of("approvals").text);
     }
 }
 

@@ -1,7 +1,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "core/base/json.hpp"
-#include "core/config/config.hpp"
+#include "core/settings/settings.hpp"
 
 namespace pastor::cli {
 namespace {

@@ -3,6 +3,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
+#include "cmd/task/setting_flags.hpp"
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
 #include "core/protocol/frames.hpp"
@@ -26,7 +27,7 @@ bool opens_json_document(std::string_view line) {
 Json entry_from(const Json& line) {
     const Strings own{"prompt", "description"};
     const Strings of_request{"flock", "machine", "repo", "branch", "ref"};
-    const Strings of_layer{"agent", "model", "profile", "priority"};
+    const Strings of_layer = batch_settings();
     if (!line.is_object() || !line.contains("prompt")) {
         throw Error("usage_error", R"(it has no "prompt")");
     }

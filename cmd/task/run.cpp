@@ -4,6 +4,7 @@
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "cmd/task/batch.hpp"
+#include "cmd/task/setting_flags.hpp"
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
 #include "core/protocol/frames.hpp"
@@ -32,59 +33,12 @@ std::string prompt_of(const Invocation& call) {
     return prompt;
 }
 
-template <NamedEnum Enum>
-std::optional<std::string> choice_of(const Invocation& call, std::string_view flag) {
-    auto name = call.value(flag);
-    if (name && !from_name<Enum>(*name)) {
-        throw UsageError(fmt::format("{} is one of: {}", flag, all_names<Enum>()));
-    }
-    return name;
-}
-
-std::optional<std::string> isolation_of(const Invocation& call) {
-    auto named = choice_of<Isolation>(call, "--isolation");
-    if (call.has("--worktree") && !call.has("--repo")) {
-        throw UsageError("--worktree needs --repo");
-    }
-    return call.has("--worktree") && named.value_or("none") == "none" ? "worktree" : named;
-}
-
 std::optional<std::string> ref_of(const Invocation& call) {
     const auto number = call.count("--pr");
     if (number && call.has("--ref")) {
         throw UsageError("give either --pr or --ref");
     }
     return number ? fmt::format("refs/pull/{}/head", *number) : call.value("--ref");
-}
-
-Json settings_of(const Invocation& call) {
-    const auto priority = call.value("--priority");
-    if (priority && !from_name<Priority>(*priority)) {
-        throw Error("unknown_priority", "there is no priority \"{}\"; use one of: {}",
-                    clip(*priority, 80), all_names<Priority>());
-    }
-
-    if (call.duration("--timeout") == Seconds(0)) {
-        throw UsageError("--timeout must be above zero");
-    }
-    return {{"agent", call.value("--agent")},
-            {"agent_args", call.has("--agent-arg") ? Json(call.values("--agent-arg")) : Json()},
-            {"profile", call.value("--profile")},
-            {"model", call.value("--model")},
-            {"priority", priority},
-            {"timeout", call.duration("--timeout")},
-            {"summary", choice_of<SummaryPolicy>(call, "--summary")},
-            {"approvals", choice_of<Approvals>(call, "--approvals")},
-            {"guard", choice_of<GuardPolicy>(call, "--guard")},
-            {"pass_env", call.has("--pass-env") ? Json(call.values("--pass-env")) : Json()},
-            {"limits", limits_of(call)},
-            {"fallback", call.has("--fallback") || call.has("--no-fallback")
-                             ? Json(split(call.value("--fallback").value_or(""), ','))
-                             : Json()},
-            {"ask", call.values("--ask")},
-            {"isolation", isolation_of(call)},
-            {"allow", call.values("--allow")},
-            {"deny", call.values("--deny")}};
 }
 
 void run_on_each(const Invocation& call, Json request) {
@@ -112,7 +66,7 @@ void run(const Invocation& call) {
                    {"ref", ref_of(call)},
                    {"interactive", call.has("--interactive")},
                    {"tags", call.values("--tag")},
-                   {"layer", settings_of(call)}}}};
+                   {"layer", layer_of(call)}}}};
     if (call.has("--batch")) {
         return run_batch(call, std::move(request));
     }
@@ -155,55 +109,53 @@ std::string repo_argument(const std::string& typed) {
 
 Command task_run_command() {
     return {
-        "run",
-        "Start a task",
+        "run", "Start a task",
         "pastor task run \"Read PR #42 and list anything risky\" --flock sandbox --repo "
         "'~/src/app'",
-        {{"[PROMPT]",
-          "What to do; for the shell agent, a script. Put -- before one that looks like a flag"},
-         {"--prompt-file FILE", "Take the prompt from a file, or from stdin with -"},
-         {"--batch FILE",
-          "Queue a task for each line: a prompt, or a JSON object with one. All or none"},
-         {"--flock NAME", "Run in this flock"},
-         {"--machine NAME", "Run on this machine"},
-         {"--tag TAG...", "Run only on a machine with this tag; may repeat"},
-         {"--each", "Run a copy on every matching machine; --wait ends with a pass/fail table"},
-         {"--repo PATH",
-          "The folder to work in, or an https address; quote '~/…' to mean the machine's home"},
-         {"--isolation LEVEL",
-          "none, worktree, clone, sandbox, container or vm; the strongest wins"},
-         {"--worktree", "The same as --isolation worktree"},
-         {"--branch NAME", "The branch of its own workspace; else pastor/t-N"},
-         {"--ref REF", "Start from this branch, tag or commit, and not the default branch"},
-         {"--pr NUMBER", "Start from this pull request"},
-         {"--agent NAME",
-          "claude, codex, opencode, gemini, cursor, shell, or one from pastor.toml"},
-         {"--agent-arg ARG...", "An argument for the agent; may repeat"},
-         {"--model NAME", "A model from pastor.toml"},
-         {"--fallback MODELS", "Models to move to at a usage limit, parted by commas"},
-         {"--no-fallback", "Wait for the reset instead"},
-         {"--budget DOLLARS", "Stop it once its model has cost this much; the lowest budget wins"},
-         {"--max-tokens COUNT", "Likewise by tokens, not counting cache reads"},
-         {"--max-turns COUNT", "Likewise by replies of its model"},
-         {"--profile NAME", "review, develop, unrestricted, or a profile from pastor.toml"},
-         {"--allow PATTERN...", "Also allow this, unless it is denied; may repeat"},
-         {"--deny PATTERN...", "Also deny this, such as 'Bash(git push:*)'; may repeat"},
-         {"--ask PATTERN...",
-          "Also need a person's approval for this; under a profile, add --approvals risky"},
-         {"--approvals POLICY", "risky, auto, all or refuse: what a person is asked about"},
-         {"--guard POLICY", "auto, or required to run only where every wall can be raised"},
-         {"--pass-env NAME...",
-          "Of the secret variables that its flock passes, only this; may repeat"},
-         {"--priority LEVEL", "low, normal, high or critical"},
-         {"--timeout DURATION", "Stop it after this much running time, such as 1h30m"},
-         {"--summary POLICY", "ask, require or off"},
-         {"--description TEXT", "A line for `task list --wide`"},
-         {"--keep-pane", "Accepted for old scripts; output is always kept until it is pruned"},
-         {"-i,--interactive",
-          "Run the agent's own interface, and attach to it if this is a terminal"},
-         {"--wait", "Stream its output, and exit 0 only if it ends as done, with no work left"},
-         {"--dry-run", "Show how it would run, and start nothing"},
-         kJson},
+        with_setting_flags(
+            {{"[PROMPT]",
+              "What to do; for the shell agent, a script. Put -- before one that looks like a "
+              "flag"},
+             {"--prompt-file FILE", "Take the prompt from a file, or from stdin with -"},
+             {"--batch FILE",
+              "Queue a task for each line: a prompt, or a JSON object with one. All or none"},
+             {"--flock NAME", "Run in this flock"},
+             {"--machine NAME", "Run on this machine"},
+             {"--tag TAG...", "Run only on a machine with this tag; may repeat"},
+             {"--each", "Run a copy on every matching machine; --wait ends with a pass/fail table"},
+             {"--repo PATH",
+              "The folder to work in, or an https address; quote '~/…' to mean the machine's home"},
+             {"--isolation", {}},
+             {"--worktree", "The same as --isolation worktree"},
+             {"--branch NAME", "The branch of its own workspace; else pastor/t-N"},
+             {"--ref REF", "Start from this branch, tag or commit, and not the default branch"},
+             {"--pr NUMBER", "Start from this pull request"},
+             {"--agent", {}},
+             {"--agent-arg", {}},
+             {"--model", {}},
+             {"--fallback", {}},
+             {"--no-fallback", "Wait for the reset instead"},
+             {"--budget", {}},
+             {"--max-tokens", {}},
+             {"--max-turns", {}},
+             {"--profile", {}},
+             {"--allow", {}},
+             {"--deny", {}},
+             {"--ask", {}},
+             {"--approvals", {}},
+             {"--guard", {}},
+             {"--pass-env", {}},
+             {"--priority", {}},
+             {"--timeout", {}},
+             {"--summary", {}},
+             {"--description TEXT", "A line for `task list --wide`"},
+             {"--keep-pane", "Accepted for old scripts; output is always kept until it is pruned"},
+             {"-i,--interactive",
+              "Run the agent's own interface, and attach to it if this is a terminal"},
+             {"--wait", "Stream its output, and exit 0 only if it ends as done, with no work left"},
+             {"--dry-run", "Show how it would run, and start nothing"},
+             kJson},
+            "--description"),
         run};
 }
 

@@ -1,6 +1,6 @@
 #include "core/config/config.hpp"
 
-#include "core/base/json.hpp"
+#include "core/base/error.hpp"
 
 namespace pastor {
 namespace {
@@ -18,18 +18,6 @@ Error unknown(const std::string& what, std::string_view name, const Strings& kno
 }
 
 }  // namespace
-
-PASTOR_JSON_SET_FIELDS(Layer, agent, agent_args, profile, model, priority, timeout, summary, allow,
-                       deny, ask, approvals, approval_timeout, guard, pass_env, isolation, sandbox,
-                       no_touch, limits, fallback)
-PASTOR_JSON_FIELDS(Rule, pattern, from, spares_workspace)
-
-std::string Address::endpoint() const {
-    if (kind == Kind::local || kind == Kind::pull) {
-        return kind == Kind::local ? "local" : "pull";
-    }
-    return kind == Kind::ssh ? ssh : join(command, " ");
-}
 
 Agent Config::agent(const std::string& name) const {
     const auto found = agents.find(name);

@@ -1,87 +1,18 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "core/base/json_fwd.hpp"
-#include "core/base/names.hpp"
-#include "core/base/text.hpp"
-#include "core/base/time.hpp"
+#include "core/config/address.hpp"
 #include "core/config/pool.hpp"
 #include "core/config/provider.hpp"
-#include "core/config/sandbox.hpp"
-#include "core/spending/limits.hpp"
+#include "core/settings/settings.hpp"
 #include "core/spending/prices.hpp"
 
 namespace pastor {
-
-enum class Priority { low, normal, high, critical };
-constexpr auto names(Priority) { return std::array{"low", "normal", "high", "critical"}; }
-
-enum class SummaryPolicy { ask, require, off };
-constexpr auto names(SummaryPolicy) { return std::array{"ask", "require", "off"}; }
-
-/// How far a profile lets a task reach, from the strictest.
-enum class Mode { read_only, workspace, full };
-constexpr auto names(Mode) { return std::array{"read-only", "workspace", "full"}; }
-
-enum class Approvals { risky, all, refuse, automatic };
-constexpr auto names(Approvals) { return std::array{"risky", "all", "refuse", "auto"}; }
-
-/// What becomes of an agent's task on a machine that cannot run the guard.
-enum class GuardPolicy { automatic, required };
-constexpr auto names(GuardPolicy) { return std::array{"auto", "required"}; }
-
-enum class SshClient { libssh, openssh };
-constexpr auto names(SshClient) { return std::array{"libssh", "openssh"}; }
-
-/// The settings that the defaults, a flock, a machine or a task may give. `resolve` ranks them.
-struct Layer {
-    std::optional<std::string> agent;
-    std::optional<Strings> agent_args;
-    std::optional<std::string> profile;
-    std::optional<std::string> model;
-    std::optional<Priority> priority;
-    std::optional<Seconds> timeout;
-    std::optional<SummaryPolicy> summary;
-    /// Zero stands for "never".
-    std::optional<Seconds> age_after;
-    /// The agent to use for each kind, when a model asks for that kind.
-    StringMap agents;
-    StringMap env;
-    Strings allow;
-    Strings deny;
-    Strings ask;
-    std::optional<Approvals> approvals;
-    std::optional<Seconds> approval_timeout;
-    std::optional<GuardPolicy> guard;
-    /// The secret-like variables of the machine that a task may have.
-    std::optional<Strings> pass_env;
-    std::optional<Isolation> isolation;
-    SandboxLayer sandbox;
-    Strings no_touch;
-    /// What workspace mode may write besides its usual places.
-    Strings writable;
-    std::optional<Strings> allowed_agents;
-    Limits limits;
-    /// The models to move to, in order, while the task's own is at a usage limit.
-    std::optional<Strings> fallback;
-    std::optional<Seconds> silent_after;
-
-    bool operator==(const Layer&) const = default;
-};
-PASTOR_JSON(Layer);
 
 /// What a machine must have free, in bytes, to be given a task.
 struct LeastRoom {
     std::optional<std::int64_t> disk;
     std::optional<std::int64_t> memory;
 };
-
-/// What a setup calls the kind of every agent that is known only by its `command`.
-constexpr const char* kDeclaredKind = "command";
 
 struct Agent {
     std::string kind;
@@ -100,18 +31,6 @@ struct Model {
     Strings args;
 };
 
-/// A tool pattern and the layer that it came from, such as "flock sandbox".
-struct Rule {
-    std::string pattern;
-    std::string from;
-    /// The built-in deny of `rm -rf`, which does not cover the workspace and the temp folder.
-    bool spares_workspace = false;
-
-    bool operator==(const Rule&) const = default;
-};
-PASTOR_JSON(Rule);
-using Rules = std::vector<Rule>;
-
 /// A profile with all that it inherits.
 struct Profile {
     bool built_in = false;
@@ -123,22 +42,6 @@ struct Profile {
     Rules allow;
     Rules deny;
     Rules ask;
-};
-
-/// How the head reaches a machine.
-struct Address {
-    enum class Kind { local, ssh, command, pull, pool };
-    Kind kind = Kind::local;
-    std::string ssh;
-    SshClient client = SshClient::libssh;
-    std::optional<std::string> ssh_config;
-    /// For a pool, the name of its driver.
-    Strings command;
-
-    /// The ssh target or the command line; else "local" or "pull".
-    std::string endpoint() const;
-
-    bool operator==(const Address&) const = default;
 };
 
 struct Machine {

@@ -11,7 +11,7 @@ namespace pastor {
 enum class Severity { error, warning };
 constexpr auto names(Severity) { return std::array{"error", "warning"}; }
 
-/// Something wrong in a config file, and how to mend it.
+/// Something wrong in a config file, and how to fix it.
 struct Problem {
     Severity severity = Severity::error;
     std::string file;
@@ -23,7 +23,7 @@ struct Problem {
 PASTOR_JSON(Problem);
 using Problems = std::vector<Problem>;
 
-/// `FILE:LINE: error: KEY: MESSAGE; MEND`, as editors expect it.
+/// `FILE:LINE: error: KEY: MESSAGE; FIX`, as editors expect it.
 std::string to_string(const Problem& problem);
 
 const Problem* first_error(const Problems& problems);

@@ -81,7 +81,7 @@ Machine read_machine(Table& table, const Context& context, std::set<std::string>
     machine.description = table.text("description");
     (table.name() == "pool" ? read_pool : read_fixed_machine)(table, context, machine);
     machine.tags = table.texts("tags").value_or(Strings{});
-    machine.layer = read_layer(table, LayerKind::machine, context);
+    machine.layer = read_layer(table, settings::kMachine, context);
     return machine;
 }
 
@@ -108,7 +108,7 @@ Flock read_flock(Table& table, const Context& context, std::set<std::string>& ta
     flock.is_default = table.flag("default").value_or(false);
     flock.read_fleet = table.flag("read_fleet").value_or(false);
     flock.daily_budget = table.dollars("daily_budget");
-    flock.layer = read_layer(table, LayerKind::flock, context);
+    flock.layer = read_layer(table, settings::kFlock, context);
     auto members = table.table("machines");
     for (const auto& name : members ? members->keys() : Strings{}) {
         if (context.config.find_machine(name) == nullptr) {

@@ -121,7 +121,7 @@ void read_settings(Table& settings, Context& context) {
         config.models[table.name()] = read_model(table);
     }
     if (auto defaults = settings.table("defaults")) {
-        config.defaults = read_layer(*defaults, LayerKind::defaults, context);
+        config.defaults = read_layer(*defaults, settings::kDefaults, context);
         if (turns_budget_off(*defaults)) {
             config.default_budget.reset();
         }

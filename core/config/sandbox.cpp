@@ -1,10 +1,9 @@
 #include "core/config/sandbox.hpp"
 
 #include <arpa/inet.h>
+#include <fmt/core.h>
 
 #include <charconv>
-
-#include "core/base/json.hpp"
 
 namespace pastor {
 namespace {
@@ -19,9 +18,6 @@ std::optional<std::int64_t> whole_number(std::string_view text, std::int64_t mos
 }
 
 }  // namespace
-
-PASTOR_JSON_SET_FIELDS(SandboxLayer, network, env, read_only, memory, cpus, pids, max_sandboxes,
-                       home, image, engine, disk)
 
 std::optional<std::int64_t> parse_size(std::string_view text) {
     const auto unit = text.empty() ? std::string_view::npos : kUnits.find(text.back());

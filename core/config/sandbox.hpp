@@ -2,7 +2,6 @@
 
 #include <cstdint>
 
-#include "core/base/json_fwd.hpp"
 #include "core/base/names.hpp"
 #include "core/base/text.hpp"
 
@@ -19,24 +18,6 @@ constexpr bool encloses(Isolation level) { return level >= Isolation::sandbox; }
 
 enum class Engine { podman, docker };
 constexpr auto names(Engine) { return std::array{"podman", "docker"}; }
-
-/// One layer's `sandbox` table.
-struct SandboxLayer {
-    std::optional<Strings> network;
-    std::optional<Strings> env;
-    std::optional<Strings> read_only;
-    std::optional<std::int64_t> memory;
-    std::optional<int> cpus;
-    std::optional<int> pids;
-    std::optional<int> max_sandboxes;
-    std::optional<std::string> home;
-    std::optional<std::string> image;
-    std::optional<Engine> engine;
-    std::optional<std::int64_t> disk = {};
-
-    bool operator==(const SandboxLayer&) const = default;
-};
-PASTOR_JSON(SandboxLayer);
 
 /// Reads "512M": digits and K, M, G or T, in 1024s.
 std::optional<std::int64_t> parse_size(std::string_view text);

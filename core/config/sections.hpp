@@ -3,6 +3,7 @@
 #include "core/base/files.hpp"
 #include "core/config/config.hpp"
 #include "core/config/table.hpp"
+#include "core/settings/types.hpp"
 
 // The readers that `load_config` is made of.
 namespace pastor {
@@ -18,18 +19,14 @@ struct Context {
     bool names_known = true;
 };
 
-enum class LayerKind { defaults, flock, machine };
-
-Layer read_layer(Table& table, LayerKind kind, const Context& context);
+/// Reads each setting that may stand in that kind of layer.
+Layer read_layer(Table& table, settings::LayerKind kind, const Context& context);
 /// A job's `model` and `priority` are templates, and are not read here.
 Layer read_job_layer(Table& table, const Config& config);
 /// Whether it says `budget = "none"`.
 bool turns_budget_off(Table& table);
 Strings read_patterns(Table& table, const std::string& key);
-Strings read_writable(Table& table);
 LeastRoom read_least_room(Table& table, const LeastRoom& inherited);
-/// `isolation`, `no_touch` and the `sandbox` table.
-void read_containment(Table& table, Layer& layer);
 void check_variable_names(Table& table, const std::string& key, const Strings& names);
 StringMap read_env(Table& table, bool allow_secrets);
 void check_name(Table& table, const std::string& key, std::string_view name, bool allow_capitals);

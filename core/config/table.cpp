@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "core/base/json.hpp"
-#include "core/config/shapes.hpp"
+#include "core/config/schema_recorder.hpp"
 #include "core/spending/limits.hpp"
 
 namespace pastor {
@@ -35,7 +35,7 @@ std::optional<int> overloaded_line(std::string_view text) {
     return std::nullopt;
 }
 
-std::string syntax_mend(std::string_view text, int line) {
+std::string syntax_fix(std::string_view text, int line) {
     if (!is_utf8(text) || contains(text, '\0')) {
         return "save the file as UTF-8";
     }
@@ -80,7 +80,7 @@ std::optional<Table> Table::parse(const std::string& file, std::string_view text
     } catch (const toml::parse_error& failure) {
         const int line = std::max(1, static_cast<int>(failure.source().begin.line));
         problems.push_back({Severity::error, file, line, "", std::string(failure.description()),
-                            syntax_mend(text, line)});
+                            syntax_fix(text, line)});
         return std::nullopt;
     }
 }
@@ -119,8 +119,8 @@ Json Table::json() const {
 }
 
 void Table::note(const std::string& key, std::string_view shape) const {
-    if (Shapes::listening()) {
-        Shapes::note(node_->document->file, path_ + "." + key, shape);
+    if (SchemaRecorder::is_recording()) {
+        SchemaRecorder::note(node_->document->file, path_ + "." + key, shape);
     }
 }
 

@@ -48,6 +48,9 @@ public:
     std::optional<std::string> one_of(const std::string& key, std::string_view what,
                                       const Strings& known);
 
+    /// The same for a fixed list, which the schema then has too.
+    std::optional<std::string> chosen_name(const std::string& key, const Strings& known);
+
     template <NamedEnum Enum>
     std::optional<Enum> choice(const std::string& key) {
         const auto known = names(Enum{});
@@ -78,7 +81,6 @@ private:
     /// `shape` is the JSON Schema of what is asked for.
     std::optional<Node> ask(const std::string& key, std::string_view shape);
     void note(const std::string& key, std::string_view shape) const;
-    std::optional<std::string> chosen_name(const std::string& key, const Strings& known);
     void report(Severity severity, const std::string& key, std::string message, std::string fix);
 
     std::shared_ptr<const Node> node_;

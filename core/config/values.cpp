@@ -90,7 +90,7 @@ const std::vector<std::string>& known_tools() {
     return known;
 }
 
-std::optional<std::string> pattern_doubt(std::string_view pattern) {
+std::optional<UnknownTool> unknown_tool(std::string_view pattern) {
     const Strings& known = known_tools();
     const std::string_view tool = pattern.substr(0, pattern.find('('));
     const auto is_it = [name = lower(tool)](const std::string& one) { return lower(one) == name; };
@@ -98,8 +98,13 @@ std::optional<std::string> pattern_doubt(std::string_view pattern) {
         contains(tool, '*')) {
         return std::nullopt;
     }
-    return fmt::format("no tool called {} is known, so the rule may do nothing; {}", tool,
-                       suggest(tool, known));
+    return UnknownTool{fmt::format("no tool called {} is known, so the rule may do nothing", tool),
+                       suggest(tool, known)};
+}
+
+std::optional<std::string> pattern_doubt(std::string_view pattern) {
+    const auto unknown = unknown_tool(pattern);
+    return unknown ? std::optional(unknown->cause + "; " + unknown->fix) : std::nullopt;
 }
 
 std::optional<std::string> pattern_flaw(std::string_view pattern) {

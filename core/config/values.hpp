@@ -36,7 +36,13 @@ std::optional<std::string> pattern_flaw(std::string_view pattern);
 /// The names that rules have for the agents' own tools.
 const std::vector<std::string>& known_tools();
 
-/// A warning for a well-formed pattern whose tool pastor has not heard of. It may be a new one.
+struct UnknownTool {
+    std::string cause;
+    std::string fix;
+};
+/// For a well-formed pattern whose tool pastor does not know. It may be a new one.
+std::optional<UnknownTool> unknown_tool(std::string_view pattern);
+/// The same, as the text of a warning.
 std::optional<std::string> pattern_doubt(std::string_view pattern);
 
 }  // namespace pastor

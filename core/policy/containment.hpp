@@ -1,10 +1,29 @@
 #pragma once
 
-#include "core/config/config.hpp"
+#include "core/base/json_fwd.hpp"
+#include "core/config/sandbox.hpp"
 
 namespace pastor {
 
-/// What a sandbox or a container grants.
+/// One layer's `sandbox` table. Each key has a member here, one in `Sandbox`, and a row in
+/// core/settings/rows.cpp.
+struct SandboxLayer {
+    std::optional<Strings> network;
+    std::optional<Strings> env;
+    std::optional<Strings> read_only;
+    std::optional<std::int64_t> memory;
+    std::optional<int> cpus;
+    std::optional<int> pids;
+    std::optional<int> max_sandboxes;
+    std::optional<std::string> home;
+    std::optional<std::string> image;
+    std::optional<Engine> engine;
+    std::optional<std::int64_t> disk;
+
+    bool operator==(const SandboxLayer&) const = default;
+};
+
+/// What a sandbox or a container grants. An initial value is the built-in default.
 struct Sandbox {
     Strings network;
     Strings env;
@@ -20,15 +39,6 @@ struct Sandbox {
     /// For its workspace and a named home together. Nothing for no limit.
     std::optional<std::int64_t> disk;
 
-    /// For the defaults and then the flock: each key that is set replaces what was there.
-    void grant(const SandboxLayer& layer);
-
-    /// For a job or a task, which can only ask for less. Throws an `Error` if it asks for more.
-    void narrow(const SandboxLayer& layer, const std::string& who);
-
-    /// Keeps only what `other` grants too.
-    void intersect(const Sandbox& other);
-
     bool operator==(const Sandbox&) const = default;
 };
 PASTOR_JSON(Sandbox);
@@ -40,11 +50,9 @@ struct Containment {
     Sandbox sandbox;
 
     bool enclosed() const { return encloses(level); }
-    void add_no_touch(const Strings& paths);
 
     bool operator==(const Containment&) const = default;
 };
-PASTOR_JSON(Containment);
 
 /// Whether a task's repo is an address to clone from, and not a folder.
 bool is_repo_address(std::string_view repo);

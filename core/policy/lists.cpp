@@ -5,18 +5,8 @@
 #include "core/base/json.hpp"
 
 namespace pastor {
-namespace {
 
-Rules with_origin(const Strings& patterns, const std::string& from) {
-    Rules rules;
-    for (const auto& pattern : patterns) {
-        rules.push_back({pattern, from});
-    }
-    return rules;
-}
-
-}  // namespace
-
+PASTOR_JSON_FIELDS(Rule, pattern, from, spares_workspace)
 PASTOR_JSON_FIELDS(Lists, allow, deny, ask)
 
 void Lists::add(const Rules& more_allow, const Rules& more_deny, const Rules& more_ask) {
@@ -40,11 +30,6 @@ void Lists::add(const Rules& more_allow, const Rules& more_deny, const Rules& mo
     std::erase_if(allow, seen_before);
     seen.clear();
     std::erase_if(ask, seen_before);
-}
-
-void Lists::add(const Layer& layer, const std::string& from) {
-    add(with_origin(layer.allow, from), with_origin(layer.deny, from),
-        with_origin(layer.ask, from));
 }
 
 std::string cite(const Rule& rule) { return fmt::format("{} (from {})", rule.pattern, rule.from); }

@@ -1,8 +1,21 @@
 #pragma once
 
-#include "core/config/config.hpp"
+#include "core/base/json_fwd.hpp"
+#include "core/base/text.hpp"
 
 namespace pastor {
+
+/// A tool pattern and the layer that it came from, such as "flock sandbox".
+struct Rule {
+    std::string pattern;
+    std::string from;
+    /// The built-in deny of `rm -rf`, which does not cover the workspace and the temp folder.
+    bool spares_workspace = false;
+
+    bool operator==(const Rule&) const = default;
+};
+PASTOR_JSON(Rule);
+using Rules = std::vector<Rule>;
 
 /// Lists being merged. Nothing here removes a deny or an ask.
 struct Lists {
@@ -12,7 +25,6 @@ struct Lists {
 
     /// A pattern keeps the origin that it first came with, and a denied one leaves `allow`.
     void add(const Rules& more_allow, const Rules& more_deny, const Rules& more_ask = {});
-    void add(const Layer& layer, const std::string& from);
 
     bool operator==(const Lists&) const = default;
 };

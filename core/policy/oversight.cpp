@@ -1,30 +1,29 @@
 #include "core/policy/oversight.hpp"
 
-#include "core/base/json.hpp"
+#include "core/base/text.hpp"
 
 namespace pastor {
 
-PASTOR_JSON_FIELDS(Oversight, approvals, approval_timeout, guard_required)
-
-void Oversight::add(const Layer& layer) {
-    add(Oversight{layer.approvals ? std::set{*layer.approvals} : std::set<Approvals>{},
-                  layer.approval_timeout, layer.guard == GuardPolicy::required});
-}
-
-void Oversight::add(const Oversight& other) {
-    approvals.insert(other.approvals.begin(), other.approvals.end());
-    if (other.approval_timeout) {
-        approval_timeout =
-            std::min(*other.approval_timeout, approval_timeout.value_or(Seconds::max()));
+std::set<Approvals> Oversight::in_force(const std::optional<Mode>& mode) const {
+    std::set<Approvals> deciding;
+    if (asks_about_all()) {
+        deciding.insert(Approvals::all);
     }
-    guard_required = guard_required || other.guard_required;
+    if (refuses(mode)) {
+        deciding.insert(Approvals::refuse);
+    }
+    if (deciding.empty()) {
+        deciding.insert(asks_a_model() ? Approvals::automatic : Approvals::risky);
+    }
+    return deciding;
 }
 
 std::string Oversight::approvals_name(const std::optional<Mode>& mode) const {
-    if (asks_about_all()) {
-        return refuses(mode) ? "all, refuse" : "all";
+    Strings words;
+    for (const Approvals policy : in_force(mode)) {
+        words.push_back(name_of(policy));
     }
-    return refuses(mode) ? "refuse" : asks_a_model() ? "auto" : "risky";
+    return join(words, ", ");
 }
 
 }  // namespace pastor

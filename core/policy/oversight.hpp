@@ -2,9 +2,17 @@
 
 #include <set>
 
-#include "core/config/config.hpp"
+#include "core/base/time.hpp"
+#include "core/policy/mode.hpp"
 
 namespace pastor {
+
+enum class Approvals { risky, all, refuse, automatic };
+constexpr auto names(Approvals) { return std::array{"risky", "all", "refuse", "auto"}; }
+
+/// What becomes of an agent's task on a machine that cannot run the guard.
+enum class GuardPolicy { automatic, required };
+constexpr auto names(GuardPolicy) { return std::array{"auto", "required"}; }
 
 /// How closely a task is watched, and when a person is asked. Layers only add to it.
 struct Oversight {
@@ -13,9 +21,6 @@ struct Oversight {
     std::set<Approvals> approvals;
     std::optional<Seconds> approval_timeout;
     bool guard_required = false;
-
-    void add(const Layer& layer);
-    void add(const Oversight& other);
 
     bool asks_about_all() const { return approvals.contains(Approvals::all); }
     /// A model answers only if no layer wants a person to.
@@ -32,12 +37,13 @@ struct Oversight {
         return asks_about_all() || !refuses(mode);
     }
     /// How long a request waits for its answer.
-    Seconds patience() const { return approval_timeout.value_or(std::chrono::hours(12)); }
+    Seconds timeout() const { return approval_timeout.value_or(std::chrono::hours(12)); }
+    /// Those of `approvals` that decide, or else what applies without any.
+    std::set<Approvals> in_force(const std::optional<Mode>& mode) const;
     /// "risky", "auto", "all", "refuse" or "all, refuse".
     std::string approvals_name(const std::optional<Mode>& mode) const;
 
     bool operator==(const Oversight&) const = default;
 };
-PASTOR_JSON(Oversight);
 
 }  // namespace pastor

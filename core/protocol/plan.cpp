@@ -7,11 +7,23 @@
 
 namespace pastor {
 
-PASTOR_JSON_SET_FIELDS(Plan, launch, task, round, kind, argv, env, repo, containment, branch, ref,
-                       mode, lists, oversight, guarded, pass_env, head_folders, age, timeout,
-                       summary, read_fleet, about, continues, writable, api, token, allowance,
-                       used_before, prices, silent_after, interactive, visit, hosts_kind, hosts_env,
+namespace own_fields {
+PASTOR_JSON_SET_FIELDS(Plan, launch, task, round, kind, argv, repo, branch, ref, mode, guarded,
+                       head_folders, age, read_fleet, about, continues, api, token, allowance,
+                       used_before, prices, interactive, visit, hosts_kind, hosts_env,
                        repo_from_head)
+}  // namespace own_fields
+
+void to_json(Json& json, const Plan& value) {
+    own_fields::to_json(json, value);
+    write_fields(json, value);
+}
+
+void from_json(const Json& json, Plan& value) {
+    own_fields::from_json(json, value);
+    read_fields(json, value);
+}
+
 PASTOR_JSON_FIELDS(Visit, host, host_is_live, hosts_agent)
 
 std::string new_launch_id(TaskId task, int round) {

@@ -2,10 +2,9 @@
 
 #include <cstdint>
 
-#include "core/config/config.hpp"
-#include "core/policy/containment.hpp"
-#include "core/policy/lists.hpp"
-#include "core/policy/oversight.hpp"
+#include "core/config/provider.hpp"
+#include "core/settings/settings.hpp"
+#include "core/spending/prices.hpp"
 
 namespace pastor {
 
@@ -17,6 +16,9 @@ constexpr std::string_view kRoundFolder = "$PASTOR_ROUND";
 /// In a round's folder: runs its one argument with a shell that is under the mode's limits on
 /// writes.
 constexpr std::string_view kConfineProgram = "confine";
+
+/// What a setup calls the kind of every agent that is known only by its `command`.
+constexpr const char* kDeclaredKind = "command";
 
 /// A person's shell in the workspace of another task.
 struct Visit {
@@ -30,7 +32,7 @@ struct Visit {
 PASTOR_JSON(Visit);
 
 /// Everything that a machine needs to run one round of a task, apart from the prompt.
-struct Plan {
+struct Plan : RoundSettings {
     /// `t31-r1-` and random digits. A machine starts each launch id at most once.
     std::string launch;
     TaskId task = 0;
@@ -45,22 +47,15 @@ struct Plan {
     /// The agent of the task that it visits, whose secrets are redacted too.
     std::string hosts_kind;
     StringMap hosts_env;
-    /// Added to the machine's login environment. `~` here and in `repo` is the machine's home.
-    StringMap env;
+    /// `~` is the machine's home.
     std::optional<std::string> repo;
     /// Then `repo` is the head's, and the machine asks the head for its commits.
     bool repo_from_head = false;
-    Containment containment;
     /// For a workspace of its own: its branch, and the outside ref that it starts from.
     std::string branch;
     std::optional<std::string> ref;
     std::optional<Mode> mode;
-    Lists lists;
-    Oversight oversight;
     bool guarded = false;
-    /// Secret-like variables of the login environment that it keeps.
-    Strings pass_env;
-    Strings writable;
     /// Set together, for an agent that reaches its model through the head.
     std::optional<ModelApi> api;
     std::string token;
@@ -74,9 +69,6 @@ struct Plan {
     StringMap head_folders;
     /// How long ago the first round started. Commits made since then are the task's own.
     Seconds age{0};
-    Seconds timeout{0};
-    Seconds silent_after{0};
-    SummaryPolicy summary = SummaryPolicy::ask;
     /// Whether the keeper passes questions about other tasks on. The head decides again.
     bool read_fleet = false;
     /// What the task may know about itself.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/time.hpp"
+#include "core/config/config.hpp"
 #include "core/tasks/setup.hpp"
 
 namespace pastor {

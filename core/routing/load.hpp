@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/config/config.hpp"
 #include "core/tasks/task.hpp"
 
 namespace pastor {

@@ -20,7 +20,7 @@ std::optional<Shared<Setup>> with_model(const Board& board, Task task, const Mac
         setup.model_args = model.args;
         task.setup = Shared(setup);
         setup = *setup_on(board, task, machine);
-        setup.from["model"] = "fallback";
+        setup.from["model"] = SettingOrigin::fallback();
         return Shared(std::move(setup));
     } catch (const Error&) {
         return std::nullopt;
@@ -56,7 +56,8 @@ std::optional<std::string> held(const Board& board, const Task& task, const Mach
     }
     const Hold& hold = found->second;
     if (hold.cause == Hold::Cause::limit && setup.model &&
-        variable(setup.from, "model") == "fallback" && !contains(hold.models, *setup.model)) {
+        setup.origin_of("model") == SettingOrigin::fallback() &&
+        !contains(hold.models, *setup.model)) {
         return std::nullopt;
     }
     return fmt::format("account {} is held until {}: {}", found->first, format_time(hold.until),

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/config/config.hpp"
-#include "core/policy/containment.hpp"
-#include "core/policy/lists.hpp"
-#include "core/policy/oversight.hpp"
 #include "core/protocol/plan.hpp"
 #include "core/tasks/workspace.hpp"
 
 namespace pastor {
+
+struct Config;
+struct Flock;
+struct Machine;
 
 /// What a person or a job asked for, apart from the prompt.
 struct Request {
@@ -35,41 +35,22 @@ struct Request {
 };
 PASTOR_JSON(Request);
 
-/// A request settled against the config for one machine.
-struct Setup {
-    std::string agent;
+/// A request settled against the config for one machine: its settings, and what follows from them.
+struct Setup : Settings {
     std::string kind;
     Strings command;
-    Strings agent_args;
     bool interactive = false;
     /// Set together, for an agent that reaches its model through the head.
     std::optional<std::string> provider;
     std::optional<ModelApi> api;
     std::optional<std::string> account;
-    std::optional<std::string> model;
     Strings model_args;
-    Strings fallback;
-    Limits limits;
     /// Whether its flock has a `daily_budget`.
     bool has_daily_budget = false;
-    /// Zero for never.
-    Seconds silent_after{0};
-    std::optional<std::string> profile;
     /// Set exactly when there is a profile.
     std::optional<Mode> mode;
-    Seconds timeout{0};
-    SummaryPolicy summary = SummaryPolicy::ask;
-    /// It may hold keys, so it is not stored: each round takes it from the config anew.
-    StringMap env;
-    Lists lists;
-    Oversight oversight;
-    Strings pass_env;
-    Strings writable;
-    Containment containment;
     /// Whether its sandbox or its machine lets it go without any limit.
     bool may_go_unchecked = false;
-    /// The layer that gave each setting, by the setting's name.
-    StringMap from;
 
     bool contained() const { return mode == Mode::read_only || containment.enclosed(); }
     /// Whether it has any restriction. One that has none runs without the guard.
@@ -80,6 +61,7 @@ struct Setup {
     }
     bool operator==(const Setup&) const = default;
 };
+/// Without `env`, which may hold keys. Each round takes that from the config anew.
 PASTOR_JSON(Setup);
 
 /// The named flock, else the pinned machine's, else the default one.
@@ -101,8 +83,8 @@ StringMap shared_env(const Config& config, const Flock& flock, const Machine& ma
 Setup resolve(const Config& config, const Flock& flock, const Machine& machine,
               const Request& request);
 
-/// The setup for a later round: the earlier one again, with today's lists on top of every deny
-/// and ask that it had, and the stricter of the two in all else.
+/// The setup for a later round. Each setting's row says what it keeps and what it takes from
+/// today's config.
 Setup resolve_again(const Config& config, const Flock& flock, const Machine& machine,
                     Request request, Setup earlier);
 

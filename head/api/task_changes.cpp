@@ -48,7 +48,7 @@ void warn_of_lower_limits(Call& call, const Task& task) {
         if (!limit.value().is_null() && limit.value() != holding[limit.key()]) {
             call.warnings.push_back(fmt::format("{} is {} (from {}); the lowest wins", limit.key(),
                                                 holding[limit.key()].dump(),
-                                                setup->from.at(limit.key())));
+                                                setup->origin_of(limit.key()).text));
         }
     }
 }
@@ -98,13 +98,13 @@ Json task_run(Call& call) {
             asked_for && holds != name_of(*asked_for)) {
             call.warnings.push_back(
                 fmt::format("approvals is \"{}\" (from {}); a task cannot loosen that", holds,
-                            task.setup->from.at("approvals")));
+                            task.setup->origin_of("approvals").text));
         }
         if (const auto& level = task.request.layer.isolation;
             level && level != task.setup->containment.level) {
             call.warnings.push_back(fmt::format("isolation is {} (from {}); the strongest wins",
                                                 name_of(task.setup->containment.level),
-                                                task.setup->from.at("isolation")));
+                                                task.setup->origin_of("isolation").text));
         }
         if (task.request.branch && task.setup->containment.level == Isolation::none) {
             call.warnings.emplace_back(

@@ -29,11 +29,16 @@ LiveConfig::LiveConfig(fs::path folder, Store& store) : folder_(std::move(folder
 }
 
 ConfigSources LiveConfig::read(Problems& problems) {
+    bool any_open = false;
     const auto read_one = [&](const char* name, const std::string& in_force) {
         const fs::path file = folder_ / name;
+        const std::size_t known_problems = problems.size();
         std::string text = saved_files().read(file, problems);
         if (saved_files().is_open(file)) {
-            problems.push_back(being_saved(file));
+            any_open = true;
+            if (problems.size() == known_problems) {
+                problems.push_back(being_saved(file));
+            }
         }
         // Reading a file that has been moved away as "no config" would drop its denies.
         if (std::error_code ignored; fs::exists(fs::symlink_status(file, ignored))) {
@@ -47,10 +52,7 @@ ConfigSources LiveConfig::read(Problems& problems) {
     };
     ConfigSources sources{read_one("pastor.toml", in_force_.pastor_toml),
                           read_one("flock.toml", in_force_.flock_toml)};
-    has_been_read_ =
-        has_been_read_ || std::none_of(problems.begin(), problems.end(), [](const Problem& one) {
-            return one.message == being_saved(one.file).message;
-        });
+    has_been_read_ = has_been_read_ || !any_open;
     return sources;
 }
 

@@ -56,6 +56,7 @@ std::string SavedFiles::read(const fs::path& file, Problems& problems) {
     const ConfigFile now =
         look_at_config_file(file, found, known != entries_.end() ? &known->second.whole : nullptr);
     const bool is_open = now.writers == ConfigFile::Writers::some;
+    open_[file] = is_open;
     if (is_open && known == entries_.end()) {
         found.push_back(being_saved(file));
     }
@@ -66,7 +67,6 @@ std::string SavedFiles::read(const fs::path& file, Problems& problems) {
     const Stamp stamp = stamp_of(file);
     if (known != entries_.end() && (is_open || now.text != known->second.whole)) {
         Entry& entry = known->second;
-        entry.is_open = is_open;
         if (is_open) {
             entry.held.reset();
             return entry.whole;
@@ -90,8 +90,8 @@ void SavedFiles::remember(const fs::path& file, std::string text) {
 }
 
 bool SavedFiles::is_open(const fs::path& file) const {
-    const auto known = entries_.find(file);
-    return known != entries_.end() && known->second.is_open;
+    const auto found = open_.find(file);
+    return found != open_.end() && found->second;
 }
 
 std::optional<Clock::duration> SavedFiles::time_to_settle() const {

@@ -38,7 +38,6 @@ private:
         std::string whole;
         /// Zero if it is not known.
         std::uint64_t inode = 0;
-        bool is_open = false;
         /// The edit that is held back, and when it will count.
         std::optional<std::string> held = {};
         Clock::time_point counts_at = {};
@@ -46,6 +45,7 @@ private:
 
     std::function<Clock::time_point()> now_;
     std::map<fs::path, Entry> entries_;
+    std::map<fs::path, bool> open_;
 };
 
 /// The process's own, since its config, jobs and connectors all read through one.

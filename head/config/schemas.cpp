@@ -2,7 +2,7 @@
 
 #include "core/base/json.hpp"
 #include "core/config/client.hpp"
-#include "core/config/shapes.hpp"
+#include "core/config/schema_recorder.hpp"
 #include "core/jobs/job.hpp"
 #include "head/state/planning.hpp"
 
@@ -51,18 +51,18 @@ constexpr const char* kManifest = R"(
 }  // namespace
 
 Json config_schemas() {
-    Shapes shapes;
+    SchemaRecorder recorder;
     Problems ignored;
     const Config config = load_config({kSettings, kFleet}, "", built_ins(), ignored);
     read_job(
         "job.toml", kJob, config, {}, [](const Job&, Table&) {}, ignored);
     read_manifest("", kManifest, ignored);
     read_client("client.toml", "head = {}", ignored);
-    return {{"pastor", shapes.schema("pastor.toml")},
-            {"flock", shapes.schema("flock.toml")},
-            {"job", shapes.schema("job.toml")},
-            {"connector", shapes.schema(kManifestFile)},
-            {"client", shapes.schema("client.toml")}};
+    return {{"pastor", recorder.schema("pastor.toml")},
+            {"flock", recorder.schema("flock.toml")},
+            {"job", recorder.schema("job.toml")},
+            {"connector", recorder.schema(kManifestFile)},
+            {"client", recorder.schema("client.toml")}};
 }
 
 }  // namespace pastor

@@ -3,7 +3,6 @@
 #include "agents/adapter.hpp"
 #include "connectors/catalogue.hpp"
 #include "core/base/error.hpp"
-#include "core/base/process.hpp"
 
 namespace pastor {
 
@@ -23,7 +22,7 @@ void vet_spending(const Setup& setup, const Traits& traits) {
     }
     StringMap limits{{"daily_budget", setup.has_daily_budget ? "its flock" : ""}};
     for (const char* key : {"budget", "max_tokens", "max_turns"}) {
-        limits[key] = variable(setup.from, key);
+        limits[key] = setup.from.contains(key) ? setup.origin_of(key).text : "";
     }
     for (const auto& [key, from] : limits) {
         if (!from.empty()) {
@@ -89,7 +88,7 @@ std::optional<std::string> warning_of_unasked(const Request& request, const Setu
     return fmt::format(
         "what --ask names is refused, since approvals is \"refuse\" (from {}); set it to \"risky\" "
         "there to be asked",
-        variable(setup.from, "approvals"));
+        setup.origin_of("approvals").text);
 }
 
 bool has_terminal(const Setup& setup) {
@@ -126,9 +125,8 @@ AgentRules agent_rules() {
                 }
                 // Nobody asks a command or an interface for a summary, so none is required unless
                 // by name.
-                if (const auto& from = setup.from["summary"];
-                    (!adapter.traits.resumes || setup.interactive) && from != "task" &&
-                    !from.starts_with("job ")) {
+                if ((!adapter.traits.resumes || setup.interactive) &&
+                    setup.origin_of("summary").source != SettingOrigin::Source::task) {
                     setup.summary = SummaryPolicy::off;
                 }
             },
@@ -152,25 +150,18 @@ bool reads_fleet(const Config& config, const Task& task) {
 Plan plan_for(const Board& board, const Task& task, Time now) {
     const Setup& setup = *task.setup;
     Plan plan;
+    static_cast<RoundSettings&>(plan) = setup;
     plan.launch = task.round.launch;
     plan.task = task.id;
     plan.round = task.round.number;
     plan.kind = setup.kind;
-    plan.env = setup.env;
     plan.repo = task.request.repo;
     plan.repo_from_head = gets_repo_from_head(board, task);
-    plan.containment = setup.containment;
     plan.branch = task.branch();
     plan.ref = task.request.ref;
     plan.mode = setup.mode;
-    plan.lists = setup.lists;
-    plan.timeout = setup.timeout;
-    plan.summary = setup.summary;
     plan.read_fleet = reads_fleet(board.config, task);
-    plan.oversight = setup.oversight;
     plan.guarded = setup.guarded();
-    plan.pass_env = setup.pass_env;
-    plan.writable = setup.writable;
     plan.silent_after = has_terminal(setup) ? Seconds(0) : setup.silent_after;
     plan.interactive = setup.interactive;
     plan.visit = task.visit;

@@ -285,7 +285,7 @@ Json setup_view(const Task& task, const Plan& plan) {
     for (auto& [name, value] : env) {
         value = looks_secret(name, value) ? "[hidden]" : value;
     }
-    StringMap origins = task.setup->from;
+    StringMap origins = task.setup->origins();
     origins["priority"] = task.priority_from;
     Json enforcement = Json::array();
     const Setup& setup = *task.setup;
@@ -309,7 +309,7 @@ Json setup_view(const Task& task, const Plan& plan) {
             {"warnings", warnings_of(task)},
             {"writable", setup.writable},
             {"approvals", setup.oversight.approvals_name(setup.mode)},
-            {"approval_timeout_secs", setup.oversight.patience()},
+            {"approval_timeout_secs", setup.oversight.timeout()},
             {"guard", guard_view(task)},
             {"pass_env", setup.pass_env},
             {"no_touch", setup.containment.no_touch},

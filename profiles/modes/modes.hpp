@@ -2,6 +2,7 @@
 
 #include "core/base/files.hpp"
 #include "core/policy/lists.hpp"
+#include "core/policy/mode.hpp"
 
 // What a profile's mode makes of one tool call, whichever agent makes it. An objection
 // is in words for the agent.

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "core/base/error.hpp"
+#include "core/config/sandbox.hpp"
 
 namespace pastor {
 namespace {

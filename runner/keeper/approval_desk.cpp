@@ -27,7 +27,7 @@ std::string ApprovalDesk::ask(event::Asked asked, OnAnswer answered) {
         loop_.post([answered = std::move(answered), why] { answered({false, why}); });
         return "";
     }
-    const Seconds patience = plan_.oversight.patience();
+    const Seconds patience = plan_.oversight.timeout();
     std::string request = asked.request = fmt::format("{}.{}", plan_.round, ++asked_);
     asked.expires_at = current_time() + patience;
     if (plan_.limits_writes() && asked.rule.find(kDeletingOutside) != std::string::npos) {

@@ -56,7 +56,7 @@ void RoundClock::set_idle(bool idle) {
         run();
     }
     if (idle && !neglect_.pending()) {
-        const Seconds patience = plan_.oversight.patience();
+        const Seconds patience = plan_.oversight.timeout();
         neglect_.set(patience, [this, patience] {
             expired_(timed_out(plan_, "nobody typed in it for", patience));
         });

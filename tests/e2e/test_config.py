@@ -1,29 +1,10 @@
-"""Checking the config, and editing it while the head runs."""
+"""Editing the config while the head runs."""
 
 import json
 
 import pytest
 
 DESK = '[[machine]]\nname = "desk"\nlocal = true\n'
-
-
-def test_check_reports_every_problem_with_file_line_and_mend(world):
-    world.configure(
-        'tick = "10s"\n[defaults]\ntimout = "1h"\nprofile = "reveiw"\n',
-        '[[machine]]\nname = "desk"\nlocal = true\nmax_agents = "2"\n',
-    )
-    result = world.attempt("config", "check")
-
-    assert result.returncode == 1
-    assert result.stdout.replace(f"{world.config}/", "").splitlines() == [
-        "pastor.toml:1: warning: tick: has no effect: the head acts on events and keeps no such "
-        "timer; remove it",
-        'pastor.toml:3: error: defaults.timout: unknown key; did you mean "timeout"?',
-        'pastor.toml:4: error: defaults.profile: there is no profile "reveiw"; '
-        'did you mean "review"?',
-        "flock.toml:4: error: machine.max_agents: must be a whole number from 1 to 100000; "
-        "write it with no quotes, such as max_agents = 2",
-    ]
 
 
 def test_an_edit_applies_with_no_command_to_prompt_it(world):
@@ -59,6 +40,9 @@ def test_a_broken_edit_keeps_the_last_good_config_and_shows_in_status(world, res
 
 def test_nothing_runs_under_a_config_that_was_never_good(world):
     world.configure("[defaults]\ndenny = []\n")
+    check = world.attempt("config", "check")
+    assert check.returncode == 1
+    assert check.stdout.startswith(f"{world.config}/pastor.toml:2: error: defaults.denny: ")
     assert world.error("task", "run", "--agent", "shell", "true")["code"] == "config_error"
     assert "no task starts" in world.pastor("status")
 

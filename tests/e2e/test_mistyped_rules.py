@@ -20,14 +20,6 @@ def test_a_mistyped_deny_holds_and_so_does_one_under_another_spelling(world):
     assert effects() == (list("abce"), True)
 
 
-def test_a_slip_that_is_not_plain_is_an_error_with_its_fix(world):
-    refusal = world.error("task", "run", "Work", "--deny", "Bsah(git push:*)")
-    assert 'did you mean "Bash"?' in refusal["message"]
-    world.configure('[defaults]\ndeny = ["Bash(git push –force:*)"]')
-    said = world.attempt("config", "check").stdout
-    assert "pastor.toml:2: error: defaults.deny" in said and "typographic dash" in said
-
-
 def test_ask_under_the_config_of_init_names_the_flag_that_makes_it_ask(world):
     world.pastor("init")
     ask = ("--ask", "Bash(touch:*)")

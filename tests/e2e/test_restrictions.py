@@ -4,8 +4,6 @@ import json
 import os
 import subprocess
 
-import pytest
-
 from helpers import git
 
 APP = ("--repo", "~/src/app")
@@ -221,31 +219,6 @@ def test_a_claude_that_does_not_run_the_keepers_checks_is_stopped(world, agent_b
     task = world.finish(world.start("Look", "--profile", "review"))
     assert task["state"] == "failed" and "does not run the keeper's checks" in task["error"]
     assert task["env"]["ANTHROPIC_API_KEY"] == "[hidden]"
-
-
-@pytest.mark.parametrize(
-    "flags, code",
-    [
-        (["--agent", "shell", "--deny", "Bash(cd:*)"], "agent_tools_unsupported"),
-        (
-            ["--approvals=all", "--agent-arg=--dangerously-skip-permissions"],
-            "profile_args_conflict",
-        ),
-        (["--agent", "agy"], "unknown_agent"),
-        (["--profile", "unrestricted"], "profile_not_allowed"),
-        (["--agent-arg", "--bare"], "profile_args_conflict"),
-        (["--agent-arg=--settings={}"], "profile_args_conflict"),
-        (["--agent-arg", "--max-turns"], "profile_args_conflict"),
-        (
-            ["--profile", "develop", "--agent-arg=--permission-mode=acceptEdits"],
-            "profile_args_conflict",
-        ),
-    ],
-)
-def test_what_would_lift_a_deny_is_refused(world, flags, code):
-    world.configure('[defaults]\ndeny = ["WebFetch"]')
-    assert world.error("task", "run", "Work", *flags)["code"] == code
-    assert world.json("task", "list", "--all") == []
 
 
 def test_a_dry_run_shows_each_rules_origin_and_starts_nothing(world):

@@ -102,7 +102,7 @@ TEST_CASE("a later round keeps every ask and the stricter approvals, and gains n
     const Plan& plan = head.starts.at(1).plan;
     CHECK(patterns_of(plan.lists.ask) == Strings{"WebFetch", "Edit"});
     CHECK(plan.oversight.approvals_name(plan.mode) == "all, refuse");
-    CHECK(plan.oversight.patience() == std::chrono::hours(1));
+    CHECK(plan.oversight.timeout() == std::chrono::hours(1));
     CHECK(plan.oversight.guard_required);
     CHECK(plan.pass_env == Strings{"B"});
 }

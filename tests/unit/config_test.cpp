@@ -73,6 +73,7 @@ TEST_CASE("each mistake is an error at its line, in words that name it") {
         {"[defaults]\ndeny = [\"Bash(a) Edit\"]", "", 2, "one pair of brackets"},
         {"[defaults]\ndeny = [\"Bash(git push:*\"]", "", 2, "one pair of brackets"},
         {"[defaults]\ndeny = [\"webfetch\"]", "", 2, "capital"},
+        {"[defaults]\ndeny = ['Bash(git push –force:*)']", "", 2, "typographic dash"},
         {"[defaults]\ntimeout = 30", "", 2, "1h30m"},
         {"[defaults]\npriority = \"hihg\"", "", 2, "did you mean \"high\""},
         {"[defaults]\nmodel = \"big\"", "", 2, "no model \"big\""},
@@ -106,6 +107,24 @@ TEST_CASE("each mistake is an error at its line, in words that name it") {
         CHECK(first_error(problems)->line == mistake.line);
         CHECK_THAT(to_string(*first_error(problems)), Catch::Contains(mistake.words));
     }
+}
+
+TEST_CASE("every problem is reported in one pass, with its file, line and fix") {
+    Strings lines;
+    for (const Problem& problem :
+         problems_in("tick = '10s'\n[defaults]\ntimout = '1h'\nprofile = 'reveiw'\n",
+                     kDesk + "max_agents = '2'\n")) {
+        lines.push_back(to_string(problem));
+    }
+    CHECK(
+        lines ==
+        Strings{
+            "pastor.toml:1: warning: tick: has no effect: the head acts on events and keeps no "
+            "such timer; remove it",
+            R"(pastor.toml:3: error: defaults.timout: unknown key; did you mean "timeout"?)",
+            R"(pastor.toml:4: error: defaults.profile: there is no profile "reveiw"; did you mean "review"?)",
+            "flock.toml:4: error: machine.max_agents: must be a whole number from 1 to 100000; "
+            "write it with no quotes, such as max_agents = 2"});
 }
 
 TEST_CASE("keys of the earlier pastor load, each with a warning") {

@@ -20,22 +20,6 @@ TEST_CASE("only an address of the public internet is public") {
     }
 }
 
-TEST_CASE("a job may ask for less disk than its flock grants, and not for more") {
-    const auto narrowed = [](std::optional<std::int64_t> granted,
-                             std::optional<std::int64_t> asked) {
-        Sandbox sandbox;
-        sandbox.disk = granted;
-        SandboxLayer layer;
-        layer.disk = asked;
-        sandbox.narrow(layer, "a job");
-        return sandbox.disk;
-    };
-    CHECK(narrowed({}, 5) == 5);
-    CHECK(narrowed(9, 5) == 5);
-    CHECK(narrowed(9, {}) == 9);
-    CHECK(code_thrown_by([&] { narrowed(5, 9); }) == "sandbox_not_allowed");
-}
-
 TEST_CASE("an entry opens its own host, and none that only ends like it") {
     const auto opens = [](const char* entry, const char* target) {
         return HostPort::parse(entry).value().covers(HostPort::parse(target).value());

@@ -1,6 +1,6 @@
 #include "core/tasks/setup.hpp"
 
-#include "tests/unit/support.hpp"
+#include "tests/unit/desk_head.hpp"
 
 namespace pastor::test {
 namespace {
@@ -36,7 +36,7 @@ std::string all_named(const char* name) {
 TEST_CASE("a machine outranks its flock for the agent and env, and yields for profile and model") {
     const Setup setup = setup_with(all_named("d"), all_named("f"), all_named("m"));
     CHECK(setup.agent == "m");
-    CHECK(setup.from.at("agent") == "machine box");
+    CHECK(setup.origin_of("agent").text == "machine box");
     CHECK(setup.profile == "f");
     CHECK(setup.model_args == Strings{"--model", "f"});
     CHECK(setup.env == StringMap{{"A", "agent"}, {"B", "m"}, {"d", "1"}, {"f", "1"}, {"m", "1"}});
@@ -83,6 +83,35 @@ TEST_CASE("full mode needs a machine whose own profile has it") {
     CHECK(code_thrown_by([&] { setup_with("", "", "", task); }) == "profile_not_allowed");
     CHECK(code_thrown_by([] { setup_with("", "profile='unrestricted'", "profile='review'"); }) ==
           "profile_not_allowed");
+}
+
+TEST_CASE("what would lift a deny is refused, and nothing is queued") {
+    const std::vector<std::pair<const char*, const char*>> layers_and_codes{
+        {"agent='shell'\ndeny=['Bash(cd:*)']", "agent_tools_unsupported"},
+        {"approvals='all'\nagent_args=['--dangerously-skip-permissions']", "profile_args_conflict"},
+        {"agent='agy'", "unknown_agent"},
+        {"profile='unrestricted'", "profile_not_allowed"},
+        {"agent_args=['--bare']", "profile_args_conflict"},
+        {"agent_args=['--settings={}']", "profile_args_conflict"},
+        {"agent_args=['--max-turns']", "profile_args_conflict"},
+        {"profile='develop'\nagent_args=['--permission-mode=acceptEdits']",
+         "profile_args_conflict"},
+    };
+    DeskHead head(config_of("[defaults]\ndeny = ['WebFetch']"));
+    for (const auto& [layer, code] : layers_and_codes) {
+        INFO(layer);
+        Request request;
+        request.layer = config_of(std::string("[defaults]\n") + layer).defaults;
+        CHECK(code_thrown_by([&] { head.submit(request); }) == code);
+    }
+    CHECK(head.store.last_task_id() == 0);
+}
+
+TEST_CASE("a rule whose tool is misspelt is refused, with the nearest tool") {
+    DeskHead head(config_of(""));
+    Request request;
+    request.layer.deny = {"Bsah(git push:*)"};
+    CHECK_THROWS_WITH(head.submit(request), Catch::Contains("did you mean \"Bash\"?"));
 }
 
 TEST_CASE("a pinned task takes its machine's flock and priority") {

@@ -1,4 +1,4 @@
-#include "core/config/shapes.hpp"
+#include "core/config/schema_recorder.hpp"
 
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
@@ -6,7 +6,7 @@
 namespace pastor {
 namespace {
 
-thread_local Shapes* listener = nullptr;
+thread_local SchemaRecorder* current_recorder = nullptr;
 
 /// Types are alternatives; all else adds up.
 void merge_into(Json& schema, Json shape) {
@@ -24,17 +24,18 @@ void merge_into(Json& schema, Json shape) {
 
 }  // namespace
 
-Shapes::Shapes() { listener = this; }
-Shapes::~Shapes() { listener = nullptr; }
-bool Shapes::listening() { return listener != nullptr; }
+SchemaRecorder::SchemaRecorder() { current_recorder = this; }
+SchemaRecorder::~SchemaRecorder() { current_recorder = nullptr; }
+bool SchemaRecorder::is_recording() { return current_recorder != nullptr; }
 
-void Shapes::note(const std::string& file, const std::string& path, std::string_view shape) {
-    listener->noted_[fs::path(file).filename()][path].emplace_back(shape);
+void SchemaRecorder::note(const std::string& file, const std::string& path,
+                          std::string_view shape) {
+    current_recorder->noted_[fs::path(file).filename()][path].emplace_back(shape);
 }
 
-Json Shapes::schema(const std::string& file) const {
+Json SchemaRecorder::schema(const std::string& file) const {
     Json root{{"$schema", "http://json-schema.org/draft-07/schema#"}, {"type", "object"}};
-    for (const auto& [path, shapes] : noted_.at(file)) {
+    for (const auto& [path, pieces] : noted_.at(file)) {
         Json* schema = &root;
         const auto own_table = [&] {
             return member(member(*schema, "items"), "type") == "object" ? &(*schema)["items"]
@@ -44,7 +45,7 @@ Json Shapes::schema(const std::string& file) const {
             Json& table = *own_table();
             schema = key == kAnyName ? &table["additionalProperties"] : &table["properties"][key];
         }
-        for (const auto& shape : shapes) {
+        for (const auto& shape : pieces) {
             const Json piece = parse_json(shape);
             merge_into(piece.contains("additionalProperties") ? *own_table() : *schema, piece);
         }

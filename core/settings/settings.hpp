@@ -1,0 +1,106 @@
+#pragma once
+
+#include "core/base/time.hpp"
+#include "core/policy/containment.hpp"
+#include "core/policy/lists.hpp"
+#include "core/policy/oversight.hpp"
+#include "core/settings/origin.hpp"
+#include "core/spending/limits.hpp"
+
+// A setting has a member in `Layer`, one in `HeadSettings` or `RoundSettings`, and a row in
+// rows.cpp. The row says how it is read, merged and stored.
+namespace pastor {
+
+enum class Priority { low, normal, high, critical };
+constexpr auto names(Priority) { return std::array{"low", "normal", "high", "critical"}; }
+
+enum class SummaryPolicy { ask, require, off };
+constexpr auto names(SummaryPolicy) { return std::array{"ask", "require", "off"}; }
+
+/// What the defaults, a flock, a machine, a job or a task says. An empty member is not set.
+struct Layer {
+    std::optional<std::string> agent;
+    std::optional<Strings> agent_args;
+    std::optional<std::string> model;
+    std::optional<std::string> profile;
+    std::optional<Priority> priority;
+    StringMap env;
+    /// The agent to use for each kind, when a model asks for that kind.
+    StringMap agents;
+    std::optional<Strings> fallback;
+    /// Zero stands for "never".
+    std::optional<Seconds> age_after;
+    std::optional<Seconds> silent_after;
+    std::optional<Strings> allowed_agents;
+    Strings writable;
+    std::optional<Seconds> timeout;
+    std::optional<SummaryPolicy> summary;
+    Strings allow;
+    Strings deny;
+    Strings ask;
+    std::optional<Approvals> approvals;
+    std::optional<GuardPolicy> guard;
+    std::optional<Seconds> approval_timeout;
+    std::optional<Strings> pass_env;
+    std::optional<Isolation> isolation;
+    Strings no_touch;
+    SandboxLayer sandbox;
+    Limits limits;
+
+    bool operator==(const Layer&) const = default;
+};
+/// Only what a task may set.
+PASTOR_JSON(Layer);
+
+/// The merged settings that stay on the head. An initial value here is the built-in default.
+struct HeadSettings {
+    std::string agent = "claude";
+    Strings agent_args;
+    std::optional<std::string> model;
+    std::optional<std::string> profile;
+    /// The models to move to, in order, while the task's own is at a usage limit.
+    Strings fallback;
+    Limits limits;
+
+    bool operator==(const HeadSettings&) const = default;
+};
+
+/// The merged settings that also go to the machine, in each round's `Plan`.
+struct RoundSettings {
+    /// Added to the machine's login environment. `~` is the machine's home.
+    StringMap env;
+    /// Zero for never.
+    Seconds silent_after = std::chrono::minutes(10);
+    /// What workspace mode may write besides its usual places.
+    Strings writable;
+    Seconds timeout = std::chrono::hours(2);
+    SummaryPolicy summary = SummaryPolicy::ask;
+    Lists lists;
+    Oversight oversight;
+    /// The secret-like variables of the machine that the task keeps.
+    Strings pass_env;
+    Containment containment;
+
+    bool operator==(const RoundSettings&) const = default;
+};
+
+/// What the layers add up to.
+struct Settings : HeadSettings, RoundSettings {
+    /// By key. The key's row says whether it is listed.
+    std::map<std::string, SettingOrigin> from;
+
+    /// Built-in for a key that is not listed.
+    SettingOrigin origin_of(const std::string& key) const;
+    /// The text of each origin.
+    StringMap origins() const;
+
+    bool operator==(const Settings&) const = default;
+};
+
+/// For the JSON form of a struct that derives from these: they add, or read, their own fields.
+void write_fields(Json& json, const HeadSettings& value);
+void write_fields(Json& json, const RoundSettings& value);
+void read_fields(const Json& json, HeadSettings& value);
+void read_fields(const Json& json, RoundSettings& value);
+
+}  // namespace pastor
