@@ -187,8 +187,12 @@ using AnyInput =
                  input::Keep, input::Discard, input::Remove>;
 
 /// A class of its own, so that a header can name it without paying for the variant.
-struct TaskInput : AnyInput {
-    using AnyInput::AnyInput;
+struct TaskInput {
+    template <typename Case>
+    TaskInput(Case input)  // NOLINT(google-explicit-constructor)
+        : value(std::in_place_type<Case>, std::move(input)) {}
+
+    AnyInput value;
 };
 
 }  // namespace pastor

@@ -58,7 +58,7 @@ StepEffects step(Task& task, const TaskInput& input, Time now) {
     const bool is_new = task.round.number == 0;
     const std::pair before{task.state(), task.block()};
     StepEffects effects;
-    std::visit(Transitions(task, now, effects), static_cast<const AnyInput&>(input));
+    std::visit(Transitions(task, now, effects), input.value);
     task.updated_at = now;
     if (const auto event = event_on_entering(task.state());
         event && (is_new || before != std::pair{task.state(), task.block()})) {
