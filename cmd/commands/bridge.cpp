@@ -28,7 +28,8 @@ void relay_one(const Invocation& call, std::string_view line) {
         request["as_task"] = *task;
     }
     const bool may_start_head = !machine && !Endpoint::current_task();
-    call.head.relay(request, may_start_head ? IfDown::start_head : IfDown::fail, print_json_line);
+    call.head.relay(request, may_start_head ? IfDown::start_head : IfDown::fail,
+                    [](const Json& message) { print_json_line(message); });
 }
 
 /// Joins stdin and stdout to one connection with the head, until either side ends.

@@ -73,7 +73,9 @@ void try_out(const Invocation& call) {
     if (call.json()) {
         return print_json(found);
     }
-    std::for_each(found["items"].begin(), found["items"].end(), print_json_line);
+    for (const Json& item : found["items"]) {
+        print_json_line(item);
+    }
     if (const std::string log = text_of(found, "log"); !log.empty()) {
         notify(trim(log));
     }
