@@ -16,16 +16,22 @@ Command root_command(std::string_view named = "") {
         root.subcommands.push_back(task_command());
         return root;
     }
-    for (auto noun :
-         {init_command,      doctor_command,    task_command,       inbox_command,  watch_command,
-          ui_command,        approvals_command, queue_command,      job_command,    tick_command,
-          connector_command, outbox_command,    machine_command,    flock_command,  pool_command,
-          profile_command,   policy_command,    sandbox_command,    trust_command,  usage_command,
-          account_command,   secret_command,    config_command,     status_command, events_command,
-          audit_command,     metrics_command,   backup_command,     serve_command,  setup_command,
-          head_command,      bridge_command,    completions_command}) {
-        root.subcommands.push_back(noun());
-    }
+    const auto add_group = [&](std::string_view group, std::initializer_list<Command (*)()> nouns) {
+        for (const auto noun : nouns) {
+            root.subcommands.emplace_back(noun()).group = group;
+        }
+    };
+    add_group("Everyday commands",
+              {task_command, inbox_command, approvals_command, status_command, ui_command});
+    add_group("Setting up", {init_command, doctor_command, config_command, secret_command,
+                             setup_command, completions_command});
+    add_group("Machines", {machine_command, flock_command, pool_command});
+    add_group("Jobs and connectors",
+              {job_command, tick_command, connector_command, outbox_command});
+    add_group("Permissions", {profile_command, policy_command, sandbox_command, trust_command});
+    add_group("Watching and spending", {queue_command, watch_command, events_command, audit_command,
+                                        metrics_command, usage_command, account_command});
+    add_group("The head", {serve_command, head_command, backup_command, bridge_command});
     return root;
 }
 

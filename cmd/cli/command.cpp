@@ -68,7 +68,8 @@ Strings words_of(const std::vector<Option>& options, const Invocation& invocatio
 
 std::string help_of(CLI::App& app, const Command& command) {
     for (const Command& child : command.subcommands) {
-        app.add_subcommand(std::string(child.name), std::string(child.summary));
+        app.add_subcommand(std::string(child.name), std::string(child.summary))
+            ->group(std::string(child.group));
     }
     if (!command.example.empty()) {
         app.footer(fmt::format("Example:\n  {}", command.example));

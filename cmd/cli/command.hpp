@@ -73,6 +73,8 @@ struct Command {
     std::function<void(const Invocation&)> run = {};
     std::vector<Command> subcommands = {};
     std::string_view alias = {};
+    /// The heading that its parent's help lists it under.
+    std::string_view group = "Subcommands";
 
     /// Null if there is none.
     const Command* subcommand(const std::string& word) const;

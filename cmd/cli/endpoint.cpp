@@ -51,9 +51,8 @@ void Endpoint::relay(const Json& request, IfDown if_down, const OnMessage& on_li
 }
 
 Json Endpoint::call(Json request, IfDown if_down, const OnMessage& on_message) {
-    const bool repeatable = contains(std::array{"task.wait", "task.wait_batch", "task.close",
-                                                "events", "audit", "approvals", "watch"},
-                                     text_at(request, "op"));
+    const bool repeatable =
+        contains(std::array{"events", "audit", "approvals", "watch"}, text_at(request, "op"));
     return exchange(std::move(request), if_down, repeatable, on_message);
 }
 

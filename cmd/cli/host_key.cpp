@@ -111,7 +111,7 @@ void get_acquainted(const Invocation& call, const Json& ssh_config, const std::s
         throw Error("machine_unreachable", "{} was not added: {}", target,
                     refusal
                         ? explain(*refusal, address)
-                        : fmt::format("{}; mend that, or add it anyway with --no-connect",
+                        : fmt::format("{}; fix that, or add it anyway with --no-connect",
                                       login.errors.empty()
                                           ? "it did not answer"
                                           : clip(trim(last_lines(trim(login.errors), 1)), 300)));

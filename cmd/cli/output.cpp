@@ -108,15 +108,15 @@ void Fields::add_text(std::string_view text) {
     }
 }
 
-void Fields::add_rules(std::string_view key, const Json& rules) {
+void Fields::add_rules(std::string_view key, const Rules& rules) {
     if (rules.empty()) {
         add(key, "");
     }
     for (auto rule = rules.begin(); rule != rules.end();) {
-        const std::string from = text_at(*rule, "from");
+        const std::string from = rule->from;
         Strings patterns;
-        for (; rule != rules.end() && text_at(*rule, "from") == from; ++rule) {
-            patterns.push_back(text_at(*rule, "pattern"));
+        for (; rule != rules.end() && rule->from == from; ++rule) {
+            patterns.push_back(rule->pattern);
         }
         add(key, fmt::format("{} (from {})", join(patterns, ", "), from));
     }

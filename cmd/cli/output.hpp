@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "cmd/cli/endpoint.hpp"
+#include "core/policy/lists.hpp"
 
 // Everything that the CLI prints passes through here, and loses its power over the terminal.
 namespace pastor::cli {
@@ -86,8 +87,8 @@ public:
     void add_if_any(std::string_view key, const Json& value);
     /// Text of any length, indented beneath the line before so that it cannot pass for a field.
     void add_text(std::string_view text);
-    /// One line for each layer that gave rules, from `[{"pattern", "from"}]`.
-    void add_rules(std::string_view key, const Json& rules);
+    /// One line for each layer that gave rules.
+    void add_rules(std::string_view key, const Rules& rules);
 
     void print() const { cli::print(lines_); }
     const std::string& text() const { return lines_; }

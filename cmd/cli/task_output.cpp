@@ -1,34 +1,39 @@
 #include "cmd/cli/task_output.hpp"
 
-#include "cmd/cli/output.hpp"
-#include "core/base/json.hpp"
-#include "core/spending/limits.hpp"
-#include "core/tasks/summary.hpp"
-
 namespace pastor::cli {
 namespace {
 
 constexpr std::size_t kTitleChars = 60;
 
-std::string note_of(const Json& task) {
-    const std::string error = text_of(task, "error");
-    const std::string note = error.empty() ? clip(text_of(task, "title"), kTitleChars) : error;
-    const std::string caveat = member(task, "blocked_on") == "question"
-                                   ? "answer with `pastor task send`"
-                                   : text_of(task, "caveat");
+std::string note_of(const api::TaskRow& task) {
+    const std::string error = task.error.value_or("");
+    const std::string note = error.empty() ? clip(task.title, kTitleChars) : error;
+    const std::string caveat = task.blocked_on == Block::question ? "answer with `pastor task send`"
+                                                                  : task.caveat.value_or("");
     return caveat.empty() ? note : fmt::format("[{}] {}", caveat, note);
 }
 
-/// A copy of a fan-out belongs to its machine from the start.
-std::string machine_of(const Json& task) {
-    return text_of(member(task, "fan_out").is_null() ? task : task["spec"], "machine");
+void print_task_table(const TaskRows& tasks, bool wide) {
+    Table table{"ID",    "STATE", "PRIORITY", "MACHINE", "FLOCK",
+                "AGENT", "MODEL", "JOB",      "AGE",     "NOTE"};
+    if (wide) {
+        table.add_columns({"RESULT", "DESCRIPTION"});
+    }
+    for (const api::TaskRow& task : tasks) {
+        // A copy of a fan-out belongs to its machine from the start.
+        const auto& machine = task.fan_out ? task.spec.machine : task.machine;
+        table.add({task_name(task.id), task.state, task.priority, machine, task.flock,
+                   task.agent_name, task.model, task.job, format_age(task.age_secs), note_of(task),
+                   task.summary ? task.summary->outcome.text : "", task.description});
+    }
+    table.print();
 }
 
-void print_progress(const Json& message) {
-    if (message.contains("notice")) {
-        notify(printable_line(text_of(message, "notice")));
+void print_progress(const api::WaitProgress& progress) {
+    if (progress.notice) {
+        notify(printable_line(*progress.notice));
     } else {
-        print(text_of(message, "text"));
+        print(progress.text.value_or(""));
     }
 }
 
@@ -57,14 +62,7 @@ TaskId chosen_task(const Invocation& call) {
     return own ? *own : throw UsageError("ID is required outside a task");
 }
 
-Json task_request(const Invocation& call, const char* op, TaskId id) {
-    return {{"op", op}, {"id", id}, {"brief", !call.json()}};
-}
-
-std::string name_of_task(const Json& task) { return task_name(task.at("id").get<TaskId>()); }
-
-std::string cost_of(const Json& usage) {
-    const auto used = usage.get<Usage>();
+std::string cost_of(const Usage& used) {
     const std::string unpriced = fmt::format("{} tokens at an unknown price", used.unpriced_tokens);
     const std::string cost = fmt::format("${:.4f}", used.cost_usd);
     return used.unpriced_tokens == 0 ? cost
@@ -72,7 +70,7 @@ std::string cost_of(const Json& usage) {
                                      : fmt::format("{} and {}", cost, unpriced);
 }
 
-Json limits_of(const Invocation& call) {
+Limits limits_of(const Invocation& call) {
     const auto budget = call.value("--budget");
     if (budget && !parse_dollars(*budget)) {
         throw UsageError("--budget takes US dollars, such as 2.50");
@@ -80,114 +78,107 @@ Json limits_of(const Invocation& call) {
     if (call.count("--max-tokens") == 0U || call.count("--max-turns") == 0U) {
         throw UsageError("--max-tokens and --max-turns must be above zero");
     }
-    return {{"budget", budget ? parse_dollars(*budget) : std::nullopt},
-            {"max_tokens", call.count("--max-tokens")},
-            {"max_turns", call.count("--max-turns")}};
-}
-
-std::string resources_line(const Json& resources) {
-    const auto size = [&](const char* key) {
-        return format_size(resources.value(key, std::int64_t{0}));
+    const auto limit = [&](const char* flag) -> std::optional<std::int64_t> {
+        const auto count = call.count(flag);
+        if (count > static_cast<std::size_t>(std::numeric_limits<std::int64_t>::max())) {
+            throw UsageError(fmt::format("{} is too large", flag));
+        }
+        return count ? std::optional(static_cast<std::int64_t>(*count)) : std::nullopt;
     };
-    return fmt::format("memory {} of {}, CPU {}% of {}00%, processes {} of {}", size("memory"),
-                       size("memory_limit"), text_of(resources, "cpu_percent"),
-                       text_of(resources, "cpus"), text_of(resources, "pids"),
-                       text_of(resources, "pids_limit"));
+    return {budget ? parse_dollars(*budget) : std::nullopt, limit("--max-tokens"),
+            limit("--max-turns")};
 }
 
-void add_request(Fields& fields, const Json& request) {
-    fields.add("asks to use", text_of(request, "tool"));
-    fields.add_text(text_of(request, "detail"));
-    fields.add("folder", text_of(request, "folder"));
-    fields.add("rule", text_of(request, "rule"));
-    for (const Json& note : member(request, "notes")) {
-        fields.add("now", text_of(note));
+std::string resources_line(const api::ResourcesRow& resources) {
+    return fmt::format("memory {} of {}, CPU {}% of {}00%, processes {} of {}",
+                       format_size(resources.memory),
+                       format_size(resources.memory_limit.value_or(0)), resources.cpu_percent,
+                       text_of(resources.cpus), resources.pids, text_of(resources.pids_limit));
+}
+
+void add_request(Fields& fields, const api::ApprovalRow& request) {
+    fields.add("asks to use", request.tool);
+    fields.add_text(request.detail);
+    fields.add("folder", request.folder);
+    fields.add("rule", request.rule);
+    for (const std::string& note : request.notes) {
+        fields.add("now", note);
     }
-    fields.add("expires", text_of(request, "expires_at"));
+    fields.add("expires", request.expires_at);
 }
 
-void print_task_table(const Json& tasks, bool wide) {
-    std::vector<Column> columns{{"ID", name_of_task},
-                                {"STATE", "state"},
-                                {"PRIORITY", "priority"},
-                                {"MACHINE", machine_of},
-                                {"FLOCK", "flock"},
-                                {"AGENT", "agent_name"},
-                                {"MODEL", "model"},
-                                {"JOB", "job"},
-                                {"AGE", [](const Json& task) { return age_of(task, "age_secs"); }},
-                                {"NOTE", note_of}};
-    if (wide) {
-        columns.emplace_back(
-            "RESULT", [](const Json& task) { return text_of(member(task, "summary"), "outcome"); });
-        columns.emplace_back("DESCRIPTION", "description");
+void print_tasks(const Invocation& call, const Received<TaskRows>& tasks) {
+    if (call.json()) {
+        return print_json(tasks);
     }
-    print_table(columns, tasks);
+    print_task_table(tasks, call.has("--wide"));
 }
 
-void print_task(const Invocation& call, const Json& task) {
-    call.json() ? print_json(task) : print_task_table(Json::array({task}), false);
+void print_task(const Invocation& call, const Received<api::TaskRow>& task) {
+    if (call.json()) {
+        return print_json(task);
+    }
+    print_task_table({task}, false);
 }
 
-Json await_task(const Invocation& call, Json request) {
-    request["op"] = "task.wait";
-    return call.head.call(std::move(request), IfDown::start_head, print_progress);
+Received<api::TaskRow> await_task(const Invocation& call, const api::TaskWait& request) {
+    return call.head.call(request, IfDown::start_head, print_progress);
 }
 
-Json await_tasks(const Invocation& call, const TaskRanges& ranges, std::optional<Seconds> timeout) {
+Received<api::TaskWaitBatch::Reply> await_tasks(const Invocation& call,
+                                                const api::TaskRanges& ranges,
+                                                std::optional<Seconds> timeout) {
     if (ranges.empty()) {
-        return Json::array();
+        return Received<api::TaskWaitBatch::Reply>(Json::array());
     }
-    // A head of release 1.0.0 that is still running reads only "first" and "last".
-    return call.head.call({{"op", "task.wait_batch"},
-                           {"ranges", ranges},
-                           {"first", ranges.front().first},
-                           {"last", ranges.back().second},
-                           {"timeout", timeout}},
-                          IfDown::start_head, print_progress);
+    return call.head.call(
+        api::TaskWaitBatch{ranges, ranges.front().first, ranges.back().second, timeout},
+        IfDown::start_head, print_progress);
 }
 
-Json await_results(const Invocation& call, const std::vector<TaskId>& tasks) {
+Received<Results> await_results(const Invocation& call, const std::vector<TaskId>& tasks) {
     const auto results = [&] {
         Json rows = Json::array();
         for (const TaskId task : tasks) {
-            const Json copies =
-                call.head.call({{"op", "task.results"}, {"id", task}}, IfDown::read_store);
+            const Json copies = call.head.call(api::TaskResults{task}, IfDown::read_store).json;
             rows.insert(rows.end(), copies.begin(), copies.end());
         }
-        return rows;
+        return Received<Results>(std::move(rows));
     };
-    TaskRanges ranges;
-    for (const Json& copy : results()) {
-        ranges.emplace_back(count_at(copy, "id"), count_at(copy, "id"));
+    api::TaskRanges ranges;
+    for (const api::ResultRow& copy : results()) {
+        ranges.emplace_back(copy.id, copy.id);
     }
     await_tasks(call, ranges);
     return results();
 }
 
-void print_results(const Json& results) {
-    print_table(
-        {{"MACHINE", "machine"}, {"RESULT", "result"}, {"TASK", name_of_task}, {"NOTE", "note"}},
-        results);
+void print_results(const Results& results) {
+    Table table{"MACHINE", "RESULT", "TASK", "NOTE"};
+    for (const api::ResultRow& copy : results) {
+        table.add({copy.machine, copy.result, task_name(copy.id), copy.note});
+    }
+    table.print();
 }
 
-void require_all_passed(const Json& results) {
-    const auto failed = std::count_if(results.begin(), results.end(),
-                                      [](const Json& copy) { return copy["result"] != "pass"; });
+void require_all_passed(const Results& results) {
+    const auto failed = std::count_if(
+        results.begin(), results.end(),
+        [](const api::ResultRow& copy) { return copy.result != api::ResultRow::Result::pass; });
     if (failed > 0) {
         throw Error("task_not_done", "it failed on {} of {} machines", failed, results.size());
     }
 }
 
-void require_done(const Json& task) {
-    if (const std::string state = text_of(task, "state"); state != "done") {
-        const std::string error = text_of(task, "error");
-        throw Error("task_not_done", "{} is {}{}{}", name_of_task(task), state,
+void require_done(const api::TaskRow& task) {
+    if (task.state != State::done) {
+        const std::string error = task.error.value_or("");
+        throw Error("task_not_done", "{} is {}{}{}", task_name(task.id), task.state.text,
                     error.empty() ? "" : ": ", error);
     }
-    if (const Json& summary = member(task, "summary"); is_incomplete(text_of(summary, "outcome"))) {
-        throw Error("task_not_done", "{} ended, and its summary says {}", name_of_task(task),
-                    clip(first_line(text_of(summary, "text")), 200));
+    if (task.summary && is_incomplete(task.summary->outcome.text)) {
+        throw Error("task_not_done", "{} ended, and its summary says {}", task_name(task.id),
+                    clip(first_line(task.summary->text), 200));
     }
 }
 

@@ -19,7 +19,7 @@ void show(const Invocation& call) {
         Fields fields;
         fields.add("task", fmt::format("{} on {}: {}", task, text_of(request, "machine"),
                                        clip(text_of(request, "title"), 60)));
-        add_request(fields, request);
+        add_request(fields, request.get<api::ApprovalRow>());
         fields.add(
             "answer",
             fmt::format(

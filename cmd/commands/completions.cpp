@@ -1,6 +1,6 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/dashboard.hpp"
 #include "core/settings/settings.hpp"
 
 namespace pastor::cli {
@@ -71,7 +71,7 @@ Strings values_for(const std::string& noun, const std::string& name, const std::
     const bool is_nouns_own = name == "NAME" || name == "ID" || name == "PROVIDER";
     const std::string kind =
         is_nouns_own ? (noun == "inbox" ? "task" : noun) : lower(replace_all(name, "--", ""));
-    return head.call({{"op", "names"}}, IfDown::read_store).value(kind, Strings{});
+    return head.call(api::KnownNames{}, IfDown::read_store)[kind];
 }
 
 Strings candidates(const Command& root, Strings words, Endpoint& head) {
@@ -84,7 +84,9 @@ Strings candidates(const Command& root, Strings words, Endpoint& head) {
     for (const auto& word : words) {
         const Command* child = operands == 0 ? command->subcommand(word) : nullptr;
         if (const auto flag = std::exchange(awaited, std::nullopt)) {
-            flag->name == "--head" ? head.aim(word) : void();
+            if (flag->name == "--head") {
+                head.aim(word);
+            }
         } else if (child != nullptr) {
             noun = noun.empty() ? word : noun;
             command = child;

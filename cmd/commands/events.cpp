@@ -10,7 +10,7 @@ std::string line_of(const Json& event) {
     Strings words{text_of(event, "at"), text_of(event, "type")};
     if (const Json& task = event["task"]; !task.is_null()) {
         const std::string machine = text_of(task, "machine");
-        words.insert(words.end(), {name_of_task(task), machine.empty() ? "-" : machine,
+        words.insert(words.end(), {task_name(count_at(task, "id")), machine.empty() ? "-" : machine,
                                    text_of(task, "state"), "job=" + text_of(task, "job")});
     } else if (const Json& machine = event["machine"]; !machine.is_null()) {
         words.insert(words.end(), {"-", text_of(machine, "name"), text_of(machine, "channel")});

@@ -53,13 +53,13 @@ std::string facts_of(const Json& outcome) {
     Strings facts{text_of(outcome, "machine"),
                   outcome["job"] == "run" ? "" : "job " + text_of(outcome, "job"),
                   age_of(outcome, "finished_secs_ago") + " ago",
-                  outcome["usage"].is_null() ? "" : cost_of(outcome["usage"])};
+                  outcome["usage"].is_null() ? "" : cost_of(outcome["usage"].get<Usage>())};
     std::erase(facts, "");
     return join(facts, ", ");
 }
 
 std::string text_for(const Json& outcome) {
-    const std::string name = name_of_task(outcome);
+    const std::string name = task_name(count_at(outcome, "id"));
     const std::size_t room = terminal_width().value_or(10'000) - 4;
     std::string text = fmt::format("{}  {}  {}\n", painted(name, Paint::bold),
                                    painted_state(text_of(outcome, "state")),

@@ -82,7 +82,7 @@ void describe(const Invocation& call) {
     print_problems(job);
     if (job.contains("results")) {
         print("\n");
-        print_results(job["results"]);
+        print_results(job["results"].get<Results>());
     }
 }
 
@@ -96,17 +96,17 @@ void run(const Invocation& call) {
     Json results = Json::array();
     if (call.has("--wait")) {
         const Json& tasks = report[report["fan_outs"].empty() ? "tasks" : "fan_outs"];
-        results = await_results(call, tasks.get<std::vector<TaskId>>());
+        results = await_results(call, tasks.get<std::vector<TaskId>>()).json;
         report["results"] = results;
     }
     if (call.json()) {
         print_json(report);
     } else if (!results.empty()) {
         print("\n");
-        print_results(results);
+        print_results(results.get<Results>());
     }
     require_runs_succeeded(runs);
-    require_all_passed(results);
+    require_all_passed(results.get<Results>());
 }
 
 void set_enabled(const Invocation& call, bool enabled) {

@@ -70,7 +70,11 @@ void write_man_pages(const Command& root, const fs::path& folder) {
     std::string index = heading("pastor", root) +
                         ".SH SYNOPSIS\n.B pastor\nCOMMAND [OPTIONS]\n.SH OPTIONS\n" +
                         options_text(root) + ".SH COMMANDS\n";
+    std::string_view group;
     for (const Command& noun : root.subcommands) {
+        if (std::exchange(group, noun.group) != noun.group) {
+            index += fmt::format(".SS {}\n", group);
+        }
         const std::string name = fmt::format("pastor-{}", noun.name);
         index += fmt::format(".TP\n.BR {} (1)\n{}.\n", name, roff(noun.summary));
         write_file(folder / (name + ".1"),

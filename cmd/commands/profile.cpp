@@ -27,9 +27,9 @@ void describe(const Invocation& call) {
     for (const char* key : {"name", "source", "description", "extends", "chain", "mode"}) {
         fields.add(key, text_of(profile, key));
     }
-    fields.add_rules("allow", profile["rules"]["allow"]);
-    fields.add_rules("deny", profile["rules"]["deny"]);
-    fields.add_rules("ask", profile["rules"]["ask"]);
+    fields.add_rules("allow", profile["rules"]["allow"].get<Rules>());
+    fields.add_rules("deny", profile["rules"]["deny"].get<Rules>());
+    fields.add_rules("ask", profile["rules"]["ask"].get<Rules>());
     fields.print();
 }
 

@@ -42,7 +42,8 @@ void show(const Invocation& call) {
     fields.add_if_any("outbox", counts_of(status["outbox"]));
     for (const Json& sandbox : member(status, "sandboxes")) {
         fields.add("sandbox", fmt::format("t-{} on {}: {}", text_of(sandbox, "task"),
-                                          text_of(sandbox, "machine"), resources_line(sandbox)));
+                                          text_of(sandbox, "machine"),
+                                          resources_line(sandbox.get<api::ResourcesRow>())));
     }
     for (const Json& account : member(status, "accounts")) {
         if (!account["until"].is_null()) {

@@ -54,12 +54,13 @@ void show(const Invocation& call) {
         total += row.get<Usage>();
     }
     rows.emplace_back(total)[lower(columns.at(0).title)] = "total";
-    columns.insert(columns.end(), {{"TURNS", "turns"},
-                                   {"IN", "input_tokens"},
-                                   {"OUT", "output_tokens"},
-                                   {"CACHE READ", "cache_read_tokens"},
-                                   {"CACHE WRITE", "cache_write_tokens"},
-                                   {"COST", cost_of}});
+    columns.insert(columns.end(),
+                   {{"TURNS", "turns"},
+                    {"IN", "input_tokens"},
+                    {"OUT", "output_tokens"},
+                    {"CACHE READ", "cache_read_tokens"},
+                    {"CACHE WRITE", "cache_write_tokens"},
+                    {"COST", [](const Json& row) { return cost_of(row.get<Usage>()); }}});
     print_table(columns, rows);
     if (total.unpriced_tokens > 0) {
         notify("some models have no known price; add theirs under [prices] in pastor.toml");

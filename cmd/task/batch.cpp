@@ -4,8 +4,6 @@
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "cmd/task/setting_flags.hpp"
-#include "core/base/json.hpp"
-#include "core/base/random.hpp"
 #include "core/protocol/frames.hpp"
 #include "core/tasks/summary.hpp"
 
@@ -94,34 +92,31 @@ Json entries_in(std::string_view text, const std::string& file) {
     return entries.empty() ? throw Error("usage_error", "{} has no prompt in it", file) : entries;
 }
 
-void await_batch(const Invocation& call, const Json& range) {
-    const Json outcomes = await_tasks(call, {{count_at(range, "first"), count_at(range, "last")}});
-    Json not_done = Json::array();
-    std::copy_if(outcomes.begin(), outcomes.end(), std::back_inserter(not_done),
-                 [](const Json& row) {
-                     return row["state"] != "done" || is_incomplete(text_of(row, "outcome"));
-                 });
+void await_batch(const Invocation& call, const FanOut& range) {
+    const auto outcomes = await_tasks(call, {{range.first, range.last}});
+    Table table{"TASK", "STATE", "RESULT", "MACHINE", "ERROR"};
+    int not_done = 0;
+    for (const api::EndedRow& task : outcomes) {
+        if (task.state != State::done || is_incomplete(task.outcome.value_or(""))) {
+            table.add({task_name(task.id), task.state, task.outcome, task.machine, task.error});
+            ++not_done;
+        }
+    }
     if (call.json()) {
         print_json(outcomes);
-    } else if (not_done.empty()) {
+    } else if (not_done == 0) {
         print(fmt::format("{} done\n", outcomes.size()));
     } else {
-        print_table({{"TASK", name_of_task},
-                     {"STATE", "state"},
-                     {"RESULT", "outcome"},
-                     {"MACHINE", "machine"},
-                     {"ERROR", "error"}},
-                    not_done);
+        table.print();
     }
-    if (!not_done.empty()) {
-        throw Error("task_not_done", "{} of {} tasks are not done", not_done.size(),
-                    outcomes.size());
+    if (not_done > 0) {
+        throw Error("task_not_done", "{} of {} tasks are not done", not_done, outcomes.size());
     }
 }
 
 }  // namespace
 
-void run_batch(const Invocation& call, Json request) {
+void run_batch(const Invocation& call, const api::TaskRun& request) {
     for (const char* other : {"PROMPT", "--prompt-file", "--each", "--interactive", "--dry-run"}) {
         if (call.has(other)) {
             throw UsageError(fmt::format("--batch cannot go with {}", other));
@@ -129,13 +124,9 @@ void run_batch(const Invocation& call, Json request) {
     }
     const std::string file = call.value("--batch") == "-" ? "stdin" : call.value("--batch").value();
     const std::string text = call.file_content("--batch", kMaxBatchBytes, "the batch");
-    request.update({{"op", "task.run_batch"},
-                    {"token", random_hex(32)},
-                    {"file", file},
-                    {"entries", entries_in(without_byte_order_mark(text), file)}});
-    const Json range = call.head.call(std::move(request), IfDown::start_head);
-    const std::string names = fmt::format("{}..{}", task_name(count_at(range, "first")),
-                                          task_name(count_at(range, "last")));
+    const auto range = call.head.call(
+        api::TaskRunBatch{request, entries_in(without_byte_order_mark(text), file), file});
+    const std::string names = fmt::format("{}..{}", task_name(range.first), task_name(range.last));
     if (!call.has("--wait")) {
         return call.json() ? print_json(range) : print(fmt::format("queued {}\n", names));
     }

@@ -2,8 +2,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
-#include "core/tasks/workspace.hpp"
+#include "core/api/workspace.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -12,59 +11,60 @@ constexpr Option kTask{"ID", "The task, such as t-7"};
 
 void diff(const Invocation& call) {
     std::string whole;
-    Json request = task_request(call, "task.diff", chosen_task(call));
-    request["stat"] = call.has("--stat");
-    Json workspace = call.head.call(std::move(request), IfDown::read_store, [&](const Json& piece) {
-        call.json() ? void(whole += text_of(piece, "text")) : print(text_of(piece, "text"));
+    const api::TaskDiff request{chosen_task(call), call.has("--stat")};
+    auto workspace = call.head.call(request, IfDown::read_store, [&](const api::DiffPiece& piece) {
+        if (call.json()) {
+            whole += piece.text;
+        } else {
+            print(piece.text);
+        }
     });
     if (call.json()) {
-        workspace["diff"] = call.has("--stat") ? Json() : Json(whole);
+        workspace.json["diff"] = request.stat ? Json() : Json(whole);
         return print_json(workspace);
     }
-    if (call.has("--stat")) {
-        print(text_of(workspace, "stat"));
+    if (request.stat) {
+        print(workspace.stat);
     }
-    if (workspace["state"] == "unchanged") {
+    if (workspace.state == Workspace::State::unchanged) {
         notify("it changed nothing");
-    } else if (!call.has("--stat") && !workspace["remarks"].empty()) {
-        notify(join(workspace["remarks"].get<Strings>(), " "));
+    } else if (!request.stat && !workspace.remarks.empty()) {
+        notify(join(workspace.remarks, " "));
     }
 }
 
 /// Tells what the machine has left in place.
-void tell_what_is_left(const Invocation& call, const Json& workspace) {
-    for (const Json& sentence : member(workspace, "left")) {
-        notify(sentence.get<std::string>());
+void tell_what_is_left(const api::WorkspaceRow& workspace) {
+    for (const std::string& sentence : workspace.left) {
+        notify(sentence);
     }
-    if (member(workspace, "stays") == true) {
+    if (workspace.stays) {
         notify(fmt::format("so its workspace stays, until `pastor task discard {}`",
-                           task_name(chosen_task(call))));
+                           task_name(workspace.task)));
     }
 }
 
-Json keep_here(const Invocation& call, Json request) {
+Received<api::KeptWorkspace> keep_here(const Invocation& call, const api::TaskKeep& request) {
     const LocalRepo repo;
-    const Json change = call.head.call(request, IfDown::start_head);
-    if (member(change, "bundle").is_null()) {
-        throw Error("no_changes", "it was kept meanwhile, as {}", text_of(change, "kept_as"));
+    const auto change = call.head.call(request);
+    if (!change.bundle) {
+        throw Error("no_changes", "it was kept meanwhile, as {}", change.kept_as.value_or(""));
     }
-    const auto named = call.value("--branch");
-    const std::string tip = to_hex(from_hex(text_of(change, "tip")));
-    std::string branch = named.value_or(text_of(change, "branch"));
+    const std::string tip = to_hex(from_hex(change.tip));
+    std::string branch = request.branch.value_or(change.branch);
     if (!is_ref_name(branch)) {
         throw UsageError(fmt::format("\"{}\" is not a branch's name", clip(branch, 80)));
     }
-    repo.take(from_hex(text_of(change, "bundle")), to_hex(from_hex(text_of(change, "base"))));
-    if (!named && branch.starts_with(default_branch_of(chosen_task(call)))) {
+    repo.take(from_hex(*change.bundle), to_hex(from_hex(change.base)));
+    if (!request.branch && branch.starts_with(default_branch_of(request.id))) {
         branch = repo.free_name(branch, tip);
     }
     const auto before = repo.move_forward(branch, tip);
-    request.update(
-        {{"op", "task.kept"}, {"as", fmt::format("branch {} of {}", branch, repo.root())}});
     try {
-        Json workspace = call.head.call(std::move(request), IfDown::start_head);
-        workspace["collected_again"] = member(change, "collected_again");
-        return workspace;
+        const std::string kept_as = fmt::format("branch {} of {}", branch, repo.root());
+        Json workspace = call.head.call(api::TaskKept{request.id, kept_as}).json;
+        workspace["collected_again"] = change.collected_again;
+        return Received<api::KeptWorkspace>(std::move(workspace));
     } catch (const Error& failure) {
         if (failure.code() == "not_kept") {
             repo.move_back(branch, tip, before);
@@ -78,32 +78,37 @@ void keep(const Invocation& call) {
     if (pr && call.has("--here")) {
         throw UsageError("give either --here or --pr");
     }
-    Json request = task_request(call, "task.keep", chosen_task(call));
-    request.update({{"branch", call.value("--branch")},
-                    {"here", call.has("--here")},
-                    {"pr", pr},
-                    {"untracked", call.has("--untracked")},
-                    {"to", call.value("--to")}});
-    const Json workspace = call.has("--here")
-                               ? keep_here(call, std::move(request))
-                               : call.head.call(std::move(request), IfDown::start_head);
-    call.json() ? print_json(workspace)
-                : print(printable_line("kept as " + text_of(workspace, "kept_as")) + "\n");
-    if (member(workspace, "collected_again") == true) {
+    const api::TaskKeep request{.id = chosen_task(call),
+                                .branch = call.value("--branch"),
+                                .here = call.has("--here"),
+                                .pr = pr,
+                                .to = call.value("--to"),
+                                .untracked = call.has("--untracked")};
+    const auto workspace = request.here ? keep_here(call, request) : call.head.call(request);
+    if (call.json()) {
+        print_json(workspace);
+    } else {
+        print(printable_line("kept as " + workspace.kept_as.value_or("")) + "\n");
+    }
+    if (workspace.collected_again) {
         notify(
             "its workspace was collected again, and had changed; `pastor task diff` shows what was "
             "kept");
     }
-    tell_what_is_left(call, workspace);
+    tell_what_is_left(workspace);
 }
 
 void discard(const Invocation& call) {
-    const Json workspace =
-        call.head.call(task_request(call, "task.discard", chosen_task(call)), IfDown::start_head);
-    const char* what = workspace["state"] == "kept" ? "what was left" : "the changes";
-    call.json() ? print_json(workspace)
-                : print(fmt::format("discarded {} of {}\n", what, task_name(chosen_task(call))));
-    tell_what_is_left(call, workspace);
+    const auto workspace = call.head.call(api::TaskDiscard{chosen_task(call)});
+    if (call.json()) {
+        print_json(workspace);
+    } else {
+        print(
+            fmt::format("discarded {} of {}\n",
+                        workspace.state == Workspace::State::kept ? "what was left" : "the changes",
+                        task_name(workspace.task)));
+    }
+    tell_what_is_left(workspace);
 }
 
 }  // namespace

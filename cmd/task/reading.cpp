@@ -2,78 +2,94 @@
 #include "cmd/cli/task_description.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
 
 namespace pastor::cli {
 namespace {
 
-constexpr std::size_t kDefaultLines = 40;
-
-void list(const Invocation& call) {
-    Json request{{"op", "task.list"},
-                 {"brief", !call.json()},
-                 {"all", call.has("--all")},
-                 {"flock", call.value("--flock")},
-                 {"machine", call.value("--machine")},
-                 {"job", call.value("--job")}};
-    for (const std::string state : {"blocked", "done"}) {
-        if (call.has("--" + state)) {
-            request["states"].push_back(state);
+void list_tasks(const Invocation& call) {
+    const bool is_plain_table =
+        call.given.size() == (call.has("--wide") ? 1U : 0U) + (call.has("--head") ? 1U : 0U);
+    api::TaskList request{.all = call.has("--all"),
+                          .flock = call.value("--flock"),
+                          .machine = call.value("--machine"),
+                          .job = call.value("--job"),
+                          .short_queue = is_plain_table,
+                          .short_unread = is_plain_table,
+                          .brief = !call.json()};
+    for (const State state : {State::blocked, State::done}) {
+        if (call.has("--" + name_of(state))) {
+            request.states.push_back(state);
         }
     }
-    request["short_queue"] = call.given.size() == (call.has("--wide") ? 1 : 0);
-    Json tasks = Json::array();
+    Json rows = Json::array();
     std::int64_t more_queued = 0;
+    std::int64_t more_unread = 0;
     do {
-        Json page = call.head.call(request, IfDown::read_store);
-        std::move(page["tasks"].begin(), page["tasks"].end(), std::back_inserter(tasks));
-        request["before"] = page["before"];
-        more_queued = count_at(page, "more_queued");
-    } while (!request["before"].is_null());
-    call.json() ? print_json(tasks) : print_task_table(tasks, call.has("--wide"));
+        auto page = call.head.call(request, IfDown::read_store);
+        Json& as_sent = page.json["tasks"];
+        std::move(as_sent.begin(), as_sent.end(), std::back_inserter(rows));
+        request.before = page.before;
+        more_queued = page.more_queued;
+        more_unread = page.more_unread.value_or(0);
+    } while (request.before);
+    if (call.json()) {
+        return print_json(rows);
+    }
+    print_tasks(call, Received<TaskRows>(std::move(rows)));
     if (more_queued > 0) {
         notify(fmt::format("{} more are queued; see `pastor queue`", more_queued));
     }
+    if (more_unread > 0) {
+        notify(fmt::format("{} older tasks are finished and unread; see `pastor task list --all`",
+                           more_unread));
+    }
 }
 
-void describe(const Invocation& call) {
-    const Json task =
-        call.head.call({{"op", "task.describe"}, {"id", chosen_task(call)}}, IfDown::read_store);
-    call.json() ? print_json(task) : print_description(task, call.has("--all-summaries"));
+void describe_task(const Invocation& call) {
+    const auto task = call.head.call(api::TaskDescribe{chosen_task(call)}, IfDown::read_store);
+    if (call.json()) {
+        print_json(task);
+    } else if (task.json.contains("spec")) {
+        print(description_text(task, call.has("--all-summaries")));
+    } else {
+        print(description_text(Received<api::OwnDescription>(task.json)));
+    }
 }
 
-void read(const Invocation& call) {
-    Json request = task_request(call, "task.read", chosen_task(call));
-    request["lines"] = call.count("--lines").value_or(kDefaultLines);
+void read_task(const Invocation& call) {
+    const TaskId id = chosen_task(call);
+    const std::size_t lines = call.count("--lines").value_or(api::kDefaultLines);
     if (call.has("--follow")) {
         if (call.json()) {
             throw UsageError("--follow prints text, so it cannot go with --json");
         }
-        request["output"] = true;
-        await_task(call, std::move(request));
+        await_task(call, {.id = id, .output = true, .lines = lines, .brief = true});
         return;
     }
-    const Json pane = call.head.call(std::move(request), IfDown::read_store);
-    const std::string text = text_of(pane, "text");
-    call.json() ? print_json(pane)
-                : print(text.empty() || text.ends_with('\n') ? text : text + "\n");
+    const auto pane = call.head.call(api::TaskRead{id, lines}, IfDown::read_store);
+    if (call.json()) {
+        return print_json(pane);
+    }
+    print(pane.text.empty() || pane.text.ends_with('\n') ? pane.text : pane.text + "\n");
 }
 
-void wait(const Invocation& call) {
-    TaskRanges ranges;
+void wait_for_tasks(const Invocation& call) {
+    api::TaskRanges ranges;
     for (const auto& name : call.values("ID")) {
         ranges.push_back(task_range(name));
     }
-    await_tasks(call, ranges, call.duration("--timeout"));
-    Json tasks = Json::array();
+    const auto timeout = call.duration("--timeout");
+    await_tasks(call, ranges, timeout);
+    Json rows = Json::array();
     for (const auto& [first, last] : ranges) {
         for (TaskId offset = 0; offset <= last - first; ++offset) {
-            Json request = task_request(call, "task.wait", first + offset);
-            request["timeout"] = call.duration("--timeout");
-            tasks.push_back(await_task(call, std::move(request)));
+            rows.push_back(
+                await_task(call, {.id = first + offset, .timeout = timeout, .brief = !call.json()})
+                    .json);
         }
     }
-    call.json() ? print_json(tasks) : print_task_table(tasks, false);
+    const Received<TaskRows> tasks(std::move(rows));
+    print_tasks(call, tasks);
     std::for_each(tasks.begin(), tasks.end(), require_done);
 }
 
@@ -93,12 +109,12 @@ std::vector<Command> task_reading_commands() {
           {"--all", "Every task"},
           kWide,
           kJson},
-         list},
+         list_tasks},
         {"describe",
-         "Show a task: its settings and where they came from, what enforces them, and its summary",
+         "Show a task: how it went, its rounds, its settings and what enforces them",
          "pastor task describe t-31",
          {kTask, {"--all-summaries", "Show the summary of every round"}, kJson},
-         describe},
+         describe_task},
         {"read",
          "Show the end of a task's output",
          "pastor task read t-31 --lines 80",
@@ -106,14 +122,14 @@ std::vector<Command> task_reading_commands() {
           {"-n,--lines COUNT", "How many lines (40)"},
           {"-f,--follow", "Keep printing until the task is finished"},
           kJson},
-         read},
+         read_task},
         {"wait",
          "Wait for tasks to finish, and exit 0 only if all are done",
          "pastor task wait t-31 t-32",
          {{"ID...", "The tasks, or ranges such as t-30..t-37"},
           {"--timeout DURATION", "Give up after this long; the tasks run on"},
           kJson},
-         wait},
+         wait_for_tasks},
     };
 }
 

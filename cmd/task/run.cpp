@@ -5,7 +5,6 @@
 #include "cmd/commands/commands.hpp"
 #include "cmd/task/batch.hpp"
 #include "cmd/task/setting_flags.hpp"
-#include "core/base/json.hpp"
 #include "core/base/random.hpp"
 #include "core/protocol/frames.hpp"
 
@@ -41,62 +40,77 @@ std::optional<std::string> ref_of(const Invocation& call) {
     return number ? fmt::format("refs/pull/{}/head", *number) : call.value("--ref");
 }
 
-void run_on_each(const Invocation& call, Json request) {
-    request["op"] = "task.run_each";
-    const Json copies = call.head.call(std::move(request), IfDown::start_head);
+void run_on_each(const Invocation& call, const api::TaskRun& request) {
+    const auto copies = call.head.call(api::TaskRunEach{request});
     if (!call.has("--wait")) {
-        return call.json() ? print_json(copies) : print_task_table(copies, false);
+        return print_tasks(call, copies);
     }
     notify(fmt::format("waiting for {} to {}; they run on if you interrupt this",
-                       name_of_task(copies.front()), name_of_task(copies.back())));
-    const Json results = await_results(call, {copies[0]["id"].get<TaskId>()});
-    call.json() ? print_json(results) : print_results(results);
+                       task_name(copies.at(0).id), task_name(copies.back().id)));
+    const auto results = await_results(call, {copies[0].id});
+    if (call.json()) {
+        print_json(results);
+    } else {
+        print_results(results);
+    }
     require_all_passed(results);
 }
 
-void run(const Invocation& call) {
-    const auto repo = call.value("--repo");
-    Json request{{"description", call.value("--description")},
-                 {"brief", !call.json()},
-                 {"request",
-                  {{"flock", call.value("--flock")},
-                   {"machine", call.value("--machine")},
-                   {"repo", repo ? Json(repo_argument(*repo)) : Json()},
-                   {"branch", call.value("--branch")},
-                   {"ref", ref_of(call)},
-                   {"interactive", call.has("--interactive")},
-                   {"tags", call.values("--tag")},
-                   {"layer", layer_of(call)}}}};
-    if (call.has("--batch")) {
-        return run_batch(call, std::move(request));
+void dry_run(const Invocation& call, const api::TaskRun& request) {
+    auto plan = call.head.call(api::TaskDryRun{request}, IfDown::read_store);
+    if (call.json()) {
+        return print_json(plan);
     }
-    request["prompt"] = prompt_of(call);
-    if (call.has("--dry-run")) {
-        request["op"] = "task.dry_run";
-        Json task = call.head.call(std::move(request), IfDown::read_store);
-        if (call.has("--each") && !call.json()) {
-            task["machine"] = task["matching_machines"];
-        }
-        return call.json() ? print_json(task) : print_description(task, false);
-    }
-    request.update({{"op", "task.run"}, {"token", random_hex(32)}});
     if (call.has("--each")) {
-        return run_on_each(call, std::move(request));
+        plan.machine = join(plan.matching_machines, ", ");
     }
-    Json task = call.head.call(std::move(request), IfDown::start_head);
+    print(dry_run_text(plan));
+}
+
+Request request_of(const Invocation& call) {
+    Request request;
+    request.flock = call.value("--flock");
+    request.machine = call.value("--machine");
+    if (const auto repo = call.value("--repo")) {
+        request.repo = repo_argument(*repo);
+    }
+    request.branch = call.value("--branch");
+    request.ref = ref_of(call);
+    request.interactive = call.has("--interactive");
+    request.tags = call.values("--tag");
+    request.layer = layer_of(call);
+    return request;
+}
+
+void run(const Invocation& call) {
+    api::TaskRun request{.request = request_of(call),
+                         .description = call.value("--description"),
+                         .token = random_hex(32),
+                         .brief = !call.json()};
+    if (call.has("--batch")) {
+        return run_batch(call, request);
+    }
+    request.prompt = prompt_of(call);
+    if (call.has("--dry-run")) {
+        return dry_run(call, request);
+    }
+    if (call.has("--each")) {
+        return run_on_each(call, request);
+    }
+    const auto task = call.head.call(request);
     if (call.has("--interactive") && !call.has("--wait") && !call.json() && is_on_terminal()) {
-        return attach(call, task["id"].get<TaskId>());
+        return attach(call, task.id);
     }
     if (!call.has("--wait")) {
         return print_task(call, task);
     }
-    notify(fmt::format("waiting for {}; it runs on if you interrupt this", name_of_task(task)));
-    task =
-        await_task(call, {{"id", task["id"]}, {"brief", !call.json()}, {"output", !call.json()}});
+    notify(fmt::format("waiting for {}; it runs on if you interrupt this", task_name(task.id)));
+    const auto ended =
+        await_task(call, {.id = task.id, .output = !call.json(), .brief = !call.json()});
     if (call.json()) {
-        print_json(task);
+        print_json(ended);
     }
-    require_done(task);
+    require_done(ended);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/task_changes.hpp"
 #include "core/base/random.hpp"
 #include "core/tasks/summary.hpp"
 
@@ -13,10 +13,17 @@ constexpr Option kTask{"ID", "The task, such as t-7"};
 constexpr Option kRequest{"--request ID",
                           "The request, from `pastor approvals`; else the task's oldest"};
 
-void change(const Invocation& call, const char* op, const Json& details) {
-    Json request = task_request(call, op, chosen_task(call));
-    request.update(details);
-    print_task(call, call.head.call(std::move(request), IfDown::start_head));
+template <typename Op>
+void change_task(const Invocation& call, Op request) {
+    request.id = chosen_task(call);
+    request.brief = !call.json();
+    print_task(call, call.head.call(request));
+}
+
+void answer_request(const Invocation& call, bool allow) {
+    change_task(call, api::TaskAnswer{.allow = allow,
+                                      .request = call.value("--request").value_or(""),
+                                      .reason = call.value("--reason").value_or("")});
 }
 
 std::optional<std::string> summary_of(const Invocation& call) {
@@ -39,10 +46,11 @@ void done(const Invocation& call) {
         throw Error("summary_outcome_unknown",
                     "begin the summary with its outcome: done, partial, blocked or nothing to do");
     }
-    Json request = task_request(call, "task.done", chosen_task(call));
-    request["summary"] = summary;
-    const Json task = call.head.call(std::move(request), IfDown::start_head);
-    Endpoint::current_task() && !call.json() ? print("DONE\n") : print_task(call, task);
+    const auto task = call.head.call(api::TaskDone{chosen_task(call), summary, !call.json()});
+    if (Endpoint::current_task() && !call.json()) {
+        return print("DONE\n");
+    }
+    print_task(call, task);
 }
 
 void send(const Invocation& call) {
@@ -53,23 +61,24 @@ void send(const Invocation& call) {
     if (!is_utf8(text)) {
         throw Error("usage_error", "the text is not UTF-8");
     }
-    change(call, "task.send",
-           {{"text", text},
-            {"keys",
-             call.has("--key") || call.has("--no-enter") ? Json(call.values("--key")) : Json()}});
+    api::TaskSend request{.text = text};
+    if (call.has("--key") || call.has("--no-enter")) {
+        request.keys = call.values("--key");
+    }
+    change_task(call, request);
 }
 
 void resume(const Invocation& call) {
     if (call.duration("--timeout") == Seconds(0)) {
         throw UsageError("--timeout must be above zero");
     }
-    change(call, "task.resume",
-           {{"timeout", call.duration("--timeout")}, {"limits", limits_of(call)}});
+    change_task(call,
+                api::TaskResume{.timeout = call.duration("--timeout"), .limits = limits_of(call)});
 }
 
 void close(const Invocation& call) {
     std::vector<TaskId> ids;
-    std::vector<std::pair<TaskId, TaskId>> ranges;
+    api::TaskRanges ranges;
     for (const auto& name : call.values("ID")) {
         ranges.push_back(task_range(name));
         if (!contains(name, '.')) {
@@ -77,11 +86,10 @@ void close(const Invocation& call) {
         }
     }
     if (ranges.size() > 1 || ids.empty()) {
-        const Json result = call.head.call({{"op", "task.close_unfinished"}, {"ranges", ranges}},
-                                           IfDown::start_head);
+        const auto result = call.head.call(api::TaskCloseUnfinished{ranges});
         if (ids.size() < ranges.size()) {
             return call.json() ? print_json(result)
-                               : print(fmt::format("closed {}\n", result["closed"].size()));
+                               : print(fmt::format("closed {}\n", result.closed.size()));
         }
     }
     // One bad id must not leave the other tasks running.
@@ -89,15 +97,15 @@ void close(const Invocation& call) {
     Json tasks = Json::array();
     for (const TaskId id : ids) {
         try {
-            tasks.push_back(
-                call.head.call(task_request(call, "task.close", id), IfDown::start_head));
+            tasks.push_back(call.head.call(api::TaskClose{id, !call.json()}).json);
         } catch (const Error&) {
             failure = std::current_exception();
         }
     }
-    if (!tasks.empty()) {
-        call.json() ? print_json(ids.size() == 1 ? tasks[0] : tasks)
-                    : print_task_table(tasks, false);
+    if (!tasks.empty() && ids.size() == 1) {
+        print_task(call, Received<api::TaskRow>(tasks[0]));
+    } else if (!tasks.empty()) {
+        print_tasks(call, Received<TaskRows>(tasks));
     }
     if (failure) {
         std::rethrow_exception(failure);
@@ -164,19 +172,12 @@ std::vector<Command> changing_commands() {
          "Grant, once, the permission that a blocked task asks for",
          "pastor task approve t-31",
          {kTask, kRequest, kJson},
-         [](const Invocation& call) {
-             change(call, "task.answer", {{"allow", true}, {"request", call.value("--request")}});
-         }},
+         [](const Invocation& call) { answer_request(call, true); }},
         {"refuse",
          "Refuse the permission that a blocked task asks for",
          "pastor task refuse t-31 --reason \"Use the staging database\"",
          {kTask, kRequest, {"--reason TEXT", "What to tell the agent"}, kJson},
-         [](const Invocation& call) {
-             change(call, "task.answer",
-                    {{"allow", false},
-                     {"request", call.value("--request")},
-                     {"reason", call.value("--reason")}});
-         }},
+         [](const Invocation& call) { answer_request(call, false); }},
         {"close",
          "Stop tasks, with all that they started, and close them (also: stop)",
          "pastor task close t-31 t-32",
@@ -191,7 +192,7 @@ std::vector<Command> changing_commands() {
          "pastor task retry t-31",
          {kTask, kJson},
          [](const Invocation& call) {
-             change(call, "task.retry", {{"token", random_hex(32)}});
+             change_task(call, api::TaskRetry{.token = random_hex(32)});
          }},
         {"resume",
          "Continue a failed or stale task, with its conversation and files; try a waiting one now",
@@ -208,7 +209,7 @@ std::vector<Command> changing_commands() {
          "pastor task priority t-31 high",
          {kTask, {"LEVEL", "low, normal, high or critical"}, kJson},
          [](const Invocation& call) {
-             change(call, "task.priority", {{"priority", call.value("LEVEL")}});
+             change_task(call, api::TaskPriority{.priority = call.value("LEVEL").value()});
          }},
         {"prune",
          "Delete finished tasks, with their prompts and output",

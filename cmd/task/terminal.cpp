@@ -1,7 +1,8 @@
+#include "core/api/terminal.hpp"
+
 #include "cmd/attach/attachment.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -10,12 +11,11 @@ void shell(const Invocation& call) {
     if (!is_on_terminal()) {
         throw Error("no_terminal", "a shell needs a terminal");
     }
-    const Json visit =
-        call.head.call(task_request(call, "task.shell", chosen_task(call)), IfDown::start_head);
-    if (visit["state"] == "failed") {
-        require_done(visit);
+    const auto opened = call.head.call(api::TaskShell{chosen_task(call)});
+    if (opened.state == State::failed) {
+        require_done(opened);
     }
-    attach(call, visit["id"].get<TaskId>());
+    attach(call, opened.id);
 }
 
 }  // namespace

@@ -6,6 +6,9 @@
 // A task as users see it, in replies and in events.
 namespace pastor::api {
 
+/// The first and last id of each.
+using TaskRanges = std::vector<std::pair<TaskId, TaskId>>;
+
 struct SpecRow {
     std::string agent = {};
     Strings agent_args = {};

@@ -1,4 +1,5 @@
 #include "agents/adapter.hpp"
+#include "core/api/dashboard.hpp"
 #include "head/api/needs.hpp"
 #include "head/api/operation.hpp"
 #include "head/views/fleet.hpp"
@@ -12,20 +13,20 @@ constexpr int kMostOutcomes = 25;
 constexpr int kMostNeedsOfAKind = 100;
 constexpr std::size_t kMostLive = 200;
 
-Json timeline_row(const Task& task) {
-    return {{"id", task.id},
-            {"title", task.title},
-            {"state", task.state()},
-            {"machine", task.machine},
-            {"holds_slot", task.holds_slot()},
-            {"created_at", format_time(task.created_at)},
-            {"started_at", time_view(task.started_at)},
-            {"finished_at", time_view(task.finished_at())}};
+TimelineRow timeline_row(const Task& task) {
+    return {.id = task.id,
+            .title = task.title,
+            .state = task.state(),
+            .machine = task.machine,
+            .holds_slot = task.holds_slot(),
+            .created_at = format_time(task.created_at),
+            .started_at = time_view(task.started_at),
+            .finished_at = time_view(task.finished_at())};
 }
 
 /// Newest first: the latest tasks, and older ones that are still under way.
-Json timeline_of(Ledger& ledger) {
-    Json rows = Json::array();
+std::vector<TimelineRow> timeline_of(Ledger& ledger) {
+    std::vector<TimelineRow> rows;
     TaskId oldest = 0;
     for (const Task& task : ledger.store().list({.all = true, .limit = kMostTasks})) {
         rows.push_back(timeline_row(task));
@@ -41,46 +42,43 @@ Json timeline_of(Ledger& ledger) {
     return rows;
 }
 
-}  // namespace
-
-/// Never ends: a line whenever anything may have changed.
-Json changes(Call& call) {
-    call.feed = [&ledger = call.ledger, told = std::int64_t{-1}](bool) mutable {
-        return std::exchange(told, ledger.revision()) != ledger.revision()
-                   ? std::optional(Json{{"revision", told}})
-                   : std::nullopt;
-    };
-    return {};
+LongAnswer<DashboardChanges> dashboard_changes(Call& call, const DashboardChanges& /*request*/) {
+    return
+        [&ledger = call.ledger, told = std::int64_t{-1}](bool) mutable -> Next<DashboardChanges> {
+            if (std::exchange(told, ledger.revision()) == ledger.revision()) {
+                return std::nullopt;
+            }
+            return Revision{told};
+        };
 }
 
-Json board(Call& call) {
+Dashboard dashboard(Call& call, const DashboardRead& /*request*/) {
     Ledger& ledger = call.ledger;
     Json outcomes = Json::array();
     for (const Task& task : ledger.store().inbox({}, kMostOutcomes)) {
         outcomes.push_back(outcome_view(ledger, task));
     }
-    return {{"now", format_time(ledger.now())},
-            {"today", ledger.board().accounts.today},
-            {"needs", present_needs(call, kMostNeedsOfAKind)},
-            {"approvals", approvals(call)},
-            {"counts", state_counts(ledger.board())},
-            {"machines", machines_view(ledger.board(), {})},
-            {"tasks", timeline_of(ledger)},
-            {"task_total", ledger.store().task_count()},
-            {"inbox", {{"total", ledger.store().inbox_size()}, {"outcomes", outcomes}}},
-            {"jobs", job_list(call)},
-            {"outbox", outbox_list(call)},
-            {"sandboxes", sandboxes_view(ledger)}};
+    return {.now = format_time(ledger.now()),
+            .counts = state_counts(ledger.board()),
+            .tasks = timeline_of(ledger),
+            .task_total = ledger.store().task_count(),
+            .sandboxes = sandboxes_view(ledger),
+            .inbox = {.total = ledger.store().inbox_size(), .outcomes = outcomes},
+            .today = ledger.board().accounts.today,
+            .needs = present_needs(call, kMostNeedsOfAKind),
+            .approvals = approvals(call),
+            .machines = machines_view(ledger.board(), {}),
+            .jobs = job_list(call),
+            .outbox = outbox_list(call)};
 }
 
-/// All that a command or a form can name.
-Json known_names(Call& call) {
+KnownNames::Reply known_names(Call& call, const KnownNames& /*request*/) {
     const Config& config = call.ledger.config();
     std::set<std::string> agents;
     for (const Strings& some : {agent_kinds(), keys_of(config.agents)}) {
         agents.insert(some.begin(), some.end());
     }
-    Json tasks = Json::array();
+    Strings tasks;
     for (const Task& task : call.ledger.store().list({.all = true, .limit = kMostTasks})) {
         tasks.push_back(fmt::format("{}\t{}: {}", task_name(task.id), name_of(task.state()),
                                     printable_line(clip(task.title, 50))));
@@ -95,18 +93,20 @@ Json known_names(Call& call) {
             {"flock", names_of(config.flocks)},
             {"profile", keys_of(config.profiles)},
             {"model", keys_of(config.models)},
-            {"agent", agents},
+            {"agent", Strings(agents.begin(), agents.end())},
             {"secret", keys_of(config.providers)},
             {"account", keys_of(call.ledger.board().accounts.holds)},
             {"job", keys_of(call.jobs.book().pages())},
             {"connector", keys_of(call.jobs.book().connectors())}};
 }
 
+}  // namespace
+
 Operations board_operations() {
     return {
-        {"board", board, Effect::reads},
-        {"changes", changes, Effect::reads},
-        {"names", known_names, Effect::reads},
+        operation(dashboard, Effect::reads),
+        operation(dashboard_changes, Effect::reads),
+        operation(known_names, Effect::reads),
     };
 }
 

@@ -1,3 +1,4 @@
+#include "core/api/workspace.hpp"
 #include "head/api/destination.hpp"
 #include "head/api/operation.hpp"
 #include "head/state/audit.hpp"
@@ -7,21 +8,20 @@
 namespace pastor::api {
 namespace {
 
-using Status = Workspace::State;
-
-constexpr Seconds kKeepPatience{120};
-constexpr Seconds kRemovalPatience{10};
+constexpr Seconds kKeepTimeout{120};
+constexpr Seconds kRemovalTimeout{10};
 
 /// Why keeping a change has not succeeded, or nothing while it still may.
 std::optional<Error> obstacle(Ledger& ledger, const Task& task, bool expired) {
     const Workspace& workspace = task.workspace.value();
     const std::string name = task_name(task.id);
-    if (workspace.state == Status::discarded) {
+    if (workspace.state == Workspace::State::discarded) {
         return Error("not_kept", "{} was discarded meanwhile", name);
     }
     if (workspace.error) {
-        return Error(workspace.state != Status::open && workspace.changes.tip.empty() ? "no_changes"
-                                                                                      : "not_kept",
+        return Error(workspace.state != Workspace::State::open && workspace.changes.tip.empty()
+                         ? "no_changes"
+                         : "not_kept",
                      "{} was not kept: {}", name, *workspace.error);
     }
     for (const OutboxEntry& parcel : ledger.job_store().parcels(false, 1000)) {
@@ -48,27 +48,26 @@ bool awaits_removal(const Board& board, const Task& task, bool expired) {
            board.state_of(task.host()).channel == Channel::connected;
 }
 
-void answer_once_removed(Call& call) {
-    call.timeout = kRemovalPatience;
-    call.feed = [&ledger = call.ledger, id = call.id()](bool expired) -> std::optional<Json> {
+template <typename Op>
+LongAnswer<Op> answer_once_removed(Call& call, const Op& request) {
+    call.timeout = kRemovalTimeout;
+    return [&ledger = call.ledger, id = request.id](bool expired) -> Next<Op> {
         const Task task = ledger.task(id);
         if (awaits_removal(ledger.board(), task, expired)) {
             return std::nullopt;
         }
-        return Json{{"ok", workspace_view(ledger.board(), task)}};
+        return workspace_view(ledger.board(), task);
     };
 }
 
-}  // namespace
-
-Json task_diff(Call& call) {
-    const Task task = call.ledger.task(call.id());
+LongAnswer<TaskDiff> task_diff(Call& call, const TaskDiff& request) {
+    const Task task = call.ledger.task(request.id);
     if (!task.workspace) {
         throw Error("no_workspace",
                     "{} has no workspace of its own, so its changes are not known; see --isolation",
                     task_name(task.id));
     }
-    if (task.workspace->state == Status::open) {
+    if (task.workspace->state == Workspace::State::open) {
         const std::string why = task.live() ? "its changes are collected when this round ends"
                                 : !leases::has_machine(call.ledger.board(), task)
                                     ? "its machine went before its changes were collected"
@@ -79,75 +78,73 @@ Json task_diff(Call& call) {
         }
         call.warnings.push_back("this is the diff of an earlier round; " + why);
     }
-    call.feed = [&store = call.ledger.store(), id = task.id,
-                 view = workspace_view(call.ledger.board(), task), stat = call.flag("stat"),
-                 cursor = call.optional<std::int64_t>("cursor").value_or(0)](bool) mutable {
-        const auto piece = stat ? std::nullopt : store.piece_after(id, Piece::diff, cursor);
-        return piece ? Json{{"text", piece->text}, {"cursor", cursor = piece->cursor}}
-                     : Json{{"ok", view}};
+    return [&store = call.ledger.store(), view = workspace_view(call.ledger.board(), task),
+            stat = request.stat, cursor = request.cursor](bool) mutable -> Next<TaskDiff> {
+        const auto piece = stat ? std::nullopt : store.piece_after(view.task, Piece::diff, cursor);
+        if (!piece) {
+            return view;
+        }
+        cursor = piece->cursor;
+        return DiffPiece{piece->text, cursor};
     };
-    return {};
 }
 
-/// With "here", it answers with the bundle, and the caller says "task.kept" once it has used that.
-Json task_keep(Call& call) {
-    const Task task = call.ledger.task(call.id());
-    const bool here = call.flag("here");
+LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
+    const Task task = call.ledger.task(request.id);
     PendingDelivery pending;
     pending.by = call.visitor.user;
-    pending.with_untracked = call.flag("untracked");
-    if (!here) {
-        pending.branch = call.optional<std::string>("branch").value_or(task.branch());
-        pending.destination = call.flag("pr") && task.workspace
-                                  ? std::optional(destination_for(call, task))
-                                  : std::nullopt;
+    pending.with_untracked = request.untracked;
+    if (!request.here) {
+        pending.branch = request.branch.value_or(task.branch());
+        if (request.pr && task.workspace) {
+            pending.destination = destination_for(call, task, request.to);
+        }
     }
     workspaces::keep(call.ledger, task.id, std::move(pending));
     call.wanted_machines = {task.host()};
-    call.timeout = kKeepPatience;
-    call.feed = [&ledger = call.ledger, id = task.id, here,
-                 seen = task.workspace.value().changes.tip](bool expired) -> std::optional<Json> {
+    call.timeout = kKeepTimeout;
+    return [&ledger = call.ledger, id = task.id, here = request.here,
+            seen = task.workspace.value().changes.tip](bool expired) -> Next<TaskKeep> {
         const Task now = ledger.task(id);
         const Workspace& workspace = now.workspace.value();
-        Json view = workspace_view(ledger.board(), now);
-        view["collected_again"] = workspace.changes.tip != seen;
-        if (workspace.state == Status::kept) {
+        KeptWorkspace view{workspace_view(ledger.board(), now), workspace.changes.tip != seen};
+        if (workspace.state == Workspace::State::kept) {
             if (awaits_removal(ledger.board(), now, expired)) {
                 return std::nullopt;
             }
-        } else if (here && workspace.state == Status::changed && workspace.has_bundle &&
+        } else if (here && workspace.state == Workspace::State::changed && workspace.has_bundle &&
                    !workspace.pending && !workspace.error) {
-            view["bundle"] = workspaces::bundle_of(ledger.store(), id);
+            view.bundle = workspaces::bundle_of(ledger.store(), id);
+        } else if (const auto failure = obstacle(ledger, now, expired)) {
+            throw Error(*failure);
         } else {
-            const auto failure = obstacle(ledger, now, expired);
-            return failure ? throw Error(*failure) : std::nullopt;
+            return std::nullopt;
         }
-        return Json{{"ok", view}};
+        return view;
     };
-    return {};
 }
 
-Json task_kept(Call& call) {
-    if (!workspaces::mark_kept(call.ledger, call.id(), call.required<std::string>("as"))) {
-        throw Error("not_kept", "{} was discarded or resumed meanwhile", task_name(call.id()));
+LongAnswer<TaskKept> task_kept(Call& call, const TaskKept& request) {
+    if (!workspaces::mark_kept(call.ledger, request.id, request.as)) {
+        throw Error("not_kept", "{} was discarded or resumed meanwhile", task_name(request.id));
     }
-    answer_once_removed(call);
-    return {};
+    return answer_once_removed(call, request);
 }
 
-Json task_discard(Call& call) {
-    workspaces::discard(call.ledger, call.id());
-    audit::action(call.ledger, call.ledger.task(call.id()), "discarded", call.visitor.user);
-    answer_once_removed(call);
-    return {};
+LongAnswer<TaskDiscard> task_discard(Call& call, const TaskDiscard& request) {
+    workspaces::discard(call.ledger, request.id);
+    audit::action(call.ledger, call.ledger.task(request.id), "discarded", call.visitor.user);
+    return answer_once_removed(call, request);
 }
+
+}  // namespace
 
 Operations workspace_operations() {
     return {
-        {"task.diff", task_diff, Effect::reads},
-        {"task.keep", task_keep, Effect::changes},
-        {"task.kept", task_kept, Effect::changes},
-        {"task.discard", task_discard, Effect::changes},
+        operation(task_diff, Effect::reads),
+        operation(task_keep, Effect::changes),
+        operation(task_kept, Effect::changes),
+        operation(task_discard, Effect::changes),
     };
 }
 

@@ -23,8 +23,9 @@ std::pair<std::string, std::string> forge_place(std::string address) {
 
 }  // namespace
 
-Destination destination_for(const Call& call, const Task& task) {
-    if (const auto named = call.optional<std::string>("to")) {
+Destination destination_for(const Call& call, const Task& task,
+                            const std::optional<std::string>& named) {
+    if (named) {
         return is_web_address(*named)
                    ? Destination{Delivery::pr, *named, {}}
                    : throw Error("usage_error",

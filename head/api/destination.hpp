@@ -6,6 +6,7 @@ namespace pastor::api {
 
 /// Where `keep --pr` pushes. The head's token goes there, so a machine's word on its origin counts
 /// only for a server that the token is for anyway.
-Destination destination_for(const Call& call, const Task& task);
+Destination destination_for(const Call& call, const Task& task,
+                            const std::optional<std::string>& named);
 
 }  // namespace pastor::api

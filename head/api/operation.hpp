@@ -38,6 +38,15 @@ struct Next {
 template <typename Op>
 using LongAnswer = std::function<Next<Op>(bool expired)>;
 
+/// For a field that only some requests of an operation need.
+template <typename T>
+const T& required(const std::optional<T>& field, const char* key) {
+    if (!field) {
+        throw Error("usage_error", "the request lacks \"{}\"", key);
+    }
+    return *field;
+}
+
 template <typename Op>
 Op request_of(const Call& call) {
     if constexpr (std::is_empty_v<Op>) {

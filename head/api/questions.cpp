@@ -1,3 +1,4 @@
+#include "core/api/task_queries.hpp"
 #include "head/api/call.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/reports.hpp"
@@ -11,7 +12,8 @@ Json result_for(Ledger& ledger, const LiveConfig& config, Jobs& jobs, const Task
                 std::string_view line) {
     const Json request = parse_json(line);
     const bool reads =
-        contains(std::array{"task.list", "task.describe", "task.read"}, text_at(request, "op"));
+        contains(std::array{api::TaskList::kName, api::TaskDescribe::kName, api::TaskRead::kName},
+                 text_at(request, "op"));
     if (!reads || !reads_fleet(ledger.config(), asker)) {
         throw Error("agent_refused", "{} may not do that to other tasks", task_name(asker.id));
     }

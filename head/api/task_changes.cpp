@@ -1,3 +1,5 @@
+#include "core/api/task_changes.hpp"
+
 #include "core/config/values.hpp"
 #include "head/api/operation.hpp"
 #include "head/state/actions.hpp"
@@ -11,19 +13,19 @@ namespace pastor::api {
 namespace {
 
 /// The task's row once the queue has moved as far as it can.
-Json settled(Call& call, TaskId id) {
+TaskRow settled(Call& call, TaskId id, bool brief) {
     dispatch(call.ledger);
     const Task task = call.ledger.task(id);
     if (const Flock* flock = call.ledger.config().find_flock(task.flock);
         flock != nullptr && task.state() == State::queued) {
         call.wanted_machines = keys_of(flock->members);
     }
-    return task_view(call.ledger, task, call.prompt());
+    return task_view(call.ledger, task, brief_if(brief));
 }
 
-actions::Submission submission_of(Call& call) {
+actions::Submission submission_of(Call& call, const TaskRun& run) {
     call.config.require_usable(call.warnings);
-    Request request = call.optional<Request>("request").value_or(Request{});
+    const Request& request = run.request;
     Strings restrictions = request.layer.deny;
     restrictions.insert(restrictions.end(), request.layer.ask.begin(), request.layer.ask.end());
     for (const auto& pattern : restrictions) {
@@ -31,8 +33,7 @@ actions::Submission submission_of(Call& call) {
             call.warnings.push_back(*doubt);
         }
     }
-    actions::Submission submission{request, text_at(call.request, "prompt"),
-                                   call.optional<std::string>("description")};
+    actions::Submission submission{request, run.prompt, run.description};
     submission.by = call.visitor.user;
     return submission;
 }
@@ -63,20 +64,19 @@ void warn_of_unasked(Call& call, const Task& task) {
     }
 }
 
-/// A caller that heard no answer repeats its request with the same token, and gets the same task.
-template <typename Create>
-Json create_once(Call& call, Create create) {
+/// A token that has been seen before gives the task that it made then.
+TaskId create_once(Call& call, const std::optional<std::string>& token,
+                   const std::function<TaskId()>& create) {
     Store& store = call.ledger.store();
-    const auto token = call.optional<std::string>("token");
     if (const auto earlier = token ? store.task_with_token(*token) : std::nullopt) {
-        return settled(call, *earlier);
+        return *earlier;
     }
     const TaskId id = create();
     warn_of_unasked(call, call.ledger.task(id));
     if (token) {
         store.set_token(id, *token);
     }
-    return settled(call, id);
+    return id;
 }
 
 void close_for(Call& call, TaskId id) {
@@ -87,58 +87,66 @@ void close_for(Call& call, TaskId id) {
     }
 }
 
-}  // namespace
-
-Json task_run(Call& call) {
-    return create_once(call, [&] {
-        const Task task = call.ledger.task(actions::submit(call.ledger, submission_of(call)));
-        warn_of_lower_limits(call, task);
-        const auto& asked_for = task.request.layer.approvals;
-        if (const std::string holds = task.setup->oversight.approvals_name(task.setup->mode);
-            asked_for && holds != name_of(*asked_for)) {
-            call.warnings.push_back(
-                fmt::format("approvals is \"{}\" (from {}); a task cannot loosen that", holds,
-                            task.setup->origin_of("approvals").text));
-        }
-        if (const auto& level = task.request.layer.isolation;
-            level && level != task.setup->containment.level) {
-            call.warnings.push_back(fmt::format("isolation is {} (from {}); the strongest wins",
-                                                name_of(task.setup->containment.level),
-                                                task.setup->origin_of("isolation").text));
-        }
-        if (task.request.branch && task.setup->containment.level == Isolation::none) {
-            call.warnings.emplace_back(
-                "--branch is only recorded, since the task has no workspace of its own; add "
-                "--worktree");
-        }
-        return task.id;
-    });
+void warn_of_overruled_flags(Call& call, const Task& task) {
+    warn_of_lower_limits(call, task);
+    const auto& asked_for = task.request.layer.approvals;
+    if (const std::string holds = task.setup->oversight.approvals_name(task.setup->mode);
+        asked_for && holds != name_of(*asked_for)) {
+        call.warnings.push_back(
+            fmt::format("approvals is \"{}\" (from {}); a task cannot loosen that", holds,
+                        task.setup->origin_of("approvals").text));
+    }
+    if (const auto& level = task.request.layer.isolation;
+        level && level != task.setup->containment.level) {
+        call.warnings.push_back(fmt::format("isolation is {} (from {}); the strongest wins",
+                                            name_of(task.setup->containment.level),
+                                            task.setup->origin_of("isolation").text));
+    }
+    if (task.request.branch && task.setup->containment.level == Isolation::none) {
+        call.warnings.emplace_back(
+            "--branch is only recorded, since the task has no workspace of its own; add "
+            "--worktree");
+    }
 }
 
-Json task_run_each(Call& call) {
-    actions::Submission submission = submission_of(call);
-    const Json first = create_once(call, [&] {
+TaskRow task_run(Call& call, const TaskRun& request) {
+    const TaskId id = create_once(call, request.token, [&] {
+        const Task task =
+            call.ledger.task(actions::submit(call.ledger, submission_of(call, request)));
+        warn_of_overruled_flags(call, task);
+        return task.id;
+    });
+    return settled(call, id, request.brief);
+}
+
+std::vector<TaskRow> task_run_each(Call& call, const TaskRunEach& request) {
+    actions::Submission submission = submission_of(call, request);
+    const TaskId first = create_once(call, request.token, [&] {
         return actions::submit_to_each(call.ledger, [&](TaskId) { return submission; }).first;
     });
-    const auto fan_out = first.at("fan_out").get<FanOut>();
-    Json rows = Json::array();
-    for (TaskId id = fan_out.first; id <= fan_out.last; ++id) {
-        rows.push_back(settled(call, id));
+    const auto copies = call.ledger.task(first).fan_out;
+    if (!copies) {
+        throw Error("usage_error", "that token belongs to {}, which has no copies",
+                    task_name(first));
+    }
+    std::vector<TaskRow> rows;
+    for (TaskId id = copies->first; id <= copies->last; ++id) {
+        rows.push_back(settled(call, id, request.brief));
     }
     return rows;
 }
 
-Json task_run_batch(Call& call) {
-    const Json& entries = member(call.request, "entries");
-    const Json first = create_once(call, [&] {
-        return actions::submit_batch(call.ledger, submission_of(call), entries,
-                                     text_at(call.request, "file"));
+FanOut task_run_batch(Call& call, const TaskRunBatch& request) {
+    const TaskId first = create_once(call, request.token, [&] {
+        return actions::submit_batch(call.ledger, submission_of(call, request), request.entries,
+                                     request.file);
     });
-    return {{"first", first["id"]}, {"last", count_at(first, "id") + std::ssize(entries) - 1}};
+    settled(call, first, true);
+    return {first, first + std::ssize(request.entries) - 1};
 }
 
-Json task_dry_run(Call& call) {
-    const actions::Submission submission = submission_of(call);
+DryRunPlan task_dry_run(Call& call, const TaskDryRun& request) {
+    const actions::Submission submission = submission_of(call, request);
     const Board& board = call.ledger.board();
     Task task = actions::draft(board, submission);
     warn_of_unasked(call, task);
@@ -154,65 +162,66 @@ Json task_dry_run(Call& call) {
     if (waits == nullptr || !waits->never) {
         task.machine = place.machine;
     }
-    Json view = task_view(call.ledger, task, Prompt::brief);
-    view.update(setup_view(task, plan_for(board, task, call.ledger.now())));
-    view.update({{"id", nullptr},
-                 {"dry_run", true},
-                 {"matching_machines", matching},
-                 {"prompt", submission.prompt}});
+    DryRunPlan view{
+        plan_view(call.ledger, task, plan_for(board, task, call.ledger.now()), Prompt::brief)};
+    view.prompt = submission.prompt;
+    view.dry_run = true;
+    view.matching_machines = matching;
     if (call.online || waits == nullptr || waits->never) {
-        view["why"] = reason_of(verdict);
+        view.why.emplace(reason_of(verdict));
     }
     return view;
 }
 
-Json task_retry(Call& call) {
+TaskRow task_retry(Call& call, const TaskRetry& request) {
     call.config.require_usable(call.warnings);
-    return create_once(call,
-                       [&] { return actions::retry(call.ledger, call.id(), call.visitor.user); });
+    const TaskId id = create_once(call, request.token, [&] {
+        return actions::retry(call.ledger, request.id, call.visitor.user);
+    });
+    return settled(call, id, request.brief);
 }
 
-Json task_send(Call& call) {
-    const auto keys = call.optional<Strings>("keys");
-    keys ? actions::press(call.ledger, call.id(), text_at(call.request, "text"), *keys)
-         : actions::send(call.ledger, call.id(), call.required<std::string>("text"));
-    audit::action(call.ledger, call.ledger.task(call.id()), "sent", call.visitor.user);
-    if (const Task task = call.ledger.task(call.id()); task.last_round > task.round.number) {
+TaskRow task_send(Call& call, const TaskSend& request) {
+    if (request.keys) {
+        actions::press(call.ledger, request.id, request.text.value_or(""), *request.keys);
+    } else {
+        actions::send(call.ledger, request.id, required(request.text, "text"));
+    }
+    const Task task = call.ledger.task(request.id);
+    audit::action(call.ledger, task, "sent", call.visitor.user);
+    if (task.last_round > task.round.number) {
         call.warnings.push_back(fmt::format("it is delivered when this round has ended; {} is {}",
                                             task_name(task.id), name_of(task.state())));
     }
-    return settled(call, call.id());
+    return settled(call, task.id, request.brief);
 }
 
-Json task_resume(Call& call) {
+TaskRow task_resume(Call& call, const TaskResume& request) {
     call.config.require_usable(call.warnings);
-    actions::resume(call.ledger, call.id(), call.optional<Seconds>("timeout"),
-                    call.optional<Limits>("limits").value_or(Limits{}));
-    warn_of_lower_limits(call, call.ledger.task(call.id()));
-    audit::action(call.ledger, call.ledger.task(call.id()), "resumed", call.visitor.user);
-    return settled(call, call.id());
+    actions::resume(call.ledger, request.id, request.timeout, request.limits);
+    const Task task = call.ledger.task(request.id);
+    warn_of_lower_limits(call, task);
+    audit::action(call.ledger, task, "resumed", call.visitor.user);
+    return settled(call, task.id, request.brief);
 }
 
-Json task_answer(Call& call) {
-    actions::answer(call.ledger, call.id(),
-                    {text_at(call.request, "request"), call.required<bool>("allow"),
-                     text_at(call.request, "reason")},
+TaskRow task_answer(Call& call, const TaskAnswer& answer) {
+    actions::answer(call.ledger, answer.id, {answer.request, answer.allow, answer.reason},
                     call.visitor.user);
-    return settled(call, call.id());
+    return settled(call, answer.id, answer.brief);
 }
 
-Json task_done(Call& call) {
-    actions::mark_done(call.ledger, call.id(), call.optional<std::string>("summary"),
+TaskRow task_done(Call& call, const TaskDone& request) {
+    actions::mark_done(call.ledger, request.id, request.summary,
                        call.by_person() ? Summary::Source::person : Summary::Source::agent);
-    return settled(call, call.id());
+    return settled(call, request.id, request.brief);
 }
 
-/// In one turn, or the slot that each frees would start the next.
-Json task_close_unfinished(Call& call) {
+/// In one transaction, or the slot that each frees would start the next.
+ClosedTasks task_close_unfinished(Call& call, const TaskCloseUnfinished& request) {
     const Tasks& live = call.ledger.board().live;
     std::set<TaskId> ids;
-    for (const auto& [first, last] :
-         call.required<std::vector<std::pair<TaskId, TaskId>>>("ranges")) {
+    for (const auto& [first, last] : request.ranges) {
         for (auto at = live.lower_bound(first); at != live.end() && at->first <= last; ++at) {
             if (!at->second.finished()) {
                 ids.insert(at->first);
@@ -222,48 +231,48 @@ Json task_close_unfinished(Call& call) {
     for (const TaskId id : ids) {
         close_for(call, id);
     }
-    return {{"closed", ids}};
+    return {std::vector(ids.begin(), ids.end())};
 }
 
-Json task_close(Call& call) {
-    close_for(call, call.id());
-    // Answers once the machine has confirmed the stop, unless it cannot.
+LongAnswer<TaskClose> task_close(Call& call, const TaskClose& request) {
+    close_for(call, request.id);
     call.timeout = Seconds(15);
-    call.feed = [&ledger = call.ledger, id = call.id(), prompt = call.prompt()](bool expired) {
-        const Task task = ledger.task(id);
-        const bool awaited = task.stopping() && !expired &&
-                             ledger.board().state_of(task.host()).channel < Channel::lost;
-        return awaited ? std::nullopt
-                       : std::optional(Json{{"ok", task_view(ledger, task, prompt)}});
+    return [&ledger = call.ledger, request](bool expired) -> Next<TaskClose> {
+        const Task task = ledger.task(request.id);
+        if (task.stopping() && !expired &&
+            ledger.board().state_of(task.host()).channel < Channel::lost) {
+            return std::nullopt;
+        }
+        return task_view(ledger, task, brief_if(request.brief));
     };
-    return {};
 }
 
-Json task_priority(Call& call) {
-    const auto level = call.required<std::string>("priority");
-    const auto priority = from_name<Priority>(level);
+TaskRow task_priority(Call& call, const TaskPriority& request) {
+    const auto priority = from_name<Priority>(request.priority);
     if (!priority) {
         throw Error("unknown_priority", "there is no priority \"{}\"; use one of: {}",
-                    clip(level, 80), all_names<Priority>());
+                    clip(request.priority, 80), all_names<Priority>());
     }
-    actions::set_priority(call.ledger, call.id(), *priority);
-    return settled(call, call.id());
+    actions::set_priority(call.ledger, request.id, *priority);
+    return settled(call, request.id, request.brief);
 }
+
+}  // namespace
 
 Operations task_change_operations() {
     return {
-        {"task.run", task_run, Effect::changes},
-        {"task.dry_run", task_dry_run, Effect::reads},
-        {"task.retry", task_retry, Effect::changes},
-        {"task.send", task_send, Effect::changes},
-        {"task.resume", task_resume, Effect::changes},
-        {"task.answer", task_answer, Effect::changes},
-        {"task.done", task_done, Effect::finishes_task, ForAgents::own_tasks},
-        {"task.close", task_close, Effect::changes},
-        {"task.close_unfinished", task_close_unfinished, Effect::changes},
-        {"task.priority", task_priority, Effect::changes},
-        {"task.run_each", task_run_each, Effect::changes},
-        {"task.run_batch", task_run_batch, Effect::changes},
+        operation(task_run, Effect::changes),
+        operation(task_dry_run, Effect::reads),
+        operation(task_retry, Effect::changes),
+        operation(task_send, Effect::changes),
+        operation(task_resume, Effect::changes),
+        operation(task_answer, Effect::changes),
+        operation(task_done, Effect::finishes_task, ForAgents::own_tasks),
+        operation(task_close, Effect::changes),
+        operation(task_close_unfinished, Effect::changes),
+        operation(task_priority, Effect::changes),
+        operation(task_run_each, Effect::changes),
+        operation(task_run_batch, Effect::changes),
     };
 }
 

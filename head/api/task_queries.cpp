@@ -1,3 +1,5 @@
+#include "core/api/task_queries.hpp"
+
 #include "core/api/queue.hpp"
 #include "core/routing/queue.hpp"
 #include "head/api/operation.hpp"
@@ -7,16 +9,16 @@
 namespace pastor::api {
 namespace {
 
-constexpr std::size_t kDefaultLines = 40;
 constexpr std::size_t kDescribedLines = 15;
 constexpr int kLongQueue = 50;
 constexpr int kShownOfLongQueue = 5;
-
+constexpr int kManyUnread = 100;
+constexpr int kShownOfManyUnread = 30;
 constexpr std::size_t kPageBytes = 4 << 20;
 
-Task look_at(Call& call) {
-    Task task = call.ledger.task(call.id());
-    if (call.by_person() && !call.flag("peek")) {
+Task look_at(Call& call, TaskId id, bool peek) {
+    Task task = call.ledger.task(id);
+    if (call.by_person() && !peek) {
         call.ledger.store().mark_seen(task);
     }
     return task;
@@ -26,16 +28,16 @@ std::string pane_of(Store& store, TaskId id, std::size_t lines) {
     return std::string(last_lines(store.last_output(id, lines).text + store.tail(id), lines));
 }
 
-TaskFilter filter_of(const Call& call) {
+TaskFilter filter_of(const Call& call, const TaskList& request) {
     TaskFilter filter;
-    filter.states = call.optional<std::vector<State>>("states").value_or(filter.states);
+    filter.states = request.states;
     filter.without_queued = filter.states == std::vector{State::blocked};
-    filter.all = !filter.without_queued && (call.flag("all") || !filter.states.empty());
-    filter.machine = call.optional<std::string>("machine");
-    filter.job = call.optional<std::string>("job");
-    filter.before = call.optional<TaskId>("before");
+    filter.all = !filter.without_queued && (request.all || !filter.states.empty());
+    filter.machine = request.machine;
+    filter.job = request.job;
+    filter.before = request.before;
     filter.limit = kPage;
-    const auto flock = call.optional<std::string>("flock");
+    const auto& flock = request.flock;
     if (const auto machine = call.agent_of()) {
         for (const Flock* own : call.ledger.config().flocks_of(*machine)) {
             filter.flocks.push_back(own->name);
@@ -50,96 +52,117 @@ TaskFilter filter_of(const Call& call) {
     return filter;
 }
 
-/// For a person's table. Returns how many queued tasks it leaves out.
-int list_with_short_queue(const Call& call, TaskFilter filter, std::vector<Task>& tasks) {
-    const Board& board = call.ledger.board();
-    const auto& counts = board.index.counts();
-    const int queued = counts.contains(State::queued) ? counts.at(State::queued) : 0;
-    const bool is_short = queued > kLongQueue && call.flag("short_queue");
-    filter.without_queued = filter.without_queued || is_short;
-    tasks = call.ledger.store().list(filter);
-    if (!is_short) {
-        return 0;
-    }
-    std::vector<Task> newest;
-    for (auto entry = board.live.rbegin(); !filter.before && newest.size() < kShownOfLongQueue;
-         ++entry) {
-        if (entry->second.state() == State::queued) {
-            newest.push_back(entry->second);
-        }
-    }
-    tasks.insert(tasks.begin(), newest.begin(), newest.end());
-    return queued - kShownOfLongQueue;
+bool is_unfiltered(const TaskFilter& filter) {
+    return !filter.all && filter.states.empty() && filter.flocks.empty() && !filter.machine &&
+           !filter.job;
 }
 
-}  // namespace
+/// For a person's table, in which neither a long queue nor a full inbox may hide a running task.
+/// Nothing if neither is cut; else it counts in `page` what it leaves out.
+std::optional<std::vector<Task>> short_list(Ledger& ledger, const TaskList& request,
+                                            TaskPage& page) {
+    const auto& counts = ledger.board().index.counts();
+    const int queued = counts.contains(State::queued) ? counts.at(State::queued) : 0;
+    const bool cuts_queue = request.short_queue && queued > kLongQueue;
+    const bool cuts_unread = request.short_unread && ledger.store().inbox_size() > kManyUnread;
+    if (!cuts_queue && !cuts_unread) {
+        return std::nullopt;
+    }
+    if (cuts_queue) {
+        page.more_queued = queued - kShownOfLongQueue;
+    }
+    std::vector<Task> tasks = cuts_unread ? ledger.store().inbox({}, kShownOfManyUnread)
+                                          : ledger.store().inbox(request.before, kPage);
+    if (cuts_unread) {
+        page.more_unread.emplace(ledger.store().inbox_size() - std::ssize(tasks));
+    }
+    const auto was_listed = [&](const Task& task) {
+        return request.before && task.id >= *request.before;
+    };
+    std::erase_if(tasks, was_listed);
 
-/// One page; "before" is where the next begins, or null at the end.
-Json task_list(Call& call) {
-    const TaskFilter filter = filter_of(call);
-    std::vector<Task> tasks;
-    const int left_out = list_with_short_queue(call, filter, tasks);
-    if (tasks.empty() && !filter.before && call.by_person()) {
-        // A name that matches nothing is more likely a slip than a flock of the past.
-        for (const auto& flock : filter.flocks) {
-            call.ledger.config().flock(flock);
-        }
-        if (filter.machine) {
-            call.ledger.config().machine(*filter.machine);
-        }
-        // A job's file may be gone, so this one is no error.
-        if (filter.job && *filter.job != kManualJob &&
-            !call.jobs.book().pages().contains(*filter.job)) {
-            call.warnings.push_back(fmt::format("there is no job \"{}\"", clip(*filter.job, 80)));
+    const Tasks& live = ledger.board().live;
+    int queued_so_far = 0;
+    int taken = 0;
+    for (auto entry = live.rbegin(); entry != live.rend() && taken < kPage; ++entry) {
+        const Task& task = entry->second;
+        const bool is_cut =
+            cuts_queue && task.state() == State::queued && ++queued_so_far > kShownOfLongQueue;
+        if (!is_cut && !was_listed(task)) {
+            tasks.push_back(task);
+            ++taken;
         }
     }
-    Json rows = Json::array();
+    std::sort(tasks.begin(), tasks.end(), [](const Task& a, const Task& b) { return a.id > b.id; });
+    tasks.resize(std::min<std::size_t>(tasks.size(), kPage));
+    return tasks;
+}
+
+/// A name that matches nothing is more likely a slip than a flock of the past.
+void check_names(Call& call, const TaskFilter& filter) {
+    for (const auto& flock : filter.flocks) {
+        call.ledger.config().flock(flock);
+    }
+    if (filter.machine) {
+        call.ledger.config().machine(*filter.machine);
+    }
+    // A job's file may be gone, so this one is no error.
+    if (filter.job && *filter.job != kManualJob &&
+        !call.jobs.book().pages().contains(*filter.job)) {
+        call.warnings.push_back(fmt::format("there is no job \"{}\"", clip(*filter.job, 80)));
+    }
+}
+
+TaskPage task_list(Call& call, const TaskList& request) {
+    const TaskFilter filter = filter_of(call, request);
+    TaskPage page;
+    auto cut = is_unfiltered(filter) ? short_list(call.ledger, request, page) : std::nullopt;
+    const std::vector<Task> tasks = cut ? std::move(*cut) : call.ledger.store().list(filter);
+    if (tasks.empty() && !filter.before && call.by_person()) {
+        check_names(call, filter);
+    }
+    const auto agents_machine = call.agent_of();
     std::size_t bytes = 0;
     for (auto task = tasks.begin(); task != tasks.end() && bytes < kPageBytes; ++task) {
-        Json& row = rows.emplace_back(task_view(call.ledger, *task, call.prompt()));
-        bytes += text_at(row, "prompt").size();
-        if (call.agent_of() && task->machine != call.agent_of()) {
-            row.update({{"prompt", ""}, {"item", nullptr}});
-            row.erase("summary");
-            row.erase("approval");
-            row.erase("workspace");
+        TaskRow& row =
+            page.tasks.emplace_back(task_view(call.ledger, *task, brief_if(request.brief)));
+        bytes += row.prompt.size();
+        if (agents_machine && task->machine != agents_machine) {
+            row = for_other_machines(row);
         }
     }
-    const bool more = rows.size() < tasks.size() || std::ssize(tasks) >= kPage;
-    return {
-        {"before", more ? rows.back()["id"] : Json()}, {"tasks", rows}, {"more_queued", left_out}};
+    if (page.tasks.size() < tasks.size() || std::ssize(tasks) >= kPage) {
+        page.before = page.tasks.back().id;
+    }
+    return page;
 }
 
-Json task_describe(Call& call) {
+TaskDescription task_describe(Call& call, const TaskDescribe& request) {
     Store& store = call.ledger.store();
-    const Task task = look_at(call);
-    Json view = task_view(call.ledger, task, call.prompt());
-    view.update(setup_view(task, plan_to_show(call.ledger, task)));
-    view["summaries"] = Json::array();
+    const Task task = look_at(call, request.id, request.peek);
+    TaskDescription view{
+        plan_view(call.ledger, task, plan_to_show(call.ledger, task), brief_if(request.brief))};
     for (const auto& summary : store.summaries(task.id)) {
-        view["summaries"].push_back(summary_view(summary));
+        view.summaries.push_back(summary_view(summary));
     }
     for (const Round& round : store.rounds(task)) {
-        view["rounds"].push_back(round_view(round));
+        view.rounds.push_back(round_view(round));
     }
-    view["pane"] = pane_of(store, task.id, kDescribedLines);
+    view.pane = pane_of(store, task.id, kDescribedLines);
     if (task.state() == State::queued && call.online) {
-        view["why"] = reason_of(route_one(call.ledger.board(), task));
+        view.why.emplace(reason_of(route_one(call.ledger.board(), task)));
     }
     return view;
 }
 
-Json task_read(Call& call) {
-    const Task task = look_at(call);
-    const auto lines = call.optional<std::size_t>("lines").value_or(kDefaultLines);
-    return {{"id", task.id},
-            {"state", task.state()},
-            {"text", pane_of(call.ledger.store(), task.id, lines)}};
+TaskOutput task_read(Call& call, const TaskRead& request) {
+    const Task task = look_at(call, request.id, request.peek);
+    return {task.id, task.state(), pane_of(call.ledger.store(), task.id, request.lines)};
 }
 
-Json task_results(Call& call) {
-    return fan_out_view(call.ledger,
-                        call.ledger.task(call.id()).fan_out.value_or(FanOut{call.id(), call.id()}));
+std::vector<ResultRow> task_results(Call& call, const TaskResults& request) {
+    const Task task = call.ledger.task(request.id);
+    return fan_out_view(call.ledger, task.fan_out.value_or(FanOut{task.id, task.id}));
 }
 
 std::vector<QueueRow> queue(Call& call, const QueueList& request) {
@@ -193,14 +216,16 @@ Json events(Call& call) {
     return {};
 }
 
+}  // namespace
+
 Operations task_query_operations() {
     return {
-        {"task.list", task_list, Effect::reads, ForAgents::yes},
-        {"task.describe", task_describe, Effect::reads, ForAgents::own_tasks},
-        {"task.read", task_read, Effect::reads, ForAgents::own_tasks},
+        operation(task_list, Effect::reads, ForAgents::yes),
+        operation(task_describe, Effect::reads, ForAgents::own_tasks),
+        operation(task_read, Effect::reads, ForAgents::own_tasks),
         operation(queue, Effect::reads),
         {"events", events, Effect::reads},
-        {"task.results", task_results, Effect::reads},
+        operation(task_results, Effect::reads),
     };
 }
 

@@ -1,3 +1,5 @@
+#include "core/api/terminal.hpp"
+
 #include "head/api/operation.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/audit.hpp"
@@ -12,9 +14,9 @@ public:
     ScreenFeed(Ledger& ledger, TaskId id, std::shared_ptr<Screens::Copy> screen)
         : ledger_(&ledger), id_(id), screen_(std::move(screen)) {}
 
-    std::optional<Json> operator()(bool /*expired*/) {
-        if (const auto picture = screen_->since(version_)) {
-            return Json{{"picture", *picture}};
+    Next<TaskAttach> operator()(bool /*expired*/) {
+        if (auto picture = screen_->since(version_)) {
+            return ScreenUpdate{.picture = std::move(*picture)};
         }
         if (std::exchange(revision_, ledger_->revision()) == ledger_->revision()) {
             return std::nullopt;
@@ -24,19 +26,21 @@ public:
             ledger_->board().state_of(task.host()).channel == Channel::connected) {
             screen_->follow(task);
         }
-        Json view = task_view(*ledger_, task, Prompt::brief);
+        const TaskRow row = task_view(*ledger_, task, Prompt::brief);
         if (task.finished()) {
-            return Json{{"ok", view}};
+            return row;
         }
-        Json state;
-        for (const char* key : {"state", "blocked_on", "machine", "error", "caveat", "approval"}) {
-            state[key] = member(view, key);
+        AttachedTask state{row.state, row.blocked_on, row.machine, row.error, row.caveat};
+        if (row.approval) {
+            state.approval = *row.approval;
         }
         if (task.state() == State::queued) {
-            state["error"] = reason_of(route_one(ledger_->board(), task));
+            state.error = reason_of(route_one(ledger_->board(), task));
         }
-        return std::exchange(state_, state) != state ? std::optional(Json{{"task", state}})
-                                                     : std::nullopt;
+        if (std::exchange(state_, state) == state) {
+            return std::nullopt;
+        }
+        return ScreenUpdate{.task = state};
     }
 
 private:
@@ -45,14 +49,11 @@ private:
     std::shared_ptr<Screens::Copy> screen_;
     std::int64_t version_ = 0;
     std::int64_t revision_ = -1;
-    Json state_;
+    AttachedTask state_;
 };
 
-}  // namespace
-
-/// While it answers, it takes lines with "keys" or a "size".
-Json task_attach(Call& call) {
-    const Task task = call.ledger.task(call.id());
+LongAnswer<TaskAttach> task_attach(Call& call, const TaskAttach& request) {
+    const Task task = call.ledger.task(request.id);
     if (!has_terminal(*task.setup)) {
         throw Error("not_interactive", "{} runs headless", task_name(task.id));
     }
@@ -61,23 +62,22 @@ Json task_attach(Call& call) {
     }
     const auto screen = call.screens->watch(task.id);
     call.on_message = [screen](const Json& message) {
-        if (message.contains("size")) {
-            screen->resize(message["size"].get<ScreenSize>());
+        if (const auto input = message.get<TerminalInput>(); input.size) {
+            screen->resize(*input.size);
         } else {
-            screen->type({to_hex(from_hex(text_at(message, "keys")))});
+            screen->type({to_hex(from_hex(input.keys.value_or("")))});
         }
     };
-    call.feed = ScreenFeed(call.ledger, task.id, screen);
-    return {};
+    return ScreenFeed(call.ledger, task.id, screen);
 }
 
-Json task_shell(Call& call) {
+TaskRow task_shell(Call& call, const TaskShell& request) {
     call.config.require_usable(call.warnings);
-    const TaskId visit = actions::open_shell(call.ledger, call.id(), call.visitor.user);
+    const TaskId visit = actions::open_shell(call.ledger, request.id, call.visitor.user);
     const Task task = call.ledger.task(visit);
     if (task.visit.value().host_is_live && task.setup->containment.level != Isolation::none) {
         call.warnings.push_back(fmt::format(
-            "{} has not finished, so {}, and this shell ends with its round", task_name(call.id()),
+            "{} has not finished, so {}, and this shell ends with its round", task_name(request.id),
             task.setup->containment.enclosed()
                 ? "its workspace is read-only here"
                 : "what you change is collected with its own changes"));
@@ -85,10 +85,12 @@ Json task_shell(Call& call) {
     return task_view(call.ledger, task, Prompt::brief);
 }
 
+}  // namespace
+
 Operations terminal_operations() {
     return {
-        {"task.attach", task_attach, Effect::changes},
-        {"task.shell", task_shell, Effect::changes},
+        operation(task_attach, Effect::changes),
+        operation(task_shell, Effect::changes),
     };
 }
 

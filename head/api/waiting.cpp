@@ -1,3 +1,5 @@
+#include "core/api/waiting.hpp"
+
 #include <deque>
 
 #include "head/api/operation.hpp"
@@ -8,6 +10,18 @@ namespace {
 
 constexpr int kMostNoticesAtOnce = 5;
 
+/// Whether a machine that may take it is on its first attempt to connect, which soon ends.
+bool awaits_first_contact(const Board& board, const Task& task) {
+    const Flock* flock = board.config.find_flock(task.flock);
+    if (!task.awaits_machine() || task.block() || flock == nullptr) {
+        return false;
+    }
+    const auto members = members_for(board.config, *flock, task);
+    return std::any_of(members.begin(), members.end(), [&](const Machine* machine) {
+        return board.state_of(task.lease.value_or(machine->name)).channel == Channel::connecting;
+    });
+}
+
 /// What a person who is waiting should know; empty if all is well.
 std::string notice_of(const Board& board, const Task& task) {
     std::optional<std::string> why = task.error();
@@ -17,7 +31,7 @@ std::string notice_of(const Board& board, const Task& task) {
     if (!why && task.placed() && board.state_of(task.host()).channel >= Channel::lost) {
         why = task.machine.value() + " is not connected";
     }
-    if (!why || why->ends_with(": connecting")) {
+    if (!why || awaits_first_contact(board, task)) {
         return "";
     }
     return fmt::format("{} is {}: {}", task_name(task.id), name_of(task.state()), *why);
@@ -30,72 +44,61 @@ Error still_unfinished(const Task& task) {
 /// Streams a task's pane and its changes of state until it is finished.
 class TaskFeed {
 public:
-    explicit TaskFeed(const Call& call)
-        : ledger_(&call.ledger),
-          id_(call.id()),
-          prompt_(call.prompt()),
-          with_output_(call.flag("output")),
-          by_person_(call.by_person()),
-          lines_(call.optional<std::size_t>("lines")),
-          cursor_(call.optional<std::int64_t>("cursor").value_or(0)) {}
+    TaskFeed(const Call& call, const TaskWait& request)
+        : ledger_(&call.ledger), request_(request), by_person_(call.by_person()) {}
 
-    std::optional<Json> operator()(bool expired) {
+    Next<TaskWait> operator()(bool expired) {
         if (const auto piece = next_output()) {
-            cursor_ = piece->cursor;
-            return Json{{"text", piece->text}, {"cursor", cursor_}};
+            request_.cursor = piece->cursor;
+            return WaitProgress{.text = piece->text, .cursor = piece->cursor};
         }
-        const Task task = ledger_->task(id_);
+        const Task task = ledger_->task(request_.id);
         if (task.finished()) {
-            if (with_output_ && by_person_) {
+            if (request_.output && by_person_) {
                 ledger_->store().mark_seen(task);
             }
-            return Json{{"ok", task_view(*ledger_, task, prompt_)}};
+            return task_view(*ledger_, task, brief_if(request_.brief));
         }
         if (expired) {
             throw still_unfinished(task);
         }
         const std::string notice = notice_of(ledger_->board(), task);
         if (std::exchange(notice_, notice) != notice && !notice.empty()) {
-            return Json{{"notice", notice}};
+            return WaitProgress{.notice = notice};
         }
         return std::nullopt;
     }
 
 private:
     std::optional<Entry> next_output() {
-        if (!with_output_) {
+        if (!request_.output) {
             return std::nullopt;
         }
-        if (const auto lines = std::exchange(lines_, std::nullopt)) {
-            return ledger_->store().last_output(id_, *lines);
+        if (const auto lines = std::exchange(request_.lines, std::nullopt)) {
+            return ledger_->store().last_output(request_.id, *lines);
         }
-        return ledger_->store().output_after(id_, cursor_);
+        return ledger_->store().output_after(request_.id, request_.cursor);
     }
 
     Ledger* ledger_;
-    TaskId id_;
-    Prompt prompt_;
-    bool with_output_;
+    /// Its `lines` and `cursor` move on with the output.
+    TaskWait request_;
     bool by_person_;
-    std::optional<std::size_t> lines_;
-    std::int64_t cursor_;
     std::string notice_;
 };
 
 /// Tells of each of many tasks that is held up, and ends with their outcomes.
 class BatchFeed {
 public:
-    using Ranges = std::vector<std::pair<TaskId, TaskId>>;
-
-    BatchFeed(Ledger& ledger, Ranges ranges)
+    BatchFeed(Ledger& ledger, TaskRanges ranges)
         : ledger_(&ledger),
           ranges_(std::move(ranges)),
           unfinished_(ranges_.begin(), ranges_.end()) {}
 
-    std::optional<Json> operator()(bool expired) {
+    Next<TaskWaitBatch> operator()(bool expired) {
         const Task* first = first_unfinished();
         if (first == nullptr) {
-            return Json{{"ok", outcomes()}};
+            return outcomes();
         }
         if (expired) {
             throw still_unfinished(*first);
@@ -107,7 +110,7 @@ public:
         if (notices_.empty()) {
             return std::nullopt;
         }
-        const Json message{{"notice", notices_.front()}};
+        const WaitProgress message{.notice = notices_.front()};
         notices_.pop_front();
         return message;
     }
@@ -162,62 +165,56 @@ private:
         }
     }
 
-    Json outcomes() const {
+    std::vector<EndedRow> outcomes() const {
         const auto unless_empty = [](const std::string& text) {
-            return text.empty() ? Json() : Json(text);
+            return text.empty() ? std::nullopt : std::optional(text);
         };
-        Json rows = Json::array();
+        std::vector<EndedRow> rows;
         for (const auto& [first, last] : ranges_) {
             for (const Outcome& task : ledger_->store().outcomes(first, last)) {
-                rows.push_back({{"id", task.id},
-                                {"state", task.state},
-                                {"outcome", unless_empty(task.outcome)},
-                                {"machine", unless_empty(task.machine)},
-                                {"error", unless_empty(task.error)}});
+                rows.push_back({task.id, from_name<State>(task.state).value(),
+                                unless_empty(task.outcome), unless_empty(task.machine),
+                                unless_empty(task.error)});
             }
         }
         return rows;
     }
 
     Ledger* ledger_;
-    Ranges ranges_;
+    TaskRanges ranges_;
     /// What is left of the ranges, from the first task that was unfinished when last seen.
-    std::deque<Ranges::value_type> unfinished_;
+    std::deque<TaskRanges::value_type> unfinished_;
     std::map<TaskId, std::string> told_;
     std::deque<std::string> notices_;
     int held_up_ = 0;
     Time looked_at_;
 };
 
-}  // namespace
-
-Json task_wait(Call& call) {
-    call.timeout = call.optional<Seconds>("timeout");
-    call.feed = TaskFeed(call);
-    return {};
+LongAnswer<TaskWait> task_wait(Call& call, const TaskWait& request) {
+    call.timeout = request.timeout;
+    return TaskFeed(call, request);
 }
 
-/// For the tasks in "ranges", or from "first" to "last".
-Json task_wait_batch(Call& call) {
-    auto ranges = call.optional<BatchFeed::Ranges>("ranges");
-    if (!ranges) {
-        ranges.emplace().emplace_back(call.required<TaskId>("first"),
-                                      call.required<TaskId>("last"));
-    }
-    for (const auto& [first, last] : *ranges) {
+LongAnswer<TaskWaitBatch> task_wait_batch(Call& call, const TaskWaitBatch& request) {
+    TaskRanges ranges =
+        request.ranges
+            ? *request.ranges
+            : TaskRanges{{required(request.first, "first"), required(request.last, "last")}};
+    for (const auto& [first, last] : ranges) {
         if (first > call.ledger.store().last_task_id()) {
             call.ledger.task(first);  // A mistyped id is an error now, and not after the wait.
         }
     }
-    call.timeout = call.optional<Seconds>("timeout");
-    call.feed = BatchFeed(call.ledger, std::move(*ranges));
-    return {};
+    call.timeout = request.timeout;
+    return BatchFeed(call.ledger, std::move(ranges));
 }
+
+}  // namespace
 
 Operations waiting_operations() {
     return {
-        {"task.wait", task_wait, Effect::reads},
-        {"task.wait_batch", task_wait_batch, Effect::reads},
+        operation(task_wait, Effect::reads),
+        operation(task_wait_batch, Effect::reads),
     };
 }
 

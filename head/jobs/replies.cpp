@@ -201,7 +201,8 @@ void queue_replies(JobServices& shop, const Task& task) {
         return;  // A follow-up is about to start.
     }
     const bool is_last = !task.fan_out || !copies_remain(ledger, *task.fan_out);
-    const Json results = task.fan_out && is_last ? fan_out_view(ledger, *task.fan_out) : Json();
+    const Json results =
+        task.fan_out && is_last ? Json(fan_out_view(ledger, *task.fan_out)) : Json();
     if (!results.is_null()) {
         Json verdicts = results;
         for (Json& row : verdicts) {

@@ -1,8 +1,5 @@
 #include "head/views/tasks.hpp"
 
-#include "agents/enforcement/commands.hpp"
-#include "agents/enforcement/containment.hpp"
-#include "agents/enforcement/spending.hpp"
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
 #include "core/config/values.hpp"
@@ -58,35 +55,6 @@ api::ResourcesRow resources_view(const Task& task, const Gauge& gauge) {
             .pids_limit = limits.pids};
 }
 
-/// "pending" is for a task that will have it if its machine can.
-const char* guard_view(const Task& task) {
-    if (!task.setup->guarded() || (task.started_at && !task.round.walls && !task.live())) {
-        return "off";
-    }
-    if (!task.round.walls) {
-        return "pending";
-    }
-    return task.round.walls->no_guard ? "unavailable" : "on";
-}
-
-Strings warnings_of(const Task& task) {
-    Strings warnings = task.round.warnings;
-    const std::string& kind = task.setup->kind;
-    const Traits& traits = adapter_for(kind).traits;
-    if (const auto old = traits.warning_of_version(kind, task.round.agent_version)) {
-        warnings.push_back(*old);
-    }
-    if (traits.tested_version == nullptr && traits.resumes) {
-        warnings.push_back(fmt::format("pastor has not been tested with the real {}", kind));
-    }
-    if (task.usage && task.usage->unpriced_tokens > 0) {
-        warnings.emplace_back(
-            "its model has no known price, so its budget counts it at that of the dearest usual "
-            "model; add the price under [prices]");
-    }
-    return warnings;
-}
-
 /// Where the head's word on a task is not the whole truth, because its machine is out of reach.
 std::optional<std::string> caveat_of(const Board& board, const Task& task) {
     if (task.stopping()) {
@@ -111,21 +79,25 @@ api::SummaryRow summary_view(const Summary& summary) {
     return {summary.round, summary.outcome, summary.text, summary.source, format_time(summary.at)};
 }
 
-Json round_view(const Round& round) {
-    return {{"number", round.number},
-            {"kind", round.kind},
-            {"cause", round.cause},
-            {"machine", round.machine},
-            {"queued_at", round.queued_at == Time{} ? std::nullopt : time_view(round.queued_at)},
-            {"started_at", time_view(round.started_at)},
-            {"ended_at", round.end ? time_view(round.end->at) : std::nullopt},
-            {"duration_secs", round.end && round.started_at
-                                  ? Json(seconds_between(*round.started_at, round.end->at))
-                                  : Json()},
-            {"state", round.end ? Json(round.end->state) : Json()},
-            {"error", round.end ? Json(round.end->error) : Json()},
-            {"exit_code", round.exit_code},
-            {"usage", round.usage}};
+api::RoundRow round_view(const Round& round) {
+    api::RoundRow view{
+        .number = round.number,
+        .kind = round.kind,
+        .cause = round.cause,
+        .machine = round.machine,
+        .queued_at = round.queued_at == Time{} ? std::nullopt : time_view(round.queued_at),
+        .started_at = time_view(round.started_at),
+        .exit_code = round.exit_code,
+        .usage = round.usage};
+    if (round.end) {
+        view.ended_at = format_time(round.end->at);
+        view.state = round.end->state;
+        view.error = round.end->error;
+        if (round.started_at) {
+            view.duration_secs = seconds_between(*round.started_at, round.end->at);
+        }
+    }
+    return view;
 }
 
 api::WorkspaceRow workspace_view(const Board& board, const Task& task) {
@@ -263,61 +235,23 @@ Json outcome_view(Ledger& ledger, const Task& task) {
              seconds_between(task.finished_at().value_or(ledger.now()), ledger.now())}};
 }
 
-Json fan_out_view(Ledger& ledger, const FanOut& fan_out) {
-    Json rows = Json::array();
+std::vector<api::ResultRow> fan_out_view(Ledger& ledger, const FanOut& fan_out) {
+    using Result = api::ResultRow::Result;
+    std::vector<api::ResultRow> rows;
     for (TaskId id = fan_out.first; id <= fan_out.last; ++id) {
         if (const auto task = ledger.store().task(id)) {
             const bool said = task->summary && task->summary->is_handed_in();
-            rows.push_back(
-                {{"id", id},
-                 {"machine", task->machine ? task->machine : task->request.machine},
-                 {"state", task->state()},
-                 {"result", !task->finished() ? "pending" : (task->has_passed() ? "pass" : "fail")},
-                 {"note", said && !task->error() ? clip(first_line(task->summary->text), 200)
-                                                 : task->error()}});
+            const Result result = task->has_passed() ? Result::pass : Result::fail;
+            rows.push_back({.id = id,
+                            .machine = task->machine ? task->machine : task->request.machine,
+                            .state = task->state(),
+                            .result = task->finished() ? result : Result::pending,
+                            .note = said && !task->error()
+                                        ? clip(first_line(task->summary->text), 200)
+                                        : task->error()});
         }
     }
     return rows;
-}
-
-Json setup_view(const Task& task, const Plan& plan) {
-    StringMap env = plan.env;
-    for (auto& [name, value] : env) {
-        value = looks_secret(name, value) ? "[hidden]" : value;
-    }
-    StringMap origins = task.setup->origins();
-    origins["priority"] = task.priority_from;
-    Json enforcement = Json::array();
-    const Setup& setup = *task.setup;
-    auto all_held = adapter_for(setup.kind).enforcement(setup, task.round.walls);
-    for (const auto more : {interface_enforcement, containment_enforcement, spending_enforcement,
-                            common_enforcement}) {
-        for (Enforcement& held : more(setup, task.round.walls)) {
-            all_held.push_back(std::move(held));
-        }
-    }
-    for (const auto& held : all_held) {
-        enforcement.push_back(
-            {{"restriction", held.restriction}, {"by", held.by}, {"gap", held.gap}});
-    }
-    return {{"kind", task.setup->kind},
-            {"origins", origins},
-            {"rules", task.setup->lists},
-            {"risky_list", setup.guarded() && setup.oversight.has_risky_list(setup.mode)},
-            {"limits", uses_a_model(setup) ? Json(setup.limits) : Json()},
-            {"agent_version", task.round.agent_version},
-            {"warnings", warnings_of(task)},
-            {"writable", setup.writable},
-            {"approvals", setup.oversight.approvals_name(setup.mode)},
-            {"approval_timeout_secs", setup.oversight.timeout()},
-            {"guard", guard_view(task)},
-            {"pass_env", setup.pass_env},
-            {"no_touch", setup.containment.no_touch},
-            {"sandbox", setup.containment.enclosed() ? Json(setup.containment.sandbox) : Json()},
-            {"enforcement", enforcement},
-            {"argv", plan.argv},
-            {"env", env},
-            {"summary_policy", task.setup->summary}};
 }
 
 std::optional<std::string> reason_of(const Verdict& verdict) {

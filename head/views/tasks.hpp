@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/api/task_row.hpp"
+#include "core/api/task_queries.hpp"
 #include "head/state/ledger.hpp"
 
-// Tasks as users see them. Programs depend on these fields: add to them, but never change one.
+// Tasks as users see them.
 namespace pastor {
 
 /// `brief` is the first 2,000 characters, for tables and event records.
@@ -15,12 +15,10 @@ api::TaskRow task_view(Ledger& ledger, const Task& task, Prompt prompt);
 /// A finished task, as `pastor inbox` shows it.
 Json outcome_view(Ledger& ledger, const Task& task);
 
-/// What `describe` and a dry run add to a task's row: each setting's origin, the plan, and what
-/// enforces each restriction.
-Json setup_view(const Task& task, const Plan& plan);
+api::TaskPlan plan_view(Ledger& ledger, const Task& task, const Plan& plan, Prompt prompt);
 
 /// Each copy's machine, and whether it passed.
-Json fan_out_view(Ledger& ledger, const FanOut& fan_out);
+std::vector<api::ResultRow> fan_out_view(Ledger& ledger, const FanOut& fan_out);
 
 std::optional<api::Timestamp> time_view(const std::optional<Time>& time);
 /// Only for a task with a workspace of its own.
@@ -28,7 +26,7 @@ api::WorkspaceRow workspace_view(const Board& board, const Task& task);
 /// What each running sandbox uses, against its limits.
 std::vector<api::ResourcesRow> sandboxes_view(const Ledger& ledger);
 api::ApprovalRow approval_view(const event::Asked& asked);
-Json round_view(const Round& round);
+api::RoundRow round_view(const Round& round);
 api::SummaryRow summary_view(const Summary& summary);
 
 /// Why a task that was just routed is not running, or nothing if it is about to.

@@ -1,0 +1,20 @@
+#include "core/api/task_changes.hpp"
+
+#include "core/api/fields.hpp"
+
+namespace pastor::api {
+
+PASTOR_API(TaskRun, request, prompt, description, token, brief)
+PASTOR_API_EXTENDS(TaskRunBatch, TaskRun, entries, file)
+PASTOR_API_EXTENDS(DryRunPlan, TaskPlan, id, dry_run, matching_machines)
+PASTOR_API(TaskRetry, id, token, brief)
+PASTOR_API(TaskSend, id, text, keys, brief)
+PASTOR_API(TaskResume, id, timeout, limits, brief)
+PASTOR_API(TaskAnswer, id, allow, request, reason, brief)
+PASTOR_API(TaskDone, id, summary, brief)
+PASTOR_API(TaskPriority, id, priority, brief)
+PASTOR_API(TaskClose, id, brief)
+PASTOR_API(ClosedTasks, closed)
+PASTOR_API(TaskCloseUnfinished, ranges)
+
+}  // namespace pastor::api

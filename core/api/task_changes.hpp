@@ -1,0 +1,142 @@
+#pragma once
+
+#include "core/api/task_queries.hpp"
+
+// Starting and steering tasks. Most answer with the task's row, once the queue has moved.
+namespace pastor::api {
+
+struct TaskRun {
+    static constexpr const char* kName = "task.run";
+    using Reply = TaskRow;
+    Request request = {};
+    std::string prompt = {};
+    std::optional<std::string> description = {};
+    /// A caller that got no answer sends the same token again, and gets the same task.
+    std::optional<std::string> token = {};
+    bool brief = false;
+};
+PASTOR_JSON(TaskRun);
+
+/// A copy on every matching machine.
+struct TaskRunEach : TaskRun {
+    static constexpr const char* kName = "task.run_each";
+    using Reply = std::vector<TaskRow>;
+};
+
+/// All or none. The reply has the first id and the last.
+struct TaskRunBatch : TaskRun {
+    static constexpr const char* kName = "task.run_batch";
+    using Reply = FanOut;
+    /// For each task: its "line", its "prompt", and a merge patch of `request` or `description`.
+    Json entries = {};
+    /// What errors call the source of the lines.
+    std::string file = {};
+};
+PASTOR_JSON(TaskRunBatch);
+
+struct DryRunPlan : TaskPlan {
+    /// Null in place of the row's.
+    std::nullptr_t id = {};
+    bool dry_run = false;
+    Strings matching_machines = {};
+};
+PASTOR_JSON(DryRunPlan);
+
+struct TaskDryRun : TaskRun {
+    static constexpr const char* kName = "task.dry_run";
+    using Reply = DryRunPlan;
+};
+
+struct TaskRetry {
+    static constexpr const char* kName = "task.retry";
+    static constexpr std::array kRequired{"id"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+    std::optional<std::string> token = {};
+    bool brief = false;
+};
+PASTOR_JSON(TaskRetry);
+
+struct TaskSend {
+    static constexpr const char* kName = "task.send";
+    static constexpr std::array kRequired{"id"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+    /// Required unless there are `keys`.
+    std::optional<std::string> text = {};
+    /// For a terminal, in place of Enter.
+    std::optional<Strings> keys = {};
+    bool brief = false;
+};
+PASTOR_JSON(TaskSend);
+
+struct TaskResume {
+    static constexpr const char* kName = "task.resume";
+    static constexpr std::array kRequired{"id"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+    std::optional<Seconds> timeout = {};
+    Limits limits = {};
+    bool brief = false;
+};
+PASTOR_JSON(TaskResume);
+
+/// To a request for approval.
+struct TaskAnswer {
+    static constexpr const char* kName = "task.answer";
+    static constexpr std::array kRequired{"id", "allow"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+    bool allow = false;
+    /// Empty for the task's oldest.
+    std::string request = {};
+    std::string reason = {};
+    bool brief = false;
+};
+PASTOR_JSON(TaskAnswer);
+
+struct TaskDone {
+    static constexpr const char* kName = "task.done";
+    static constexpr std::array kRequired{"id"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+    std::optional<std::string> summary = {};
+    bool brief = false;
+};
+PASTOR_JSON(TaskDone);
+
+struct TaskPriority {
+    static constexpr const char* kName = "task.priority";
+    static constexpr std::array kRequired{"id", "priority"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+    std::string priority = {};
+    bool brief = false;
+};
+PASTOR_JSON(TaskPriority);
+
+/// Answers once the machine has confirmed the stop, unless it cannot.
+struct TaskClose {
+    static constexpr const char* kName = "task.close";
+    static constexpr std::array kRequired{"id"};
+    static constexpr bool kRepeatable = true;
+    using Reply = TaskRow;
+    TaskId id = 0;
+    bool brief = false;
+};
+PASTOR_JSON(TaskClose);
+
+struct ClosedTasks {
+    std::vector<TaskId> closed = {};
+};
+PASTOR_JSON(ClosedTasks);
+
+struct TaskCloseUnfinished {
+    static constexpr const char* kName = "task.close_unfinished";
+    static constexpr std::array kRequired{"ranges"};
+    using Reply = ClosedTasks;
+    TaskRanges ranges = {};
+};
+PASTOR_JSON(TaskCloseUnfinished);
+
+}  // namespace pastor::api

@@ -1,0 +1,13 @@
+#include "core/api/terminal.hpp"
+
+#include "core/api/fields.hpp"
+
+namespace pastor::api {
+
+PASTOR_API(AttachedTask, state, blocked_on, machine, error, caveat, approval)
+PASTOR_API(ScreenUpdate, picture, task)
+PASTOR_API(TerminalInput, size, keys)
+PASTOR_API(TaskAttach, id)
+PASTOR_API(TaskShell, id)
+
+}  // namespace pastor::api

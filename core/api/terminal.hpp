@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/api/task_row.hpp"
+#include "core/protocol/picture.hpp"
+
+// Sitting at a task's terminal.
+namespace pastor::api {
+
+struct AttachedTask {
+    Name<State> state = {};
+    std::optional<Name<Block>> blocked_on = {};
+    std::optional<std::string> machine = {};
+    std::optional<std::string> error = {};
+    std::optional<std::string> caveat = {};
+    std::optional<ApprovalRow> approval = {};
+
+    bool operator==(const AttachedTask&) const = default;
+};
+PASTOR_JSON(AttachedTask);
+
+/// One or the other, whenever it changes.
+struct ScreenUpdate {
+    IfSet<Picture> picture = {};
+    IfSet<AttachedTask> task = {};
+};
+PASTOR_JSON(ScreenUpdate);
+
+/// What the caller sends while it is attached: one or the other.
+struct TerminalInput {
+    IfSet<ScreenSize> size = {};
+    /// In hex.
+    IfSet<std::string> keys = {};
+};
+PASTOR_JSON(TerminalInput);
+
+/// Ends when the task does.
+struct TaskAttach {
+    static constexpr const char* kName = "task.attach";
+    static constexpr std::array kRequired{"id"};
+    using Reply = TaskRow;
+    using Update = ScreenUpdate;
+    TaskId id = 0;
+};
+PASTOR_JSON(TaskAttach);
+
+/// The reply is the shell's own task.
+struct TaskShell {
+    static constexpr const char* kName = "task.shell";
+    static constexpr std::array kRequired{"id"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+};
+PASTOR_JSON(TaskShell);
+
+}  // namespace pastor::api

@@ -1,0 +1,14 @@
+#include "core/api/workspace.hpp"
+
+#include "core/api/fields.hpp"
+
+namespace pastor::api {
+
+PASTOR_API(DiffPiece, text, cursor)
+PASTOR_API(TaskDiff, id, stat, cursor)
+PASTOR_API_EXTENDS(KeptWorkspace, WorkspaceRow, collected_again, bundle)
+PASTOR_API(TaskKeep, id, branch, here, pr, to, untracked)
+PASTOR_API(TaskKept, id, as)
+PASTOR_API(TaskDiscard, id)
+
+}  // namespace pastor::api

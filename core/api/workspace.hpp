@@ -1,0 +1,65 @@
+#pragma once
+
+#include "core/api/task_row.hpp"
+
+// A task's change: seeing it, keeping it and dropping it.
+namespace pastor::api {
+
+struct DiffPiece {
+    std::string text = {};
+    std::int64_t cursor = 0;
+};
+PASTOR_JSON(DiffPiece);
+
+struct TaskDiff {
+    static constexpr const char* kName = "task.diff";
+    static constexpr std::array kRequired{"id"};
+    using Reply = WorkspaceRow;
+    using Update = DiffPiece;
+    TaskId id = 0;
+    /// No pieces, only the reply.
+    bool stat = false;
+    std::int64_t cursor = 0;
+};
+PASTOR_JSON(TaskDiff);
+
+struct KeptWorkspace : WorkspaceRow {
+    /// It had changed since its diff was last collected.
+    bool collected_again = false;
+    /// In hex, for `here`.
+    IfSet<std::string> bundle = {};
+};
+PASTOR_JSON(KeptWorkspace);
+
+struct TaskKeep {
+    static constexpr const char* kName = "task.keep";
+    static constexpr std::array kRequired{"id"};
+    using Reply = KeptWorkspace;
+    TaskId id = 0;
+    std::optional<std::string> branch = {};
+    /// Answers with the bundle; the caller sends `TaskKept` once it has used that.
+    bool here = false;
+    bool pr = false;
+    std::optional<std::string> to = {};
+    bool untracked = false;
+};
+PASTOR_JSON(TaskKeep);
+
+struct TaskKept {
+    static constexpr const char* kName = "task.kept";
+    static constexpr std::array kRequired{"id", "as"};
+    using Reply = WorkspaceRow;
+    TaskId id = 0;
+    std::string as = {};
+};
+PASTOR_JSON(TaskKept);
+
+struct TaskDiscard {
+    static constexpr const char* kName = "task.discard";
+    static constexpr std::array kRequired{"id"};
+    using Reply = WorkspaceRow;
+    TaskId id = 0;
+};
+PASTOR_JSON(TaskDiscard);
+
+}  // namespace pastor::api
