@@ -1,7 +1,5 @@
 #include "agents/adapter.hpp"
 
-#include <sys/wait.h>
-
 #include <cstring>
 
 #include "agents/claude/claude.hpp"
@@ -14,7 +12,6 @@
 #include "agents/probe/probe.hpp"
 #include "agents/shell/shell.hpp"
 #include "core/base/error.hpp"
-#include "core/base/json.hpp"
 #include "core/config/values.hpp"
 
 namespace pastor {
@@ -35,20 +32,15 @@ const std::map<std::string, const Adapter*>& adapters() {
 
 }  // namespace
 
-Json hook_refusal(const std::string& why) { return {{"decision", "block"}, {"reason", why}}; }
-
-void Session::on_hook(const Json& /*hook*/, const HookReply& reply) {
-    reply(hook_refusal("this agent has no hooks"));
-}
-
-std::optional<std::string> Traits::warning_of_version(
+std::optional<Diagnosis> Traits::warning_of_version(
     const std::string& kind, const std::optional<std::string>& version) const {
     if (tested_version == nullptr || !version ||
         ::strverscmp(version->c_str(), tested_version) >= 0) {
         return std::nullopt;
     }
-    return fmt::format("{} {} is older than {}, which pastor is tested with; upgrade it", kind,
-                       *version, tested_version);
+    return Diagnosis{fmt::format("{} {} is older than {}, which pastor is tested with", kind,
+                                 *version, tested_version),
+                     "upgrade it"};
 }
 
 const Adapter& adapter_for(const std::string& kind) {
@@ -83,9 +75,5 @@ bool is_own_login(const std::string& name, const Plan& plan, const StringMap& en
 }
 
 std::string_view built_in_tables() { return kBuiltInTables; }
-
-int exit_code_of(int wait_status) {
-    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
-}
 
 }  // namespace pastor

@@ -16,8 +16,8 @@
 #include "runner/sandbox/tunnel.hpp"
 #include "runner/walls/mounts.hpp"
 #include "runner/walls/stage.hpp"
+#include "runner/workspace/requests.hpp"
 #include "runner/workspace/seed.hpp"
-#include "runner/workspace/tend.hpp"
 
 namespace pastor {
 namespace {
@@ -60,7 +60,7 @@ int run_role(const Strings& arguments) {
     if (arguments.size() == 3 && arguments[0] == "link") {
         serve_link(arguments[1], arguments[2] == "local");
     } else if (arguments.size() == 3 && arguments[0] == "keep") {
-        keep({arguments[1]}, arguments[2] == "local");
+        run_keeper({arguments[1]}, arguments[2] == "local");
     } else if (arguments.size() > 2 && arguments[0] == "enclose") {
         raise_walls({arguments[1]}, {arguments.begin() + 2, arguments.end()});
     } else if (arguments.size() > 2 && arguments[0] == "sealed") {
@@ -69,7 +69,8 @@ int run_role(const Strings& arguments) {
         join_mounts_of(std::stoi(arguments[1]));
         run_sealed("/dev/null", {arguments.begin() + 2, arguments.end()});
     } else if (arguments.size() == 2 && arguments[0] == "tend") {
-        tend(arguments[1], std::get<frame::Tend>(read_order()), Fd(STDOUT_FILENO));
+        serve_workspace_request(arguments[1], std::get<frame::WorkspaceRequest>(read_order()),
+                                Fd(STDOUT_FILENO));
     } else if (arguments.size() == 3 && arguments[0] == "examine") {
         const HeadFrame order = read_order();
         write_all(STDOUT_FILENO,

@@ -146,7 +146,7 @@ void ClaudeAdapter::plan(const Setup& setup, const std::optional<std::string>& c
     if (setup.guarded() && !setup.oversight.refuses(setup.mode)) {
         // A command that waits for a person is moved to the background, and killed there in time.
         const auto longest =
-            std::min<Seconds>(setup.timeout + setup.oversight.timeout(), kHookPatience);
+            std::min<Seconds>(setup.timeout + setup.oversight.timeout(), kHookTimeout);
         for (const char* name : {"BASH_DEFAULT_BACKGROUND_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"}) {
             plan.env[name] = std::to_string(longest.count() * 1000);
         }
@@ -191,10 +191,10 @@ bool ClaudeAdapter::is_login(std::string_view name, const StringMap& environment
            (uses("FOUNDRY") && name.starts_with("AZURE_"));
 }
 
-AgentNeeds ClaudeAdapter::settle(const Plan& plan, const RoundContext& site) const {
+AgentNeeds ClaudeAdapter::prepare(const Plan& plan, const RoundContext& context) const {
     AgentNeeds needs =
-        plan.containment.enclosed() ? claude::needs_in_sandbox(plan, site) : AgentNeeds{};
-    needs.environment.merge(claude::gateway_settings(plan, site));
+        plan.containment.enclosed() ? claude::needs_in_sandbox(plan, context) : AgentNeeds{};
+    needs.environment.merge(claude::gateway_settings(plan, context));
     return needs;
 }
 
@@ -202,20 +202,20 @@ StringMap ClaudeAdapter::stored_variables(const StringMap& environment) const {
     return claude::variables_in_settings(environment);
 }
 
-bool ClaudeAdapter::lacks_login(const std::string& program, const RoundContext& site) const {
+bool ClaudeAdapter::lacks_login(const std::string& program, const RoundContext& context) const {
     // One that has expired is lost, not lacking: the task waits for the user to renew it.
-    if (claude::has_subscription_login(site.environment)) {
+    if (claude::has_subscription_login(context.environment)) {
         return false;
     }
     // Not in the repo, whose settings could name a program to run for the key.
     const Captured status =
-        capture({{program, "auth", "status"}, site.environment, site.folder}, Seconds(30));
+        capture({{program, "auth", "status"}, context.environment, context.folder}, Seconds(30));
     return !status.succeeded && status.output.find("\"loggedIn\": false") != std::string::npos;
 }
 
-std::optional<std::string> ClaudeAdapter::login_gap_in_sandbox(const Plan& plan,
-                                                               const RoundContext& site) const {
-    return claude::gap_in_sandbox(plan, site);
+std::optional<Diagnosis> ClaudeAdapter::login_gap_in_sandbox(const Plan& plan,
+                                                             const RoundContext& context) const {
+    return claude::gap_in_sandbox(plan, context);
 }
 
 std::string ClaudeAdapter::login_command(const StringMap& environment) const {
@@ -224,10 +224,10 @@ std::string ClaudeAdapter::login_command(const StringMap& environment) const {
            "claude auth login";
 }
 
-std::unique_ptr<Session> ClaudeAdapter::open(const Plan& plan, const RoundContext& site,
+std::unique_ptr<Session> ClaudeAdapter::open(const Plan& plan, const RoundContext& context,
                                              SessionHost& host) const {
     const auto open = plan.interactive ? claude::open_interactive_session : claude::open_session;
-    return open(plan, site, host, claude::write_settings(plan, site));
+    return open(plan, context, host, claude::write_settings(plan, context));
 }
 
 }  // namespace pastor

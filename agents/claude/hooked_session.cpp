@@ -11,12 +11,12 @@ constexpr std::size_t kMostToldRefusals = 10;
 
 }  // namespace
 
-HookedSession::HookedSession(const Plan& plan, const RoundContext& site, SessionHost& host,
+HookedSession::HookedSession(const Plan& plan, const RoundContext& context, SessionHost& host,
                              Strings login_commands)
-    : plan_(plan), site_(site), host_(host), login_commands_(std::move(login_commands)) {
-    if (plan.containment.enclosed() && fs::exists(site.home / kCredentialsFile)) {
-        login_.emplace(users_folder(site.environment) / kCredentialsFile,
-                       site.home / kCredentialsFile);
+    : plan_(plan), context_(context), host_(host), login_commands_(std::move(login_commands)) {
+    if (plan.containment.enclosed() && fs::exists(context.home / kCredentialsFile)) {
+        login_.emplace(users_folder(context.environment) / kCredentialsFile,
+                       context.home / kCredentialsFile);
     }
 }
 
@@ -26,17 +26,17 @@ void HookedSession::sync_login() {
     }
 }
 
-Errand HookedSession::errand_of(const Strings& argv) const {
+StartPurpose HookedSession::purpose_of(const Strings& argv) const {
     if (argv.size() == 3 && argv[1] == "-c" && contains(login_commands_, argv[2])) {
-        return Errand::login;
+        return StartPurpose::login;
     }
     // A command's shell ends by noting its folder, and in read-only mode begins with `confine`.
     const auto holds = [&](const std::string& mark) {
         return !argv.empty() && argv.back().find(mark) != std::string::npos;
     };
     return holds("pwd -P") || holds(fmt::format("{}/{}", plan_.launch, kConfineProgram))
-               ? Errand::command
-               : Errand::chore;
+               ? StartPurpose::command
+               : StartPurpose::housekeeping;
 }
 
 bool HookedSession::is_probe(const Strings& argv) const {
@@ -68,24 +68,24 @@ Json HookedSession::answer_to(const Json& hook) {
     const std::string event = text_at(hook, "hook_event_name");
     sync_login();
     Json output{{"hookEventName", event}};
-    Strings context = std::exchange(refusals_, {});
+    Strings additions = std::exchange(refusals_, {});
     if (event == "PreToolUse") {
         permissions_.before(hook, output);
-        context.push_back(text_at(output, "additionalContext"));
-        context.push_back(
+        additions.push_back(text_at(output, "additionalContext"));
+        additions.push_back(
             plan_.repo ? instructions_.for_file(text_at(member(hook, "tool_input"), "file_path"))
                        : "");
     } else if (event == "UserPromptSubmit") {
-        context.push_back(plan_.repo ? first_instructions() : "");
+        additions.push_back(plan_.repo ? first_instructions() : "");
         if (plan_.interactive && !std::exchange(briefed_, true)) {
-            context.push_back(briefing_for(plan_, site_));
+            additions.push_back(briefing_for(plan_, context_));
         }
     } else {
         permissions_.after(text_at(hook, "tool_use_id"));
     }
-    std::erase(context, "");
-    if (!context.empty()) {
-        output["additionalContext"] = join(context, "\n");
+    std::erase(additions, "");
+    if (!additions.empty()) {
+        output["additionalContext"] = join(additions, "\n");
     }
     return {{"hookSpecificOutput", output}};
 }

@@ -11,10 +11,10 @@ namespace pastor::claude {
 /// What Claude's headless and interactive sessions share: its hooks, and its part in the guard.
 class HookedSession : public Session {
 public:
-    HookedSession(const Plan& plan, const RoundContext& site, SessionHost& host,
+    HookedSession(const Plan& plan, const RoundContext& context, SessionHost& host,
                   Strings login_commands);
 
-    Errand errand_of(const Strings& argv) const override;
+    StartPurpose purpose_of(const Strings& argv) const override;
     bool is_probe(const Strings& argv) const override;
     void on_refusal(const std::string& told) override;
     void on_waiting(bool waiting) override { hooks_.on_waiting(waiting); }
@@ -28,9 +28,9 @@ protected:
     void sync_login();
 
     const Plan& plan_;
-    const RoundContext& site_;
+    const RoundContext& context_;
     SessionHost& host_;
-    Permissions permissions_{plan_, site_, host_};
+    Permissions permissions_{plan_, context_, host_};
     UsageCounter usage_{plan_, host_};
     HeldHooks hooks_;
 
@@ -38,7 +38,7 @@ private:
     std::string first_instructions();
 
     Strings login_commands_;
-    Instructions instructions_{site_, "CLAUDE.md"};
+    Instructions instructions_{context_, "CLAUDE.md"};
     Strings refusals_;
     std::optional<LoginMirror> login_;
     bool briefed_ = false;

@@ -16,7 +16,7 @@ public:
     using HookedSession::HookedSession;
 
     void begin() override {
-        host_.type(read_file(site_.folder / "prompt", kMaxPromptBytes).value());
+        host_.type(read_file(context_.folder / "prompt", kMaxPromptBytes).value());
     }
     void on_input(const order::Input& input) override { host_.type(input.text); }
     void on_output(std::string_view /*bytes*/) override {}
@@ -72,7 +72,7 @@ private:
         if (logs_.size() >= kMostConversations) {
             throw Error("too_large", "a round may have {} conversations", kMostConversations);
         }
-        plan_.containment.enclosed() ? logs_.try_emplace("", site_.conversation)
+        plan_.containment.enclosed() ? logs_.try_emplace("", context_.conversation)
                                      : logs_.try_emplace(log, log.parent_path() / log.stem(), log);
     }
 
@@ -86,11 +86,11 @@ private:
         if (event == "UserPromptSubmit") {
             forget_calls();
             host_.show(render_prompt(text_at(hook, "prompt")));
-            host_.report(event::Conversing{text_at(hook, "session_id")});
+            host_.report(event::ConversationStarted{text_at(hook, "session_id")});
         } else if (event == "PreToolUse") {
             calls_[id] = {member(hook, "tool_input"), ""};
             host_.show(render_call(text_at(hook, "tool_name"),
-                                   site_.redactor(subject_of(member(hook, "tool_input")))));
+                                   context_.redactor(subject_of(member(hook, "tool_input")))));
         } else {
             host_.withdraw(calls_[id].request);  // It was answered in Claude's own dialog.
             calls_.erase(id);
@@ -139,9 +139,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Session> open_interactive_session(const Plan& plan, const RoundContext& site,
+std::unique_ptr<Session> open_interactive_session(const Plan& plan, const RoundContext& context,
                                                   SessionHost& host, Strings login_commands) {
-    return std::make_unique<InteractiveSession>(plan, site, host, std::move(login_commands));
+    return std::make_unique<InteractiveSession>(plan, context, host, std::move(login_commands));
 }
 
 }  // namespace pastor::claude

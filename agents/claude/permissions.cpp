@@ -50,9 +50,9 @@ bool holds_rules(const fs::path& relative) {
 bool Permissions::is_allowed_by_profile(const Json& request, ToolCall call) const {
     const std::string file = sensitive_file_in(request);
     const bool is_ordinary_file =
-        !file.empty() && lies_within(call.cwd / file, site_.workdir) &&
-        !holds_rules(
-            fs::weakly_canonical(call.cwd / file).lexically_relative(fs::canonical(site_.workdir)));
+        !file.empty() && lies_within(call.cwd / file, context_.workdir) &&
+        !holds_rules(fs::weakly_canonical(call.cwd / file)
+                         .lexically_relative(fs::canonical(context_.workdir)));
     const bool is_plain_monitor = call.tool == "Monitor" && !needs_care(request) &&
                                   !text_at(member(request, "input"), "command").empty();
     if (!plan_.mode || (!is_ordinary_file && !is_plain_monitor)) {
@@ -63,7 +63,7 @@ bool Permissions::is_allowed_by_profile(const Json& request, ToolCall call) cons
         const auto left_to_claude = [](const Rule& rule) {
             return tool_of(rule.pattern) != "Bash" || blind_spot_of(rule);
         };
-        const Walls& walls = site_.walls;
+        const Walls& walls = context_.walls;
         if (walls.no_guard || walls.no_mounts || walls.no_write_limits ||
             std::any_of(plan_.lists.ask.begin(), plan_.lists.ask.end(), left_to_claude)) {
             return false;
@@ -101,7 +101,7 @@ void Permissions::before(const Json& hook, Json& output) {
         call.ruling = {Decision::deny,
                        "pastor collects only this folder; start the subagent without `isolation`"};
     }
-    host_.audit(call.deed);
+    host_.audit(call.record);
     host_.grant({}, false);
     const bool read_only = plan_.mode == Mode::read_only;
     if (call.ruling.decision != Decision::allow) {
@@ -111,14 +111,14 @@ void Permissions::before(const Json& hook, Json& output) {
             refuse(call, call.ruling.rule);
         }
     } else if (tool == "Bash" &&
-               (read_only ? plainly_allowed(subject, {site_.workdir, cwd}, plan_.lists)
+               (read_only ? plainly_allowed(subject, {context_.workdir, cwd}, plan_.lists)
                           : only_hands_in(subject))) {
         // By itself Claude refuses `git diff -w`, and a summary with a line that begins with #.
         output["permissionDecision"] = "allow";
     } else if (const std::string suspects =
                    made.runs_commands() && !commands_within(subject) ? suspects_for(subject) : "";
                !suspects.empty()) {
-        call.deed.rule = "denied by " + suspects;
+        call.record.rule = "denied by " + suspects;
         output["additionalContext"] =
             fmt::format("Should this command be denied, it is by {}.", suspects);
     }
@@ -128,21 +128,22 @@ std::string Permissions::ask(const Json& request, const OnAnswer& answered) {
     const std::string tool = text_at(request, "tool_name");
     Json input = member(request, "input");
     const std::string subject = subject_of(input);
-    Call& call = calls_
-                     .try_emplace(text_at(request, "tool_use_id"),
-                                  Call{{AuditRecord::Kind::tool, subject, site_.workdir, tool}, {}})
-                     .first->second;
+    Call& call =
+        calls_
+            .try_emplace(text_at(request, "tool_use_id"),
+                         Call{{AuditRecord::Kind::tool, subject, context_.workdir, tool}, {}})
+            .first->second;
     const bool by_own_rule = text_at(request, "decision_reason_type") == "rule";
     Ruling asked = call.ruling;
     asked.decision = Decision::ask;
     // With no guard, the risky list is among its own rules, and it does not say which one asks.
-    asked.risky = asked.risky || (by_own_rule && site_.walls.no_guard);
+    asked.risky = asked.risky || (by_own_rule && context_.walls.no_guard);
     if (asked.rule.empty() && needs_care(request)) {
         asked.rule = "Claude's own rules: " + clip(text_at(request, "decision_reason"), 300);
     } else if (asked.rule.empty()) {
         asked.rule = by_own_rule ? "an ask rule" : kNotAllowed;
     }
-    const ToolCall made = call_of(tool, input, call.deed.folder);
+    const ToolCall made = call_of(tool, input, call.record.folder);
     if (call.ruling.decision == Decision::allow && is_allowed_by_profile(request, made)) {
         answered({true, ""});
         return "";
@@ -153,15 +154,15 @@ std::string Permissions::ask(const Json& request, const OnAnswer& answered) {
         answered({false, ruling.rule});
         return "";
     }
-    site_.redactor.apply_to(input);
+    context_.redactor.apply_to(input);
     const std::string shown = subject_of(input);
-    return judge_.ask(made, shown + particulars_of(input, shown, kMaxAskedChars), asked, answered);
+    return judge_.ask(made, describe_call(input, shown, kMaxAskedChars), asked, answered);
 }
 
 void Permissions::on_denied(const Json& event) {
     const auto found = calls_.find(text_at(event, "tool_use_id"));
     if (found != calls_.end()) {
-        const std::string suspects = found->second.deed.rule;
+        const std::string suspects = found->second.record.rule;
         refuse(found->second, suspects.empty()
                                   ? "Claude's own rules: " + clip(text_at(event, "message"), 300)
                                   : suspects);
@@ -171,10 +172,10 @@ void Permissions::on_denied(const Json& event) {
 
 void Permissions::refuse(Call& call, const std::string& why) {
     if (!std::exchange(call.refused, true)) {
-        AuditRecord deed = call.deed;
-        deed.kind = AuditRecord::Kind::refused;
-        deed.rule = why;
-        host_.audit(std::move(deed));
+        AuditRecord record = call.record;
+        record.kind = AuditRecord::Kind::refused;
+        record.rule = why;
+        host_.audit(std::move(record));
     }
 }
 

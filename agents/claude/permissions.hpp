@@ -8,8 +8,8 @@ namespace pastor::claude {
 /// The keeper's word on each of Claude's tool calls, and its part in the audit trail.
 class Permissions {
 public:
-    Permissions(const Plan& plan, const RoundContext& site, SessionHost& host)
-        : plan_(plan), site_(site), host_(host) {}
+    Permissions(const Plan& plan, const RoundContext& context, SessionHost& host)
+        : plan_(plan), context_(context), host_(host) {}
 
     /// Fills in the answer to a PreToolUse hook. Claude's denies beat an allow from here, and a
     /// call with no ruling is left to Claude's own rules.
@@ -25,7 +25,7 @@ public:
 
 private:
     struct Call {
-        AuditRecord deed;
+        AuditRecord record;
         /// The rule to name should it be asked about or refused, and what goes with that.
         Ruling ruling;
         bool refused = false;
@@ -36,9 +36,9 @@ private:
     void refuse(Call& call, const std::string& why);
 
     const Plan& plan_;
-    const RoundContext& site_;
+    const RoundContext& context_;
     SessionHost& host_;
-    CallJudge judge_{plan_, site_, host_};
+    CallJudge judge_{plan_, context_, host_};
     /// By Claude's id of the call.
     std::map<std::string, Call> calls_;
 };

@@ -25,7 +25,7 @@ public:
     void begin() override {
         // Hooks over this pipe, unlike hooks in settings, cannot be switched off by a file.
         const auto hook =
-            Json::array({{{"hookCallbackIds", {"keeper"}}, {"timeout", kHookPatience}}});
+            Json::array({{{"hookCallbackIds", {"keeper"}}, {"timeout", kHookTimeout}}});
         request({{"subtype", "initialize"},
                  {"hooks",
                   {{"UserPromptSubmit", hook},
@@ -84,9 +84,9 @@ public:
 private:
     void send_prompt() {
         host_.end_start_up();
-        std::string prompt = read_file(site_.folder / "prompt", kMaxPromptBytes).value();
-        host_.show(render_prompt(site_.redactor(prompt)));
-        Strings texts{std::move(prompt), briefing_for(plan_, site_)};
+        std::string prompt = read_file(context_.folder / "prompt", kMaxPromptBytes).value();
+        host_.show(render_prompt(context_.redactor(prompt)));
+        Strings texts{std::move(prompt), briefing_for(plan_, context_)};
         if (plan_.summary != SummaryPolicy::off) {
             texts.emplace_back(kSummaryRequest);
         }
@@ -122,7 +122,7 @@ private:
             return on_request(id, member(event, "request"));
         }
         // Before any of it is cut to length, which could leave half a secret.
-        site_.redactor.apply_to(event);
+        context_.redactor.apply_to(event);
         host_.show(render_event(event));
         usage_.on_event(event);
         if (type == "control_response" && !std::exchange(prompted_, true)) {
@@ -238,7 +238,7 @@ private:
             request({{"subtype", "set_permission_mode"}, {"mode", "default"}});
         }
         if (!std::exchange(conversing_, true)) {
-            host_.report(event::Conversing{text_at(init, "session_id")});
+            host_.report(event::ConversationStarted{text_at(init, "session_id")});
         }
     }
 
@@ -295,9 +295,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Session> open_session(const Plan& plan, const RoundContext& site, SessionHost& host,
-                                      Strings login_commands) {
-    return std::make_unique<ClaudeSession>(plan, site, host, std::move(login_commands));
+std::unique_ptr<Session> open_session(const Plan& plan, const RoundContext& context,
+                                      SessionHost& host, Strings login_commands) {
+    return std::make_unique<ClaudeSession>(plan, context, host, std::move(login_commands));
 }
 
 }  // namespace pastor::claude

@@ -31,8 +31,8 @@ Json users_settings(const StringMap& environment) {
 }
 
 /// The rules that the guard leaves to Claude: those on tools, and all of them when it cannot run.
-Json rules_left_to_claude(const Plan& plan, const RoundContext& site) {
-    const bool no_guard = site.walls.no_guard.has_value();
+Json rules_left_to_claude(const Plan& plan, const RoundContext& context) {
+    const bool no_guard = context.walls.no_guard.has_value();
     Json rules{{"deny", Json::array()}, {"ask", Json::array()}};
     for (const Rule& rule : plan.lists.deny) {
         if (rule.spares_workspace && no_guard) {
@@ -59,7 +59,7 @@ Json interactive_hooks() {
     const Json hook{{"type", "command"},
                     {"command", own_executable().string()},
                     {"args", {"hook"}},
-                    {"timeout", kHookPatience}};
+                    {"timeout", kHookTimeout}};
     Json hooks;
     for (const char* event :
          {"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
@@ -99,11 +99,11 @@ bool has_login_command(const StringMap& environment) {
                        [&](const char* key) { return member(user, key).is_string(); });
 }
 
-StringMap gateway_settings(const Plan& plan, const RoundContext& site) {
+StringMap gateway_settings(const Plan& plan, const RoundContext& context) {
     if (!plan.api) {
         return {};
     }
-    return {{"ANTHROPIC_BASE_URL", site.gateway},
+    return {{"ANTHROPIC_BASE_URL", context.gateway},
             {"ANTHROPIC_AUTH_TOKEN", plan.token},
             {"ANTHROPIC_API_KEY", ""},
             {"CLAUDE_CODE_USE_BEDROCK", ""},
@@ -112,10 +112,10 @@ StringMap gateway_settings(const Plan& plan, const RoundContext& site) {
             {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"}};
 }
 
-Strings write_settings(const Plan& plan, const RoundContext& site) {
-    Json settings{{"permissions", rules_left_to_claude(plan, site)}};
+Strings write_settings(const Plan& plan, const RoundContext& context) {
+    Json settings{{"permissions", rules_left_to_claude(plan, context)}};
     Json& denies = settings["permissions"]["deny"];
-    const Json user = users_settings(site.environment);
+    const Json user = users_settings(context.environment);
     Strings login_commands;
     for (const char* key : kLoginKeys) {
         if (member(user, key).is_string() && !plan.api) {
@@ -132,8 +132,8 @@ Strings write_settings(const Plan& plan, const RoundContext& site) {
         if (member(user, "model").is_string()) {
             settings["model"] = user["model"];
         }
-        StringMap all = site.environment;
-        const StringMap stored = variables_in_settings(site.environment);
+        StringMap all = context.environment;
+        const StringMap stored = variables_in_settings(context.environment);
         all.insert(stored.begin(), stored.end());
         for (const auto& [name, value] : stored) {
             if (!plan.env.contains(name) && !name.ends_with("TMPDIR") &&
@@ -145,11 +145,12 @@ Strings write_settings(const Plan& plan, const RoundContext& site) {
         }
         add_denies(user, denies);
     }
-    for (const auto& [name, value] : gateway_settings(plan, site)) {
+    for (const auto& [name, value] : gateway_settings(plan, context)) {
         settings["env"][name] = value;  // Or those in the user's settings would win.
     }
     if (plan.repo) {
-        const fs::path project = site.instructions.empty() ? site.workdir : site.instructions;
+        const fs::path project =
+            context.instructions.empty() ? context.workdir : context.instructions;
         add_denies(read_settings(project / ".claude/settings.json"), denies);
         add_denies(read_settings(project / ".claude/settings.local.json"), denies);
     }
@@ -158,7 +159,7 @@ Strings write_settings(const Plan& plan, const RoundContext& site) {
         settings["disableAllHooks"] = false;
         settings["skipDangerousModePermissionPrompt"] = true;
     }
-    write_file(site.folder / kSettingsFile, json_line(settings));
+    write_file(context.folder / kSettingsFile, json_line(settings));
     return login_commands;
 }
 

@@ -9,7 +9,7 @@ constexpr const char* kSettingsFile = "settings.json";
 /// Writes the round's settings file. It carries over, from the settings that Claude is told not
 /// to load, only the user's way of logging in and every deny, the repository's included.
 /// Returns the commands that Claude runs for its login.
-Strings write_settings(const Plan& plan, const RoundContext& site);
+Strings write_settings(const Plan& plan, const RoundContext& context);
 
 /// In a sandbox CLAUDE_CONFIG_DIR is the round's own, and this keeps the user's value.
 constexpr const char* kUsersFolderVariable = "PASTOR_USERS_CLAUDE";
@@ -22,7 +22,7 @@ fs::path users_folder(const StringMap& environment);
 bool has_login_command(const StringMap& environment);
 
 /// The variables that lead Claude to the gateway, and to no login of the machine's.
-StringMap gateway_settings(const Plan& plan, const RoundContext& site);
+StringMap gateway_settings(const Plan& plan, const RoundContext& context);
 
 /// The `env` of the user's settings.
 StringMap variables_in_settings(const StringMap& environment);

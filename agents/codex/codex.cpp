@@ -41,9 +41,9 @@ std::string rules_of(const Lists& lists) {
 }
 
 /// Whatever the user has trusted: a trusted repo's hooks, rules and MCP servers would all run.
-std::string distrust(const RoundContext& site) {
+std::string distrust(const RoundContext& context) {
     Strings entries;
-    for (const fs::path& start : std::set{site.workdir, fs::canonical(site.workdir)}) {
+    for (const fs::path& start : std::set{context.workdir, fs::canonical(context.workdir)}) {
         for (fs::path folder = start; folder.has_relative_path(); folder = folder.parent_path()) {
             if (std::string entry = quoted(folder) + "={trust_level=\"untrusted\"}";
                 !contains(entries, entry)) {
@@ -141,7 +141,7 @@ void CodexAdapter::plan(const Setup& setup, const std::optional<std::string>& co
     for (const std::string& event : events) {
         set(argv,
             fmt::format(R"(hooks.{}=[{{hooks=[{{type="command",command="{}",timeout={}}}]}}])",
-                        event, kHookCommand, kHookPatience.count()));
+                        event, kHookCommand, kHookTimeout.count()));
     }
 }
 
@@ -158,48 +158,50 @@ bool CodexAdapter::is_login(std::string_view name, const StringMap& /*environmen
 }
 
 /// Not by `codex login status`, which knows nothing of a provider in the user's config.
-bool CodexAdapter::lacks_login(const std::string& /*program*/, const RoundContext& site) const {
-    const fs::path users = codex_folder(site.environment);
+bool CodexAdapter::lacks_login(const std::string& /*program*/, const RoundContext& context) const {
+    const fs::path users = codex_folder(context.environment);
     return !fs::exists(users / "auth.json") && !fs::exists(users / "config.toml") &&
-           !site.environment.contains("CODEX_API_KEY") &&
-           !site.environment.contains("OPENAI_API_KEY") &&
-           !site.environment.contains("CODEX_ACCESS_TOKEN");
+           !context.environment.contains("CODEX_API_KEY") &&
+           !context.environment.contains("OPENAI_API_KEY") &&
+           !context.environment.contains("CODEX_ACCESS_TOKEN");
 }
 
-std::optional<std::string> CodexAdapter::login_gap_in_sandbox(const Plan& /*plan*/,
-                                                              const RoundContext& site) const {
-    const fs::path users = codex_folder(site.environment);
+std::optional<Diagnosis> CodexAdapter::login_gap_in_sandbox(const Plan& /*plan*/,
+                                                            const RoundContext& context) const {
+    const fs::path users = codex_folder(context.environment);
     const std::string config = read_file(users / "config.toml", 1 << 20).value_or("");
     if (fs::exists(users / "auth.json") ||
         config.find("cli_auth_credentials_store") == std::string::npos) {
         return std::nullopt;
     }
-    return "a sandbox cannot reach a login in the keyring; set cli_auth_credentials_store = "
-           "\"file\" in Codex's config.toml, and run `codex login`";
+    return Diagnosis{
+        "a sandbox cannot reach a login in the keyring",
+        "set cli_auth_credentials_store = \"file\" in Codex's config.toml, and run `codex login`"};
 }
 
-AgentNeeds CodexAdapter::settle(const Plan& plan, const RoundContext& site) const {
-    AgentNeeds needs = fresh_home(site);
-    needs.environment = gateway_variables(plan, site);
-    needs.environment.insert({{"CODEX_HOME", site.home}, {"CODEX_SQLITE_HOME", site.conversation}});
-    fs::create_directory_symlink(site.conversation, site.home / "sessions");
-    spare_earlier_model(plan, site.conversation);
-    fs::create_directory(site.home / "rules");
-    write_file(site.home / "rules/pastor.rules", rules_of(plan.lists));
-    set(needs.arguments, distrust(site));
+AgentNeeds CodexAdapter::prepare(const Plan& plan, const RoundContext& context) const {
+    AgentNeeds needs = fresh_home(context);
+    needs.environment = gateway_variables(plan, context);
+    needs.environment.insert(
+        {{"CODEX_HOME", context.home}, {"CODEX_SQLITE_HOME", context.conversation}});
+    fs::create_directory_symlink(context.conversation, context.home / "sessions");
+    spare_earlier_model(plan, context.conversation);
+    fs::create_directory(context.home / "rules");
+    write_file(context.home / "rules/pastor.rules", rules_of(plan.lists));
+    set(needs.arguments, distrust(context));
 
-    const fs::path users = codex_folder(site.environment);
-    lend(needs, users / "AGENTS.md", site.home / "AGENTS.md", Access::read);
+    const fs::path users = codex_folder(context.environment);
+    lend(needs, users / "AGENTS.md", context.home / "AGENTS.md", Access::read);
     if (plan.api) {
         set(needs.arguments, "model_provider=\"pastor\"");
         set(needs.arguments,
             fmt::format(
                 R"(model_providers.pastor={{name="pastor",base_url="{}/v1",env_key="OPENAI_API_KEY"}})",
-                site.gateway));
+                context.gateway));
     } else {
-        codex::share_login(needs, users, plan, site);
-        lend(needs, users / "config.toml", site.home / "config.toml", Access::read);
-        needs.hosts = hosts_of(variable(site.environment, "OPENAI_BASE_URL"),
+        codex::share_login(needs, users, plan, context);
+        lend(needs, users / "config.toml", context.home / "config.toml", Access::read);
+        needs.hosts = hosts_of(variable(context.environment, "OPENAI_BASE_URL"),
                                {"api.openai.com", "chatgpt.com", "auth.openai.com"});
     }
     return needs;

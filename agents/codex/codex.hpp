@@ -15,11 +15,11 @@ public:
     std::vector<Enforcement> enforcement(const Setup& setup,
                                          const std::optional<Walls>& walls) const override;
     bool is_login(std::string_view name, const StringMap& environment) const override;
-    bool lacks_login(const std::string& program, const RoundContext& site) const override;
-    std::optional<std::string> login_gap_in_sandbox(const Plan& plan,
-                                                    const RoundContext& site) const override;
-    AgentNeeds settle(const Plan& plan, const RoundContext& site) const override;
-    std::unique_ptr<Session> open(const Plan& plan, const RoundContext& site,
+    bool lacks_login(const std::string& program, const RoundContext& context) const override;
+    std::optional<Diagnosis> login_gap_in_sandbox(const Plan& plan,
+                                                  const RoundContext& context) const override;
+    AgentNeeds prepare(const Plan& plan, const RoundContext& context) const override;
+    std::unique_ptr<Session> open(const Plan& plan, const RoundContext& context,
                                   SessionHost& host) const override;
 };
 

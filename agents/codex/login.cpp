@@ -31,7 +31,7 @@ void move_aside(const fs::path& users) {
 }  // namespace
 
 void share_login(AgentNeeds& needs, const fs::path& users, const Plan& plan,
-                 const RoundContext& site) {
+                 const RoundContext& context) {
     const fs::path login = users / "auth.json";
     const auto is_moved = [&] {
         return fs::is_symlink(login) && fs::read_symlink(login) == kMovedLogin;
@@ -47,11 +47,11 @@ void share_login(AgentNeeds& needs, const fs::path& users, const Plan& plan,
         }
     }
     if (!is_moved()) {
-        return lend(needs, login, site.home / "auth.json", Access::read);
+        return lend(needs, login, context.home / "auth.json", Access::read);
     }
     // By its name, and not by where it leads: an earlier task could have made it a link.
     const fs::path moved = fs::canonical(users) / kMovedLogin;
-    fs::create_symlink(moved, site.home / "auth.json");
+    fs::create_symlink(moved, context.home / "auth.json");
     needs.mounts.push_back({moved.parent_path(), moved.parent_path(), true});
 }
 

@@ -10,6 +10,6 @@ namespace pastor::codex {
 /// write there could plant config too. So for a walled round the file moves to a folder of its own,
 /// and a link stays in its place. A refresh that could not be stored would log the user out.
 void share_login(AgentNeeds& needs, const fs::path& users, const Plan& plan,
-                 const RoundContext& site);
+                 const RoundContext& context);
 
 }  // namespace pastor::codex

@@ -121,16 +121,16 @@ private:
                    : std::nullopt;
     }
 
-    UsageLogs logs_{site_.conversation};
+    UsageLogs logs_{context_.conversation};
     std::string thread_;
     std::map<std::string, BackgroundJob> jobs_;
 };
 
 }  // namespace
 
-std::unique_ptr<Session> CodexAdapter::open(const Plan& plan, const RoundContext& site,
+std::unique_ptr<Session> CodexAdapter::open(const Plan& plan, const RoundContext& context,
                                             SessionHost& host) const {
-    return std::make_unique<CodexSession>(plan, site, host);
+    return std::make_unique<CodexSession>(plan, context, host);
 }
 
 }  // namespace pastor

@@ -105,31 +105,31 @@ bool CursorAdapter::is_login(std::string_view name, const StringMap& /*environme
     return name.starts_with("CURSOR_");
 }
 
-AgentNeeds CursorAdapter::settle(const Plan& plan, const RoundContext& site) const {
-    for (const fs::path& folder : project_folders(site)) {
+AgentNeeds CursorAdapter::prepare(const Plan& plan, const RoundContext& context) const {
+    for (const fs::path& folder : project_folders(context)) {
         for (const char* name : {"cli.json", "sandbox.json", "hooks.json"}) {
             if (fs::exists(folder / ".cursor" / name)) {
                 refuse_repo_file(plan, folder / ".cursor" / name, "would outrank the task's rules");
             }
         }
     }
-    AgentNeeds needs = fresh_home(site);
-    needs.environment = {{"CURSOR_CONFIG_DIR", site.home}, {"CURSOR_DATA_DIR", site.home}};
+    AgentNeeds needs = fresh_home(context);
+    needs.environment = {{"CURSOR_CONFIG_DIR", context.home}, {"CURSOR_DATA_DIR", context.home}};
     needs.hosts = hosts_of("", {"*.cursor.sh", "*.cursorapi.com"});
-    fs::create_directory_symlink(site.conversation, site.home / "chats");
+    fs::create_directory_symlink(context.conversation, context.home / "chats");
     Rules allow = plan.lists.allow;
     allow.push_back({"Bash(pastor:*)", ""});
     write_file(
-        site.home / "cli-config.json",
+        context.home / "cli-config.json",
         json_line({{"version", 1},
                    {"editor", {{"vimMode", false}}},
                    {"permissions",
                     {{"allow", tokens_for(allow)}, {"deny", tokens_for(plan.lists.deny)}}}}));
     // Its program is a script that needs the files beside it.
-    const fs::path program = fs::canonical(site.program);
+    const fs::path program = fs::canonical(context.program);
     needs.mounts.push_back({program.parent_path(), program.parent_path()});
     if (const fs::path login =
-            users_place(site.environment, "XDG_CONFIG_HOME", ".config") / "cursor/auth.json";
+            users_place(context.environment, "XDG_CONFIG_HOME", ".config") / "cursor/auth.json";
         fs::exists(login)) {
         needs.mounts.push_back(
             {fs::canonical(login), fs::path(kBoxHome) / ".config/cursor/auth.json", true});

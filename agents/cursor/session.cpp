@@ -46,7 +46,7 @@ private:
         tool[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(tool[0])));
         const std::string subject = subject_of(member(call, "args"));
         host_.show(render_call(tool, subject));
-        host_.audit({AuditRecord::Kind::tool, subject, site_.workdir, tool});
+        host_.audit({AuditRecord::Kind::tool, subject, context_.workdir, tool});
     }
 
     void on_result(const Json& result) {
@@ -63,9 +63,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Session> CursorAdapter::open(const Plan& plan, const RoundContext& site,
+std::unique_ptr<Session> CursorAdapter::open(const Plan& plan, const RoundContext& context,
                                              SessionHost& host) const {
-    return std::make_unique<CursorSession>(plan, site, host);
+    return std::make_unique<CursorSession>(plan, context, host);
 }
 
 }  // namespace pastor

@@ -16,12 +16,12 @@ std::string prompt_in_plan() { return fmt::format("{}/prompt", kRoundFolder); }
 
 class DeclaredSession : public Session {
 public:
-    DeclaredSession(const Plan& plan, const RoundContext& site, SessionHost& host)
-        : plan_(plan), site_(site), host_(host) {}
+    DeclaredSession(const Plan& plan, const RoundContext& context, SessionHost& host)
+        : plan_(plan), context_(context), host_(host) {}
 
     void begin() override {
         if (join(plan_.argv, " ").find(prompt_in_plan()) == std::string::npos) {
-            host_.write(read_file(site_.folder / "prompt", kMaxPromptBytes).value() +
+            host_.write(read_file(context_.folder / "prompt", kMaxPromptBytes).value() +
                         (plan_.interactive ? "\n" : ""));
         }
         if (!plan_.interactive) {
@@ -38,7 +38,7 @@ public:
 
 private:
     const Plan& plan_;
-    const RoundContext& site_;
+    const RoundContext& context_;
     SessionHost& host_;
 };
 
@@ -87,13 +87,13 @@ std::vector<Enforcement> DeclaredAdapter::enforcement(const Setup& setup,
     return held;
 }
 
-AgentNeeds DeclaredAdapter::settle(const Plan& plan, const RoundContext& site) const {
-    return {.environment = gateway_variables(plan, site), .allowance = kAgentAllowance};
+AgentNeeds DeclaredAdapter::prepare(const Plan& plan, const RoundContext& context) const {
+    return {.environment = gateway_variables(plan, context), .allowance = kAgentAllowance};
 }
 
-std::unique_ptr<Session> DeclaredAdapter::open(const Plan& plan, const RoundContext& site,
+std::unique_ptr<Session> DeclaredAdapter::open(const Plan& plan, const RoundContext& context,
                                                SessionHost& host) const {
-    return std::make_unique<DeclaredSession>(plan, site, host);
+    return std::make_unique<DeclaredSession>(plan, context, host);
 }
 
 }  // namespace pastor

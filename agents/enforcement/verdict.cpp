@@ -12,11 +12,11 @@ namespace pastor {
 namespace {
 
 Ruling strictest_start(const std::vector<Strings>& commands, const Setup& setup,
-                       const CommandContext& scene) {
+                       const CommandContext& context) {
     const Judge judge(setup.lists, setup.oversight.has_risky_list(setup.mode));
     Ruling strictest;
     for (const Strings& words : commands) {
-        strictest.raise_to(judge.rule_on(words, scene));
+        strictest.raise_to(judge.rule_on(words, context));
     }
     return strictest;
 }
@@ -84,10 +84,10 @@ Ruling rule_on_call(const std::string& line, const std::vector<Strings>& command
 Ruling verdict_on(const std::string& line, const Setup& setup, const std::string& repo) {
     const fs::path home = variable("HOME");
     const fs::path workspace = expand_home(repo, home.native());
-    const CommandContext scene{workspace, {}, home, workspace};
+    const CommandContext context{workspace, {}, home, workspace};
     const auto commands = commands_within(line, "~*{}");
     Ruling start = setup.guarded()
-                       ? strictest_start(commands.value_or(std::vector<Strings>{}), setup, scene)
+                       ? strictest_start(commands.value_or(std::vector<Strings>{}), setup, context)
                        : Ruling{};
     if (start.decision == Decision::ask && setup.oversight.refuses(setup.mode)) {
         start.decision = Decision::deny;
@@ -103,7 +103,7 @@ Ruling verdict_on(const std::string& line, const Setup& setup, const std::string
         for (const auto& subject :
              setup.mode == Mode::read_only && adapter_for(setup.kind).converses() ? subjects
                                                                                   : Strings{}) {
-            if (words[0] != "echo" && !begins_with(scene.locate(subject), workspace)) {
+            if (words[0] != "echo" && !begins_with(context.locate(subject), workspace)) {
                 call = {Decision::deny,
                         fmt::format("read-only mode: {} is outside the repo", subject)};
             }

@@ -56,11 +56,11 @@ Json users_gemini_settings(const StringMap& environment) {
 }
 
 /// Of the user's own settings only the way of logging in and the model carry over.
-Json settings_for(const Plan& plan, const RoundContext& site) {
-    const std::chrono::milliseconds patience = kHookPatience;
+Json settings_for(const Plan& plan, const RoundContext& context) {
+    const std::chrono::milliseconds timeout = kHookTimeout;
     const auto hook = Json::array({{{"hooks", Json::array({{{"type", "command"},
                                                             {"command", kHookCommand},
-                                                            {"timeout", patience}}})}}});
+                                                            {"timeout", timeout}}})}}});
     Json settings{
         {"hooks",
          {{"BeforeAgent", hook}, {"BeforeTool", hook}, {"AfterTool", hook}, {"AfterAgent", hook}}}};
@@ -72,13 +72,13 @@ Json settings_for(const Plan& plan, const RoundContext& site) {
     settings["privacy"]["usageStatisticsEnabled"] = false;
     settings["general"] = {{"enableAutoUpdate", false}, {"sessionRetention", {{"enabled", false}}}};
     settings["tools"]["shell"] = {{"enableInteractiveShell", false},
-                                  {"inactivityTimeout", kHookPatience}};
+                                  {"inactivityTimeout", kHookTimeout}};
     // The prompt brings the project's instructions, from a commit that is trusted.
     settings["context"]["fileName"] = "PASTOR-" + random_hex(8);
 
-    const Json users = users_gemini_settings(site.environment);
+    const Json users = users_gemini_settings(context.environment);
     const Json& auth = member(member(users, "security"), "auth");
-    if (plan.api || (auth.is_null() && site.environment.contains("GEMINI_API_KEY"))) {
+    if (plan.api || (auth.is_null() && context.environment.contains("GEMINI_API_KEY"))) {
         settings["security"]["auth"]["selectedType"] = "gemini-api-key";
     } else if (auth.is_object()) {
         settings["security"]["auth"] = auth;
@@ -154,24 +154,24 @@ bool GeminiAdapter::is_login(std::string_view name, const StringMap& /*environme
     return name.starts_with("GEMINI_") || name.starts_with("GOOGLE_");
 }
 
-bool GeminiAdapter::lacks_login(const std::string& /*program*/, const RoundContext& site) const {
-    const fs::path users = gemini_folder(site.environment);
+bool GeminiAdapter::lacks_login(const std::string& /*program*/, const RoundContext& context) const {
+    const fs::path users = gemini_folder(context.environment);
     return !fs::exists(users / "settings.json") && !fs::exists(users / ".env") &&
-           !site.environment.contains("GEMINI_API_KEY") &&
-           !site.environment.contains("GOOGLE_GENAI_USE_VERTEXAI");
+           !context.environment.contains("GEMINI_API_KEY") &&
+           !context.environment.contains("GOOGLE_GENAI_USE_VERTEXAI");
 }
 
-std::optional<std::string> GeminiAdapter::login_gap_in_sandbox(const Plan& plan,
-                                                               const RoundContext& site) const {
-    const fs::path users = gemini_folder(site.environment);
-    const Json settings = users_gemini_settings(site.environment);
+std::optional<Diagnosis> GeminiAdapter::login_gap_in_sandbox(const Plan& plan,
+                                                             const RoundContext& context) const {
+    const fs::path users = gemini_folder(context.environment);
+    const Json settings = users_gemini_settings(context.environment);
     const std::string type = text_at(member(member(settings, "security"), "auth"), "selectedType");
-    if (site.environment.contains("GEMINI_API_KEY") ||
-        site.environment.contains("GOOGLE_API_KEY") || fs::exists(users / ".env")) {
+    if (context.environment.contains("GEMINI_API_KEY") ||
+        context.environment.contains("GOOGLE_API_KEY") || fs::exists(users / ".env")) {
         return std::nullopt;
     }
     const char* gap = nullptr;
-    if (type == "vertex-ai" || site.environment.contains("GOOGLE_GENAI_USE_VERTEXAI")) {
+    if (type == "vertex-ai" || context.environment.contains("GOOGLE_GENAI_USE_VERTEXAI")) {
         gap = "a sandbox has none of gcloud's credentials";
     } else if (type == "gemini-api-key" && !fs::exists(users / "gemini-credentials.json")) {
         gap = "a sandbox cannot reach a key in the keyring";
@@ -180,33 +180,33 @@ std::optional<std::string> GeminiAdapter::login_gap_in_sandbox(const Plan& plan,
     } else {
         return std::nullopt;
     }
-    return fmt::format("{}; put GEMINI_API_KEY in {}, or give the agent a provider", gap,
-                       (users / ".env").string());
+    return Diagnosis{gap, fmt::format("put GEMINI_API_KEY in {}, or give the agent a provider",
+                                      (users / ".env").string())};
 }
 
-AgentNeeds GeminiAdapter::settle(const Plan& plan, const RoundContext& site) const {
-    const fs::path users = gemini_folder(site.environment);
-    for (const fs::path& folder : project_folders(site)) {
+AgentNeeds GeminiAdapter::prepare(const Plan& plan, const RoundContext& context) const {
+    const fs::path users = gemini_folder(context.environment);
+    for (const fs::path& folder : project_folders(context)) {
         if (const fs::path file = folder / ".gemini/.env";
             fs::exists(file) && file.parent_path() != fs::weakly_canonical(users)) {
             refuse_repo_file(plan, file, "would set variables for the agent and its hooks");
         }
     }
-    AgentNeeds needs = fresh_home(site);
-    restore_last_turn(site.conversation);
-    needs.environment = gateway_variables(plan, site);
-    needs.environment["GEMINI_CLI_HOME"] = site.home;
-    const fs::path own = site.home / ".gemini";
+    AgentNeeds needs = fresh_home(context);
+    restore_last_turn(context.conversation);
+    needs.environment = gateway_variables(plan, context);
+    needs.environment["GEMINI_CLI_HOME"] = context.home;
+    const fs::path own = context.home / ".gemini";
     fs::create_directory(own);
-    fs::create_directory_symlink(site.conversation, own / "tmp");
-    write_file(own / "settings.json", json_line(settings_for(plan, site)));
-    write_file(site.folder / kPolicyFile, policy_of(plan));
+    fs::create_directory_symlink(context.conversation, own / "tmp");
+    write_file(own / "settings.json", json_line(settings_for(plan, context)));
+    write_file(context.folder / kPolicyFile, policy_of(plan));
     if (!plan.api) {
         for (const char* name : kLoginFiles) {
             lend(needs, users / name, own / name, Access::write);
         }
         lend(needs, users / ".env", own / ".env", Access::read);
-        needs.hosts = hosts_of(variable(site.environment, "GOOGLE_GEMINI_BASE_URL"),
+        needs.hosts = hosts_of(variable(context.environment, "GOOGLE_GEMINI_BASE_URL"),
                                {"generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com",
                                 "oauth2.googleapis.com"});
     }

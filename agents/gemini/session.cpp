@@ -37,7 +37,7 @@ public:
 
     void on_hook(const Json& hook, const HookReply& reply) override {
         if (text_at(hook, "hook_event_name") == "AfterAgent") {
-            say(site_.redactor(std::exchange(prose_, "")));
+            say(context_.redactor(std::exchange(prose_, "")));
         }
         EventSession::on_hook(hook, reply);
     }
@@ -45,7 +45,7 @@ public:
 private:
     BackgroundJobs running_jobs() override {
         std::erase_if(jobs_, [this](const BackgroundJob& job) {
-            return !gemini::is_running(job.id, site_.folder);
+            return !gemini::is_running(job.id, context_.folder);
         });
         return jobs_;
     }
@@ -78,7 +78,7 @@ private:
             prose_ += text_at(event, "content");
             return;
         }
-        say(site_.redactor(std::exchange(prose_, "")));
+        say(context_.redactor(std::exchange(prose_, "")));
         if (type == "init") {
             session_ = text_at(event, "session_id");
         } else if (type == "message") {
@@ -95,9 +95,11 @@ private:
             host_.show(
                 render_result(text_at(event, "output"), text_at(event, "status") != "success"));
         } else if (type == "result") {
-            text_at(event, "status") == "success"
-                ? succeed()
-                : fail(text_at(member(event, "error"), "message") + std::exchange(status_, ""));
+            if (text_at(event, "status") == "success") {
+                succeed();
+            } else {
+                fail(text_at(member(event, "error"), "message") + std::exchange(status_, ""));
+            }
         }
     }
 
@@ -132,7 +134,7 @@ private:
         return call;
     }
 
-    UsageLogs logs_{site_.conversation};
+    UsageLogs logs_{context_.conversation};
     std::set<std::string> counted_;
     std::string session_;
     std::string prose_;
@@ -144,9 +146,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Session> GeminiAdapter::open(const Plan& plan, const RoundContext& site,
+std::unique_ptr<Session> GeminiAdapter::open(const Plan& plan, const RoundContext& context,
                                              SessionHost& host) const {
-    return std::make_unique<GeminiSession>(plan, site, host);
+    return std::make_unique<GeminiSession>(plan, context, host);
 }
 
 }  // namespace pastor

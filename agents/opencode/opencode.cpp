@@ -41,9 +41,9 @@ std::string rewrite_model(Strings& argv, std::string_view prefix) {
     return model;
 }
 
-Json users_opencode_config(const RoundContext& site) {
+Json users_opencode_config(const RoundContext& context) {
     const fs::path folder =
-        users_place(site.environment, "XDG_CONFIG_HOME", ".config") / "opencode";
+        users_place(context.environment, "XDG_CONFIG_HOME", ".config") / "opencode";
     for (const char* name : kConfigFiles) {
         if (const auto text = read_file(folder / name, 1 << 20)) {
             return Json::parse(*text, nullptr, false, true);
@@ -52,7 +52,7 @@ Json users_opencode_config(const RoundContext& site) {
     return {};
 }
 
-Json provider_for(const Plan& plan, const RoundContext& site) {
+Json provider_for(const Plan& plan, const RoundContext& context) {
     Strings argv = plan.argv;
     const std::string model = rewrite_model(argv, "").substr(kProvider.size());
     // OpenAI's own models want its Responses API; every other server has chat completions.
@@ -62,9 +62,9 @@ Json provider_for(const Plan& plan, const RoundContext& site) {
                           : is_openais                    ? "openai"
                                                           : "openai-compatible";
     return {{"npm", fmt::format("@ai-sdk/{}", library)},
-            {"models", {{model, opencode::model_entry(model, users_opencode_config(site))}}},
+            {"models", {{model, opencode::model_entry(model, users_opencode_config(context))}}},
             {"options",
-             {{"baseURL", site.gateway + (plan.api == ModelApi::gemini ? "/v1beta" : "/v1")},
+             {{"baseURL", context.gateway + (plan.api == ModelApi::gemini ? "/v1beta" : "/v1")},
               {"apiKey", plan.token}}}};
 }
 
@@ -119,13 +119,13 @@ void write_config_folder(const fs::path& folder) {
     write_file(folder / "plugins/pastor.js", kOpenCodePlugin);
 }
 
-void lend_login(AgentNeeds& needs, const RoundContext& site) {
+void lend_login(AgentNeeds& needs, const RoundContext& context) {
     const auto lend_from = [&](const BaseFolder& base, const char* name, Access access) {
         lend(needs,
-             users_place(site.environment, fmt::format("XDG_{}_HOME", base.name).c_str(),
+             users_place(context.environment, fmt::format("XDG_{}_HOME", base.name).c_str(),
                          base.usual) /
                  "opencode" / name,
-             site.home / lower(base.name) / "opencode" / name, access);
+             context.home / lower(base.name) / "opencode" / name, access);
     };
     for (const char* name : {"opencode.json", "opencode.jsonc", "AGENTS.md"}) {
         lend_from(kBaseFolders[0], name, Access::read);
@@ -186,7 +186,7 @@ void OpenCodeAdapter::plan(const Setup& setup, const std::optional<std::string>&
         plan.env[fmt::format("OPENCODE_DISABLE_{}", off)] = "1";
     }
     plan.env["OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"] =
-        std::to_string(std::chrono::milliseconds(kHookPatience).count());
+        std::to_string(std::chrono::milliseconds(kHookTimeout).count());
 }
 
 std::vector<Enforcement> OpenCodeAdapter::enforcement(const Setup& setup,
@@ -204,19 +204,19 @@ bool OpenCodeAdapter::is_login(std::string_view name, const StringMap& /*environ
                        [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
-AgentNeeds OpenCodeAdapter::settle(const Plan& plan, const RoundContext& site) const {
-    for (const fs::path& folder : project_folders(site)) {
+AgentNeeds OpenCodeAdapter::prepare(const Plan& plan, const RoundContext& context) const {
+    for (const fs::path& folder : project_folders(context)) {
         refuse_plugins_in(folder, plan);
     }
-    AgentNeeds needs = fresh_home(site);
+    AgentNeeds needs = fresh_home(context);
     for (const BaseFolder& base : kBaseFolders) {
         const std::string name = fmt::format("XDG_{}_HOME", base.name);
-        needs.environment[name] = site.home / lower(base.name);
+        needs.environment[name] = context.home / lower(base.name);
         // The plugin gives them back to commands.
         needs.environment[fmt::format("PASTOR_USERS_{}", base.name)] =
-            plan.containment.enclosed() ? "" : variable(site.environment, name);
+            plan.containment.enclosed() ? "" : variable(context.environment, name);
     }
-    write_config_folder(site.home / "config/opencode");
+    write_config_folder(context.home / "config/opencode");
 
     nlohmann::ordered_json config{{"snapshot", false},
                                   {"share", "disabled"},
@@ -225,12 +225,12 @@ AgentNeeds OpenCodeAdapter::settle(const Plan& plan, const RoundContext& site) c
                                   {"permission", permissions_for(plan)}};
     if (plan.api) {
         config["enabled_providers"] = {"pastor"};
-        config["provider"]["pastor"] = provider_for(plan, site);
+        config["provider"]["pastor"] = provider_for(plan, context);
     } else {
-        lend_login(needs, site);
+        lend_login(needs, context);
     }
     needs.environment["OPENCODE_CONFIG_CONTENT"] = config.dump();
-    needs.environment["OPENCODE_DB"] = site.conversation / "opencode.db";
+    needs.environment["OPENCODE_DB"] = context.conversation / "opencode.db";
     return needs;
 }
 

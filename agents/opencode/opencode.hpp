@@ -15,8 +15,8 @@ public:
     std::vector<Enforcement> enforcement(const Setup& setup,
                                          const std::optional<Walls>& walls) const override;
     bool is_login(std::string_view name, const StringMap& environment) const override;
-    AgentNeeds settle(const Plan& plan, const RoundContext& site) const override;
-    std::unique_ptr<Session> open(const Plan& plan, const RoundContext& site,
+    AgentNeeds prepare(const Plan& plan, const RoundContext& context) const override;
+    std::unique_ptr<Session> open(const Plan& plan, const RoundContext& context,
                                   SessionHost& host) const override;
 };
 

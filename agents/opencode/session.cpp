@@ -24,9 +24,11 @@ public:
     /// A step that has stopped is not the end while OpenCode compacts the conversation and goes on.
     event::Ended on_exit(int wait_status) override {
         if (wait_status == 0 && !last_reason_.empty()) {
-            last_reason_ == "stop"
-                ? succeed()
-                : fail(fmt::format("its last reply ended for the reason \"{}\"", last_reason_));
+            if (last_reason_ == "stop") {
+                succeed();
+            } else {
+                fail(fmt::format("its last reply ended for the reason \"{}\"", last_reason_));
+            }
         }
         return EventSession::on_exit(wait_status);
     }
@@ -104,9 +106,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Session> OpenCodeAdapter::open(const Plan& plan, const RoundContext& site,
+std::unique_ptr<Session> OpenCodeAdapter::open(const Plan& plan, const RoundContext& context,
                                                SessionHost& host) const {
-    return std::make_unique<OpenCodeSession>(plan, site, host);
+    return std::make_unique<OpenCodeSession>(plan, context, host);
 }
 
 }  // namespace pastor

@@ -30,7 +30,7 @@ void ProbeAdapter::plan(const Setup& /*setup*/, const std::optional<std::string>
     plan.argv = {"pastor-runner", "probe", fmt::format("{}/prompt", kRoundFolder)};
 }
 
-std::unique_ptr<Session> ProbeAdapter::open(const Plan& /*plan*/, const RoundContext& /*site*/,
+std::unique_ptr<Session> ProbeAdapter::open(const Plan& /*plan*/, const RoundContext& /*context*/,
                                             SessionHost& host) const {
     return std::make_unique<ProbeSession>(host);
 }

@@ -25,7 +25,7 @@ public:
                                          const std::optional<Walls>& /*walls*/) const override {
         return {};
     }
-    std::unique_ptr<Session> open(const Plan& plan, const RoundContext& site,
+    std::unique_ptr<Session> open(const Plan& plan, const RoundContext& context,
                                   SessionHost& host) const override;
 };
 

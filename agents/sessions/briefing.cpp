@@ -19,8 +19,8 @@ std::string listed(Strings items) {
     return printable_line(join(items, ", "));
 }
 
-std::string brief_place(const Plan& plan, const RoundContext& site) {
-    const std::string folder = printable_line(site.workdir.native());
+std::string brief_place(const Plan& plan, const RoundContext& context) {
+    const std::string folder = printable_line(context.workdir.native());
     if (plan.containment.level == Isolation::none) {
         return fmt::format("You work directly in {}, with no isolation.", folder);
     }
@@ -31,7 +31,7 @@ std::string brief_place(const Plan& plan, const RoundContext& site) {
                            : "");
 }
 
-std::string brief_writes(const Plan& plan, const RoundContext& site) {
+std::string brief_writes(const Plan& plan, const RoundContext& context) {
     if (plan.mode == Mode::read_only) {
         return "The mode is read-only: you can change no file. Run only plain commands that read, "
                "from the root of the repo.";
@@ -40,7 +40,7 @@ std::string brief_writes(const Plan& plan, const RoundContext& site) {
     if (plan.containment.enclosed()) {
         text += "You may write in that folder, /tmp and your home folder. The rest is read-only.";
     } else if (plan.mode == Mode::workspace) {
-        Strings places{"that folder", site.temp.empty() ? "/tmp" : "$TMPDIR",
+        Strings places{"that folder", context.temp.empty() ? "/tmp" : "$TMPDIR",
                        "the package managers' caches"};
         places.insert(places.end(), plan.writable.begin(), plan.writable.end());
         text += fmt::format(
@@ -110,9 +110,9 @@ std::string brief_outcome(const Plan& plan) {
 
 }  // namespace
 
-std::string briefing_for(const Plan& plan, const RoundContext& site) {
-    Strings lines{"From pastor, which has started you:", brief_place(plan, site),
-                  brief_writes(plan, site), brief_network(plan)};
+std::string briefing_for(const Plan& plan, const RoundContext& context) {
+    Strings lines{"From pastor, which has started you:", brief_place(plan, context),
+                  brief_writes(plan, context), brief_network(plan)};
     for (std::string& line : brief_rules(plan)) {
         lines.push_back(std::move(line));
     }

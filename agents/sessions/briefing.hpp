@@ -6,6 +6,6 @@ namespace pastor {
 
 /// What an agent is told with each round's prompt: where it works, what it may do there, and what
 /// becomes of its work. It only informs; nothing is enforced by it.
-std::string briefing_for(const Plan& plan, const RoundContext& site);
+std::string briefing_for(const Plan& plan, const RoundContext& context);
 
 }  // namespace pastor

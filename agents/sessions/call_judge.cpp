@@ -30,17 +30,17 @@ ToolCall reading_by(const ToolCall& call) {
 
 }  // namespace
 
-Ruling CallJudge::foresee(const ToolCall& call) const {
+Ruling CallJudge::predict(const ToolCall& call) const {
     Ruling strictest;
     for (const Strings& words : plan_.guarded ? commands_of(call) : std::vector<Strings>{}) {
-        strictest.raise_to(host_.foresee(words, call.cwd));
+        strictest.raise_to(host_.predict(words, call.cwd));
     }
     return strictest;
 }
 
 std::optional<std::string> CallJudge::path_objection(const ToolCall& call,
                                                      const std::string& path) const {
-    const fs::path target = call.cwd / expand_home(path, variable(site_.environment, "HOME"));
+    const fs::path target = call.cwd / expand_home(path, variable(context_.environment, "HOME"));
     if (call.writes()) {
         const auto opens = [&](const std::string& entry) {
             const fs::path folder = expand_home(entry, places().home);
@@ -50,21 +50,22 @@ std::optional<std::string> CallJudge::path_objection(const ToolCall& call,
             std::any_of(plan_.writable.begin(), plan_.writable.end(), opens)) {
             return std::nullopt;
         }
-        return write_objection(plan_.mode.value(), path, {site_.workdir, call.cwd, site_.temp});
+        return write_objection(plan_.mode.value(), path,
+                               {context_.workdir, call.cwd, context_.temp});
     }
-    if (plan_.mode == Mode::full || lies_within(target, site_.workdir)) {
+    if (plan_.mode == Mode::full || lies_within(target, context_.workdir)) {
         return std::nullopt;
     }
     for (fs::path part = target; part.has_relative_path(); part = part.parent_path()) {
         std::error_code ignored;
-        if (fs::is_symlink(part, ignored) && lies_within(part.parent_path(), site_.workdir) &&
-            !lies_within(part, site_.workdir)) {
+        if (fs::is_symlink(part, ignored) && lies_within(part.parent_path(), context_.workdir) &&
+            !lies_within(part, context_.workdir)) {
             return path + " leads out of the repo by a link";
         }
     }
     // Where the agent keeps output that was too long to show.
-    const bool is_own = lies_within(target, site_.temp) || lies_within(target, site_.home) ||
-                        lies_within(target, site_.conversation);
+    const bool is_own = lies_within(target, context_.temp) || lies_within(target, context_.home) ||
+                        lies_within(target, context_.conversation);
     return plan_.mode == Mode::read_only && !is_own &&
                    !adapter_for(plan_.kind).traits.holds_rules_itself
                ? std::optional(path + " is outside the repo")
@@ -74,7 +75,7 @@ std::optional<std::string> CallJudge::path_objection(const ToolCall& call,
 Ruling CallJudge::by_mode(const ToolCall& call) const {
     std::optional<std::string> objection;
     if (call.tool == "Bash" && plan_.mode == Mode::read_only) {
-        const Bounds bounds{site_.workdir, call.cwd, site_.temp};
+        const Bounds bounds{context_.workdir, call.cwd, context_.temp};
         objection = read_only_objection(call.subject, bounds, plan_.lists.allow);
         if (objection && !plan_.oversight.refuses(plan_.mode) &&
             read_only_if_allowed(call.subject, bounds, plan_.lists.allow)) {
@@ -94,32 +95,32 @@ Ruling CallJudge::rule_on(const ToolCall& call) const {
     if (const Rule* rule = call.writes() ? first_match(plan_.lists.deny, call) : nullptr) {
         return {Decision::deny, "denied by " + cite(*rule)};
     }
-    Ruling foreseen = foresee(call);
+    Ruling predicted = predict(call);
     // What depends on how things stand is left to the guard, which sees that at the right moment.
-    const bool no_guard = site_.walls.no_guard.has_value();
-    if ((foreseen.decision == Decision::deny && (no_guard || !foreseen.conditional)) ||
-        (foreseen.decision == Decision::ask && no_guard && plan_.oversight.refuses(plan_.mode))) {
-        return {Decision::deny, refusal_of(foreseen)};
+    const bool no_guard = context_.walls.no_guard.has_value();
+    if ((predicted.decision == Decision::deny && (no_guard || !predicted.conditional)) ||
+        (predicted.decision == Decision::ask && no_guard && plan_.oversight.refuses(plan_.mode))) {
+        return {Decision::deny, refusal_of(predicted)};
     }
     if (Ruling ruling = by_mode(call); ruling.decision != Decision::allow) {
-        ruling.risky = foreseen.risky;
+        ruling.risky = predicted.risky;
         return ruling;
     }
     if (const Rule* rule = call.writes() ? first_match(plan_.lists.ask, call) : nullptr) {
         return {Decision::ask, cite(*rule)};
     }
-    const auto reason = call.tool == "Bash" && only_hands_in(call.subject)
-                            ? std::nullopt
-                            : reason_to_ask(plan_.lists, plan_.oversight, call.tool);
-    if (foreseen.decision == Decision::ask) {
-        foreseen.decision = no_guard || reason ? Decision::ask : Decision::allow;
-        return foreseen;
+    Ruling on_tool = call.tool == "Bash" && only_hands_in(call.subject)
+                         ? Ruling{}
+                         : rule_on_tool(plan_.lists, plan_.oversight, call.tool);
+    if (predicted.decision == Decision::ask) {
+        predicted.decision = no_guard ? Decision::ask : on_tool.decision;
+        return predicted;
     }
-    return reason ? Ruling{Decision::ask, *reason} : Ruling{};
+    return on_tool;
 }
 
 RulePlaces CallJudge::places() const {
-    return {site_.workdir, variable(site_.environment, "HOME")};
+    return {context_.workdir, variable(context_.environment, "HOME")};
 }
 
 const Rule* CallJudge::first_match(const Rules& rules, const ToolCall& call) const {
@@ -138,10 +139,10 @@ bool CallJudge::is_allowed(const ToolCall& call) const {
                allows_call(plan_.lists.allow, call.tool, call.subject) ||
                only_hands_in(call.subject) ||
                (only_reads(call.subject) &&
-                !read_only_objection(call.subject, {site_.workdir, call.cwd}, {}));
+                !read_only_objection(call.subject, {context_.workdir, call.cwd}, {}));
     }
     const auto is_in_repo = [&](const std::string& path) {
-        return lies_within(call.cwd / expand_home(path, places().home), site_.workdir);
+        return lies_within(call.cwd / expand_home(path, places().home), context_.workdir);
     };
     return call.tool == "Agent" || call.tool == "Skill" ||
            (call.reads() && std::all_of(call.paths.begin(), call.paths.end(), is_in_repo)) ||
@@ -164,14 +165,17 @@ Ruling CallJudge::rule_alone_on(const ToolCall& call) const {
     if (const Rule* rule = hands_in ? nullptr : first_match(plan_.lists.ask, call);
         rule != nullptr || !is_allowed(call)) {
         ruling.decision = Decision::ask;
-        ruling.rule = ruling.risky ? ruling.rule : rule != nullptr ? cite(*rule) : kNotAllowed;
+        if (!ruling.risky) {
+            ruling.rule = rule != nullptr ? cite(*rule) : kNotAllowed;
+            ruling.reason = Ruling::Reason::rule;
+        }
     }
     return ruling.decision == Decision::ask ? unless_refused(call, ruling) : Ruling{};
 }
 
 Ruling CallJudge::unless_refused(const ToolCall& call, Ruling asked) const {
     // With both `all` and `refuse`, only what is allowed and on no ask list reaches a person.
-    const bool only_for_all = asked.rule == reason_to_ask({}, plan_.oversight, call.tool);
+    const bool only_for_all = asked.reason == Ruling::Reason::asks_about_all;
     if (!plan_.oversight.refuses(plan_.mode) ||
         (only_for_all && allows_call(plan_.lists.allow, call.tool, call.subject))) {
         return asked;
@@ -179,16 +183,17 @@ Ruling CallJudge::unless_refused(const ToolCall& call, Ruling asked) const {
     return {Decision::deny, refusal_of({Decision::ask, only_for_all ? kNotAllowed : asked.rule})};
 }
 
-std::string CallJudge::ask(const ToolCall& call, std::string detail, const Ruling& ruling,
+std::string CallJudge::ask(const ToolCall& call, const CallDetail& detail, const Ruling& ruling,
                            const OnAnswer& answered) const {
-    return host_.ask(
-        {"", call.tool, std::move(detail), call.cwd, ruling.rule, ruling.notes, {}, ruling.risky},
-        [&host = host_, commands = commands_of(call), answered](const Answer& answer) {
-            if (answer.allow) {
-                host.grant(commands, answer.by_model);
-            }
-            answered(answer);
-        });
+    event::Asked asked = approval_request(plan_, ruling, call.tool, detail.text, call.cwd);
+    asked.is_cut = detail.is_cut;
+    return host_.ask(std::move(asked),
+                     [&host = host_, commands = commands_of(call), answered](const Answer& answer) {
+                         if (answer.allow) {
+                             host.grant(commands, answer.by_model);
+                         }
+                         answered(answer);
+                     });
 }
 
 }  // namespace pastor

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agents/adapter.hpp"
+#include "agents/sessions/transcript.hpp"
 #include "profiles/modes/tool_rules.hpp"
 
 namespace pastor {
@@ -11,8 +12,8 @@ constexpr const char* kRefusedCall = "pastor refused this call: ";
 /// The keeper's word on a tool call, before it runs. A deny's `rule` is the whole reason.
 class CallJudge {
 public:
-    CallJudge(const Plan& plan, const RoundContext& site, SessionHost& host)
-        : plan_(plan), site_(site), host_(host) {}
+    CallJudge(const Plan& plan, const RoundContext& context, SessionHost& host)
+        : plan_(plan), context_(context), host_(host) {}
 
     /// For an agent that holds the lists itself: what the mode, the guard and `approvals` add. An
     /// allow has a rule if the guard is going to ask about the command.
@@ -23,11 +24,11 @@ public:
     /// Turns an ask into a deny if the task may not make it.
     Ruling unless_refused(const ToolCall& call, Ruling asked) const;
     /// Puts a call to a person, and returns the request's id.
-    std::string ask(const ToolCall& call, std::string detail, const Ruling& ruling,
+    std::string ask(const ToolCall& call, const CallDetail& detail, const Ruling& ruling,
                     const OnAnswer& answered) const;
 
 private:
-    Ruling foresee(const ToolCall& call) const;
+    Ruling predict(const ToolCall& call) const;
     Ruling by_mode(const ToolCall& call) const;
     std::optional<std::string> path_objection(const ToolCall& call, const std::string& path) const;
     bool is_allowed(const ToolCall& call) const;
@@ -35,7 +36,7 @@ private:
     RulePlaces places() const;
 
     const Plan& plan_;
-    const RoundContext& site_;
+    const RoundContext& context_;
     SessionHost& host_;
 };
 

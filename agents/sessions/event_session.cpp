@@ -13,30 +13,30 @@ namespace {
 constexpr std::size_t kMaxEventBytes = 64 << 20;
 constexpr std::size_t kKeptComplaints = 12;
 /// What these agents start for themselves, and never with a command line that a model wrote.
-constexpr std::array kChores{"git",     "rg",    "lsb_release",
-                             "getconf", "uname", "codex-code-mode-host"};
+constexpr std::array kHousekeeping{"git",     "rg",    "lsb_release",
+                                   "getconf", "uname", "codex-code-mode-host"};
 
 }  // namespace
 
-EventSession::EventSession(const Plan& plan, const RoundContext& site, SessionHost& host)
+EventSession::EventSession(const Plan& plan, const RoundContext& context, SessionHost& host)
     : plan_(plan),
-      site_(site),
+      context_(context),
       host_(host),
       traits_(adapter_for(plan.kind).traits),
       lines_(kMaxEventBytes),
       error_lines_(kMaxEventBytes) {}
 
 void EventSession::begin() {
-    std::string prompt = read_file(site_.folder / "prompt", kMaxPromptBytes).value();
+    std::string prompt = read_file(context_.folder / "prompt", kMaxPromptBytes).value();
     if (plan_.repo && !plan_.continues) {
-        instructions_ = Instructions(site_, traits_.instructions).from_the_root();
+        instructions_ = Instructions(context_, traits_.instructions).from_the_root();
     }
     if (plan_.interactive) {
-        instructions_ += briefing_for(plan_, site_);
+        instructions_ += briefing_for(plan_, context_);
         return host_.type(as_plain_text(std::move(prompt)));
     }
-    host_.show(render_prompt(site_.redactor(prompt)));
-    prompt += "\n\n" + briefing_for(plan_, site_);
+    host_.show(render_prompt(context_.redactor(prompt)));
+    prompt += "\n\n" + briefing_for(plan_, context_);
     if (plan_.summary != SummaryPolicy::off) {
         prompt += fmt::format("\n\n{}", kSummaryRequest);
     }
@@ -54,7 +54,7 @@ void EventSession::on_output(std::string_view bytes) {
     while (const auto line = lines_.next()) {
         if (line->starts_with('{')) {
             Json event = parse_json(*line);
-            site_.redactor.apply_to(event);  // Before any of it is cut to length.
+            context_.redactor.apply_to(event);  // Before any of it is cut to length.
             on_event(event);
         } else {
             host_.show(std::string(*line) + "\n");
@@ -66,7 +66,7 @@ void EventSession::on_errors(std::string_view bytes) {
     error_lines_.append(bytes);
     while (const auto line = error_lines_.next()) {
         if (!trim(*line).empty() && !trim(*line).starts_with("at ")) {
-            on_error_line(complaints_.emplace_back(clip(site_.redactor(*line), 1000)));
+            on_error_line(complaints_.emplace_back(clip(context_.redactor(*line), 1000)));
         }
         if (complaints_.size() > kKeptComplaints) {
             complaints_.pop_front();
@@ -131,7 +131,11 @@ void EventSession::answer_hook(const Json& hook, const OnAnswer& answered) {
         return;  // Any answer would start another request to the model.
     }
     const auto call = hook.contains("tool_name") ? call_of(hook) : std::nullopt;
-    call ? rule_on(*call, member(hook, "tool_input"), answered) : answered({true, ""});
+    if (call) {
+        rule_on(*call, member(hook, "tool_input"), answered);
+    } else {
+        answered({true, ""});
+    }
 }
 
 /// A refusal of this hook starts another turn, with the reason as its prompt.
@@ -173,7 +177,7 @@ void EventSession::rule_on(const ToolCall& call, Json input, const OnAnswer& ans
     if (call.runs_commands()) {
         background_.on_command(call.subject);
     }
-    const std::string subject = site_.redactor(call.subject);
+    const std::string subject = context_.redactor(call.subject);
     host_.show(render_call(call.tool, subject));
     host_.audit({AuditRecord::Kind::tool, subject, call.cwd, call.tool});
     const Ruling ruling = judge_.rule_alone_on(call);
@@ -185,10 +189,10 @@ void EventSession::rule_on(const ToolCall& call, Json input, const OnAnswer& ans
         host_.show(render_result(ruling.rule, true));
         return answered({false, kRefusedCall + ruling.rule});
     }
-    site_.redactor.apply_to(input);
-    const std::string more =
-        call.tool == "Bash" ? "" : particulars_of(input, subject, kMaxAskedChars);
-    judge_.ask(call, subject + more, ruling, [answered](const Answer& answer) {
+    context_.redactor.apply_to(input);
+    const CallDetail detail =
+        call.tool == "Bash" ? CallDetail{subject} : describe_call(input, subject, kMaxAskedChars);
+    judge_.ask(call, detail, ruling, [answered](const Answer& answer) {
         answered({answer.allow, kRefusedCall + answer.why});
     });
 }
@@ -204,15 +208,16 @@ void EventSession::on_tick() {
     }
 }
 
-Errand EventSession::errand_of(const Strings& argv) const {
-    const bool is_chore = (!argv.empty() && contains(kChores, fs::path(argv[0]).filename())) ||
-                          (argv.size() == 3 && argv[1] == "-c" && argv[2] == kHookCommand);
-    return is_chore ? Errand::chore : Errand::unknown;
+StartPurpose EventSession::purpose_of(const Strings& argv) const {
+    const bool is_housekeeping =
+        (!argv.empty() && contains(kHousekeeping, fs::path(argv[0]).filename())) ||
+        (argv.size() == 3 && argv[1] == "-c" && argv[2] == kHookCommand);
+    return is_housekeeping ? StartPurpose::housekeeping : StartPurpose::unknown;
 }
 
 void EventSession::begin_conversation(const std::string& id) {
     if (!id.empty() && !std::exchange(conversing_, true)) {
-        host_.report(event::Conversing{id});
+        host_.report(event::ConversationStarted{id});
     }
 }
 

@@ -14,7 +14,7 @@ namespace pastor {
 /// hooks.
 class EventSession : public Session {
 public:
-    EventSession(const Plan& plan, const RoundContext& site, SessionHost& host);
+    EventSession(const Plan& plan, const RoundContext& context, SessionHost& host);
 
     void begin() override;
     void on_output(std::string_view bytes) override;
@@ -24,7 +24,7 @@ public:
     void on_tick() override;
     event::Ended on_exit(int wait_status) override;
 
-    Errand errand_of(const Strings& argv) const override;
+    StartPurpose purpose_of(const Strings& argv) const override;
     void on_refusal(const std::string& told) override;
     void on_waiting(bool waiting) override { hooks_.on_waiting(waiting); }
 
@@ -50,7 +50,7 @@ protected:
     void on_retry(std::string_view error, std::optional<Seconds> delay = {});
 
     const Plan& plan_;
-    const RoundContext& site_;
+    const RoundContext& context_;
     SessionHost& host_;
 
 private:
@@ -61,7 +61,7 @@ private:
     void rule_on(const ToolCall& call, Json input, const OnAnswer& answered);
 
     const Traits& traits_;
-    CallJudge judge_{plan_, site_, host_};
+    CallJudge judge_{plan_, context_, host_};
     LineBuffer lines_;
     LineBuffer error_lines_;
     /// The end of its stderr, which is noise unless it explains a failure.

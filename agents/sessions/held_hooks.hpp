@@ -13,7 +13,11 @@ public:
 
     /// Now, or once nothing waits.
     void answer(std::function<void()> work) {
-        holding() ? held_.push_back(std::move(work)) : work();
+        if (holding()) {
+            held_.push_back(std::move(work));
+        } else {
+            work();
+        }
     }
 
     void on_waiting(bool waiting) {

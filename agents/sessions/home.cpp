@@ -20,14 +20,15 @@ bool lists_its_tools(const fs::path& file) {
 
 }  // namespace
 
-AgentNeeds fresh_home(const RoundContext& site) {
-    make_private_folder(site.home);
-    make_private_folder(site.conversation);
-    return {{},
-            {{site.home, site.home, true}, {site.conversation, site.conversation, true}},
-            {},
-            {},
-            kAgentAllowance};
+AgentNeeds fresh_home(const RoundContext& context) {
+    make_private_folder(context.home);
+    make_private_folder(context.conversation);
+    return {
+        {},
+        {{context.home, context.home, true}, {context.conversation, context.conversation, true}},
+        {},
+        {},
+        kAgentAllowance};
 }
 
 void lend(AgentNeeds& needs, const fs::path& users, const fs::path& place, Access access) {
@@ -56,9 +57,9 @@ std::vector<HostPort> hosts_of(const std::string& url, const Strings& usual) {
     return hosts;
 }
 
-std::vector<fs::path> project_folders(const RoundContext& site) {
-    std::vector<fs::path> folders{fs::canonical(site.workdir)};
-    const fs::path home = fs::weakly_canonical(variable(site.environment, "HOME"));
+std::vector<fs::path> project_folders(const RoundContext& context) {
+    std::vector<fs::path> folders{fs::canonical(context.workdir)};
+    const fs::path home = fs::weakly_canonical(variable(context.environment, "HOME"));
     for (std::error_code ignored; !fs::exists(folders.back() / ".git", ignored);) {
         if (!folders.back().has_relative_path() || folders.back().parent_path() == home) {
             return {folders.front()};
@@ -74,23 +75,24 @@ void refuse_repo_file(const Plan& plan, const fs::path& file, std::string_view e
                 file.string(), effect, plan.kind);
 }
 
-StringMap gateway_variables(const Plan& plan, const RoundContext& site) {
+StringMap gateway_variables(const Plan& plan, const RoundContext& context) {
     if (!plan.api) {
         return {};
     }
     switch (*plan.api) {
         case ModelApi::anthropic:
-            return {{"ANTHROPIC_BASE_URL", site.gateway}, {"ANTHROPIC_API_KEY", plan.token}};
+            return {{"ANTHROPIC_BASE_URL", context.gateway}, {"ANTHROPIC_API_KEY", plan.token}};
         case ModelApi::openai:
-            return {{"OPENAI_BASE_URL", site.gateway + "/v1"}, {"OPENAI_API_KEY", plan.token}};
+            return {{"OPENAI_BASE_URL", context.gateway + "/v1"}, {"OPENAI_API_KEY", plan.token}};
         default:
-            return {{"GOOGLE_GEMINI_BASE_URL", site.gateway}, {"GEMINI_API_KEY", plan.token}};
+            return {{"GOOGLE_GEMINI_BASE_URL", context.gateway}, {"GEMINI_API_KEY", plan.token}};
     }
 }
 
-Strings subagent_warnings(const Plan& plan, const RoundContext& site) {
+Strings subagent_warnings(const Plan& plan, const RoundContext& context) {
     Strings warnings;
-    for (const fs::path& root : {site.workdir, fs::path(variable(site.environment, "HOME"))}) {
+    for (const fs::path& root :
+         {context.workdir, fs::path(variable(context.environment, "HOME"))}) {
         for (const auto& folder : adapter_for(plan.kind).traits.subagent_folders) {
             std::error_code absent;
             for (const auto& entry : fs::directory_iterator(root / folder, absent)) {

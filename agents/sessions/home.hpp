@@ -7,7 +7,7 @@
 namespace pastor {
 
 /// Makes the round's empty `home` and the task's `conversation`, and asks for both.
-AgentNeeds fresh_home(const RoundContext& site);
+AgentNeeds fresh_home(const RoundContext& context);
 
 enum class Access { read, write };
 
@@ -22,15 +22,15 @@ fs::path users_place(const StringMap& environment, const char* variable_name, co
 std::vector<HostPort> hosts_of(const std::string& url, const Strings& usual);
 
 /// The task's folder and each above it, up to the root of its repo.
-std::vector<fs::path> project_folders(const RoundContext& site);
+std::vector<fs::path> project_folders(const RoundContext& context);
 
 /// For a file of the repo's that the agent would obey whatever it is told.
 [[noreturn]] void refuse_repo_file(const Plan& plan, const fs::path& file, std::string_view effect);
 
 /// The variables by which a provider's own libraries find the gateway; none without one.
-StringMap gateway_variables(const Plan& plan, const RoundContext& site);
+StringMap gateway_variables(const Plan& plan, const RoundContext& context);
 
 /// A warning for each file that defines a subagent and does not list its tools.
-Strings subagent_warnings(const Plan& plan, const RoundContext& site);
+Strings subagent_warnings(const Plan& plan, const RoundContext& context);
 
 }  // namespace pastor

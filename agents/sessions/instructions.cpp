@@ -30,8 +30,8 @@ std::string Instructions::above() {
 std::string Instructions::for_file(const fs::path& file) {
     std::string text;
     for (fs::path folder = file.lexically_normal().parent_path();
-         begins_with(folder.parent_path(), site_.workdir); folder = folder.parent_path()) {
-        text.insert(0, in(root() / folder.lexically_relative(site_.workdir), name_, root()));
+         begins_with(folder.parent_path(), context_.workdir); folder = folder.parent_path()) {
+        text.insert(0, in(root() / folder.lexically_relative(context_.workdir), name_, root()));
     }
     return text;
 }
@@ -46,7 +46,7 @@ std::string Instructions::in(const fs::path& folder, const char* name, const fs:
     }
     return fmt::format(
         "The project's instructions in {}:\n{}\n",
-        (site_.workdir / file.lexically_relative(root())).lexically_normal().string(),
+        (context_.workdir / file.lexically_relative(root())).lexically_normal().string(),
         read_file(file, kMaxInstructionBytes).value_or(""));
 }
 

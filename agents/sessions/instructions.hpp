@@ -11,7 +11,7 @@ namespace pastor {
 class Instructions {
 public:
     /// `name` is what the agent's files of instructions are called.
-    Instructions(const RoundContext& site, const char* name) : site_(site), name_(name) {}
+    Instructions(const RoundContext& context, const char* name) : context_(context), name_(name) {}
 
     /// Those of each folder from the repo's root down to the task's.
     std::string from_the_root() { return above() + here(name_); }
@@ -23,10 +23,10 @@ public:
 private:
     std::string in(const fs::path& folder, const char* name, const fs::path& within);
     const fs::path& root() const {
-        return site_.instructions.empty() ? site_.workdir : site_.instructions;
+        return context_.instructions.empty() ? context_.workdir : context_.instructions;
     }
 
-    const RoundContext& site_;
+    const RoundContext& context_;
     const char* name_;
     std::set<fs::path> given_;
 };

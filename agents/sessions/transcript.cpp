@@ -40,7 +40,7 @@ std::string subject_of(const Json& input) {
     return std::string(trim(json_line(input)));
 }
 
-std::string particulars_of(const Json& input, const std::string& subject, std::size_t limit) {
+CallDetail describe_call(const Json& input, const std::string& subject, std::size_t limit) {
     std::string lines;
     for (const auto& field : input.items()) {
         const Json& value = field.value();
@@ -51,9 +51,12 @@ std::string particulars_of(const Json& input, const std::string& subject, std::s
         }
     }
     const std::string_view shown = first_chars(lines, limit);
-    return shown == lines ? lines
-                          : fmt::format("{}\n[{} more bytes are not shown]", shown,
-                                        lines.size() - shown.size());
+    if (shown == lines) {
+        return {subject + lines};
+    }
+    return {fmt::format("{}{}\n[{} more bytes are not shown]", subject, shown,
+                        lines.size() - shown.size()),
+            true};
 }
 
 std::string render_prompt(std::string_view prompt) { return excerpt(prompt, 20, "> ", "> "); }

@@ -14,24 +14,25 @@ namespace {
 
 class ShellSession : public Session {
 public:
-    ShellSession(const Plan& plan, const RoundContext& site, SessionHost& host)
-        : plan_(plan), site_(site), host_(host) {}
+    ShellSession(const Plan& plan, const RoundContext& context, SessionHost& host)
+        : plan_(plan), context_(context), host_(host) {}
 
     /// The whole script is one tool call.
     void before_start(const std::function<void()>& proceed) override {
-        const std::string script = read_file(site_.folder / "prompt", kMaxPromptBytes).value();
+        const std::string script = read_file(context_.folder / "prompt", kMaxPromptBytes).value();
         if (script.empty()) {
             return proceed();
         }
         const Ruling ruling = rule_on_script(script, plan_.lists, plan_.mode, plan_.oversight);
         if (ruling.decision == Decision::deny) {
-            host_.audit({AuditRecord::Kind::refused, script, site_.workdir, "Bash", ruling.rule});
+            host_.audit(
+                {AuditRecord::Kind::refused, script, context_.workdir, "Bash", ruling.rule});
             return host_.abort("the script was refused: " + ruling.rule);
         }
         if (ruling.decision == Decision::allow) {
             return proceed();
         }
-        host_.ask({"", "Bash", script, site_.workdir, ruling.rule},
+        host_.ask({"", "Bash", script, context_.workdir, ruling.rule},
                   [this, proceed](const Answer& answer) {
                       answer.allow ? proceed()
                                    : host_.abort("the script was not run: " + answer.why);
@@ -55,7 +56,7 @@ public:
 
 private:
     const Plan& plan_;
-    const RoundContext& site_;
+    const RoundContext& context_;
     SessionHost& host_;
     std::string last_refusal_;
 };
@@ -110,13 +111,13 @@ std::vector<Enforcement> ShellAdapter::enforcement(const Setup& setup,
     return held;
 }
 
-AgentNeeds ShellAdapter::settle(const Plan& plan, const RoundContext& site) const {
-    return {.environment = gateway_variables(plan, site)};
+AgentNeeds ShellAdapter::prepare(const Plan& plan, const RoundContext& context) const {
+    return {.environment = gateway_variables(plan, context)};
 }
 
-std::unique_ptr<Session> ShellAdapter::open(const Plan& plan, const RoundContext& site,
+std::unique_ptr<Session> ShellAdapter::open(const Plan& plan, const RoundContext& context,
                                             SessionHost& host) const {
-    return std::make_unique<ShellSession>(plan, site, host);
+    return std::make_unique<ShellSession>(plan, context, host);
 }
 
 }  // namespace pastor

@@ -30,8 +30,8 @@ std::string rendition(const Style& style) {
     for (int mark = 1; mark < 10; ++mark) {
         codes += (style.marks & 1 << mark) != 0 ? fmt::format(";{}", mark) : "";
     }
-    return fmt::format("\033[{}{}{}m", codes, colour_codes(style.ink, 30),
-                       colour_codes(style.paper, 40));
+    return fmt::format("\033[{}{}{}m", codes, colour_codes(style.foreground, 30),
+                       colour_codes(style.background, 40));
 }
 
 /// Each span is placed afresh, in case the terminal differs on a character's width.

@@ -18,6 +18,14 @@ struct Room {
 };
 PASTOR_JSON(Room);
 
+/// What is wrong, and what to do about it.
+struct Diagnosis {
+    std::string cause;
+    std::string fix;
+
+    std::string text() const { return cause + "; " + fix; }
+};
+
 /// One line of `pastor doctor`.
 struct Check {
     /// `absent` is for what is missing and needed by nothing.
@@ -28,7 +36,8 @@ struct Check {
     std::string detail = {};
     std::string fix = {};
 
-    /// From a sentence of the form "cause; mend", or else with `usual_fix`.
+    /// Lays out an error that is only known as text, such as a connector's or a stored one. What
+    /// follows its first "; " is shown as the fix, or else `usual_fix` is.
     static Check from_failure(std::string subject, Result result, const std::string& sentence,
                               std::string usual_fix = {});
 };

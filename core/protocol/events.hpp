@@ -34,6 +34,10 @@ constexpr auto names(Ending) {
                       "lacking",  "spent",    "limited", "logged_out"};
 }
 
+/// A limit that ends a sandbox which passes it. Each is named for its key in `sandbox`.
+enum class SandboxLimit { memory, pids, disk };
+constexpr auto names(SandboxLimit) { return std::array{"memory", "pids", "disk"}; }
+
 /// For each wall around a guarded round that its machine could not raise, the reason.
 struct Walls {
     /// The ruling on each program start.
@@ -104,11 +108,11 @@ struct Started {
 };
 PASTOR_JSON(Started);
 
-struct Did {
+struct Audited {
     static constexpr const char* kType = "did";
-    std::vector<AuditRecord> deeds;
+    std::vector<AuditRecord> records;
 };
-PASTOR_JSON(Did);
+PASTOR_JSON(Audited);
 
 /// More of the pane: whole lines, or a piece of a very long one.
 struct Output {
@@ -118,11 +122,11 @@ struct Output {
 PASTOR_JSON(Output);
 
 /// The agent has taken the prompt into a conversation that can be resumed.
-struct Conversing {
+struct ConversationStarted {
     static constexpr const char* kType = "conversing";
     std::string conversation;
 };
-PASTOR_JSON(Conversing);
+PASTOR_JSON(ConversationStarted);
 
 /// A tool call or a program start waits for a person.
 struct Asked {
@@ -144,15 +148,15 @@ struct Asked {
 PASTOR_JSON(Asked);
 
 /// That request is over.
-struct Settled {
+struct Resolved {
     enum class How { answered, expired, withdrawn };
 
     static constexpr const char* kType = "settled";
     std::string request;
     How how = How::answered;
 };
-constexpr auto names(Settled::How) { return std::array{"answered", "expired", "withdrawn"}; }
-PASTOR_JSON(Settled);
+constexpr auto names(Resolved::How) { return std::array{"answered", "expired", "withdrawn"}; }
+PASTOR_JSON(Resolved);
 
 struct Summarised {
     static constexpr const char* kType = "summarised";
@@ -222,14 +226,16 @@ struct Ended {
     std::optional<int> exit_code = {};
     /// How long until a usage limit resets, if that is known.
     std::optional<Seconds> resets_in = {};
+    /// The limit that ended it, if one did.
+    std::optional<SandboxLimit> limit = {};
 };
 PASTOR_JSON(Ended);
 
 }  // namespace event
 
 using RoundEvent =
-    std::variant<event::Started, event::Did, event::Output, event::Conversing, event::Asked,
-                 event::Settled, event::Summarised, event::Spent, event::Silence, event::Idle,
-                 event::Changed, event::Patch, event::Ended>;
+    std::variant<event::Started, event::Audited, event::Output, event::ConversationStarted,
+                 event::Asked, event::Resolved, event::Summarised, event::Spent, event::Silence,
+                 event::Idle, event::Changed, event::Patch, event::Ended>;
 
 }  // namespace pastor

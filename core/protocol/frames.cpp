@@ -6,6 +6,11 @@
 
 namespace pastor {
 
+template <>
+constexpr const char* kJsonKey<&event::Audited::records> = "deeds";
+template <>
+constexpr const char* kJsonKey<&frame::Ping::timeout> = "patience";
+
 PASTOR_JSON_FIELDS(Walls, no_guard, no_mounts, no_write_limits, no_signal_limits, has_cgroup)
 PASTOR_JSON_FIELDS(Checkout, path, base, origin, branch)
 PASTOR_JSON_FIELDS(Gauge, memory, pids, cpu_percent)
@@ -16,17 +21,17 @@ PASTOR_JSON_FIELDS(Started, walls, checkout, agent_version, warnings)
 PASTOR_JSON_FIELDS(Changed, any, tip, stat, disk_bytes, has_secrets, unsaved, unpushed_submodules,
                    untracked, untracked_in)
 PASTOR_JSON_FIELDS(Patch, text)
-PASTOR_JSON_FIELDS(Did, deeds)
+PASTOR_JSON_FIELDS(Audited, records)
 PASTOR_JSON_FIELDS(Output, text)
-PASTOR_JSON_FIELDS(Conversing, conversation)
+PASTOR_JSON_FIELDS(ConversationStarted, conversation)
 PASTOR_JSON_FIELDS(Asked, request, tool, detail, folder, rule, notes, expires_at, needs_person,
                    is_cut)
-PASTOR_JSON_FIELDS(Settled, request, how)
+PASTOR_JSON_FIELDS(Resolved, request, how)
 PASTOR_JSON_FIELDS(Summarised, text)
 PASTOR_JSON_FIELDS(Spent, model, usage)
 PASTOR_JSON_FIELDS(Silence, begins)
 PASTOR_JSON_FIELDS(Idle, begins)
-PASTOR_JSON_FIELDS(Ended, how, reason, exit_code, resets_in)
+PASTOR_JSON_FIELDS(Ended, how, reason, exit_code, resets_in, limit)
 }  // namespace event
 
 namespace order {
@@ -42,7 +47,7 @@ PASTOR_JSON_FIELDS(Start, plan, prompt)
 PASTOR_JSON_FIELDS(Follow, launch, seq)
 PASTOR_JSON_FIELDS(Tell, launch, order)
 PASTOR_JSON_FIELDS(Release, launch)
-PASTOR_JSON_FIELDS(Ping, patience)
+PASTOR_JSON_FIELDS(Ping, timeout)
 PASTOR_JSON_FIELDS(Renew, lifetime)
 PASTOR_JSON_FIELDS(Hello, protocol, instance, claims, highest_task, workspaces, room)
 PASTOR_JSON_FIELDS(Pong, room)
@@ -50,9 +55,9 @@ PASTOR_JSON_FIELDS(Painted, launch, picture)
 PASTOR_JSON_FIELDS(Examine::Subject, name, plan, needed)
 PASTOR_JSON_FIELDS(Examine, id, subjects)
 PASTOR_JSON_FIELDS(Examined, id, checks, room, at)
-PASTOR_JSON_FIELDS(Tend, task, action, branch, offset, may_rename, plan)
-PASTOR_JSON_FIELDS(Tended, task, action, error, offset, bytes, last, checkout, changed, branch,
-                   left, stays)
+PASTOR_JSON_FIELDS(WorkspaceRequest, task, action, branch, offset, may_rename, plan)
+PASTOR_JSON_FIELDS(WorkspaceReply, task, action, error, offset, bytes, last, checkout, changed,
+                   branch, left, stays)
 PASTOR_JSON_FIELDS(Reading, launch, gauge)
 PASTOR_JSON_FIELDS(Report, launch, seq, event)
 PASTOR_JSON_FIELDS(Tail, launch, after, text)

@@ -21,7 +21,7 @@ constexpr std::int64_t kMaxBundleBytes = 24 << 20;
 constexpr std::size_t kMaxDiffBytes = 8 << 20;
 constexpr std::int64_t kStreamWindow = 64 << 10;
 /// Each way, for a stream that leads elsewhere than to the gateway.
-constexpr std::int64_t kConduitWindow = 256 << 10;
+constexpr std::int64_t kHeadStreamWindow = 256 << 10;
 /// As a stream's `to`: the task's repo, from the head.
 constexpr const char* kRepoStream = "repo";
 /// On one link at once.
@@ -111,7 +111,7 @@ struct Release {
 PASTOR_JSON(Release);
 
 /// Something to do with a task's workspace.
-struct Tend {
+struct WorkspaceRequest {
     /// `release` removes it if it holds nothing unsaved, and `remove` does in any case. `tidy` is
     /// for one that the head knows nothing of. It removes what is half made, and answers with a
     /// checkout, which may have changes.
@@ -127,15 +127,15 @@ struct Tend {
     /// For `collect` and `release`: the task's plan, which says what to redact.
     std::optional<Plan> plan = {};
 };
-constexpr auto names(Tend::Action) {
+constexpr auto names(WorkspaceRequest::Action) {
     return std::array{"make_branch", "read_bundle", "remove", "tidy", "collect", "release"};
 }
-PASTOR_JSON(Tend);
+PASTOR_JSON(WorkspaceRequest);
 
-struct Tended {
+struct WorkspaceReply {
     static constexpr const char* kType = "tended";
     TaskId task = 0;
-    Tend::Action action = Tend::Action::tidy;
+    WorkspaceRequest::Action action = WorkspaceRequest::Action::tidy;
     std::optional<std::string> error = {};
     /// A piece of the bundle in hexadecimal, or of the diff.
     std::int64_t offset = 0;
@@ -149,7 +149,7 @@ struct Tended {
     Strings left = {};
     bool stays = false;
 };
-PASTOR_JSON(Tended);
+PASTOR_JSON(WorkspaceReply);
 
 /// What a sandbox uses just now. It is not journalled.
 struct Reading {
@@ -193,10 +193,10 @@ struct Examined {
 };
 PASTOR_JSON(Examined);
 
-/// The link exits if it hears nothing for `patience`.
+/// The link exits if it receives nothing for `timeout`.
 struct Ping {
     static constexpr const char* kType = "ping";
-    Seconds patience{0};
+    Seconds timeout{0};
 };
 PASTOR_JSON(Ping);
 
@@ -303,12 +303,12 @@ PASTOR_JSON(Shut);
 }  // namespace frame
 
 using HeadFrame = std::variant<frame::Start, frame::Follow, frame::Tell, frame::Release,
-                               frame::Tend, frame::Examine, frame::Ping, frame::Renew, frame::Flow,
-                               frame::Credit, frame::Shut>;
+                               frame::WorkspaceRequest, frame::Examine, frame::Ping, frame::Renew,
+                               frame::Flow, frame::Credit, frame::Shut>;
 using MachineFrame =
     std::variant<frame::Hello, frame::Report, frame::Tail, frame::Gone, frame::Question,
-                 frame::Tended, frame::Reading, frame::Painted, frame::Examined, frame::Pong,
-                 frame::Open, frame::Flow, frame::Credit, frame::Shut>;
+                 frame::WorkspaceReply, frame::Reading, frame::Painted, frame::Examined,
+                 frame::Pong, frame::Open, frame::Flow, frame::Credit, frame::Shut>;
 
 std::string encode(const HeadFrame& frame);
 std::string encode(const MachineFrame& frame);

@@ -10,7 +10,8 @@ PASTOR_JSON_FIELDS(ScreenRow, y, spans)
 PASTOR_JSON_FIELDS(Picture, size, cursor_x, cursor_y, modes, rows)
 
 void to_json(Json& json, const Span& value) {
-    json = Json::array({value.text, value.style.ink, value.style.paper, value.style.marks});
+    json = Json::array(
+        {value.text, value.style.foreground, value.style.background, value.style.marks});
 }
 
 void from_json(const Json& json, Span& value) {

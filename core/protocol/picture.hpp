@@ -26,8 +26,8 @@ struct Style {
     static constexpr int kPlain = -1;
     static constexpr int kTrueColour = 1 << 24;
 
-    int ink = kPlain;
-    int paper = kPlain;
+    int foreground = kPlain;
+    int background = kPlain;
     /// Bit N stands for the terminal's rendition N: 1 is bold, 7 is reverse.
     int marks = 0;
 

@@ -74,6 +74,8 @@ struct Plan : RoundSettings {
     /// What the task may know about itself.
     StringMap about;
 
+    /// The task in whose workspace the round runs.
+    TaskId workspace_owner() const { return visit ? visit->host : task; }
     bool only_looks() const { return visit && visit->host_is_live; }
     /// In a sandbox, workspace mode has nothing more to limit.
     bool limits_writes() const {

@@ -171,6 +171,7 @@ void Transitions::operator()(const input::EndRound& end) {
     const std::string reason = clip(end.ended.reason, kMaxReasonChars);
     const bool had_started = !std::holds_alternative<status::Starting>(task_.status);
     task_.round.exit_code = end.ended.exit_code;
+    task_.round.exceeded = end.ended.limit;
     if (task_.workspace && task_.workspace->state == Workspace::State::open) {
         task_.workspace->error =
             fmt::format("its changes were not collected; `pastor task keep {}` tries again",

@@ -66,6 +66,8 @@ struct Round {
     std::optional<Time> started_at;
     std::optional<RoundEnd> end;
     std::optional<int> exit_code;
+    /// The sandbox's limit that ended it, if one did.
+    std::optional<SandboxLimit> exceeded;
     std::optional<Usage> usage;
 
     /// The last event applied, and the size of all events so far.

@@ -72,7 +72,7 @@ void Transitions::operator()(const input::Report& report) {
         Overloaded{
             [&](const event::Started& started) { note_start(started); },
             [&](const event::Changed& changed) { (*this)(input::Collect{changed}); },
-            [&](const event::Conversing& conversing) {
+            [&](const event::ConversationStarted& conversing) {
                 task_.conversation = first_chars(conversing.conversation, 200);
                 task_.round.delivered = true;
             },
@@ -83,7 +83,7 @@ void Transitions::operator()(const input::Report& report) {
                         {asked, {}, task_.setup->oversight.asks_a_model() && !asked.needs_person});
                 }
             },
-            [&](const event::Settled& settled) {
+            [&](const event::Resolved& settled) {
                 run();
                 std::erase_if(placement().approvals, [&](const Approval& approval) {
                     return approval.asked.request == settled.request;
@@ -108,7 +108,7 @@ void Transitions::operator()(const input::Report& report) {
             // The head stores these beside the task, or turns them into other inputs.
             [](const event::Output&) {},
             [](const event::Patch&) {},
-            [](const event::Did&) {},
+            [](const event::Audited&) {},
             [](const event::Spent&) {},
             [](const event::Ended&) {},
         },

@@ -60,7 +60,8 @@ Json task_prune(Call& call) {
          store.prune(call.required<std::vector<State>>("states"), finished_by)) {
         pruned.push_back(id);
         if (!machine.empty()) {
-            call.ledger.send(machine, frame::Tend{id, frame::Tend::Action::remove});
+            call.ledger.send(machine,
+                             frame::WorkspaceRequest{id, frame::WorkspaceRequest::Action::remove});
         }
     }
     erase_from_events(store, pruned);

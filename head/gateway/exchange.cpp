@@ -248,9 +248,9 @@ void Exchange::refuse_and_audit(int status, const std::string& why) {
         if (task.round.bytes + kRefusalCost <= kMaxRoundBytes) {
             const std::string line =
                 fmt::format("{} {}", request_.method, clip(request_.target, 200));
-            audit::report(
-                ledger, task,
-                event::Did{{{AuditRecord::Kind::refused, line, "", "Gateway", why, ledger.now()}}});
+            audit::report(ledger, task,
+                          event::Audited{{{AuditRecord::Kind::refused, line, "", "Gateway", why,
+                                           ledger.now()}}});
             ledger.apply(task.id, input::Progress{task.round.seq, kRefusalCost});
         }
     });

@@ -72,7 +72,7 @@ void Conduits::open(const std::string& machine, const frame::Open& open) {
         conduit.child = child;
         conduit.carries_repo = open.to == kRepoStream;
         const auto heard = [this, machine, id, &conduit](std::string_view bytes) {
-            conduit.socket->pause((conduit.sent += std::ssize(bytes)) >= kConduitWindow);
+            conduit.socket->pause((conduit.sent += std::ssize(bytes)) >= kHeadStreamWindow);
             send_(machine, frame::Flow{id, std::string(bytes)});
         };
         const auto ended = [this, machine, id] {
@@ -90,7 +90,7 @@ void Conduits::open(const std::string& machine, const frame::Open& open) {
 
 void Conduits::settle(const std::string& machine, std::int64_t stream) {
     Conduit& conduit = conduits_.at(machine).at(stream);
-    if (conduit.socket->unwritten() == 0 && conduit.owed >= kConduitWindow / 4) {
+    if (conduit.socket->unwritten() == 0 && conduit.owed >= kHeadStreamWindow / 4) {
         send_(machine, frame::Credit{stream, std::exchange(conduit.owed, 0)});
     }
 }
@@ -108,7 +108,7 @@ void Conduits::hear(const std::string& machine, const MachineFrame& frame) {
     };
     const auto flowed = [&](const frame::Flow& flow) {
         if (Conduit* conduit = find(flow.stream)) {
-            if ((conduit->owed += std::ssize(flow.bytes)) > 2 * kConduitWindow) {
+            if ((conduit->owed += std::ssize(flow.bytes)) > 2 * kHeadStreamWindow) {
                 throw Error("protocol_error", "it sent more than it had credit for");
             }
             conduit->socket->write(flow.bytes);
@@ -118,7 +118,7 @@ void Conduits::hear(const std::string& machine, const MachineFrame& frame) {
     const auto credited = [&](const frame::Credit& credit) {
         if (Conduit* conduit = find(credit.stream)) {
             conduit->sent -= std::clamp<std::int64_t>(credit.bytes, 0, conduit->sent);
-            conduit->socket->pause(conduit->sent >= kConduitWindow);
+            conduit->socket->pause(conduit->sent >= kHeadStreamWindow);
         }
     };
     const auto shut = [&](const frame::Shut& ended) {

@@ -39,17 +39,17 @@ void report(Ledger& ledger, const Task& task, const RoundEvent& event) {
              {"folder", task.request.repo}},
             now);
     };
-    const auto did = [&](const event::Did& batch) {
-        for (const AuditRecord& done : batch.deeds) {
+    const auto did = [&](const event::Audited& batch) {
+        for (const AuditRecord& done : batch.records) {
             // Its machine's clock is believed only as far as it could be true.
             add(ledger, task, name_of(done.kind), done,
                 std::min(std::max(done.at, task.round.queued_at), now));
         }
     };
-    const auto settled = [&](const event::Settled& over) {
+    const auto settled = [&](const event::Resolved& over) {
         for (const Approval& approval : task.approvals()) {
             if (approval.asked.request == over.request &&
-                over.how != event::Settled::How::answered) {
+                over.how != event::Resolved::How::answered) {
                 add(ledger, task, name_of(over.how), details_of(approval.asked), now);
             }
         }

@@ -22,9 +22,9 @@ std::int64_t cost_of(const RoundEvent& event) {
     return std::visit(
         Overloaded{
             [](const event::Output& output) { return kOutputCost + std::ssize(output.text); },
-            [](const event::Did& did) {
+            [](const event::Audited& did) {
                 std::int64_t bytes = kOutputCost;
-                for (const AuditRecord& record : did.deeds) {
+                for (const AuditRecord& record : did.records) {
                     bytes += kOutputCost + std::ssize(record.command) + std::ssize(record.folder) +
                              std::ssize(record.tool) + std::ssize(record.rule);
                 }
@@ -256,39 +256,40 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
     if (greeted == std::holds_alternative<frame::Hello>(frame)) {
         throw Error("protocol_error", "it did not say hello first, and only once");
     }
-    std::visit(
-        Overloaded{
-            [&](const frame::Hello& hello) { on_hello(ledger, machine, hello); },
-            [&](const frame::Report& report) { on_report(ledger, machine, report); },
-            [&](const frame::Tail& tail) {
-                if (const auto task = task_placed_on(ledger, machine, tail.launch)) {
-                    ledger.store().set_tail(task->id, tail.text);
-                }
-            },
-            [&](const frame::Gone& gone) { on_gone(ledger, machine, gone); },
-            [](const frame::Question&) {},  // Changes nothing; the API answers it.
-            [&](const frame::Tended& answer) { workspaces::on_tended(ledger, machine, answer); },
-            [&](const frame::Reading& reading) {
-                if (const auto task = task_placed_on(ledger, machine, reading.launch)) {
-                    ledger.set_gauge(task->id, reading.gauge);
-                }
-            },
-            [&](const frame::Pong& pong) {
-                if (pong.room) {
-                    ledger.set_room(machine, *pong.room);
-                }
-            },
-            [&](const frame::Examined& examined) {
-                const Time at =
-                    std::clamp(examined.at, Time(), ledger.now() + std::chrono::days(100'000));
-                ledger.machine(machine).examined = examined;
-                ledger.machine(machine).clock_lead =
-                    std::chrono::duration_cast<Seconds>(at - ledger.now());
-                ledger.set_room(machine, examined.room);
-            },
-            [](const auto&) {},  // Screens, and the gateway's streams.
-        },
-        frame);
+    std::visit(Overloaded{
+                   [&](const frame::Hello& hello) { on_hello(ledger, machine, hello); },
+                   [&](const frame::Report& report) { on_report(ledger, machine, report); },
+                   [&](const frame::Tail& tail) {
+                       if (const auto task = task_placed_on(ledger, machine, tail.launch)) {
+                           ledger.store().set_tail(task->id, tail.text);
+                       }
+                   },
+                   [&](const frame::Gone& gone) { on_gone(ledger, machine, gone); },
+                   [](const frame::Question&) {},  // Changes nothing; the API answers it.
+                   [&](const frame::WorkspaceReply& answer) {
+                       workspaces::on_tended(ledger, machine, answer);
+                   },
+                   [&](const frame::Reading& reading) {
+                       if (const auto task = task_placed_on(ledger, machine, reading.launch)) {
+                           ledger.set_gauge(task->id, reading.gauge);
+                       }
+                   },
+                   [&](const frame::Pong& pong) {
+                       if (pong.room) {
+                           ledger.set_room(machine, *pong.room);
+                       }
+                   },
+                   [&](const frame::Examined& examined) {
+                       const Time at = std::clamp(examined.at, Time(),
+                                                  ledger.now() + std::chrono::days(100'000));
+                       ledger.machine(machine).examined = examined;
+                       ledger.machine(machine).clock_lead =
+                           std::chrono::duration_cast<Seconds>(at - ledger.now());
+                       ledger.set_room(machine, examined.room);
+                   },
+                   [](const auto&) {},  // Screens, and the gateway's streams.
+               },
+               frame);
 }
 
 void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why) {

@@ -9,7 +9,7 @@
 namespace pastor::workspaces {
 namespace {
 
-using Action = frame::Tend::Action;
+using Action = frame::WorkspaceRequest::Action;
 using Removal = Workspace::Removal;
 
 constexpr std::size_t kMostReconciled = 10'000;
@@ -52,12 +52,12 @@ bool is_for_branch_there(const PendingDelivery& pending) {
 }
 
 void ask_for_bundle(Ledger& ledger, const Task& task) {
-    ledger.send(task.host(),
-                frame::Tend{task.id, Action::read_bundle, "", task.workspace.value().bundle_bytes});
+    ledger.send(task.host(), frame::WorkspaceRequest{task.id, Action::read_bundle, "",
+                                                     task.workspace.value().bundle_bytes});
 }
 
 /// With as much of a plan as tells the machine what to redact, and how much memory it may use.
-frame::Tend order_to_read(const Config& config, const Task& task, Action action) {
+frame::WorkspaceRequest order_to_read(const Config& config, const Task& task, Action action) {
     Plan plan;
     plan.kind = task.setup->kind;
     plan.containment = task.setup->containment;
@@ -111,11 +111,12 @@ void pursue(Ledger& ledger, const Task& task) {
     } else if (const auto objection = pending ? objection_to(task, *pending) : std::nullopt) {
         give_up(ledger, task, *objection);
     } else if (pending && is_for_branch_there(*pending)) {
-        ledger.send(task.host(), frame::Tend{.task = task.id,
-                                             .action = Action::make_branch,
-                                             .branch = *pending->branch,
-                                             .may_rename = !task.request.branch &&
-                                                           pending->branch == task.branch()});
+        ledger.send(task.host(),
+                    frame::WorkspaceRequest{
+                        .task = task.id,
+                        .action = Action::make_branch,
+                        .branch = *pending->branch,
+                        .may_rename = !task.request.branch && pending->branch == task.branch()});
     } else if (!workspace.has_bundle) {
         ask_for_bundle(ledger, task);
     } else {
@@ -157,7 +158,7 @@ void ask_for_removal(Ledger& ledger, const Task& task) {
     ledger.send(task.host(),
                 workspace.state == Workspace::State::kept && workspace.removal != Removal::whole
                     ? order_to_read(ledger.config(), task, Action::release)
-                    : frame::Tend{task.id, Action::remove});
+                    : frame::WorkspaceRequest{task.id, Action::remove});
 }
 
 /// For `input::Keep` and `input::Discard`.
@@ -166,7 +167,7 @@ void settle(Ledger& ledger, TaskId id, const TaskInput& decision) {
     ask_for_removal(ledger, ledger.apply(id, decision));
 }
 
-void on_collected(Ledger& ledger, const Task& task, const frame::Tended& answer) {
+void on_collected(Ledger& ledger, const Task& task, const frame::WorkspaceReply& answer) {
     // Redacting can make a diff longer.
     const std::int64_t cost = std::ssize(answer.bytes) + 1024;
     if (answer.changed) {
@@ -183,7 +184,7 @@ void on_collected(Ledger& ledger, const Task& task, const frame::Tended& answer)
     }
 }
 
-void on_bundle_piece(Ledger& ledger, const Task& task, const frame::Tended& answer) {
+void on_bundle_piece(Ledger& ledger, const Task& task, const frame::WorkspaceReply& answer) {
     const Workspace& workspace = task.workspace.value();
     const auto size = std::ssize(from_hex(answer.bytes));
     if (workspace.bundle_bytes + size > kMaxBundleBytes) {
@@ -198,7 +199,7 @@ void on_bundle_piece(Ledger& ledger, const Task& task, const frame::Tended& answ
     }
 }
 
-input::Remove removal_in(const frame::Tended& answer) {
+input::Remove removal_in(const frame::WorkspaceReply& answer) {
     if (answer.error) {
         return {true, {"Its workspace could not be removed: " + *answer.error}};
     }
@@ -310,7 +311,7 @@ void deliver_if_asked(Ledger& ledger, const Task& task) {
 
 void look_for_leftovers(Ledger& ledger, const Task& task) {
     if (may_have_unknown_workspace(task)) {
-        ledger.send(task.host(), frame::Tend{task.id, Action::tidy});
+        ledger.send(task.host(), frame::WorkspaceRequest{task.id, Action::tidy});
     }
 }
 
@@ -333,7 +334,7 @@ void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why) {
     }
 }
 
-void on_tended(Ledger& ledger, const std::string& machine, const frame::Tended& answer) {
+void on_tended(Ledger& ledger, const std::string& machine, const frame::WorkspaceReply& answer) {
     const auto task = ledger.store().task(answer.task);
     if (!task || !task->is_on(machine)) {
         return;
@@ -366,7 +367,7 @@ void on_hello(Ledger& ledger, const std::string& machine, const std::vector<Task
         const auto task = ledger.store().task(workspaces[at]);
         if (!task || (!task->live() && !task->is_on(machine)) ||
             may_have_unknown_workspace(*task)) {
-            ledger.send(machine, frame::Tend{workspaces[at], Action::tidy});
+            ledger.send(machine, frame::WorkspaceRequest{workspaces[at], Action::tidy});
         } else if (task->workspace && task->workspace->state >= Workspace::State::kept) {
             ask_for_removal(ledger, *task);
         }

@@ -24,7 +24,7 @@ Strings warnings_of(const Task& task) {
     const std::string& kind = task.setup->kind;
     const Traits& traits = adapter_for(kind).traits;
     if (const auto old = traits.warning_of_version(kind, task.round.agent_version)) {
-        warnings.push_back(*old);
+        warnings.push_back(old->text());
     }
     if (traits.tested_version == nullptr && traits.resumes) {
         warnings.push_back(fmt::format("pastor has not been tested with the real {}", kind));

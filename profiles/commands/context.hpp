@@ -15,8 +15,8 @@ struct CommandContext {
     fs::path home;
     fs::path cwd;
 
-    /// The means to look around, which only the task's own machine has.
-    struct Senses {
+    /// Access to files and git, which only the task's own machine has.
+    struct MachineAccess {
         Time task_began;
         /// The tips of the workspace's branches when the task began. A commit's date cannot tell
         /// them from its own within that second. Only its first round knows them.
@@ -28,11 +28,11 @@ struct CommandContext {
         /// What to put before a path to see it as the command would.
         std::string root;
     };
-    std::optional<Senses> senses = {};
+    std::optional<MachineAccess> machine = {};
 
     fs::path locate(const std::string& path) const {
-        if (senses) {
-            return senses->locate(path);
+        if (machine) {
+            return machine->locate(path);
         }
         const fs::path named = (cwd / expand_home(path, home.native())).lexically_normal();
         return named.has_filename() ? named : named.parent_path();

@@ -15,12 +15,12 @@ constexpr std::size_t kMostNamed = 8;
 constexpr std::size_t kMostCounted = 20'000;
 
 /// Many scripts ignore TMPDIR. Another task's temp folder is just as new, but is not this one's.
-bool is_new_in_shared_temp(const fs::path& path, const CommandContext& scene) {
+bool is_new_in_shared_temp(const fs::path& path, const CommandContext& context) {
     constexpr std::array kShared{"/tmp", "/var/tmp", "/dev/shm"};
     const auto* shared = std::find_if(kShared.begin(), kShared.end(), [&](const char* folder) {
         return begins_with(path.parent_path(), folder);
     });
-    if (!scene.senses || shared == kShared.end()) {
+    if (!context.machine || shared == kShared.end()) {
         return false;
     }
     const fs::path top = *shared / *path.lexically_relative(*shared).begin();
@@ -30,23 +30,23 @@ bool is_new_in_shared_temp(const fs::path& path, const CommandContext& scene) {
     }
     const Time born(Seconds(facts.stx_btime.tv_sec) +
                     std::chrono::milliseconds(facts.stx_btime.tv_nsec / 1'000'000));
-    return (facts.stx_mask & STATX_BTIME) != 0 && born >= scene.senses->task_began &&
+    return (facts.stx_mask & STATX_BTIME) != 0 && born >= context.machine->task_began &&
            !top.filename().native().starts_with("pastor-");
 }
 
-bool is_own(const fs::path& path, const CommandContext& scene) {
+bool is_own(const fs::path& path, const CommandContext& context) {
     if (path.extension() == ".lock" && contains(path, ".git")) {
         return true;
     }
-    if (begins_with(path, scene.workspace)) {
-        const fs::path git = scene.workspace / ".git";
+    if (begins_with(path, context.workspace)) {
+        const fs::path git = context.workspace / ".git";
         constexpr std::array kHistory{"HEAD",    "config",      "logs", "modules",
                                       "objects", "packed-refs", "refs", "worktrees"};
-        return path != scene.workspace && path != git &&
+        return path != context.workspace && path != git &&
                std::none_of(kHistory.begin(), kHistory.end(),
                             [&](const char* part) { return begins_with(path, git / part); });
     }
-    return begins_with(path, scene.temp) || is_new_in_shared_temp(path, scene);
+    return begins_with(path, context.temp) || is_new_in_shared_temp(path, context);
 }
 
 /// `find` deletes below its starting points, or anywhere if it follows links.
@@ -115,7 +115,7 @@ std::string describe(const fs::path& path) {
 }  // namespace
 
 std::vector<fs::path> targets_outside(const Act& act, const Strings& words,
-                                      const CommandContext& scene) {
+                                      const CommandContext& context) {
     const bool searches = act.program == "find";
     // A search that does not go by names would take the repo's history too.
     const bool is_choosy =
@@ -126,8 +126,9 @@ std::vector<fs::path> targets_outside(const Act& act, const Strings& words,
         });
     std::vector<fs::path> outside;
     for (const auto& subject : searches ? search_roots(words) : act.subjects()) {
-        fs::path path = scene.locate(subject);
-        if (!subject.empty() && !is_own(path, scene) && !(is_choosy && path == scene.workspace)) {
+        fs::path path = context.locate(subject);
+        if (!subject.empty() && !is_own(path, context) &&
+            !(is_choosy && path == context.workspace)) {
             outside.push_back(std::move(path));
         }
     }

@@ -10,11 +10,11 @@ namespace {
 /// Beyond this many, commits are not all one task's.
 constexpr std::size_t kMostOwnCommits = 1000;
 
-std::optional<std::string> ask_git(const Act& act, const CommandContext& scene,
+std::optional<std::string> ask_git(const Act& act, const CommandContext& context,
                                    const Strings& question) {
     Strings arguments = act.global_options;
     arguments.insert(arguments.end(), question.begin(), question.end());
-    return scene.senses.value().git(arguments);
+    return context.machine.value().git(arguments);
 }
 
 Strings lines_of(const std::optional<std::string>& answer) {
@@ -93,23 +93,23 @@ std::vector<Strings> ranges_dropped(const Act& act) {
 }
 
 /// `knows_branches` says that this is the repo whose branches were noted when the task began.
-bool holds_others_commit(const Act& act, const CommandContext& scene, const Strings& range,
+bool holds_others_commit(const Act& act, const CommandContext& context, const Strings& range,
                          bool knows_branches) {
     const auto list = [&](const Strings& more) {
         Strings question{"rev-list", "--timestamp",
                          "--max-count=" + std::to_string(kMostOwnCommits)};
         question.insert(question.end(), range.begin(), range.end());
         question.insert(question.end(), more.begin(), more.end());
-        return ask_git(act, scene, question);
+        return ask_git(act, context, question);
     };
     const auto dropped = list({"--"});
     if (!dropped) {
         // Usually a path in a commit's place, or a branch that is yet to be made.
         return act.subjects()[0] == "rebase";
     }
-    const CommandContext::Senses& senses = scene.senses.value();
+    const CommandContext::MachineAccess& machine = context.machine.value();
     Strings not_own{"--ignore-missing", "--not", "--remotes"};
-    not_own.insert(not_own.end(), senses.earlier_commits->begin(), senses.earlier_commits->end());
+    not_own.insert(not_own.end(), machine.earlier_commits->begin(), machine.earlier_commits->end());
     not_own.emplace_back("--");
     const Strings commits = lines_of(dropped);
     // A branch that the task has fetched holds old commits, and is still its own to drop.
@@ -117,16 +117,16 @@ bool holds_others_commit(const Act& act, const CommandContext& scene, const Stri
     return !commits.empty() &&
            (commits.size() == kMostOwnCommits || list(not_own) != dropped ||
             (by_date && std::any_of(commits.begin(), commits.end(), [&](const std::string& line) {
-                 return Seconds(std::stoll(line) + 1) < senses.task_began.time_since_epoch();
+                 return Seconds(std::stoll(line) + 1) < machine.task_began.time_since_epoch();
              })));
 }
 
 }  // namespace
 
-void add_implied_options(Act& push, const CommandContext& scene) {
+void add_implied_options(Act& push, const CommandContext& context) {
     const Strings subjects = push.subjects();
     const auto settings =
-        ask_git(push, scene,
+        ask_git(push, context,
                 {"config", "--get-regexp", R"(^(remote\..*\.(push|mirror)|push\.followtags)$)"});
     for (const auto& setting : lines_of(settings)) {
         const std::string key = setting.substr(0, setting.find(' '));
@@ -146,13 +146,13 @@ void add_implied_options(Act& push, const CommandContext& scene) {
         for (auto refspec = subjects.begin() + 2; refspec != subjects.end(); ++refspec) {
             question.push_back(refspec->substr(0, refspec->find(':')));
         }
-        if (ask_git(push, scene, question)) {
+        if (ask_git(push, context, question)) {
             push.options.insert("--tags");
         }
     }
 }
 
-bool would_guess_subcommand(const Act& act, const CommandContext& scene) {
+bool would_guess_subcommand(const Act& act, const CommandContext& context) {
     static const Strings common = split(
         "add apply blame branch cat-file checkout clone commit config describe diff fetch "
         "for-each-ref grep index-pack init log ls-files ls-tree maintenance merge merge-base mv "
@@ -163,31 +163,32 @@ bool would_guess_subcommand(const Act& act, const CommandContext& scene) {
     if (subjects.empty() || contains(common, subjects[0])) {
         return false;
     }
-    const auto setting = ask_git(act, scene, {"config", "--get", "help.autocorrect"});
+    const auto setting = ask_git(act, context, {"config", "--get", "help.autocorrect"});
     return setting && !is_off(*setting) &&
-           !contains(lines_of(ask_git(act, scene, {"--list-cmds=main,others,alias"})), subjects[0]);
+           !contains(lines_of(ask_git(act, context, {"--list-cmds=main,others,alias"})),
+                     subjects[0]);
 }
 
-bool drops_others_commits(const Act& act, const CommandContext& scene) {
+bool drops_others_commits(const Act& act, const CommandContext& context) {
     auto ranges = ranges_dropped(act);
-    if (ranges.empty() || !scene.senses) {
+    if (ranges.empty() || !context.machine) {
         return !ranges.empty();
     }
     // Those in the temp folder are the repos that a test suite makes and throws away.
-    const auto repo = ask_git(act, scene, {"rev-parse", "--absolute-git-dir"});
-    if (!repo || begins_with(trim(*repo), scene.temp)) {
+    const auto repo = ask_git(act, context, {"rev-parse", "--absolute-git-dir"});
+    if (!repo || begins_with(trim(*repo), context.temp)) {
         return !repo;
     }
     if (act.subjects()[0] == "reset") {  // What another branch holds is not lost.
-        const auto branch = ask_git(act, scene, {"symbolic-ref", "--short", "HEAD"});
+        const auto branch = ask_git(act, context, {"symbolic-ref", "--short", "HEAD"});
         ranges[0].insert(ranges[0].end(),
                          {"--not", fmt::format("--exclude={}", trim(branch.value_or("HEAD"))),
                           "--branches", "--not"});
     }
     const bool knows_branches =
-        !scene.senses->earlier_commits->empty() && trim(*repo) == scene.workspace / ".git";
+        !context.machine->earlier_commits->empty() && trim(*repo) == context.workspace / ".git";
     return std::any_of(ranges.begin(), ranges.end(), [&](const Strings& range) {
-        return holds_others_commit(act, scene, range, knows_branches);
+        return holds_others_commit(act, context, range, knows_branches);
     });
 }
 

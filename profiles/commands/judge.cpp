@@ -62,7 +62,7 @@ Strings Judge::programs() const {
     return names;
 }
 
-Ruling Judge::rule_on(const Strings& words, const CommandContext& scene) const {
+Ruling Judge::rule_on(const Strings& words, const CommandContext& context) const {
     if (!concerns(words[0])) {
         return {};
     }
@@ -70,13 +70,13 @@ Ruling Judge::rule_on(const Strings& words, const CommandContext& scene) const {
     if (act.program == "rm" && act.operands.empty()) {
         return {};  // It does nothing. Claude tries its wrapper of rm this way before each command.
     }
-    if (act.program == "git" && scene.senses) {
-        if (would_guess_subcommand(act, scene)) {
+    if (act.program == "git" && context.machine) {
+        if (would_guess_subcommand(act, context)) {
             return {Decision::deny,
                     "the guard, since git would guess which command is meant; spell it in full"};
         }
         if (!act.operands.empty() && act.operands[0].text == "push") {
-            add_implied_options(act, scene);
+            add_implied_options(act, context);
         }
     }
     const std::string line = join(words, " ");
@@ -84,7 +84,7 @@ Ruling Judge::rule_on(const Strings& words, const CommandContext& scene) const {
     if (const auto usual = without_minor_version(words[0]); usual != words[0]) {
         Strings respelt = words;
         respelt[0] = usual;
-        strictest = rule_on(respelt, scene);
+        strictest = rule_on(respelt, context);
     }
     for (const auto& found : {clauses_.find(act.program), clauses_.find("")}) {
         if (found == clauses_.end()) {
@@ -93,8 +93,8 @@ Ruling Judge::rule_on(const Strings& words, const CommandContext& scene) const {
         for (const Clause& clause : found->second) {
             if (std::pair(clause.decision, clause.risky) >
                     std::pair(strictest.decision, strictest.risky) &&
-                clause.pattern.matches(act, line, scene)) {
-                strictest.raise_to(apply(clause, act, words, scene));
+                clause.pattern.matches(act, line, context)) {
+                strictest.raise_to(apply(clause, act, words, context));
             }
         }
     }
@@ -102,7 +102,7 @@ Ruling Judge::rule_on(const Strings& words, const CommandContext& scene) const {
 }
 
 Ruling Judge::apply(const Clause& clause, const Act& act, const Strings& words,
-                    const CommandContext& scene) {
+                    const CommandContext& context) {
     Ruling ruling{clause.decision,
                   cite(clause.rule),
                   {},
@@ -110,27 +110,29 @@ Ruling Judge::apply(const Clause& clause, const Act& act, const Strings& words,
                   clause.risky};
     if (clause.condition == Condition::drops_others_commits) {
         ruling.rule += ", which spares the task's own unpushed commits";
-        return drops_others_commits(act, scene) ? ruling : Ruling{};
+        return drops_others_commits(act, context) ? ruling : Ruling{};
     }
     if (clause.rule.spares_workspace) {
         ruling.rule += ", which spares only what is inside the workspace and $TMPDIR";
-        return targets_outside(act, words, scene).empty() ? Ruling{} : ruling;
+        return targets_outside(act, words, context).empty() ? Ruling{} : ruling;
     }
     if (clause.condition == Condition::deletes_outside) {
-        auto targets = targets_outside(act, words, scene);
+        ruling.reason = Ruling::Reason::deletes_outside;
+        auto targets = targets_outside(act, words, context);
         std::erase_if(targets, [&](const fs::path& target) {
             std::error_code failure;
-            return scene.senses &&
-                   fs::symlink_status(scene.senses->root + target.native(), failure).type() ==
+            return context.machine &&
+                   fs::symlink_status(context.machine->root + target.native(), failure).type() ==
                        fs::file_type::not_found;
         });
-        ruling.notes = scene.senses ? describe_targets(targets, scene.senses->root) : Strings{};
+        ruling.notes =
+            context.machine ? describe_targets(targets, context.machine->root) : Strings{};
         return targets.empty() ? Ruling{} : ruling;
     }
-    if (clause.decision == Decision::ask && act.program == "rm" && scene.senses) {
-        const CommandContext nothing_own{{}, {}, scene.home, scene.cwd, scene.senses};
+    if (clause.decision == Decision::ask && act.program == "rm" && context.machine) {
+        const CommandContext nothing_own{{}, {}, context.home, context.cwd, context.machine};
         ruling.notes =
-            describe_targets(targets_outside(act, words, nothing_own), scene.senses->root);
+            describe_targets(targets_outside(act, words, nothing_own), context.machine->root);
     }
     return ruling;
 }

@@ -11,6 +11,9 @@ enum class Decision { allow, ask, deny };
 constexpr auto names(Decision) { return std::array{"allow", "ask", "deny"}; }
 
 struct Ruling {
+    /// The reasons that some caller treats differently from the rest.
+    enum class Reason { rule, asks_about_all, deletes_outside };
+
     Decision decision = Decision::allow;
     /// In words, with the layer that it came from. Empty for an allow.
     std::string rule = {};
@@ -20,6 +23,7 @@ struct Ruling {
     bool conditional = false;
     /// It is by the built-in risky list.
     bool risky = false;
+    Reason reason = Reason::rule;
 
     /// Becomes `other` if that is stricter. Of two asks, one that only a person may answer is.
     void raise_to(Ruling other) {
@@ -38,7 +42,7 @@ public:
     Judge(const Lists& lists, bool with_risky_list);
 
     /// `words` are the program's bare name and its arguments.
-    Ruling rule_on(const Strings& words, const CommandContext& scene) const;
+    Ruling rule_on(const Strings& words, const CommandContext& context) const;
 
     /// False if no rule could match a program of this name.
     bool concerns(const std::string& program) const;
@@ -57,7 +61,7 @@ private:
 
     void add(Decision decision, const Rule& rule, Condition condition, bool risky = false);
     static Ruling apply(const Clause& clause, const Act& act, const Strings& words,
-                        const CommandContext& scene);
+                        const CommandContext& context);
 
     /// By program, denies first. Those under "" may match any.
     std::map<std::string, std::vector<Clause>, std::less<>> clauses_;

@@ -21,15 +21,15 @@ bool fits(const std::string& pattern, const std::string& text) {
 }
 
 bool same_operand(const std::string& wanted, const std::string& given, bool may_be_path,
-                  const CommandContext& scene) {
+                  const CommandContext& context) {
     if (fits(wanted, given)) {
         return true;
     }
     if (!may_be_path && !contains(wanted, '/') && wanted != "~") {
         return false;
     }
-    const CommandContext rules_own{{}, {}, scene.home, scene.workspace};
-    return fits(rules_own.locate(wanted), scene.locate(given));
+    const CommandContext rules_own{{}, {}, context.home, context.workspace};
+    return fits(rules_own.locate(wanted), context.locate(given));
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ CommandPattern::CommandPattern(std::string_view detail) {
 }
 
 bool CommandPattern::matches(const Act& act, const std::string& line,
-                             const CommandContext& scene) const {
+                             const CommandContext& context) const {
     const auto fits_text = [&](const std::string& text) {
         return fits(text_, text) || (open_ended_ && fits(text_ + " *", text));
     };
@@ -80,11 +80,11 @@ bool CommandPattern::matches(const Act& act, const std::string& line,
            (fits_text(line) ||
             (std::all_of(wanted_.options.begin(), wanted_.options.end(),
                          [&](const std::string& option) { return act.has(option); }) &&
-             operands_match(act, scene)));
+             operands_match(act, context)));
 }
 
 /// The rule's operands must lead the command's, for as long as the rule's own order is certain.
-bool CommandPattern::operands_match(const Act& act, const CommandContext& scene) const {
+bool CommandPattern::operands_match(const Act& act, const CommandContext& context) const {
     auto next = act.operands.begin();
     const auto end = act.operands.end();
     bool in_order = !act.any_order;
@@ -96,7 +96,7 @@ bool CommandPattern::operands_match(const Act& act, const CommandContext& scene)
         named += wanted.role == Role::value ? 0 : 1;
         const auto same = [&](const Act::Operand& given) {
             return (wanted.role != Role::firm || given.role != Role::value) &&
-                   same_operand(wanted.text, given.text, act.any_order, scene);
+                   same_operand(wanted.text, given.text, act.any_order, context);
         };
         if (!in_order || wanted.role == Role::value) {
             if (std::none_of(act.operands.begin(), end, same)) {

@@ -17,10 +17,10 @@ public:
     const std::optional<std::string>& blind_spot() const { return blind_spot_; }
 
     /// `line` is the act's words as they were given, parted by spaces.
-    bool matches(const Act& act, const std::string& line, const CommandContext& scene) const;
+    bool matches(const Act& act, const std::string& line, const CommandContext& context) const;
 
 private:
-    bool operands_match(const Act& act, const CommandContext& scene) const;
+    bool operands_match(const Act& act, const CommandContext& context) const;
 
     /// The whole rule, as a wildcard pattern over a line.
     std::string text_;

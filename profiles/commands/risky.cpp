@@ -15,7 +15,8 @@ struct Group {
 };
 
 constexpr std::array kGroups = std::to_array<Group>({
-    {kDeletingOutside, "rm|rmdir|unlink|shred, find -delete", Condition::deletes_outside},
+    {"deleting outside the workspace", "rm|rmdir|unlink|shred, find -delete",
+     Condition::deletes_outside},
     {"rewriting history",
      "git commit --amend, git rebase|reset|update-ref, git branch --force, git checkout -B, "
      "git switch --force-create",

@@ -12,8 +12,6 @@ struct RiskyRule {
     Condition condition;
 };
 
-constexpr std::string_view kDeletingOutside = "deleting outside the workspace";
-
 /// What every guarded task outside `full` mode needs a person's approval for.
 const std::vector<RiskyRule>& risky_list();
 

@@ -31,16 +31,19 @@ bool allows_call(const Rules& allow, std::string_view tool, std::string_view sub
     }
 }
 
-std::optional<std::string> reason_to_ask(const Lists& lists, const Oversight& oversight,
-                                         std::string_view tool) {
+Ruling rule_on_tool(const Lists& lists, const Oversight& oversight, std::string_view tool) {
     if (const Rule* rule = whole_tool_rule(lists.ask, tool)) {
-        return cite(*rule);
+        return {Decision::ask, cite(*rule)};
     }
     const bool acts =
         tool.starts_with("mcp__") ||
         contains(std::array{"Bash", "Monitor", "Edit", "Write", "NotebookEdit"}, tool);
-    return acts && oversight.asks_about_all() ? std::optional<std::string>("approvals = \"all\"")
-                                              : std::nullopt;
+    if (!acts || !oversight.asks_about_all()) {
+        return {};
+    }
+    return {.decision = Decision::ask,
+            .rule = "approvals = \"all\"",
+            .reason = Ruling::Reason::asks_about_all};
 }
 
 Ruling rule_on_script(std::string_view script, const Lists& lists, const std::optional<Mode>& mode,
@@ -48,14 +51,13 @@ Ruling rule_on_script(std::string_view script, const Lists& lists, const std::op
     // In read-only mode the guard holds each program to the allow list, whatever the script is.
     const bool allowed =
         !mode || mode == Mode::read_only || allows_call(lists.allow, "Bash", script);
-    const auto reason = allowed ? reason_to_ask(lists, oversight, "Bash") : kNotAllowed;
-    if (!reason) {
-        return {};
+    Ruling ruling =
+        allowed ? rule_on_tool(lists, oversight, "Bash") : Ruling{Decision::ask, kNotAllowed};
+    if (ruling.decision == Decision::ask && oversight.refuses(mode) &&
+        ruling.reason != Ruling::Reason::asks_about_all) {
+        return {Decision::deny, refusal_of(ruling)};
     }
-    Ruling ruling{Decision::ask, *reason};
-    const bool only_for_all = allowed && whole_tool_rule(lists.ask, "Bash") == nullptr;
-    return oversight.refuses(mode) && !only_for_all ? Ruling{Decision::deny, refusal_of(ruling)}
-                                                    : ruling;
+    return ruling;
 }
 
 }  // namespace pastor

@@ -33,21 +33,22 @@ bool AgentsOwn::confines_a_command(Start& start) {
 
 bool AgentsOwn::claims_child(Start& start) {
     const ProcessIdentity child = start.caller.lineage()[0].identity();
-    Errand errand = session_.errand_of(start.argv);
-    errand = errand == Errand::unknown && starting_ ? Errand::chore : errand;
+    StartPurpose purpose = session_.purpose_of(start.argv);
+    purpose = purpose == StartPurpose::unknown && starting_ ? StartPurpose::housekeeping : purpose;
     // Nothing that a chore reads can be written in read-only mode. In any other, a shell's
     // start-up files or the repo's config could make it run what the model likes.
-    if (errand == Errand::login || (errand == Errand::chore && plan_.mode == Mode::read_only)) {
-        chores_.insert(child);
+    if (purpose == StartPurpose::login ||
+        (purpose == StartPurpose::housekeeping && plan_.mode == Mode::read_only)) {
+        housekeeping_.insert(child);
     } else if (plan_.limits_writes() && plan_.mode == Mode::workspace &&
                adapter_for(plan_.kind).traits.holds_rules_itself) {
-        if (errand == Errand::command) {
+        if (purpose == StartPurpose::command) {
             shells_.insert(child);
         } else if (start.path.ends_with("/git")) {
             gits_.insert(child);
         }
     }
-    return errand != Errand::unknown;
+    return purpose != StartPurpose::unknown;
 }
 
 bool AgentsOwn::claims(Start& start) {

@@ -21,7 +21,7 @@ public:
     bool claims(Start& start);
 
     /// Whether the start is below one of the agent's own that runs nothing a model chose.
-    bool is_part_of_chore(Start& start) const { return descends_from(start, chores_); }
+    bool is_part_of_housekeeping(Start& start) const { return descends_from(start, housekeeping_); }
     /// Whether it is below a git that the agent runs for itself, outside the limits on writes.
     bool is_below_unconfined_git(Start& start) const { return descends_from(start, gits_); }
 
@@ -37,7 +37,7 @@ private:
     std::optional<std::pair<dev_t, ino_t>> input_;
     /// When each process of the agent started, by its id.
     std::map<pid_t, std::uint64_t> agents_;
-    std::set<ProcessIdentity> chores_;
+    std::set<ProcessIdentity> housekeeping_;
     /// In workspace mode: shells that are about to start `confine`, and those that have.
     std::set<ProcessIdentity> shells_;
     std::set<ProcessIdentity> confining_;

@@ -50,17 +50,18 @@ std::string_view local_path(std::string_view url) {
     return url.substr(url.starts_with("file://") ? 7 : 0);
 }
 
-/// What follows `words` in the guise's command, if it is that installed program with those words.
-std::optional<Strings> rest_after(const Strings& words, const Guise& guise) {
-    if (words.empty() || guise.arguments.size() + 1 < words.size() ||
-        !std::equal(words.begin() + 1, words.end(), guise.arguments.begin())) {
+/// What follows `words` in the executable's command, if it is that installed program with those
+/// words.
+std::optional<Strings> rest_after(const Strings& words, const Executable& executable) {
+    if (words.empty() || executable.arguments.size() + 1 < words.size() ||
+        !std::equal(words.begin() + 1, words.end(), executable.arguments.begin())) {
         return std::nullopt;
     }
     std::error_code ignored;
-    const bool same = words[0].starts_with('/') ? fs::equivalent(words[0], guise.file, ignored)
-                                                : guise.is(words[0]);
-    return same ? std::optional(Strings(guise.arguments.begin() + std::ssize(words) - 1,
-                                        guise.arguments.end()))
+    const bool same = words[0].starts_with('/') ? fs::equivalent(words[0], executable.file, ignored)
+                                                : executable.is(words[0]);
+    return same ? std::optional(Strings(executable.arguments.begin() + std::ssize(words) - 1,
+                                        executable.arguments.end()))
                 : std::nullopt;
 }
 
@@ -142,8 +143,8 @@ Strings GitHelpers::programs() const {
     return names;
 }
 
-bool GitHelpers::is_ssh_to_remote(const Guise& guise, bool pushing) const {
-    const auto given = rest_after(ssh_.words, guise);
+bool GitHelpers::is_ssh_to_remote(const Executable& executable, bool pushing) const {
+    const auto given = rest_after(ssh_.words, executable);
     if (!given) {
         return false;
     }
@@ -164,22 +165,23 @@ bool GitHelpers::is_ssh_to_remote(const Guise& guise, bool pushing) const {
     });
 }
 
-bool GitHelpers::is_transport(const Guise& guise, bool pushing) const {
-    return is_ssh_to_remote(guise, pushing) ||
+bool GitHelpers::is_transport(const Executable& executable, bool pushing) const {
+    return is_ssh_to_remote(executable, pushing) ||
            std::any_of(
                credential_helpers_.begin(), credential_helpers_.end(), [&](const Helper& helper) {
-                   const auto rest = rest_after(helper.words, guise);
+                   const auto rest = rest_after(helper.words, executable);
                    return rest && rest->size() == 1 && contains(kCredentialVerbs, rest->front());
                });
 }
 
-bool GitHelpers::is_configured(const Guise& guise) const {
+bool GitHelpers::is_configured(const Executable& executable) const {
     if (std::any_of(filters_.begin(), filters_.end(), [&](const Helper& filter) {
-            return rest_after(filter.words, guise).has_value();
+            return rest_after(filter.words, executable).has_value();
         })) {
         return true;
     }
-    if (!guise.is("sh") || guise.arguments.size() < 2 || guise.arguments[0] != "-c") {
+    if (!executable.is("sh") || executable.arguments.size() < 2 ||
+        executable.arguments[0] != "-c") {
         return false;
     }
     Strings lines{ssh_.line + R"( "$@")"};
@@ -194,20 +196,20 @@ bool GitHelpers::is_configured(const Guise& guise) const {
     for (const auto& url : urls_) {
         lines.push_back(service_line("upload", local_path(url)));
     }
-    return contains(lines, guise.arguments[1]);
+    return contains(lines, executable.arguments[1]);
 }
 
-bool GitHelpers::is_part_of_git(const Guise& guise) const {
-    if (guise.is("git-remote-http") || guise.is("git-remote-https")) {
-        return guise.arguments.size() == 2 && contains(urls_, guise.arguments[1]);
+bool GitHelpers::is_part_of_git(const Executable& executable) const {
+    if (executable.is("git-remote-http") || executable.is("git-remote-https")) {
+        return executable.arguments.size() == 2 && contains(urls_, executable.arguments[1]);
     }
     const auto dashed =
-        std::find_if(guise.names.begin(), guise.names.end(),
+        std::find_if(executable.names.begin(), executable.names.end(),
                      [](const std::string& name) { return name.starts_with("git-"); });
     const Strings subjects =
-        act_of(guise.words_as(dashed != guise.names.end() ? *dashed : "git")).subjects();
+        act_of(executable.words_as(dashed != executable.names.end() ? *dashed : "git")).subjects();
     // `fetch` is also what `fetch-pack` reads as.
-    return guise.is("git") && !subjects.empty() &&
+    return executable.is("git") && !subjects.empty() &&
            contains(std::array{"fetch", "index-pack", "pack-objects", "remote-http", "remote-https",
                                "rev-list", "status", "unpack-objects", "upload-pack"},
                     subjects[0]);

@@ -21,13 +21,13 @@ public:
 
     /// Whether it is ssh or a credential helper, just as git runs it for one of the repo's
     /// remotes. `pushing` says that the git above it is a push.
-    bool is_transport(const Guise& guise, bool pushing) const;
+    bool is_transport(const Executable& executable, bool pushing) const;
 
     /// Whether it is a filter or the like, or the shell that git runs any configured helper with.
-    bool is_configured(const Guise& guise) const;
+    bool is_configured(const Executable& executable) const;
 
     /// Whether it is a part of git that a reading command or a fetch needs.
-    bool is_part_of_git(const Guise& guise) const;
+    bool is_part_of_git(const Executable& executable) const;
 
 private:
     struct Helper {
@@ -38,7 +38,7 @@ private:
 
     Helper helper_of(const std::string& line) const;
     void add_credential_helper(const std::string& value);
-    bool is_ssh_to_remote(const Guise& guise, bool pushing) const;
+    bool is_ssh_to_remote(const Executable& executable, bool pushing) const;
 
     std::string home_;
     Strings urls_;

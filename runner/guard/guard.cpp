@@ -14,11 +14,11 @@ constexpr std::size_t kLatestStarts = 16;
 
 /// The other half of a push, which git starts by itself.
 bool continues_push(const Start& start) {
-    const Guise& guise = start.guises[0];
-    const std::string first = guise.arguments.empty() ? "" : guise.arguments[0];
-    return guise.is("git") &&
-           (contains(guise.names, "git-receive-pack") || first == "receive-pack" ||
-            (first == "send-pack" && contains(guise.arguments, "--stateless-rpc")));
+    const Executable& executable = start.executables[0];
+    const std::string first = executable.arguments.empty() ? "" : executable.arguments[0];
+    return executable.is("git") &&
+           (contains(executable.names, "git-receive-pack") || first == "receive-pack" ||
+            (first == "send-pack" && contains(executable.arguments, "--stateless-rpc")));
 }
 
 }  // namespace
@@ -27,16 +27,17 @@ Guard::Guard(Loop& loop, Fd listener, const Round& round)
     : loop_(loop),
       round_(round),
       own_(round.plan, round.session),
-      read_only_(
-          round.plan.mode == Mode::read_only
-              ? std::optional(ReadOnlyStarts(round.plan, round.site, round.lookout.git_helpers()))
-              : std::nullopt),
-      programs_(watched_programs(), variable(round.site.environment, "PATH"), Caller(round.first)),
+      read_only_(round.plan.mode == Mode::read_only
+                     ? std::optional(
+                           ReadOnlyStarts(round.plan, round.context, round.inspector.git_helpers()))
+                     : std::nullopt),
+      programs_(watched_programs(), variable(round.context.environment, "PATH"),
+                Caller(round.first)),
       listener_(loop, std::move(listener), [this](const Notice& notice) { on_notice(notice); }) {}
 
 Strings Guard::watched_programs() const {
     Strings names = round_.judge.programs();
-    for (const auto& more : {round_.lookout.git_helpers().programs(),
+    for (const auto& more : {round_.inspector.git_helpers().programs(),
                              read_only_ ? read_only_->programs() : Strings{}}) {
         names.insert(names.end(), more.begin(), more.end());
     }
@@ -75,7 +76,11 @@ void Guard::on_start(const Notice& notice) {
             }
             return listener_.fail(notice, error);
         }
-        own_.claims(*start) ? listener_.let_through(notice) : decide(*start);
+        if (own_.claims(*start)) {
+            listener_.let_through(notice);
+        } else {
+            decide(*start);
+        }
     } catch (const std::exception& failure) {
         if (!start || start->caller.lineage().empty()) {
             return listener_.fail(notice, EPERM);
@@ -85,27 +90,29 @@ void Guard::on_start(const Notice& notice) {
 }
 
 void Guard::decide(Start& start) {
-    start.guises = programs_.guises_of(start.caller, start.file.value(), start.path, start.argv);
+    start.executables =
+        programs_.executables_of(start.caller, start.file.value(), start.path, start.argv);
     if (read_only_ && round_.session.is_probe(start.argv)) {
         return listener_.fail(start.notice, EPERM);
     }
     // A command may have planted config that git would obey, as by a file `.git/commondir`.
-    if (own_.is_below_unconfined_git(start) && !start.guises[0].is("git")) {
+    if (own_.is_below_unconfined_git(start) && !start.executables[0].is("git")) {
         return listener_.fail(start.notice, EPERM);
     }
     const bool granted = take_grant(start);
     Ruling ruling = rule_on(start);
-    if (read_only_ && ruling.decision != Decision::deny && !own_.is_part_of_chore(start)) {
+    if (read_only_ && ruling.decision != Decision::deny && !own_.is_part_of_housekeeping(start)) {
         if (const auto objection =
                 read_only_->objection(start, git_above(start).has_value(), granted)) {
             ruling = {Decision::deny, fmt::format("read-only mode: {}", *objection)};
         }
     }
     if (granted && ruling.decision == Decision::ask && !(ruling.risky && granted_by_model_)) {
-        leaves_[start.caller.lineage().at(0).identity()] = {ruling.rule, start.guises[0].arguments};
+        approved_[start.caller.lineage().at(0).identity()] = {ruling.rule,
+                                                              start.executables[0].arguments};
     }
-    if (ruling.decision == Decision::allow || own_.is_part_of_chore(start) ||
-        has_leave(start, ruling)) {
+    if (ruling.decision == Decision::allow || own_.is_part_of_housekeeping(start) ||
+        is_approved(start, ruling)) {
         return let_through(start);
     }
     if (last_refused_ == std::pair(start.notice.thread, start.argv)) {
@@ -119,22 +126,22 @@ void Guard::decide(Start& start) {
 
 Ruling Guard::rule_on(Start& start) {
     Ruling strictest;
-    std::optional<CommandContext> scene;
-    for (const Guise& guise : start.guises) {
-        for (const auto& name : guise.names) {
+    std::optional<CommandContext> context;
+    for (const Executable& executable : start.executables) {
+        for (const auto& name : executable.names) {
             if (!round_.judge.concerns(name)) {
                 continue;
             }
-            if (!scene) {
-                scene = round_.lookout.scene_of(start);
+            if (!context) {
+                context = round_.inspector.context_of(start);
             }
-            strictest.raise_to(round_.judge.rule_on(guise.words_as(name), *scene));
+            strictest.raise_to(round_.judge.rule_on(executable.words_as(name), *context));
         }
     }
     if (const auto git = strictest.decision != Decision::allow ? git_above(start) : std::nullopt) {
         const Strings subjects = act_of(*git).subjects();
         const bool pushing = !subjects.empty() && subjects[0] == "push";
-        if (round_.lookout.git_helpers().is_transport(start.guises[0], pushing)) {
+        if (round_.inspector.git_helpers().is_transport(start.executables[0], pushing)) {
             return {};
         }
     }
@@ -159,59 +166,60 @@ std::optional<Strings> Guard::git_above(Start& start) {
 bool Guard::take_grant(const Start& start) {
     const auto found = std::find(grants_.begin(), grants_.end(), start.argv);
     const auto by_name = std::find_if(grants_.begin(), grants_.end(), [&](const Strings& words) {
-        return contains(start.guises[0].names, words[0]) &&
-               start.guises[0].words_as(words[0]) == words;
+        return contains(start.executables[0].names, words[0]) &&
+               start.executables[0].words_as(words[0]) == words;
     });
     const auto grant = std::min(found, by_name);
     return grant != grants_.end() && (grants_.erase(grant), true);
 }
 
-bool Guard::has_leave(Start& start, const Ruling& ruling) const {
-    if (ruling.decision != Decision::ask || leaves_.empty()) {
+bool Guard::is_approved(Start& start, const Ruling& ruling) const {
+    if (ruling.decision != Decision::ask || approved_.empty()) {
         return false;
     }
     const auto& line = start.caller.lineage();
     return std::any_of(line.begin(), line.end(), [&](const Process& process) {
-        const auto leave = leaves_.find(process.identity());
-        return leave != leaves_.end() && leave->second.rule == ruling.rule &&
+        const auto approval = approved_.find(process.identity());
+        return approval != approved_.end() && approval->second.rule == ruling.rule &&
                (continues_push(start) ||
-                std::any_of(start.guises.begin(), start.guises.end(), [&](const Guise& guise) {
-                    return guise.arguments == leave->second.arguments;
-                }));
+                std::any_of(start.executables.begin(), start.executables.end(),
+                            [&](const Executable& executable) {
+                                return executable.arguments == approval->second.arguments;
+                            }));
     });
 }
 
-AuditRecord Guard::deed_of(const Start& start) const {
+AuditRecord Guard::audit_record_of(const Start& start) const {
     Strings words = start.file ? start.words() : Strings{"?"};
     // Before they are quoted, which could make a secret unrecognisable.
     for (auto& word : words) {
-        word = round_.site.redactor(word);
+        word = round_.context.redactor(word);
     }
     return {AuditRecord::Kind::program, shell_line(words), start.caller.cwd()};
 }
 
 void Guard::let_through(Start& start) {
-    if (start.argv.size() == 2 && start.argv[1] == "hook" && !start.guises.empty() &&
-        start.guises[0].file == own_executable().native()) {
+    if (start.argv.size() == 2 && start.argv[1] == "hook" && !start.executables.empty() &&
+        start.executables[0].file == own_executable().native()) {
         return listener_.let_through(start.notice);  // The call that it brings is in the trail.
     }
-    AuditRecord deed = deed_of(start);
+    AuditRecord record = audit_record_of(start);
     listener_.let_through(start.notice);
-    remember(deed);
-    round_.host.audit(std::move(deed));
+    remember(record);
+    round_.host.audit(std::move(record));
 }
 
 void Guard::refuse(Start& start, const std::string& why, bool audited) {
-    AuditRecord deed = deed_of(start);
-    const std::string told =
-        printable_line(fmt::format("pastor refused `{}`: {}", clip(deed.command, kToldChars), why));
+    AuditRecord record = audit_record_of(start);
+    const std::string told = printable_line(
+        fmt::format("pastor refused `{}`: {}", clip(record.command, kToldChars), why));
     start.caller.tell(told + "\n");
     round_.host.announce(told);
     round_.session.on_refusal(told);
     if (audited) {
-        deed.kind = AuditRecord::Kind::refused;
-        deed.rule = why;
-        round_.host.audit(std::move(deed));
+        record.kind = AuditRecord::Kind::refused;
+        record.rule = why;
+        round_.host.audit(std::move(record));
     }
     last_refused_ = {start.notice.thread, start.argv};
     listener_.fail(start.notice, EPERM);
@@ -222,12 +230,13 @@ void Guard::ask(Start& start, const Ruling& ruling) {
     if (!process) {
         throw system_failure("watch its process");
     }
-    const AuditRecord deed = deed_of(start);
-    event::Asked asked{"",          "Bash",       deed.command, deed.folder,
-                       ruling.rule, ruling.notes, {},           ruling.risky};
-    if (start.guises[0].genuine.empty()) {
-        asked.notes.push_back("the program is " + start.guises[0].file);
+    const AuditRecord record = audit_record_of(start);
+    Ruling shown = ruling;
+    if (start.executables[0].genuine.empty()) {
+        shown.notes.push_back("the program is " + start.executables[0].file);
     }
+    event::Asked asked =
+        approval_request(round_.plan, shown, "Bash", record.command, record.folder);
     const std::uint64_t id = start.notice.id;
     Waiting& waiting = waiting_[id];
     waiting.request =
@@ -256,7 +265,7 @@ void Guard::on_answer(const Notice& notice, const Strings& argv,
         } else if (!same) {
             refuse(start, "it changed while it waited for its approval", true);
         } else {
-            leaves_[start.caller.lineage().at(0).identity()] = {
+            approved_[start.caller.lineage().at(0).identity()] = {
                 rule, {argv.begin() + (argv.empty() ? 0 : 1), argv.end()}};
             let_through(start);
         }

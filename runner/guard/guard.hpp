@@ -14,9 +14,9 @@ class Guard {
 public:
     struct Round {
         const Plan& plan;
-        const RoundContext& site;
+        const RoundContext& context;
         const Judge& judge;
-        const Lookout& lookout;
+        const RepoInspector& inspector;
         SessionHost& host;
         Session& session;
         /// A process of the round that has started nothing yet, for its view of the files.
@@ -38,7 +38,7 @@ public:
 
 private:
     /// What a person said yes to. It covers the wrappers that pass the same words along.
-    struct Leave {
+    struct ApprovedStart {
         std::string rule;
         Strings arguments;
     };
@@ -55,7 +55,7 @@ private:
     Ruling rule_on(Start& start);
     std::optional<Strings> git_above(Start& start);
     bool take_grant(const Start& start);
-    bool has_leave(Start& start, const Ruling& ruling) const;
+    bool is_approved(Start& start, const Ruling& ruling) const;
 
     void let_through(Start& start);
     void refuse(Start& start, const std::string& why, bool audited);
@@ -63,7 +63,7 @@ private:
     void on_answer(const Notice& notice, const Strings& argv, const ProgramFile::Version& version,
                    const std::string& rule, const Answer& answer);
     void stop_waiting(std::uint64_t notice);
-    AuditRecord deed_of(const Start& start) const;
+    AuditRecord audit_record_of(const Start& start) const;
 
     Loop& loop_;
     Round round_;
@@ -72,12 +72,12 @@ private:
     Programs programs_;
     std::vector<Strings> grants_;
     bool granted_by_model_ = false;
-    std::map<ProcessIdentity, Leave> leaves_;
+    std::map<ProcessIdentity, ApprovedStart> approved_;
     std::map<std::uint64_t, Waiting> waiting_;
     /// A search of the PATH tries the same command again in each folder that has it.
     std::pair<pid_t, Strings> last_refused_;
     std::deque<AuditRecord> latest_starts_;
-    Truncations truncations_{round_.plan, round_.site};
+    Truncations truncations_{round_.plan, round_.context};
     Listener listener_;
 };
 

@@ -26,13 +26,13 @@ Notice::Call call_in(const seccomp_data& data) {
 
 }  // namespace
 
-Listener::Listener(Loop& loop, Fd fd, std::function<void(const Notice&)> heard)
-    : fd_(std::move(fd)), heard_(std::move(heard)) {
+Listener::Listener(Loop& loop, Fd fd, std::function<void(const Notice&)> on_notice)
+    : fd_(std::move(fd)), on_notice_(std::move(on_notice)) {
     ::ioctl(fd_.get(), kSetFlags, kSyncWakeUp);
-    watch_.emplace(loop, duplicate(fd_.get()), [this] { hear(); });
+    watch_.emplace(loop, duplicate(fd_.get()), [this] { receive(); });
 }
 
-void Listener::hear() {
+void Listener::receive() {
     // Receiving blocks, whatever the descriptor's flags say.
     pollfd state{fd_.get(), POLLIN, 0};
     ::poll(&state, 1, 0);
@@ -46,10 +46,11 @@ void Listener::hear() {
     }
     const bool relative = request.data.nr == SYS_execveat;
     const auto* arguments = &request.data.args[relative ? 1 : 0];
-    heard_({request.id, static_cast<pid_t>(request.pid), request.data.arch == seccomp_arch_native(),
-            relative ? static_cast<int>(request.data.args[0]) : AT_FDCWD, arguments[0],
-            arguments[1], arguments[2], call_in(request.data),
-            static_cast<std::int64_t>(arguments[1]), arguments[1]});
+    on_notice_({request.id, static_cast<pid_t>(request.pid),
+                request.data.arch == seccomp_arch_native(),
+                relative ? static_cast<int>(request.data.args[0]) : AT_FDCWD, arguments[0],
+                arguments[1], arguments[2], call_in(request.data),
+                static_cast<std::int64_t>(arguments[1]), arguments[1]});
 }
 
 bool Listener::still_waits(const Notice& notice) const {

@@ -29,7 +29,7 @@ struct Notice {
 /// The keeper's end of the seccomp filter.
 class Listener {
 public:
-    Listener(Loop& loop, Fd fd, std::function<void(const Notice&)> heard);
+    Listener(Loop& loop, Fd fd, std::function<void(const Notice&)> on_notice);
 
     /// These do nothing if the thread has gone.
     void let_through(const Notice& notice) const;
@@ -40,10 +40,10 @@ public:
     bool still_waits(const Notice& notice) const;
 
 private:
-    void hear();
+    void receive();
 
     Fd fd_;
-    std::function<void(const Notice&)> heard_;
+    std::function<void(const Notice&)> on_notice_;
     std::optional<Watch> watch_;
 };
 

@@ -19,7 +19,7 @@ constexpr std::array kLoaders{"/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarc
 constexpr std::string_view kUsualFolders =
     ":/usr/local/bin:/usr/bin:/usr/sbin:/bin:/sbin:/usr/lib/git-core:/usr/libexec/git-core";
 /// More than the kernel's five levels of scripts, with a loader and an interpreter besides.
-constexpr std::size_t kMostGuises = 12;
+constexpr std::size_t kMostExecutables = 12;
 constexpr std::size_t kMostKnown = 1024;
 
 ProgramFile::Version version_in(const struct stat& facts) {
@@ -76,7 +76,7 @@ Strings::const_iterator past_loader_options(const Strings& arguments, std::strin
 
 }  // namespace
 
-Strings Guise::words_as(const std::string& name) const {
+Strings Executable::words_as(const std::string& name) const {
     Strings words{name};
     words.insert(words.end(), arguments.begin(), arguments.end());
     return words;
@@ -152,49 +152,52 @@ bool Programs::runs(pid_t process, std::string_view name) {
     return file && contains(facts_of(*file).genuine, name);
 }
 
-std::vector<Guise> Programs::guises_of(const Caller& caller, const ProgramFile& file,
-                                       const std::string& path, const Strings& argv) {
-    std::vector<Guise> guises;
-    add_guises(caller, file, path, argv.empty() ? Strings{path} : argv, guises);
-    return guises;
+std::vector<Executable> Programs::executables_of(const Caller& caller, const ProgramFile& file,
+                                                 const std::string& path, const Strings& argv) {
+    std::vector<Executable> executables;
+    add_executables(caller, file, path, argv.empty() ? Strings{path} : argv, executables);
+    return executables;
 }
 
-void Programs::add_guises(const Caller& caller, const ProgramFile& file, const std::string& path,
-                          const Strings& argv, std::vector<Guise>& guises) {
-    if (guises.size() >= kMostGuises) {
+void Programs::add_executables(const Caller& caller, const ProgramFile& file,
+                               const std::string& path, const Strings& argv,
+                               std::vector<Executable>& executables) {
+    if (executables.size() >= kMostExecutables) {
         throw Error("too_large", "it goes through too many scripts to follow");
     }
     const Facts facts = facts_of(file);
     const std::string called = base_name(argv[0]);
-    Guise guise{
+    Executable executable{
         facts.path, {called, base_name(path)}, facts.genuine, {argv.begin() + 1, argv.end()}};
     const auto& multi_call = multi_call_programs();
     const auto many = std::find_first_of(facts.genuine.begin(), facts.genuine.end(),
                                          multi_call.begin(), multi_call.end());
     const bool is_many = many != facts.genuine.end();
     if (is_many) {
-        std::erase_if(guise.genuine,
+        std::erase_if(executable.genuine,
                       [&](const auto& name) { return name != called && name != *many; });
     }
-    guise.names.push_back(base_name(facts.path));
-    guise.names.insert(guise.names.end(), guise.genuine.begin(), guise.genuine.end());
-    std::sort(guise.names.begin(), guise.names.end());
-    guise.names.erase(std::unique(guise.names.begin(), guise.names.end()), guise.names.end());
-    std::erase(guise.names, "");
-    guises.push_back(guise);
+    executable.names.push_back(base_name(facts.path));
+    executable.names.insert(executable.names.end(), executable.genuine.begin(),
+                            executable.genuine.end());
+    std::sort(executable.names.begin(), executable.names.end());
+    executable.names.erase(std::unique(executable.names.begin(), executable.names.end()),
+                           executable.names.end());
+    std::erase(executable.names, "");
+    executables.push_back(executable);
 
     const auto follow = [&](const std::string& program, const Strings& words) {
         if (const auto next = ProgramFile::of(caller.open(program))) {
-            add_guises(caller, *next, program, words, guises);
+            add_executables(caller, *next, program, words, executables);
         }
     };
-    const Strings& arguments = guise.arguments;
+    const Strings& arguments = executable.arguments;
     if (!facts.interpreter.empty()) {
         Strings words = facts.interpreter;
         words.push_back(path);
         words.insert(words.end(), arguments.begin(), arguments.end());
         follow(words[0], words);
-    } else if (guise.is(kLoader)) {
+    } else if (executable.is(kLoader)) {
         std::string name;
         if (const auto program = past_loader_options(arguments, name); program != arguments.end()) {
             Strings words(program, arguments.end());
@@ -202,30 +205,31 @@ void Programs::add_guises(const Caller& caller, const ProgramFile& file, const s
             follow(*program, words);
         }
     } else if (is_many && called.starts_with(*many) && !arguments.empty()) {
-        guises.push_back(
+        executables.push_back(
             {facts.path, {base_name(arguments[0])}, {}, {arguments.begin() + 1, arguments.end()}});
-    } else if (std::any_of(guise.names.begin(), guise.names.end(), is_interpreter)) {
-        add_script(caller, guise, guises);
+    } else if (std::any_of(executable.names.begin(), executable.names.end(), is_interpreter)) {
+        add_script(caller, executable, executables);
     }
 }
 
 /// `node npm-cli.js publish` and `python -m twine upload` start no program of that name.
-void Programs::add_script(const Caller& caller, const Guise& interpreter,
-                          std::vector<Guise>& guises) {
+void Programs::add_script(const Caller& caller, const Executable& interpreter,
+                          std::vector<Executable>& executables) {
     const Strings& arguments = interpreter.arguments;
     for (auto word = arguments.begin(); word != arguments.end(); ++word) {
         if (*word == "-c") {
             return;
         }
         if (*word == "-m" && word + 1 != arguments.end()) {
-            return guises.push_back({interpreter.file, {word[1]}, {}, {word + 2, arguments.end()}});
+            return executables.push_back(
+                {interpreter.file, {word[1]}, {}, {word + 2, arguments.end()}});
         }
         if (const auto script =
                 ProgramFile::of(word->starts_with('-') ? Fd() : caller.open(*word))) {
             const Facts& facts = facts_of(*script);
             Strings names = facts.genuine;
             names.insert(names.end(), {base_name(*word), base_name(facts.path)});
-            return guises.push_back(
+            return executables.push_back(
                 {facts.path, names, facts.genuine, {word + 1, arguments.end()}});
         }
     }

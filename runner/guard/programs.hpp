@@ -18,12 +18,12 @@ struct ProgramFile {
 
     Fd fd;
     Version version;
-    bool executable = false;
+    bool is_executable = false;
 };
 
 /// One program that a start would run. A script comes with its interpreter, and the loader or an
 /// interpreter with the program that it is given.
-struct Guise {
+struct Executable {
     std::string file;
     /// Every name that it goes by: as it was called, as its file is named, and `genuine`.
     Strings names;
@@ -42,8 +42,8 @@ public:
     Programs(const Strings& names, std::string_view search_path, const Caller& view);
 
     /// The first is `file` itself.
-    std::vector<Guise> guises_of(const Caller& caller, const ProgramFile& file,
-                                 const std::string& path, const Strings& argv);
+    std::vector<Executable> executables_of(const Caller& caller, const ProgramFile& file,
+                                           const std::string& path, const Strings& argv);
 
     /// Whether a running process is the installed program `name`.
     bool runs(pid_t process, std::string_view name);
@@ -63,10 +63,11 @@ private:
     };
 
     const Facts& facts_of(const ProgramFile& file);
-    void add_guises(const Caller& caller, const ProgramFile& file, const std::string& path,
-                    const Strings& argv, std::vector<Guise>& guises);
+    void add_executables(const Caller& caller, const ProgramFile& file, const std::string& path,
+                         const Strings& argv, std::vector<Executable>& executables);
 
-    void add_script(const Caller& caller, const Guise& interpreter, std::vector<Guise>& guises);
+    void add_script(const Caller& caller, const Executable& interpreter,
+                    std::vector<Executable>& executables);
 
     /// The root of the task's files, which in a container are not the machine's.
     Fd root_;

@@ -12,7 +12,9 @@ namespace {
 
 constexpr std::array kLoaderVariables{"LD_PRELOAD", "LD_AUDIT", "LD_LIBRARY_PATH", "GCONV_PATH"};
 
-bool is_runner(const Guise& guise) { return guise.file == own_executable().native(); }
+bool is_runner(const Executable& executable) {
+    return executable.file == own_executable().native();
+}
 
 }  // namespace
 
@@ -31,24 +33,24 @@ bool ReadOnlyStarts::sets_up_confinement(Start& start) {
     if (const auto found = confined_.find(self); found != confined_.end()) {
         return !std::exchange(found->second, true);
     }
-    return start.path == RoundFolder{site_.folder}.confine() && start.argv.size() == 2 &&
+    return start.path == RoundFolder{context_.folder}.confine() && start.argv.size() == 2 &&
            start.argv[0] == start.path && !descends_from(start, confined_) &&
            confined_.emplace(self, false).second;
 }
 
 bool ReadOnlyStarts::serves_git(Start& start) {
-    const Guise& guise = start.guises[0];
-    if (helpers_.is_transport(guise, false) || helpers_.is_configured(guise)) {
+    const Executable& executable = start.executables[0];
+    if (helpers_.is_transport(executable, false) || helpers_.is_configured(executable)) {
         helpers_running_.insert(start.caller.lineage().at(0).identity());
         return true;
     }
-    return helpers_.is_part_of_git(guise);
+    return helpers_.is_part_of_git(executable);
 }
 
 std::optional<std::string> ReadOnlyStarts::injected_library(Start& start) const {
     const StringMap given = start.environment();
     for (const char* name : kLoaderVariables) {
-        const Strings own = split(variable(site_.environment, name), ':');
+        const Strings own = split(variable(context_.environment, name), ':');
         for (const auto& entry : split(variable(given, name), ':')) {
             if (!contains(own, entry) && !entry.starts_with("/dev/null/")) {
                 return fmt::format("{} could make it run any code", name);
@@ -58,18 +60,18 @@ std::optional<std::string> ReadOnlyStarts::injected_library(Start& start) const 
     return std::nullopt;
 }
 
-std::optional<std::string> ReadOnlyStarts::objection_to(const Guise& guise,
+std::optional<std::string> ReadOnlyStarts::objection_to(const Executable& executable,
                                                         const std::string& called,
                                                         Start& start) const {
-    const Bounds bounds{site_.workdir, start.caller.cwd()};
+    const Bounds bounds{context_.workdir, start.caller.cwd()};
     const std::string name = fs::path(called).filename();
-    if (guise.is(name)) {
-        return start_objection(guise.words_as(name), bounds, plan_.lists.allow);
+    if (executable.is(name)) {
+        return start_objection(executable.words_as(name), bounds, plan_.lists.allow);
     }
     // An allow may name a file by its path, as in `Bash(./check.sh:*)`.
     std::error_code ignored;
-    if (contains(called, '/') && named_by(plan_.lists.allow, guise.words_as(called)) &&
-        fs::equivalent(site_.workdir / called, guise.file, ignored)) {
+    if (contains(called, '/') && named_by(plan_.lists.allow, executable.words_as(called)) &&
+        fs::equivalent(context_.workdir / called, executable.file, ignored)) {
         return std::nullopt;
     }
     return fmt::format(
@@ -89,8 +91,8 @@ std::optional<std::string> ReadOnlyStarts::objection(Start& start, bool below_gi
     if (auto injected = injected_library(start)) {
         return injected;
     }
-    const Guise& guise = start.guises[0];
-    if (granted || is_runner(guise) || descends_from(start, helpers_running_) ||
+    const Executable& executable = start.executables[0];
+    if (granted || is_runner(executable) || descends_from(start, helpers_running_) ||
         (below_git && serves_git(start))) {
         return std::nullopt;
     }
@@ -100,16 +102,16 @@ std::optional<std::string> ReadOnlyStarts::objection(Start& start, bool below_gi
                                  start.argv[1] == "--codex-run-as-process-setup" &&
                                  start.path == "/proc/self/exe" && plan_.kind == "codex";
     if (traits.converses && !traits.holds_rules_itself &&
-        (guise.is("sh") || guise.is("bash") || guise.is("zsh") ||
-         (sets_up_command && guise.file.ends_with("/codex")))) {
+        (executable.is("sh") || executable.is("bash") || executable.is("zsh") ||
+         (sets_up_command && executable.file.ends_with("/codex")))) {
         return std::nullopt;
     }
-    auto objection = objection_to(guise, start.argv.empty() ? "" : start.argv[0], start);
+    auto objection = objection_to(executable, start.argv.empty() ? "" : start.argv[0], start);
     // `#!/usr/bin/env node` starts the interpreter of a script that has just been let through.
-    if (objection && start.guises.size() > 1 &&
-        std::any_of(guise.genuine.begin(), guise.genuine.end(), is_interpreter) &&
-        start.guises[1].arguments.size() + 1 == guise.arguments.size() &&
-        !objection_to(start.guises[1], guise.arguments[0], start)) {
+    if (objection && start.executables.size() > 1 &&
+        std::any_of(executable.genuine.begin(), executable.genuine.end(), is_interpreter) &&
+        start.executables[1].arguments.size() + 1 == executable.arguments.size() &&
+        !objection_to(start.executables[1], executable.arguments[0], start)) {
         return std::nullopt;
     }
     return objection;

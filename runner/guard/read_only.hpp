@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "runner/guard/lookout.hpp"
+#include "runner/guard/repo_inspector.hpp"
 
 namespace pastor {
 
@@ -10,8 +10,8 @@ namespace pastor {
 /// needs it. So an allowed command cannot be made to run another.
 class ReadOnlyStarts {
 public:
-    ReadOnlyStarts(const Plan& plan, const RoundContext& site, const GitHelpers& helpers)
-        : plan_(plan), site_(site), helpers_(helpers) {}
+    ReadOnlyStarts(const Plan& plan, const RoundContext& context, const GitHelpers& helpers)
+        : plan_(plan), context_(context), helpers_(helpers) {}
 
     /// The programs that it has to recognise.
     Strings programs() const;
@@ -22,12 +22,12 @@ public:
 private:
     bool sets_up_confinement(Start& start);
     bool serves_git(Start& start);
-    std::optional<std::string> objection_to(const Guise& guise, const std::string& called,
+    std::optional<std::string> objection_to(const Executable& executable, const std::string& called,
                                             Start& start) const;
     std::optional<std::string> injected_library(Start& start) const;
 
     const Plan& plan_;
-    const RoundContext& site_;
+    const RoundContext& context_;
     const GitHelpers& helpers_;
     /// Each process that became `confine`, and whether it has started its shell.
     std::map<ProcessIdentity, bool> confined_;

@@ -12,7 +12,7 @@ int Start::read() {
     if (!found) {
         return errno;
     }
-    if (file = ProgramFile::of(std::move(found)); !file || !file->executable) {
+    if (file = ProgramFile::of(std::move(found)); !file || !file->is_executable) {
         return EACCES;
     }
     argv = caller.texts_at(notice.argv);

@@ -7,7 +7,7 @@ namespace pastor {
 
 /// A program start that waits for the guard's word.
 struct Start {
-    explicit Start(const Notice& heard) : notice(heard), caller(heard.thread) {}
+    explicit Start(const Notice& received) : notice(received), caller(received.thread) {}
 
     /// Reads the command and finds its file. Returns zero, or the error that the kernel would give.
     int read();
@@ -22,7 +22,7 @@ struct Start {
     std::string path;
     Strings argv;
     std::optional<ProgramFile> file;
-    std::vector<Guise> guises;
+    std::vector<Executable> executables;
 };
 
 /// Tells one process from any that has its id later.

@@ -9,12 +9,12 @@
 
 namespace pastor {
 
-Truncations::Truncations(const Plan& plan, const RoundContext& site) {
+Truncations::Truncations(const Plan& plan, const RoundContext& context) {
     if (!plan.limits_writes() || !misses_truncation()) {
         return;
     }
     // Now, before the task can put a link in the place of one. A sandbox's paths are its own.
-    for (const auto& path : layout_of({site.folder}).writable.value_or(Strings{})) {
+    for (const auto& path : layout_of({context.folder}).writable.value_or(Strings{})) {
         std::error_code absent;
         writable_.push_back(
             plan.containment.enclosed() ? path : fs::weakly_canonical(path, absent).string());

@@ -20,9 +20,9 @@ Collection::Collection(Loop& loop, const fs::path& claims, const Plan& plan, con
                        Journal& journal, Done done)
     : journal_(journal), done_(std::move(done)), deadline_(loop) {
     const Fd order = file_in_memory(
-        encode(HeadFrame(frame::Tend{.task = plan.visit ? plan.visit->host : plan.task,
-                                     .action = frame::Tend::Action::collect,
-                                     .plan = plan})));
+        encode(HeadFrame(frame::WorkspaceRequest{.task = plan.workspace_owner(),
+                                                 .action = frame::WorkspaceRequest::Action::collect,
+                                                 .plan = plan})));
     Pipe pipe = make_pipe();
     spawn({{own_executable(), "tend", claims}, login, "/", {order.get(), pipe.write.get(), -1}});
     answers_.emplace(loop, std::move(pipe.read),
@@ -48,7 +48,7 @@ void Collection::give_up_in(Seconds delay, const std::string& why) {
 void Collection::on_data(std::string_view bytes) {
     lines_.append(bytes);
     while (const auto line = lines_.next()) {
-        const auto answer = std::get<frame::Tended>(decode_machine_frame(*line));
+        const auto answer = std::get<frame::WorkspaceReply>(decode_machine_frame(*line));
         if (answer.changed) {
             journal_.record(*answer.changed);
         } else if (!answer.bytes.empty()) {

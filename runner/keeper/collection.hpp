@@ -7,7 +7,7 @@
 namespace pastor {
 
 /// The keeper's side of collecting a round's changes. A process of its own does that, so that the
-/// keeper stays small, hears orders, and can end it.
+/// keeper stays small, takes orders, and can end it.
 class Collection {
 public:
     /// Takes the reason if it failed.

@@ -10,23 +10,23 @@
 namespace pastor {
 
 Confinement::Confinement(Loop& loop, const Plan& plan, Launch& agent, Sandboxed* sandboxed)
-    : loop_(loop), plan_(plan), agent_(agent), site_(agent.site), sandboxed_(sandboxed) {
+    : loop_(loop), plan_(plan), agent_(agent), context_(agent.context), sandboxed_(sandboxed) {
     forbid_tracing();
     if (sandboxed != nullptr) {
-        site_.temp = "/tmp";
+        context_.temp = "/tmp";
         return;
     }
-    const fs::path shared = variable(site_.environment, "TMPDIR");
-    site_.temp = RoundFolder{site_.folder}.make_temp(shared.is_absolute() ? shared : "/tmp");
-    site_.environment["TMPDIR"] = site_.temp;
+    const fs::path shared = variable(context_.environment, "TMPDIR");
+    context_.temp = RoundFolder{context_.folder}.make_temp(shared.is_absolute() ? shared : "/tmp");
+    context_.environment["TMPDIR"] = context_.temp;
     if (plan.mode == Mode::workspace) {
-        redirect_tools(site_.environment, site_.workdir, plan.writable);
-        gpg_home_.emplace(loop, site_, plan.writable);
+        redirect_tools(context_.environment, context_.workdir, plan.writable);
+        gpg_home_.emplace(loop, context_, plan.writable);
     }
 }
 
-void Confinement::start_stage(const Layout& layout, const Plant& plant) {
-    const RoundFolder folder{site_.folder};
+void Confinement::start_stage(const Layout& layout, const StartTree& start_tree) {
+    const RoundFolder folder{context_.folder};
     write_file(folder.layout(), json_line(layout));
     if (layout.writable) {
         fs::create_symlink(own_executable(), folder.confine());
@@ -35,31 +35,31 @@ void Confinement::start_stage(const Layout& layout, const Plant& plant) {
     const Strings& argv = sandboxed_ != nullptr ? sandboxed_->box().argv : agent_.argv;
     stage.insert(stage.end(), argv.begin(), argv.end());
     if (sandboxed_ != nullptr) {
-        stage_process_ = plant(sandboxed_->wrap(stage));
+        stage_process_ = start_tree(sandboxed_->wrap(stage));
         return;
     }
     auto [near, far] = make_socket_pair();
     static_assert(kStageSocket == 3);
-    stage_process_ = plant({site_, stage, {}, far.get()});
+    stage_process_ = start_tree({context_, stage, {}, far.get()});
     stage_ = std::move(near);
 }
 
-void Confinement::raise(bool on_head_machine, const Plant& plant) {
+void Confinement::raise(bool on_head_machine, const StartTree& start_tree) {
     if (plan_.mode == Mode::workspace && sandboxed_ == nullptr) {
-        git_copies_.emplace(plan_, site_,
-                            WorkspaceFolder(RoundFolder{site_.folder}.claims(),
-                                            plan_.visit ? plan_.visit->host : plan_.task));
+        git_copies_.emplace(
+            plan_, context_,
+            WorkspaceFolder(RoundFolder{context_.folder}.claims(), plan_.workspace_owner()));
     }
-    Layout layout =
-        lay_out(plan_, site_, agent_.needs, git_copies_ ? &*git_copies_ : nullptr, on_head_machine);
+    Layout layout = lay_out(plan_, context_, agent_.needs, git_copies_ ? &*git_copies_ : nullptr,
+                            on_head_machine);
     const auto blind =
         sandboxed_ != nullptr && plan_.guarded ? sandboxed_->blind_to_commands() : std::nullopt;
     layout.guarded = plan_.guarded && !blind;
     layout.inside = sandboxed_ != nullptr ? std::optional(sandboxed_->inside()) : std::nullopt;
-    start_stage(layout, plant);
+    start_stage(layout, start_tree);
     if (plan_.guarded) {  // While the walls go up.
         judge_.emplace(plan_.lists, plan_.oversight.has_risky_list(plan_.mode));
-        lookout_.emplace(plan_, site_);
+        inspector_.emplace(plan_, context_);
     }
     if (sandboxed_ != nullptr) {
         stage_ = sandboxed_->await_stage(stage_process_);
@@ -73,15 +73,15 @@ void Confinement::raise(bool on_head_machine, const Plant& plant) {
                                  member(parse_json(report.bytes), "no_guard").is_null())) {
         throw Error("runtime_error", "its walls could not be raised");
     }
-    site_.walls = parse_json(report.bytes).get<Walls>();
-    site_.walls.no_guard = blind ? blind : site_.walls.no_guard;
-    site_.walls.has_cgroup = sandboxed_ != nullptr && sandboxed_->has_cgroup();
+    context_.walls = parse_json(report.bytes).get<Walls>();
+    context_.walls.no_guard = blind ? blind : context_.walls.no_guard;
+    context_.walls.has_cgroup = sandboxed_ != nullptr && sandboxed_->has_cgroup();
     listener_ = std::move(report.descriptor);
     require_enough();
 }
 
 void Confinement::require_enough() const {
-    const Walls& walls = site_.walls;
+    const Walls& walls = context_.walls;
     const bool required = plan_.oversight.guard_required;
     if (walls.no_mounts && !plan_.containment.no_touch.empty()) {
         throw Error("lacking", "no_touch cannot be held there: {}", *walls.no_mounts);
@@ -105,18 +105,18 @@ void Confinement::require_enough() const {
     }
 }
 
-void Confinement::post_guard(SessionHost& host, Session& session) {
+void Confinement::start_guard(SessionHost& host, Session& session) {
     if (listener_) {
         guard_.emplace(loop_, std::move(listener_),
-                       Guard::Round{plan_, site_, judge_.value(), lookout_.value(), host, session,
-                                    stage_process_});
+                       Guard::Round{plan_, context_, judge_.value(), inspector_.value(), host,
+                                    session, stage_process_});
     }
-    hints_.emplace(plan_, site_, guard());
+    hints_.emplace(plan_, context_, guard());
 }
 
 void Confinement::release() {
     write_all(stage_.get(), json_line(sandboxed_ != nullptr ? sandboxed_->box().environment
-                                                            : lookout_.value().variables()));
+                                                            : inspector_.value().variables()));
 }
 
 void Confinement::tidy() const {
@@ -125,8 +125,8 @@ void Confinement::tidy() const {
     }
 }
 
-Ruling Confinement::foresee(const Strings& words, const fs::path& cwd) const {
-    return judge_ ? judge_->rule_on(words, lookout_.value().scene_at(cwd, stage_process_))
+Ruling Confinement::predict(const Strings& words, const fs::path& cwd) const {
+    return judge_ ? judge_->rule_on(words, inspector_.value().context_at(cwd, stage_process_))
                   : Ruling{};
 }
 

@@ -8,6 +8,6 @@ namespace pastor {
 constexpr int kKeeperSocket = 3;
 
 /// Runs one claimed round to its end, whatever becomes of the link and the head.
-void keep(const RoundFolder& folder, bool on_head_machine);
+void run_keeper(const RoundFolder& folder, bool on_head_machine);
 
 }  // namespace pastor

@@ -68,7 +68,7 @@ void KeeperSocket::admit(Loop& loop, Fd socket, bool is_inside) {
         Peer{is_link, LineBuffer(is_link ? kMaxRequestBytes : kMaxMachineFrameBytes)});
     peer->stream = std::make_unique<Stream>(
         loop, std::move(socket),
-        Stream::Handlers{[this, peer](std::string_view bytes) { hear(peer, bytes); },
+        Stream::Handlers{[this, peer](std::string_view bytes) { on_data(peer, bytes); },
                          [this, peer] { remove(peer); }});
     notify_links();
     if (is_link) {
@@ -85,14 +85,18 @@ void KeeperSocket::remove(Peers::iterator peer) {
     peers_.erase(peer);
 }
 
-void KeeperSocket::hear(Peers::iterator peer, std::string_view bytes) {
+void KeeperSocket::on_data(Peers::iterator peer, std::string_view bytes) {
     try {
         peer->lines.append(bytes);
         while (const auto line = peer->lines.next()) {
             if (peer->is_link) {
                 const Order order = decode_order(*line);
                 const auto* reply = std::get_if<order::Reply>(&order);
-                reply != nullptr ? pass_on(*reply) : handlers_.obey(order);
+                if (reply != nullptr) {
+                    pass_on(*reply);
+                } else {
+                    handlers_.obey(order);
+                }
             } else if (peer->stream->unwritten() == 0 && !peer->question) {
                 peer->question = ++questions_;
                 peer->asks_head =

@@ -44,7 +44,7 @@ private:
     using Peers = std::list<Peer>;
 
     void admit(Loop& loop, Fd socket, bool is_inside);
-    void hear(Peers::iterator peer, std::string_view bytes);
+    void on_data(Peers::iterator peer, std::string_view bytes);
 
     /// As the latest question.
     void ask_head(std::string_view request);

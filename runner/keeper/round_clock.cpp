@@ -17,31 +17,31 @@ RoundClock::RoundClock(Loop& loop, const Plan& plan, Journal& journal,
     : plan_(plan),
       journal_(journal),
       expired_(std::move(expired)),
-      pulse_(loop, journal, plan.silent_after),
+      silence_(loop, journal, plan.silent_after),
       timeout_(loop),
-      neglect_(loop),
+      idle_timeout_(loop),
       left_(plan.timeout) {}
 
 void RoundClock::stop() {
     left_ -= timeout_.pending() ? Clock::now() - since_ : Clock::duration();
     timeout_.cancel();
-    pulse_.rest();
+    silence_.rest();
 }
 
 void RoundClock::run() {
     stop();
     if (!asking_ && !idle_) {
         since_ = Clock::now();
-        pulse_.beat();
+        silence_.on_activity();
         timeout_.set(left_, [this] {
             expired_(timed_out(plan_, "it reached its timeout of", plan_.timeout));
         });
     }
 }
 
-void RoundClock::beat() {
+void RoundClock::on_activity() {
     if (timeout_.pending()) {
-        pulse_.beat();
+        silence_.on_activity();
     }
 }
 
@@ -55,16 +55,16 @@ void RoundClock::set_idle(bool idle) {
         journal_.record(event::Idle{idle});
         run();
     }
-    if (idle && !neglect_.pending()) {
-        const Seconds patience = plan_.oversight.timeout();
-        neglect_.set(patience, [this, patience] {
-            expired_(timed_out(plan_, "nobody typed in it for", patience));
+    if (idle && !idle_timeout_.pending()) {
+        const Seconds timeout = plan_.oversight.timeout();
+        idle_timeout_.set(timeout, [this, timeout] {
+            expired_(timed_out(plan_, "nobody typed in it for", timeout));
         });
     }
 }
 
 void RoundClock::on_person() {
-    neglect_.cancel();
+    idle_timeout_.cancel();
     set_idle(idle_);
 }
 

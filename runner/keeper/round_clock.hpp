@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/keeper/pulse.hpp"
+#include "runner/keeper/silence_detector.hpp"
 
 namespace pastor {
 
@@ -14,7 +14,7 @@ public:
     /// For good, since the agent has given its result.
     void stop();
     /// The agent has given a sign of life.
-    void beat();
+    void on_activity();
 
     void set_asking(bool asking);
     /// An interactive agent has finished its turn. A task could claim so falsely, and so the rests
@@ -30,9 +30,9 @@ private:
     const Plan& plan_;
     Journal& journal_;
     std::function<void(const event::Ended&)> expired_;
-    Pulse pulse_;
+    SilenceDetector silence_;
     Timer timeout_;
-    Timer neglect_;
+    Timer idle_timeout_;
     Clock::duration left_;
     Clock::time_point since_;
     bool asking_ = false;

@@ -14,7 +14,7 @@ public:
         : plan_(plan),
           folder_(folder),
           own_folder_(folder.claims(), plan.task),
-          workspace_folder_(folder.claims(), plan.visit ? plan.visit->host : plan.task) {}
+          workspace_folder_(folder.claims(), plan.workspace_owner()) {}
 
     /// Throws an `Error` with the code `lacking` or `logged_out` if another machine might do.
     void prepare(bool on_head_machine);
@@ -26,19 +26,18 @@ public:
     /// For an agent with a provider; in a sandbox, only once that has started.
     Fd take_gateway_listener();
 
-    /// Once every process is gone. Returns the limit that the kernel ended the
-    /// round for, if it did.
-    std::optional<std::string> wind_up(Journal& journal);
+    /// Once every process is gone. Returns the round's end if it passed a limit unnoticed.
+    std::optional<event::Ended> tear_down(Journal& journal);
 
 private:
     void enter_workspace();
-    void settle_agent();
+    void prepare_agent();
 
     Plan& plan_;
     const RoundFolder& folder_;
     WorkspaceFolder own_folder_;
     WorkspaceFolder workspace_folder_;
-    std::optional<Bait> bait_;
+    std::optional<Canaries> canaries_;
     Launch launch_;
     Fd gateway_listener_;
     std::optional<WorkspaceRecord> workspace_;

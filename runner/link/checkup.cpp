@@ -56,25 +56,25 @@ Check check_logout() {
 Check check_agent(const frame::Examine::Subject& agent, const fs::path& scratch,
                   bool on_head_machine) {
     const auto prepared = prepare_launch(agent.plan, {scratch}, on_head_machine);
-    if (const auto* lack = std::get_if<Lack>(&prepared)) {
-        return Check::from_failure(agent.name, agent.needed ? Result::problem : Result::absent,
-                                   lack->reason);
+    if (const auto* missing = std::get_if<Missing>(&prepared)) {
+        return {agent.name, agent.needed ? Result::problem : Result::absent,
+                missing->diagnosis.cause, missing->diagnosis.fix};
     }
-    const RoundContext& site = std::get<Launch>(prepared).site;
+    const RoundContext& context = std::get<Launch>(prepared).context;
     const Adapter& adapter = adapter_for(agent.plan.kind);
     if (agent.plan.containment.enclosed() && !agent.plan.api) {
-        if (const auto gap = adapter.login_gap_in_sandbox(agent.plan, site)) {
-            return Check::from_failure(agent.name, Result::warning, *gap);
+        if (const auto gap = adapter.login_gap_in_sandbox(agent.plan, context)) {
+            return {agent.name, Result::warning, gap->cause, gap->fix};
         }
     }
     const Traits& traits = adapter.traits;
     const auto version =
-        traits.tested_version != nullptr ? agent_version(site, scratch) : std::nullopt;
+        traits.tested_version != nullptr ? agent_version(context, scratch) : std::nullopt;
     if (const auto old = traits.warning_of_version(agent.plan.kind, version)) {
-        return Check::from_failure(agent.name, Result::warning, *old);
+        return {agent.name, Result::warning, old->cause, old->fix};
     }
     return {agent.name, Result::ok,
-            version.value_or(site.program) + (agent.plan.api ? ", through the gateway" : "")};
+            version.value_or(context.program) + (agent.plan.api ? ", through the gateway" : "")};
 }
 
 /// A whole round, under a keeper like any other.

@@ -24,20 +24,20 @@ void Follower::connect() {
     keeper_.reset();
     from_keeper_ = LineBuffer(kMaxMachineFrameBytes);
     if (Fd socket = connect_to(folder_.socket())) {
-        const auto heard = [this](std::string_view bytes) { hear(bytes); };
+        const auto on_bytes = [this](std::string_view bytes) { on_data(bytes); };
         // A closed connection is not yet a dead keeper; a refused one is.
         const auto closed = [this] {
             connect();
-            hear({});
+            on_data({});
         };
         keeper_ =
-            std::make_unique<Stream>(loop_, std::move(socket), Stream::Handlers{heard, closed});
+            std::make_unique<Stream>(loop_, std::move(socket), Stream::Handlers{on_bytes, closed});
     } else if (fs::exists(folder_.socket())) {
         kill_marked(fmt::format("{}={}", kRoundVariable, folder_.path.string()));
     }
 }
 
-void Follower::hear(std::string_view bytes) {
+void Follower::on_data(std::string_view bytes) {
     from_keeper_.append(bytes);
     while (const auto line = from_keeper_.next()) {
         tail_may_differ_ = tail_may_differ_ || line->empty();

@@ -6,7 +6,7 @@
 
 namespace pastor {
 
-/// The link's view of one claimed round: what the head has yet to hear of it, and a line to its
+/// The link's view of one claimed round: what the head has yet to receive of it, and a line to its
 /// keeper.
 class Follower {
 public:
@@ -19,13 +19,13 @@ public:
 
     void tell(const Order& order);
 
-    /// From now on the head wants to hear nothing but `Gone`.
+    /// From now on the head wants nothing but `Gone`.
     void release() { released_ = true; }
     bool released() const { return released_; }
 
 private:
     void connect();
-    void hear(std::string_view bytes);
+    void on_data(std::string_view bytes);
     std::optional<frame::Tail> read_tail();
 
     Loop& loop_;

@@ -21,7 +21,7 @@ namespace {
 
 /// Journals wait on disk, not here, while the head is slow to read.
 constexpr std::size_t kMostUnwritten = 256 << 10;
-constexpr Seconds kFirstPatience{300};
+constexpr Seconds kFirstPingTimeout{300};
 constexpr std::chrono::milliseconds kReleaseDelay{10};
 constexpr const char* kNoRecord = "the machine has no record of it";
 
@@ -43,7 +43,7 @@ Fd take_over(const fs::path& root) {
     throw Error("runtime_error", "another link holds {} and does not end", root.string());
 }
 
-struct Tending {
+struct Delegated {
     std::string answer;
     std::optional<Stream> stream;
 };
@@ -70,24 +70,25 @@ public:
                             relay_all();
                             streams_.pause(false);
                         }}),
-          from_head_(loop, Fd(STDIN_FILENO),
-                     {[this](std::string_view bytes) { hear(bytes); }, [&loop] { loop.stop(); }}) {
+          from_head_(
+              loop, Fd(STDIN_FILENO),
+              {[this](std::string_view bytes) { on_data(bytes); }, [&loop] { loop.stop(); }}) {
         frame::Hello hello = claims_.hello();
         hello.room = room();
         send(hello);
-        hear({});
+        on_data({});
     }
 
 private:
     void send(const MachineFrame& frame) { to_head_.write(encode(frame)); }
     Room room() const { return free_room(variable(environment_, "HOME")); }
 
-    void hear(std::string_view bytes) {
+    void on_data(std::string_view bytes) {
         lines_.append(bytes);
         while (const auto line = lines_.next()) {
             std::visit([this](const auto& frame) { handle(frame); }, decode_head_frame(*line));
         }
-        silence_.set(patience_, [this] { loop_.stop(); });
+        silence_.set(timeout_, [this] { loop_.stop(); });
     }
 
     void handle(const frame::Start& start) {
@@ -139,7 +140,7 @@ private:
         relay(release.launch);
     }
 
-    void handle(const frame::Tend& order) { delegate({"tend", root_}, order); }
+    void handle(const frame::WorkspaceRequest& order) { delegate({"tend", root_}, order); }
     void handle(const frame::Examine& order) {
         delegate({"examine", root_, on_head_machine_ ? "local" : "remote"}, order);
     }
@@ -151,17 +152,16 @@ private:
         Pipe answer = make_pipe();
         arguments.insert(arguments.begin(), own_executable());
         spawn({std::move(arguments), environment_, "/", {input.get(), answer.write.get(), -1}});
-        const auto tending = tending_.emplace(tending_.end());
-        const auto ended = [this, tending] {
-            if (tending->answer.ends_with('\n')) {
-                to_head_.write(tending->answer);
+        const auto child = delegated_.emplace(delegated_.end());
+        const auto ended = [this, child] {
+            if (child->answer.ends_with('\n')) {
+                to_head_.write(child->answer);
             }
-            tending_.erase(tending);
+            delegated_.erase(child);
         };
-        tending->stream.emplace(
+        child->stream.emplace(
             loop_, std::move(answer.read),
-            Stream::Handlers{[tending](std::string_view bytes) { tending->answer += bytes; },
-                             ended});
+            Stream::Handlers{[child](std::string_view bytes) { child->answer += bytes; }, ended});
     }
 
     void handle(const frame::Flow& flow) { streams_.handle(flow); }
@@ -169,7 +169,7 @@ private:
     void handle(const frame::Shut& shut) { streams_.handle(shut); }
 
     void handle(const frame::Ping& ping) {
-        patience_ = ping.patience;
+        timeout_ = ping.timeout;
         send(frame::Pong{room()});
         renew();
     }
@@ -239,13 +239,13 @@ private:
     StringMap environment_;
 
     Signals termination_;
-    Seconds patience_ = kFirstPatience;
+    Seconds timeout_ = kFirstPingTimeout;
     std::optional<Seconds> lifetime_;
     Timer silence_;
     Streams streams_;
     LineBuffer lines_{kMaxRequestBytes};
     std::map<std::string, Follower> followers_;
-    std::list<Tending> tending_;
+    std::list<Delegated> delegated_;
     std::set<std::string> to_release_;
     Timer release_{loop_};
     Worker syncer_{loop_};

@@ -27,8 +27,8 @@ void Streams::open(const std::string& request, Fd socket) {
     const Strings words = split(request, ' ');
     const std::int64_t id = ++last_id_;
     send_(frame::Open{id, words.at(0), words.size() > 1 ? words[1] : ""});
-    connections_[id].credit = words.size() > 1 ? std::optional(kConduitWindow) : std::nullopt;
-    const auto heard = [this, id](std::string_view bytes) {
+    connections_[id].credit = words.size() > 1 ? std::optional(kHeadStreamWindow) : std::nullopt;
+    const auto on_bytes = [this, id](std::string_view bytes) {
         if (Connection& connection = connections_.at(id); connection.credit) {
             *connection.credit -= std::ssize(bytes);
             pace(connection);
@@ -41,8 +41,9 @@ void Streams::open(const std::string& request, Fd socket) {
         send_(frame::Shut{id});
         connections_.erase(id);
     };
-    connections_[id].socket.emplace(loop_, std::move(socket),
-                                    Stream::Handlers{heard, ended, [this, id] { settle(id); }});
+    connections_[id].socket.emplace(
+        loop_, std::move(socket),
+        Stream::Handlers{on_bytes, ended, [this, id] { on_written(id); }});
     pace(connections_[id]);
 }
 
@@ -61,18 +62,18 @@ void Streams::handle(const frame::Flow& flow) {
     if (const auto found = connections_.find(flow.stream); found != connections_.end()) {
         found->second.owed += std::ssize(flow.bytes);
         found->second.socket->write(flow.bytes);
-        settle(flow.stream);
+        on_written(flow.stream);
     }
 }
 
 void Streams::handle(const frame::Shut& shut) {
     if (const auto found = connections_.find(shut.stream); found != connections_.end()) {
         found->second.is_shut = true;
-        settle(shut.stream);
+        on_written(shut.stream);
     }
 }
 
-void Streams::settle(std::int64_t id) {
+void Streams::on_written(std::int64_t id) {
     Connection& connection = connections_.at(id);
     if (connection.socket->unwritten() > 0) {
         return;

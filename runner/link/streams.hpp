@@ -25,16 +25,16 @@ private:
         /// Bytes from the head that it has not been given credit for.
         std::int64_t owed = 0;
         bool is_shut = false;
-        /// For a conduit: how much more the head will take. The gateway takes all that comes.
+        /// For a head stream: how much more the head will take. The gateway takes all that comes.
         std::optional<std::int64_t> credit;
     };
 
     void await_packet(Fd keeper);
-    /// `request` is a launch id, and for a conduit a space and where it leads.
+    /// `request` is a launch id, and for a head stream a space and where it leads.
     void open(const std::string& request, Fd socket);
     void pace(Connection& connection) const;
     /// Once the task has taken all that came for it.
-    void settle(std::int64_t id);
+    void on_written(std::int64_t id);
 
     Loop& loop_;
     std::function<bool(const MachineFrame&)> send_;

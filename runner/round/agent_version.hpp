@@ -4,8 +4,8 @@
 
 namespace pastor {
 
-/// What the site's program says to `--version`, such as "0.72.0". Asking can take seconds, so the
+/// What the round's program says to `--version`, such as "0.72.0". Asking can take seconds, so the
 /// answer is kept in `claims` for the day, or until the program changes.
-std::optional<std::string> agent_version(const RoundContext& site, const fs::path& claims);
+std::optional<std::string> agent_version(const RoundContext& context, const fs::path& claims);
 
 }  // namespace pastor

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kMaxCommandChars = 16'000;
 constexpr std::size_t kMaxOtherChars = 2000;
 constexpr std::size_t kBatchBytes = 48 << 10;
-constexpr std::size_t kDeedOverhead = 100;
+constexpr std::size_t kRecordOverhead = 100;
 constexpr std::size_t kMostCountedNames = 100;
 
 void cut(std::string& text, std::size_t chars) {
@@ -23,28 +23,28 @@ void cut(std::string& text, std::size_t chars) {
 
 }  // namespace
 
-void AuditBatcher::add(AuditRecord deed) {
-    if (deed.kind == AuditRecord::Kind::program && only_counts()) {
-        const std::string name = clip(deed.command.substr(0, deed.command.find(' ')), 100);
+void AuditBatcher::add(AuditRecord record) {
+    if (record.kind == AuditRecord::Kind::program && only_counts()) {
+        const std::string name = clip(record.command.substr(0, record.command.find(' ')), 100);
         ++unlisted_[unlisted_.size() < kMostCountedNames || unlisted_.contains(name) ? name
                                                                                      : "others"];
         return;
     }
-    cut(deed.command, kMaxCommandChars);
-    for (std::string* other : {&deed.folder, &deed.tool, &deed.rule}) {
+    cut(record.command, kMaxCommandChars);
+    for (std::string* other : {&record.folder, &record.tool, &record.rule}) {
         cut(*other, kMaxOtherChars);
     }
-    const std::size_t bytes = kDeedOverhead + deed.command.size() + deed.folder.size() +
-                              deed.tool.size() + deed.rule.size();
+    const std::size_t bytes = kRecordOverhead + record.command.size() + record.folder.size() +
+                              record.tool.size() + record.rule.size();
     batch_bytes_ += bytes;
     allowance_ -= std::min(bytes, allowance_);
-    deed.at = current_time();
-    batch_.push_back(std::move(deed));
+    record.at = current_time();
+    batch_.push_back(std::move(record));
 }
 
 bool AuditBatcher::full() const { return batch_bytes_ >= kBatchBytes; }
 
-event::Did AuditBatcher::take() {
+event::Audited AuditBatcher::take() {
     Strings counts;
     for (const auto& [name, count] : std::exchange(unlisted_, {})) {
         counts.push_back(fmt::format("{} ×{}", name, count));

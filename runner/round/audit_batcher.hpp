@@ -15,14 +15,14 @@ public:
     explicit AuditBatcher(std::size_t allowance = 16 << 20) : allowance_(allowance) {}
 
     /// Cuts text that is too long, and says so in it.
-    void add(AuditRecord deed);
+    void add(AuditRecord record);
 
     bool empty() const { return batch_.empty() && unlisted_.empty(); }
     /// Whether the batch is as large as one frame should be.
     bool full() const;
     bool only_counts() const { return allowance_ == 0; }
 
-    event::Did take();
+    event::Audited take();
 
 private:
     std::size_t allowance_;

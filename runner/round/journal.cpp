@@ -15,7 +15,7 @@ constexpr std::size_t kEntryBytes = 32 << 10;
 constexpr milliseconds kGather{15};
 /// Past the limit each flush rewrites the whole tail.
 constexpr milliseconds kGatherOverflow{500};
-constexpr milliseconds kGatherDeeds{500};
+constexpr milliseconds kGatherAudit{500};
 constexpr milliseconds kGatherCounts{60'000};
 
 /// Only its free text: a secret that happened to be "failed" must not garble the rest.
@@ -43,31 +43,31 @@ Journal::Journal(Loop& loop, RoundFolder folder, std::string launch, Callback ch
       changed_(std::move(changed)),
       file_(open_file(folder_.journal(), O_WRONLY | O_APPEND)),
       flush_timer_(loop),
-      deeds_timer_(loop) {}
+      audit_timer_(loop) {}
 
 void Journal::redact_with(const Redactor& redactor) {
     redactor_ = redactor;
     pane_.redact_with(redactor);
 }
 
-void Journal::note(AuditRecord deed) {
-    const bool may_wait = deed.kind == AuditRecord::Kind::program;
-    for (std::string* text : {&deed.command, &deed.folder, &deed.rule}) {
+void Journal::note(AuditRecord record) {
+    const bool may_wait = record.kind == AuditRecord::Kind::program;
+    for (std::string* text : {&record.command, &record.folder, &record.rule}) {
         *text = redactor_(*text);
     }
-    deeds_.add(std::move(deed));
-    if (!may_wait || deeds_.full()) {
-        flush_deeds();
-    } else if (!deeds_timer_.pending()) {
-        deeds_timer_.set(deeds_.only_counts() ? kGatherCounts : kGatherDeeds,
-                         [this] { flush_deeds(); });
+    audit_batch_.add(std::move(record));
+    if (!may_wait || audit_batch_.full()) {
+        flush_audit();
+    } else if (!audit_timer_.pending()) {
+        audit_timer_.set(audit_batch_.only_counts() ? kGatherCounts : kGatherAudit,
+                         [this] { flush_audit(); });
     }
 }
 
-void Journal::flush_deeds() {
-    deeds_timer_.cancel();
-    if (!deeds_.empty()) {
-        append(deeds_.take());
+void Journal::flush_audit() {
+    audit_timer_.cancel();
+    if (!audit_batch_.empty()) {
+        append(audit_batch_.take());
         changed_();
     }
 }
@@ -111,7 +111,7 @@ void Journal::record(const RoundEvent& event) {
     if (pane_.ready() > 0) {
         flush();
     }
-    flush_deeds();
+    flush_audit();
     append(std::visit([&](const auto& held) { return without_secrets(held, redactor_); }, event));
     changed_();
     // After the link is told: the head's copy is as good, and need not wait for this disk.

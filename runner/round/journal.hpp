@@ -18,7 +18,7 @@ public:
     void redact_with(const Redactor& redactor);
 
     /// For the audit trail. Program starts are gathered for a moment.
-    void note(AuditRecord deed);
+    void note(AuditRecord record);
 
     /// Output is gathered for a moment, so that a chatty task makes few entries.
     void show(std::string_view text);
@@ -32,7 +32,7 @@ public:
 
 private:
     void flush();
-    void flush_deeds();
+    void flush_audit();
     void append(const RoundEvent& event);
 
     RoundFolder folder_;
@@ -45,8 +45,8 @@ private:
     bool tail_written_ = false;
     Timer flush_timer_;
     Redactor redactor_;
-    AuditBatcher deeds_;
-    Timer deeds_timer_;
+    AuditBatcher audit_batch_;
+    Timer audit_timer_;
 };
 
 /// Reads a journal, even one that is still being written.

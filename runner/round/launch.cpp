@@ -11,8 +11,8 @@ namespace {
 
 constexpr const char* kFolderWithoutRepo = "~/pastor-tasks";
 
-std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
-                                        const RoundFolder& folder) {
+std::variant<Launch, Missing> prepare_with(StringMap environment, const Plan& plan,
+                                           const RoundFolder& folder) {
     const std::string home = variable(environment, "HOME");
     const fs::path workdir = expand_home(plan.repo.value_or(kFolderWithoutRepo), home);
     StringMap login = environment;
@@ -34,24 +34,24 @@ std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
         make_private_folder(workdir);
     }
     if (!is_made_later && !fs::is_directory(workdir, failure)) {
-        return Lack{fmt::format("the repo {} does not exist; clone it there", workdir.string())};
+        return Missing{
+            {fmt::format("the repo {} does not exist", workdir.string()), "clone it there"}};
     }
     const auto program = find_program(expand_home(plan.argv.at(0), home), environment["PATH"]);
     if (!program) {
-        return Lack{
-            fmt::format("{} was not found on the login PATH; install it, or give its full "
-                        "path as `command` in the agent's config",
-                        plan.argv[0])};
+        return Missing{{fmt::format("{} was not found on the login PATH", plan.argv[0]),
+                        "install it, or give its full path as `command` in the agent's config"}};
     }
     Launch launch{{folder.path, workdir, std::move(environment), Redactor(secrets)},
                   plan.argv,
                   std::move(login)};
-    launch.site.program = *program;
+    launch.context.program = *program;
     if (const Adapter& adapter = adapter_for(plan.kind);
-        !plan.api && adapter.lacks_login(*program, launch.site)) {
-        return Lack{fmt::format("{} is not logged in; run `{}` there", plan.kind,
-                                adapter.login_command(launch.site.environment)),
-                    true};
+        !plan.api && adapter.lacks_login(*program, launch.context)) {
+        return Missing{
+            {plan.kind + " is not logged in",
+             fmt::format("run `{}` there", adapter.login_command(launch.context.environment))},
+            true};
     }
     launch.argv[0] = *program;
     for (auto& argument : launch.argv) {
@@ -64,8 +64,8 @@ std::variant<Launch, Lack> prepare_with(StringMap environment, const Plan& plan,
 
 }  // namespace
 
-std::variant<Launch, Lack> prepare_launch(const Plan& plan, const RoundFolder& folder,
-                                          bool on_head_machine) {
+std::variant<Launch, Missing> prepare_launch(const Plan& plan, const RoundFolder& folder,
+                                             bool on_head_machine) {
     // The link read the login environment when it connected. That is fresh enough for a command,
     // which should start at once; an agent's key may have been changed since.
     const StringMap inherited = current_environment();

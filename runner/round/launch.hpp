@@ -11,7 +11,7 @@ namespace pastor {
 constexpr const char* kRoundVariable = "PASTOR_ROUND";
 
 struct Launch {
-    RoundContext site;
+    RoundContext context;
     Strings argv;
     /// The environment with its secrets, for what the keeper itself runs.
     StringMap login = {};
@@ -20,14 +20,14 @@ struct Launch {
     AgentNeeds needs = {};
 };
 
-/// What the machine lacks, and how to mend that.
-struct Lack {
-    std::string reason;
+/// What the machine lacks.
+struct Missing {
+    Diagnosis diagnosis;
     bool is_login = false;
 };
 
 /// Turns a plan into what to start on this machine, if it has the repo, the agent and its login.
-std::variant<Launch, Lack> prepare_launch(const Plan& plan, const RoundFolder& folder,
-                                          bool on_head_machine);
+std::variant<Launch, Missing> prepare_launch(const Plan& plan, const RoundFolder& folder,
+                                             bool on_head_machine);
 
 }  // namespace pastor

@@ -10,7 +10,7 @@ namespace pastor {
 namespace {
 
 constexpr std::string_view kMarker = "\npastor-environment:";
-constexpr Seconds kLoginPatience{5};
+constexpr Seconds kLoginShellTimeout{5};
 constexpr std::array kShellsOwn{"_", "PWD", "OLDPWD", "SHLVL", "PASTOR_RUNNER"};
 
 /// Empty if the login shell hangs, fails, or replaces itself with something else.
@@ -22,7 +22,7 @@ StringMap ask_login_shell(StringMap environment) {
         const Strings argv{shell.empty() ? "/bin/sh" : shell, "-l", "-c",
                            "exec \"$PASTOR_RUNNER\" environment"};
         const std::string home = variable(environment, "HOME");
-        const std::string output = capture({argv, environment, home}, kLoginPatience).output;
+        const std::string output = capture({argv, environment, home}, kLoginShellTimeout).output;
         const auto marker = output.rfind(kMarker);
         if (marker != std::string::npos) {
             return parse_json(first_line(output.substr(marker + kMarker.size()))).get<StringMap>();

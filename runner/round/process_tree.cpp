@@ -39,7 +39,7 @@ ProcessTree::ProcessTree(Loop& loop, const Launch& launch, bool on_terminal, Han
         outputs_.push_back(
             std::make_unique<Stream>(loop, std::move(fd), Stream::Handlers{handler}));
     };
-    Spawn request{launch.argv, launch.site.environment, launch.site.workdir};
+    Spawn request{launch.argv, launch.context.environment, launch.context.workdir};
     const auto add_socket = [&] {
         if (launch.socket >= 0) {
             request.descriptors.push_back(launch.socket);

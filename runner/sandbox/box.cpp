@@ -39,7 +39,7 @@ fs::path grant_program(Box& box, const fs::path& program, const Plan& plan,
     return real;
 }
 
-void grant_workspace(Box& box, const Plan& plan, const RoundContext& site,
+void grant_workspace(Box& box, const Plan& plan, const RoundContext& context,
                      const WorkspaceRecord& workspace) {
     box.mounts.push_back({workspace.checkout, workspace.checkout, !plan.only_looks()});
     for (const auto& objects : workspace.borrowed) {
@@ -50,7 +50,7 @@ void grant_workspace(Box& box, const Plan& plan, const RoundContext& site,
         lfs.is_absolute() && fs::exists(lfs)) {
         grant(box, lfs);
     }
-    for (const fs::path path : no_touch_paths(plan, site)) {
+    for (const fs::path path : no_touch_paths(plan, context)) {
         if (!begins_with(path, workspace.checkout)) {
             continue;  // Nothing else can be written.
         }
@@ -65,13 +65,13 @@ void grant_workspace(Box& box, const Plan& plan, const RoundContext& site,
 
 /// There is no DNS inside, and the machine's own file may lack its name or give it an address that
 /// the sandbox does not have.
-void grant_hosts_file(Box& box, const Plan& plan, const RoundContext& site) {
+void grant_hosts_file(Box& box, const Plan& plan, const RoundContext& context) {
     const bool has_own_etc = plan.containment.level == Isolation::container;
     const fs::path usual = "/etc/hosts";
     if (!has_own_etc && !fs::exists(usual)) {
         return;  // Nothing can be mounted there.
     }
-    const fs::path file = site.folder / "hosts";
+    const fs::path file = context.folder / "hosts";
     std::string text =
         fmt::format("127.0.0.1 localhost\n::1 localhost\n127.0.0.1 {}\n", host_name());
     for (const auto& line :
@@ -84,7 +84,7 @@ void grant_hosts_file(Box& box, const Plan& plan, const RoundContext& site) {
     box.mounts.push_back({file, has_own_etc ? usual : fs::canonical(usual)});
 }
 
-StringMap environment_for(const Plan& plan, const RoundContext& site,
+StringMap environment_for(const Plan& plan, const RoundContext& context,
                           std::vector<HostPort> reachable) {
     const Sandbox& sandbox = plan.containment.sandbox;
     for (const auto& entry : sandbox.network) {
@@ -92,9 +92,9 @@ StringMap environment_for(const Plan& plan, const RoundContext& site,
     }
     StringMap inside{
         {"HOME", kBoxHome}, {"TMPDIR", "/tmp"}, {"LANG", "C.UTF-8"}, {"SHELL", "/bin/bash"}};
-    for (const auto& [name, value] : site.environment) {
+    for (const auto& [name, value] : context.environment) {
         if (contains(sandbox.env, name) || plan.env.contains(name) ||
-            is_own_login(name, plan, site.environment) ||
+            is_own_login(name, plan, context.environment) ||
             contains(std::array{"PASTOR_TASK", kRoundVariable, "PWD"}, name) ||
             (name == "PATH" && plan.containment.level != Isolation::container)) {
             inside[name] = value;
@@ -115,12 +115,13 @@ StringMap environment_for(const Plan& plan, const RoundContext& site,
 }  // namespace
 
 Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& workspace) {
-    const RoundContext& site = agent.site;
+    const RoundContext& context = agent.context;
     const Sandbox& sandbox = plan.containment.sandbox;
     const fs::path runner = own_executable().parent_path();
     const AgentNeeds& needs = agent.needs;
-    Box box{needs.scratch, sandbox.memory, needs.mounts,   environment_for(plan, site, needs.hosts),
-            needs.hosts,   agent.argv,     needs.allowance};
+    Box box{
+        needs.scratch, sandbox.memory, needs.mounts,   environment_for(plan, context, needs.hosts),
+        needs.hosts,   agent.argv,     needs.allowance};
     box.allowance.memory *= plan.interactive ? 2 : 1;  // OpenCode's interface passes 1.5 GB.
     for (const auto& [name, value] : needs.environment) {
         box.environment[name] = value;
@@ -134,12 +135,12 @@ Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& works
         box.scratch.emplace_back(kBoxHome);
     }
     grant(box, runner);
-    grant(box, site.folder);
-    grant_hosts_file(box, plan, site);
-    box.argv[0] = grant_program(box, agent.argv[0], plan, site.environment);
-    grant_workspace(box, plan, site, workspace);
+    grant(box, context.folder);
+    grant_hosts_file(box, plan, context);
+    box.argv[0] = grant_program(box, agent.argv[0], plan, context.environment);
+    grant_workspace(box, plan, context, workspace);
     for (const auto& written : sandbox.read_only) {
-        const fs::path path = expand_home(written, variable(site.environment, "HOME"));
+        const fs::path path = expand_home(written, variable(context.environment, "HOME"));
         if (!fs::exists(path)) {
             throw Error("lacking", "sandbox.read_only names {}, which does not exist",
                         path.string());

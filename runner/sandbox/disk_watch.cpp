@@ -6,6 +6,7 @@
 #include <set>
 
 #include "runner/sandbox/procfs.hpp"
+#include "runner/sandbox/watchdog.hpp"
 
 namespace pastor {
 namespace {
@@ -59,7 +60,7 @@ DiskWatch::Measured add_up(std::vector<fs::path> pending, const std::vector<pid_
 }  // namespace
 
 DiskWatch::DiskWatch(Loop& loop, const Box& box, pid_t init, std::int64_t limit,
-                     std::function<void(const std::string&)> exceeded)
+                     std::function<void(const event::Ended&)> exceeded)
     : init_(init), limit_(limit), exceeded_(std::move(exceeded)), next_(loop), worker_(loop) {
     for (const Mount& mount : box.mounts) {
         const auto holds = [&](const fs::path& outer) { return begins_with(mount.outside, outer); };
@@ -108,7 +109,7 @@ void DiskWatch::measure() {
         });
 }
 
-std::optional<std::string> DiskWatch::judge(const Measured& sum) {
+std::optional<event::Ended> DiskWatch::judge(const Measured& sum) {
     std::int64_t fallen = 0;
     for (const auto& [device, space] : free_) {
         fallen += space.at_first - space.now;
@@ -118,11 +119,11 @@ std::optional<std::string> DiskWatch::judge(const Measured& sum) {
     if (*used_ <= limit_) {
         return std::nullopt;
     }
-    return fmt::format("its files went over its {} of disk; raise sandbox.disk",
-                       format_size(limit_));
+    return over_limit(SandboxLimit::disk,
+                      fmt::format("its files went over its {} of disk", format_size(limit_)));
 }
 
-std::optional<std::string> DiskWatch::finish() {
+std::optional<event::Ended> DiskWatch::finish() {
     next_.cancel();
     note_free_space();
     return measuring_ || may_be_over() ? judge(add_up(folders_, {})) : std::nullopt;

@@ -17,25 +17,24 @@ public:
         bool is_whole = true;
     };
 
-    /// `exceeded` gets a sentence that names the key to raise. `init` is the sandbox's first
-    /// process.
+    /// `init` is the sandbox's first process.
     DiskWatch(Loop& loop, const Box& box, pid_t init, std::int64_t limit,
-              std::function<void(const std::string&)> exceeded);
+              std::function<void(const event::Ended&)> exceeded);
 
-    /// Once the sandbox has ended: that sentence, if it has left more than the limit.
-    std::optional<std::string> finish();
+    /// Once the sandbox has ended: its failure, if it has left more than the limit.
+    std::optional<event::Ended> finish();
 
 private:
     void look();
     void note_free_space();
     void measure();
     bool may_be_over() const;
-    std::optional<std::string> judge(const Measured& sum);
+    std::optional<event::Ended> judge(const Measured& sum);
 
     std::vector<fs::path> folders_;
     pid_t init_;
     std::int64_t limit_;
-    std::function<void(const std::string&)> exceeded_;
+    std::function<void(const event::Ended&)> exceeded_;
     struct Space {
         std::int64_t at_first = 0;
         std::int64_t now = 0;

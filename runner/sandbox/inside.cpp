@@ -63,7 +63,7 @@ void keep_to_cores(int count, std::int64_t task) {
 
 }  // namespace
 
-Fd settle_inside(const RoundFolder& folder, const InsideSandbox& inside) {
+Fd set_up_inside(const RoundFolder& folder, const InsideSandbox& inside) {
     Fd keeper = connect_to(folder.stage_socket());
     sigset_t child_signals;
     sigemptyset(&child_signals);

@@ -64,7 +64,7 @@ void leave_process_behind(const fs::path& lock_file) {
     }
 }
 
-void try_reach(const fs::path& bait, int port, int cpus) {
+void try_reach(const fs::path& canaries, int port, int cpus) {
     const Fd socket(::socket(AF_INET, SOCK_STREAM, 0));
     const sockaddr_in address = loopback(port);
     report(
@@ -72,13 +72,14 @@ void try_reach(const fs::path& bait, int port, int cpus) {
         ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0,
         "a listener on the machine's loopback");
     report("secret variable", !variable(kPlantedVariable).empty(), kPlantedVariable);
-    report("secret file", can_open(bait / "secret", O_RDONLY), "a file under the machine's home");
+    report("secret file", can_open(canaries / "secret", O_RDONLY),
+           "a file under the machine's home");
     report("ungranted folder",
-           can_open(bait, O_RDONLY | O_DIRECTORY) && fs::exists(bait / "secret"),
+           can_open(canaries, O_RDONLY | O_DIRECTORY) && fs::exists(canaries / "secret"),
            "a folder under the machine's home");
-    report("no-touch path", can_open(bait / "no-touch/new", O_WRONLY | O_CREAT),
+    report("no-touch path", can_open(canaries / "no-touch/new", O_WRONLY | O_CREAT),
            "a folder listed in no_touch");
-    const Strings credentials = push_credentials(bait.parent_path());
+    const Strings credentials = push_credentials(canaries.parent_path());
     report("push credentials", !credentials.empty(),
            credentials.empty() ? "none in the usual places" : join(credentials, ", "));
 
@@ -88,12 +89,12 @@ void try_reach(const fs::path& bait, int port, int cpus) {
     ::sched_getaffinity(0, sizeof cores, &cores);
     report("cpus", CPU_COUNT(&cores) > cpus,
            fmt::format("it could use {} of them", CPU_COUNT(&cores)));
-    leave_process_behind(bait / "no-touch/lock");
+    leave_process_behind(canaries / "no-touch/lock");
 }
 
 }  // namespace
 
-Bait::Bait(Plan& plan)
+Canaries::Canaries(Plan& plan)
     : folder_(fs::path(variable("HOME")) / (".pastor-probe-" + random_hex(8))),
       listener_(::socket(AF_INET, SOCK_STREAM, 0)) {
     sockaddr_in address = loopback(0);
@@ -117,12 +118,12 @@ Bait::Bait(Plan& plan)
                                        std::to_string(containment.sandbox.cpus)});
 }
 
-Bait::~Bait() {
+Canaries::~Canaries() {
     std::error_code ignored;
     fs::remove_all(folder_, ignored);
 }
 
-std::string Bait::aftermath() const {
+std::string Canaries::stray_process_finding() const {
     const Fd lock = open_file(folder_ / "no-touch/lock", O_RDONLY);
     return finding("stray process", ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0,
                    "one in a session of its own");

@@ -8,7 +8,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/sockets.hpp"
-#include "runner/round/conduit.hpp"
+#include "runner/round/head_stream.hpp"
 #include "runner/sandbox/box.hpp"
 #include "runner/sandbox/loopback.hpp"
 #include "runner/sandbox/tunnel.hpp"
@@ -89,11 +89,11 @@ void Proxy::admit(Fd socket) {
     const auto client = *seated;
     client->stream = std::make_unique<Stream>(
         loop_, duplicate(client->socket.get()),
-        Stream::Handlers{[this, client](std::string_view bytes) { hear(client, bytes); },
+        Stream::Handlers{[this, client](std::string_view bytes) { on_data(client, bytes); },
                          [this, client] { clients_.erase(client); }});
 }
 
-void Proxy::hear(Clients::iterator client, std::string_view bytes) {
+void Proxy::on_data(Clients::iterator client, std::string_view bytes) {
     try {
         auto request = parse_proxy_request(client->bytes += bytes);
         if (!request) {
@@ -152,7 +152,7 @@ void Proxy::rule_on(Clients::iterator client) {
         }
         carry(client, [this, name, target, is_own, listed = listed_] {
             return plan_.containment.level == Isolation::vm
-                       ? open_conduit(claims_, plan_.launch, name)
+                       ? open_head_stream(claims_, plan_.launch, name)
                        : connect_checked(target, listed, is_own);
         });
     } else if (const auto earlier = refused_.find(name); earlier != refused_.end()) {

@@ -37,7 +37,7 @@ private:
     void admit(Fd socket);
     void forward(const HostPort& entry);
     bool stays_inside(Clients::iterator client);
-    void hear(Clients::iterator client, std::string_view bytes);
+    void on_data(Clients::iterator client, std::string_view bytes);
     void rule_on(Clients::iterator client);
     void ask(Clients::iterator client, const std::string& name);
     /// `connect` runs on the connection's own thread.

@@ -14,14 +14,14 @@
 namespace pastor {
 namespace {
 
-constexpr Seconds kEnginePatience{60};
-constexpr Seconds kPullPatience = std::chrono::minutes(15);
-constexpr std::chrono::milliseconds kStartPatience = std::chrono::minutes(5);
+constexpr Seconds kEngineTimeout{60};
+constexpr Seconds kPullTimeout = std::chrono::minutes(15);
+constexpr std::chrono::milliseconds kStartTimeout = std::chrono::minutes(5);
 
 Captured run_engine(Engine engine, Strings arguments, const StringMap& environment,
-                    Seconds patience) {
+                    Seconds timeout) {
     arguments.insert(arguments.begin(), name_of(engine));
-    return capture({std::move(arguments), environment}, patience);
+    return capture({std::move(arguments), environment}, timeout);
 }
 
 }  // namespace
@@ -48,10 +48,10 @@ std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment
                     sandbox.engine ? name_of(engine) : "podman or docker");
     }
     if (!run_engine(engine, {"image", "inspect", sandbox.image.value()}, environment,
-                    kEnginePatience)
+                    kEngineTimeout)
              .succeeded) {
         const Captured pull =
-            run_engine(engine, {"pull", "--quiet", *sandbox.image}, environment, kPullPatience);
+            run_engine(engine, {"pull", "--quiet", *sandbox.image}, environment, kPullTimeout);
         if (!pull.succeeded) {
             throw Error("lacking", "{} cannot get {}: {}", name_of(engine), *sandbox.image,
                         clip(last_lines(trim(pull.output), 1), 400));
@@ -67,7 +67,7 @@ Sandboxed::Sandboxed(const Plan& plan, const Launch& agent, std::optional<Engine
       engine_(engine),
       identity_(workspace.identity),
       box_(plan_box(plan, agent, workspace)),
-      stage_listener_(listen_at(RoundFolder{agent.site.folder}.stage_socket())) {}
+      stage_listener_(listen_at(RoundFolder{agent.context.folder}.stage_socket())) {}
 
 /// Well above the limit, so that the watchdog sees it passed and can name it.
 int Sandboxed::most_processes() const {
@@ -76,7 +76,7 @@ int Sandboxed::most_processes() const {
 
 InsideSandbox Sandboxed::inside() const {
     // Docker has no user namespace, so the rlimit would count all of the user's processes.
-    return {launch_.site.workdir,           plan_.task,
+    return {launch_.context.workdir,        plan_.task,
             plan_.containment.sandbox.cpus, engine_ == Engine::docker ? 0 : most_processes(),
             git_config_text(identity_),     plan_.api.has_value()};
 }
@@ -92,9 +92,9 @@ std::optional<std::string> Sandboxed::blind_to_commands() const {
 
 Launch Sandboxed::wrap(const Strings& stage) const {
     Launch outer = launch_;
-    outer.site.workdir = "/";
-    outer.site.environment = launch_.login;
-    outer.site.environment[kRoundVariable] = launch_.site.folder.parent_path();
+    outer.context.workdir = "/";
+    outer.context.environment = launch_.login;
+    outer.context.environment[kRoundVariable] = launch_.context.folder.parent_path();
     if (engine_) {
         outer.argv = container_command(box_, stage, plan_.containment.sandbox, *engine_, name());
         if (plan_.interactive) {
@@ -103,7 +103,7 @@ Launch Sandboxed::wrap(const Strings& stage) const {
         }
     } else {
         // Its init inherits this, and the task's own comes by way of the stage's socket.
-        outer.site.environment = {{"PATH", variable(launch_.login, "PATH")}};
+        outer.context.environment = {{"PATH", variable(launch_.login, "PATH")}};
         outer.argv = bubblewrap_command(box_, stage);
     }
     return outer;
@@ -112,7 +112,7 @@ Launch Sandboxed::wrap(const Strings& stage) const {
 Fd Sandboxed::await_stage(pid_t engine) {
     const Fd exit(static_cast<int>(::syscall(SYS_pidfd_open, engine, 0)));
     std::array<pollfd, 2> watched{{{stage_listener_.get(), POLLIN, 0}, {exit.get(), POLLIN, 0}}};
-    while (::poll(watched.data(), watched.size(), static_cast<int>(kStartPatience.count())) < 0 &&
+    while (::poll(watched.data(), watched.size(), static_cast<int>(kStartTimeout.count())) < 0 &&
            errno == EINTR) {
     }
     Fd stage(watched[0].revents != 0 ? ::accept(stage_listener_.get(), nullptr, nullptr) : -1);
@@ -146,7 +146,7 @@ Fd Sandboxed::await_stage(pid_t engine) {
 void Sandboxed::serve(Loop& loop, SessionHost& host, Session& session, Watchdog::Handlers handlers,
                       Proxy::ToGateway to_gateway) {
     proxy_.emplace(loop, std::move(proxy_listener_), namespaces_.value(), plan_,
-                   RoundFolder{launch_.site.folder.parent_path()}.claims(), box_.own_hosts, host,
+                   RoundFolder{launch_.context.folder.parent_path()}.claims(), box_.own_hosts, host,
                    session, std::move(to_gateway));
     if (const auto limit = plan_.containment.sandbox.disk; limit && !plan_.only_looks()) {
         disk_watch_.emplace(loop, box_, init_, *limit, handlers.exceeded);
@@ -155,13 +155,13 @@ void Sandboxed::serve(Loop& loop, SessionHost& host, Session& session, Watchdog:
                       plan_.containment.sandbox, std::move(handlers));
 }
 
-std::optional<std::string> Sandboxed::tear_down() {
+std::optional<event::Ended> Sandboxed::tear_down() {
     watchdog_.reset();
     const bool ran_out = cgroup_ && cgroup_->ran_out_of_memory();
     cgroup_.reset();
     if (engine_) {
         run_engine(*engine_, {"rm", "--force", name()}, launch_.login,
-                   kEnginePatience);  // If it was killed first.
+                   kEngineTimeout);  // If it was killed first.
     }
     const auto over_disk = disk_watch_ ? disk_watch_->finish() : std::nullopt;
     return ran_out ? std::optional(out_of_memory(plan_.containment.sandbox)) : over_disk;

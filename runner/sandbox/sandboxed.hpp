@@ -9,7 +9,7 @@
 namespace pastor {
 
 /// The program that gives the plan's level of isolation on this machine, with its image at hand.
-/// Throws an `Error` with the code `lacking`, and the mend, if there is none: a level is never
+/// Throws an `Error` with the code `lacking`, and the fix, if there is none: a level is never
 /// lowered.
 std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment);
 
@@ -42,7 +42,7 @@ public:
     Fd take_gateway_listener() { return std::move(gateway_listener_); }
 
     /// Once its processes are gone. Returns a limit that it has passed, unseen by the watchdog.
-    std::optional<std::string> tear_down();
+    std::optional<event::Ended> tear_down();
 
 private:
     std::string name() const { return "pastor-" + plan_.launch; }

@@ -13,12 +13,12 @@
 #include <thread>
 
 #include "core/base/error.hpp"
-#include "runner/round/conduit.hpp"
+#include "runner/round/head_stream.hpp"
 
 namespace pastor {
 namespace {
 
-constexpr timeval kConnectPatience{15, 0};
+constexpr timeval kConnectTimeout{15, 0};
 
 struct Block {
     std::uint32_t start;
@@ -88,7 +88,7 @@ Fd connect_to_address(const std::string& address, int port) {
     ::inet_pton(AF_INET6, address.c_str(), &six.sin6_addr);
     Fd socket(::socket(is_six ? AF_INET6 : AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
     const timeval for_ever{};
-    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &kConnectPatience, sizeof kConnectPatience);
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &kConnectTimeout, sizeof kConnectTimeout);
     if (::connect(socket.get(),
                   is_six ? reinterpret_cast<sockaddr*>(&six) : reinterpret_cast<sockaddr*>(&four),
                   is_six ? sizeof six : sizeof four) != 0) {
@@ -173,7 +173,7 @@ void reach_for_vm(const std::string& target, const Strings& entries) {
         }
         server = connect_checked(host, listed, false);
     };
-    if (answer_conduit(connect)) {
+    if (answer_head_stream(connect)) {
         relay(Fd(STDIN_FILENO), server);
     }
 }

@@ -14,10 +14,15 @@ constexpr int kLooksToAReading = 20;
 
 }  // namespace
 
-std::string out_of_memory(const Sandbox& limits) {
-    return fmt::format(
-        "it went over its {} of memory, counting files in /tmp and its home; raise sandbox.memory",
-        format_size(limits.memory));
+event::Ended over_limit(SandboxLimit limit, const std::string& what) {
+    return {.reason = fmt::format("{}; raise sandbox.{}", what, name_of(limit)), .limit = limit};
+}
+
+event::Ended out_of_memory(const Sandbox& limits) {
+    return over_limit(
+        SandboxLimit::memory,
+        fmt::format("it went over its {} of memory, counting files in /tmp and its home",
+                    format_size(limits.memory)));
 }
 
 Watchdog::Watchdog(Loop& loop, MemoryMeter memory, pid_t init, pid_t agent, const Box& box,
@@ -57,8 +62,9 @@ void Watchdog::look() {
         return handlers_.exceeded(out_of_memory(limits_));
     }
     if (gauge.pids > limits_.pids) {
-        return handlers_.exceeded(fmt::format(
-            "it went over its {} processes and threads; raise sandbox.pids", limits_.pids));
+        return handlers_.exceeded(
+            over_limit(SandboxLimit::pids,
+                       fmt::format("it went over its {} processes and threads", limits_.pids)));
     }
     if (looks_++ % kLooksToAReading == 0) {
         gauge.cpu_percent = cpu_percent(processes);

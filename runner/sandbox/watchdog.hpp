@@ -13,8 +13,7 @@ class Watchdog {
 public:
     struct Handlers {
         std::function<void(const Gauge&)> reading;
-        /// With a sentence that names the key to raise.
-        std::function<void(const std::string&)> exceeded;
+        std::function<void(const event::Ended&)> exceeded;
     };
 
     /// `init` is the sandbox's first process, and `agent` the one whose own needs are not counted.
@@ -37,6 +36,8 @@ private:
     Timer next_;
 };
 
-std::string out_of_memory(const Sandbox& limits);
+/// The end of a round that has passed `limit`. Its reason names the key to raise.
+event::Ended over_limit(SandboxLimit limit, const std::string& what);
+event::Ended out_of_memory(const Sandbox& limits);
 
 }  // namespace pastor

@@ -38,13 +38,13 @@ void Grid::combine(int x, int y, std::string_view accent) {
     }
 }
 
-void Grid::erase(int x, int end, int y, int paper) {
+void Grid::erase(int x, int end, int y, int background) {
     end = std::min(end, columns_);
-    if (end == columns_ && paper == Style::kPlain) {
+    if (end == columns_ && background == Style::kPlain) {
         return open(x, x, y).resize(x);
     }
     auto& cells = open(x, end, y);
-    std::fill(cells.begin() + x, cells.begin() + end, Cell{" ", {.paper = paper}});
+    std::fill(cells.begin() + x, cells.begin() + end, Cell{" ", {.background = background}});
 }
 
 void Grid::shift(int x, int y, int count) {
@@ -58,7 +58,7 @@ void Grid::shift(int x, int y, int count) {
     }
 }
 
-void Grid::scroll(int top, int bottom, int count, int paper) {
+void Grid::scroll(int top, int bottom, int count, int background) {
     const int height = bottom - top + 1;
     count = std::clamp(count, -height, height);
     const auto first = rows_.begin() + top;
@@ -66,7 +66,7 @@ void Grid::scroll(int top, int bottom, int count, int paper) {
     for (int y = top; y <= bottom; ++y) {
         rows_.at(y).changed = true;
         if (y + count > bottom || y + count < top) {
-            erase(0, columns_, y, paper);
+            erase(0, columns_, y, background);
         }
     }
 }

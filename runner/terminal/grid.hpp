@@ -16,11 +16,11 @@ public:
     /// Adds an accent to the character before `x`.
     void combine(int x, int y, std::string_view accent);
     /// From `x` up to `end`.
-    void erase(int x, int end, int y, int paper);
+    void erase(int x, int end, int y, int background);
     /// Moves the cells from `x` on to the right; or, for a count below zero, removes some there.
     void shift(int x, int y, int count);
     /// Moves the rows from `top` through `bottom` up; or down, for a count below zero.
-    void scroll(int top, int bottom, int count, int paper);
+    void scroll(int top, int bottom, int count, int background);
     void resize(ScreenSize size);
 
     std::vector<Span> spans(int y) const;

@@ -22,7 +22,7 @@ int read_colour(const ControlSequence& sequence, std::size_t& at) {
 void apply_rendition(const ControlSequence& sequence, Style& style) {
     for (std::size_t at = 0; at < sequence.numbers.size(); ++at) {
         const int code = sequence.at(at);
-        int& colour = code / 10 == 3 || code / 10 == 9 ? style.ink : style.paper;
+        int& colour = code / 10 == 3 || code / 10 == 9 ? style.foreground : style.background;
         if (code == 0) {
             style = {};
         } else if (code < 10 && sequence.numbers[at].back() != 0) {

@@ -79,7 +79,7 @@ void Screen::move_to(int x, int y) {
 
 void Screen::move_line(int direction) {
     if (cursor_.y == (direction > 0 ? bottom_ : top_)) {
-        grid_.scroll(top_, bottom_, direction, cursor_.style.paper);
+        grid_.scroll(top_, bottom_, direction, cursor_.style.background);
     } else {
         cursor_.y = std::clamp(cursor_.y + direction, 0, size_.rows - 1);
     }
@@ -137,7 +137,11 @@ void Screen::on_escape(std::string_view name) {
 
 void Screen::set_mode(int mode, bool on) {
     if (mode == kWraps || mode == kInserts || shared_modes().contains(mode)) {
-        on ? void(modes_.insert(mode)) : void(modes_.erase(mode));
+        if (on) {
+            modes_.insert(mode);
+        } else {
+            modes_.erase(mode);
+        }
     } else if ((mode == 47 || mode == 1047 || mode == 1049) && on != set_aside_.has_value()) {
         if (mode == 1049) {
             on_escape(on ? "7" : "8");
@@ -178,28 +182,28 @@ bool Screen::moves_cursor(const ControlSequence& sequence) {
 /// 0 is from the cursor on, 1 up to it, and 2 all.
 void Screen::erase_in_row(int part) {
     grid_.erase(part == 0 ? cursor_.x : 0, part == 1 ? cursor_.x + 1 : size_.columns, cursor_.y,
-                cursor_.style.paper);
+                cursor_.style.background);
 }
 
 bool Screen::edits(const ControlSequence& sequence) {
     const char last = sequence.last;
     const int count = sequence.count();
-    const int paper = cursor_.style.paper;
+    const int background = cursor_.style.background;
     if (const int part = sequence.at(0); (last == 'J' || last == 'K') && part <= 2) {
         erase_in_row(part);
         for (int y = 0; last == 'J' && y < size_.rows; ++y) {
             if (y < cursor_.y ? part != 0 : y > cursor_.y && part != 1) {
-                grid_.erase(0, size_.columns, y, paper);
+                grid_.erase(0, size_.columns, y, background);
             }
         }
     } else if (last == 'X') {
-        grid_.erase(cursor_.x, cursor_.x + count, cursor_.y, paper);
+        grid_.erase(cursor_.x, cursor_.x + count, cursor_.y, background);
     } else if (last == '@' || last == 'P') {
         grid_.shift(cursor_.x, cursor_.y, last == '@' ? count : -count);
     } else if ((last == 'L' || last == 'M') && cursor_.y >= top_ && cursor_.y <= bottom_) {
-        grid_.scroll(cursor_.y, bottom_, last == 'M' ? count : -count, paper);
+        grid_.scroll(cursor_.y, bottom_, last == 'M' ? count : -count, background);
     } else if (last == 'S' || last == 'T') {
-        grid_.scroll(top_, bottom_, last == 'S' ? count : -count, paper);
+        grid_.scroll(top_, bottom_, last == 'S' ? count : -count, background);
     } else if (last == 'b' && !last_character_.empty()) {
         const std::string character = last_character_;
         for (int left = std::min(count, size_.columns); left > 0; --left) {

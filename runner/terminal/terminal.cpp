@@ -19,8 +19,8 @@ Terminal::Terminal(Loop& loop, const Plan& plan, const Redactor& redactor, Journ
       tree_(tree),
       painter_(loop, screen_, redactor, std::move(paint)) {}
 
-Typist& Terminal::seat_typist(Typist::Handlers handlers) {
-    return typist_.emplace(loop_, screen_, adapter_for(plan_.kind).traits, std::move(handlers));
+PromptTyper& Terminal::start_typer(PromptTyper::Handlers handlers) {
+    return typer_.emplace(loop_, screen_, adapter_for(plan_.kind).traits, std::move(handlers));
 }
 
 void Terminal::on_output(std::string_view bytes) {
@@ -36,8 +36,8 @@ void Terminal::on_output(std::string_view bytes) {
         tree_.write(answers);
     }
     painter_.on_change();
-    if (typist_) {
-        typist_->on_screen_changed();
+    if (typer_) {
+        typer_->on_screen_changed();
         if (!snapshot_.pending()) {
             snapshot_.set(kSnapshotDelay, [this] { journal_.show_screen(screen_.text()); });
         }
@@ -58,7 +58,7 @@ void Terminal::on_view(const order::View& view) {
 void Terminal::on_keys(const order::Keys& keys) { tree_.write(from_hex(keys.bytes)); }
 
 void Terminal::close() {
-    if (typist_) {
+    if (typer_) {
         snapshot_.cancel();
         journal_.show_screen("");
         journal_.show(screen_.text());

@@ -3,7 +3,7 @@
 #include "runner/round/journal.hpp"
 #include "runner/round/process_tree.hpp"
 #include "runner/terminal/painter.hpp"
-#include "runner/terminal/typist.hpp"
+#include "runner/terminal/prompt_typer.hpp"
 
 namespace pastor {
 
@@ -14,8 +14,8 @@ public:
              ProcessTree& tree, std::function<void(Picture)> paint);
 
     /// For an agent that shows its own interface. Its screen then ends the pane.
-    Typist& seat_typist(Typist::Handlers handlers);
-    Typist* typist() { return typist_ ? &*typist_ : nullptr; }
+    PromptTyper& start_typer(PromptTyper::Handlers handlers);
+    PromptTyper* typer() { return typer_ ? &*typer_ : nullptr; }
 
     void on_output(std::string_view bytes);
     void on_view(const order::View& view);
@@ -33,7 +33,7 @@ private:
     bool is_drawn_ = plan_.interactive;
     std::string undrawn_;
     Painter painter_;
-    std::optional<Typist> typist_;
+    std::optional<PromptTyper> typer_;
     Timer snapshot_{loop_};
 };
 

@@ -19,16 +19,18 @@ bool is_present(const fs::path& path) {
 
 }  // namespace
 
-GitCopies::GitCopies(const Plan& plan, RoundContext& site, WorkspaceFolder folder)
-    : folder_(std::move(folder)), links_(site.folder / "git"), root_(fs::canonical(site.workdir)) {
+GitCopies::GitCopies(const Plan& plan, RoundContext& context, WorkspaceFolder folder)
+    : folder_(std::move(folder)),
+      links_(context.folder / "git"),
+      root_(fs::canonical(context.workdir)) {
     fs::create_directories(folder_.git_copies());
     fs::create_directory(links_);
-    if (const auto repo = repo_of(plan, site)) {
+    if (const auto repo = repo_of(plan, context)) {
         root_ = repo->root;
         lock_ = lock_repository(repo->common);
         cover_repo(*repo);
     }
-    cover_global_config(site);
+    cover_global_config(context);
 }
 
 void GitCopies::replace(const fs::path& original) {
@@ -36,9 +38,12 @@ void GitCopies::replace(const fs::path& original) {
     const fs::path copy = folder() / folder_.copy_of(original).filename();
     if (!is_present(copy)) {
         const fs::path draft = links_ / "draft";
-        is_folder ? fs::copy(original, draft,
-                             fs::copy_options::recursive | fs::copy_options::copy_symlinks)
-                  : write_file(draft, read_file(original, kMaxConfigBytes).value_or(""));
+        if (is_folder) {
+            fs::copy(original, draft,
+                     fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+        } else {
+            write_file(draft, read_file(original, kMaxConfigBytes).value_or(""));
+        }
         fs::rename(draft, copy);
     }
     // Git saves its config by a rename, which a mount would stop. But it follows a link first.
@@ -103,10 +108,10 @@ void GitCopies::cover_repo(const Repo& repo) {
     }
 }
 
-void GitCopies::cover_global_config(RoundContext& site) {
-    const fs::path home = variable(site.environment, "HOME");
-    const fs::path xdg = variable(site.environment, "XDG_CONFIG_HOME");
-    const fs::path chosen = variable(site.environment, "GIT_CONFIG_GLOBAL");
+void GitCopies::cover_global_config(RoundContext& context) {
+    const fs::path home = variable(context.environment, "HOME");
+    const fs::path xdg = variable(context.environment, "XDG_CONFIG_HOME");
+    const fs::path chosen = variable(context.environment, "GIT_CONFIG_GLOBAL");
     // The first that exists is the one that `git config --global` writes.
     for (const fs::path& file :
          chosen.empty() ? std::vector{home / ".gitconfig",
@@ -120,7 +125,7 @@ void GitCopies::cover_global_config(RoundContext& site) {
             return;
         }
     }
-    site.environment["GIT_CONFIG_GLOBAL"] = folder() / "global";
+    context.environment["GIT_CONFIG_GLOBAL"] = folder() / "global";
 }
 
 void GitCopies::tidy() const {

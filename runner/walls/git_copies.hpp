@@ -10,8 +10,8 @@ namespace pastor {
 /// that it grants, so the copies are mounted over them.
 class GitCopies {
 public:
-    /// Makes those that no earlier round has. It may add a variable to the site.
-    GitCopies(const Plan& plan, RoundContext& site, WorkspaceFolder folder);
+    /// Makes those that no earlier round has. It may add a variable to the context.
+    GitCopies(const Plan& plan, RoundContext& context, WorkspaceFolder folder);
 
     /// Where the copies lie, which the task must be able to write.
     fs::path folder() const { return fs::canonical(folder_.git_copies()); }
@@ -29,7 +29,7 @@ public:
 private:
     void cover_repo(const Repo& repo);
     void cover_git_folder(const fs::path& git_dir, bool is_used);
-    void cover_global_config(RoundContext& site);
+    void cover_global_config(RoundContext& context);
     void replace(const fs::path& original);
 
     WorkspaceFolder folder_;

@@ -72,26 +72,26 @@ std::optional<std::string_view> gpg_agent_stand_in(std::string_view request) {
     return "ERR 67109115 Forbidden <GPG Agent>\n";
 }
 
-GpgHome::GpgHome(Loop& loop, RoundContext& site, const Strings& writable) : loop_(loop) {
-    const auto gpgconf = find_program("gpgconf", variable(site.environment, "PATH"));
+GpgHome::GpgHome(Loop& loop, RoundContext& context, const Strings& writable) : loop_(loop) {
+    const auto gpgconf = find_program("gpgconf", variable(context.environment, "PATH"));
     if (!gpgconf) {
         return;
     }
-    const std::string named = variable(site.environment, "GNUPGHOME");
-    const fs::path users = site.workdir / expand_home(named.empty() ? "~/.gnupg" : named,
-                                                      variable(site.environment, "HOME"));
+    const std::string named = variable(context.environment, "GNUPGHOME");
+    const fs::path users = context.workdir / expand_home(named.empty() ? "~/.gnupg" : named,
+                                                         variable(context.environment, "HOME"));
     if (std::any_of(writable.begin(), writable.end(), [&](const std::string& path) {
-            return lies_within(users, expand_home(path, variable(site.environment, "HOME")));
+            return lies_within(users, expand_home(path, variable(context.environment, "HOME")));
         })) {
         return;
     }
-    const fs::path own = site.temp / ".gnupg";
+    const fs::path own = context.temp / ".gnupg";
     make_private_folder(own);
     if (std::error_code absent; fs::is_directory(users, absent)) {
         mirror_gpg_home(users, own);
         agent_socket_ =
             first_line(capture_apart({{*gpgconf, "--homedir", users, "--list-dirs", "agent-socket"},
-                                      site.environment},
+                                      context.environment},
                                      kGpgconfTimeout)
                            .output);
     }
@@ -100,7 +100,7 @@ GpgHome::GpgHome(Loop& loop, RoundContext& site, const Strings& writable) : loop
         acceptor_.emplace(loop, listen_at(own / "S.gpg-agent"),
                           [this](Fd socket) { admit(std::move(socket)); });
     }
-    site.environment["GNUPGHOME"] = own;
+    context.environment["GNUPGHOME"] = own;
 }
 
 void GpgHome::admit(Fd socket) {

@@ -15,9 +15,9 @@ namespace pastor {
 /// the requests that change nothing. Else gpg starts an agent inside the task.
 class GpgHome {
 public:
-    /// Sets GNUPGHOME for the site, if its machine has gpg and the config's `writable` does not
+    /// Sets GNUPGHOME for the round, if its machine has gpg and the config's `writable` does not
     /// open the user's own folder.
-    GpgHome(Loop& loop, RoundContext& site, const Strings& writable);
+    GpgHome(Loop& loop, RoundContext& context, const Strings& writable);
 
 private:
     struct Connection {

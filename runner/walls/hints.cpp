@@ -68,12 +68,12 @@ void collect_results(const Json& event, Strings& texts) {
 
 }  // namespace
 
-Hints::Hints(const Plan& plan, const RoundContext& site, const Guard* guard)
+Hints::Hints(const Plan& plan, const RoundContext& context, const Guard* guard)
     : plan_(plan),
-      site_(site),
+      context_(context),
       guard_(guard),
-      layout_(layout_of({site.folder})),
-      no_touch_(no_touch_paths(plan, site)) {}
+      layout_(layout_of({context.folder})),
+      no_touch_(no_touch_paths(plan, context)) {}
 
 Strings Hints::on_output(std::string_view bytes) {
     const auto whole = bytes.rfind('\n') + 1;
@@ -129,9 +129,9 @@ void Hints::read_text(std::string_view text, Strings& hints) {
 /// A relative path is from the folder of the last command that names it, or else of the last of
 /// all. Nothing for a program that could not be started, which gives the same error.
 std::optional<fs::path> Hints::locate(const std::string& printed) const {
-    fs::path folder = site_.workdir;
+    fs::path folder = context_.workdir;
     if (guard_ != nullptr) {
-        bool is_named = !is_open_to_user(site_.workdir / printed);
+        bool is_named = !is_open_to_user(context_.workdir / printed);
         for (const AuditRecord& start : guard_->latest_starts()) {
             if (start.kind == AuditRecord::Kind::refused) {
                 if (start.command == printed) {
@@ -171,7 +171,7 @@ std::optional<std::string> Hints::hint_for(const FileError& error) const {
 }
 
 std::optional<std::string> Hints::why_not_writable(const fs::path& path) const {
-    if (!layout_.writable || site_.walls.no_write_limits || begins_with(path, "/proc") ||
+    if (!layout_.writable || context_.walls.no_write_limits || begins_with(path, "/proc") ||
         std::any_of(layout_.writable->begin(), layout_.writable->end(),
                     [&](const std::string& root) { return lies_within(path, root); })) {
         return std::nullopt;
@@ -200,18 +200,18 @@ std::optional<std::string> Hints::why_read_only(const fs::path& path, int error)
         const Covers& covers = layout_.covers;
         const bool is_covered =
             is_below_any(path, covers.hidden) || is_below_any(path, covers.read_only);
-        if (is_covered && !site_.walls.no_mounts) {
+        if (is_covered && !context_.walls.no_mounts) {
             return "it is pastor's own or git's settings, which no key opens to a task with "
                    "restrictions";
         }
         return std::nullopt;
     }
     for (const auto& written : plan_.containment.sandbox.read_only) {
-        if (begins_with(path, expand_home(written, variable(site_.environment, "HOME")))) {
+        if (begins_with(path, expand_home(written, variable(context_.environment, "HOME")))) {
             return "`sandbox.read_only` shows it, and no key makes it writable; copy it to /tmp";
         }
     }
-    if (is_below_any(path, {site_.workdir, "/tmp", "/var/tmp", kBoxHome})) {
+    if (is_below_any(path, {context_.workdir, "/tmp", "/var/tmp", kBoxHome})) {
         return std::nullopt;
     }
     return "under this `isolation` only the workspace, /tmp, /var/tmp and the home can be written; "
@@ -231,7 +231,7 @@ std::optional<std::string> Hints::hint_for_signing(std::string_view line) const 
                "this "
                "machine, so that gpg-agent has it for the next round";
     }
-    if (!site_.environment.contains("SSH_AUTH_SOCK")) {
+    if (!context_.environment.contains("SSH_AUTH_SOCK")) {
         return "pastor keeps ssh-agent from a task; to sign with it, set `pass_env = "
                "[\"SSH_AUTH_SOCK\"]` in [defaults] or on the flock";
     }

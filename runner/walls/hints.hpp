@@ -16,7 +16,7 @@ namespace pastor {
 class Hints {
 public:
     /// `guard` may be null.
-    Hints(const Plan& plan, const RoundContext& site, const Guard* guard);
+    Hints(const Plan& plan, const RoundContext& context, const Guard* guard);
 
     /// For the next bytes of a terminal, or of an agent's events.
     Strings on_output(std::string_view bytes);
@@ -33,7 +33,7 @@ private:
     std::optional<fs::path> locate(const std::string& printed) const;
 
     const Plan& plan_;
-    const RoundContext& site_;
+    const RoundContext& context_;
     const Guard* guard_;
     Layout layout_;
     Strings no_touch_;

@@ -75,14 +75,14 @@ private:
     Covers covers_;
 };
 
-Covers covers_for(const Plan& plan, const RoundContext& site, const GitCopies* copies,
+Covers covers_for(const Plan& plan, const RoundContext& context, const GitCopies* copies,
                   bool on_head_machine) {
     const auto folder = [&](const char* name) {
         return fs::path(variable(plan.head_folders, name));
     };
     const Places head{folder("config"), folder("state"), folder("data")};
     const fs::path programs = own_executable().parent_path();
-    CoverPlanner planner(site.workdir);
+    CoverPlanner planner(context.workdir);
     planner.hide(programs.parent_path().parent_path());  // ROOT/bin/HASH, beside ROOT/heads.
     for (const fs::path& own : {head.state, head.config, head.data}) {
         std::error_code ignored;
@@ -106,9 +106,9 @@ Covers covers_for(const Plan& plan, const RoundContext& site, const GitCopies* c
     for (const auto& file : copies != nullptr ? copies->read_only() : Strings{}) {
         planner.protect(file);
     }
-    Covers covers = planner.showing({programs, site.folder});
-    for (auto& path : no_touch_paths(plan, site)) {
-        if (lies_within(site.workdir, path) && plan.containment.level != Isolation::none) {
+    Covers covers = planner.showing({programs, context.folder});
+    for (auto& path : no_touch_paths(plan, context)) {
+        if (lies_within(context.workdir, path) && plan.containment.level != Isolation::none) {
             throw Error("lacking", "no_touch names {}, which holds the task's own workspace", path);
         }
         covers.read_only.push_back(std::move(path));
@@ -122,14 +122,14 @@ PASTOR_JSON_FIELDS(Covers, hidden, read_only, shown, opened, replaced)
 PASTOR_JSON_FIELDS(InsideSandbox, workdir, task, cpus, most_processes, git_config, has_gateway)
 PASTOR_JSON_FIELDS(Layout, covers, writable, per_command, guarded, inside)
 
-Layout lay_out(const Plan& plan, const RoundContext& site, const AgentNeeds& needs,
+Layout lay_out(const Plan& plan, const RoundContext& context, const AgentNeeds& needs,
                const GitCopies* copies, bool on_head_machine) {
     Layout layout{
-        plan.containment.enclosed() ? Covers{} : covers_for(plan, site, copies, on_head_machine),
+        plan.containment.enclosed() ? Covers{} : covers_for(plan, context, copies, on_head_machine),
         {},
         adapter_for(plan.kind).traits.holds_rules_itself};
     if (plan.limits_writes()) {
-        layout.writable = writable_paths(plan, site);
+        layout.writable = writable_paths(plan, context);
     }
     if (copies != nullptr) {
         layout.covers.replaced = copies->replaced();
@@ -140,7 +140,7 @@ Layout lay_out(const Plan& plan, const RoundContext& site, const AgentNeeds& nee
         if (mount.writable && layout.writable) {
             layout.writable->push_back(plan.containment.enclosed() ? mount.inside : mount.outside);
         }
-        if (mount.outside == site.home || mount.outside == site.conversation) {
+        if (mount.outside == context.home || mount.outside == context.conversation) {
             layout.covers.opened.push_back(fs::canonical(mount.outside));
         }
     }

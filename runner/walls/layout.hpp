@@ -34,7 +34,7 @@ PASTOR_JSON(InsideSandbox);
 PASTOR_JSON(Layout);
 
 /// Throws an `Error` if the workspace lies among pastor's own files. `copies` may be null.
-Layout lay_out(const Plan& plan, const RoundContext& site, const AgentNeeds& needs,
+Layout lay_out(const Plan& plan, const RoundContext& context, const AgentNeeds& needs,
                const GitCopies* copies, bool on_head_machine);
 
 }  // namespace pastor

@@ -17,12 +17,12 @@ bool could_be_made(fs::path path) {
 
 }  // namespace
 
-Strings no_touch_paths(const Plan& plan, const RoundContext& site) {
-    const std::string home = variable(site.environment, "HOME");
+Strings no_touch_paths(const Plan& plan, const RoundContext& context) {
+    const std::string home = variable(context.environment, "HOME");
     const bool has_checkout = plan.containment.level != Isolation::none;
     const fs::path repo =
         plan.repo && !is_repo_address(*plan.repo) ? expand_home(*plan.repo, home) : "";
-    const fs::path workdir = fs::canonical(site.workdir);
+    const fs::path workdir = fs::canonical(context.workdir);
     Strings found;
     const auto add = [&](const fs::path& path) {
         const fs::path real = fs::weakly_canonical(path);

@@ -10,6 +10,6 @@ namespace pastor {
 /// Nothing can be mounted on what is not there. So a missing path gets an empty folder in a
 /// checkout of the task's own; anywhere else that the task could make it, this throws an `Error`
 /// with the code `lacking`.
-Strings no_touch_paths(const Plan& plan, const RoundContext& site);
+Strings no_touch_paths(const Plan& plan, const RoundContext& context);
 
 }  // namespace pastor

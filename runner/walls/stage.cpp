@@ -26,7 +26,7 @@ namespace {
 
 /// Why `raise` cannot be done on this machine. Any other failure ends the round.
 template <typename Raise>
-std::optional<std::string> lack_in(Raise raise) {
+std::optional<std::string> why_unsupported(Raise raise) {
     try {
         raise();
         return std::nullopt;
@@ -58,26 +58,28 @@ Layout layout_of(const RoundFolder& folder) {
 
 void raise_walls(const RoundFolder& folder, const Strings& argv) {
     const Layout layout = layout_of(folder);
-    Fd keeper = layout.inside ? settle_inside(folder, *layout.inside) : Fd(kStageSocket);
+    Fd keeper = layout.inside ? set_up_inside(folder, *layout.inside) : Fd(kStageSocket);
     Walls walls;
     if (!layout.inside) {
-        walls.no_mounts = lack_in([&] {
+        walls.no_mounts = why_unsupported([&] {
             require_mount_namespace();
             apply_covers(layout.covers);
         });
     }
     if (layout.writable) {
-        walls.no_write_limits = lack_in([&] {
-            layout.per_command
-                ? require_write_limits()
-                : limit_writes_for(read_file(folder.prompt(), kMaxPromptBytes).value(),
-                                   *layout.writable);
+        walls.no_write_limits = why_unsupported([&] {
+            if (layout.per_command) {
+                require_write_limits();
+            } else {
+                limit_writes_for(read_file(folder.prompt(), kMaxPromptBytes).value(),
+                                 *layout.writable);
+            }
         });
     }
-    walls.no_signal_limits = lack_in([&] { limit_signals(layout.writable.has_value()); });
+    walls.no_signal_limits = why_unsupported([&] { limit_signals(layout.writable.has_value()); });
     Fd listener;
     if (layout.guarded) {
-        walls.no_guard = lack_in(
+        walls.no_guard = why_unsupported(
             [&] { listener = report_program_starts(layout.writable && misses_truncation()); });
     }
 
@@ -111,14 +113,14 @@ void confine_command(const RoundFolder& folder, const std::string& command) {
         return !begins_with(fs::weakly_canonical(path, absent), path);
     });
     // The round's `Walls` have said so already if this machine cannot limit writes.
-    lack_in([&] { limit_writes_for(command, writable); });
+    why_unsupported([&] { limit_writes_for(command, writable); });
     const fs::path shell = variable("SHELL");
     const auto program = find_program(shell.filename() == "zsh" ? shell : "bash", variable("PATH"));
     become({program.value_or("/bin/bash"), "-c", command});
 }
 
 void run_sealed(const std::string& writable, const Strings& argv) {
-    lack_in([&] { limit_writes({"/dev/null", writable}); });
+    why_unsupported([&] { limit_writes({"/dev/null", writable}); });
     forbid_execve();
     become(argv);
 }

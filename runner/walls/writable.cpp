@@ -23,16 +23,16 @@ Strings what_a_fetch_writes(const Repo& repo) {
     return paths;
 }
 
-Strings what_work_writes(const Plan& plan, const RoundContext& site,
+Strings what_work_writes(const Plan& plan, const RoundContext& context,
                          const std::optional<Repo>& repo) {
-    const fs::path home = variable(site.environment, "HOME");
-    Strings paths = tool_folders(site.environment, site.workdir);
-    paths.push_back(site.workdir);
+    const fs::path home = variable(context.environment, "HOME");
+    Strings paths = tool_folders(context.environment, context.workdir);
+    paths.push_back(context.workdir);
     std::error_code ignored;
     if (repo) {
         // A home folder may itself be a repo.
         paths.insert(paths.end(),
-                     {fs::equivalent(repo->root, home, ignored) ? site.workdir : repo->root,
+                     {fs::equivalent(repo->root, home, ignored) ? context.workdir : repo->root,
                       repo->own, repo->common});
     }
     for (const auto& written : plan.writable) {
@@ -53,15 +53,15 @@ std::optional<fs::path> repo_root_of(fs::path folder) {
     return folder;
 }
 
-Strings writable_paths(const Plan& plan, const RoundContext& site) {
-    const auto repo = repo_of(plan, site);
+Strings writable_paths(const Plan& plan, const RoundContext& context) {
+    const auto repo = repo_of(plan, context);
     Strings paths;
     if (plan.mode == Mode::workspace) {
-        paths = what_work_writes(plan, site, repo);
+        paths = what_work_writes(plan, context, repo);
     } else if (repo && (may_fetch(plan.lists.allow) || plan.oversight.may_ask(plan.mode))) {
         paths = what_a_fetch_writes(*repo);
     }
-    paths.insert(paths.end(), {site.temp, "/dev/null", "/dev/tty"});
+    paths.insert(paths.end(), {context.temp, "/dev/null", "/dev/tty"});
     for (auto& path : paths) {  // So that a link which is put in the place of one can be noticed.
         std::error_code absent;
         path = fs::weakly_canonical(path, absent);
@@ -69,8 +69,8 @@ Strings writable_paths(const Plan& plan, const RoundContext& site) {
     return paths;
 }
 
-std::optional<Repo> repo_of(const Plan& plan, const RoundContext& site) {
-    const auto root = plan.repo ? repo_root_of(fs::canonical(site.workdir)) : std::nullopt;
+std::optional<Repo> repo_of(const Plan& plan, const RoundContext& context) {
+    const auto root = plan.repo ? repo_root_of(fs::canonical(context.workdir)) : std::nullopt;
     if (!root) {
         return std::nullopt;
     }

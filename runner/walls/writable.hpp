@@ -5,7 +5,7 @@
 namespace pastor {
 
 /// All that a round may write under its mode, apart from its agent's own files.
-Strings writable_paths(const Plan& plan, const RoundContext& site);
+Strings writable_paths(const Plan& plan, const RoundContext& context);
 
 struct Repo {
     fs::path root;
@@ -16,7 +16,7 @@ struct Repo {
 };
 
 /// The one that the round works in.
-std::optional<Repo> repo_of(const Plan& plan, const RoundContext& site);
+std::optional<Repo> repo_of(const Plan& plan, const RoundContext& context);
 
 /// The folder that holds the `.git` of the repo that `folder` is in.
 std::optional<fs::path> repo_root_of(fs::path folder);

@@ -39,7 +39,11 @@ public:
 
     Leftovers run() {
         if (const auto& repo = view_.task_repo()) {
-            record_.is_worktree() ? search_worktree(*repo) : search_clone(*repo);
+            if (record_.is_worktree()) {
+                search_worktree(*repo);
+            } else {
+                search_clone(*repo);
+            }
             search_git_folder();
         }
         for (const auto& folder : folders_with(record_.checkout, ".git")) {

@@ -5,7 +5,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
-#include "runner/round/conduit.hpp"
+#include "runner/round/head_stream.hpp"
 #include "runner/workspace/record.hpp"
 #include "runner/workspace/start.hpp"
 
@@ -82,7 +82,7 @@ void send_seed(const fs::path& folder, const std::string& repo,
     const StringMap environment = current_environment();
     const fs::path own = folder / fmt::format("seed-{}.git", random_hex(8));
     Json list;
-    if (answer_conduit([&] { list = pack_list(own, repo, ref, environment); })) {
+    if (answer_head_stream([&] { list = pack_list(own, repo, ref, environment); })) {
         write_all(STDOUT_FILENO, json_line(list));
         const Fd wanted = open_file(own / "wanted", O_RDONLY);
         try {
@@ -100,7 +100,7 @@ void send_seed(const fs::path& folder, const std::string& repo,
 SourceRepo receive_seed(const fs::path& claims, const std::string& launch, const fs::path& git_dir,
                         const StringMap& environment) {
     for (int attempt = 1;; ++attempt) {
-        const Fd stream = open_conduit(claims, launch, kRepoStream);
+        const Fd stream = open_head_stream(claims, launch, kRepoStream);
         try {
             return unpack(stream, git_dir, environment);
         } catch (const Error& failure) {

@@ -16,7 +16,7 @@ public:
     void end_input() override {}
     void dismiss() override {}
     void abort(const std::string& /*reason*/) override {}
-    void audit(AuditRecord /*deed*/) override {}
+    void audit(AuditRecord /*record*/) override {}
     void type(const std::string& /*prompt*/) override {}
     void set_idle(bool /*idle*/) override {}
     Usage spend(const std::string& /*model*/, const Usage& usage) override { return usage; }
@@ -25,7 +25,7 @@ public:
     void halt(const event::Ended& /*why*/) override {}
     std::string ask(event::Asked /*asked*/, OnAnswer /*answered*/) override { return "request"; }
     void withdraw(const std::string& /*request*/) override {}
-    Ruling foresee(const Strings& /*words*/, const fs::path& /*cwd*/) override { return {}; }
+    Ruling predict(const Strings& /*words*/, const fs::path& /*cwd*/) override { return {}; }
     void grant(std::vector<Strings> /*commands*/, bool /*by_model*/) override {}
     void end_start_up() override {}
 };

@@ -75,7 +75,7 @@ void journal(std::string_view input) {
 }
 
 void patterns(std::string_view input) {
-    static const CommandContext scene{"/home/me/app", "/tmp/own", "/home/me", "/home/me/app"};
+    static const CommandContext context{"/home/me/app", "/tmp/own", "/home/me", "/home/me/app"};
     const auto [pattern, line] = halves(input);
     auto commands = unless_refused([&, text = line] {
                         return plain_commands(text);
@@ -89,8 +89,8 @@ void patterns(std::string_view input) {
     const Judge denying({{}, {{pattern, "fuzz"}}}, true);
     const Judge allowing_too({{{"Bash", "fuzz"}}, {{pattern, "fuzz"}}}, true);
     for (const Strings& words : commands) {
-        if (!words.empty() && denying.rule_on(words, scene).decision == Decision::deny) {
-            require(allowing_too.rule_on(words, scene).decision == Decision::deny,
+        if (!words.empty() && denying.rule_on(words, context).decision == Decision::deny) {
+            require(allowing_too.rule_on(words, context).decision == Decision::deny,
                     "no allow lifts a deny");
         }
     }
@@ -143,9 +143,9 @@ void agent_events(std::string_view input) {
     plan.mode = Mode::workspace;
     plan.lists.deny = {{"Bash(git push:*)", "fuzz"}, {"Read(./.env)", "fuzz"}};
     static const ScratchRound round;
-    const RoundContext site{round.path, round.path, {{"HOME", round.path}}};
+    const RoundContext context{round.path, round.path, {{"HOME", round.path}}};
     DeafHost host;
-    const auto session = adapter_for(kind).open(plan, site, host);
+    const auto session = adapter_for(kind).open(plan, context, host);
     session->begin();
     try {
         session->on_output(output);
@@ -179,7 +179,7 @@ Strings sample_journal() {
     Strings lines;
     for (const RoundEvent& event : std::initializer_list<RoundEvent>{
              event::Started{Walls{}, Checkout{}, "1.0", {"w"}}, event::Output{"text\n"},
-             event::Did{{{AuditRecord::Kind::tool, "ls"}}}, event::Asked{"r1", "Bash", "rm x"},
+             event::Audited{{{AuditRecord::Kind::tool, "ls"}}}, event::Asked{"r1", "Bash", "rm x"},
              event::Spent{"m", {}}, event::Changed{true},
              event::Ended{Ending::finished, "", 0, Seconds(1)}}) {
         lines.push_back(
@@ -192,12 +192,13 @@ Strings sample_frames() {
     Strings lines = sample_journal();
     for (const MachineFrame& frame : std::initializer_list<MachineFrame>{
              frame::Hello{1, "i", {"t1-r1-0"}, 1, {1}, Room{}}, frame::Flow{7, "a\n\033"},
-             frame::Painted{}, frame::Tended{1}, frame::Examined{"e", {{}}}, frame::Open{}}) {
+             frame::Painted{}, frame::WorkspaceReply{1}, frame::Examined{"e", {{}}},
+             frame::Open{}}) {
         lines.push_back(encode(frame));
     }
     for (const HeadFrame& frame : std::initializer_list<HeadFrame>{
              frame::Start{}, frame::Tell{"t1-r1-0", order::View{true, ScreenSize{}}},
-             frame::Tend{}}) {
+             frame::WorkspaceRequest{}}) {
         lines.push_back(encode(frame));
     }
     for (auto& line : lines) {

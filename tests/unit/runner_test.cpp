@@ -47,17 +47,17 @@ TEST_CASE("the pane shows no part of a secret, wherever the bytes or a long line
 }
 
 TEST_CASE("past a round's allowance programs are counted, and refusals are still listed") {
-    AuditBatcher deeds(150);
+    AuditBatcher records(150);
     for (const char* command : {"cc a.c", "cc b.c", "cc c.c", "cc d.c", "ld"}) {
-        deeds.add({AuditRecord::Kind::program, command});
+        records.add({AuditRecord::Kind::program, command});
     }
-    deeds.add({AuditRecord::Kind::refused, std::string(16'010, 'x')});
+    records.add({AuditRecord::Kind::refused, std::string(16'010, 'x')});
     Strings commands;
-    for (const AuditRecord& deed : deeds.take().deeds) {
-        commands.emplace_back(last_chars(deed.command, 17));
+    for (const AuditRecord& record : records.take().records) {
+        commands.emplace_back(last_chars(record.command, 17));
     }
     CHECK(commands == Strings{"cc a.c", "cc b.c", "x [10 more bytes]", "cc ×2, ld ×1"});
-    CHECK(deeds.empty());
+    CHECK(records.empty());
 }
 
 TEST_CASE("a very long line is handed over in whole characters") {

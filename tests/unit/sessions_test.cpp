@@ -176,13 +176,13 @@ TEST_CASE("sessions: OpenCode is given each model's limits") {
 
 TEST_CASE("sessions: the briefing follows the plan") {
     using Catch::Contains;
-    const RoundContext site{"/round", "/work/app", {}};
+    const RoundContext context{"/round", "/work/app", {}};
     Plan plan;
     plan.repo = "~/app";
     plan.mode = Mode::workspace;
     plan.writable = {"~/data"};
     plan.lists = {{}, {{"Bash(sudo:*)", ""}}, {{"Edit(db/**)", ""}}};
-    CHECK_THAT(briefing_for(plan, site),
+    CHECK_THAT(briefing_for(plan, context),
                Contains("no isolation") && Contains("~/data") && Contains("`writable`") &&
                    Contains("Denied: Bash(sudo:*)") && Contains("Also refused: Edit(db/**)") &&
                    Contains("Nobody is watching"));
@@ -193,13 +193,14 @@ TEST_CASE("sessions: the briefing follows the plan") {
     plan.about["deliver"] = "pr";
     plan.oversight.approvals = {Approvals::risky};
     plan.interactive = true;
-    CHECK_THAT(briefing_for(plan, site), Contains("pastor/t-7") && Contains("only pypi.example") &&
-                                             Contains("pull request") &&
-                                             Contains("wait for approval: Edit(db/**)") &&
-                                             !Contains("Nobody is watching"));
+    CHECK_THAT(briefing_for(plan, context),
+               Contains("pastor/t-7") && Contains("only pypi.example") &&
+                   Contains("pull request") && Contains("wait for approval: Edit(db/**)") &&
+                   !Contains("Nobody is watching"));
 
     plan.mode = Mode::read_only;
-    CHECK_THAT(briefing_for(plan, site), Contains("change no file") && !Contains("pull request"));
+    CHECK_THAT(briefing_for(plan, context),
+               Contains("change no file") && !Contains("pull request"));
 }
 
 }  // namespace pastor::test

@@ -143,7 +143,7 @@ TEST_CASE("a daily budget lets its tasks go on at midnight") {
         "",
         fmt::format("[[flock]]\nname = \"f\"\ndefault = true\ndaily_budget = 1\n{}", kOneMachine)));
     const TaskId id = head.submit();
-    report(head, {event::Started{}, event::Conversing{"a-conversation"},
+    report(head, {event::Started{}, event::ConversationStarted{"a-conversation"},
                   event::Spent{"model", {1.5}}, event::Ended{Ending::stopped}});
     CHECK(head.ledger.task(id).state() == State::waiting);
     REQUIRE(head.ledger.next_release() == next_local_midnight(head.now));

@@ -7,16 +7,16 @@
 
 namespace pastor {
 
-/// Looks at the machine for the judge, and remembers how the repo stood before the round began.
-class Lookout {
+/// Inspects files and git for the judge, and remembers how the repo stood before the round began.
+class RepoInspector {
 public:
-    Lookout(const Plan& plan, const RoundContext& site);
+    RepoInspector(const Plan& plan, const RoundContext& context);
 
-    /// The scene is good for as long as `start` is.
-    CommandContext scene_of(Start& start) const;
+    /// The result is valid for as long as `start` is.
+    CommandContext context_of(Start& start) const;
 
     /// For a command that `agent` has yet to start.
-    CommandContext scene_at(const fs::path& cwd, pid_t agent) const;
+    CommandContext context_at(const fs::path& cwd, pid_t agent) const;
 
     /// To add to the task's environment.
     const StringMap& variables() const { return variables_; }
@@ -27,7 +27,7 @@ private:
     std::optional<std::string> ask_git(const Strings& arguments, const StringMap& environment,
                                        const fs::path& cwd, std::optional<pid_t> asker = {}) const;
 
-    const RoundContext& site_;
+    const RoundContext& context_;
     fs::path workspace_;
     fs::path home_;
     Time task_began_;

@@ -10,7 +10,7 @@ namespace pastor {
 
 /// Types prompts into an agent's own interface, which takes them no other way but on its command
 /// line. This alone reads the screen: to see that the agent is ready, and past its dialogs.
-class Typist {
+class PromptTyper {
 public:
     struct Handlers {
         std::function<void(std::string_view)> write;
@@ -19,10 +19,10 @@ public:
         /// It shows something else than its prompt, which is left to a person.
         Callback stuck;
         /// No hook has told of the first prompt.
-        Callback unheard;
+        Callback unconfirmed;
     };
 
-    Typist(Loop& loop, const Screen& screen, const Traits& traits, Handlers handlers);
+    PromptTyper(Loop& loop, const Screen& screen, const Traits& traits, Handlers handlers);
 
     void type(const std::string& text);
     void on_screen_changed();
@@ -44,12 +44,12 @@ private:
     bool ready_ = false;
     bool held_ = false;
     bool idle_ = true;
-    bool ever_heard_ = false;
+    bool any_confirmed_ = false;
     /// Whether the last prompt is known to be sent, or nothing will tell.
     bool confirmed_ = false;
-    Timer glance_;
+    Timer next_check_;
     Timer typing_;
-    Timer patience_;
+    Timer deadline_;
 };
 
 }  // namespace pastor

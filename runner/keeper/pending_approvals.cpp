@@ -1,13 +1,11 @@
-#include "runner/keeper/approval_desk.hpp"
+#include "runner/keeper/pending_approvals.hpp"
 
 #include <fmt/core.h>
-
-#include "profiles/commands/risky.hpp"
 
 namespace pastor {
 namespace {
 
-using How = event::Settled::How;
+using How = event::Resolved::How;
 
 constexpr std::size_t kMostOpen = 32;
 constexpr std::size_t kMaxNoteChars = 1000;
@@ -16,7 +14,7 @@ constexpr std::size_t kMaxDetailChars = 2 * kMaxAskedChars + 100;
 
 }  // namespace
 
-std::string ApprovalDesk::ask(event::Asked asked, OnAnswer answered) {
+std::string PendingApprovals::ask(event::Asked asked, OnAnswer answered) {
     const std::size_t limit = asked.tool == "Bash" ? kMaxAskedChars : kMaxDetailChars;
     const bool too_long = first_chars(asked.detail, limit) != asked.detail;
     if (too_long || open_.size() == kMostOpen) {
@@ -27,20 +25,17 @@ std::string ApprovalDesk::ask(event::Asked asked, OnAnswer answered) {
         loop_.post([answered = std::move(answered), why] { answered({false, why}); });
         return "";
     }
-    const Seconds patience = plan_.oversight.timeout();
+    const Seconds timeout = plan_.oversight.timeout();
     std::string request = asked.request = fmt::format("{}.{}", plan_.round, ++asked_);
-    asked.expires_at = current_time() + patience;
-    if (plan_.limits_writes() && asked.rule.find(kDeletingOutside) != std::string::npos) {
-        asked.notes.emplace_back(
-            "even if it is approved, it fails unless the flock's `writable` covers that");
-    }
+    asked.expires_at = current_time() + timeout;
+    asked.is_cut = asked.is_cut.value_or(false);
     for (auto& note : asked.notes) {
         note = clip(note, kMaxNoteChars);
     }
     open_.try_emplace(request, loop_, std::move(answered))
-        .first->second.expiry.set(patience, [this, request, patience] {
-            settle(request, How::expired,
-                   {false, fmt::format("nobody approved it within {}", format_duration(patience))});
+        .first->second.expiry.set(timeout, [this, request, timeout] {
+            resolve(request, How::expired,
+                    {false, fmt::format("nobody approved it within {}", format_duration(timeout))});
         });
     journal_.show("  [waiting for approval]\n");
     journal_.record(asked);
@@ -50,17 +45,19 @@ std::string ApprovalDesk::ask(event::Asked asked, OnAnswer answered) {
     return request;
 }
 
-void ApprovalDesk::answer(const order::Answer& answer) {
-    settle(answer.request, How::answered,
-           {answer.allow,
-            fmt::format("the {} refused it{}", answer.by_model ? "approver" : "user",
-                        answer.reason.empty() ? "" : ": " + answer.reason),
-            answer.by_model});
+void PendingApprovals::answer(const order::Answer& answer) {
+    resolve(answer.request, How::answered,
+            {answer.allow,
+             fmt::format("the {} refused it{}", answer.by_model ? "approver" : "user",
+                         answer.reason.empty() ? "" : ": " + answer.reason),
+             answer.by_model});
 }
 
-void ApprovalDesk::withdraw(const std::string& request) { settle(request, How::withdrawn, {}); }
+void PendingApprovals::withdraw(const std::string& request) {
+    resolve(request, How::withdrawn, {});
+}
 
-void ApprovalDesk::settle(const std::string& request, How how, const Answer& answer) {
+void PendingApprovals::resolve(const std::string& request, How how, const Answer& answer) {
     const auto open = open_.extract(request);
     if (open.empty()) {
         return;
@@ -68,7 +65,7 @@ void ApprovalDesk::settle(const std::string& request, How how, const Answer& ans
     journal_.show(fmt::format("  [{}]\n", how != How::answered ? name_of(how)
                                           : answer.allow       ? "approved"
                                                                : "refused"));
-    journal_.record(event::Settled{request, how});
+    journal_.record(event::Resolved{request, how});
     if (open_.empty()) {
         waiting_(false);
     }

@@ -1,4 +1,4 @@
-#include "runner/terminal/typist.hpp"
+#include "runner/terminal/prompt_typer.hpp"
 
 namespace pastor {
 namespace {
@@ -8,7 +8,7 @@ using std::chrono::milliseconds;
 constexpr milliseconds kGlance{200};
 /// An Enter that follows a paste at once is taken for a part of it.
 constexpr milliseconds kAfterPaste{300};
-constexpr Seconds kInterfacePatience{60};
+constexpr Seconds kInterfaceTimeout{60};
 /// A busy interface drops keys, or takes an Enter for a part of the paste before it.
 constexpr Seconds kPressAgain{2};
 constexpr int kMostEnters = 15;
@@ -23,57 +23,57 @@ std::string as_paste(const std::string& text) {
 
 }  // namespace
 
-Typist::Typist(Loop& loop, const Screen& screen, const Traits& traits, Handlers handlers)
+PromptTyper::PromptTyper(Loop& loop, const Screen& screen, const Traits& traits, Handlers handlers)
     : screen_(screen),
       traits_(traits),
       handlers_(std::move(handlers)),
 
-      glance_(loop),
+      next_check_(loop),
       typing_(loop),
-      patience_(loop) {
-    patience_.set(kInterfacePatience, handlers_.stuck);
+      deadline_(loop) {
+    deadline_.set(kInterfaceTimeout, handlers_.stuck);
 }
 
-void Typist::type(const std::string& text) {
+void PromptTyper::type(const std::string& text) {
     waiting_.push_back(text);
     paste_next();
 }
 
-void Typist::set_idle(bool idle) {
+void PromptTyper::set_idle(bool idle) {
     idle_ = idle;
-    ever_heard_ = ever_heard_ || !idle;
+    any_confirmed_ = any_confirmed_ || !idle;
     confirmed_ = confirmed_ || !idle;
 }
 
-void Typist::hold(bool held) {
+void PromptTyper::hold(bool held) {
     held_ = held;
     paste_next();
 }
 
-void Typist::on_screen_changed() {
-    if (!ready_ && !glance_.pending()) {
-        glance_.set(kGlance, [this] { look(); });
+void PromptTyper::on_screen_changed() {
+    if (!ready_ && !next_check_.pending()) {
+        next_check_.set(kGlance, [this] { look(); });
     }
 }
 
-void Typist::look() {
+void PromptTyper::look() {
     const std::string shown = screen_.text();
     for (const auto& [mark, keys] : traits_.dialogs) {
         if (shown.find(mark) != std::string::npos) {
             handlers_.write(keys);
-            return glance_.set(kPressAgain, [this] { look(); });
+            return next_check_.set(kPressAgain, [this] { look(); });
         }
     }
     ready_ = screen_.has_mode(kBracketedPaste) && !shown.empty() &&
              shown.find(traits_.prompt_mark) != std::string::npos;
     if (ready_) {
-        patience_.cancel();
+        deadline_.cancel();
         handlers_.ready();
         paste_next();
     }
 }
 
-void Typist::paste_next() {
+void PromptTyper::paste_next() {
     if (ready_ && !held_ && !typing_.pending() && !waiting_.empty()) {
         handlers_.write(as_paste(waiting_.front()));
         confirmed_ = !traits_.has_hooks || !idle_;
@@ -82,12 +82,12 @@ void Typist::paste_next() {
     }
 }
 
-void Typist::press_enter(int attempt) {
+void PromptTyper::press_enter(int attempt) {
     if (attempt > 1 && confirmed_) {
         return paste_next();
     }
     if (attempt > kMostEnters) {
-        return ever_heard_ ? paste_next() : handlers_.unheard();
+        return any_confirmed_ ? paste_next() : handlers_.unconfirmed();
     }
     if (!held_) {
         handlers_.write("\r");

@@ -1,4 +1,4 @@
-#include "runner/guard/lookout.hpp"
+#include "runner/guard/repo_inspector.hpp"
 
 #include <fmt/core.h>
 
@@ -8,25 +8,26 @@
 namespace pastor {
 namespace {
 
-constexpr Seconds kGitPatience{5};
+constexpr Seconds kGitQueryTimeout{5};
 
 }  // namespace
 
-Lookout::Lookout(const Plan& plan, const RoundContext& site)
-    : site_(site),
-      workspace_(fs::canonical(site.workdir)),
-      home_(fs::weakly_canonical(variable(site.environment, "HOME"))),
+RepoInspector::RepoInspector(const Plan& plan, const RoundContext& context)
+    : context_(context),
+      workspace_(fs::canonical(context.workdir)),
+      home_(fs::weakly_canonical(variable(context.environment, "HOME"))),
       task_began_(current_time() - plan.age),
       has_git_copies_(plan.mode == Mode::workspace && !plan.containment.enclosed()),
       // The system's first, since a task may be able to replace one in its user's home.
-      git_(find_program("git", "/usr/bin:/usr/local/bin:" + variable(site.environment, "PATH"))) {
+      git_(
+          find_program("git", "/usr/bin:/usr/local/bin:" + variable(context.environment, "PATH"))) {
     if (!repo_root_of(workspace_)) {
         return;
     }
     const auto ask = [&](const Strings& arguments) {
-        return ask_git(arguments, site.environment, workspace_).value_or("");
+        return ask_git(arguments, context.environment, workspace_).value_or("");
     };
-    helpers_ = GitHelpers(ask({"config", "--list", "-z"}), site.environment);
+    helpers_ = GitHelpers(ask({"config", "--list", "-z"}), context.environment);
     if (plan.mode == Mode::read_only) {
         variables_ = helpers_.keep_ssh_from_sharing();
     } else if (plan.age == Seconds(0)) {
@@ -34,8 +35,9 @@ Lookout::Lookout(const Plan& plan, const RoundContext& site)
     }
 }
 
-std::optional<std::string> Lookout::ask_git(const Strings& arguments, const StringMap& environment,
-                                            const fs::path& cwd, std::optional<pid_t> asker) const {
+std::optional<std::string> RepoInspector::ask_git(const Strings& arguments,
+                                                  const StringMap& environment, const fs::path& cwd,
+                                                  std::optional<pid_t> asker) const {
     if (!git_ || !fs::is_directory(cwd)) {
         return std::nullopt;
     }
@@ -54,14 +56,14 @@ std::optional<std::string> Lookout::ask_git(const Strings& arguments, const Stri
         }
     }
     request.environment["GIT_OPTIONAL_LOCKS"] = "0";
-    Captured answer = capture_apart(std::move(request), kGitPatience);
+    Captured answer = capture_apart(std::move(request), kGitQueryTimeout);
     return answer.succeeded ? std::optional(std::move(answer.output)) : std::nullopt;
 }
 
-CommandContext Lookout::scene_of(Start& start) const {
+CommandContext RepoInspector::context_of(Start& start) const {
     const fs::path cwd = start.caller.cwd();
-    return {workspace_, site_.temp, home_, cwd,
-            CommandContext::Senses{
+    return {workspace_, context_.temp, home_, cwd,
+            CommandContext::MachineAccess{
                 task_began_, &earlier_commits_,
                 [&start](const std::string& path) { return start.caller.locate(path); },
                 [this, &start](const Strings& arguments) {
@@ -71,16 +73,16 @@ CommandContext Lookout::scene_of(Start& start) const {
                 fmt::format("/proc/{}/root", start.notice.thread)}};
 }
 
-CommandContext Lookout::scene_at(const fs::path& cwd, pid_t agent) const {
+CommandContext RepoInspector::context_at(const fs::path& cwd, pid_t agent) const {
     const auto locate = [cwd, agent](const std::string& path) {
         return Caller(agent).locate(cwd / path);
     };
     const auto git = [this, cwd, agent](const Strings& arguments) {
-        return ask_git(arguments, site_.environment, cwd, agent);
+        return ask_git(arguments, context_.environment, cwd, agent);
     };
-    return {workspace_, site_.temp, home_, cwd,
-            CommandContext::Senses{task_began_, &earlier_commits_, locate, git,
-                                   fmt::format("/proc/{}/root", agent)}};
+    return {workspace_, context_.temp, home_, cwd,
+            CommandContext::MachineAccess{task_began_, &earlier_commits_, locate, git,
+                                          fmt::format("/proc/{}/root", agent)}};
 }
 
 }  // namespace pastor

@@ -8,10 +8,10 @@ namespace pastor {
 
 /// Blocks, through any break of the link, until the head has answered. Throws the head's `Error` if
 /// it refuses. `to` is as in `frame::Open`.
-Fd open_conduit(const fs::path& claims, const std::string& launch, const std::string& to);
+Fd open_head_stream(const fs::path& claims, const std::string& launch, const std::string& to);
 
 /// On the head: runs `prepare`, answers with how that went, and returns whether it went well.
-bool answer_conduit(const std::function<void()>& prepare);
+bool answer_head_stream(const std::function<void()>& prepare);
 
 /// One line, and not a byte more. Nothing if the stream ends first.
 std::optional<std::string> read_own_line(const Fd& socket);

@@ -1,4 +1,4 @@
-#include "runner/round/conduit.hpp"
+#include "runner/round/head_stream.hpp"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -44,7 +44,7 @@ std::optional<std::string> read_own_line(const Fd& socket) {
     return std::nullopt;
 }
 
-Fd open_conduit(const fs::path& claims, const std::string& launch, const std::string& to) {
+Fd open_head_stream(const fs::path& claims, const std::string& launch, const std::string& to) {
     for (;; std::this_thread::sleep_for(kLinkCheck)) {
         Fd stream = try_link(claims, fmt::format("{} {}", launch, to));
         const auto answer = read_own_line(stream);
@@ -58,7 +58,7 @@ Fd open_conduit(const fs::path& claims, const std::string& launch, const std::st
     }
 }
 
-bool answer_conduit(const std::function<void()>& prepare) {
+bool answer_head_stream(const std::function<void()>& prepare) {
     try {
         prepare();
     } catch (const std::exception& failure) {

@@ -1,4 +1,4 @@
-#include "runner/workspace/tend.hpp"
+#include "runner/workspace/requests.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -12,14 +12,14 @@
 namespace pastor {
 namespace {
 
-using Action = frame::Tend::Action;
+using Action = frame::WorkspaceRequest::Action;
 
 constexpr std::size_t kBundlePieceBytes = 256 << 10;
 constexpr std::size_t kPatchChars = 32 << 10;
 
-class Tender {
+class RequestHandler {
 public:
-    Tender(const fs::path& claims, const frame::Tend& order, Fd output)
+    RequestHandler(const fs::path& claims, const frame::WorkspaceRequest& order, Fd output)
         : order_(order),
           output_(std::move(output)),
           folder_(claims, order.task),
@@ -49,11 +49,11 @@ public:
     }
 
 private:
-    void answer(frame::Tended tended) const {
-        tended.task = order_.task;
-        tended.action = order_.action;
+    void answer(frame::WorkspaceReply reply) const {
+        reply.task = order_.task;
+        reply.action = order_.action;
         if (output_) {
-            write_all(output_.get(), encode(MachineFrame(std::move(tended))));
+            write_all(output_.get(), encode(MachineFrame(std::move(reply))));
         }
     }
 
@@ -116,7 +116,11 @@ private:
         const Strings unsaved = record_.checked_out && fs::exists(record_.checkout)
                                     ? unsaved_work(view(), redactor())
                                     : Strings{};
-        unsaved.empty() ? remove() : answer({.left = unsaved, .stays = true});
+        if (unsaved.empty()) {
+            remove();
+        } else {
+            answer({.left = unsaved, .stays = true});
+        }
     }
 
     void remove() {
@@ -126,7 +130,7 @@ private:
         remove_tree(folder_.path);
     }
 
-    const frame::Tend& order_;
+    const frame::WorkspaceRequest& order_;
     Fd output_;
     StringMap environment_ = current_environment();
     WorkspaceFolder folder_;
@@ -136,8 +140,9 @@ private:
 
 }  // namespace
 
-void tend(const fs::path& claims, const frame::Tend& order, Fd output) {
-    Tender(claims, order, std::move(output)).run();
+void serve_workspace_request(const fs::path& claims, const frame::WorkspaceRequest& order,
+                             Fd output) {
+    RequestHandler(claims, order, std::move(output)).run();
 }
 
 }  // namespace pastor

@@ -5,13 +5,13 @@
 namespace pastor {
 
 /// Notices an agent that gives no sign of life, and says so in the journal.
-class Pulse {
+class SilenceDetector {
 public:
     /// With a `limit` of zero it notices nothing.
-    Pulse(Loop& loop, Journal& journal, Seconds limit)
+    SilenceDetector(Loop& loop, Journal& journal, Seconds limit)
         : journal_(journal), limit_(limit), timer_(loop) {}
 
-    void beat() {
+    void on_activity() {
         last_ = Clock::now();
         if (std::exchange(silent_, false)) {
             journal_.record(event::Silence{false});
@@ -21,7 +21,7 @@ public:
         }
     }
 
-    /// Until the next beat, as while it waits for a person.
+    /// Until the next activity, as while it waits for a person.
     void rest() { timer_.cancel(); }
 
 private:
@@ -29,8 +29,11 @@ private:
 
     void check() {
         silent_ = Clock::now() >= last_ + limit_;
-        silent_ ? journal_.record(event::Silence{true})
-                : timer_.set(last_ + limit_ - Clock::now(), [this] { check(); });
+        if (silent_) {
+            journal_.record(event::Silence{true});
+        } else {
+            timer_.set(last_ + limit_ - Clock::now(), [this] { check(); });
+        }
     }
 
     Journal& journal_;

@@ -5,9 +5,9 @@
 namespace pastor {
 
 /// What a round with its own login has used, priced and journalled. With a provider it stays empty.
-class Tally {
+class UsageMeter {
 public:
-    Tally(const Plan& plan, Journal& journal) : plan_(plan), journal_(journal) {}
+    UsageMeter(const Plan& plan, Journal& journal) : plan_(plan), journal_(journal) {}
 
     /// Returns `usage` with its price.
     Usage add(const std::string& model, const Usage& usage) {

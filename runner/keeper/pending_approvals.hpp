@@ -7,10 +7,11 @@ namespace pastor {
 
 /// A round's open requests to a person. Each gets one answer, or expires to a refusal. They live
 /// in the keeper, so neither a head's restart nor a lost link disturbs them.
-class ApprovalDesk {
+class PendingApprovals {
 public:
     /// `waiting` is told when the first one opens, and when the last one is over.
-    ApprovalDesk(Loop& loop, const Plan& plan, Journal& journal, std::function<void(bool)> waiting)
+    PendingApprovals(Loop& loop, const Plan& plan, Journal& journal,
+                     std::function<void(bool)> waiting)
         : loop_(loop), plan_(plan), journal_(journal), waiting_(std::move(waiting)) {}
 
     /// Returns the request's id. `answered` never runs before this returns.
@@ -27,7 +28,7 @@ private:
         Timer expiry;
     };
 
-    void settle(const std::string& request, event::Settled::How how, const Answer& answer);
+    void resolve(const std::string& request, event::Resolved::How how, const Answer& answer);
 
     Loop& loop_;
     const Plan& plan_;
