@@ -214,7 +214,8 @@ AgentNeeds OpenCodeAdapter::prepare(const Plan& plan, const RoundContext& contex
         needs.environment[name] = context.home / lower(base.name);
         // The plugin gives them back to commands.
         needs.environment[fmt::format("PASTOR_USERS_{}", base.name)] =
-            plan.containment.enclosed() ? "" : variable(context.environment, name);
+            needs.restored_for_commands[name] =
+                plan.containment.enclosed() ? "" : variable(context.environment, name);
     }
     write_config_folder(context.home / "config/opencode");
 

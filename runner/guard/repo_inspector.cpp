@@ -25,7 +25,7 @@ RepoInspector::RepoInspector(const Plan& plan, const RoundContext& context)
         return;
     }
     const auto ask = [&](const Strings& arguments) {
-        return ask_git(arguments, context.environment, workspace_).value_or("");
+        return ask_git(arguments, context.command_environment(), workspace_).value_or("");
     };
     helpers_ = GitHelpers(ask({"config", "--list", "-z"}), context.environment);
     if (plan.mode == Mode::read_only) {
@@ -78,7 +78,7 @@ CommandContext RepoInspector::context_at(const fs::path& cwd, pid_t agent) const
         return Caller(agent).locate(cwd / path);
     };
     const auto git = [this, cwd, agent](const Strings& arguments) {
-        return ask_git(arguments, context_.environment, cwd, agent);
+        return ask_git(arguments, context_.command_environment(), cwd, agent);
     };
     return {workspace_, context_.temp, home_, cwd,
             CommandContext::MachineAccess{task_began_, &earlier_commits_, locate, git,

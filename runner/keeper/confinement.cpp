@@ -20,7 +20,13 @@ Confinement::Confinement(Loop& loop, const Plan& plan, Launch& agent, Sandboxed*
     context_.temp = RoundFolder{context_.folder}.make_temp(shared.is_absolute() ? shared : "/tmp");
     context_.environment["TMPDIR"] = context_.temp;
     if (plan.mode == Mode::workspace) {
-        redirect_tools(context_.environment, context_.workdir, plan.writable);
+        StringMap redirected = context_.command_environment();
+        redirect_tools(redirected, context_.workdir, plan.writable);
+        for (const auto& [name, value] : redirected) {
+            if (!context_.restored_for_commands.contains(name)) {
+                context_.environment[name] = value;
+            }
+        }
         gpg_home_.emplace(loop, context_, plan.writable);
     }
 }

@@ -110,7 +110,7 @@ void GitCopies::cover_repo(const Repo& repo) {
 
 void GitCopies::cover_global_config(RoundContext& context) {
     const fs::path home = variable(context.environment, "HOME");
-    const fs::path xdg = variable(context.environment, "XDG_CONFIG_HOME");
+    const fs::path xdg = variable(context.command_environment(), "XDG_CONFIG_HOME");
     const fs::path chosen = variable(context.environment, "GIT_CONFIG_GLOBAL");
     // The first that exists is the one that `git config --global` writes.
     for (const fs::path& file :

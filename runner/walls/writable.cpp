@@ -26,7 +26,7 @@ Strings what_a_fetch_writes(const Repo& repo) {
 Strings what_work_writes(const Plan& plan, const RoundContext& context,
                          const std::optional<Repo>& repo) {
     const fs::path home = variable(context.environment, "HOME");
-    Strings paths = tool_folders(context.environment, context.workdir);
+    Strings paths = tool_folders(context.command_environment(), context.workdir);
     paths.push_back(context.workdir);
     std::error_code ignored;
     if (repo) {
