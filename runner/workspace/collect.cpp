@@ -116,7 +116,9 @@ void store(const View& view, const std::string& tip) {
             {"pack-objects", "--quiet", "--revs", "--window=0", "--missing=allow-any", "--stdout"});
     own.reading(open_file(pack, O_RDONLY))({"index-pack", "--stdin", "--fsck-objects"});
     own.reading(std::string_view(wanted))({"rev-list", "--objects", "--quiet", "--stdin"});
-    own({"update-ref", kTipRef, tip});
+    // A collection that was killed may have left its lock, and no other is running.
+    fs::remove(view.folder().repository() / fmt::format("{}.lock", kTipRef));
+    own.setting("core.fsync", "committed")({"update-ref", kTipRef, tip});
 }
 
 /// A file that git-crypt would have encrypted, say.

@@ -10,18 +10,26 @@
 namespace pastor {
 namespace {
 
-void fetch_branch(const Git& into, const fs::path& from, const std::string& source,
+/// Puts `commit`, which is `kTipRef` in `from`, on the branch. The workspace may go after this.
+void fetch_branch(const Git& into, const fs::path& from, const std::string& commit,
                   const std::string& branch, bool is_checked_out_by_task = false) {
     Strings fetch{"fetch",     "--no-write-fetch-head",
                   "--no-tags", "--no-recurse-submodules",
-                  from,        fmt::format("{}:refs/heads/{}", source, branch)};
+                  from,        fmt::format("{}:refs/heads/{}", kTipRef, branch)};
     if (is_checked_out_by_task) {
         fetch.emplace_back("--update-head-ok");
     }
     try {
-        into(fetch);
+        into.setting("core.fsync", "committed")(fetch);
     } catch (const Error& failure) {
         throw Error("runtime_error", "{}; --branch names another", failure.what());
+    }
+    // Git only warns when it refuses a commit whose history is cut short, as a shallow clone's is.
+    if (into.commit("refs/heads/" + branch) != commit) {
+        throw Error(
+            "runtime_error",
+            "{} lacks the history that {:.12} builds on; run `git fetch` there, and keep again",
+            into({"rev-parse", "--absolute-git-dir"}), commit);
     }
 }
 
@@ -53,7 +61,7 @@ void save_submodule(const View& view, const std::string& path, const std::string
     write_file(scratch / "packed-refs", fmt::format("{} {}\n", commit, kTipRef));
     fetch_branch(
         Git::as_user({}, view.environment()).in(users).setting("fetch.fsckObjects", "true"),
-        scratch, kTipRef, branch);
+        scratch, commit, branch);
 }
 
 bool changes_a_submodule(const View& view) {
@@ -91,7 +99,7 @@ std::string make_branch(const View& view, const std::string& name, bool may_rena
     const bool is_on_it = record.is_worktree() && view.task_repo() &&
                           view.task_repo()->git().ask({"symbolic-ref", "HEAD"}) == ref;
     if (!users.ask({"merge-base", "--is-ancestor", tip, ref})) {
-        fetch_branch(users, view.folder().repository(), kTipRef, branch, is_on_it);
+        fetch_branch(users, view.folder().repository(), tip, branch, is_on_it);
     }
     if (is_on_it) {  // So that the user can check it out, even if the workspace has to stay.
         Git::bare_of_config(record.git_dir, view.environment())

@@ -80,9 +80,33 @@ private:
             unsaved("It has commits on other branches or in its stash, which are");
         }
         const Strings made = repo.history().made;
-        for (const auto& name : made.empty() ? Strings{} : refs_at(repo, "refs/tags", made)) {
+        std::set<std::string> tags = new_annotated_tags(repo);
+        for (auto& name : made.empty() ? Strings{} : refs_at(repo, "refs/tags", made)) {
+            tags.insert(std::move(name));
+        }
+        for (const auto& name : tags) {
             unsaved(fmt::format("Its tag {} is", name));
         }
+    }
+
+    /// Such a tag has a message of its own, whichever commit it is on. Older ones were fetched.
+    std::set<std::string> new_annotated_tags(const TaskRepo& repo) const {
+        const fs::path own = view_.folder().repository();
+        const auto began = std::chrono::floor<Seconds>(
+            std::chrono::file_clock::to_sys(fs::last_write_time(own / "HEAD")));
+        const auto listed = repo.git().ask(
+            {"for-each-ref", "--format=%(refname:lstrip=2) %(objectname) %(taggerdate:unix)",
+             "refs/tags"});
+        std::set<std::string> names;
+        for (const auto& line : split(listed.value_or(""), '\n')) {
+            if (const Strings words = split(line, ' ');
+                words.size() == 3 &&
+                std::strtoll(words[2].c_str(), nullptr, 10) >= began.time_since_epoch().count() &&
+                !Git::bare_of_config(own, view_.environment()).ask({"cat-file", "-e", words[1]})) {
+                names.insert(words[0]);
+            }
+        }
+        return names;
     }
 
     /// The names of the refs that point at one of `commits`.

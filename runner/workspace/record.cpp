@@ -24,7 +24,7 @@ std::optional<WorkspaceRecord> WorkspaceFolder::load() const {
 
 void WorkspaceFolder::save(const WorkspaceRecord& record) const {
     fs::create_directories(path);
-    replace_file(path / "record.json", json_line(record));
+    save_file(path / "record.json", json_line(record));
 }
 
 fs::path WorkspaceFolder::copy_of(const fs::path& original) const {

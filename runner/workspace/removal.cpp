@@ -30,7 +30,8 @@ std::optional<std::string> remove_own_branch(const WorkspaceFolder& folder,
         return fmt::format("The branch {} stays, since it has commits that were not collected.",
                            record.own_branch);
     }
-    if (is_checked_out(users, record.own_branch) || !users.ask({"update-ref", "-d", ref, *tip})) {
+    if (is_checked_out(users, record.own_branch) ||
+        !users.ask({"update-ref", "--no-deref", "-d", ref, *tip})) {
         return fmt::format("The branch {} stays, since it is in use.", record.own_branch);
     }
     return std::nullopt;

@@ -23,11 +23,11 @@ public:
         : order_(order),
           output_(std::move(output)),
           folder_(claims, order.task),
-          lock_(lock_repository(folder_.path)),
-          record_(folder_.load().value_or(WorkspaceRecord{})) {}
+          lock_(lock_repository(folder_.path)) {}
 
     void run() {
         try {
+            record_ = folder_.load().value_or(WorkspaceRecord{});
             switch (order_.action) {
                 case Action::collect:
                     return collect_changes();

@@ -89,6 +89,12 @@ GitSettings View::tasks_settings() const {
         split(git.attempt({"config", "-z", "--get-regexp", R"(^core\.)"}).output, '\0'));
 }
 
+/// A link could lead to a file that the task's sandbox does not have.
+bool View::may_read(const fs::path& file) const {
+    std::error_code absent;
+    return record_.is_enclosed ? is_plain_file(file) : fs::is_regular_file(file, absent);
+}
+
 void View::configure() {
     const GitSettings tasks = tasks_settings();
     is_sparse_ = tasks.is_on("core.sparsecheckout");
@@ -99,6 +105,13 @@ void View::configure() {
         return is_about_content(key) || key == "core.excludesfile" || key == "core.attributesfile";
     });
     settings.add(tasks.only(is_about_content));
+    for (const char* key : {"core.excludesfile", "core.attributesfile"}) {
+        const fs::path file = fs::path(record_.checkout) /
+                              expand_home(tasks.value(key), variable(environment_, "HOME"));
+        if (may_read(file) && (!record_.is_enclosed || begins_with(file, record_.checkout))) {
+            settings.add(key, file);
+        }
+    }
     settings.add(filters);
     settings.add({{{"core.safecrlf", "false"},
                    {"core.untrackedcache", "false"},
@@ -111,9 +124,7 @@ void View::configure() {
     for (const char* list : {"info/exclude", "info/attributes"}) {
         const fs::path file = as_task_sees(
             record_.is_worktree() || !task_repo_ ? record_.source : record_.git_dir, list);
-        // A clone's could lead to a file that its sandbox does not have.
-        if (!record_.source.empty() &&
-            (record_.is_enclosed ? is_plain_file(file) : fs::is_regular_file(file))) {
+        if (!record_.source.empty() && may_read(file)) {
             fs::copy_file(file, path_ / list);
         }
     }

@@ -41,6 +41,7 @@ private:
     void find_task_repo();
     GitSettings tasks_settings() const;
     fs::path as_task_sees(const fs::path& folder, const fs::path& file) const;
+    bool may_read(const fs::path& file) const;
     void configure();
     Git bounded(const Git& git) const;
 

@@ -74,6 +74,50 @@ def test_a_commit_in_a_submodule_is_saved_with_the_change(world, box, level):
     assert git(box.repo / "lib", "show", f"{pointer}:code") == "library\nfix"
 
 
+def test_keep_refuses_a_shallow_submodules_commit_until_the_repo_has_its_history(world, box):
+    add_submodule(box)
+    library = box.folder / "library"
+    for message in ("Newer", "Newest"):
+        git(library, "commit", "-qm", message, "--allow-empty")
+    script = f"git clone -q --depth 1 file://{library} lib; git -C lib commit -qm Fix --allow-empty"
+    task = done(world, script, "--worktree")
+    assert "run `git fetch` there" in world.error("task", "keep", 1)["message"]
+
+    git(box.repo / "lib", "fetch", "-q")
+    world.pastor("task", "keep", 1)
+    await_removal(task)
+    assert git(box.repo / "lib", "log", "-1", "--format=%s", "pastor/t-1") == "Fix"
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_what_a_task_has_git_ignore_is_left_out(world, box, level):
+    script = "printf 'list\\njunk' > list; git config core.excludesFile list; touch junk work"
+    done(world, script, "--isolation", level, *DEVELOP)
+    world.pastor("task", "keep", 1)
+    assert changed_files(box) == ["work"]
+
+
+def test_the_branch_that_a_tasks_own_was_made_an_alias_of_is_not_deleted(world, box):
+    git(box.repo, "branch", "mine")
+    script = "git switch -qd; git symbolic-ref refs/heads/pastor/t-1 refs/heads/mine"
+    await_removal(done(world, script, "--worktree"))
+    assert git(box.repo, "branch", "--format=%(refname:short)").split() == ["main", "mine"]
+
+
+def test_keep_gets_past_a_stale_lock_and_reports_a_damaged_record(world, box):
+    task = done(world, "touch first", "--worktree")
+    record = next(box.home.rglob("record.json"))
+    whole = record.read_text()
+    record.write_text("")
+    assert world.error("task", "keep", 1)["code"] == "not_kept"
+
+    record.write_text(whole)
+    (record.parent / "repo.git/refs/pastor/tip.lock").touch()
+    Path(task["workspace"]["path"], "second").touch()
+    world.pastor("task", "keep", 1)
+    assert changed_files(box) == ["first", "second"]
+
+
 def test_keep_refuses_a_submodules_commit_that_it_has_nowhere_to_put(world, box):
     add_submodule(box)
     users_git(box, "submodule", "deinit", "-q", "lib")
@@ -88,6 +132,7 @@ def test_keep_refuses_a_submodules_commit_that_it_has_nowhere_to_put(world, box)
     [
         ("clone", "echo x > api/a; git stash -q", "in its stash"),
         ("clone", "git commit -qm x --allow-empty; git tag v1", "tag v1"),
+        ("clone", "git tag -m 'Release notes' v2", "tag v2"),
         (
             "worktree",
             "git switch -qd; git commit -qm x --allow-empty; git switch -q -",
