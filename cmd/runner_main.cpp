@@ -66,8 +66,11 @@ int run_role(const Strings& arguments) {
     } else if (arguments.size() > 2 && arguments[0] == "sealed") {
         run_sealed(arguments[1], {arguments.begin() + 2, arguments.end()});
     } else if (arguments.size() > 2 && arguments[0] == "beside") {
-        join_mounts_of(std::stoi(arguments[1]));
+        join_mounts(mounts_of(std::stoi(arguments[1])));
         run_sealed("/dev/null", {arguments.begin() + 2, arguments.end()});
+    } else if (arguments.size() == 3 && arguments[0] == "remount") {
+        join_mounts(Fd(STDIN_FILENO));
+        put_in_place(arguments[1], arguments[2]);
     } else if (arguments.size() == 2 && arguments[0] == "tend") {
         serve_workspace_request(arguments[1], std::get<frame::WorkspaceRequest>(read_order()),
                                 Fd(STDOUT_FILENO));

@@ -55,6 +55,7 @@ void Confinement::raise(bool on_head_machine, const StartTree& start_tree) {
         git_copies_.emplace(
             plan_, context_,
             WorkspaceFolder(RoundFolder{context_.folder}.claims(), plan_.workspace_owner()));
+        git_copy_watch_.emplace(loop_, *git_copies_);
     }
     Layout layout = lay_out(plan_, context_, agent_.needs, git_copies_ ? &*git_copies_ : nullptr,
                             on_head_machine);
@@ -117,6 +118,10 @@ void Confinement::start_guard(SessionHost& host, Session& session) {
                        Guard::Round{plan_, context_, judge_.value(), inspector_.value(), host,
                                     session, stage_process_});
     }
+    if (git_copy_watch_ && !context_.walls.no_mounts) {
+        git_copy_watch_->start(stage_process_,
+                               [&host](const std::string& why) { host.abort(why); });
+    }
     hints_.emplace(plan_, context_, guard());
 }
 
@@ -125,7 +130,8 @@ void Confinement::release() {
                                                             : inspector_.value().variables()));
 }
 
-void Confinement::tidy() const {
+void Confinement::tidy() {
+    git_copy_watch_.reset();
     if (git_copies_ && !plan_.visit) {
         git_copies_->tidy();
     }

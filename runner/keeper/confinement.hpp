@@ -2,7 +2,7 @@
 
 #include "runner/guard/guard.hpp"
 #include "runner/sandbox/sandboxed.hpp"
-#include "runner/walls/git_copies.hpp"
+#include "runner/walls/git_copy_watch.hpp"
 #include "runner/walls/gpg_home.hpp"
 #include "runner/walls/hints.hpp"
 
@@ -29,7 +29,7 @@ public:
     void release();
 
     /// Once every process is gone.
-    void tidy() const;
+    void tidy();
 
     /// Null if the round has none.
     Guard* guard() { return guard_ ? &*guard_ : nullptr; }
@@ -52,6 +52,7 @@ private:
     pid_t stage_process_ = 0;
     Fd listener_;
     std::optional<GitCopies> git_copies_;
+    std::optional<GitCopyWatch> git_copy_watch_;
     std::optional<Judge> judge_;
     std::optional<RepoInspector> inspector_;
     std::optional<Guard> guard_;

@@ -1,6 +1,7 @@
 #include "runner/walls/git_copies.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "core/base/process.hpp"
@@ -28,6 +29,8 @@ GitCopies::GitCopies(const Plan& plan, RoundContext& context, WorkspaceFolder fo
     if (const auto repo = repo_of(plan, context)) {
         root_ = repo->root;
         lock_ = lock_repository(repo->common);
+        placeholders_lock_ = Fd(::open((repo->common / "refs").c_str(), O_RDONLY | O_CLOEXEC));
+        ::flock(placeholders_lock_.get(), LOCK_SH);
         cover_repo(*repo);
     }
     cover_global_config(context);
@@ -63,8 +66,9 @@ void GitCopies::cover_git_folder(const fs::path& git_dir, bool is_used) {
         fs::create_directory(git_dir / "hooks", ignored);
     }
     // Nothing can be mounted on what is not there, and to git an empty one is the same.
-    const Fd made(::open((git_dir / "config.worktree").c_str(),
-                         O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    placeholders_.push_back(git_dir / "config.worktree");
+    const Fd made(
+        ::open(placeholders_.back().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     for (const char* name : {"config", "config.worktree", "hooks"}) {
         const fs::path path = git_dir / name;
         if (!fs::exists(path, ignored)) {
@@ -128,11 +132,16 @@ void GitCopies::cover_global_config(RoundContext& context) {
     context.environment["GIT_CONFIG_GLOBAL"] = folder() / "global";
 }
 
-void GitCopies::tidy() const {
-    std::error_code ignored;
+void GitCopies::remove_redirects() const {
     for (const auto& path : never_there_) {
-        fs::remove(path, ignored);  // It would lead git to another folder's config.
+        std::error_code ignored;
+        fs::remove(path, ignored);
     }
+}
+
+void GitCopies::tidy() const {
+    remove_redirects();
+    std::error_code ignored;
     const auto same_file = [&](const fs::path& copy, const fs::path& original) {
         if (fs::is_symlink(copy, ignored)) {
             return fs::read_symlink(copy, ignored) == fs::read_symlink(original, ignored);
@@ -156,6 +165,15 @@ void GitCopies::tidy() const {
             fs::remove_all(copy, ignored);
         }
     }
+    // Only the last round removes them, since that would take away another's mounts.
+    if (::flock(placeholders_lock_.get(), LOCK_EX | LOCK_NB) == 0) {
+        for (const auto& path : placeholders_) {
+            if (fs::file_size(path, ignored) == 0) {
+                fs::remove(path, ignored);
+            }
+        }
+    }
+    ::flock(placeholders_lock_.get(), LOCK_UN);
     fs::remove(folder_.git_copies(), ignored);
     fs::remove(folder_.path, ignored);
 }

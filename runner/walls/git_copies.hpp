@@ -22,8 +22,12 @@ public:
     /// Until then, no other task adds or removes a worktree, which would leave a mount no place.
     void on_mounted() { lock_ = Fd(); }
 
+    /// Removes any `commondir` file that the task has made, which no mount can prevent. It would
+    /// lead the user's git to another folder's config.
+    void remove_redirects() const;
+
     /// Once the task's processes are gone: drops the copies that it left as they were, so that a
-    /// later round gets the user's newest, and undoes what no mount could prevent.
+    /// later round gets the user's newest, and takes pastor's empty files out of the repo.
     void tidy() const;
 
 private:
@@ -40,6 +44,9 @@ private:
     StringMap replaced_;
     Strings read_only_;
     Strings never_there_;
+    /// Empty files that are there to be mounted on. Each round in the repo shares a lock on them.
+    Strings placeholders_;
+    Fd placeholders_lock_;
 };
 
 }  // namespace pastor

@@ -47,14 +47,6 @@ void graft(const fs::path& from, const fs::path& to) {
     check(::mount(from.c_str(), to.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "bind", to);
 }
 
-/// Unlike `graft`, this follows neither if it is a link.
-void put_in_place(const fs::path& from, const fs::path& to) {
-    const Fd tree(::open_tree(AT_FDCWD, from.c_str(),
-                              OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_SYMLINK_NOFOLLOW));
-    check(tree ? ::move_mount(tree.get(), "", AT_FDCWD, to.c_str(), MOVE_MOUNT_F_EMPTY_PATH) : -1,
-          "replace", to);
-}
-
 void seal(const fs::path& path) {
     mount_attr read_only{};
     read_only.attr_set = MOUNT_ATTR_RDONLY;
@@ -112,6 +104,13 @@ void adopt_ssh_includes() {
 
 }  // namespace
 
+void put_in_place(const fs::path& from, const fs::path& to) {
+    const Fd tree(::open_tree(AT_FDCWD, from.c_str(),
+                              OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_SYMLINK_NOFOLLOW));
+    check(tree ? ::move_mount(tree.get(), "", AT_FDCWD, to.c_str(), MOVE_MOUNT_F_EMPTY_PATH) : -1,
+          "replace", to);
+}
+
 void require_mount_namespace() {
     // In a child, because Ubuntu grants the namespace and then refuses every use of it.
     const pid_t child = ::fork();
@@ -131,10 +130,11 @@ void require_mount_namespace() {
     }
 }
 
-void join_mounts_of(pid_t process) {
-    const Fd mounts = open_file(fmt::format("/proc/{}/ns/mnt", process), O_RDONLY);
+Fd mounts_of(pid_t process) { return open_file(fmt::format("/proc/{}/ns/mnt", process), O_RDONLY); }
+
+void join_mounts(const Fd& mounts) {
     const fs::path folder = fs::current_path();
-    if (fs::equivalent(fmt::format("/proc/{}/ns/mnt", process), "/proc/self/ns/mnt")) {
+    if (fs::equivalent(fmt::format("/proc/self/fd/{}", mounts.get()), "/proc/self/ns/mnt")) {
         return;
     }
     if (::geteuid() != 0) {

@@ -26,7 +26,12 @@ void require_mount_namespace();
 /// way to leave out one child of a folder that it grants.
 void apply_covers(const Covers& covers);
 
-/// Has this process see the files as that one does.
-void join_mounts_of(pid_t process);
+/// A process's mount namespace, which lasts while this is open.
+Fd mounts_of(pid_t process);
+/// Has this process see the files as those in that namespace do.
+void join_mounts(const Fd& mounts);
+
+/// Mounts `from` over `to`, and follows neither if it is a link.
+void put_in_place(const fs::path& from, const fs::path& to);
 
 }  // namespace pastor

@@ -6,7 +6,7 @@ import pytest
 
 from commands import APP
 from git_http import GitHttp
-from helpers import git, new_key
+from helpers import eventually, git, new_key
 from repos import (
     DEVELOP,
     LEVELS,
@@ -71,6 +71,43 @@ def test_a_task_has_config_and_hooks_of_its_own(world, box, level):
     if level == "none":
         done(world, "git config core.hooksPath tracked")
         assert settings_of(box) != before
+
+
+def test_a_task_keeps_its_own_config_while_the_user_rewrites_theirs(world, box):
+    users_git(box, "config", "--global", "users.rewrites", "0")
+    gate = world.gate()
+    script = f"""set -e
+        for turn in 1 2; do
+            echo turn $turn; {gate.wait}
+            git config tasks.key $turn; git config --global tasks.global $turn
+        done
+        git config tasks.key; git config tasks.global
+    """
+    task = world.shell(script, *APP, "--worktree", *DEVELOP)
+    for turn in "12":
+        world.output(task, f"turn {turn}")
+        users_git(box, "config", "users.rewrites", turn)
+        users_git(box, "config", "--global", "users.rewrites", turn)
+        gate.open()
+    assert world.finish(task)["state"] == "done"
+    assert world.read(task).splitlines()[-2:] == ["2", "2"]
+    assert "tasks." not in users_git(box, "config", "--list")
+
+
+def test_the_last_task_in_a_repo_leaves_its_git_folder_as_it_was(world, box):
+    gate = world.gate()
+    script = f"""common=$(git rev-parse --git-common-dir)
+        echo /elsewhere > $common/commondir; /bin/echo waiting; {gate.wait}
+        echo '[planted]' > $common/config.worktree
+    """
+    first = world.shell(script, *APP, "--worktree", *DEVELOP)
+    world.output(first, "waiting")
+    eventually(lambda: not (box.repo / ".git/commondir").exists())
+    done(world, "true", "--worktree", *DEVELOP)
+    assert (box.repo / ".git/config.worktree").exists()
+    gate.open()
+    assert world.finish(first)["state"] == "done"
+    assert not (box.repo / ".git/config.worktree").exists()
 
 
 def test_a_tasks_config_lasts_for_its_later_rounds(world, box):
