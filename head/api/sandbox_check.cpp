@@ -27,7 +27,8 @@ Json row_for(const Task& task, const std::string& probe, const std::string& resu
 /// The machine's word, as all that a probe can give is.
 void add_findings(Store& store, const Task& task, Trial trial, const std::string& error,
                   Json& rows) {
-    if (trial != Trial::reach && error.ends_with("raise sandbox." + name_of(trial))) {
+    if (trial != Trial::reach &&
+        task.round.exceeded == (trial == Trial::pids ? SandboxLimit::pids : SandboxLimit::memory)) {
         const bool by_kernel = task.round.walls && task.round.walls->has_cgroup;
         return rows.push_back(row_for(task, name_of(trial), by_kernel ? "held" : "best effort",
                                       by_kernel
