@@ -56,7 +56,7 @@ BUGS = [
     ),
     (
         "an item is not marked as taken",
-        "head/jobs/intake.cpp",
+        "head/state/items.cpp",
         "ledger.job_store().set_item_state(job.name, item.key, ItemState::taken);",
         "if (next > 2) ledger.job_store().set_item_state(job.name, item.key, ItemState::taken);",
     ),

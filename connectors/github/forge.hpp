@@ -22,7 +22,7 @@ public:
     Response request(const char* method, const std::string& path, const Json& body = {},
                      const Strings& headers = {});
 
-    /// Throws, with the mend, unless the request succeeded.
+    /// Throws, with the fix, unless the request succeeded.
     Response require(Response response) const;
 
     /// Visits each element of each page, until `visit` returns false.

@@ -15,6 +15,17 @@ struct Step {
     Seconds timeout{60};
 };
 
+/// Why a step did not succeed.
+struct StepFailure {
+    /// Only a built-in connector can say that trying again is useless without a person.
+    enum class Kind { transient, needs_review, needs_fix };
+
+    std::string why;
+    /// How long a server asked to be left alone.
+    Seconds retry_after{0};
+    Kind kind = Kind::transient;
+};
+
 struct Hook {
     Step step;
     /// Event types.
@@ -22,7 +33,7 @@ struct Hook {
     bool only_own = false;
 };
 
-/// Something that finds items for jobs, hears of events, or both.
+/// Something that finds items for jobs, is told of events, or both.
 struct Connector {
     struct Key {
         bool required = false;

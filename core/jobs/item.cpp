@@ -5,6 +5,7 @@
 namespace pastor {
 
 PASTOR_JSON_FIELDS(ItemFacts, older, stranger, vouched, rank, replaces)
+PASTOR_JSON_FIELDS(HeldItem, key, title, reason)
 
 Item item_from(Json line) {
     constexpr std::size_t kMaxKeyBytes = 1024;

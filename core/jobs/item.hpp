@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 
 #include "core/base/json_fwd.hpp"
 #include "core/base/names.hpp"
@@ -30,6 +31,20 @@ struct Item {
     std::string fields;
     ItemFacts facts;
 };
+
+/// An item that its connector no longer offers.
+struct Withdrawal {
+    std::string key;
+};
+using ItemUpdate = std::variant<Item, Withdrawal>;
+
+/// An item that cannot become a task for now.
+struct HeldItem {
+    std::string key;
+    std::string title;
+    std::string reason;
+};
+PASTOR_JSON(HeldItem);
 
 enum class ItemState { waiting, left, taken };
 constexpr auto names(ItemState) { return std::array{"waiting", "left", "taken"}; }

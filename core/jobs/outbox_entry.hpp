@@ -32,8 +32,12 @@ struct OutboxEntry {
     std::vector<std::string> hook;
     std::optional<std::string> job;
     std::optional<std::int64_t> task;
-    /// The line of JSON for the step's stdin.
+    /// The line of JSON for the step's stdin. Nothing is decided by it.
     std::string input;
+    /// Which server's token it needs: a push's repository, or the `api_url` of a reply's job.
+    std::optional<std::string> url;
+    /// The user who asked for a push; nothing if a job did.
+    std::optional<std::string> asked_by;
     int attempts = 0;
     Time created_at;
     Time due_at;
@@ -44,7 +48,8 @@ struct OutboxEntry {
     /// A person has asked for its next attempt.
     bool forced = false;
 
-    /// The parcels of one lane go one at a time.
+    bool is_settled() const { return state == OutboxState::sent || state == OutboxState::dropped; }
+    /// The entries of one lane go one at a time.
     std::string lane() const { return connector + "." + name_of(kind); }
 };
 PASTOR_JSON(OutboxEntry);

@@ -48,7 +48,7 @@ Time next_slot(const Job& job, const JobState& state) {
 Time next_due(const Job& job, const JobState& state, Time now) {
     // An interval that began in the future means that the clock was set back.
     const Time slot = job.every && state.anchor > now ? now : next_slot(job, state);
-    // An edit of what the job asks may well be the mend, so it ends the back-off.
+    // An edit of what the job asks may well be the fix, so it ends the back-off.
     return job.question == state.question ? std::max(slot, state.not_before.value_or(slot)) : slot;
 }
 

@@ -7,12 +7,18 @@ namespace pastor {
 namespace {
 
 template <typename Rows>
-std::vector<OutboxEntry> parcels_in(Rows rows) {
-    std::vector<OutboxEntry> parcels;
+std::vector<OutboxEntry> entries_in(Rows&& rows) {
+    std::vector<OutboxEntry> entries;
     while (rows.next()) {
-        parcels.push_back(parse_json(rows.text(0)).template get<OutboxEntry>());
+        entries.push_back(parse_json(rows.text(0)).template get<OutboxEntry>());
     }
-    return parcels;
+    return entries;
+}
+
+template <typename Rows>
+std::optional<OutboxEntry> first_entry_in(Rows&& rows) {
+    auto entries = entries_in(rows);
+    return entries.empty() ? std::nullopt : std::optional(std::move(entries[0]));
 }
 
 template <typename Rows>
@@ -73,8 +79,8 @@ void JobStore::withdraw(const std::string& job, const std::string& key) {
 
 void JobStore::withdraw_all_but(const std::string& job, const std::set<std::string>& keys) {
     db_.run(
-        "DELETE FROM items WHERE job = ? AND state != 'taken' AND key NOT IN (SELECT value FROM "
-        "json_each(?))",
+        "DELETE FROM items WHERE job = ? AND state IN ('waiting', 'left')"
+        " AND key NOT IN (SELECT value FROM json_each(?))",
         job, json_line(keys));
 }
 
@@ -116,70 +122,81 @@ std::vector<HeldItem> JobStore::held_items(const std::string& job, int limit) {
 }
 
 std::map<std::string, std::int64_t> JobStore::item_counts(const std::string& job) {
+    // Only the rows of waiting items are read; the index is enough to count the others.
     auto counts = counts_in(db_.query(
-        "SELECT iif(state != 'waiting', state, iif(reason IS NULL, 'deferred', 'held')), count(*)"
-        " FROM items WHERE job = ? GROUP BY 1",
+        "SELECT state, count(*) FROM items WHERE job = ?1 AND state IN ('taken', 'left') GROUP BY 1"
+        " UNION ALL SELECT iif(reason IS NULL, 'deferred', 'held'), count(*) FROM items"
+        " WHERE job = ?1 AND state = 'waiting' GROUP BY 1",
         job));
     counts.insert({{"taken", 0}, {"left", 0}, {"held", 0}, {"deferred", 0}});
     return counts;
 }
 
-void JobStore::add(OutboxEntry& parcel) {
-    db_.run("INSERT INTO outbox (lane, state, turn, body) VALUES ('', '', 0, '')");
-    parcel.id = db_.database.getLastInsertRowid();
-    save(parcel);
+void JobStore::add(OutboxEntry& entry) {
+    db_.run(
+        "INSERT INTO outbox (lane, state, position, body, task, is_hook)"
+        " VALUES ('', '', 0, '', ?, ?)",
+        entry.task, entry.kind == OutboxKind::hook);
+    entry.id = db_.database.getLastInsertRowid();
+    save(entry);
 }
 
-void JobStore::save(const OutboxEntry& parcel) {
-    db_.run("UPDATE outbox SET lane = ?, state = ?, turn = ?, body = ? WHERE id = ?", parcel.lane(),
-            name_of(parcel.state), parcel.kind == OutboxKind::hook ? Time() : parcel.due_at,
-            json_line(parcel), parcel.id);
+void JobStore::save(const OutboxEntry& entry) {
+    // A hook that backs off holds up those behind it; any other entry lets them pass.
+    const Time position = entry.kind == OutboxKind::hook ? Time() : entry.due_at;
+    db_.run("UPDATE outbox SET lane = ?, state = ?, position = ?, body = ? WHERE id = ?",
+            entry.lane(), name_of(entry.state), position, json_line(entry), entry.id);
 }
 
-void JobStore::remove(const OutboxEntry& parcel) {
-    db_.run("DELETE FROM outbox WHERE id = ?", parcel.id);
+void JobStore::remove(const OutboxEntry& entry) {
+    db_.run("DELETE FROM outbox WHERE id = ?", entry.id);
 }
 
-std::optional<OutboxEntry> JobStore::parcel(std::int64_t id) {
-    auto found = parcels_in(db_.query("SELECT body FROM outbox WHERE id = ?", id));
-    return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
+std::optional<OutboxEntry> JobStore::entry(std::int64_t id) {
+    return first_entry_in(db_.query("SELECT body FROM outbox WHERE id = ?", id));
 }
 
-std::vector<OutboxEntry> JobStore::parcels(bool all, int limit) {
-    return parcels_in(db_.query(
-        "SELECT body FROM (SELECT id, body FROM outbox WHERE ? OR state NOT IN ('sent', 'dropped')"
-        " ORDER BY lane LIKE '%.hook', id DESC LIMIT ?) ORDER BY id",
-        all, limit));
+std::vector<OutboxEntry> JobStore::entries(bool all, int limit) {
+    return entries_in(db_.query(
+        fmt::format("SELECT body FROM outbox WHERE id IN (SELECT id FROM outbox {}"
+                    " ORDER BY is_hook, id DESC LIMIT ?) ORDER BY id",
+                    all ? "" : "WHERE state NOT IN ('sent', 'dropped')"),
+        limit));
 }
 
-std::vector<OutboxEntry> JobStore::stuck_parcels(int limit) {
-    return parcels_in(db_.query(
+std::optional<OutboxEntry> JobStore::unsettled_push(TaskId task) {
+    return first_entry_in(
+        db_.query("SELECT body FROM outbox WHERE task = ? AND lane LIKE '%.push'"
+                  " AND state NOT IN ('sent', 'dropped') ORDER BY id DESC",
+                  task));
+}
+
+std::vector<OutboxEntry> JobStore::stuck_entries(int limit) {
+    return entries_in(db_.query(
         "SELECT body FROM outbox WHERE state IN ('review', 'failed') ORDER BY id LIMIT ?", limit));
 }
 
-std::int64_t JobStore::prune_parcels() {
-    constexpr const char* kOfPrunedTasks =
-        "outbox WHERE json_extract(body, '$.task') NOT NULL"
-        " AND json_extract(body, '$.task') NOT IN (SELECT id FROM tasks)";
-    db_.run(fmt::format("DELETE FROM {} AND state IN ('sent', 'dropped')", kOfPrunedTasks));
-    return std::stoll(db_.text(fmt::format("SELECT count(*) FROM {}", kOfPrunedTasks)).value());
+std::int64_t JobStore::prune_entries() {
+    // The plus keeps SQLite from reading every sent entry through the index of states.
+    db_.run("DELETE FROM outbox WHERE of_pruned_task AND +state IN ('sent', 'dropped')");
+    return std::stoll(db_.text("SELECT count(*) FROM outbox WHERE of_pruned_task").value());
 }
 
 std::vector<OutboxEntry> JobStore::lane_heads() {
     std::vector<OutboxEntry> heads;
     for (std::string lane;; lane = heads.back().lane()) {
         auto next =
-            parcels_in(db_.query("SELECT body FROM outbox WHERE state = 'pending' AND lane > ? "
-                                 "ORDER BY lane, turn, id LIMIT 1",
-                                 lane));
-        if (next.empty()) {
+            first_entry_in(db_.query("SELECT body FROM outbox WHERE state = 'pending' AND lane > ?"
+                                     " ORDER BY lane, position, id LIMIT 1",
+                                     lane));
+        if (!next) {
             return heads;
         }
-        heads.push_back(std::move(next[0]));
+        heads.push_back(std::move(*next));
     }
 }
 
-std::map<std::string, std::int64_t> JobStore::parcel_counts() {
+std::map<std::string, std::int64_t> JobStore::entry_counts() {
     return counts_in(
         db_.query("SELECT state, count(*) FROM outbox WHERE state IN ('review', 'pending', "
                   "'failed') GROUP BY 1"));

@@ -7,12 +7,6 @@
 
 namespace pastor {
 
-struct HeldItem {
-    std::string key;
-    std::string title;
-    std::string reason;
-};
-
 /// The tables of jobs, their items and the outbox. They share the store's transactions.
 class JobStore {
 public:
@@ -40,19 +34,24 @@ public:
     /// "taken", "left", "held" and "deferred".
     std::map<std::string, std::int64_t> item_counts(const std::string& job);
 
-    void add(OutboxEntry& parcel);
-    void save(const OutboxEntry& parcel);
-    void remove(const OutboxEntry& parcel);
-    std::optional<OutboxEntry> parcel(std::int64_t id);
-    /// Oldest first; without `all`, only those that are neither sent nor dropped.
-    std::vector<OutboxEntry> parcels(bool all, int limit);
+    /// Gives it its id.
+    void add(OutboxEntry& entry);
+    void save(const OutboxEntry& entry);
+    void remove(const OutboxEntry& entry);
+    std::optional<OutboxEntry> entry(std::int64_t id);
+    /// The latest, oldest first; without `all`, only those that are neither sent nor dropped. Hooks
+    /// are the first to be left out.
+    std::vector<OutboxEntry> entries(bool all, int limit);
+    /// The task's push that is neither sent nor dropped.
+    std::optional<OutboxEntry> unsettled_push(TaskId task);
     /// Those that wait for a person, to be reviewed or because they failed. Oldest first.
-    std::vector<OutboxEntry> stuck_parcels(int limit);
+    std::vector<OutboxEntry> stuck_entries(int limit);
     /// Deletes the sent and dropped entries of pruned tasks. Returns how many others they have.
-    std::int64_t prune_parcels();
-    /// The next pending parcel of each lane: the oldest hook, or whichever other is due first.
+    std::int64_t prune_entries();
+    /// The next pending entry of each lane: the oldest hook, or whichever other is due first.
     std::vector<OutboxEntry> lane_heads();
-    std::map<std::string, std::int64_t> parcel_counts();
+    /// Of those that are neither sent nor dropped, by state.
+    std::map<std::string, std::int64_t> entry_counts();
 
 private:
     Store::Connection& db_;

@@ -214,6 +214,25 @@ constexpr std::array kMigrations{R"sql(
         'machine', coalesce(machine, iif(body ->> '$.request.visit' IS NULL, NULL,
                                          body ->> '$.request.machine')),
         'state', NULL, 'block', NULL, 'error', NULL, 'exit_code', NULL, 'finished_at', NULL));
+)sql",
+                                 R"sql(
+    -- What the outbox selects and decides by, which used to be only inside an entry's input.
+    ALTER TABLE outbox RENAME COLUMN turn TO position;
+    ALTER TABLE outbox ADD COLUMN task INTEGER;
+    ALTER TABLE outbox ADD COLUMN is_hook INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE outbox ADD COLUMN of_pruned_task INTEGER NOT NULL DEFAULT 0;
+    UPDATE outbox SET task = body ->> 'task', is_hook = body ->> 'kind' = 'hook', body = json_set(
+        body, '$.asked_by', body ->> 'input' ->> 'by',
+        '$.url', coalesce(body ->> 'input' ->> '$.destination.url',
+                          CAST(body ->> 'input' ->> '$.config.api_url' AS TEXT)));
+    UPDATE outbox SET of_pruned_task = 1 WHERE task NOT NULL AND task NOT IN (SELECT id FROM tasks);
+    CREATE TRIGGER outbox_on_prune AFTER DELETE ON tasks BEGIN
+        UPDATE outbox SET of_pruned_task = 1 WHERE task = old.id;
+    END;
+    CREATE INDEX outbox_by_task ON outbox (task);
+    CREATE INDEX outbox_of_pruned_tasks ON outbox (id) WHERE of_pruned_task;
+    CREATE INDEX outbox_latest ON outbox (is_hook, id DESC);
+    CREATE INDEX outbox_unsettled ON outbox (is_hook, id DESC) WHERE state NOT IN ('sent', 'dropped');
 )sql"};
 
 }  // namespace

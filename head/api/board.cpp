@@ -96,8 +96,8 @@ KnownNames::Reply known_names(Call& call, const KnownNames& /*request*/) {
             {"agent", Strings(agents.begin(), agents.end())},
             {"secret", keys_of(config.providers)},
             {"account", keys_of(call.ledger.board().accounts.holds)},
-            {"job", keys_of(call.jobs.book().pages())},
-            {"connector", keys_of(call.jobs.book().connectors())}};
+            {"job", keys_of(call.jobs.catalog().entries())},
+            {"connector", keys_of(call.jobs.catalog().connectors())}};
 }
 
 }  // namespace

@@ -24,12 +24,10 @@ std::optional<Error> obstacle(Ledger& ledger, const Task& task, bool expired) {
                          : "not_kept",
                      "{} was not kept: {}", name, *workspace.error);
     }
-    for (const OutboxEntry& parcel : ledger.job_store().parcels(false, 1000)) {
-        if (parcel.kind == OutboxKind::push && parcel.task == task.id && parcel.error) {
-            return Error(
-                "connector_failed", "{}; outbox entry {} is {}", *parcel.error, parcel.id,
-                parcel.state == OutboxState::pending ? "tried again later" : name_of(parcel.state));
-        }
+    if (const auto push = ledger.job_store().unsettled_push(task.id); push && push->error) {
+        return Error(
+            "connector_failed", "{}; outbox entry {} is {}", *push->error, push->id,
+            push->state == OutboxState::pending ? "tried again later" : name_of(push->state));
     }
     if (workspace.pending && ledger.board().state_of(task.host()).channel >= Channel::lost) {
         return Error("machine_unreachable", "{} is not connected; {}", *task.machine,

@@ -17,7 +17,7 @@ fs::path chosen_file(const Call& call) {
          !is_name(file.stem().native(), false))) {
         throw Error("usage_error", "a job's name has small letters, digits, _ . and -");
     }
-    return call.jobs.shop().places.config / file;
+    return call.jobs.places().config / file;
 }
 
 void require_no_error(const Problems& problems, Strings* warnings = nullptr) {
@@ -36,14 +36,14 @@ void require_no_error(const Problems& problems, Strings* warnings = nullptr) {
 
 Config load_valid(const Call& call, const ConfigSources& sources, Strings* warnings = nullptr) {
     Problems problems;
-    Config config = load_config(sources, call.jobs.shop().places.config, built_ins(), problems);
+    Config config = load_config(sources, call.jobs.places().config, built_ins(), problems);
     require_no_error(problems, warnings);
     return config;
 }
 
 ConfigSources sources_on_disk(const Call& call) {
     Problems problems;
-    ConfigSources sources = read_config_files(call.jobs.shop().places.config, problems);
+    ConfigSources sources = read_config_files(call.jobs.places().config, problems);
     require_no_error(problems);
     return sources;
 }
@@ -53,9 +53,9 @@ void require_jobs_survive(const Call& call, const Config& config) {
     Board board;
     board.config = config;
     board.agents = agent_rules();
-    for (const auto& [name, page] : call.jobs.book().pages()) {
-        if (page.job && first_error(page.problems) == nullptr) {
-            require_no_error(call.jobs.book().check(board, name, page.job->text));
+    for (const auto& [name, entry] : call.jobs.catalog().entries()) {
+        if (entry.job && first_error(entry.problems) == nullptr) {
+            require_no_error(call.jobs.catalog().check(board, name, entry.job->text));
         }
     }
 }
@@ -125,7 +125,7 @@ Json config_save(Call& call) {
     }
     if (const fs::path name = call.required<std::string>("file"); name.has_parent_path()) {
         call.config.require_usable(call.warnings);
-        require_no_error(call.jobs.book().check(call.ledger.board(), name.stem(), text),
+        require_no_error(call.jobs.catalog().check(call.ledger.board(), name.stem(), text),
                          &call.warnings);
     } else {
         ConfigSources sources = sources_on_disk(call);
@@ -152,7 +152,7 @@ Json fleet_edit(Call& call) {
             "usage_error",
             "with no other machine, local would stand in again; add one first, or cordon it");
     }
-    const fs::path file = call.jobs.shop().places.config / kFleetFile;
+    const fs::path file = call.jobs.places().config / kFleetFile;
     if (!call.flag("dry_run")) {
         save_config_file(file, sources.flock_toml);
     }

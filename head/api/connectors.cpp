@@ -1,5 +1,7 @@
-#include "head/api/operation.hpp"
-#include "head/jobs/forge_tokens.hpp"
+#include "head/api/call.hpp"
+#include "head/config/connector_env.hpp"
+#include "head/connectors/forge_tokens.hpp"
+#include "head/connectors/step_process.hpp"
 
 namespace pastor::api {
 namespace {
@@ -42,41 +44,41 @@ Json connector_view(const Connector& connector) {
 
 /// One run of a connector that stores nothing. It lives as long as its caller waits.
 struct Tryout {
-    Tryout(const Places& places, const Connector& connector) : findings(places, connector) {}
+    Tryout(const Places& places, const Connector& connector) : spool(places, connector) {}
 
     Json report() {
         Json items = Json::array();
         std::size_t count = 0;
-        while (const auto finding = findings.next()) {
-            if (const auto* item = std::get_if<Item>(&*finding);
+        while (const auto update = spool.next()) {
+            if (const auto* item = std::get_if<Item>(&*update);
                 item != nullptr && ++count <= kMostTriedItems) {
                 items.push_back(parse_json(item->fields));
             }
         }
         return {{"items", items},
                 {"count", count},
-                {"cursor", findings.cursor()},
-                {"warning", step.value().complaint()},
-                {"log", step.value().unwritten_log()}};
+                {"cursor", spool.cursor()},
+                {"warning", step.value().output().warning()},
+                {"log", step.value().output().log().unwritten()}};
     }
 
-    Findings findings;
-    std::optional<StepRun> step;
+    ItemSpool spool;
+    std::optional<StepProcess> step;
     bool ended = false;
-    std::optional<StepRun::Failure> failure;
+    std::optional<StepFailure> failure;
 };
 
 Job job_to_try(Call& call, const Connector& connector) {
     if (const auto name = call.optional<std::string>("job")) {
-        const JobBook::Page& page = call.jobs.book().page(*name);
-        if (!page.job) {
-            throw Error("config_error", "{}", to_string(*first_error(page.problems)));
+        const JobCatalog::Entry& entry = call.jobs.catalog().entry(*name);
+        if (!entry.job) {
+            throw Error("config_error", "{}", to_string(*first_error(entry.problems)));
         }
-        if (page.job->connector != connector.id) {
-            throw Error("usage_error", "job {} uses {}, not {}", *name, page.job->connector,
+        if (entry.job->connector != connector.id) {
+            throw Error("usage_error", "job {} uses {}, not {}", *name, entry.job->connector,
                         connector.id);
         }
-        return *page.job;
+        return *entry.job;
     }
     for (const auto& [key, declared] : connector.config) {
         if (declared.required) {
@@ -95,12 +97,12 @@ Job job_to_try(Call& call, const Connector& connector) {
 
 Json connector_list(Call& call) {
     call.config.require_usable(call.warnings);
-    const JobBook& book = call.jobs.book();
+    const JobCatalog& catalog = call.jobs.catalog();
     Json rows = Json::array();
-    for (const auto& [id, connector] : book.connectors()) {
+    for (const auto& [id, connector] : catalog.connectors()) {
         rows.push_back(connector_view(connector));
     }
-    for (const auto& [id, problems] : book.connector_problems()) {
+    for (const auto& [id, problems] : catalog.connector_problems()) {
         if (const Problem* error = first_error(problems)) {
             rows.push_back({{"id", id}, {"source", "invalid"}, {"error", to_string(*error)}});
         }
@@ -110,11 +112,11 @@ Json connector_list(Call& call) {
 
 Json connector_describe(Call& call) {
     call.config.require_usable(call.warnings);
-    const Places& places = call.jobs.shop().places;
-    const Connector& connector = call.jobs.book().connector(call.required<std::string>("name"));
+    const Places& places = call.jobs.places();
+    const Connector& connector = call.jobs.catalog().connector(call.required<std::string>("name"));
     Json view = connector_view(connector);
     view.update({{"env_file", places.env_file(connector.id).string()},
-                 {"secrets_set", keys_of(secrets_of(places, connector))}});
+                 {"secrets_set", keys_of(secrets_of(connector, env_file_of(places, connector.id)))}});
     return view;
 }
 
@@ -130,8 +132,8 @@ Json connector_inspect(Call& call) {
     for (const Problem& warning : problems) {
         call.warnings.push_back(to_string(warning));
     }
-    const auto known = call.jobs.book().connectors().find(connector.id);
-    if (known != call.jobs.book().connectors().end() && known->second.built_in()) {
+    const auto known = call.jobs.catalog().connectors().find(connector.id);
+    if (known != call.jobs.catalog().connectors().end() && known->second.built_in()) {
         throw Error("config_error", "{} is built in, and needs no installing", connector.id);
     }
     return connector_view(connector);
@@ -139,8 +141,8 @@ Json connector_inspect(Call& call) {
 
 Json connector_try(Call& call) {
     call.config.require_usable(call.warnings);
-    JobServices& shop = call.jobs.shop();
-    const Connector& connector = shop.book.connector(call.required<std::string>("name"));
+    JobServices& services = call.jobs.services();
+    const Connector& connector = services.catalog.connector(call.required<std::string>("name"));
     if (!connector.source) {
         throw Error("usage_error", "{} finds no items; it only hears of events", connector.id);
     }
@@ -148,23 +150,25 @@ Json connector_try(Call& call) {
     JobState fresh;
     fresh.since = call.ledger.now() - call.optional<Seconds>("since").value_or(job.backfill);
 
-    const ForgeToken token =
-        forge_token_for(shop, connector, {{"config", parse_json(job.connector_config)}});
-    const auto trial = std::make_shared<Tryout>(shop.places, connector);
-    const auto ended = [&jobs = call.jobs,
-                        trial = trial.get()](std::optional<StepRun::Failure> failure) {
+    const auto trial = std::make_shared<Tryout>(services.places, connector);
+    const auto on_line = [trial = trial.get()](Json line) { trial->spool.add(std::move(line)); };
+    const auto on_end = [&jobs = call.jobs, trial = trial.get()](const StepResult& result) {
         trial->ended = true;
-        trial->failure = std::move(failure);
+        trial->failure = result.failure;
         jobs.tell_clients();
     };
-    trial->step.emplace(
-        shop.loop, connector, *connector.source,
-        StepRun::Setting{shop.places, job.name, "", true, connector.streams, token.variables()},
-        question_for(shop, job, fresh, format_time(call.ledger.now())),
-        StepRun::Handlers{
-            [trial = trial.get()](Json line) { trial->findings.add(std::move(line)); }, ended});
+    const StepRequest request{
+        .connector = connector,
+        .step = *connector.source,
+        .input = source_request(call.ledger, job, connector, fresh, format_time(call.ledger.now())),
+        .job = job.name,
+        .lane = "",
+        .variables = forge_token_for(services, job).variables(),
+        .dry_run = true,
+        .endless = connector.streams};
+    trial->step.emplace(call.jobs.loop(), services.places, request, StepHandlers{on_line, on_end});
     // A stream never ends, so it is listened to for a while.
-    call.timeout = connector.streams ? std::optional(Seconds(5)) : std::nullopt;
+    call.patience = connector.streams ? std::optional(Seconds(5)) : std::nullopt;
     call.feed = [trial, id = connector.id](bool expired) -> std::optional<Json> {
         if (trial->failure) {
             throw Error("connector_failed", "{}: {}", id, trial->failure->why);
@@ -175,15 +179,6 @@ Json connector_try(Call& call) {
         return Json{{"ok", trial->report()}};
     };
     return {};
-}
-
-Operations connector_operations() {
-    return {
-        {"connector.list", connector_list, Effect::reads},
-        {"connector.describe", connector_describe, Effect::reads},
-        {"connector.inspect", connector_inspect, Effect::rehearses},
-        {"connector.try", connector_try, Effect::rehearses},
-    };
 }
 
 }  // namespace pastor::api

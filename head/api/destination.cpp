@@ -37,9 +37,9 @@ Destination destination_for(const Call& call, const Task& task,
     const std::string origin = task.workspace ? task.workspace->checkout.origin : "";
     const auto [host, repo] = forge_place(origin);
     Strings apis{"https://api.github.com"};
-    for (const auto& [name, page] : call.jobs.book().pages()) {
-        if (page.job && page.job->connector.starts_with("github-")) {
-            apis.push_back(text_at(parse_json(page.job->connector_config), "api_url"));
+    for (const auto& [name, entry] : call.jobs.catalog().entries()) {
+        if (entry.job && entry.job->connector.starts_with("github-")) {
+            apis.push_back(text_at(parse_json(entry.job->connector_config), "api_url"));
         }
     }
     // Two servers may differ only in their port.

@@ -28,7 +28,7 @@ Strings chosen_machines(const Call& call) {
 std::vector<Check> checks_of_head(const Call& call) {
     std::vector<Check> checks;
     Problems problems = member(call.config.view(), "problems").get<Problems>();
-    const Problems of_jobs = call.jobs.book().problems();
+    const Problems of_jobs = call.jobs.catalog().problems();
     problems.insert(problems.end(), of_jobs.begin(), of_jobs.end());
     for (const Problem& problem : problems) {
         checks.push_back(
@@ -133,7 +133,7 @@ Json doctor(Call& call) {
     const Board& board = call.ledger.board();
     DoctorRun round{&board, {{"head", checks_of_head(call)}, {"machines", Json::array()}}};
     if (const auto flock = call.optional<std::string>("flock")) {
-        round.report["playbook"] = grade_flock(board, call.jobs.book(), board.config.flock(*flock));
+        round.report["playbook"] = grade_flock(board, call.jobs.catalog(), board.config.flock(*flock));
     }
     for (const auto& name : chosen_machines(call)) {
         if (const Machine& machine = board.config.machine(name); machine.pool) {
@@ -142,7 +142,7 @@ Json doctor(Call& call) {
         }
         std::vector<Check> checks;
         frame::Examine order =
-            examination_of(board, call.jobs.book(), board.config.machine(name), checks);
+            examination_of(board, call.jobs.catalog(), board.config.machine(name), checks);
         round.patients.push_back({board.config.machine(name), order.id, std::move(checks)});
         call.ledger.send(name, std::move(order));
     }

@@ -55,7 +55,7 @@ Json ping(Call& call) { return head_view(call.ledger.board(), call.online); }
 Json status(Call& call) {
     return when_machines_heard(
         call, [&board = call.ledger.board(), &config = call.config, jobs = job_list(call),
-               outbox = call.ledger.job_store().parcel_counts(),
+               outbox = call.ledger.job_store().entry_counts(),
                audit = forwarding_view(call.ledger), sandboxes = sandboxes_view(call.ledger),
                unread = Json{{"total", call.ledger.store().inbox_size()},
                              {"troubled", call.ledger.store().troubled_count()}},

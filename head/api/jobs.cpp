@@ -7,17 +7,17 @@ namespace {
 constexpr int kMostHeldShown = 200;
 
 Json job_view(Call& call, const std::string& name) {
-    const JobBook::Page& page = call.jobs.book().page(name);
+    const JobCatalog::Entry& entry = call.jobs.catalog().entry(name);
     const JobState state = call.ledger.job_store().state(name);
-    const Problem* broken = first_error(page.problems);
-    const Job* job = page.job.get();
+    const Problem* broken = first_error(entry.problems);
+    const Job* job = entry.job.get();
     const auto due = job != nullptr ? call.jobs.next_due(*job) : std::nullopt;
     Json view{
         {"name", name},
         {"valid", job != nullptr},
         {"enabled", job != nullptr && job->enabled},
         {"error", broken != nullptr ? to_string(*broken) : state.error},
-        {"problems", page.problems},
+        {"problems", entry.problems},
         {"running", call.jobs.is_running(name)},
         {"last_run_at", time_view(state.last_run_at)},
         {"last_run_secs_ago",
@@ -39,40 +39,40 @@ Json job_view(Call& call, const std::string& name) {
 }
 
 /// Starts the job's run, or gives the report of why there is none.
-SharedReport start(Call& call, const std::string& name, JobRun::Purpose purpose, bool named) {
-    const auto at_once = [&](const char* outcome) {
+SharedReport start(Call& call, const std::string& name, RunPurpose purpose, bool named) {
+    const auto at_once = [&](RunOutcome outcome) {
         return std::make_shared<RunReport>(RunReport{name, outcome});
     };
-    const JobBook::Page& page = call.jobs.book().page(name);
-    if (!page.job) {
-        SharedReport report = at_once("invalid");
-        report->error = to_string(*first_error(page.problems));
+    const JobCatalog::Entry& entry = call.jobs.catalog().entry(name);
+    if (!entry.job) {
+        SharedReport report = at_once(RunOutcome::invalid);
+        report->error = to_string(*first_error(entry.problems));
         return report;
     }
-    if (const Problem* broken = first_error(page.problems)) {
+    if (const Problem* broken = first_error(entry.problems)) {
         call.warnings.push_back("the last good version of the job is in force, because of " +
                                 to_string(*broken));
     }
-    if (!named && !page.job->enabled) {
-        return at_once("disabled");
+    if (!named && !entry.job->enabled) {
+        return at_once(RunOutcome::disabled);
     }
-    if (!named && purpose != JobRun::Purpose::dry_run &&
-        call.jobs.next_due(*page.job) > current_time() && !call.jobs.is_running(name)) {
-        return at_once("not_due");
+    if (!named && purpose != RunPurpose::dry_run &&
+        call.jobs.next_due(*entry.job) > current_time() && !call.jobs.is_running(name)) {
+        return at_once(RunOutcome::not_due);
     }
-    return call.jobs.run(page.job, purpose);
+    return call.jobs.run(entry.job, purpose);
 }
 
-Json run_and_report(Call& call, JobRun::Purpose purpose) {
+Json run_and_report(Call& call, RunPurpose purpose) {
     call.config.require_usable(call.warnings);
     const auto only = call.optional<std::string>("name");
     std::vector<SharedReport> reports;
-    for (const auto& name : only ? Strings{*only} : keys_of(call.jobs.book().pages())) {
+    for (const auto& name : only ? Strings{*only} : keys_of(call.jobs.catalog().entries())) {
         reports.push_back(start(call, name, purpose, only.has_value()));
     }
     call.feed = [reports](bool) -> std::optional<Json> {
         if (std::any_of(reports.begin(), reports.end(),
-                        [](const auto& report) { return report->outcome.empty(); })) {
+                        [](const auto& report) { return report->outcome == RunOutcome::running; })) {
             return std::nullopt;
         }
         Json rows = Json::array();
@@ -88,7 +88,7 @@ Json run_and_report(Call& call, JobRun::Purpose purpose) {
 
 Json job_list(Call& call) {
     Json rows = Json::array();
-    for (const auto& [name, page] : call.jobs.book().pages()) {
+    for (const auto& [name, entry] : call.jobs.catalog().entries()) {
         rows.push_back(job_view(call, name));
     }
     return rows;
@@ -99,11 +99,11 @@ Json job_describe(Call& call) {
     const auto name = call.required<std::string>("name");
     JobStore& store = call.ledger.job_store();
     Json view = job_view(call, name);
-    view.update({{"file", call.jobs.shop().places.job(name).string()},
-                 {"logs", (call.jobs.shop().places.state / "runs" / name).string()},
+    view.update({{"file", call.jobs.places().job(name).string()},
+                 {"logs", (call.jobs.places().state / "runs" / name).string()},
                  {"items", store.item_counts(name)},
                  {"held", store.held_items(name, kMostHeldShown)}});
-    if (const auto job = call.jobs.book().job(name)) {
+    if (const auto job = call.jobs.catalog().job(name)) {
         view.update({{"prompt", job->prompt.source()},
                      {"repo", job->repo ? Json(job->repo->source()) : Json()},
                      {"max_tasks_per_run", job->max_tasks_per_run},
@@ -117,21 +117,21 @@ Json job_describe(Call& call) {
     return view;
 }
 
-Json job_run(Call& call) { return run_and_report(call, JobRun::Purpose::by_hand); }
+Json job_run(Call& call) { return run_and_report(call, RunPurpose::by_hand); }
 
-Json job_dry_run(Call& call) { return run_and_report(call, JobRun::Purpose::dry_run); }
+Json job_dry_run(Call& call) { return run_and_report(call, RunPurpose::dry_run); }
 
 Json job_enable(Call& call) {
     const auto name = call.required<std::string>("name");
-    const JobBook::Page& page = call.jobs.book().page(name);
-    const Problem* broken = first_error(page.problems);
-    if (broken != nullptr && page.job) {
+    const JobCatalog::Entry& entry = call.jobs.catalog().entry(name);
+    const Problem* broken = first_error(entry.problems);
+    if (broken != nullptr && entry.job) {
         // The edit would be one more to a file that is not in force.
         throw Error("config_error", "mend or remove the job's file first: {}", to_string(*broken));
     }
     const std::string text =
-        read_file(call.jobs.shop().places.job(name), kMaxConfigBytes).value_or("");
-    save_config_file(call.jobs.shop().places.job(name),
+        read_file(call.jobs.places().job(name), kMaxConfigBytes).value_or("");
+    save_config_file(call.jobs.places().job(name),
                      with_enabled(text, call.required<bool>("enabled")));
     call.jobs.reload(false);
     return job_view(call, name);
@@ -140,7 +140,7 @@ Json job_enable(Call& call) {
 Json job_forget(Call& call) {
     const auto name = call.required<std::string>("name");
     const auto key = call.required<std::string>("key");
-    call.jobs.book().page(name);
+    call.jobs.catalog().entry(name);
     if (!call.ledger.job_store().set_item_state(name, key, ItemState::waiting)) {
         throw Error(
             "item_not_found",

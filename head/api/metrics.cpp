@@ -103,7 +103,7 @@ Json metrics(Call& call) {
         out.add(!job["error"].is_null(), printable_line(text_at(job, "name")));
     }
     out.begin("outbox_entries", "Entries that have not been delivered", "state");
-    for (const auto& [state, count] : call.ledger.job_store().parcel_counts()) {
+    for (const auto& [state, count] : call.ledger.job_store().entry_counts()) {
         out.add(count, state);
     }
     return out.text();

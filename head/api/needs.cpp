@@ -80,13 +80,13 @@ void add_live_tasks(Ledger& ledger, int most, Json& needs) {
 }
 
 void add_outbox(JobStore& store, int most, Json& needs) {
-    for (const OutboxEntry& parcel : store.stuck_parcels(most)) {
+    for (const OutboxEntry& entry : store.stuck_entries(most)) {
         needs.push_back(need(
-            "outbox", std::to_string(parcel.id),
-            parcel.error.value_or(fmt::format("a {} awaits your review", name_of(parcel.kind))),
-            fmt::format("pastor outbox show {}", parcel.id), parcel.task));
+            "outbox", std::to_string(entry.id),
+            entry.error.value_or(fmt::format("a {} awaits your review", name_of(entry.kind))),
+            fmt::format("pastor outbox show {}", entry.id), entry.task));
     }
-    auto counts = store.parcel_counts();
+    auto counts = store.entry_counts();
     add_remainder(needs, counts["review"] + counts["failed"] - most, "outbox",
                   "await your review or have failed", "pastor outbox list");
 }

@@ -65,7 +65,7 @@ Json task_prune(Call& call) {
         }
     }
     erase_from_events(store, pruned);
-    if (const auto owed = call.ledger.job_store().prune_parcels(); owed > 0) {
+    if (const auto owed = call.ledger.job_store().prune_entries(); owed > 0) {
         call.warnings.push_back(
             fmt::format("the outbox has yet to send {} entries of pruned tasks, which keep their "
                         "text; send or drop them, and prune again",
@@ -76,7 +76,7 @@ Json task_prune(Call& call) {
         result["held"].push_back(workspace_view(call.ledger.board(), task));
     }
     // The files are changed only after the commit.
-    call.feed = [&store, result, log = call.jobs.shop().places.events()](bool) {
+    call.feed = [&store, result, log = call.jobs.places().events()](bool) {
         store.erase_log();
         rewrite_events(log,
                        [&](const std::string& line) { return without_pruned_text(store, line); });

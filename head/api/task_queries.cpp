@@ -108,7 +108,7 @@ void check_names(Call& call, const TaskFilter& filter) {
     }
     // A job's file may be gone, so this one is no error.
     if (filter.job && *filter.job != kManualJob &&
-        !call.jobs.book().pages().contains(*filter.job)) {
+        !call.jobs.catalog().entries().contains(*filter.job)) {
         call.warnings.push_back(fmt::format("there is no job \"{}\"", clip(*filter.job, 80)));
     }
 }

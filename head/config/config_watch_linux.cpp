@@ -44,6 +44,10 @@ void ConfigWatch::watch() {
     for (const auto& connector : fs::directory_iterator(places_.connectors(), ignored)) {
         files.push_back(connector.path() / "-");
     }
+    files.push_back(places_.config / "connectors/-");
+    for (const auto& connector : fs::directory_iterator(places_.config / "connectors", ignored)) {
+        files.push_back(places_.env_file(connector.path().filename()));
+    }
     for (const fs::path& file : files) {
         fs::path folder = fs::weakly_canonical(file, ignored).parent_path();
         while (::inotify_add_watch(queue_, folder.c_str(), kChanges) < 0 &&

@@ -2,8 +2,8 @@
 
 #include "core/base/json.hpp"
 #include "core/config/load_copy.hpp"
+#include "head/config/job_files.hpp"
 #include "head/config/saved_files.hpp"
-#include "head/jobs/book.hpp"
 #include "head/state/planning.hpp"
 
 namespace pastor {
@@ -134,11 +134,13 @@ Json check_config(const Places& places) {
                                built_ins(), problems);
     board.agents = agent_rules();
     // Under a broken config, a job can still be wrong in itself.
-    JobBook book(places);
-    book.refresh(board, true, first_error(problems) == nullptr);
-    const Problems of_jobs = book.problems();
+    JobFiles files(places);
+    files.refresh();
+    JobCatalog catalog(places);
+    catalog.load(files.sources(), board, first_error(problems) == nullptr);
+    const Problems of_jobs = catalog.problems();
     problems.insert(problems.end(), of_jobs.begin(), of_jobs.end());
-    for (const auto& id : keys_of(book.connectors())) {
+    for (const auto& id : keys_of(catalog.connectors())) {
         const fs::path file = places.env_file(id);
         parse_env_file(file, read_config_file(file, problems), problems);
     }

@@ -87,7 +87,7 @@ Check check_room(const char* what, std::int64_t free, const std::optional<std::s
 
 }  // namespace
 
-frame::Examine examination_of(const Board& board, const JobBook& book, const Machine& machine,
+frame::Examine examination_of(const Board& board, const JobCatalog& catalog, const Machine& machine,
                               std::vector<Check>& checks) {
     const auto flocks = board.config.flocks_of(machine.name);
     Examination examination(board, machine);
@@ -102,12 +102,12 @@ frame::Examine examination_of(const Board& board, const JobBook& book, const Mac
     for (const Flock* flock : flocks) {
         add_needed("flock " + flock->name, *flock, {});
     }
-    for (const auto& [name, page] : book.pages()) {
-        if (page.job && page.job->enabled &&
-            page.job->request.machine.value_or(machine.name) == machine.name) {
-            if (const Flock& flock = choose_flock(board.config, page.job->request);
+    for (const auto& [name, entry] : catalog.entries()) {
+        if (entry.job && entry.job->enabled &&
+            entry.job->request.machine.value_or(machine.name) == machine.name) {
+            if (const Flock& flock = choose_flock(board.config, entry.job->request);
                 contains(flocks, &flock)) {
-                add_needed("job " + name, flock, page.job->request);
+                add_needed("job " + name, flock, entry.job->request);
             }
         }
     }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "head/jobs/book.hpp"
+#include "head/config/job_catalog.hpp"
 
 // The head's half of `pastor doctor`: what to try on a machine, and what to make of the answer.
 namespace pastor {
 
 /// Every agent, the guard and a sandbox. Those that the machine's flocks and jobs use are `needed`.
 /// A flock whose tasks the config would refuse there adds to `checks`.
-frame::Examine examination_of(const Board& board, const JobBook& book, const Machine& machine,
+frame::Examine examination_of(const Board& board, const JobCatalog& catalog, const Machine& machine,
                               std::vector<Check>& checks);
 
 /// The machine's own findings, with its link, room and clock.

@@ -10,8 +10,8 @@ constexpr const char* kUseSandbox = R"(set isolation = "sandbox")";
 
 class Grader {
 public:
-    Grader(const Config& config, const JobBook& book, const Flock& flock, const Setup& setup)
-        : config_(config), book_(book), flock_(flock), setup_(setup) {}
+    Grader(const Config& config, const JobCatalog& catalog, const Flock& flock, const Setup& setup)
+        : config_(config), catalog_(catalog), flock_(flock), setup_(setup) {}
 
     std::vector<Check> grades() const {
         return {
@@ -139,12 +139,12 @@ private:
         constexpr const char* kRule = "AID-29 unattended runs only for trusted people";
         Strings open;
         Strings opaque;
-        for (const auto& [name, page] : book_.pages()) {
-            if (page.job && page.job->enabled &&
-                &choose_flock(config_, page.job->request) == &flock_) {
-                const Connector& connector = book_.connector(page.job->connector);
+        for (const auto& [name, entry] : catalog_.entries()) {
+            if (entry.job && entry.job->enabled &&
+                &choose_flock(config_, entry.job->request) == &flock_) {
+                const Connector& connector = catalog_.connector(entry.job->connector);
                 const bool vets = connector.built_in() && connector.config.contains("authors");
-                if (connector.from_outside && (!vets || page.job->authors != Authors::writers)) {
+                if (connector.from_outside && (!vets || entry.job->authors != Authors::writers)) {
                     (vets ? open : opaque).push_back(name);
                 }
             }
@@ -174,7 +174,7 @@ private:
     }
 
     const Config& config_;
-    const JobBook& book_;
+    const JobCatalog& catalog_;
     const Flock& flock_;
     const Setup& setup_;
     const Sandbox& sandbox_ = setup_.containment.sandbox;
@@ -187,14 +187,14 @@ int rank(const Check& check) {
 
 }  // namespace
 
-std::vector<Check> grade_flock(const Board& board, const JobBook& book, const Flock& flock) {
+std::vector<Check> grade_flock(const Board& board, const JobCatalog& catalog, const Flock& flock) {
     Task task;
     task.flock = flock.name;
     std::vector<Check> worst =
-        Grader(board.config, book, flock, *forecast(board, task).setup).grades();
+        Grader(board.config, catalog, flock, *forecast(board, task).setup).grades();
     for (const auto& name : matching_machines(board, task)) {
         const Setup setup = resolve(board.config, flock, board.config.machine(name), {});
-        const auto grades = Grader(board.config, book, flock, setup).grades();
+        const auto grades = Grader(board.config, catalog, flock, setup).grades();
         for (std::size_t at = 0; at < worst.size(); ++at) {
             worst[at] = rank(grades[at]) > rank(worst[at]) ? grades[at] : worst[at];
         }

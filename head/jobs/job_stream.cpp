@@ -1,8 +1,8 @@
 #include "head/jobs/job_stream.hpp"
 
 #include "core/base/json.hpp"
-#include "head/jobs/job_run.hpp"
 #include "head/log/log.hpp"
+#include "head/state/job_run.hpp"
 
 namespace pastor {
 namespace {
@@ -13,17 +13,17 @@ constexpr std::int64_t kMostWaiting = 10'000;
 
 }  // namespace
 
-JobStream::JobStream(JobServices& shop, std::shared_ptr<const Job> job)
-    : shop_(shop),
+JobStream::JobStream(Loop& loop, JobServices& services, std::shared_ptr<const Job> job)
+    : services_(services),
       job_(std::move(job)),
-      connector_(shop.book.connector(job_->connector)),
+      connector_(services.catalog.connector(job_->connector)),
       back_off_(kFirstRestart),
-      restart_(shop.loop) {
+      restart_(loop) {
     restart_.set({}, [this] { start(); });
 }
 
 bool JobStream::serves(const Job& job) const {
-    const Connector& now = shop_.book.connector(job.connector);
+    const Connector& now = services_.catalog.connector(job.connector);
     return job.connector == job_->connector && job.connector_config == job_->connector_config &&
            now.streams && now.source.value().command == connector_.source.value().command;
 }
@@ -31,32 +31,37 @@ bool JobStream::serves(const Job& job) const {
 void JobStream::start() {
     started_ = std::chrono::steady_clock::now();
     try {
-        std::string question;
-        shop_.transaction([&] {
-            JobState state = shop_.ledger.job_store().state(job_->name);
-            follow_question(*job_, state, shop_.ledger.now());
-            question = question_for(shop_, *job_, state, "");
-            shop_.ledger.job_store().save(job_->name, state);
+        std::string request;
+        services_.transaction([&] {
+            JobState state = services_.ledger.job_store().state(job_->name);
+            follow_question(*job_, state, services_.ledger.now());
+            request = source_request(services_.ledger, *job_, connector_, state, "");
+            services_.ledger.job_store().save(job_->name, state);
         });
-        findings_.emplace(shop_.places, connector_);
-        step_.emplace(
-            shop_.loop, connector_, connector_.source.value(),
-            StepRun::Setting{shop_.places, job_->name, "job." + job_->name, false, true}, question,
-            StepRun::Handlers{
-                [this](Json line) { findings_->add(std::move(line)); },
-                [this](const auto& failure) { restart(failure ? failure->why : "it ended"); },
-                [this] { store(); }});
+        spool_.emplace(services_.places, connector_);
+        const auto on_end = [this](const StepResult& result) {
+            restart(result.failure ? result.failure->why : "it ended");
+        };
+        step_.reset();
+        step_ = services_.start_step(
+            {.connector = connector_,
+             .step = connector_.source.value(),
+             .input = std::move(request),
+             .job = job_->name,
+             .lane = "job." + job_->name,
+             .endless = true},
+            {[this](Json line) { spool_->add(std::move(line)); }, on_end, [this] { store(); }});
     } catch (const std::exception& failure) {
         restart(failure.what());
     }
 }
 
 void JobStream::store() {
-    JobStore& store = shop_.ledger.job_store();
+    JobStore& store = services_.ledger.job_store();
     RunReport counted{job_->name};
-    shop_.transaction([&] {
-        while (const auto finding = findings_->next()) {
-            store_finding(store, *finding, counted);
+    services_.transaction([&] {
+        while (const auto update = spool_->next()) {
+            store_update(store, *update, counted);
         }
         if (counted.items > 0 && store.waiting_count(job_->name) > kMostWaiting) {
             throw Error("too_large",
@@ -64,8 +69,8 @@ void JobStream::store() {
                         kMostWaiting);
         }
         JobState state = store.state(job_->name);
-        if (counted.items > 0 || (findings_->cursor() && findings_->cursor() != state.cursor)) {
-            state.cursor = findings_->cursor() ? findings_->cursor() : state.cursor;
+        if (counted.items > 0 || (spool_->cursor() && spool_->cursor() != state.cursor)) {
+            state.cursor = spool_->cursor() ? spool_->cursor() : state.cursor;
             state.error.reset();
             store.save(job_->name, state);
         }
@@ -79,9 +84,10 @@ void JobStream::restart(const std::string& why) {
     restart_.set(std::exchange(back_off_, std::min(back_off_ * 2, kLongestRestart)),
                  [this] { start(); });
     try {
-        shop_.transaction([&] {
-            JobState state = shop_.ledger.job_store().state(job_->name);
-            record_failure(shop_.ledger, job_->name, state, "the stream stopped: " + why);
+        services_.transaction([&] {
+            Ledger& ledger = services_.ledger;
+            record_job_failure(ledger, job_->name, ledger.job_store().state(job_->name),
+                               "the stream stopped: " + why);
         });
     } catch (const std::exception& unstored) {
         log_line(fmt::format("job {}: {}", job_->name, unstored.what()));

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "head/jobs/findings.hpp"
-#include "head/jobs/step_run.hpp"
+#include "core/base/loop.hpp"
+#include "head/connectors/services.hpp"
+#include "head/jobs/item_spool.hpp"
 
 namespace pastor {
 
@@ -9,7 +10,7 @@ namespace pastor {
 /// tasks of them.
 class JobStream {
 public:
-    JobStream(JobServices& shop, std::shared_ptr<const Job> job);
+    JobStream(Loop& loop, JobServices& services, std::shared_ptr<const Job> job);
 
     /// Whether it was started for the job and the connector as they now are.
     bool serves(const Job& job) const;
@@ -19,11 +20,11 @@ private:
     void store();
     void restart(const std::string& why);
 
-    JobServices& shop_;
+    JobServices& services_;
     std::shared_ptr<const Job> job_;
     Connector connector_;
-    std::optional<Findings> findings_;
-    std::optional<StepRun> step_;
+    std::optional<ItemSpool> spool_;
+    std::unique_ptr<RunningStep> step_;
     std::chrono::steady_clock::time_point started_;
     Seconds back_off_;
     Timer restart_;

@@ -1,8 +1,8 @@
 #include "head/jobs/jobs.hpp"
 
-#include "core/base/json.hpp"
-#include "head/jobs/replies.hpp"
+#include "head/connectors/step_process.hpp"
 #include "head/log/log.hpp"
+#include "head/outbox/replies.hpp"
 
 namespace pastor {
 namespace {
@@ -17,80 +17,77 @@ constexpr Seconds kAfterStoreFailure{60};
 
 Jobs::Jobs(Loop& loop, const Places& places, Ledger& ledger,
            std::function<void(const Callback&)> transaction, bool online)
-    : shop_{loop, places, ledger, std::move(transaction)},
-      online_(online),
-      sender_(shop_),
-      soon_(loop),
-      next_due_(loop, [this] { look_soon({}); }) {
-    ledger.on_event = [this](const Json& record) {
-        if (queue_hooks(shop_, record)) {
-            wake_courier();
-        }
-    };
-    ledger.on_parcel = [this] { wake_courier(); };
-    ledger.on_finished = [this](const Task& task) {
-        queue_replies(shop_, task);
-        if (task.job != kManualJob) {
-            wake_courier();
-        }
-    };
+    : loop_(loop),
+      services_{places, ledger, std::move(transaction),
+                [this](const StepRequest& request, const StepHandlers& handlers) {
+                    return std::make_unique<StepProcess>(loop_, this->places(), request, handlers);
+                }},
+      online_(online) {
+    fill_outbox_from(ledger, catalog());
 }
 
-void Jobs::wake_courier() {
+void Jobs::wake_outbox() {
     if (online_) {
-        sender_.wake();
+        outbox_soon_.set({}, [this] { outbox_due_.set(sender_.poll(current_time())); });
     }
 }
 
 void Jobs::reload(bool config_changed) {
-    if (shop_.book.refresh(shop_.ledger.board(), config_changed) && online_) {
-        shop_.ledger.touch();
-        look_soon(kAfterChange);
-        wake_courier();
+    if (!files_.refresh() && !config_changed) {
+        return;
+    }
+    services_.catalog.load(files_.sources(), services_.ledger.board());
+    if (online_) {
+        services_.ledger.touch();
+        poll_soon(kAfterChange);
+        wake_outbox();
     }
 }
 
 std::optional<Time> Jobs::next_due(const Job& job) {
     const Time now = current_time();
-    JobState state = shop_.ledger.job_store().state(job.name);
+    JobState state = services_.ledger.job_store().state(job.name);
     follow_schedule(job, state, now);
     return job.enabled ? std::optional(pastor::next_due(job, state, now)) : std::nullopt;
 }
 
-SharedReport Jobs::run(const std::shared_ptr<const Job>& job, JobRun::Purpose purpose) {
-    if (purpose == JobRun::Purpose::dry_run) {
-        const auto ended = [this] {
-            dry_runs_.remove_if([](const JobRun& run) { return !run.report()->outcome.empty(); });
+SharedReport Jobs::run(const std::shared_ptr<const Job>& job, RunPurpose purpose) {
+    // A run by hand that finds the job due stands for that slot.
+    if (purpose == RunPurpose::by_hand && next_due(*job).value_or(Time::max()) <= current_time()) {
+        purpose = RunPurpose::scheduled;
+    }
+    JobRun run(services_.ledger, job, catalog().connector(job->connector), purpose, current_time());
+    if (purpose == RunPurpose::dry_run) {
+        const auto on_end = [this] {
+            dry_runs_.remove_if(
+                [](const RunDriver& one) { return one.report()->outcome != RunOutcome::running; });
             tell_clients();
         };
-        return dry_runs_.emplace_back(shop_, job, purpose, ended).report();
+        return dry_runs_.emplace_back(loop_, services_, std::move(run), on_end).report();
     }
-    const auto ended = [this, name = job->name] {
+    const auto on_end = [this, name = job->name] {
         // If a failure could not be stored either, its back-off is unknown, and must not be zero.
         const bool failed = runs_.at(name).report()->error.has_value();
         runs_.erase(name);
-        look_soon(failed ? Seconds(1) : Seconds(0));
+        poll_soon(failed ? Seconds(1) : Seconds(0));
         tell_clients();
     };
-    // A run by hand that finds the job due stands for that slot.
-    const bool due = next_due(*job).value_or(Time::max()) <= current_time();
-    return runs_
-        .try_emplace(job->name, shop_, job, due ? JobRun::Purpose::scheduled : purpose, ended)
+    return runs_.try_emplace(job->name, loop_, services_, std::move(run), on_end)
         .first->second.report();
 }
 
 void Jobs::tell_clients() {
     try {
-        shop_.transaction([this] { shop_.ledger.touch(); });
+        services_.transaction([this] { services_.ledger.touch(); });
     } catch (const std::exception& failure) {
         log_line(failure.what());
     }
 }
 
-void Jobs::look_soon(milliseconds delay) {
+void Jobs::poll_soon(milliseconds delay) {
     soon_.set(delay, [this] {
         try {
-            look();
+            poll();
         } catch (const std::exception& failure) {
             log_line(fmt::format("the jobs: {}", failure.what()));
             next_due_.set(current_time() + kAfterStoreFailure);
@@ -98,20 +95,20 @@ void Jobs::look_soon(milliseconds delay) {
     });
 }
 
-void Jobs::look() {
+void Jobs::poll() {
     std::optional<Time> next;
-    for (const auto& [name, page] : book().pages()) {
-        const auto& job = page.job;
+    for (const auto& [name, entry] : catalog().entries()) {
+        const auto& job = entry.job;
         if (!job || is_running(name)) {
             continue;
         }
-        JobStore& store = shop_.ledger.job_store();
+        JobStore& store = services_.ledger.job_store();
         if (JobState state = store.state(name); follow_schedule(*job, state, current_time())) {
-            shop_.transaction([&] { store.save(job->name, state); });
+            services_.transaction([&] { store.save(job->name, state); });
         }
         const auto due = next_due(*job);
         if (due && *due <= current_time()) {
-            run(job, JobRun::Purpose::scheduled);
+            run(job, RunPurpose::scheduled);
         } else if (due) {
             next = std::min(*due, next.value_or(*due));
         }
@@ -122,12 +119,12 @@ void Jobs::look() {
 
 void Jobs::match_streams() {
     std::erase_if(streams_, [&](const auto& entry) {
-        const auto job = book().job(entry.first);
+        const auto job = catalog().job(entry.first);
         return !job || !job->enabled || !entry.second.serves(*job);
     });
-    for (const auto& [name, page] : book().pages()) {
-        if (page.job && page.job->enabled && book().connector(page.job->connector).streams) {
-            streams_.try_emplace(name, shop_, page.job);
+    for (const auto& [name, entry] : catalog().entries()) {
+        if (entry.job && entry.job->enabled && catalog().connector(entry.job->connector).streams) {
+            streams_.try_emplace(name, loop_, services_, entry.job);
         }
     }
 }

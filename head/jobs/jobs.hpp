@@ -2,50 +2,60 @@
 
 #include <list>
 
-#include "head/jobs/job_run.hpp"
+#include "core/base/alarm.hpp"
+#include "head/config/job_files.hpp"
 #include "head/jobs/job_stream.hpp"
+#include "head/jobs/run_driver.hpp"
 #include "head/outbox/sender.hpp"
 
 namespace pastor {
 
-/// Runs each job when it is due, and never twice at once.
+/// Joins the jobs and the outbox to the clock, their files and real processes. Each job runs when
+/// it is due, and never twice at once.
 class Jobs {
 public:
-    /// Unless `online`, nothing is scheduled or delivered, and only rehearsals run.
+    /// Unless `online`, nothing is scheduled or sent, and there are only dry runs.
     Jobs(Loop& loop, const Places& places, Ledger& ledger,
          std::function<void(const Callback&)> transaction, bool online);
 
-    JobServices& shop() { return shop_; }
-    const JobBook& book() const { return shop_.book; }
+    Loop& loop() { return loop_; }
+    JobServices& services() { return services_; }
+    const Places& places() const { return services_.places; }
+    const JobCatalog& catalog() const { return services_.catalog; }
 
-    /// Reads the job files and the connectors again. It may be called inside a turn.
+    /// Puts any edit of a job or a connector in force. It may be called inside a transaction.
     void reload(bool config_changed);
 
     /// Starts a run, or joins the one that is under way.
-    SharedReport run(const std::shared_ptr<const Job>& job, JobRun::Purpose purpose);
+    SharedReport run(const std::shared_ptr<const Job>& job, RunPurpose purpose);
     bool is_running(const std::string& name) const { return runs_.contains(name); }
 
     /// Nothing for a disabled job.
     std::optional<Time> next_due(const Job& job);
 
-    void wake_courier();
+    /// Sends what is due soon.
+    void wake_outbox();
 
     /// Has those who wait for something that is not stored look again.
     void tell_clients();
 
 private:
-    void look_soon(std::chrono::milliseconds delay);
-    void look();
+    void poll_soon(std::chrono::milliseconds delay);
+    void poll();
     void match_streams();
 
-    JobServices shop_;
+    Loop& loop_;
+    JobServices services_;
     bool online_;
-    OutboxSender sender_;
-    std::map<std::string, JobRun> runs_;
-    std::list<JobRun> dry_runs_;
+    JobFiles files_{services_.places};
+    std::map<std::string, RunDriver> runs_;
+    std::list<RunDriver> dry_runs_;
     std::map<std::string, JobStream> streams_;
-    Timer soon_;
-    Alarm next_due_;
+    Timer soon_{loop_};
+    Alarm next_due_{loop_, [this] { poll_soon({}); }};
+    OutboxSender sender_{services_, [this] { wake_outbox(); }};
+    Timer outbox_soon_{loop_};
+    Alarm outbox_due_{loop_, [this] { wake_outbox(); }};
 };
 
 }  // namespace pastor

@@ -22,19 +22,19 @@ std::int64_t reached_by(Store& store, const std::string& key) {
 
 }  // namespace
 
-AuditForwarder::AuditForwarder(JobServices& shop, std::string key)
-    : shop_(shop), key_(std::move(key)), next_(shop.loop) {}
+AuditForwarder::AuditForwarder(Loop& loop, JobServices& services, std::string key)
+    : services_(services), key_(std::move(key)), next_(loop) {}
 
 void AuditForwarder::wake() {
-    if (target_of(shop_.ledger.config(), key_) && !run_ && !next_.pending()) {
+    if (target_of(services_.ledger.config(), key_) && !run_ && !next_.pending()) {
         next_.set(kGather + back_off_, [this] { send(); });
     }
 }
 
 void AuditForwarder::send() {
     try {
-        Store& store = shop_.ledger.store();
-        const auto& target = target_of(shop_.ledger.config(), key_);
+        Store& store = services_.ledger.store();
+        const auto& target = target_of(services_.ledger.config(), key_);
         Json records = Json::array();
         std::int64_t reached = reached_by(store, key_);
         std::size_t bytes = 0;
@@ -46,23 +46,23 @@ void AuditForwarder::send() {
         }
         if (target && !records.empty()) {
             const auto [connector, step] = audit_step(key_);
-            run_.emplace(shop_.loop, connector, step,
-                         StepRun::Setting{shop_.places, {}, "audit." + key_},
-                         json_line({{"target", target}, {"records", records}}),
-                         StepRun::Handlers{
-                             [](const Json&) {},
-                             [this, reached](const auto& failure) { settle(reached, failure); }});
+            const auto on_end = [this, reached](const StepResult& result) {
+                settle(reached, result.failure);
+            };
+            const std::string input = json_line({{"target", target}, {"records", records}});
+            run_ = services_.start_step({connector, step, input, {}, "audit." + key_},
+                                        {[](const Json&) {}, on_end});
         }
     } catch (const std::exception& failure) {
         settle(0, {{failure.what()}});
     }
 }
 
-void AuditForwarder::settle(std::int64_t reached, const std::optional<StepRun::Failure>& failure) {
+void AuditForwarder::settle(std::int64_t reached, const std::optional<StepFailure>& failure) {
     back_off_ = failure ? std::min(back_off_ * 2 + Seconds(1), kLongestResend) : Seconds(0);
     try {
-        shop_.transaction([&] {
-            Store& store = shop_.ledger.store();
+        services_.transaction([&] {
+            Store& store = services_.ledger.store();
             store.set_meta("audit_error." + key_, failure ? failure->why : "");
             if (!failure) {
                 store.set_meta("audit_reached." + key_, std::to_string(reached));

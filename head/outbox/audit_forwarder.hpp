@@ -1,7 +1,7 @@
 #pragma once
 
-#include "head/jobs/services.hpp"
-#include "head/jobs/step_run.hpp"
+#include "core/base/loop.hpp"
+#include "head/connectors/services.hpp"
 
 namespace pastor {
 
@@ -10,20 +10,20 @@ namespace pastor {
 class AuditForwarder {
 public:
     /// `key` is "syslog" or "url", as in `[audit]`.
-    AuditForwarder(JobServices& shop, std::string key);
+    AuditForwarder(Loop& loop, JobServices& services, std::string key);
 
     /// Looks for records to send soon.
     void wake();
 
 private:
     void send();
-    void settle(std::int64_t reached, const std::optional<StepRun::Failure>& failure);
+    void settle(std::int64_t reached, const std::optional<StepFailure>& failure);
 
-    JobServices& shop_;
+    JobServices& services_;
     std::string key_;
     Seconds back_off_{0};
     Timer next_;
-    std::optional<StepRun> run_;
+    std::unique_ptr<RunningStep> run_;
 };
 
 /// For `status`: each target, how many records it has yet to get, and its last error.

@@ -1,30 +1,29 @@
 #pragma once
 
-#include "core/base/alarm.hpp"
-#include "head/jobs/services.hpp"
-#include "head/jobs/step_run.hpp"
+#include "head/connectors/services.hpp"
 
 namespace pastor {
 
-/// Empties the outbox. A parcel is tried until its step succeeds, ten times at most, across any
-/// number of restarts; so a step may run twice, and the built-in ones are written for that. A push
-/// is judged here, just before it goes, by its job as that is then.
+/// Runs the steps that head/state/outbox.hpp asks for, and stores their results.
 class OutboxSender {
 public:
-    explicit OutboxSender(JobServices& shop);
+    /// `wake` asks for another `poll` soon.
+    OutboxSender(JobServices& services, std::function<void()> wake)
+        : services_(services), wake_(std::move(wake)) {}
 
-    /// Looks at the outbox soon. It may be called inside a turn.
-    void wake();
+    /// Starts what is due, and returns when more will be. Not inside a transaction.
+    std::optional<Time> poll(Time now);
 
 private:
-    void look();
-    void deliver(OutboxEntry parcel);
-    void settle(const OutboxEntry& sent, const std::optional<StepRun::Failure>& failure);
+    void send(const OutboxEntry& entry);
+    void start(const OutboxEntry& entry, const Connector& connector, const Step& step,
+               std::string input);
+    void end(const OutboxEntry& entry, const std::optional<StepFailure>& failure);
 
-    JobServices& shop_;
-    std::map<std::string, StepRun> lanes_;
-    Timer soon_;
-    Alarm next_due_;
+    JobServices& services_;
+    std::function<void()> wake_;
+    /// By lane.
+    std::map<std::string, std::unique_ptr<RunningStep>> running_;
 };
 
 }  // namespace pastor

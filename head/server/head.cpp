@@ -96,6 +96,9 @@ void Head::transaction(const std::function<void()>& work) {
     if (effects.audited) {
         wake_forwarders();
     }
+    if (effects.outbox_changed) {
+        jobs_.wake_outbox();
+    }
     if (effects.asked) {
         approver_.wake();
     }
@@ -173,11 +176,6 @@ void Head::reload_config() {
     }
     if (config_.usable()) {
         jobs_.reload(changed);
-    }
-    // A step reads its .env as it starts, and needs the last whole one if that is in mid-save.
-    for (const auto& [id, connector] : jobs_.book().connectors()) {
-        Problems left_to_its_step;
-        saved_files().read(places_.env_file(id), left_to_its_step);
     }
     if (const auto delay = saved_files().time_to_settle(); delay && online()) {
         reload_.set(std::max<SavedFiles::Clock::duration>(*delay, kLookAgain),

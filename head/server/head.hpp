@@ -54,8 +54,8 @@ private:
     Ledger ledger_;
     LiveConfig config_;
     Jobs jobs_;
-    AuditForwarder to_syslog_{jobs_.shop(), "syslog"};
-    AuditForwarder to_url_{jobs_.shop(), "url"};
+    AuditForwarder to_syslog_{loop_, jobs_.services(), "syslog"};
+    AuditForwarder to_url_{loop_, jobs_.services(), "url"};
     Strings withheld_;
     std::map<std::string, MachineLink> links_;
     std::list<Client> clients_;

@@ -1,11 +1,11 @@
 #include "head/state/delivery.hpp"
 
 #include "core/base/json.hpp"
-#include "core/base/random.hpp"
 #include "core/base/redact.hpp"
-#include "core/jobs/template.hpp"
+#include "core/jobs/comment_text.hpp"
+#include "core/jobs/item_origin.hpp"
 #include "core/tasks/input.hpp"
-#include "head/jobs/replies.hpp"
+#include "head/state/outbox.hpp"
 
 namespace pastor::delivery {
 namespace {
@@ -19,14 +19,9 @@ std::string description_of(const Task& task) {
                : lead;
 }
 
-/// Why the task's item counts as a stranger's that no writer asked for; nothing if it does not.
 std::optional<std::string> stranger_behind(Store& store, const Task& task) {
     const auto source = store.source(task.id);
-    const Json facts = source ? parse_json(source->reply_to) : Json();
-    if (facts.contains("stranger") || !source || text_at(facts, "connector") == "clock") {
-        return member(facts, "stranger").get<std::optional<std::string>>();
-    }
-    return "release 1.0.0 did not record its author's access";
+    return source ? parse_json(source->reply_to).get<ItemOrigin>().stranger : std::nullopt;
 }
 
 }  // namespace
@@ -41,13 +36,14 @@ void queue_push(Ledger& ledger, const Task& task) {
     const Workspace& workspace = task.workspace.value();
     const PendingDelivery pending = workspace.pending.value();
     const Destination& destination = pending.destination.value();
-    OutboxEntry parcel;
-    parcel.kind = OutboxKind::push;
-    parcel.connector = "github-issues";
-    parcel.job = task.job == kManualJob ? std::nullopt : std::optional(task.job);
-    parcel.task = task.id;
-    parcel.created_at = parcel.due_at = ledger.now();
-    parcel.input =
+    OutboxEntry entry;
+    entry.kind = OutboxKind::push;
+    entry.connector = "github-issues";
+    entry.job = task.job == kManualJob ? std::nullopt : std::optional(task.job);
+    entry.task = task.id;
+    entry.url = destination.url;
+    entry.asked_by = pending.by;
+    entry.input =
         json_line({{"item", {{"url", destination.url}}},
                    {"destination", destination},
                    {"branch", pending.branch},
@@ -58,13 +54,12 @@ void queue_push(Ledger& ledger, const Task& task) {
                    {"tip", workspace.changes.tip},
                    {"title", Redactor()(without_controls(task.title))},
                    {"body", description_of(task)},
-                   {"marker", fmt::format("<!-- pastor {} -->", random_hex(24))}});
-    ledger.job_store().add(parcel);
-    ledger.on_parcel();
+                   {"marker", new_comment_marker()}});
+    outbox::add(ledger, std::move(entry));
 }
 
 Strings allowed_unread(const OutboxEntry& push, const Job* job) {
-    if (push.reviewed || !member(parse_json(push.input), "by").is_null()) {
+    if (push.reviewed || push.asked_by) {
         const auto all = names(Unread{});
         return {all.begin(), all.end()};
     }

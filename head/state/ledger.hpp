@@ -27,6 +27,7 @@ struct Effects {
     /// A provider's key may have changed.
     bool keys_changed = false;
     bool leases_changed = false;
+    bool outbox_changed = false;
 };
 
 /// The head's state, in memory and on disk, changed one transaction at a time.
@@ -85,6 +86,7 @@ public:
     void route_again_at(Time time);
 
     void note_request() { effects_.asked = true; }
+    void note_outbox_change() { effects_.outbox_changed = true; }
     void note_key_change() { effects_.keys_changed = true; }
 
     /// Dropped if the machine is not connected: it is told everything again when it is.
@@ -101,8 +103,6 @@ public:
     /// These run inside the transaction, so that what they store is committed with its cause.
     std::function<void(const Json& record)> on_event = [](const Json&) {};
     std::function<void(const Task&)> on_finished = [](const Task&) {};
-
-    std::function<void()> on_parcel = [] {};
 
     /// Whether anything has changed that could move the queue, since this was last asked.
     bool take_need_to_route() { return std::exchange(need_to_route_, false); }

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "core/base/json.hpp"
-#include "head/jobs/intake.hpp"
+#include "head/state/items.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/dispatch.hpp"
 #include "head/state/leases.hpp"

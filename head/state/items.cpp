@@ -1,7 +1,8 @@
-#include "head/jobs/intake.hpp"
+#include "head/state/items.hpp"
 
 #include "agents/adapter.hpp"
 #include "core/base/json.hpp"
+#include "core/jobs/item_origin.hpp"
 #include "core/jobs/prompts.hpp"
 #include "core/tasks/input.hpp"
 
@@ -78,11 +79,9 @@ actions::Submission submission_for(const Board& board, const Job& job, const Con
     if (submission.title.empty()) {
         submission.title = job.prompt.expand(values);
     }
-    submission.source = {item.fields,
-                         json_line({{"connector", job.connector},
-                                    {"config", parse_json(job.connector_config)},
-                                    {"comment", job.comment},
-                                    {"stranger", item.facts.vouched ? std::nullopt : stranger}})};
+    const ItemOrigin origin{job.connector, job.connector_config, job.comment,
+                            item.facts.vouched ? std::nullopt : stranger};
+    submission.source = {item.fields, json_line(origin)};
     actions::draft(board, submission);  // The prompt has limits of its own.
     return submission;
 }

@@ -1,10 +1,10 @@
-#include "head/jobs/report.hpp"
+#include "core/jobs/run_report.hpp"
 
 #include "core/base/json.hpp"
+#include "core/base/text.hpp"
 
 namespace pastor {
 
-PASTOR_JSON_FIELDS(HeldItem, key, title, reason)
 PASTOR_JSON_FIELDS(RunReport::Preview, key, title, prompt)
 PASTOR_JSON_FIELDS(RunReport, job, outcome, items, created, skipped_seen, deferred, held, left,
                    error, warning, held_items, tasks, fan_outs, prompts)

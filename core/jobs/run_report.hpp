@@ -1,10 +1,16 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
-#include "core/store/job_store.hpp"
+#include "core/jobs/item.hpp"
 
 namespace pastor {
+
+enum class RunOutcome { running, ran, failed, dry_run, invalid, disabled, not_due };
+constexpr auto names(RunOutcome) {
+    return std::array{"running", "ran", "failed", "dry_run", "invalid", "disabled", "not_due"};
+}
 
 /// What one run of a job did, or would do. Its JSON is a row of `pastor tick`.
 struct RunReport {
@@ -15,8 +21,7 @@ struct RunReport {
     };
 
     std::string job;
-    /// Empty while the run goes on.
-    std::string outcome = {};
+    RunOutcome outcome = RunOutcome::running;
     std::int64_t items = 0;
     std::int64_t created = 0;
     std::int64_t skipped_seen = 0;
@@ -28,9 +33,9 @@ struct RunReport {
     std::optional<std::string> warning = {};
     /// The first few of those that are held.
     std::vector<HeldItem> held_items = {};
-    std::vector<TaskId> tasks = {};
+    std::vector<std::int64_t> tasks = {};
     /// The first copy of each item that was fanned out.
-    std::vector<TaskId> fan_outs = {};
+    std::vector<std::int64_t> fan_outs = {};
     /// For a dry run.
     std::vector<Preview> prompts = {};
 
@@ -42,7 +47,6 @@ struct RunReport {
     std::string result() const;
 };
 PASTOR_JSON(RunReport);
-PASTOR_JSON(HeldItem);
 
 using SharedReport = std::shared_ptr<RunReport>;
 

@@ -1,11 +1,11 @@
-#include "head/jobs/findings.hpp"
+#include "head/jobs/item_spool.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
-#include "head/jobs/intake.hpp"
+#include "core/protocol/frames.hpp"
 
 namespace pastor {
 namespace {
@@ -17,33 +17,15 @@ constexpr std::size_t kMaxCursorBytes = 1 << 20;
 
 }  // namespace
 
-std::string question_for(const JobServices& shop, const Job& job, const JobState& state,
-                         const std::string& slot) {
-    const Connector& connector = shop.book.connector(job.connector);
-    Json question{{"config", parse_json(job.connector_config)},
-                  {"cursor", state.cursor},
-                  {"since", format_time(state.since.value())}};
-    if (connector.built_in()) {
-        question.update({{"job", job.name},
-                         {"slot", slot},
-                         {"backfill_secs", job.backfill},
-                         {"relist", state.relist},
-                         {"waiting", shop.ledger.job_store().waiting_keys(job.name)},
-                         {"vet_authors", connector.config.contains("authors") &&
-                                             needs_vetting(shop.ledger.board(), job, connector)}});
-    }
-    return json_line(question);
-}
-
-Findings::Findings(const Places& places, const Connector& connector)
+ItemSpool::ItemSpool(const Places& places, const Connector& connector)
     : lines_(kMaxRequestBytes), room_(connector.built_in() ? kMostBuiltInItems : kMostItems) {
-    const fs::path file = places.state / ("findings-" + random_hex(8));
+    const fs::path file = places.state / ("spool-" + random_hex(8));
     writer_ = open_file(file, O_WRONLY | O_CREAT | O_APPEND);
     reader_ = open_file(file, O_RDONLY);
     fs::remove(file);
 }
 
-void Findings::add(Json line) {
+void ItemSpool::add(Json line) {
     const std::string type = text_at(line, "type");
     if (type == "cursor" && member(line, "value").is_string() &&
         text_at(line, "value").size() <= kMaxCursorBytes) {
@@ -65,7 +47,7 @@ void Findings::add(Json line) {
     write_all(writer_.get(), text);
 }
 
-std::optional<Findings::Finding> Findings::next() {
+std::optional<ItemUpdate> ItemSpool::next() {
     if (unread_ == 0) {
         if (::ftruncate(writer_.get(), 0) != 0 || ::lseek(reader_.get(), 0, SEEK_SET) != 0) {
             throw system_failure("empty a scratch file");

@@ -1,10 +1,9 @@
-#include "head/jobs/job_run.hpp"
+#include "head/state/job_run.hpp"
 
 namespace pastor {
 
-/// What storing the findings and taking what waits would come to, worked out without a write.
-void JobRun::rehearse() {
-    JobStore& store = shop_.ledger.job_store();
+void JobRun::preview(const NextUpdate& next, bool complete) {
+    JobStore& store = ledger_.job_store();
     // Only the items that can still get a place are kept whole.
     std::multimap<std::int64_t, Item> candidates;
     const auto consider = [&](Item item) {
@@ -17,11 +16,11 @@ void JobRun::rehearse() {
             ++report_->deferred;
         }
     };
-    while (auto finding = findings_->next()) {
-        auto* item = std::get_if<Item>(&*finding);
-        if (!met_.insert(item != nullptr ? item->key : std::get<Findings::Withdrawal>(*finding).key)
-                 .second ||
-            item == nullptr) {
+    while (auto update = next()) {
+        auto* item = std::get_if<Item>(&*update);
+        const bool is_new =
+            named_.insert(item != nullptr ? item->key : std::get<Withdrawal>(*update).key).second;
+        if (!is_new || item == nullptr) {
             continue;
         }
         auto known = store.item_state(job_->name, item->key);
@@ -36,7 +35,7 @@ void JobRun::rehearse() {
         }
     }
     for (const auto& key : store.waiting_keys(job_->name)) {
-        if (!met_.contains(key) && !findings_->complete()) {
+        if (!named_.contains(key) && !complete) {
             consider(store.item(job_->name, key).value());
         }
     }
@@ -44,9 +43,6 @@ void JobRun::rehearse() {
         admits(item);
     }
     report_->created = std::ssize(report_->prompts);
-    report_->outcome = "dry_run";
-    const Callback ended = ended_;
-    ended();
 }
 
 }  // namespace pastor

@@ -4,6 +4,7 @@
 #include "core/jobs/job.hpp"
 #include "head/state/submission.hpp"
 
+// How a job's item becomes a task.
 namespace pastor {
 
 /// The task that a job makes of an item. Throws an `Error` whose text is why the item is held.
@@ -17,7 +18,7 @@ actions::Submission sample_submission(const Board& board, const Job& job,
 /// Whether the job could treat a stranger's item differently from a writer's.
 bool needs_vetting(const Board& board, const Job& job, const Connector& connector);
 
-/// Makes the item's task, or one for each machine, and records its key, all in the current turn.
+/// Makes the item's task, or one for each machine, and records its key, in one transaction.
 FanOut take_item(Ledger& ledger, const Job& job, const Connector& connector, const Item& item);
 
 /// Fails the job's fanned-out copies that have not started, since newer ones may follow.

@@ -1,17 +1,14 @@
-#include "head/jobs/forge_tokens.hpp"
+#include "head/connectors/forge_tokens.hpp"
 
 #include "connectors/sha256.hpp"
-#include "core/base/json.hpp"
 #include "core/base/process.hpp"
 #include "core/config/values.hpp"
-#include "head/jobs/step_run.hpp"
+#include "core/jobs/item_origin.hpp"
+#include "head/config/connector_env.hpp"
 
 namespace pastor {
 namespace {
 
-constexpr std::array kForges{"github-issues", "github-prs"};
-constexpr std::array kPlainNames{"GH_TOKEN", "GITHUB_TOKEN"};
-constexpr std::string_view kNamedPrefix = "GH_TOKEN_";
 constexpr const char* kGitHub = "github.com";
 
 using Hosts = std::set<std::string>;
@@ -23,13 +20,13 @@ std::string host_in(const std::string& url) {
     return host.substr(0, host.size() - (host.ends_with(usual_port) ? usual_port.size() : 0));
 }
 
-std::string host_of_config(const Json& config) {
-    return config.contains("api_url") ? host_in(web_root_of(text_at(config, "api_url"))) : kGitHub;
+std::string host_of_api(const std::optional<std::string>& api_url) {
+    return api_url ? host_in(web_root_of(*api_url)) : kGitHub;
 }
 
 /// A hyphen is doubled, so that git-a.org and git.a.org differ.
 std::string variable_for(const std::string& host) {
-    std::string name(kNamedPrefix);
+    std::string name(kHostTokenPrefix);
     for (const unsigned char letter : replace_all(host, "-", "__")) {
         name += std::isalnum(letter) != 0 ? static_cast<char>(std::toupper(letter)) : '_';
     }
@@ -51,20 +48,20 @@ struct TokenSource {
     }
     /// The variable of its token that names no host.
     const char* plain_name() const {
-        return value_of(kPlainNames[0]).empty() ? kPlainNames[1] : kPlainNames[0];
+        return value_of(kPlainTokenNames[0]).empty() ? kPlainTokenNames[1] : kPlainTokenNames[0];
     }
     std::string plain() const { return value_of(plain_name()); }
 };
 
 class TokenFinder {
 public:
-    TokenFinder(const JobServices& shop, const std::string& connector) : shop_(shop) {
+    TokenFinder(const JobServices& services, const std::string& connector) : services_(services) {
         for (const std::string id : {connector.c_str(), kForges[connector == kForges[0] ? 1 : 0]}) {
-            sources_.push_back({id, env_file_of(shop.places, id)});
+            sources_.push_back({id, env_file_of(services.places, id)});
         }
         if (sources_[0].plain().empty()) {
             StringMap& inherited = sources_.emplace_back().variables;
-            for (const char* name : kPlainNames) {
+            for (const char* name : kPlainTokenNames) {
                 inherited[name] = variable(name);
             }
         }
@@ -99,7 +96,7 @@ private:
     bool is_spare(const TokenSource& source) const {
         return source.connector == kForges[1] && &source != sources_.data() &&
                hosts_for(source.connector).empty() &&
-               !shop_.ledger.store().meta(binding_key(source.plain()));
+               !services_.ledger.store().meta(binding_key(source.plain()));
     }
 
     const TokenSource* source_of(const std::string& name) const {
@@ -111,22 +108,22 @@ private:
 
     std::string advice(const TokenSource& source, const std::string& name) const {
         const std::string& id = source.connector.empty() ? sources_[0].connector : source.connector;
-        return fmt::format("put a token in {} as {}", shop_.places.env_file(id).string(), name);
+        return fmt::format("put a token in {} as {}", services_.places.env_file(id).string(), name);
     }
 
     /// Those that the connector's jobs reach, or with "" all jobs. Any other job pushes through
     /// `github-issues`.
     Hosts hosts_for(const std::string& connector) const {
         Hosts hosts;
-        for (const auto& [name, page] : shop_.book.pages()) {
-            const Job* job = page.job.get();
+        for (const auto& [name, entry] : services_.catalog.entries()) {
+            const Job* job = entry.job.get();
             if (job == nullptr ||
                 (!connector.empty() &&
                  connector != (is_forge(job->connector) ? job->connector : kForges[0]))) {
                 continue;
             }
             if (is_forge(job->connector)) {
-                hosts.insert(host_of_config(parse_json(job->connector_config)));
+                hosts.insert(host_of_api(api_url_in(job->connector_config)));
             }
             if (job->request.deliver) {
                 hosts.insert(host_in(job->request.deliver->url));
@@ -139,7 +136,7 @@ private:
     std::optional<std::string> owner_of(const TokenSource& source,
                                         const std::string& wanted) const {
         const std::string token = source.plain();
-        if (auto bound = shop_.ledger.store().meta(binding_key(token))) {
+        if (auto bound = services_.ledger.store().meta(binding_key(token))) {
             return bound;
         }
         Hosts hosts = hosts_for(source.connector);
@@ -162,18 +159,12 @@ private:
                                                              : std::nullopt;
     }
 
-    const JobServices& shop_;
+    const JobServices& services_;
     /// The connector's own is first.
     std::vector<TokenSource> sources_;
 };
 
 }  // namespace
-
-bool is_forge(const std::string& connector) { return contains(kForges, connector); }
-
-bool is_token_variable(const std::string& name) {
-    return contains(kPlainNames, name) || name.starts_with(kNamedPrefix);
-}
 
 StringMap ForgeToken::variables() const {
     if (host.empty()) {
@@ -184,15 +175,21 @@ StringMap ForgeToken::variables() const {
             {"PASTOR_TOKEN_IN_DOUBT", in_doubt ? "1" : ""}};
 }
 
-ForgeToken forge_token_for(const JobServices& shop, const Connector& connector, const Json& input) {
-    if (!is_forge(connector.id)) {
+ForgeToken forge_token_for(const JobServices& services, const Job& job) {
+    if (!is_forge(job.connector)) {
         return {};
     }
-    const Json& destination = member(input, "destination");
-    return TokenFinder(shop, connector.id)
-        .find(destination.is_null() ? host_of_config(member(input, "config"))
-                                    : host_in(text_at(destination, "url")),
-              !destination.is_null());
+    return TokenFinder(services, job.connector)
+        .find(host_of_api(api_url_in(job.connector_config)), false);
+}
+
+ForgeToken forge_token_for(const JobServices& services, const OutboxEntry& entry) {
+    if (!is_forge(entry.connector)) {
+        return {};
+    }
+    const bool to_push = entry.kind == OutboxKind::push;
+    return TokenFinder(services, entry.connector)
+        .find(to_push ? host_in(entry.url.value()) : host_of_api(entry.url), to_push);
 }
 
 void bind_to_host(Store& store, const ForgeToken& token) {

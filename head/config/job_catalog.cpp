@@ -1,10 +1,9 @@
-#include "head/jobs/book.hpp"
+#include "head/config/job_catalog.hpp"
 
 #include "agents/adapter.hpp"
 #include "connectors/catalogue.hpp"
-#include "core/base/json.hpp"
-#include "head/config/saved_files.hpp"
-#include "head/jobs/intake.hpp"
+#include "head/config/connector_env.hpp"
+#include "head/state/items.hpp"
 
 namespace pastor {
 namespace {
@@ -28,48 +27,37 @@ void try_job(const Board& board, const Connector& connector, const Job& job, Tab
 
 }  // namespace
 
-bool JobBook::refresh(const Board& board, bool config_changed, bool try_out) {
-    std::string everything;
-    const auto read_into = [&](Files& files, const std::string& name, const fs::path& path) {
-        File& file = files[name];
-        file.text = saved_files().read(path, file.problems);
-        everything += fmt::format("{}{}{}{}", path.string(), file.problems.size(), file.text, '\0');
-    };
-    Files manifests;
-    Files files;
-    std::error_code ignored;
-    for (const fs::path& entry : fs::directory_iterator(places_.connectors(), ignored)) {
-        if (const std::string id = entry.filename(); !id.starts_with('.')) {
-            read_into(manifests, id, entry / kManifestFile);
-        }
-    }
-    for (const fs::path& entry : fs::directory_iterator(places_.jobs(), ignored)) {
-        // Editors leave hidden files beside the one that is open.
-        if (const std::string name = entry.stem();
-            entry.extension() == ".toml" && !name.starts_with('.')) {
-            read_into(files, name, entry);
-        }
-    }
-    if (std::exchange(seen_, everything) == everything && !config_changed) {
-        return false;
-    }
-    load_connectors(manifests);
-    std::map<std::string, Page> pages;
-    for (const auto& [name, file] : files) {
-        Page& page = pages[name] = read(board, name, file, try_out);
+void JobCatalog::load(const JobSources& sources, const Board& board, bool try_out) {
+    load_connectors(sources.manifests);
+    load_secrets(sources.env_files);
+    std::map<std::string, Entry> entries;
+    for (const auto& [name, file] : sources.jobs) {
+        Entry& entry = entries[name] = read(board, name, file, try_out);
         // Only what the file's own edit broke: a job whose flock or connector has gone must stop.
         const auto earlier = job(name);
-        const Problem* error = first_error(page.problems);
+        const Problem* error = first_error(entry.problems);
         if (error != nullptr && earlier &&
             first_error(read(board, name, {earlier->text, {}}, try_out).problems) == nullptr) {
-            page.job = earlier;
+            entry.job = earlier;
         }
     }
-    pages_ = std::move(pages);
-    return true;
+    entries_ = std::move(entries);
 }
 
-void JobBook::load_connectors(const Files& manifests) {
+void JobCatalog::load_secrets(const FileTexts& env_files) {
+    secrets_.clear();
+    for (const auto& [id, connector] : connectors_) {
+        const auto file = env_files.find(id);
+        Problems left_to_its_steps;
+        const StringMap variables =
+            parse_env_file(id, file != env_files.end() ? file->second.text : "", left_to_its_steps);
+        for (const auto& [name, value] : secrets_of(connector, variables)) {
+            secrets_[name] += "\n" + value;
+        }
+    }
+}
+
+void JobCatalog::load_connectors(const FileTexts& manifests) {
     connectors_ = built_in_connectors();
     connector_problems_.clear();
     for (const auto& [id, manifest] : manifests) {
@@ -97,45 +85,45 @@ void JobBook::load_connectors(const Files& manifests) {
     }
 }
 
-JobBook::Page JobBook::read(const Board& board, const std::string& name, const File& file,
+JobCatalog::Entry JobCatalog::read(const Board& board, const std::string& name, const FileText& file,
                             bool try_out) const {
-    Page page{nullptr, file.problems};
-    const auto last_word = [&](const Job& job, Table& dispatch) {
+    Entry entry{nullptr, file.problems};
+    const auto final_check = [&](const Job& job, Table& dispatch) {
         if (try_out) {
             try_job(board, connector(job.connector), job, dispatch);
         }
     };
     try {
-        auto job = page.problems.empty() ? read_job(places_.job(name), file.text, board.config,
-                                                    connectors_, last_word, page.problems)
+        auto job = entry.problems.empty() ? read_job(places_.job(name), file.text, board.config,
+                                                    connectors_, final_check, entry.problems)
                                          : std::nullopt;
-        page.job = job ? std::make_shared<const Job>(std::move(*job)) : nullptr;
+        entry.job = job ? std::make_shared<const Job>(std::move(*job)) : nullptr;
     } catch (const Error& flaw) {
-        page.problems.push_back(
+        entry.problems.push_back(
             {Severity::error, places_.job(name), 1, "connector", flaw.what(), "use plain values"});
     }
-    return page;
+    return entry;
 }
 
-Problems JobBook::check(const Board& board, const std::string& name, std::string_view text) const {
+Problems JobCatalog::check(const Board& board, const std::string& name, std::string_view text) const {
     return read(board, name, {std::string(text), {}}, true).problems;
 }
 
-const JobBook::Page& JobBook::page(const std::string& name) const {
-    const auto found = pages_.find(name);
-    if (found == pages_.end()) {
+const JobCatalog::Entry& JobCatalog::entry(const std::string& name) const {
+    const auto found = entries_.find(name);
+    if (found == entries_.end()) {
         throw Error("job_not_found", "there is no job \"{}\"; {}", clip(name, 80),
-                    suggest(name, keys_of(pages_)));
+                    suggest(name, keys_of(entries_)));
     }
     return found->second;
 }
 
-std::shared_ptr<const Job> JobBook::job(const std::string& name) const {
-    const auto found = pages_.find(name);
-    return found != pages_.end() ? found->second.job : nullptr;
+std::shared_ptr<const Job> JobCatalog::job(const std::string& name) const {
+    const auto found = entries_.find(name);
+    return found != entries_.end() ? found->second.job : nullptr;
 }
 
-const Connector& JobBook::connector(const std::string& id) const {
+const Connector& JobCatalog::connector(const std::string& id) const {
     if (const auto found = connectors_.find(id); found != connectors_.end()) {
         return found->second;
     }
@@ -146,10 +134,10 @@ const Connector& JobBook::connector(const std::string& id) const {
                 suggest(id, keys_of(connectors_)));
 }
 
-Problems JobBook::problems() const {
+Problems JobCatalog::problems() const {
     Problems all;
-    for (const auto& [name, page] : pages_) {
-        all.insert(all.end(), page.problems.begin(), page.problems.end());
+    for (const auto& [name, entry] : entries_) {
+        all.insert(all.end(), entry.problems.begin(), entry.problems.end());
     }
     for (const auto& [id, of_connector] : connector_problems_) {
         all.insert(all.end(), of_connector.begin(), of_connector.end());

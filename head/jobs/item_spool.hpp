@@ -1,31 +1,22 @@
 #pragma once
 
 #include "core/base/lines.hpp"
+#include "core/base/places.hpp"
+#include "core/jobs/connector.hpp"
 #include "core/jobs/item.hpp"
-#include "core/jobs/schedule.hpp"
-#include "head/jobs/services.hpp"
 
 namespace pastor {
 
-/// The line for a connector's stdin.
-std::string question_for(const JobServices& shop, const Job& job, const JobState& state,
-                         const std::string& slot);
-
 /// What a connector printed, held on disk until its run is known to have succeeded.
-class Findings {
+class ItemSpool {
 public:
-    struct Withdrawal {
-        std::string key;
-    };
-    using Finding = std::variant<Item, Withdrawal>;
-
-    Findings(const Places& places, const Connector& connector);
+    ItemSpool(const Places& places, const Connector& connector);
 
     /// Throws `protocol_error` for a bad line, and `too_large` past the limit on items.
     void add(Json line);
 
     /// Reads them back in order. What has been read takes no more room.
-    std::optional<Finding> next();
+    std::optional<ItemUpdate> next();
 
     const std::optional<std::string>& cursor() const { return cursor_; }
 

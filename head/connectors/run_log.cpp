@@ -1,4 +1,4 @@
-#include "head/jobs/run_log.hpp"
+#include "head/connectors/run_log.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

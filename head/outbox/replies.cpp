@@ -1,0 +1,164 @@
+#include "head/outbox/replies.hpp"
+
+#include "core/base/json.hpp"
+#include "core/config/values.hpp"
+#include "core/jobs/comment_text.hpp"
+#include "core/jobs/item_origin.hpp"
+#include "head/outbox/hooks.hpp"
+#include "head/state/outbox.hpp"
+#include "head/state/stored_plan.hpp"
+#include "head/views/tasks.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::size_t kLastOutputLines = 40;
+constexpr std::size_t kLastOutputChars = 64'000;
+
+/// Every secret that the head knows of and that the task could have come across.
+StringMap known_secrets(const Config& config, const JobCatalog& catalog, const Task& task) {
+    StringMap secrets = catalog.secrets();
+    for (const StringMap& env : {configured_env(config, task), task.setup->env}) {
+        for (const auto& [name, value] : env) {
+            if (looks_secret(name, value)) {
+                secrets[name] += "\n" + value;
+            }
+        }
+    }
+    return secrets;
+}
+
+/// Never the pane: only what was handed in as a summary is meant for others.
+std::string comment_on(const Task& task, const StringMap& secrets) {
+    const bool fell_short = task.state() == State::done && !task.has_passed();
+    const std::string lead =
+        fmt::format("pastor task {} (isolation: {}) ended as **{}**", task_name(task.id),
+                    name_of(task.setup->containment.level),
+                    fell_short ? name_of(task.summary.value().outcome) : name_of(task.state()));
+    if (!task.has_summary_for_round() || !task.summary->is_handed_in()) {
+        return lead + ", with no summary.\n";
+    }
+    return lead + ", with this summary:\n\n" + quoted_for_comment(task.summary->text, secrets);
+}
+
+std::string comment_on(const Json& results) {
+    std::string table = "pastor ran this on each machine:\n\n| Machine | Result |\n|---|---|\n";
+    for (const Json& row : results) {
+        table += fmt::format("| {} | {} |\n", text_at(row, "machine"), text_at(row, "result"));
+    }
+    return table;
+}
+
+/// Queues what goes back to where a task's item came from.
+class Replies {
+public:
+    Replies(Ledger& ledger, const Task& task, const ItemOrigin& origin, const std::string& item)
+        : ledger_(ledger), task_(task), origin_(origin), item_(parse_json(item)) {
+        item_.erase("body");
+    }
+
+    void finish() {
+        const std::string output = ledger_.store().last_output(task_.id, kLastOutputLines).text;
+        add(OutboxKind::finish,
+            {{"task", task_view(ledger_, task_, Prompt::whole)},
+             {"state", task_.state()},
+             {"job", task_.job},
+             {"branch", task_.request.branch},
+             {"last_output", last_chars(output, kLastOutputChars)},
+             {"summary", task_.summary ? summary_view(*task_.summary) : Json()}});
+    }
+
+    void comment(const std::string& body, bool needs_review) {
+        const std::int64_t id = add(OutboxKind::comment,
+                                    {{"config", parse_json(origin_.config)},
+                                     {"item", item_},
+                                     {"body", body},
+                                     {"marker", new_comment_marker()}},
+                                    needs_review ? OutboxState::review : OutboxState::pending);
+        if (needs_review) {
+            ledger_.record(EventType::outbox_review, task_, {{"parcel", id}});
+        }
+    }
+
+    void hand_back() {
+        add(OutboxKind::hand_back,
+            {{"config", parse_json(origin_.config)}, {"item", item_}, {"state", task_.state()}});
+    }
+
+private:
+    std::int64_t add(OutboxKind kind, const Json& input, OutboxState state = OutboxState::pending) {
+        OutboxEntry entry;
+        entry.kind = kind;
+        entry.state = state;
+        entry.connector = origin_.connector;
+        entry.job = task_.job;
+        entry.task = task_.id;
+        entry.input = json_line(input);
+        entry.url = api_url_in(origin_.config);
+        return outbox::add(ledger_, std::move(entry));
+    }
+
+    Ledger& ledger_;
+    const Task& task_;
+    const ItemOrigin& origin_;
+    /// Without its body.
+    Json item_;
+};
+
+bool copies_remain(const Ledger& ledger, const FanOut& fan_out) {
+    const Tasks& live = ledger.board().live;
+    return std::any_of(live.lower_bound(fan_out.first), live.upper_bound(fan_out.last),
+                       [](const auto& entry) { return !entry.second.finished(); });
+}
+
+void queue_replies(Ledger& ledger, const JobCatalog& catalog, const Task& task) {
+    if (task.state() == State::done && task.last_round > task.round.number) {
+        return;  // A follow-up is about to start.
+    }
+    const bool is_last = !task.fan_out || !copies_remain(ledger, *task.fan_out);
+    const Json results = task.fan_out && is_last ? fan_out_view(ledger, *task.fan_out) : Json();
+    if (!results.is_null()) {
+        Json verdicts = results;
+        for (Json& row : verdicts) {
+            row.erase("note");
+        }
+        ledger.record_job(EventType::each_finished, task.job, {{"results", verdicts}});
+    }
+    const auto source = ledger.store().source(task.id);
+    if (!source) {
+        return;
+    }
+    const auto origin = parse_json(source->reply_to).get<ItemOrigin>();
+    Replies replies(ledger, task, origin, source->item);
+    const auto found = catalog.connectors().find(origin.connector);
+    const Connector* connector = found != catalog.connectors().end() ? &found->second : nullptr;
+    const bool closed = task.state() == State::closed;
+    // One that does not load just now may have a finish step; the sender finds out.
+    if ((connector == nullptr || connector->finish) && !closed) {
+        replies.finish();
+    }
+    if (connector == nullptr || !is_last) {
+        return;
+    }
+    // Today's setting if the job is still there, so that turning comments off works at once.
+    const auto job = catalog.job(task.job);
+    if (const Commenting setting = job ? job->comment : origin.comment;
+        connector->comment && setting != Commenting::off && !closed) {
+        replies.comment(task.fan_out
+                            ? comment_on(results)
+                            : comment_on(task, known_secrets(ledger.config(), catalog, task)),
+                        setting == Commenting::review);
+    }
+    if (connector->hand_back) {
+        replies.hand_back();
+    }
+}
+
+}  // namespace
+
+void fill_outbox_from(Ledger& ledger, const JobCatalog& catalog) {
+    ledger.on_event = [&](const Json& record) { queue_hooks(ledger, catalog, record); };
+    ledger.on_finished = [&](const Task& task) { queue_replies(ledger, catalog, task); };
+}
+
+}  // namespace pastor
