@@ -63,15 +63,6 @@ void print_checks(const std::string& title, const Json& checks);
 /// The table of `machine list`, which `status` shows too.
 void print_machines(const Json& machines, bool wide);
 
-/// The table of `job list`, likewise.
-void print_jobs(const Json& jobs, bool wide);
-
-/// What runs did, and each item that they held back.
-void print_runs(const Json& runs);
-
-/// Throws `connector_failed` or the like if one of them did not succeed.
-void require_runs_succeeded(const Json& runs);
-
 /// Each problem of a config report, on a line of its own.
 void print_problems(const Json& report);
 

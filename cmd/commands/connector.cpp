@@ -1,9 +1,10 @@
+#include "core/api/connector.hpp"
+
 #include <unistd.h>
 
 #include "cmd/cli/editing.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
 #include "core/base/places.hpp"
 #include "core/base/process.hpp"
 #include "core/base/random.hpp"
@@ -13,112 +14,109 @@ namespace pastor::cli {
 namespace {
 
 constexpr Option kConnector{"ID", "The connector"};
-constexpr Seconds kGitPatience{300};
+constexpr Seconds kFetchTimeout{300};
 
-void list(const Invocation& call) {
-    const Json connectors = call.head.call({{"op", "connector.list"}}, IfDown::read_store);
+void list_connectors(const Invocation& call) {
+    const auto connectors = call.head.call(api::ConnectorList{}, IfDown::read_store);
     if (call.json()) {
         return print_json(connectors);
     }
-    print_table(
-        {{"ID", "id"},
-         {"VERSION", "version"},
-         {"SOURCE", "source"},
-         {"MODE", "mode"},
-         {"DESCRIPTION",
-          [](const Json& row) { return text_of(row, "error") + text_of(row, "description"); }}},
-        connectors);
+    Table table{"ID", "VERSION", "SOURCE", "MODE", "DESCRIPTION"};
+    for (const api::ConnectorRow& row : connectors) {
+        table.add(
+            {row.id, row.version, row.source, row.mode, row.error ? row.error : row.description});
+    }
+    table.print();
 }
 
-Fields fields_of(const Json& connector) {
+Fields connector_fields(const api::ConnectorRow& connector, const Strings& secrets_set) {
     Fields fields;
-    for (const char* key : {"id", "version", "description", "mode", "events"}) {
-        fields.add(key, text_of(connector, key));
-    }
-    for (const auto& step : connector["commands"].items()) {
-        for (const Json& command : step.value()) {
-            fields.add("runs",
-                       fmt::format("{} (for {})", join(command.get<Strings>(), " "), step.key()));
+    fields.add("id", connector.id);
+    fields.add("version", connector.version);
+    fields.add("description", connector.description);
+    fields.add("mode", connector.mode);
+    fields.add("events", connector.events);
+    for (const auto& [step, commands] : connector.commands) {
+        for (const Strings& command : commands) {
+            fields.add("runs", fmt::format("{} (for {})", join(command, " "), step));
         }
     }
-    for (const auto& key : connector["config"].items()) {
-        fields.add("key", fmt::format("{}{}: {}", key.key(),
-                                      key.value()["required"] == true ? " (required)" : "",
-                                      text_of(key.value(), "description")));
+    for (const auto& [name, key] : connector.config) {
+        fields.add("key", fmt::format("{}{}: {}", name, key.required ? " (required)" : "",
+                                      key.description));
     }
-    for (const auto& secret : connector["secrets"].items()) {
-        const bool is_set = contains(member(connector, "secrets_set"), secret.key());
-        fields.add("secret", fmt::format("{}{}: {}", secret.key(), is_set ? " (set)" : "",
-                                         text_of(secret.value())));
+    for (const auto& [name, description] : connector.secrets) {
+        fields.add("secret", fmt::format("{}{}: {}", name,
+                                         contains(secrets_set, name) ? " (set)" : "", description));
     }
     return fields;
 }
 
-void describe(const Invocation& call) {
-    const Json connector = call.head.call(
-        {{"op", "connector.describe"}, {"name", call.value("ID")}}, IfDown::read_store);
-    Fields fields = fields_of(connector);
-    fields.add("source",
-               fmt::format("{} {}", text_of(connector, "source"), text_of(connector, "folder")));
-    fields.add("env file", text_of(connector, "env_file"));
-    call.json() ? print_json(connector) : fields.print();
+void describe_connector(const Invocation& call) {
+    const auto connector =
+        call.head.call(api::ConnectorDescribe{call.value("ID").value()}, IfDown::read_store);
+    if (call.json()) {
+        return print_json(connector);
+    }
+    Fields fields = connector_fields(connector, connector.secrets_set);
+    fields.add("source", connector.source + " " + connector.folder.value_or(""));
+    fields.add("env file", connector.env_file);
+    fields.print();
 }
 
-void try_out(const Invocation& call) {
-    const Json found = call.head.call({{"op", "connector.try"},
-                                       {"name", call.value("ID")},
-                                       {"job", call.value("--job")},
-                                       {"since", call.duration("--since")}},
-                                      IfDown::read_store);
+void try_connector(const Invocation& call) {
+    const auto trial = call.head.call(
+        api::ConnectorTry{call.value("ID").value(), call.value("--job"), call.duration("--since")},
+        IfDown::read_store);
     if (call.json()) {
-        return print_json(found);
+        return print_json(trial);
     }
-    for (const Json& item : found["items"]) {
+    for (const Json& item : trial.items) {
         print_json_line(item);
     }
-    if (const std::string log = text_of(found, "log"); !log.empty()) {
-        notify(trim(log));
+    if (!trial.log.empty()) {
+        notify(trim(trial.log));
     }
-    const std::string warning = text_of(found, "warning");
-    notify(fmt::format("{} items{}{}; nothing was stored", text_of(found, "count"),
-                       warning.empty() ? "" : ", ", warning));
+    const std::string warning = trial.warning.value_or("");
+    notify(fmt::format("{} items{}{}; nothing was stored", trial.count, warning.empty() ? "" : ", ",
+                       warning));
 }
 
 /// Checks the manifest in `folder`, and returns it with the place where it is to go.
-std::pair<Json, fs::path> inspect(const Invocation& call, const fs::path& folder) {
-    Json connector = call.head.call({{"op", "connector.inspect"}, {"folder", folder.string()}},
-                                    IfDown::read_store);
-    fs::path place = Places::from_environment().connectors() / text_of(connector, "id");
+std::pair<api::ConnectorRow, fs::path> inspect_connector(const Invocation& call,
+                                                         const fs::path& folder) {
+    const auto connector = call.head.call(api::ConnectorInspect{folder}, IfDown::read_store);
+    fs::path place = Places::from_environment().connectors() / connector.id;
     if (fs::exists(fs::symlink_status(place))) {
         throw Error("runtime_error",
                     "{0} is there already; first run `pastor connector uninstall {0}`",
-                    text_of(connector, "id"));
+                    connector.id);
     }
     make_private_folder(place.parent_path());
-    return {std::move(connector), std::move(place)};
+    return {connector, std::move(place)};
 }
 
-void link(const Invocation& call) {
+void link_connector(const Invocation& call) {
     const fs::path folder = fs::weakly_canonical(fs::absolute(call.value("FOLDER").value()));
-    const auto [connector, place] = inspect(call, folder);
+    const auto [connector, place] = inspect_connector(call, folder);
     fs::create_directory_symlink(folder, place);
-    print(fmt::format("{} is linked to {}\n", text_of(connector, "id"), folder.string()));
+    print(fmt::format("{} is linked to {}\n", connector.id, folder.string()));
 }
 
-void fetch(const std::string& url, const std::string& ref, const fs::path& checkout) {
+void fetch_checkout(const std::string& url, const std::string& ref, const fs::path& checkout) {
     for (const Strings& arguments : {Strings{"init", "-q"},
                                      {"fetch", "-q", "--depth=1", "--", url, ref},
                                      {"checkout", "-q", "FETCH_HEAD"}}) {
         Spawn git{{"git", "-C", checkout}};
         git.argv.insert(git.argv.end(), arguments.begin(), arguments.end());
-        if (const Captured result = capture(git, kGitPatience); !result.succeeded) {
+        if (const Captured result = capture(git, kFetchTimeout); !result.succeeded) {
             throw Error("runtime_error", "cannot fetch {}: {}", url, first_line(result.output));
         }
     }
 }
 
-void require_consent(const Json& connector) {
-    fields_of(connector).print();
+void require_consent(const api::ConnectorRow& connector) {
+    connector_fields(connector, {}).print();
     if (::isatty(STDIN_FILENO) == 0) {
         throw Error("not_confirmed",
                     "these commands would run as you, on the head; add --yes to install it");
@@ -128,7 +126,7 @@ void require_consent(const Json& connector) {
     }
 }
 
-void install(const Invocation& call) {
+void install_connector(const Invocation& call) {
     const Strings parts = split(call.value("SOURCE").value(), '/');
     if (parts.size() < 2 || !std::all_of(parts.begin(), parts.end(),
                                          [](const auto& part) { return is_name(part, true); })) {
@@ -141,23 +139,23 @@ void install(const Invocation& call) {
     const auto tidy = [](const fs::path* folder) { fs::remove_all(*folder); };
     const std::unique_ptr<const fs::path, decltype(tidy)> removed_at_the_end(&checkout);
 
-    fetch(fmt::format("{}/{}/{}", base.empty() ? "https://github.com" : base, parts[0], parts[1]),
-          call.value("--ref").value_or("HEAD"), checkout);
+    fetch_checkout(
+        fmt::format("{}/{}/{}", base.empty() ? "https://github.com" : base, parts[0], parts[1]),
+        call.value("--ref").value_or("HEAD"), checkout);
     const fs::path folder =
         fs::weakly_canonical(checkout / join({parts.begin() + 2, parts.end()}, "/"));
     if (!lies_within(folder, checkout)) {
         throw Error("connector_not_found", "that folder is a link out of the repository");
     }
-    const auto [connector, place] = inspect(call, folder);
+    const auto [connector, place] = inspect_connector(call, folder);
     if (!call.has("--yes")) {
         require_consent(connector);
     }
     fs::rename(folder, place);
-    print(fmt::format("{} {} is installed\n", text_of(connector, "id"),
-                      text_of(connector, "version")));
+    print(fmt::format("{} {} is installed\n", connector.id, connector.version));
 }
 
-void remove(const Invocation& call, bool only_a_link) {
+void remove_connector(const Invocation& call, bool only_a_link) {
     const std::string id = call.value("ID").value();
     const fs::path place = Places::from_environment().connectors() / id;
     if (Endpoint::current_task()) {
@@ -188,12 +186,12 @@ Command connector_command() {
               "List the built-in and installed connectors",
               "pastor connector list",
               {kJson},
-              list},
+              list_connectors},
              {"describe",
               "Show a connector's keys, secrets and commands",
               "pastor connector describe github-issues",
               {kConnector, kJson},
-              describe},
+              describe_connector},
              {"try",
               "Run a connector once, print its items, and store nothing",
               "pastor connector try github-issues --job new-issues",
@@ -201,29 +199,29 @@ Command connector_command() {
                {"--job NAME", "Use this job's settings"},
                {"--since DURATION", "Ask for what happened in this last while"},
                kJson},
-              try_out},
+              try_connector},
              {"install",
               "Fetch a connector from a git repository",
               "pastor connector install owner/connectors/notify --ref v1",
               {{"SOURCE", "OWNER/REPO or OWNER/REPO/FOLDER"},
                {"--ref REF", "A branch, tag or commit"},
                {"-y,--yes", "Do not ask"}},
-              on_heads_computer(install)},
+              on_heads_computer(install_connector)},
              {"uninstall",
               "Remove a connector",
               "pastor connector uninstall notify",
               {kConnector},
-              on_heads_computer([](const Invocation& call) { remove(call, false); })},
+              on_heads_computer([](const Invocation& call) { remove_connector(call, false); })},
              {"link",
               "Use a connector from a folder, in place",
               "pastor connector link examples/connectors/notify",
               {{"FOLDER", "The folder with its pastor-connector.toml"}},
-              on_heads_computer(link)},
+              on_heads_computer(link_connector)},
              {"unlink",
               "Stop using a linked connector; its folder stays",
               "pastor connector unlink notify",
               {kConnector},
-              on_heads_computer([](const Invocation& call) { remove(call, true); })}}};
+              on_heads_computer([](const Invocation& call) { remove_connector(call, true); })}}};
 }
 
 }  // namespace pastor::cli

@@ -1,55 +1,67 @@
+#include "core/api/outbox.hpp"
+
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/protocol/plan.hpp"
 
 namespace pastor::cli {
 namespace {
 
 constexpr Option kEntry{"ID", "The entry's number"};
 
-std::string task_of(const Json& entry) {
-    return entry["task"].is_null() ? "" : "t-" + text_of(entry, "task");
+std::int64_t chosen_entry(const Invocation& call) {
+    return static_cast<std::int64_t>(call.count("ID").value());
 }
 
-void print_entries(const Json& entries) {
-    print_table({{"ID", "id"},
-                 {"STATE", "state"},
-                 {"KIND", "kind"},
-                 {"CONNECTOR", "connector"},
-                 {"TASK", task_of},
-                 {"AGE", [](const Json& entry) { return age_of(entry, "age_secs"); }},
-                 {"TO", "to"},
-                 {"ERROR", "error"}},
-                entries);
+std::string task_of_entry(const api::OutboxRow& entry) {
+    return entry.task ? task_name(*entry.task) : "";
 }
 
-void list(const Invocation& call) {
-    const Json entries =
-        call.head.call({{"op", "outbox.list"}, {"all", call.has("--all")}}, IfDown::read_store);
-    call.json() ? print_json(entries) : print_entries(entries);
+void print_entries(const std::vector<api::OutboxRow>& entries) {
+    Table table{"ID", "STATE", "KIND", "CONNECTOR", "TASK", "AGE", "TO", "ERROR"};
+    for (const api::OutboxRow& entry : entries) {
+        table.add({entry.id, entry.state, entry.kind, entry.connector, task_of_entry(entry),
+                   format_age(entry.age_secs), entry.to, entry.error});
+    }
+    table.print();
 }
 
-void show(const Invocation& call) {
-    const Json entry =
-        call.head.call({{"op", "outbox.show"}, {"id", call.count("ID")}}, IfDown::read_store);
+void list_outbox(const Invocation& call) {
+    const auto entries = call.head.call(api::OutboxList{call.has("--all")}, IfDown::read_store);
+    if (call.json()) {
+        return print_json(entries);
+    }
+    print_entries(entries);
+}
+
+void show_entry(const Invocation& call) {
+    const auto entry = call.head.call(api::OutboxShow{chosen_entry(call)}, IfDown::read_store);
     if (call.json()) {
         return print_json(entry);
     }
     Fields fields;
-    for (const char* key : {"id", "state", "kind", "connector", "job", "to", "attempts"}) {
-        fields.add(key, text_of(entry, key));
-    }
-    fields.add("task", task_of(entry));
-    fields.add_if_any("error", text_of(entry, "error"));
-    fields.add_if_any("next attempt", text_of(entry, "next_attempt_at"));
-    fields.add_if_any("text", entry["body"].is_null() ? "" : "as it is posted");
-    fields.add_text(text_of(entry, "body"));
+    fields.add("id", entry.id);
+    fields.add("state", entry.state);
+    fields.add("kind", entry.kind);
+    fields.add("connector", entry.connector);
+    fields.add("job", entry.job);
+    fields.add("to", entry.to);
+    fields.add("attempts", entry.attempts);
+    fields.add("task", task_of_entry(entry));
+    fields.add_if_any("error", entry.error);
+    fields.add_if_any("next attempt", entry.next_attempt_at);
+    fields.add_if_any("text", entry.body ? "as it is posted" : "");
+    fields.add_text(entry.body.value_or(""));
     fields.print();
 }
 
-void settle(const Invocation& call, const char* op) {
-    const Json entry = call.head.call({{"op", op}, {"id", call.count("ID")}}, IfDown::start_head);
-    call.json() ? print_json(entry) : print_entries(Json::array({entry}));
+template <typename Op>
+void settle_entry(const Invocation& call) {
+    const auto entry = call.head.call(Op{chosen_entry(call)});
+    if (call.json()) {
+        return print_json(entry);
+    }
+    print_entries({entry});
 }
 
 }  // namespace
@@ -64,22 +76,22 @@ Command outbox_command() {
               "List what awaits review, is being tried, or has failed",
               "pastor outbox list",
               {{"--all", "Also what was sent or dropped"}, kJson},
-              list},
+              list_outbox},
              {"show",
               "Show an entry, with the text that would be posted",
               "pastor outbox show 3",
               {kEntry, kJson},
-              show},
+              show_entry},
              {"send",
               "Send an entry now",
               "pastor outbox send 3",
               {kEntry, kJson},
-              [](const Invocation& call) { settle(call, "outbox.send"); }},
+              settle_entry<api::OutboxSend>},
              {"drop",
               "Never send an entry",
               "pastor outbox drop 3",
               {kEntry, kJson},
-              [](const Invocation& call) { settle(call, "outbox.drop"); }}}};
+              settle_entry<api::OutboxDrop>}}};
 }
 
 }  // namespace pastor::cli

@@ -1,6 +1,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
+#include "cmd/commands/job_output.hpp"
 #include "core/base/json.hpp"
 
 namespace pastor::cli {
@@ -67,7 +68,7 @@ void show(const Invocation& call) {
     }
     if (!status["jobs"].empty()) {
         print("\n");
-        print_jobs(status["jobs"], false);
+        print_jobs(status["jobs"].get<std::vector<api::JobRow>>(), false);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/api/wire.hpp"
 #include "core/jobs/item.hpp"
 
 namespace pastor {
@@ -21,7 +22,7 @@ struct RunReport {
     };
 
     std::string job;
-    RunOutcome outcome = RunOutcome::running;
+    api::Name<RunOutcome> outcome = RunOutcome::running;
     std::int64_t items = 0;
     std::int64_t created = 0;
     std::int64_t skipped_seen = 0;

@@ -157,11 +157,11 @@ std::optional<OutboxEntry> JobStore::entry(std::int64_t id) {
 }
 
 std::vector<OutboxEntry> JobStore::entries(bool all, int limit) {
-    return entries_in(db_.query(
-        fmt::format("SELECT body FROM outbox WHERE id IN (SELECT id FROM outbox {}"
-                    " ORDER BY is_hook, id DESC LIMIT ?) ORDER BY id",
-                    all ? "" : "WHERE state NOT IN ('sent', 'dropped')"),
-        limit));
+    return entries_in(
+        db_.query(fmt::format("SELECT body FROM outbox WHERE id IN (SELECT id FROM outbox {}"
+                              " ORDER BY is_hook, id DESC LIMIT ?) ORDER BY id",
+                              all ? "" : "WHERE state NOT IN ('sent', 'dropped')"),
+                  limit));
 }
 
 std::optional<OutboxEntry> JobStore::unsettled_push(TaskId task) {

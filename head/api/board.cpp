@@ -1,5 +1,6 @@
 #include "agents/adapter.hpp"
 #include "core/api/dashboard.hpp"
+#include "head/api/jobs.hpp"
 #include "head/api/needs.hpp"
 #include "head/api/operation.hpp"
 #include "head/views/fleet.hpp"

@@ -78,8 +78,6 @@ namespace api {
 
 Json account_list(Call& call);
 Json approvals(Call& call);
-Json job_list(Call& call);
-Json outbox_list(Call& call);
 
 /// Keeps a link, and the file's mode.
 void save_config_file(const fs::path& file, const std::string& text);

@@ -1,4 +1,5 @@
-#include "head/api/call.hpp"
+#include "core/api/connector.hpp"
+#include "head/api/operation.hpp"
 #include "head/config/connector_env.hpp"
 #include "head/connectors/forge_tokens.hpp"
 #include "head/connectors/step_process.hpp"
@@ -6,60 +7,53 @@
 namespace pastor::api {
 namespace {
 
-constexpr std::size_t kMostTriedItems = 1000;
+constexpr std::int64_t kMostTriedItems = 1000;
 
-Json connector_view(const Connector& connector) {
-    Json commands = Json::object();
+ConnectorRow connector_row(const Connector& connector) {
+    ConnectorRow row;
+    row.id = connector.id;
+    row.version = connector.version;
+    row.description = connector.description;
+    row.secrets = connector.secrets;
+    row.source = "built-in";
+    if (!connector.built_in()) {
+        row.source = fs::is_symlink(connector.folder) ? "linked" : "installed";
+        row.folder = fs::weakly_canonical(connector.folder).string();
+    }
+    if (connector.source) {
+        row.mode = connector.streams ? "stream" : "poll";
+    }
     if (connector.source && !connector.built_in()) {
-        commands["connector"].push_back(connector.source->command);
+        row.commands["connector"].push_back(connector.source->command);
     }
     if (connector.finish) {
-        commands["finish"].push_back(connector.finish->command);
+        row.commands["finish"].push_back(connector.finish->command);
     }
-    Strings events;
     for (const Hook& hook : connector.hooks) {
-        commands["events"].push_back(hook.step.command);
-        events.insert(events.end(), hook.on.begin(), hook.on.end());
+        row.commands["events"].push_back(hook.step.command);
+        row.events.insert(row.events.end(), hook.on.begin(), hook.on.end());
     }
-    Json config = Json::object();
     for (const auto& [key, declared] : connector.config) {
-        config[key] = {{"required", declared.required}, {"description", declared.description}};
+        row.config[key] = {declared.required, declared.description};
     }
-    const char* mode = connector.streams ? "stream" : "poll";
-    return {{"id", connector.id},
-            {"version", connector.version},
-            {"description", connector.description},
-            {"source", connector.built_in()
-                           ? "built-in"
-                           : (fs::is_symlink(connector.folder) ? "linked" : "installed")},
-            {"folder",
-             connector.built_in() ? Json() : Json(fs::weakly_canonical(connector.folder).string())},
-            {"mode", connector.source ? Json(mode) : Json()},
-            {"events", events},
-            {"commands", commands},
-            {"config", config},
-            {"secrets", connector.secrets},
-            {"error", nullptr}};
+    return row;
 }
 
 /// One run of a connector that stores nothing. It lives as long as its caller waits.
-struct Tryout {
-    Tryout(const Places& places, const Connector& connector) : spool(places, connector) {}
+struct TrialRun {
+    TrialRun(const Places& places, const Connector& connector) : spool(places, connector) {}
 
-    Json report() {
-        Json items = Json::array();
-        std::size_t count = 0;
+    ConnectorTrial report() {
+        const StepOutput& output = step.value().output();
+        ConnectorTrial trial{
+            .cursor = spool.cursor(), .warning = output.warning(), .log = output.log().unwritten()};
         while (const auto update = spool.next()) {
             if (const auto* item = std::get_if<Item>(&*update);
-                item != nullptr && ++count <= kMostTriedItems) {
-                items.push_back(parse_json(item->fields));
+                item != nullptr && ++trial.count <= kMostTriedItems) {
+                trial.items.push_back(parse_json(item->fields));
             }
         }
-        return {{"items", items},
-                {"count", count},
-                {"cursor", spool.cursor()},
-                {"warning", step.value().output().warning()},
-                {"log", step.value().output().log().unwritten()}};
+        return trial;
     }
 
     ItemSpool spool;
@@ -68,8 +62,8 @@ struct Tryout {
     std::optional<StepFailure> failure;
 };
 
-Job job_to_try(Call& call, const Connector& connector) {
-    if (const auto name = call.optional<std::string>("job")) {
+Job job_to_try(Call& call, const Connector& connector, const std::optional<std::string>& name) {
+    if (name) {
         const JobCatalog::Entry& entry = call.jobs.catalog().entry(*name);
         if (!entry.job) {
             throw Error("config_error", "{}", to_string(*first_error(entry.problems)));
@@ -93,35 +87,31 @@ Job job_to_try(Call& call, const Connector& connector) {
     return job;
 }
 
-}  // namespace
-
-Json connector_list(Call& call) {
+std::vector<ConnectorRow> connector_list(Call& call, const ConnectorList& /*request*/) {
     call.config.require_usable(call.warnings);
     const JobCatalog& catalog = call.jobs.catalog();
-    Json rows = Json::array();
+    std::vector<ConnectorRow> rows;
     for (const auto& [id, connector] : catalog.connectors()) {
-        rows.push_back(connector_view(connector));
+        rows.push_back(connector_row(connector));
     }
     for (const auto& [id, problems] : catalog.connector_problems()) {
         if (const Problem* error = first_error(problems)) {
-            rows.push_back({{"id", id}, {"source", "invalid"}, {"error", to_string(*error)}});
+            rows.push_back({{}, id, "invalid", to_string(*error)});
         }
     }
     return rows;
 }
 
-Json connector_describe(Call& call) {
+ConnectorDescription connector_describe(Call& call, const ConnectorDescribe& request) {
     call.config.require_usable(call.warnings);
     const Places& places = call.jobs.places();
-    const Connector& connector = call.jobs.catalog().connector(call.required<std::string>("name"));
-    Json view = connector_view(connector);
-    view.update({{"env_file", places.env_file(connector.id).string()},
-                 {"secrets_set", keys_of(secrets_of(connector, env_file_of(places, connector.id)))}});
-    return view;
+    const Connector& connector = call.jobs.catalog().connector(request.name);
+    return {connector_row(connector), places.env_file(connector.id),
+            keys_of(secrets_of(connector, env_file_of(places, connector.id)))};
 }
 
-Json connector_inspect(Call& call) {
-    const fs::path folder = call.required<std::string>("folder");
+ConnectorRow connector_inspect(Call& call, const ConnectorInspect& request) {
+    const fs::path folder = request.folder;
     const auto text = read_file(folder / kManifestFile, kMaxConfigBytes);
     if (!text) {
         throw Error("connector_not_found", "there is no {} in that folder", kManifestFile);
@@ -136,28 +126,28 @@ Json connector_inspect(Call& call) {
     if (known != call.jobs.catalog().connectors().end() && known->second.built_in()) {
         throw Error("config_error", "{} is built in, and needs no installing", connector.id);
     }
-    return connector_view(connector);
+    return connector_row(connector);
 }
 
-Json connector_try(Call& call) {
+LongAnswer<ConnectorTry> connector_try(Call& call, const ConnectorTry& request) {
     call.config.require_usable(call.warnings);
     JobServices& services = call.jobs.services();
-    const Connector& connector = services.catalog.connector(call.required<std::string>("name"));
+    const Connector& connector = services.catalog.connector(request.name);
     if (!connector.source) {
         throw Error("usage_error", "{} finds no items; it only hears of events", connector.id);
     }
-    const Job job = job_to_try(call, connector);
+    const Job job = job_to_try(call, connector, request.job);
     JobState fresh;
-    fresh.since = call.ledger.now() - call.optional<Seconds>("since").value_or(job.backfill);
+    fresh.since = call.ledger.now() - request.since.value_or(job.backfill);
 
-    const auto trial = std::make_shared<Tryout>(services.places, connector);
+    const auto trial = std::make_shared<TrialRun>(services.places, connector);
     const auto on_line = [trial = trial.get()](Json line) { trial->spool.add(std::move(line)); };
     const auto on_end = [&jobs = call.jobs, trial = trial.get()](const StepResult& result) {
         trial->ended = true;
         trial->failure = result.failure;
         jobs.tell_clients();
     };
-    const StepRequest request{
+    const StepRequest step{
         .connector = connector,
         .step = *connector.source,
         .input = source_request(call.ledger, job, connector, fresh, format_time(call.ledger.now())),
@@ -166,19 +156,29 @@ Json connector_try(Call& call) {
         .variables = forge_token_for(services, job).variables(),
         .dry_run = true,
         .endless = connector.streams};
-    trial->step.emplace(call.jobs.loop(), services.places, request, StepHandlers{on_line, on_end});
+    trial->step.emplace(call.jobs.loop(), services.places, step, StepHandlers{on_line, on_end});
     // A stream never ends, so it is listened to for a while.
-    call.patience = connector.streams ? std::optional(Seconds(5)) : std::nullopt;
-    call.feed = [trial, id = connector.id](bool expired) -> std::optional<Json> {
+    call.timeout = connector.streams ? std::optional(Seconds(5)) : std::nullopt;
+    return [trial, id = connector.id](bool expired) -> Next<ConnectorTry> {
         if (trial->failure) {
             throw Error("connector_failed", "{}: {}", id, trial->failure->why);
         }
         if (!trial->ended && !expired) {
             return std::nullopt;
         }
-        return Json{{"ok", trial->report()}};
+        return trial->report();
     };
-    return {};
+}
+
+}  // namespace
+
+Operations connector_operations() {
+    return {
+        operation(connector_list, Effect::reads),
+        operation(connector_describe, Effect::reads),
+        operation(connector_inspect, Effect::rehearses),
+        operation(connector_try, Effect::rehearses),
+    };
 }
 
 }  // namespace pastor::api

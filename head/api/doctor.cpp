@@ -133,7 +133,8 @@ Json doctor(Call& call) {
     const Board& board = call.ledger.board();
     DoctorRun round{&board, {{"head", checks_of_head(call)}, {"machines", Json::array()}}};
     if (const auto flock = call.optional<std::string>("flock")) {
-        round.report["playbook"] = grade_flock(board, call.jobs.catalog(), board.config.flock(*flock));
+        round.report["playbook"] =
+            grade_flock(board, call.jobs.catalog(), board.config.flock(*flock));
     }
     for (const auto& name : chosen_machines(call)) {
         if (const Machine& machine = board.config.machine(name); machine.pool) {

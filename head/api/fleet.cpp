@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/routing/trust.hpp"
+#include "head/api/jobs.hpp"
 #include "head/api/operation.hpp"
 #include "head/outbox/audit_forwarder.hpp"
 #include "head/state/submission.hpp"

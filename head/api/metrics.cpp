@@ -1,3 +1,4 @@
+#include "head/api/jobs.hpp"
 #include "head/api/operation.hpp"
 #include "head/views/fleet.hpp"
 
@@ -99,8 +100,8 @@ Json metrics(Call& call) {
     out.begin("accounts_held", "Accounts at a usage limit or without a login");
     out.add(board.accounts.holds.size());
     out.begin("job_failing", "Whether its file or its last run has an error", "name");
-    for (const Json& job : job_list(call)) {
-        out.add(!job["error"].is_null(), printable_line(text_at(job, "name")));
+    for (const JobRow& job : job_list(call)) {
+        out.add(job.error.has_value(), printable_line(job.name));
     }
     out.begin("outbox_entries", "Entries that have not been delivered", "state");
     for (const auto& [state, count] : call.ledger.job_store().entry_counts()) {

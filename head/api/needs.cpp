@@ -1,6 +1,7 @@
 #include "head/api/needs.hpp"
 
 #include "core/tasks/summary.hpp"
+#include "head/api/jobs.hpp"
 #include "head/views/fleet.hpp"
 
 namespace pastor {
@@ -81,10 +82,10 @@ void add_live_tasks(Ledger& ledger, int most, Json& needs) {
 
 void add_outbox(JobStore& store, int most, Json& needs) {
     for (const OutboxEntry& entry : store.stuck_entries(most)) {
-        needs.push_back(need(
-            "outbox", std::to_string(entry.id),
-            entry.error.value_or(fmt::format("a {} awaits your review", name_of(entry.kind))),
-            fmt::format("pastor outbox show {}", entry.id), entry.task));
+        needs.push_back(
+            need("outbox", std::to_string(entry.id),
+                 entry.error.value_or(fmt::format("a {} awaits your review", name_of(entry.kind))),
+                 fmt::format("pastor outbox show {}", entry.id), entry.task));
     }
     auto counts = store.entry_counts();
     add_remainder(needs, counts["review"] + counts["failed"] - most, "outbox",
@@ -133,9 +134,9 @@ Json present_needs(Call& call, int most_of_a_kind) {
             needs.push_back(need_of_account(name, hold.why));
         }
     }
-    for (const Json& job : api::job_list(call)) {
-        if (!job["error"].is_null()) {
-            needs.push_back(need_of_job(text_at(job, "name"), text_at(job, "error")));
+    for (const api::JobRow& job : api::job_list(call)) {
+        if (job.error) {
+            needs.push_back(need_of_job(job.name, *job.error));
         }
     }
     add_outbox(call.ledger.job_store(), most_of_a_kind, needs);

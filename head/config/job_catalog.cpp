@@ -85,8 +85,8 @@ void JobCatalog::load_connectors(const FileTexts& manifests) {
     }
 }
 
-JobCatalog::Entry JobCatalog::read(const Board& board, const std::string& name, const FileText& file,
-                            bool try_out) const {
+JobCatalog::Entry JobCatalog::read(const Board& board, const std::string& name,
+                                   const FileText& file, bool try_out) const {
     Entry entry{nullptr, file.problems};
     const auto final_check = [&](const Job& job, Table& dispatch) {
         if (try_out) {
@@ -95,8 +95,8 @@ JobCatalog::Entry JobCatalog::read(const Board& board, const std::string& name, 
     };
     try {
         auto job = entry.problems.empty() ? read_job(places_.job(name), file.text, board.config,
-                                                    connectors_, final_check, entry.problems)
-                                         : std::nullopt;
+                                                     connectors_, final_check, entry.problems)
+                                          : std::nullopt;
         entry.job = job ? std::make_shared<const Job>(std::move(*job)) : nullptr;
     } catch (const Error& flaw) {
         entry.problems.push_back(
@@ -105,7 +105,8 @@ JobCatalog::Entry JobCatalog::read(const Board& board, const std::string& name, 
     return entry;
 }
 
-Problems JobCatalog::check(const Board& board, const std::string& name, std::string_view text) const {
+Problems JobCatalog::check(const Board& board, const std::string& name,
+                           std::string_view text) const {
     return read(board, name, {std::string(text), {}}, true).problems;
 }
 

@@ -1,26 +1,23 @@
 #include "head/outbox/hooks.hpp"
 
-#include "core/base/json.hpp"
+#include "core/api/task_row.hpp"
 #include "head/state/outbox.hpp"
 
 namespace pastor {
 namespace {
 
-/// What a connector may know of a task that is not its own.
-Json without_text(Json record) {
-    Json& task = record["task"];
-    task.update({{"item", nullptr}, {"prompt", ""}, {"title", ""}});
-    task.erase("approval");
-    task.erase("workspace");
-    if (task["description_from"] == "prompt" || task["description_from"] == "item") {
-        task["description"] = "";
-    }
-    for (Json* holder : {&record, &task}) {
-        if (holder->contains("summary")) {
-            (*holder)["summary"]["text"] = "";
+/// What a connector may know of an event about a task that is not its own.
+Json for_other_connectors(const Json& record) {
+    Json shown{{"task", for_connectors(record["task"].get<api::TaskRow>())}};
+    for (const char* key : {"seq", "at", "type", "job", "machine", "model", "detail"}) {
+        if (record.contains(key)) {
+            shown[key] = record[key];
         }
     }
-    return record;
+    if (record.contains("summary")) {
+        shown["summary"] = for_connectors(record["summary"].get<api::SummaryRow>());
+    }
+    return shown;
 }
 
 }  // namespace
@@ -41,7 +38,7 @@ void queue_hooks(Ledger& ledger, const JobCatalog& catalog, const Json& record) 
             entry.hook = hook.step.command;
             entry.job = own ? std::optional(job->name) : std::nullopt;
             entry.task = member(task, "id").get<std::optional<TaskId>>();
-            entry.input = json_line(own || task.is_null() ? record : without_text(record));
+            entry.input = json_line(own || task.is_null() ? record : for_other_connectors(record));
             outbox::add(ledger, std::move(entry));
         }
     }

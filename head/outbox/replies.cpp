@@ -41,10 +41,10 @@ std::string comment_on(const Task& task, const StringMap& secrets) {
     return lead + ", with this summary:\n\n" + quoted_for_comment(task.summary->text, secrets);
 }
 
-std::string comment_on(const Json& results) {
+std::string comment_on(const std::vector<api::ResultRow>& results) {
     std::string table = "pastor ran this on each machine:\n\n| Machine | Result |\n|---|---|\n";
-    for (const Json& row : results) {
-        table += fmt::format("| {} | {} |\n", text_at(row, "machine"), text_at(row, "result"));
+    for (const api::ResultRow& row : results) {
+        table += fmt::format("| {} | {} |\n", row.machine.value_or(""), row.result.text);
     }
     return table;
 }
@@ -65,7 +65,7 @@ public:
              {"job", task_.job},
              {"branch", task_.request.branch},
              {"last_output", last_chars(output, kLastOutputChars)},
-             {"summary", task_.summary ? summary_view(*task_.summary) : Json()}});
+             {"summary", task_.summary ? Json(summary_view(*task_.summary)) : Json()}});
     }
 
     void comment(const std::string& body, bool needs_review) {
@@ -111,18 +111,28 @@ bool copies_remain(const Ledger& ledger, const FanOut& fan_out) {
                        [](const auto& entry) { return !entry.second.finished(); });
 }
 
+/// Any hook may read this event, so it has no text that an agent wrote.
+void record_each_finished(Ledger& ledger, const std::string& job,
+                          const std::vector<api::ResultRow>& results) {
+    Json rows = Json::array();
+    for (const api::ResultRow& row : results) {
+        rows.push_back({{"id", row.id},
+                        {"machine", row.machine},
+                        {"state", row.state},
+                        {"result", row.result}});
+    }
+    ledger.record_job(EventType::each_finished, job, {{"results", rows}});
+}
+
 void queue_replies(Ledger& ledger, const JobCatalog& catalog, const Task& task) {
     if (task.state() == State::done && task.last_round > task.round.number) {
         return;  // A follow-up is about to start.
     }
     const bool is_last = !task.fan_out || !copies_remain(ledger, *task.fan_out);
-    const Json results = task.fan_out && is_last ? fan_out_view(ledger, *task.fan_out) : Json();
-    if (!results.is_null()) {
-        Json verdicts = results;
-        for (Json& row : verdicts) {
-            row.erase("note");
-        }
-        ledger.record_job(EventType::each_finished, task.job, {{"results", verdicts}});
+    std::vector<api::ResultRow> results;
+    if (task.fan_out && is_last) {
+        results = fan_out_view(ledger, *task.fan_out);
+        record_each_finished(ledger, task.job, results);
     }
     const auto source = ledger.store().source(task.id);
     if (!source) {

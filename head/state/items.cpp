@@ -127,6 +127,19 @@ FanOut take_item(Ledger& ledger, const Job& job, const Connector& connector, con
     return made;
 }
 
+void rearm_item(JobStore& store, const std::string& job, const std::string& key) {
+    if (!store.set_item_state(job, key, ItemState::waiting)) {
+        throw Error(
+            "item_not_found",
+            "job {} has never met the key \"{}\"; a task's key is in `pastor task describe`", job,
+            clip(key, 80));
+    }
+    // What is stored of it may be out of date, and its author may never have been checked.
+    JobState state = store.state(job);
+    state.relist = true;
+    store.save(job, state);
+}
+
 void expire_copies(Ledger& ledger, const std::string& job) {
     std::vector<TaskId> expired;
     for (const auto& [id, task] : ledger.board().live) {

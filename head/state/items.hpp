@@ -21,6 +21,9 @@ bool needs_vetting(const Board& board, const Job& job, const Connector& connecto
 /// Makes the item's task, or one for each machine, and records its key, in one transaction.
 FanOut take_item(Ledger& ledger, const Job& job, const Connector& connector, const Item& item);
 
+/// Has the job's next run take the item again. Throws `item_not_found`.
+void rearm_item(JobStore& store, const std::string& job, const std::string& key);
+
 /// Fails the job's fanned-out copies that have not started, since newer ones may follow.
 void expire_copies(Ledger& ledger, const std::string& job);
 

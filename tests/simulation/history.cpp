@@ -3,9 +3,9 @@
 #include <random>
 
 #include "core/base/json.hpp"
-#include "head/state/items.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/dispatch.hpp"
+#include "head/state/items.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/reports.hpp"

@@ -1,0 +1,14 @@
+#include "core/api/outbox.hpp"
+
+#include "core/api/fields.hpp"
+
+namespace pastor::api {
+
+PASTOR_API(OutboxRow, id, kind, state, connector, job, task, to, body, attempts, error, created_at,
+           age_secs, next_attempt_at)
+PASTOR_API(OutboxList, all)
+PASTOR_API(OutboxShow, id)
+PASTOR_API(OutboxSend, id)
+PASTOR_API(OutboxDrop, id)
+
+}  // namespace pastor::api
