@@ -66,6 +66,24 @@ BUGS = [
         "return destroy(ledger, std::move(lease));",
         "return ledger.drop_lease(name);",
     ),
+    (
+        "an entry counts as sent once it is tried",
+        "head/state/outbox.cpp",
+        "entry.forced = false;",
+        "entry.state = OutboxState::sent;",
+    ),
+    (
+        "a new entry does not wake the sender",
+        "head/state/outbox.cpp",
+        "ledger.note_outbox_change();\n    return entry.id;",
+        "return entry.id;",
+    ),
+    (
+        "a hook that backs off is overtaken",
+        "core/store/job_store.cpp",
+        "entry.kind == OutboxKind::hook ? Time() : entry.due_at",
+        "entry.due_at",
+    ),
 ]
 
 

@@ -2,6 +2,7 @@
 
 #include "head/config/job_catalog.hpp"
 #include "head/connectors/step.hpp"
+#include "head/log/log.hpp"
 #include "head/state/ledger.hpp"
 
 namespace pastor {
@@ -14,6 +15,8 @@ struct JobServices {
     std::function<void(const std::function<void()>&)> transaction;
     StartStep start_step;
     JobCatalog catalog{places};
+    /// For a failure that could not be stored.
+    std::function<void(std::string_view)> log = log_line;
 };
 
 }  // namespace pastor

@@ -1,7 +1,6 @@
 #include "head/jobs/job_stream.hpp"
 
 #include "core/base/json.hpp"
-#include "head/log/log.hpp"
 #include "head/state/job_run.hpp"
 
 namespace pastor {
@@ -90,7 +89,7 @@ void JobStream::restart(const std::string& why) {
                                "the stream stopped: " + why);
         });
     } catch (const std::exception& unstored) {
-        log_line(fmt::format("job {}: {}", job_->name, unstored.what()));
+        services_.log(fmt::format("job {}: {}", job_->name, unstored.what()));
     }
 }
 

@@ -1,7 +1,6 @@
 #include "head/jobs/jobs.hpp"
 
 #include "head/connectors/step_process.hpp"
-#include "head/log/log.hpp"
 #include "head/outbox/replies.hpp"
 
 namespace pastor {
@@ -80,7 +79,7 @@ void Jobs::tell_clients() {
     try {
         services_.transaction([this] { services_.ledger.touch(); });
     } catch (const std::exception& failure) {
-        log_line(failure.what());
+        services_.log(failure.what());
     }
 }
 
@@ -89,7 +88,7 @@ void Jobs::poll_soon(milliseconds delay) {
         try {
             poll();
         } catch (const std::exception& failure) {
-            log_line(fmt::format("the jobs: {}", failure.what()));
+            services_.log(fmt::format("the jobs: {}", failure.what()));
             next_due_.set(current_time() + kAfterStoreFailure);
         }
     });

@@ -1,7 +1,6 @@
 #include "head/jobs/run_driver.hpp"
 
 #include "core/base/json.hpp"
-#include "head/log/log.hpp"
 
 namespace pastor {
 
@@ -106,7 +105,7 @@ void RunDriver::fail(const StepFailure& failure) {
             commit([&] { run_.fail(failure); });
         }
     } catch (const std::exception& unstored) {
-        log_line(fmt::format("job {}: {}", run_.job().name, unstored.what()));
+        services_.log(fmt::format("job {}: {}", run_.job().name, unstored.what()));
     }
     end(RunOutcome::failed);
 }

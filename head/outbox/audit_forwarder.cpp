@@ -2,7 +2,6 @@
 
 #include "connectors/catalogue.hpp"
 #include "core/base/json.hpp"
-#include "head/log/log.hpp"
 
 namespace pastor {
 namespace {
@@ -69,7 +68,7 @@ void AuditForwarder::settle(std::int64_t reached, const std::optional<StepFailur
             }
         });
     } catch (const std::exception& unstored) {
-        log_line(fmt::format("the audit trail's copy: {}", unstored.what()));
+        services_.log(fmt::format("the audit trail's copy: {}", unstored.what()));
         back_off_ = kLongestResend;
     }
     run_.reset();

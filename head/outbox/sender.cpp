@@ -3,7 +3,6 @@
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
 #include "head/connectors/forge_tokens.hpp"
-#include "head/log/log.hpp"
 #include "head/state/outbox.hpp"
 #include "head/state/workspaces.hpp"
 
@@ -18,7 +17,7 @@ std::optional<Time> OutboxSender::poll(Time now) {
         }
         return due.next;
     } catch (const std::exception& failure) {
-        log_line(fmt::format("the outbox: {}", failure.what()));
+        services_.log(fmt::format("the outbox: {}", failure.what()));
         return now + kAfterFailure;
     }
 }
@@ -63,7 +62,7 @@ void OutboxSender::end(const OutboxEntry& entry, const std::optional<StepFailure
     try {
         services_.transaction([&] { outbox::end_attempt(services_.ledger, entry.id, failure); });
     } catch (const std::exception& unstored) {
-        log_line(fmt::format("the outbox: {}", unstored.what()));
+        services_.log(fmt::format("the outbox: {}", unstored.what()));
     }
 }
 

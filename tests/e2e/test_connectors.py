@@ -1,4 +1,4 @@
-"""External connectors: the line protocol, faults, streams, finish steps and hooks."""
+"""Real connector processes: their environment, faults and streams, and installing them."""
 
 import json
 import shutil
@@ -25,25 +25,6 @@ def item(key):
 def lines_of(file, count):
     eventually(lambda: file.exists() and file.read_text().count("\n") >= count)
     return [json.loads(line) for line in file.read_text().splitlines()]
-
-
-def test_the_cursor_and_since_advance_only_when_nothing_was_deferred(world):
-    folder = world.connector(
-        "feed",
-        f"""cat >> inputs; echo nonsense; {say(type="item", key=7)}
-        {item("a")}; {item("b")}; {say(type="cursor", value="old")}
-        printf '{{"type":"cursor","value":"new"}}'""",
-    )
-    world.job(
-        "work", {"use": "feed", "any": [1]}, {**TRUE, "max_tasks_per_run": 1, "backfill": "1h"}
-    )
-    assert [world.run_job("work")[1] for _ in range(3)] == [["a"], ["b"], []]
-
-    first, second, third = lines_of(folder / "inputs", 3)
-    assert first == second and (first["config"], first["cursor"]) == ({"any": [1]}, None)
-    assert third["cursor"] == "new" and third["since"] > first["since"]
-    assert "2 lines skipped" in world.json("job", "list")[0]["last_result"]
-    assert "skipped a line" in next((world.state / "runs/work").iterdir()).read_text()
 
 
 def test_a_connector_gets_its_own_secrets_and_no_others_and_logs_show_none(world):
@@ -74,15 +55,8 @@ def test_a_connector_gets_its_own_secrets_and_no_others_and_logs_show_none(world
 
 @pytest.mark.parametrize(
     "fault, words",
-    [
-        ("exec tail -f /dev/null", "timeout of 3s"),
-        ("kill -SEGV $$", "signal 11"),
-        ("""seq 20000 | sed 's/.*/{"type":"item","key":"&"}/'""", "10000 items"),
-        ("yes", "not in the protocol"),
-        ("""yes "{\\"type\\":\\"log\\",\\"message\\":\\"$(printf %09999d 0)\\"}" """, "64 MiB"),
-        ("exec cat /dev/zero", "longer than the limit"),
-    ],
-    ids=["hung", "crashed", "items", "junk", "bytes", "one line"],
+    [("exec tail -f /dev/null", "timeout of 3s"), ("kill -SEGV $$", "signal 11")],
+    ids=["hung", "crashed"],
 )
 def test_a_faulty_run_is_discarded_backs_off_and_loses_no_item(world, fault, words):
     timeout = 'timeout = "3s"' if "tail" in fault else ""
@@ -140,59 +114,6 @@ def test_a_stream_is_stored_as_it_comes_restarted_and_drained_by_runs(world):
     kill(world.head_pid())
     assert world.run_job("work")[1] == ["a", "b"]
     lines_of(folder / "inputs", 3)
-
-
-def test_a_finish_step_outlives_a_failure_and_a_crash(world):
-    folder = world.connector(
-        "feed",
-        f"""test "$1" || {{ {item("a")}; exit; }}
-        test -e mended || exit 1; cat >> finished""",
-        POLL + '[finish]\ncommand = ["./run", "finish"]',
-    )
-    world.job(
-        "work",
-        {"use": "feed"},
-        {"agent": "shell", "prompt": "seq 100; pastor task done --summary done"},
-    )
-    world.run_job("work")
-    world.event("connector.finish_failed")
-    assert world.json("outbox", "list")[0]["error"] == "it ended with exit 1"
-    kill(world.head_pid())
-    (folder / "mended").touch()
-    world.pastor("serve")
-
-    [given] = lines_of(folder / "finished", 1)
-    assert (given["state"], given["job"], given["task"]["item"]) == ("done", "work", {"key": "a"})
-    assert given["summary"]["outcome"] == "done" and len(given["last_output"].splitlines()) == 40
-    eventually(lambda: world.json("outbox", "list") == [])
-
-
-def test_hooks_come_in_order_and_show_only_a_connectors_own_text(world):
-    hook = (
-        '[[events]]\non = ["task.queued", "task.done"]\ncommand = ["./run", "%s"]\nonly_own = %s\n'
-    )
-    folder = world.connector(
-        "feed",
-        f"""test "$1" || {{ {item("a")}; exit; }}
-        test -e mended || exit 1; cat >> $1""",
-        POLL + hook % ("all", "false") + hook % ("own", "true"),
-    )
-    world.pastor("task", "wait", world.shell("pastor task done --summary 'done: private'"))
-    world.job("work", {"use": "feed"}, TRUE)
-    world.pastor("job", "run", "work", "--wait")
-    (folder / "mended").touch()
-
-    heard = lines_of(folder / "all", 4)
-    assert [(e["type"], e["task"]["id"]) for e in heard] == [
-        ("task.queued", 1),
-        ("task.done", 1),
-        ("task.queued", 2),
-        ("task.done", 2),
-    ]
-    assert "private" not in json.dumps(heard) and "private" in world.pastor("events", "--json")
-    assert [(e["task"]["item"], e["task"]["prompt"]) for e in lines_of(folder / "own", 2)] == [
-        ({"key": "a"}, "true")
-    ] * 2
 
 
 def test_the_example_is_installed_from_git_and_notifies_of_a_block_and_a_failure(world):

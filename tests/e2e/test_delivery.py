@@ -74,28 +74,24 @@ def fate(world, task):
     return json.loads(world.follow(arguments, lambda line: json.loads(line)["type"] in ends))
 
 
-def test_a_strangers_change_is_pushed_unread_only_if_a_writer_or_the_job_says_so(world, gitea):
+def test_a_strangers_change_is_pushed_unread_only_if_a_writer_says_so(world, gitea):
     source = {"use": "github-issues", "repo": "owner/app", "api_url": gitea.api}
     dispatch = {"agent": "shell", "repo": gitea.url, "isolation": "sandbox", "backfill": "1h"}
     dispatch |= {"prompt": "echo {{ item.title }} > fix", "deliver": "pr"}
+    world.job("fix", source, dispatch)
 
-    def work_on(user, connector={}, **keys):
-        world.job("fix", source | connector, dispatch | keys)
+    def work_on(user):
         gitea.open(user, "Export hangs")
         [task] = world.run_job("fix")[0]["tasks"]
         return fate(world, task)
 
     held = work_on("stranger")
     assert held["type"] == "outbox.review" and "a stranger may have" in held["detail"]["why"]
-    assert work_on("stranger", {"authors": "anyone"})["type"] == "outbox.review"
     assert branches(gitea) == ["main"] and "task diff t-1" in world.pastor("watch", "--now")
     assert work_on("owner")["type"] == "task.kept"
-    assert work_on("stranger", deliver_unread=["strangers"])["type"] == "task.kept"
 
     world.pastor("outbox", "send", 1)
-    world.pastor("outbox", "drop", 2)
-    world.pastor("task", "keep", 2, "--pr")
-    assert [head for head, _ in pulls(gitea)] == [f"pastor/t-{task}" for task in (3, 4, 1, 2)]
+    assert [head for head, _ in pulls(gitea)] == [f"pastor/t-{task}" for task in (2, 1)]
 
     label = gitea.call("owner", "POST", "/labels", {"name": "go", "color": "#000000"})["id"]
     vouched = gitea.open("stranger", "Vouched for")

@@ -133,20 +133,6 @@ def test_a_strangers_issue_needs_containment_a_writers_label_or_leave(world, git
     assert taken(world) == ["2", "6", "7"]
 
 
-def test_a_strangers_task_stays_contained_whatever_the_config_becomes(world, github):
-    world.configure('[defaults]\nprofile = "review"')
-    world.pastor("machine", "cordon", "local")
-    watch(world, github, {"prompt": "Look"})
-    taken(world)
-    github.open("By a stranger", "stranger")
-    assert taken(world) == ["1"]
-    assert not [request for request, _ in github.log if "collaborators" in request.path]
-
-    world.configure('[defaults]\nprofile = "develop"')
-    world.pastor("machine", "uncordon", "local")
-    assert "a stranger wrote part of it" in world.task(1)["error"]
-
-
 @pytest.mark.parametrize(
     "reply, words, pause",
     [

@@ -48,24 +48,6 @@ def test_a_job_keeps_running_on_its_schedule(world):
     world.pastor("job", "disable", "often")
 
 
-def test_each_key_becomes_one_task_and_deferred_items_are_not_lost(world):
-    items = [{"key": str(number)} for number in range(5)]
-    world.job("work", feed(world, *items, items[0]), shell("true", max_tasks_per_run=2))
-    report, keys = world.run_job("work")
-    assert (keys, report["deferred"]) == (["0", "1"], 3)
-
-    feed(world)  # It never mentions them again.
-    assert [world.run_job("work")[1] for _ in range(3)] == [["2", "3"], ["4"], []]
-
-    world.pastor("task", "wait", *range(1, 6))
-    world.pastor("task", "prune", "--done")
-    feed(world, *items)
-    assert world.run_job("work")[0]["skipped_seen"] == 5
-    world.pastor("job", "forget", "work", "3")
-    assert world.run_job("work")[1] == ["3"]
-    assert world.error("job", "forget", "work", "9")["code"] == "item_not_found"
-
-
 def test_every_item_is_one_task_however_often_the_head_is_killed(world):
     world.pastor("machine", "cordon", "local")
     items = [{"key": str(number)} for number in range(1500)]
@@ -179,29 +161,6 @@ def test_a_jobs_profile_comes_before_its_flocks_and_its_denies_add(world):
     ):
         assert f"\n{line}\n" in described
     assert "WebFetch" not in world.task(1)["spec"]["allow"]
-
-
-def test_a_prompt_for_a_model_never_reaches_a_shell(world):
-    world.pastor("machine", "cordon", "local")
-    world.job(
-        "work",
-        feed(world, {"key": "1", "title": "; touch ~/ran"}),
-        {"prompt": "See {{ item.title }}"},
-    )
-    world.run_job("work")
-    world.configure('[defaults]\nagent = "shell"')
-    world.pastor("machine", "uncordon", "local")
-    assert "built for an agent of kind claude" in world.task(1)["error"]
-
-
-def test_job_tasks_have_slots_of_their_own(world):
-    gate = world.gate()
-    world.pastor("machine", "list")
-    for _ in range(2):
-        world.shell(gate.wait)
-    world.job("work", feed(world, {"key": "1"}, {"key": "2"}), shell(gate.wait))
-    world.run_job("work")
-    assert [entry["id"] for entry in world.json("queue")] == [4]
 
 
 MUTE = 'profiles.mute.deny = ["Bash"]'

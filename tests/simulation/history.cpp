@@ -149,7 +149,7 @@ private:
     }
 
     /// What the pool's driver would do next. Returns whether there was anything.
-    // NOLINTNEXTLINE(performance-unnecessary-value-param): a turn may drop the board's own.
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): a transaction may drop the board's own.
     bool drive(const Lease lease) {
         const std::string& name = lease.name;
         const std::optional<std::string> failure =

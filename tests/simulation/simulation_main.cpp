@@ -3,7 +3,7 @@
 #include <random>
 
 #include "core/base/random.hpp"
-#include "tests/simulation/history.hpp"
+#include "tests/simulation/outbox_history.hpp"
 
 namespace {
 
@@ -29,6 +29,7 @@ int main(int argc, char** argv) {
         try {
             digits.seed(seed);
             pastor::simulation::play(seed, faults);
+            pastor::simulation::play_outbox(seed, faults);
         } catch (const std::exception& failure) {
             fmt::print("seed {0}: {1}; repeat it with `simulation {0} 1`\n", seed, failure.what());
             return 1;
