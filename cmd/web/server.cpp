@@ -10,9 +10,9 @@
 namespace pastor::cli {
 namespace {
 
-constexpr std::size_t kMostVisits = 64;
+constexpr std::size_t kMaxConnections = 64;
 constexpr std::size_t kMaxBodyBytes = 2 * kMaxPromptBytes;
-constexpr Seconds kRequestPatience{10};
+constexpr Seconds kRequestTimeout{10};
 constexpr std::string_view kText = "text/plain; charset=utf-8";
 
 constexpr std::string_view kSafetyHeaders =
@@ -35,7 +35,7 @@ WebVisit::WebVisit(Loop& loop, Fd socket, std::function<void(WebVisit&)> serve, 
       head_lines_(std::size_t{1} << 30U),
       deadline_(loop),
       browser_(loop, std::move(socket),
-               {[this](std::string_view bytes) { hear(bytes); }, over_,
+               {[this](std::string_view bytes) { on_data(bytes); }, over_,
                 [this] {
                     if (from_head_) {
                         from_head_->pause(false);
@@ -43,14 +43,14 @@ WebVisit::WebVisit(Loop& loop, Fd socket, std::function<void(WebVisit&)> serve, 
                         finish();
                     }
                 }}) {
-    deadline_.set(kRequestPatience, over_);
+    deadline_.set(kRequestTimeout, over_);
 }
 
 std::string WebVisit::header(const std::string& name) const {
     return variable(request_.headers, name);
 }
 
-void WebVisit::hear(std::string_view bytes) {
+void WebVisit::on_data(std::string_view bytes) {
     if (is_answered_) {
         return;
     }
@@ -85,12 +85,12 @@ void WebVisit::relay(Endpoint& head, const Json& request) {
     begin_answer(200, "application/x-ndjson");
     from_head_.emplace(
         loop_, duplicate(head_connection_.get()),
-        Stream::Handlers{[this, &head](std::string_view bytes) { hear_head(head, bytes); },
+        Stream::Handlers{[this, &head](std::string_view bytes) { on_head_data(head, bytes); },
                          [this] { finish(); }});
     from_head_->write(json_line(request));
 }
 
-void WebVisit::hear_head(Endpoint& head, std::string_view bytes) {
+void WebVisit::on_head_data(Endpoint& head, std::string_view bytes) {
     browser_.write(bytes);
     from_head_->pause(browser_.unwritten() > 0);
     head_lines_.append(bytes);
@@ -106,7 +106,7 @@ void WebVisit::hear_head(Endpoint& head, std::string_view bytes) {
 void WebVisit::finish() {
     is_finished_ = true;
     from_head_.reset();
-    deadline_.set(browser_.unwritten() == 0 ? Seconds(0) : kRequestPatience, over_);
+    deadline_.set(browser_.unwritten() == 0 ? Seconds(0) : kRequestTimeout, over_);
 }
 
 WebServer::WebServer(int port, std::function<void(WebVisit&)> serve)
@@ -122,11 +122,11 @@ WebServer::WebServer(Fd listener, std::function<void(WebVisit&)> serve)
 std::string WebServer::address() const { return fmt::format("http://127.0.0.1:{}", port_); }
 
 void WebServer::admit(Fd socket) {
-    if (visits_.size() < kMostVisits) {
-        const auto place = visits_.emplace(visits_.end());
+    if (connections_.size() < kMaxConnections) {
+        const auto place = connections_.emplace(connections_.end());
         place->emplace(
             loop_, std::move(socket), [this](WebVisit& visit) { check_and_serve(visit); },
-            [this, place] { visits_.erase(place); });
+            [this, place] { connections_.erase(place); });
     }
 }
 

@@ -22,8 +22,8 @@ public:
     void relay(Endpoint& head, const Json& request);
 
 private:
-    void hear(std::string_view bytes);
-    void hear_head(Endpoint& head, std::string_view bytes);
+    void on_data(std::string_view bytes);
+    void on_head_data(Endpoint& head, std::string_view bytes);
     void begin_answer(int status, std::string_view type);
     void finish();
 
@@ -59,7 +59,7 @@ private:
     Loop loop_;
     int port_;
     std::function<void(WebVisit&)> serve_;
-    std::list<std::optional<WebVisit>> visits_;
+    std::list<std::optional<WebVisit>> connections_;
     Acceptor acceptor_;
 };
 

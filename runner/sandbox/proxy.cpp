@@ -17,7 +17,7 @@ namespace pastor {
 namespace {
 
 /// Each takes six of the usual 1,024 descriptors.
-constexpr std::size_t kMostClients = 128;
+constexpr std::size_t kMaxClients = 128;
 
 std::string name_of_target(const HostPort& target) {
     return fmt::format(fmt::runtime(contains(target.host, ':') ? "[{}]:{}" : "{}:{}"), target.host,
@@ -48,7 +48,7 @@ Proxy::Proxy(Loop& loop, Fd listener, const Namespaces& inside, const Plan& plan
       session_(session),
       to_gateway_(std::move(to_gateway)),
       own_hosts_(std::move(own_hosts)),
-      acceptor_(loop, std::move(listener), [this](Fd socket) { admit(std::move(socket)); }) {
+      acceptor_(loop, std::move(listener), [this](Fd socket) { accept(std::move(socket)); }) {
     for (const auto& entry : plan.containment.sandbox.network) {
         listed_.push_back(HostPort::parse(entry).value());
     }
@@ -63,30 +63,30 @@ Proxy::Proxy(Loop& loop, Fd listener, const Namespaces& inside, const Plan& plan
 void Proxy::forward(const HostPort& entry) {
     for (Fd& listener : listen_inside(inside_, entry)) {
         forwarders_.emplace_back(loop_, std::move(listener), [this, entry](Fd socket) {
-            if (const auto client = seat(std::move(socket))) {
+            if (const auto client = add_client(std::move(socket))) {
                 (*client)->request.target = entry;
-                rule_on(*client);
+                decide(*client);
             }
         });
     }
 }
 
-std::optional<Proxy::Clients::iterator> Proxy::seat(Fd socket) {
+std::optional<Proxy::Clients::iterator> Proxy::add_client(Fd socket) {
     const auto client = clients_.emplace(clients_.end());
     client->socket = std::move(socket);
-    if (clients_.size() > kMostClients) {
+    if (clients_.size() > kMaxClients) {
         reply(client, "503 Service Unavailable", "a sandbox may have 128 connections at once");
         return std::nullopt;
     }
     return client;
 }
 
-void Proxy::admit(Fd socket) {
-    const auto seated = seat(std::move(socket));
-    if (!seated) {
+void Proxy::accept(Fd socket) {
+    const auto added = add_client(std::move(socket));
+    if (!added) {
         return;
     }
-    const auto client = *seated;
+    const auto client = *added;
     client->stream = std::make_unique<Stream>(
         loop_, duplicate(client->socket.get()),
         Stream::Handlers{[this, client](std::string_view bytes) { on_data(client, bytes); },
@@ -106,7 +106,7 @@ void Proxy::on_data(Clients::iterator client, std::string_view bytes) {
     client->stream.reset();
     client->bytes = std::string();
     if (!stays_inside(client)) {
-        rule_on(client);
+        decide(client);
     }
 }
 
@@ -122,7 +122,7 @@ bool Proxy::stays_inside(Clients::iterator client) {
         return false;
     }
     if (Fd server = connect_inside(inside_, target)) {
-        carry(client, [socket = server.release()] { return Fd(socket); });
+        relay_to(client, [socket = server.release()] { return Fd(socket); });
         return true;
     }
     if (!is_localhost(target.host) || is_opened(target.host)) {
@@ -138,19 +138,19 @@ bool Proxy::stays_inside(Clients::iterator client) {
     return true;
 }
 
-void Proxy::rule_on(Clients::iterator client) {
+void Proxy::decide(Clients::iterator client) {
     const HostPort& target = client->request.target;
     const std::string name = name_of_target(target);
     const bool is_own = opens(own_hosts_, target);
     if (plan_.api && target.host == "127.0.0.1" && target.port == kGatewayPort) {
         auto [near, far] = make_socket_pair();
         to_gateway_(std::move(far));
-        carry(client, [socket = near.release()] { return Fd(socket); });
+        relay_to(client, [socket = near.release()] { return Fd(socket); });
     } else if (is_own || opens(listed_, target)) {
         if (!is_own && reached_.insert(name).second) {
             host_.audit({AuditRecord::Kind::tool, name, "", kNetworkTool});
         }
-        carry(client, [this, name, target, is_own, listed = listed_] {
+        relay_to(client, [this, name, target, is_own, listed = listed_] {
             return plan_.containment.level == Isolation::vm
                        ? open_head_stream(claims_, plan_.launch, name)
                        : connect_checked(target, listed, is_own);
@@ -186,13 +186,13 @@ void Proxy::ask(Clients::iterator client, const std::string& name) {
                   }
                   const auto waiting = waiting_.extract(name);
                   for (const auto& each : waiting.mapped()) {
-                      rule_on(each);
+                      decide(each);
                   }
                   session_.on_waiting(false);
               });
 }
 
-void Proxy::carry(Clients::iterator client, std::function<Fd()> connect) {
+void Proxy::relay_to(Clients::iterator client, std::function<Fd()> connect) {
     // Until it has posted its end, the thread alone uses the client.
     std::thread([this, client, connect = std::move(connect)] {
         try {

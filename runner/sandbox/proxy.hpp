@@ -33,15 +33,15 @@ private:
     using Clients = std::list<Client>;
 
     /// Nothing if there are too many.
-    std::optional<Clients::iterator> seat(Fd socket);
-    void admit(Fd socket);
+    std::optional<Clients::iterator> add_client(Fd socket);
+    void accept(Fd socket);
     void forward(const HostPort& entry);
     bool stays_inside(Clients::iterator client);
     void on_data(Clients::iterator client, std::string_view bytes);
-    void rule_on(Clients::iterator client);
+    void decide(Clients::iterator client);
     void ask(Clients::iterator client, const std::string& name);
     /// `connect` runs on the connection's own thread.
-    void carry(Clients::iterator client, std::function<Fd()> connect);
+    void relay_to(Clients::iterator client, std::function<Fd()> connect);
     void refuse(Clients::iterator client, const std::string& why);
     void reply(Clients::iterator client, const char* status, const std::string& text);
 

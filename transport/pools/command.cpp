@@ -19,15 +19,15 @@ void export_names(const Subject& subject) {
 
 void run_own_program(const char* key, const Strings& argv, const Subject& subject) {
     export_names(subject);
-    const Seconds patience = subject.lease.terms.start_timeout;
+    const Seconds timeout = subject.lease.terms.start_timeout;
     const Time began = current_time();
-    const Captured result = capture({argv}, patience);
+    const Captured result = capture({argv}, timeout);
     if (result.succeeded) {
         return;
     }
     const std::string_view words = trim(last_lines(trim(result.output), 1));
     throw Error("runtime_error", "`{}` {}{}{}", key,
-                current_time() - began >= patience ? "passed start_timeout" : "failed",
+                current_time() - began >= timeout ? "passed start_timeout" : "failed",
                 words.empty() ? "" : ": ", words);
 }
 

@@ -7,7 +7,7 @@ namespace {
 constexpr const char* kTaskName = "machine";
 /// The task's own folder goes with the allocation, as a user's home would not.
 constexpr const char* kEnterHome = R"(export HOME="$NOMAD_TASK_DIR"; cd || exit; )";
-constexpr Seconds kStopPatience{60};
+constexpr Seconds kStopTimeout{60};
 
 /// Its presence says that Nomad cannot have the job, so that there is nothing to destroy.
 fs::path never_submitted(const Subject& subject) { return subject.folder.path / "never-submitted"; }
@@ -165,9 +165,8 @@ void connect(const driver::Nomad& driver, const Subject& subject) {
             allocation.is_null() ? "Nomad no longer has its allocation" : how_it_ended(allocation));
     }
     const Json command{"/bin/sh", "-c", std::string(kEnterHome) + "exec sh"};
-    carry_exec(
-        nomad.open_line(on_node(allocation, "exec"),
-                        {{"task", kTaskName}, {"command", command.dump()}, {"tty", "false"}}));
+    relay_exec(nomad.connect(on_node(allocation, "exec"),
+                             {{"task", kTaskName}, {"command", command.dump()}, {"tty", "false"}}));
 }
 
 void destroy(const driver::Nomad& driver, const Subject& subject) {
@@ -183,7 +182,7 @@ void destroy(const driver::Nomad& driver, const Subject& subject) {
     };
     const std::string path = job_path(subject, "/allocations");
     const StringMap all{{"all", "true"}};
-    const Time deadline = current_time() + kStopPatience;
+    const Time deadline = current_time() + kStopTimeout;
     Json allocations = nomad.send("GET", path, all);
     while (std::any_of(allocations.begin(), allocations.end(), occupies)) {
         allocations = current_time() < deadline

@@ -8,6 +8,7 @@ namespace pastor::pools {
 namespace {
 
 constexpr std::size_t kMaxReplyBytes = 16 << 20;
+constexpr const char* kTokenHeader = "X-Nomad-Token";
 constexpr long kConnectSeconds = 15;
 constexpr long kReplySeconds = 60;
 
@@ -28,13 +29,12 @@ std::shared_ptr<void> list_of(const std::string& entry) {
 
 NomadApi::NomadApi(const driver::Nomad& cluster)
     : cluster_(cluster), curl_(curl_easy_init(), curl_easy_cleanup), origin_(cluster.address) {
-    const std::string token(trim(variable(cluster.token_env.c_str())));
-    if (printable_line(token) != token) {
+    token_ = trim(variable(cluster.token_env.c_str()));
+    if (printable_line(token_) != token_) {
         throw Error("config_error", "{} holds a control character; copy it again",
                     cluster.token_env);
     }
-    token_header_ = "X-Nomad-Token: " + token;
-    headers_ = list_of(token_header_);
+    headers_ = list_of(fmt::format("{}: {}", kTokenHeader, token_));
     if (cluster.tls_server_name.empty()) {
         return;
     }
@@ -133,7 +133,7 @@ Json NomadApi::await_change(const std::string& path, StringMap query) {
     return send("GET", path, query);
 }
 
-NomadApi::Line NomadApi::open_line(const std::string& path, const StringMap& query) {
+NomadApi::Connection NomadApi::connect(const std::string& path, const StringMap& query) {
     prepare("/");
     curl_easy_setopt(curl_.get(), CURLOPT_CONNECT_ONLY, 1L);
     curl_easy_setopt(curl_.get(), CURLOPT_FRESH_CONNECT, 1L);
@@ -143,9 +143,11 @@ NomadApi::Line NomadApi::open_line(const std::string& path, const StringMap& que
     curl_easy_getinfo(curl_.get(), CURLINFO_ACTIVESOCKET, &socket);
     const std::string place = origin_.substr(origin_.find("//") + 2);
     const auto slash = std::min(place.find('/'), place.size());
-    return {curl_.get(), socket,
-            fmt::format("GET {}{} HTTP/1.1\r\nHost: {}\r\n{}\r\n", place.substr(slash),
-                        target(path, query), place.substr(0, slash), token_header_)};
+    return {curl_.get(),
+            socket,
+            place.substr(0, slash),
+            place.substr(slash) + target(path, query),
+            {kTokenHeader, token_}};
 }
 
 }  // namespace pastor::pools

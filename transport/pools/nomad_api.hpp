@@ -19,13 +19,15 @@ public:
     Json await_change(const std::string& path, StringMap query = {});
 
     /// A connection on which to speak something else than plain HTTP.
-    struct Line {
+    struct Connection {
         void* curl;
         int socket;
-        /// The request for `path`, up to and with its usual headers.
-        std::string request;
+        /// What a request for `path` has to say.
+        std::string host;
+        std::string target;
+        std::pair<std::string, std::string> token_header;
     };
-    Line open_line(const std::string& path, const StringMap& query);
+    Connection connect(const std::string& path, const StringMap& query);
 
 private:
     std::string target(const std::string& path, StringMap query) const;
@@ -37,7 +39,7 @@ private:
     std::shared_ptr<void> headers_;
     std::shared_ptr<void> route_;
     std::string origin_;
-    std::string token_header_;
+    std::string token_;
     std::string index_ = "1";
 };
 

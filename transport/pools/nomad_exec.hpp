@@ -6,6 +6,6 @@ namespace pastor::pools {
 
 /// Joins the standard streams to a command in an allocation, over Nomad's WebSocket, until either
 /// side ends.
-void carry_exec(const NomadApi::Line& line);
+void relay_exec(const NomadApi::Connection& connection);
 
 }  // namespace pastor::pools
