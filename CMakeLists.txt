@@ -9,7 +9,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE -DNDEBUG)
 
 # A cross build makes only the runner.
 if(NOT CMAKE_CROSSCOMPILING)
@@ -18,9 +18,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   find_library(SQLITECPP SQLiteCpp REQUIRED)
   find_library(DATE_TZ date-tz REQUIRED)
   find_library(CURL curl REQUIRED)
-  find_library(WSLAY wslay REQUIRED)
   find_library(CRYPTO crypto REQUIRED)
-  find_library(HTTP_READER libhttp_parser.a REQUIRED)
 endif()
 find_package(Threads REQUIRED)
 find_library(UTF8PROC libutf8proc.a REQUIRED)
@@ -31,7 +29,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                     -ffunction-sections -fdata-sections $<$<BOOL:${PASTOR_WERROR}>:-Werror>)
 # GCC 12 warns falsely inside std::string and std::optional when it optimizes.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
-add_compile_definitions(ASIO_DISABLE_CO_AWAIT _GLIBCXX_ASSERTIONS
+# GCC saves time by not collecting its garbage before it holds 1 GiB.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
+add_compile_definitions(ASIO_DISABLE_CO_AWAIT BOOST_ASIO_DISABLE_CO_AWAIT _GLIBCXX_ASSERTIONS
                         JSON_USE_IMPLICIT_CONVERSIONS=0 PASTOR_VERSION="${PROJECT_VERSION}")
 add_link_options(-Wl,--gc-sections)
 set(static_unless_sanitized -static)
@@ -61,67 +61,46 @@ configure_file(cmd/web/files.hpp.in cmd/web/files.hpp @ONLY)
 # How Debian built its time zone library.
 set_property(SOURCE core/jobs/cron.cpp PROPERTY COMPILE_DEFINITIONS USE_OS_TZDB=1 ONLY_C_LOCALE=1)
 
-# A library of every source file in some folders. A SMALL one is optimized for size: each keeper
-# maps the runner's code, and spends its time in the kernel. A JOINED one is compiled ten files at a
-# time, which takes a third as long; so no two of its files may have a private name in common.
-function(pastor_library name)
-  cmake_parse_arguments(ARG "SMALL;JOINED" "" "FOLDERS;USES" ${ARGN})
-  list(TRANSFORM ARG_FOLDERS APPEND /*.cpp)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
-  list(FILTER sources EXCLUDE REGEX "_main\\.cpp$")
-  add_library(${name} STATIC ${sources})
-  target_link_libraries(${name} PUBLIC ${ARG_USES})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ${ARG_JOINED} UNITY_BUILD_BATCH_SIZE 10)
-  set(first_of_its_kind core)
-  if(ARG_SMALL)
-    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
-    set(first_of_its_kind profiles)
-  endif()
-  if(name STREQUAL first_of_its_kind)
-    target_precompile_headers(${name} PRIVATE <filesystem> <functional> <set> <variant> <fmt/core.h>
-                                              <nlohmann/json.hpp>)
-  else()
-    target_precompile_headers(${name} REUSE_FROM ${first_of_its_kind})
-  endif()
-endfunction()
+include(cmake/libraries.cmake)
 
-# The libraries that only some of `core` needs stay out of its interface, and the two static
-# programs take from that archive just what they call.
-pastor_library(core FOLDERS core USES ${UTF8PROC} ${HTTP_READER} Threads::Threads)
-set_target_properties(core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(folder policy protocol routing spending store tasks)
-  file(GLOB sources core/${folder}/*.cpp)
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
-endforeach()
-pastor_library(profiles SMALL JOINED FOLDERS profiles USES core)
-pastor_library(agents SMALL JOINED FOLDERS agents USES profiles)
-pastor_library(runner SMALL JOINED FOLDERS runner USES agents ${SECCOMP} ${CARES})
-pastor_library(cli SMALL FOLDERS cmd/attach cmd/cli cmd/task USES core)
-target_sources(cli PRIVATE transport/refusals.cpp)
+# The head spends its time in SQLite, in the kernel, and in the files of `hot`, which pass over every
+# byte. Only those are worth -O2, which compiles half as fast as -O1. They are linked first, so that
+# their copies of shared templates are the ones kept. Each keeper maps the runner's code, so that is
+# optimized for size.
+set(hot_sources core/base/json.cpp core/base/lines.cpp core/base/redact.cpp core/base/text.cpp)
+add_library(hot OBJECT ${hot_sources})
+target_compile_options(hot PRIVATE $<$<CONFIG:Release>:-O2>)
+pastor_join_sources(hot)
 
-# Static: the runner needs nothing on its machine, and the CLI starts in half the time.
-add_executable(pastor-runner cmd/runner_main.cpp)
-# In this order shared templates lie with the runner, and a keeper maps no page of the CLI.
-target_link_libraries(pastor-runner PRIVATE runner agents profiles cli)
+set(folders_of_head core/jobs core/routing core/store)
+pastor_library(core -O1 FOLDERS core EXCEPT ${folders_of_head} ${hot_sources}
+               FILES transport/refusals.cpp USES ${UTF8PROC} Threads::Threads)
+pastor_library(agents -Os FOLDERS agents profiles USES core)
+pastor_library(runner -Os FOLDERS runner USES agents ${SECCOMP} ${CARES})
+pastor_library(cli -Os FOLDERS cmd/attach cmd/cli cmd/task USES core)
+
+# Static: the runner needs nothing on its machine, and the CLI starts in half the time. In this
+# order shared templates lie with the runner, and a keeper maps no page of the CLI.
+pastor_program(pastor-runner -Os cmd/runner_main.cpp runner agents cli)
 target_link_options(pastor-runner PRIVATE ${static_unless_sanitized} $<$<CONFIG:Release>:-s>)
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
-pastor_library(commands SMALL FOLDERS cmd/commands cmd/web USES cli)
-add_executable(pastor cmd/pastor_main.cpp)
-target_link_libraries(pastor PRIVATE commands cli commands)
+
+pastor_library(core_of_head -O1 FOLDERS ${folders_of_head} USES core)
+pastor_library(commands -Os FOLDERS cmd/commands cmd/web USES cli)
+pastor_program(pastor -Os cmd/pastor_main.cpp commands cli commands)
 target_link_options(pastor PRIVATE ${static_unless_sanitized})
 
-pastor_library(transport FOLDERS transport USES core ${HEAD_LIBRARIES_LINK_LIBRARIES})
-pastor_library(connectors JOINED FOLDERS connectors USES core ${CRYPTO})
-pastor_library(head JOINED FOLDERS head USES connectors agents transport core ${SQLITECPP}
+pastor_library(transport -O1 FOLDERS transport EXCEPT transport/pools transport/refusals.cpp
+               USES core ${HEAD_LIBRARIES_LINK_LIBRARIES})
+pastor_library(pools -O1 FOLDERS transport/pools USES transport ${CURL} ${CRYPTO})
+pastor_library(connectors -O1 FOLDERS connectors USES core_of_head ${CRYPTO})
+pastor_library(head -O1 FOLDERS head USES connectors agents pools core_of_head ${SQLITECPP}
                ${DATE_TZ} ${CURL} ${HEAD_LIBRARIES_LINK_LIBRARIES})
-add_executable(pastor-head cmd/head_main.cpp)
-add_executable(pastor-connector cmd/connector_main.cpp)
-add_executable(pastor-pool cmd/pool_main.cpp)
-target_link_libraries(pastor-head PRIVATE head)
-target_link_libraries(pastor-connector PRIVATE connectors ${CURL})
-target_link_libraries(pastor-pool PRIVATE transport ${CURL} ${WSLAY} ${CRYPTO})
+pastor_program(pastor-head -O1 cmd/head_main.cpp head)
+pastor_program(pastor-connector -O1 cmd/connector_main.cpp connectors ${CURL})
+pastor_program(pastor-pool -O1 cmd/pool_main.cpp pools)
 
 include(cmake/packaging.cmake)
 
