@@ -1,5 +1,8 @@
+import os
+
 import pytest
 
+from gitea import GITEA, Gitea
 from mock_github import TOKEN, GitHub
 from world import World
 
@@ -27,3 +30,22 @@ def github(world):
         world.write_config(f"connectors/{connector}/.env", f"GH_TOKEN={TOKEN}\n")
     with GitHub() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def gitea_server(tmp_path_factory):
+    if not os.path.exists(GITEA):
+        pytest.skip("Gitea is installed with micromamba")
+    server = Gitea(tmp_path_factory.mktemp("gitea"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def gitea(world, gitea_server):
+    """Gitea with a new owner/app, and the owner's token in each GitHub connector's .env."""
+    gitea_server.reset()
+    token = gitea_server.tokens["owner"]
+    for connector in ("github-issues", "github-prs"):
+        world.write_config(f"connectors/{connector}/.env", f"GH_TOKEN={token}\n")
+    return gitea_server

@@ -67,6 +67,17 @@ def eventually(condition):
     return result
 
 
+def with_enough_time(attempt, seconds):
+    """For a test of a timeout, which its task must not meet before it has got somewhere.
+
+    `attempt` takes a duration, and returns nothing if that was too short for this machine.
+    """
+    while not (result := attempt(f"{seconds}s")):
+        seconds *= 2
+        assert seconds < PATIENCE, "it never got there in time"
+    return result
+
+
 def files_with(text, *folders):
     """Their names. A round's folder may go during the search, a moment after its task ends."""
     wanted, found = text if isinstance(text, bytes) else text.encode(), []

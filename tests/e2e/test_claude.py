@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from helpers import eventually
+from helpers import eventually, with_enough_time
 from procfs import alive
 
 APP = ("--repo", "~/src/app")
@@ -57,10 +57,14 @@ def test_a_permission_request_blocks_until_it_is_answered(world, agent_box):
 
 def test_waiting_for_a_person_does_not_count_against_the_timeout(world, agent_box):
     world.model.script([{"shell": "touch file"}])
-    task = world.start("Make a file", "--timeout", "8s")
-    world.event("task.blocked", task)
 
-    assert world.finish(world.shell("sleep 1000", "--timeout", "8s"))["state"] == "stale"
+    def block(timeout):
+        task = world.start("Make a file", "--timeout", timeout)
+        eventually(lambda: (now := world.task(task))["state"] == "blocked" or now["finished_at"])
+        return world.task(task)["state"] == "blocked" and (task, timeout)
+
+    task, timeout = with_enough_time(block, 4)
+    assert world.finish(world.shell("sleep 1000", "--timeout", timeout))["state"] == "stale"
     world.pastor("task", "approve", task)
     assert world.finish(task)["state"] == "done"
 
@@ -106,8 +110,15 @@ def test_resume_continues_a_stale_task_under_its_old_denies_and_any_new(world, a
             *({"shell": f"touch {name}"} for name in ("old", "new", "free")),
         ]
     )
-    task = world.start("Remember the word walrus", *APP, "--profile", "develop", "--timeout", "8s")
-    stale = world.finish(task)
+
+    def time_out(timeout):
+        flags = (*APP, "--profile", "develop", "--timeout", timeout)
+        task = world.start("Remember the word walrus", *flags)
+        world.finish(task)
+        return (repo / "pid").exists() and (repo / "pid").read_text() and task
+
+    task = with_enough_time(time_out, 5)
+    stale = world.task(task)
     assert stale["state"] == "stale"
     assert stale["usage"]["cost_usd"] > 0
     assert not alive(int((repo / "pid").read_text()))

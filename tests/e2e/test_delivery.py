@@ -6,11 +6,8 @@ import subprocess
 
 import pytest
 
-import test_gitea
 from helpers import eventually, git, http
 from world import PASTOR
-
-gitea, pytestmark = test_gitea.gitea, test_gitea.pytestmark
 
 
 @pytest.fixture

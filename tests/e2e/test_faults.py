@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from helpers import eventually
+from helpers import eventually, with_enough_time
 from procfs import alive, descendants, kill, processes, resident_mb, wait_for_exit
 from small_machine import small_machine
 from world import SANITIZED
@@ -197,10 +197,13 @@ def test_a_head_restored_from_a_copy_adopts_what_was_started_and_reuses_no_id(wo
 def test_the_end_of_a_task_ends_all_that_it_started(world, end, state):
     gate = world.gate()
     stubborn = "sh -c 'trap \"\" TERM HUP; echo $$; while :; do sleep 100; done'"
-    task = world.shell(
-        f"(setsid env -i {stubborn} &); {gate.wait}",
-        *(["--timeout", "3s"] if end == "timeout" else []),
-    )
+    script = f"(setsid env -i {stubborn} &); {gate.wait}"
+
+    def time_out(timeout):
+        task = world.finish(world.shell(script, "--timeout", timeout))["id"]
+        return world.read(task).strip() and task
+
+    task = with_enough_time(time_out, 1) if end == "timeout" else world.shell(script)
     detached = int(world.output(task, ""))
 
     if end == "close":

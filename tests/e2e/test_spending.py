@@ -131,15 +131,16 @@ def test_a_daily_budget_parks_its_tasks_until_it_is_raised(world, payer):
 def test_a_subscription_limit_is_waited_out(world, gateway):
     box = set_up(world, Claude(), gateway)
     box.add_to_login("unset ANTHROPIC_AUTH_TOKEN", "export CLAUDE_CODE_OAUTH_TOKEN=made-up")
-    reset = int(time.time()) + 4
     headers = {
         "anthropic-ratelimit-unified-status": "rejected",
-        "anthropic-ratelimit-unified-reset": reset,
+        "anthropic-ratelimit-unified-reset": {"from_now": 4},
         "anthropic-ratelimit-unified-representative-claim": "five_hour",
     }
     world.model.script([{"shell": "ls"}, {"fail": {"status": 429, "times": 1, "headers": headers}}])
     task = world.finish(world.start("Work", *DEVELOP))
 
+    [refusal] = [entry for entry in world.model.log("failure") if entry["status"] == 429]
+    reset = refusal["headers"]["anthropic-ratelimit-unified-reset"]
     assert (task["state"], task["round"]) == ("done", 2) and time.time() > reset
     assert world.event("account.held")["detail"]["cause"] == "limit"
 
