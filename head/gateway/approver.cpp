@@ -13,7 +13,7 @@
 namespace pastor {
 namespace {
 
-constexpr Seconds kHearingPatience{60};
+constexpr Seconds kReviewTimeout{60};
 constexpr std::size_t kTaskChars = 4000;
 constexpr std::size_t kMaxVerdictBytes = 1 << 20;
 constexpr const char* kBrief =
@@ -108,16 +108,16 @@ struct Approver::Verdict {
     }
 };
 
-struct Approver::Hearing {
-    explicit Hearing(Loop& loop) : deadline(loop) {}
+struct Approver::Review {
+    explicit Review(Loop& loop) : deadline(loop) {}
 
     TaskId task = 0;
     std::string request;
     std::string facts;
     ApproverModel approver;
     Provider provider;
-    std::shared_ptr<Keys::Got> got_key;
-    std::optional<Fetch> fetch;
+    std::shared_ptr<Keys::OnKey> on_key;
+    std::unique_ptr<Fetch> fetch;
     int status = 0;
     std::string reply;
     Timer deadline;
@@ -127,124 +127,122 @@ Approver::Approver(Upstream& upstream) : upstream_(upstream), soon_(upstream.loo
 Approver::~Approver() = default;
 
 void Approver::wake() {
-    soon_.set({}, [this] { open_hearings(); });
+    soon_.set({}, [this] { start_reviews(); });
 }
 
-void Approver::open_hearings() {
-    std::vector<std::pair<Task, event::Asked>> unheard;
+void Approver::start_reviews() {
+    std::vector<std::pair<Task, event::Asked>> unreviewed;
     for (const auto& [id, task] : upstream_.ledger.board().live) {
         for (const Approval& approval : task.approvals()) {
-            const auto is_it = [&, id = id](const Hearing& one) {
+            const auto is_it = [&, id = id](const Review& one) {
                 return one.task == id && one.request == approval.asked.request;
             };
             if (before_model(task, approval.asked.request) != nullptr &&
-                std::none_of(hearings_.begin(), hearings_.end(), is_it)) {
-                unheard.emplace_back(task, approval.asked);
+                std::none_of(reviews_.begin(), reviews_.end(), is_it)) {
+                unreviewed.emplace_back(task, approval.asked);
             }
         }
     }
-    for (const auto& [task, asked] : unheard) {
-        Hearing& hearing = hearings_.emplace_back(upstream_.loop);
-        hearing.task = task.id;
-        hearing.request = asked.request;
+    for (const auto& [task, asked] : unreviewed) {
+        Review& review = reviews_.emplace_back(upstream_.loop);
+        review.task = task.id;
+        review.request = asked.request;
         try {
-            open(hearing, task, asked);
+            open(review, task, asked);
         } catch (const std::exception& failure) {
-            settle(hearing, {{}, failure.what()});
+            settle(review, {{}, failure.what()});
         }
     }
 }
 
-void Approver::open(Hearing& hearing, const Task& task, const event::Asked& asked) {
+void Approver::open(Review& review, const Task& task, const event::Asked& asked) {
     Ledger& ledger = upstream_.ledger;
     if (!ledger.config().approver) {
-        return settle(hearing, {{}, "pastor.toml no longer has an [approver]"});
+        return settle(review, {{}, "pastor.toml no longer has an [approver]"});
     }
-    hearing.approver = *ledger.config().approver;
-    hearing.provider = ledger.config().provider(hearing.approver.provider);
+    review.approver = *ledger.config().approver;
+    review.provider = ledger.config().provider(review.approver.provider);
     if (const auto daily =
-            ledger.board().accounts.daily(ledger.config(), task.flock, hearing.provider.name);
+            ledger.board().accounts.daily(ledger.config(), task.flock, review.provider.name);
         daily && daily->used_up()) {
-        return settle(hearing, {{}, daily->name + " is used up"});
+        return settle(review, {{}, daily->name + " is used up"});
     }
     if (task.overspent(task.setup->limits)) {
-        return settle(hearing, {{}, "the task has reached its limits"});
+        return settle(review, {{}, "the task has reached its limits"});
     }
     if (asked.is_cut.value_or(asked.detail.size() >= kMaxAskedChars)) {
-        return settle(hearing, {{}, "it is too long to be shown whole"});
+        return settle(review, {{}, "it is too long to be shown whole"});
     }
-    hearing.facts = json_line({{"task", Redactor()(ledger.store().prompt(task.id, 1, kTaskChars))},
-                               {"task_is_by_a_stranger", task.request.needs_containment},
-                               {"request",
-                                {{"tool", asked.tool},
-                                 {"detail", asked.detail},
-                                 {"folder", asked.folder},
-                                 {"asked_because", asked.rule},
-                                 {"notes", asked.notes}}}});
-    hearing.deadline.set(kHearingPatience, [this, &hearing] {
-        settle(hearing, {{}, "it did not answer within a minute"});
+    review.facts = json_line({{"task", Redactor()(ledger.store().prompt(task.id, 1, kTaskChars))},
+                              {"task_is_by_a_stranger", task.request.needs_containment},
+                              {"request",
+                               {{"tool", asked.tool},
+                                {"detail", asked.detail},
+                                {"folder", asked.folder},
+                                {"asked_because", asked.rule},
+                                {"notes", asked.notes}}}});
+    review.deadline.set(kReviewTimeout, [this, &review] {
+        settle(review, {{}, "it did not answer within a minute"});
     });
-    const auto got = hearing.got_key =
-        std::make_shared<Keys::Got>([this, &hearing](const Key& key) { put(hearing, key); });
-    upstream_.keys.fetch(hearing.provider, got);
+    const auto on_key = review.on_key =
+        std::make_shared<Keys::OnKey>([this, &review](const Key& key) { ask_model(review, key); });
+    upstream_.keys.fetch(review.provider, on_key);
 }
 
-void Approver::put(Hearing& hearing, const Key& key) {
-    const Question question = question_for(hearing.provider.api, hearing.approver, hearing.facts);
-    const auto route = dialect::route_of(hearing.provider, "POST", question.path);
+void Approver::ask_model(Review& review, const Key& key) {
+    const Question question = question_for(review.provider.api, review.approver, review.facts);
+    const auto route = dialect::route_of(review.provider, "POST", question.path);
     if (key.failure || !route) {
-        return settle(hearing, {{}, key.failure.value_or("that is not a model's name")});
+        return settle(review, {{}, key.failure.value_or("that is not a model's name")});
     }
     if (const auto objection =
-            dialect::objection_to_key(hearing.provider, key.value, "the approver")) {
-        return settle(hearing, {{}, *objection});
+            dialect::objection_to_key(review.provider, key.value, "the approver")) {
+        return settle(review, {{}, *objection});
     }
-    hearing.fetch.emplace(
-        upstream_.client(),
-        Fetch::Request{route->url, dialect::headers_for(hearing.provider, {}, key.value),
+    review.fetch = upstream_.fetch(
+        Fetch::Request{route->url, dialect::headers_for(review.provider, {}, key.value),
                        json_line(question.body)},
-        Fetch::Handlers{[&hearing](int status, const StringMap&) { hearing.status = status; },
-                        [&hearing](std::string_view bytes) {
-                            hearing.reply +=
-                                bytes.substr(0, kMaxVerdictBytes - hearing.reply.size());
+        Fetch::Handlers{[&review](int status, const StringMap&) { review.status = status; },
+                        [&review](std::string_view bytes) {
+                            review.reply += bytes.substr(0, kMaxVerdictBytes - review.reply.size());
                         },
-                        [this, &hearing](const auto& failure) {
-                            settle(hearing, failure ? Verdict{{}, *failure}
-                                                    : Verdict::in(hearing.status, hearing.reply));
+                        [this, &review](const auto& failure) {
+                            settle(review, failure ? Verdict{{}, *failure}
+                                                   : Verdict::in(review.status, review.reply));
                         }});
 }
 
-void Approver::settle(Hearing& hearing, const Verdict& verdict) {
+void Approver::settle(Review& review, const Verdict& verdict) {
     Ledger& ledger = upstream_.ledger;
-    const std::string& model = hearing.approver.model;
-    const std::string by = fmt::format("model {} of {}", model, hearing.provider.name);
+    const std::string& model = review.approver.model;
+    const std::string by = fmt::format("model {} of {}", model, review.provider.name);
     try {
         upstream_.transaction([&] {
-            const Task task = ledger.task(hearing.task);
-            if (hearing.status == 200) {
-                Meter meter(hearing.facts.size());
-                meter.feed(hearing.reply);
+            const Task task = ledger.task(review.task);
+            if (review.status == 200) {
+                Meter meter(review.facts.size());
+                meter.feed(review.reply);
                 meter.close();
                 Usage usage = meter.take(ledger.config().prices, model);
                 usage.turns = 0;  // `max_turns` is about the agent's.
-                accounts::charge(ledger, task.id, {hearing.provider.name, model, usage});
+                accounts::charge(ledger, task.id, {review.provider.name, model, usage});
             }
-            const Approval* approval = before_model(task, hearing.request);
+            const Approval* approval = before_model(task, review.request);
             if (approval != nullptr && !verdict.allow) {
                 audit::referral(ledger, task, approval->asked, by, verdict.reason);
                 ledger.apply(task.id,
-                             input::PassToPerson{hearing.request,
+                             input::PassToPerson{review.request,
                                                  "the approver left it to you: " + verdict.reason});
             } else if (approval != nullptr) {
-                actions::answer(ledger, hearing.task,
-                                {hearing.request, *verdict.allow, verdict.reason, true}, by);
+                actions::answer(ledger, review.task,
+                                {review.request, *verdict.allow, verdict.reason, true}, by);
             }
         });
     } catch (const std::exception& failure) {
-        log_line(fmt::format("the approver's answer to {}: {}", task_name(hearing.task),
-                             failure.what()));
+        log_line(
+            fmt::format("the approver's answer to {}: {}", task_name(review.task), failure.what()));
     }
-    hearings_.remove_if([&](const Hearing& one) { return &one == &hearing; });
+    reviews_.remove_if([&](const Review& one) { return &one == &review; });
 }
 
 }  // namespace pastor

@@ -17,16 +17,16 @@ public:
     void wake();
 
 private:
-    struct Hearing;
+    struct Review;
     struct Verdict;
 
-    void open_hearings();
-    void open(Hearing& hearing, const Task& task, const event::Asked& asked);
-    void put(Hearing& hearing, const Key& key);
-    void settle(Hearing& hearing, const Verdict& verdict);
+    void start_reviews();
+    void open(Review& review, const Task& task, const event::Asked& asked);
+    void ask_model(Review& review, const Key& key);
+    void settle(Review& review, const Verdict& verdict);
 
     Upstream& upstream_;
-    std::list<Hearing> hearings_;
+    std::list<Review> reviews_;
     Timer soon_;
 };
 

@@ -14,7 +14,7 @@ namespace pastor {
 namespace {
 
 constexpr std::size_t kMaxErrorBytes = 64 << 10;
-constexpr Seconds kHeadPatience{60};
+constexpr Seconds kHeadTimeout{60};
 /// What a refusal counts against the most that a round may store.
 constexpr std::int64_t kRefusalCost = 16 << 10;
 
@@ -36,10 +36,10 @@ Exchange::Exchange(Upstream& upstream, std::string machine, std::string launch, 
       launch_(std::move(launch)),
       handlers_(std::move(handlers)),
       deadline_(upstream.loop) {
-    deadline_.set(kHeadPatience, [this] { finish(); });
+    deadline_.set(kHeadTimeout, [this] { finish(); });
 }
 
-void Exchange::carefully(const Callback& work) {
+void Exchange::or_refuse(const Callback& work) {
     try {
         if (!is_over_) {
             work();
@@ -77,8 +77,8 @@ const Task* Exchange::admit() {
     return task;
 }
 
-void Exchange::hear(std::string_view bytes) {
-    carefully([&] {
+void Exchange::on_data(std::string_view bytes) {
+    or_refuse([&] {
         if (request_.is_whole || bytes.empty()) {
             return;
         }
@@ -91,9 +91,9 @@ void Exchange::hear(std::string_view bytes) {
         // At its head, so that no stranger's body is held; and again when it is about to go.
         if (request_.has_head && (!had_head || request_.is_whole) && admit() != nullptr &&
             request_.is_whole) {
-            got_key_ = std::make_shared<Keys::Got>(
-                [this](const Key& key) { carefully([&] { prepare(key); }); });
-            upstream_.keys.fetch(provider_, got_key_);
+            on_key_ = std::make_shared<Keys::OnKey>(
+                [this](const Key& key) { or_refuse([&] { prepare(key); }); });
+            upstream_.keys.fetch(provider_, on_key_);
         }
     });
 }
@@ -137,7 +137,7 @@ void Exchange::prepare(const Key& key) {
         worst_case_of(body, request_.body.size(), price, task->usage.value_or(Usage{}),
                       has_set_budget(upstream_.ledger.board(), *task)),
         [this] {
-            carefully([&] {
+            or_refuse([&] {
                 if (admit() != nullptr) {  // Those that it waited for may have spent the rest.
                     forward();
                 }
@@ -147,13 +147,12 @@ void Exchange::prepare(const Key& key) {
 }
 
 void Exchange::forward() {
-    fetch_.emplace(
-        upstream_.client(),
+    fetch_ = upstream_.fetch(
         Fetch::Request{route_.url, dialect::headers_for(provider_, request_.headers, key_),
                        std::move(request_.body)},
         Fetch::Handlers{[this](int status, const StringMap& headers) { on_head(status, headers); },
-                        [this](std::string_view bytes) { carefully([&] { on_body(bytes); }); },
-                        [this](const auto& failure) { carefully([&] { on_end(failure); }); }});
+                        [this](std::string_view bytes) { or_refuse([&] { on_body(bytes); }); },
+                        [this](const auto& failure) { or_refuse([&] { on_end(failure); }); }});
 }
 
 void Exchange::on_head(int status, const StringMap& headers) {
@@ -174,7 +173,7 @@ void Exchange::on_body(std::string_view bytes) {
         return;
     }
     send(std::exchange(unsent_, {}) + chunk_of(bytes));
-    fetch_.value().pause(window_ <= 0);
+    fetch_->pause(window_ <= 0);
     // Now, since the agent may ask again before the stream has closed.
     if (meter_ && meter_->feed(bytes)) {
         book();

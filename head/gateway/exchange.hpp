@@ -20,7 +20,7 @@ public:
 
     Exchange(Upstream& upstream, std::string machine, std::string launch, Handlers handlers);
 
-    void hear(std::string_view bytes);
+    void on_data(std::string_view bytes);
     void credit(std::int64_t bytes);
     /// Its stream has ended. A reply that has been asked for is still read to its end and booked,
     /// or a task could spend unseen by hanging up.
@@ -54,7 +54,7 @@ private:
     void shut();
     void finish();
     /// Whatever goes wrong ends this exchange, and nothing else.
-    void carefully(const Callback& work);
+    void or_refuse(const Callback& work);
 
     Upstream& upstream_;
     std::string machine_;
@@ -68,10 +68,10 @@ private:
     Provider provider_;
     dialect::Route route_;
     std::string model_;
-    std::shared_ptr<Keys::Got> got_key_;
+    std::shared_ptr<Keys::OnKey> on_key_;
     std::string key_;
     std::optional<Reservations::Id> reservation_;
-    std::optional<Fetch> fetch_;
+    std::unique_ptr<Fetch> fetch_;
 
     int status_ = 0;
     StringMap reply_headers_;

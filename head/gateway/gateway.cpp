@@ -8,8 +8,8 @@ namespace pastor {
 namespace {
 
 // For one round, so that it cannot crowd out the others on its machine.
-constexpr std::size_t kMostExchanges = kMostStreams / 2;
-constexpr std::size_t kMostHeldBytes = 128 << 20;
+constexpr std::size_t kMaxExchanges = kMostStreams / 2;
+constexpr std::size_t kMaxHeldRequestBytes = 128 << 20;
 
 }  // namespace
 
@@ -49,8 +49,8 @@ void Gateway::open(const std::string& machine, const frame::Open& open) {
     Exchange& exchange = own.emplace_back(upstream_, machine, clip(open.launch, 80),
                                           Exchange::Handlers{reply, shut, over});
     streams[open.stream] = &exchange;
-    if (static_cast<std::size_t>(busy) >= kMostExchanges) {
-        exchange.refuse(503, fmt::format("a task may have {} requests at once", kMostExchanges));
+    if (static_cast<std::size_t>(busy) >= kMaxExchanges) {
+        exchange.refuse(503, fmt::format("a task may have {} requests at once", kMaxExchanges));
     }
 }
 
@@ -59,11 +59,14 @@ void Gateway::flow(const std::string& machine, Exchange& exchange, std::string_v
     for (const Exchange& one : exchanges_.at({machine, exchange.launch()})) {
         held += one.size();
     }
-    held > kMostHeldBytes ? exchange.refuse(503, "a task's requests may hold 128 MiB at once")
-                          : exchange.hear(bytes);
+    if (held > kMaxHeldRequestBytes) {
+        exchange.refuse(503, "a task's requests may hold 128 MiB at once");
+    } else {
+        exchange.on_data(bytes);
+    }
 }
 
-void Gateway::hear(const std::string& machine, const MachineFrame& frame) {
+void Gateway::on_frame(const std::string& machine, const MachineFrame& frame) {
     // Frames for a stream that the head has just shut are still on their way.
     const auto with = [&](std::int64_t stream, const auto& act) {
         if (Exchange* exchange = find(machine, stream)) {

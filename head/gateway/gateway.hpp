@@ -18,7 +18,7 @@ public:
 
     static bool takes(const MachineFrame& frame);
     /// Throws an `Error` on a frame that an honest machine would not send.
-    void hear(const std::string& machine, const MachineFrame& frame);
+    void on_frame(const std::string& machine, const MachineFrame& frame);
     /// Its link has ended, and its streams with it.
     void drop(const std::string& machine);
 

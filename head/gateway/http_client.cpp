@@ -15,15 +15,15 @@ using Descriptor = asio::posix::stream_descriptor;
 constexpr long kConnectSeconds = 30;
 /// A model may think for a long time before its first word.
 constexpr long kSilentSeconds = 1800;
-constexpr std::size_t kMostHeaders = 200;
+constexpr std::size_t kMaxReplyHeaders = 200;
 
-}  // namespace
+struct CurlMulti;
 
 /// libcurl may not be re-entered from its callbacks, so they only gather what `deliver` hands over.
-struct Fetch::State : std::enable_shared_from_this<State> {
-    HttpClient::State* client = nullptr;
-    Request request;
-    Handlers handlers;
+struct CurlTransfer : std::enable_shared_from_this<CurlTransfer> {
+    CurlMulti* client = nullptr;
+    Fetch::Request request;
+    Fetch::Handlers handlers;
     std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy{curl_easy_init(), curl_easy_cleanup};
     std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> header_list{nullptr,
                                                                             curl_slist_free_all};
@@ -35,12 +35,14 @@ struct Fetch::State : std::enable_shared_from_this<State> {
     bool paused = false;
     bool owned = true;
 
-    static std::size_t on_header(char* bytes, std::size_t one, std::size_t count, State* fetch);
-    static std::size_t on_body(char* bytes, std::size_t one, std::size_t count, State* fetch);
+    static std::size_t on_header(char* bytes, std::size_t one, std::size_t count,
+                                 CurlTransfer* fetch);
+    static std::size_t on_body(char* bytes, std::size_t one, std::size_t count,
+                               CurlTransfer* fetch);
     void deliver();
 };
 
-struct HttpClient::State {
+struct CurlMulti {
     struct Socket {
         Socket(Loop& loop, int fd) : descriptor(loop.context(), fd) {}
         Descriptor descriptor;
@@ -48,22 +50,29 @@ struct HttpClient::State {
         int awaited = 0;
     };
 
-    explicit State(Loop& on) : loop(on), timer(on), soon(on) {
+    explicit CurlMulti(Loop& on) : loop(on), timer(on), soon(on) {
         curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, on_socket);
         curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, this);
         curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, on_timer);
         curl_multi_setopt(multi, CURLMOPT_TIMERDATA, this);
     }
 
-    static int on_timer(CURLM* /*multi*/, long milliseconds, State* self) {
-        milliseconds < 0 ? self->timer.cancel()
-                         : self->timer.set(
-                               std::chrono::milliseconds(milliseconds),
-                               [self] { self->act(CURL_SOCKET_TIMEOUT, 0); });
+    CurlMulti(const CurlMulti&) = delete;
+    CurlMulti& operator=(const CurlMulti&) = delete;
+    ~CurlMulti() { curl_multi_cleanup(multi); }
+
+    static int on_timer(CURLM* /*multi*/, long milliseconds, CurlMulti* self) {
+        if (milliseconds < 0) {
+            self->timer.cancel();
+        } else {
+            self->timer.set(std::chrono::milliseconds(milliseconds),
+                            [self] { self->act(CURL_SOCKET_TIMEOUT, 0); });
+        }
         return 0;
     }
 
-    static int on_socket(CURL* /*easy*/, curl_socket_t fd, int wanted, State* self, void* /*own*/) {
+    static int on_socket(CURL* /*easy*/, curl_socket_t fd, int wanted, CurlMulti* self,
+                         void* /*own*/) {
         auto& socket = self->sockets[fd];
         socket = socket ? socket : std::make_shared<Socket>(self->loop, fd);
         socket->wanted = wanted == CURL_POLL_REMOVE ? 0 : wanted;
@@ -98,7 +107,7 @@ struct HttpClient::State {
         int count = 0;
         curl_multi_socket_action(multi, fd, events, &count);
         while (const CURLMsg* message = curl_multi_info_read(multi, &count)) {
-            Fetch::State* fetch = nullptr;
+            CurlTransfer* fetch = nullptr;
             curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &fetch);
             fetch->result = message->data.result;
             news.push_back(fetch->shared_from_this());
@@ -117,24 +126,21 @@ struct HttpClient::State {
     Timer timer;
     Timer soon;
     std::map<int, std::shared_ptr<Socket>> sockets;
-    std::vector<std::shared_ptr<Fetch::State>> news;
+    std::vector<std::shared_ptr<CurlTransfer>> news;
 };
 
-HttpClient::HttpClient(Loop& loop) : state_(std::make_unique<State>(loop)) {}
-HttpClient::~HttpClient() { curl_multi_cleanup(state_->multi); }
-
-std::size_t Fetch::State::on_header(char* bytes, std::size_t /*one*/, std::size_t count,
-                                    State* fetch) {
+std::size_t CurlTransfer::on_header(char* bytes, std::size_t /*one*/, std::size_t count,
+                                    CurlTransfer* fetch) {
     const std::string_view line(bytes, count);
     if (const auto colon = line.find(':');
-        colon != std::string_view::npos && fetch->headers.size() < kMostHeaders) {
+        colon != std::string_view::npos && fetch->headers.size() < kMaxReplyHeaders) {
         fetch->headers[lower(line.substr(0, colon))] = trim(line.substr(colon + 1));
     }
     return count;
 }
 
-std::size_t Fetch::State::on_body(char* bytes, std::size_t /*one*/, std::size_t count,
-                                  State* fetch) {
+std::size_t CurlTransfer::on_body(char* bytes, std::size_t /*one*/, std::size_t count,
+                                  CurlTransfer* fetch) {
     if (fetch->paused) {
         return CURL_WRITEFUNC_PAUSE;
     }
@@ -143,7 +149,7 @@ std::size_t Fetch::State::on_body(char* bytes, std::size_t /*one*/, std::size_t 
     return count;
 }
 
-void Fetch::State::deliver() {
+void CurlTransfer::deliver() {
     long status = 0;
     curl_easy_getinfo(easy.get(), CURLINFO_RESPONSE_CODE, &status);
     if (owned && status >= 200 && !std::exchange(head_given, true)) {
@@ -160,10 +166,19 @@ void Fetch::State::deliver() {
     }
 }
 
-Fetch::Fetch(HttpClient& client, Request request, Handlers handlers)
-    : state_(std::make_shared<State>()) {
-    State& state = *state_;
-    state.client = client.state_.get();
+class CurlFetch : public Fetch {
+public:
+    CurlFetch(CurlMulti& client, Request request, Handlers handlers);
+    ~CurlFetch() override;
+    void pause(bool paused) override;
+
+private:
+    std::shared_ptr<CurlTransfer> state_ = std::make_shared<CurlTransfer>();
+};
+
+CurlFetch::CurlFetch(CurlMulti& client, Request request, Handlers handlers) {
+    CurlTransfer& state = *state_;
+    state.client = &client;
     state.request = std::move(request);
     state.handlers = std::move(handlers);
     state.request.headers.emplace_back("Expect:");
@@ -187,25 +202,37 @@ Fetch::Fetch(HttpClient& client, Request request, Handlers handlers)
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, kSilentSeconds);
-    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, State::on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, CurlTransfer::on_header);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, &state);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, State::on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, CurlTransfer::on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &state);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, state.error.data());
     curl_easy_setopt(easy, CURLOPT_PRIVATE, &state);
     curl_multi_add_handle(state.client->multi, easy);
 }
 
-Fetch::~Fetch() {
+CurlFetch::~CurlFetch() {
     state_->owned = false;
     curl_multi_remove_handle(state_->client->multi, state_->easy.get());
 }
 
-void Fetch::pause(bool paused) {
+void CurlFetch::pause(bool paused) {
     if (std::exchange(state_->paused, paused) && !paused) {
         curl_easy_pause(state_->easy.get(), CURLPAUSE_CONT);  // Which may gather at once.
         state_->client->soon.set({}, [client = state_->client] { client->deliver(); });
     }
+}
+
+}  // namespace
+
+HttpClient curl_client(Loop& loop) {
+    return [&loop, multi = std::shared_ptr<CurlMulti>()](Fetch::Request request,
+                                                         Fetch::Handlers handlers) mutable {
+        if (!multi) {
+            multi = std::make_shared<CurlMulti>(loop);
+        }
+        return std::make_unique<CurlFetch>(*multi, std::move(request), std::move(handlers));
+    };
 }
 
 }  // namespace pastor

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::chrono::minutes kKeptFor{5};
 /// Time for a person to unlock a password manager.
-constexpr std::chrono::seconds kKeyPatience{120};
+constexpr std::chrono::seconds kKeyTimeout{120};
 
 /// The first line, as `pass show` prints it.
 Key checked(const Provider& provider, std::string_view text, const std::string& if_empty) {
@@ -21,14 +21,14 @@ Key checked(const Provider& provider, std::string_view text, const std::string& 
     if (is_garbled || (value.empty() && !if_empty.empty())) {
         return {"", fmt::format("provider {} has no key: {}; {}", provider.name,
                                 is_garbled ? "it holds a control character" : if_empty,
-                                key_mend(provider))};
+                                key_fix(provider))};
     }
     return {value};
 }
 
 Captured run(const Strings& command) {
     try {
-        return capture_apart({command}, kKeyPatience, 64 << 10);
+        return capture_apart({command}, kKeyTimeout, 64 << 10);
     } catch (const std::exception& failure) {
         return {false, "", failure.what()};
     }
@@ -36,7 +36,7 @@ Captured run(const Strings& command) {
 
 }  // namespace
 
-std::string key_mend(const Provider& provider) {
+std::string key_fix(const Provider& provider) {
     if (provider.key_env) {
         return fmt::format(
             "export {} and restart the head with `pastor serve stop` and `pastor serve`",
@@ -46,18 +46,18 @@ std::string key_mend(const Provider& provider) {
                                         : "mend its key_command";
 }
 
-void Keys::fetch(const Provider& provider, const std::shared_ptr<Got>& got) {
+void Keys::fetch(const Provider& provider, const std::shared_ptr<OnKey>& on_key) {
     if (provider.key_env) {
-        return (*got)(checked(provider, variable(provider.key_env->c_str()),
-                              "the head's environment lacks it"));
+        return (*on_key)(checked(provider, variable(provider.key_env->c_str()),
+                                 "the head's environment lacks it"));
     }
     const Strings command = provider.key_command.empty() ? keyring_command("lookup", provider.name)
                                                          : provider.key_command;
     Entry& entry = entries_[command];
     if (std::chrono::steady_clock::now() < entry.good_until) {
-        return (*got)(Key(entry.key));
+        return (*on_key)(Key(entry.key));
     }
-    entry.waiting.push_back(got);
+    entry.waiting.push_back(on_key);
     if (!entry.lookup) {
         look_up(provider, command, entry);
     }
@@ -85,8 +85,8 @@ void Keys::look_up(const Provider& provider, const Strings& command, Entry& entr
         const auto waiting = std::exchange(entry.waiting, {});
         entry.lookup.reset();
         for (const auto& caller : waiting) {
-            if (const auto got = caller.lock()) {
-                (*got)(key);
+            if (const auto on_key = caller.lock()) {
+                (*on_key)(key);
             }
         }
     };

@@ -70,7 +70,7 @@ std::optional<event::Ended> trouble_in(const Provider& provider, int status,
                                          message.empty() ? "" : ": ", clip(message, 300));
     // Google refuses a key with 400, and Anthropic an account that is empty or at its limit.
     if (status == 401 || (status == 400 && message.starts_with("API key "))) {
-        return event::Ended{Ending::logged_out, fmt::format("{}; {}", said, key_mend(provider))};
+        return event::Ended{Ending::logged_out, fmt::format("{}; {}", said, key_fix(provider))};
     }
     if (status == 429 || status == 402 || is_overloaded(status) ||
         (status == 400 && message.starts_with("Your credit balance")) ||

@@ -7,7 +7,7 @@ namespace pastor {
 namespace {
 
 /// Several times those of a conversation of a million tokens. Each costs the head time and memory.
-constexpr std::ptrdiff_t kMostValues = 300'000;
+constexpr std::ptrdiff_t kMaxRequestValues = 300'000;
 
 /// OpenAI's `shell` is the agent's own only where it says so.
 constexpr const char* kHostedShell = "a shell";
@@ -94,9 +94,10 @@ Json outline_of(std::string_view body) {
         body.remove_prefix(close + 1);
     }
     outline.append(body);
-    if (std::count_if(outline.begin(), outline.end(),
-                      [](char c) { return c == ',' || c == '[' || c == '{'; }) > kMostValues) {
-        throw Error("too_large", "a request may hold at most {} values", kMostValues);
+    if (std::count_if(outline.begin(), outline.end(), [](char c) {
+            return c == ',' || c == '[' || c == '{';
+        }) > kMaxRequestValues) {
+        throw Error("too_large", "a request may hold at most {} values", kMaxRequestValues);
     }
     return parse_json(outline);
 }

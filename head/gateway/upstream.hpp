@@ -9,11 +9,8 @@ namespace pastor {
 
 /// What the parts of the head that talk to providers share.
 struct Upstream {
-    Upstream(Loop& on, Ledger& of, std::function<void(const Callback&)> turner)
-        : loop(on), ledger(of), transaction(std::move(turner)), keys(on) {}
-
-    /// Made on first use, so that a head with no provider never starts libcurl.
-    HttpClient& client() { return client_ ? *client_ : client_.emplace(loop); }
+    Upstream(Loop& on, Ledger& of, std::function<void(const Callback&)> transact)
+        : loop(on), ledger(of), transaction(std::move(transact)), keys(on) {}
 
     /// Lets go whichever requests now fit, once the caller has returned.
     void grant_soon() {
@@ -28,15 +25,16 @@ struct Upstream {
 
     Loop& loop;
     Ledger& ledger;
-    /// One turn of the ledger, with its effects. Throws if it could not be stored.
+    /// One transaction of the ledger, with its effects. Throws if it could not be stored.
     std::function<void(const Callback&)> transaction;
+    /// A test puts a provider of its own here.
+    HttpClient fetch = curl_client(loop);
     Keys keys;
     Reservations reservations;
     /// How often in a row each task's provider has said that it is overloaded.
     std::map<TaskId, int> overloads;
 
 private:
-    std::optional<HttpClient> client_;
     Timer granting_{loop};
 };
 

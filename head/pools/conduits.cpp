@@ -95,7 +95,7 @@ void Conduits::settle(const std::string& machine, std::int64_t stream) {
     }
 }
 
-void Conduits::hear(const std::string& machine, const MachineFrame& frame) {
+void Conduits::on_frame(const std::string& machine, const MachineFrame& frame) {
     const auto find = [&](std::int64_t stream) -> Conduit* {
         const auto own = conduits_.find(machine);
         return own != conduits_.end() && own->second.contains(stream) ? &own->second.at(stream)

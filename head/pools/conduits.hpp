@@ -17,7 +17,7 @@ public:
     Conduits(Loop& loop, Ledger& ledger, fs::path folder, Send send);
 
     /// Throws an `Error` on a frame that an honest machine would not send.
-    void hear(const std::string& machine, const MachineFrame& frame);
+    void on_frame(const std::string& machine, const MachineFrame& frame);
     /// Its link has ended, and its streams with it.
     void drop(const std::string& machine) { conduits_.erase(machine); }
 

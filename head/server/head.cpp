@@ -293,8 +293,8 @@ void Head::hear(const std::string& machine, const std::vector<MachineFrame>& fra
         });
     }
     for (const auto& frame : frames) {
-        gateway_.hear(machine, frame);
-        conduits_.hear(machine, frame);
+        gateway_.on_frame(machine, frame);
+        conduits_.on_frame(machine, frame);
         if (const auto* painted = std::get_if<frame::Painted>(&frame)) {
             screens_.hear(machine, *painted);
             pump_clients();

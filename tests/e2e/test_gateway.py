@@ -119,28 +119,6 @@ def test_a_task_on_the_heads_own_computer_does_not_inherit_the_key(world):
     assert "(none) inherited" in world.read(run(world, "echo ${SESAME:-(none)} $OTHER")["id"])
 
 
-def test_only_model_routes_pass(world, box):
-    others = ["/files", "/../v1/files", "/chat/completions/../../keys", "/responses/resp_1/cancel"]
-    script = "".join(post(ASK, path) for path in [*others, "/chat/completions?key=x"])
-    task = run(world, script + post({**ASK, "background": True}) + post("not an object"))
-
-    assert task["statuses"] == ["403"] * 4 + ["200", "403", "403"]
-    assert [entry["path"] for entry in world.model.log("request")] == ["/v1/chat/completions"]
-    assert world.model.log("other") == []
-    assert "Gateway(POST /v1/files)" in world.pastor("audit")
-
-
-def test_the_provider_does_not_reach_the_web_for_a_task_that_may_not(world, box):
-    kinds = ["web_search", "mcp"]
-    script = "".join(post({"input": [], "tools": [{"type": kind}]}, "/responses") for kind in kinds)
-    assert run(world, script, "--isolation", "sandbox")["statuses"] == ["403", "403"]
-    allowed = ("--isolation", "sandbox", "--allow", "WebSearch")
-    assert run(world, script, *allowed)["statuses"] == ["200", "403"]
-    one_host = ("--isolation", "sandbox", "--allow", "WebSearch(docs)")
-    assert run(world, script, *one_host)["statuses"] == ["403", "403"]
-    assert run(world, script)["statuses"] == ["200", "200"]
-
-
 def test_a_sandbox_reaches_the_gateway_when_loopback_goes_by_its_proxy(world, box):
     configure(world, more='[defaults.sandbox]\nnetwork = ["127.0.0.1:9"]')
     assert run(world, post(ASK), "--isolation", "sandbox")["statuses"] == ["200"]

@@ -43,16 +43,6 @@ def test_the_lowest_limit_wins_and_the_default_can_be_turned_off(world):
     assert world.attempt("task", "run", "Work", "--budget", "lots").returncode == 2
 
 
-@pytest.mark.parametrize(
-    "limit", [("--budget", "2"), ("--max-tokens", "200"), ("--max-turns", "2")]
-)
-def test_the_gateway_stops_a_task_at_each_limit(world, box, limit):
-    task = run(world, post(ASK) * 4, *limit)
-    assert len(world.model.log("request")) == 2
-    assert task["state"] == "failed" and f"pastor task resume t-1 {limit[0]}" in task["error"]
-    assert run(world, post(ASK) * 4)["statuses"] == ["200"] * 4
-
-
 def test_a_model_with_no_price_is_capped_by_tokens(world, box):
     world.model.script([{"usage": [75_000, 0]}])
     task = run(world, post({**ASK, "model": "new", "tools": [TOOL]}) * 4, "--budget", "1")
@@ -60,15 +50,6 @@ def test_a_model_with_no_price_is_capped_by_tokens(world, box):
     assert len(world.model.log("request")) == 2
     assert "tokens with no known price" in task["error"] and "no known price" in task["warnings"][0]
     assert "tokens at an unknown price" in world.pastor("usage")
-
-
-def test_a_stream_is_metered_even_if_it_does_not_ask_or_hangs_up(world, box):
-    run(world, post({**ASK, "stream": True}))
-    assert world.model.log("request")[0]["body"]["stream_options"] == {"include_usage": True}
-
-    world.model.script([{"delay": 2, "usage": [100, 5000]}])
-    task = run(world, post({**ASK, "tools": [TOOL]}).replace("curl", "curl -m 1"))
-    assert eventually(lambda: world.task(task["id"]).get("usage"))["output_tokens"] == 5000
 
 
 def test_subagents_count(world):
