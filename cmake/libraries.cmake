@@ -20,7 +20,7 @@ function(pastor_join_sources target)
   set(total 0)
   foreach(source IN LISTS sources)
     file(SIZE ${PROJECT_SOURCE_DIR}/${source} bytes)
-    file(STRINGS ${source} conversions REGEX "^PASTOR_JSON_[A-Z_]+\\(")
+    file(STRINGS ${source} conversions REGEX "^PASTOR_(JSON_|API)[A-Z_]*\\(")
     list(LENGTH conversions count)
     math(EXPR cost "${bytes} + 1300 * ${count}") # A JSON conversion is short, and slow to compile.
     math(EXPR middle "${total} + ${cost} / 2")
