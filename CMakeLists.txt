@@ -27,8 +27,10 @@ find_library(CARES libcares.a REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                     -ffunction-sections -fdata-sections $<$<BOOL:${PASTOR_WERROR}>:-Werror>)
-# GCC 12 warns falsely inside std::string and std::optional when it optimizes.
-add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+# GCC 12 warns falsely inside std::string and std::optional when it optimizes, and takes a source
+# file that is compiled together with others for a header.
+add_compile_options(
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-subobject-linkage>")
 # GCC saves time by not collecting its garbage before it holds 1 GiB.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
 add_compile_definitions(ASIO_DISABLE_CO_AWAIT BOOST_ASIO_DISABLE_CO_AWAIT _GLIBCXX_ASSERTIONS

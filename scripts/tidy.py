@@ -17,7 +17,10 @@ from pathlib import Path
 
 FOLDER = Path("build/tidy")
 # Precompiled headers, warnings and parameters that clang does not know, and the output.
-GCCS_OWN = r" -Winvalid-pch -include \S+| -Wno-(restrict|maybe-uninitialized)| --param=\S+| -o .*"
+GCCS_OWN = (
+    r" -Winvalid-pch -include \S+| -Wno-(restrict|maybe-uninitialized|subobject-linkage)"
+    r"| --param=\S+| -o .*"
+)
 
 
 def sources_in(compiled: Path) -> list[Path]:

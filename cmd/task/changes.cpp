@@ -7,7 +7,7 @@
 namespace pastor::cli {
 namespace {
 
-constexpr Option kTask{"ID", "The task, such as t-7"};
+constexpr Option kChangedTask{"ID", "The task, such as t-7"};
 
 void diff(const Invocation& call) {
     std::string whole;
@@ -118,12 +118,12 @@ std::vector<Command> task_change_commands() {
         {"diff",
          "Show all that a task changed in its workspace, committed or not",
          "pastor task diff t-31 --stat",
-         {kTask, {"--stat", "Only the files, and how much of each"}, kJson},
+         {kChangedTask, {"--stat", "Only the files, and how much of each"}, kJson},
          diff},
         {"keep",
          "Bring a task's change into its repo as a branch, and remove its workspace",
          "pastor task keep t-31 --branch fix-export",
-         {kTask,
+         {kChangedTask,
           {"--branch NAME", "The branch; else the task's own"},
           {"--here", "Into the repo of this folder, not the one on the task's machine"},
           {"--pr", "Have the head push it, and open a draft pull request"},
@@ -134,7 +134,7 @@ std::vector<Command> task_change_commands() {
         {"discard",
          "Drop a task's change, and remove its workspace",
          "pastor task discard t-31",
-         {kTask, kJson},
+         {kChangedTask, kJson},
          discard},
     };
 }

@@ -15,7 +15,7 @@ struct Unit {
     char letter;
     Seconds length;
 };
-constexpr std::array<Unit, 4> kUnits{
+constexpr std::array<Unit, 4> kDurationUnits{
     {{'d', Seconds(86400)}, {'h', Seconds(3600)}, {'m', Seconds(60)}, {'s', Seconds(1)}}};
 constexpr Seconds kLongest = std::chrono::years(100);
 
@@ -34,7 +34,7 @@ Time current_time() {
 
 std::optional<Seconds> parse_duration(std::string_view text) {
     Seconds total{0};
-    const auto* unit = kUnits.begin();
+    const auto* unit = kDurationUnits.begin();
     const char* const end = text.data() + text.size();
     const char* at = text.data();
     do {
@@ -43,8 +43,9 @@ std::optional<Seconds> parse_duration(std::string_view text) {
         if (number.ec != std::errc() || number.ptr == end) {
             return std::nullopt;
         }
-        unit = std::find_if(unit, kUnits.end(), [&](Unit u) { return u.letter == *number.ptr; });
-        if (unit == kUnits.end()) {
+        unit = std::find_if(unit, kDurationUnits.end(),
+                            [&](Unit u) { return u.letter == *number.ptr; });
+        if (unit == kDurationUnits.end()) {
             return std::nullopt;
         }
         total += count * (unit++)->length;
@@ -55,7 +56,7 @@ std::optional<Seconds> parse_duration(std::string_view text) {
 
 std::string format_duration(Seconds duration) {
     std::string text;
-    for (const Unit unit : kUnits) {
+    for (const Unit unit : kDurationUnits) {
         if (duration >= unit.length) {
             text += fmt::format("{}{}", duration / unit.length, unit.letter);
             duration %= unit.length;

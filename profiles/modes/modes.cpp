@@ -11,7 +11,7 @@
 namespace pastor {
 namespace {
 
-using Words = std::span<const std::string>;
+using CommandWords = std::span<const std::string>;
 using Objection = std::optional<std::string>;
 
 bool is_repo_root(const std::string& path, const Bounds& bounds) {
@@ -20,7 +20,7 @@ bool is_repo_root(const std::string& path, const Bounds& bounds) {
 }
 
 /// Any word may turn out to be a file's name, so each that names one must stay in the repo.
-Objection path_objection(Words words, const Bounds& bounds) {
+Objection path_objection(CommandWords words, const Bounds& bounds) {
     for (const auto& word : words) {
         std::error_code ignored;
         const fs::path path = bounds.cwd / word;
@@ -41,7 +41,7 @@ bool is_pull_request_branch(std::string_view name) {
            name.find_first_not_of("0123456789", digits) == std::string_view::npos;
 }
 
-Objection fetch_objection(Words words) {
+Objection fetch_objection(CommandWords words) {
     bool remote_named = false;
     for (const std::string& word : words) {
         if (word.starts_with('-')) {
@@ -58,7 +58,7 @@ Objection fetch_objection(Words words) {
     return std::nullopt;
 }
 
-Objection reader_objection(const Reader& reader, Words arguments, const Bounds& bounds) {
+Objection reader_objection(const Reader& reader, CommandWords arguments, const Bounds& bounds) {
     // With an operand, these create or change something.
     const bool only_lists =
         contains(std::array{"git branch", "git tag", "git remote"}, reader.name);
@@ -74,7 +74,7 @@ Objection reader_objection(const Reader& reader, Words arguments, const Bounds& 
     return !outside && reader.name == "git fetch" ? fetch_objection(arguments) : outside;
 }
 
-Objection git_objection(Words words, const Bounds& bounds) {
+Objection git_objection(CommandWords words, const Bounds& bounds) {
     // Only at the root: a folder of a stranger's commit can be a repository with its own config.
     while (!words.empty() && words[0].starts_with('-')) {
         if (words[0] == "-C" && words.size() > 1 && is_repo_root(words[1], bounds)) {
@@ -95,7 +95,7 @@ Objection git_objection(Words words, const Bounds& bounds) {
 
 Objection command_objection(const Strings& words, const Bounds& bounds, const Rules& allow) {
     const std::string& program = words[0];
-    const Words arguments = Words(words).subspan(1);
+    const CommandWords arguments = CommandWords(words).subspan(1);
     if (program == "pastor" || program == "echo") {
         return std::nullopt;
     }
@@ -200,7 +200,7 @@ Objection start_objection(const Strings& words, const Bounds& bounds, const Rule
                    ? Objection()
                    : fmt::format("no allow rule names this use of `{}`", words[0]);
     }
-    if (auto objection = git_objection(Words(words).subspan(1), bounds)) {
+    if (auto objection = git_objection(CommandWords(words).subspan(1), bounds)) {
         return objection;
     }
     return without_git_options(words)[1] == "fetch" && !may_fetch(allow)

@@ -101,7 +101,7 @@ TEST_CASE("a transaction that fails puts back all of the head's memory") {
         Ledger& ledger = head.ledger;
         ledger.book(ledger.task(id), {"provider", "m", {.cost_usd = 1}});
         ledger.set_gauge(id, Gauge{});
-        ledger.set_hold("account", Hold{.until = Time::max()});
+        ledger.set_hold("account", Hold{.until = Time::max(), .why = ""});
         ledger.set_trust("local", "~/app", true);
         ledger.set_cordon("local", "why");
         ledger.apply(id, input::EndRound{{Ending::finished}, ""});
