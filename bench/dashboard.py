@@ -17,12 +17,12 @@ TASKS = 100_000
 LOADS = 10
 COPIES = f"""
 WITH RECURSIVE ids(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM ids WHERE n < {TASKS})
-INSERT INTO tasks SELECT n, NULL, state, flock, machine, job, live, of_note, finished_at,
-    json_set(body, '$.id', n), held FROM ids, tasks WHERE id = 1;
+INSERT INTO tasks (id, state, flock, machine, job, live, unread, finished_at, body)
+SELECT n, state, flock, machine, job, live, unread, finished_at, json_set(body, '$.id', n)
+FROM ids, tasks WHERE id = 1;
 INSERT INTO prompts SELECT id, 1, 'true' FROM tasks WHERE id > 1;
 INSERT INTO spending SELECT date('now', -(id % 14) || ' days'), id, '', 'model', flock, job,
-    'agent',
-    0.01, 100, 10, 0, 0, 1, 0 FROM tasks;
+    'agent', 0.01, 100, 10, 0, 0, 1, 0, 0 FROM tasks;
 UPDATE meta SET value = {TASKS} WHERE key = 'last_task';
 """
 

@@ -31,8 +31,9 @@ def fill(world: World) -> None:
         f"""
         PRAGMA journal_mode = OFF;
         WITH RECURSIVE ids (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM ids WHERE n < {PAST})
-        INSERT INTO tasks SELECT n, hex(randomblob(16)), state, flock, machine, job, live, of_note,
-            finished_at, replace(body, '"id":1,', '"id":' || n || ','), held
+        INSERT INTO tasks (id, token, state, flock, machine, job, live, unread, finished_at, body)
+        SELECT n, hex(randomblob(16)), state, flock, machine, job, live, unread, finished_at,
+            replace(body, '"id":1,', '"id":' || n || ',')
         FROM ids, (SELECT * FROM tasks WHERE id = 1 LIMIT 1);
         INSERT INTO prompts SELECT id, 1, 'true' FROM tasks WHERE id > 1;
         UPDATE meta SET value = '{PAST}' WHERE key = 'last_task';

@@ -31,9 +31,9 @@ BUGS = [
     (
         "a new task is stored as closed",
         "head/state/ledger.cpp",
-        "store_.save(task);",
+        "store_.save(task, effects.unread);",
         "Task kept = task; if (!store_.has_task(task.id))"
-        " kept.status = status::Finished{{EndState::closed}}; store_.save(kept);",
+        " kept.status = status::Finished{{EndState::closed}}; store_.save(kept, effects.unread);",
     ),
     (
         "a failed transaction stays in memory",

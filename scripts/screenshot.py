@@ -99,7 +99,7 @@ def stage_history(world: World) -> None:
         for days, dollars in enumerate((6, 9, 4, 0, 1, 8, 11, 5, 7, 3, 0, 2, 6), 1):
             database.execute(
                 "INSERT INTO spending VALUES "
-                "(date('now', ?), 1, '', '', '', '', '', ?, 0, 0, 0, 0, 0, 0)",
+                "(date('now', ?), 1, '', '', '', '', '', ?, 0, 0, 0, 0, 0, 0, 0)",
                 (f"-{days} days", dollars),
             )
 

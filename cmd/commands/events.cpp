@@ -1,41 +1,44 @@
+#include "core/api/events.hpp"
+
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
 
 namespace pastor::cli {
 namespace {
 
-std::string line_of(const Json& event) {
-    Strings words{text_of(event, "at"), text_of(event, "type")};
-    if (const Json& task = event["task"]; !task.is_null()) {
-        const std::string machine = text_of(task, "machine");
-        words.insert(words.end(), {task_name(count_at(task, "id")), machine.empty() ? "-" : machine,
-                                   text_of(task, "state"), "job=" + text_of(task, "job")});
-    } else if (const Json& machine = event["machine"]; !machine.is_null()) {
-        words.insert(words.end(), {"-", text_of(machine, "name"), text_of(machine, "channel")});
-    } else if (const Json& detail = member(event, "detail"); detail.contains("pool")) {
-        words.insert(
-            words.end(),
-            {detail["task"].is_null() ? "-" : task_name(count_at(detail, "task")),
-             text_of(detail, "pool"), text_of(detail, "machine"), text_of(detail, "error")});
+std::string event_line(const api::EventRow& event) {
+    Strings words{event.at, event.type.text};
+    if (const auto& task = event.task) {
+        words.insert(words.end(), {task_name(task->id), task->machine.value_or("-"),
+                                   task->state.text, "job=" + task->job});
+    } else if (const Json& machine = event.machine; !machine.is_null()) {
+        words.insert(words.end(), {"-", text_at(machine, "name"), text_at(machine, "channel")});
+    } else if (const auto detail = event.detail.get<api::PoolDetail>(); !detail.pool.empty()) {
+        words.insert(words.end(), {detail.task ? task_name(*detail.task) : "-", detail.pool,
+                                   detail.machine, detail.error.value_or("")});
     } else {
-        words.insert(words.end(), {"-", "-", "-", "job=" + text_of(event, "job"),
-                                   text_of(member(event, "detail"), "error")});
+        words.insert(words.end(), {"-", "-", "-", "job=" + event.job.value_or(""),
+                                   event.detail.get<api::ErrorDetail>().error.value_or("")});
     }
     return printable_line(join(words, "  ")) + "\n";
 }
 
-void show(const Invocation& call) {
-    const auto task = call.value("--task");
-    const bool follow = call.has("--follow");
-    call.head.call(
-        {{"op", "events"}, {"task", task ? Json(task_id(*task)) : Json()}, {"follow", follow}},
-        follow ? IfDown::start_head : IfDown::read_store, [&](const Json& page) {
-            for (const Json& event : page["events"]) {
-                call.json() ? print_json_line(event) : print(line_of(event));
-            }
-        });
+void show_events(const Invocation& call) {
+    api::EventList request{.follow = call.has("--follow")};
+    if (const auto task = call.value("--task")) {
+        request.task = task_id(*task);
+    }
+    call.head.call(request, request.follow ? IfDown::start_head : IfDown::read_store,
+                   [&](const api::EventPage& page) {
+                       for (const Json& event : page.events) {
+                           if (call.json()) {
+                               print_json_line(event);
+                           } else {
+                               print(event_line(event.get<api::EventRow>()));
+                           }
+                       }
+                   });
 }
 
 }  // namespace
@@ -47,7 +50,7 @@ Command events_command() {
             {{"--task ID", "Only this task's"},
              {"-f,--follow", "Keep printing as more happens"},
              {"--json", "Print one JSON record to a line"}},
-            show};
+            show_events};
 }
 
 }  // namespace pastor::cli

@@ -1,27 +1,31 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/attention.hpp"
 
 namespace pastor::cli {
 namespace {
 
-void print_needs(const Invocation& call, const Json& needs) {
-    for (const Json& need : needs) {
-        call.json()
-            ? print_json_line(need)
-            : print_painted(fmt::format(
-                  "{}  {}  {}  {}  ({})\n", printable_line(text_of(need, "at")),
-                  printable_line(text_of(need, "subject")), painted_state(text_of(need, "kind")),
-                  printable_line(clip(text_of(need, "text"), 300)),
-                  printable_line(text_of(need, "next"))));
+void print_needs(const Invocation& call, const std::vector<api::NeedRow>& needs, const Json& json) {
+    if (call.json()) {
+        for (const Json& need : json) {
+            print_json_line(need);
+        }
+        return;
+    }
+    for (const api::NeedRow& need : needs) {
+        print_painted(fmt::format("{}  {}  {}  {}  ({})\n", printable_line(need.at.value_or("")),
+                                  printable_line(need.subject), painted_state(need.kind),
+                                  printable_line(clip(need.text, 300)), printable_line(need.next)));
     }
 }
 
 void watch(const Invocation& call) {
-    print_needs(
-        call, call.head.call(
-                  {{"op", "watch"}, {"now", call.has("--now")}, {"all", call.has("--all")}},
-                  IfDown::start_head, [&](const Json& news) { print_needs(call, news["needs"]); }));
+    const auto needs =
+        call.head.call(api::Watch{.now = call.has("--now"), .all = call.has("--all")},
+                       IfDown::start_head, [&](const Received<api::NeedPage>& news) {
+                           print_needs(call, news.needs, member(news.json, "needs"));
+                       });
+    print_needs(call, needs, needs.json);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
+#include "core/api/prune.hpp"
 #include "core/api/task_changes.hpp"
 #include "core/base/random.hpp"
 #include "core/tasks/summary.hpp"
@@ -113,37 +114,34 @@ void close(const Invocation& call) {
 }
 
 void prune(const Invocation& call) {
-    Strings states;
-    for (const std::string state : {"done", "failed", "stale", "closed"}) {
-        if (call.has("--" + state)) {
-            states.push_back(state);
+    api::TaskPrune request{.older_than = call.duration("--older-than")};
+    const std::vector finished{State::done, State::failed, State::stale, State::closed};
+    for (const State state : finished) {
+        if (call.has("--" + name_of(state))) {
+            request.states.push_back(state);
         }
     }
-    if (states.empty() && !call.has("--older-than")) {
-        throw UsageError("say what to delete: --done, --failed, --stale, --closed or --older-than");
+    if (request.states.empty()) {
+        if (!request.older_than) {
+            throw UsageError(
+                "say what to delete: --done, --failed, --stale, --closed or --older-than");
+        }
+        request.states = finished;
     }
-    const Json result = call.head.call(
-        {{"op", "task.prune"},
-         {"states", states.empty() ? Strings{"done", "failed", "stale", "closed"} : states},
-         {"older_than", call.duration("--older-than")}},
-        IfDown::start_head);
-    const std::size_t count = result.at("pruned").size();
+    const auto report = call.head.call(request);
     if (call.json()) {
-        return print_json(result);
+        return print_json(report);
     }
+    const std::size_t count = report.pruned.size();
     print(fmt::format("pruned {} task{}\n", count, count == 1 ? "" : "s"));
-    if (const Json& held = result.at("held"); !held.empty()) {
+    if (!report.held.empty()) {
         print("These stay until `pastor task keep` or `pastor task discard`:\n");
-        print_table({{"TASK", [](const Json& row) { return "t-" + text_of(row, "task"); }},
-                     {"MACHINE", "machine"},
-                     {"DISK",
-                      [](const Json& row) {
-                          return row["disk_bytes"] > 0
-                                     ? format_size(row["disk_bytes"].get<std::int64_t>())
-                                     : "";
-                      }},
-                     {"WORKSPACE", "path"}},
-                    held);
+        Table table{"TASK", "MACHINE", "DISK", "WORKSPACE"};
+        for (const api::WorkspaceRow& row : report.held) {
+            table.add({task_name(row.task), row.machine,
+                       row.disk_bytes > 0 ? format_size(row.disk_bytes) : "", row.path});
+        }
+        table.print();
     }
 }
 

@@ -88,6 +88,13 @@ struct AuditTargets {
     std::optional<std::string> url;
 };
 
+/// The age at which each is pruned. Without one, it stays.
+struct Retention {
+    std::optional<Seconds> tasks = {};
+    std::optional<Seconds> events = {};
+    std::optional<Seconds> audit = {};
+};
+
 /// pastor.toml and flock.toml, checked: every name in it refers to something.
 struct Config {
     /// A machine that is silent for this long counts as lost.
@@ -96,6 +103,7 @@ struct Config {
     LeastRoom least_room;
     std::optional<std::string> ssh_config;
     AuditTargets audit;
+    Retention retention;
     /// For a task that no layer gives a budget.
     std::optional<double> default_budget = 10;
     Layer defaults;

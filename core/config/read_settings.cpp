@@ -83,6 +83,13 @@ AuditTargets read_audit(Table& table) {
     return targets;
 }
 
+Retention read_retention(Table& table) {
+    const Retention retention{table.duration("tasks"), table.duration("events"),
+                              table.duration("audit")};
+    table.finish();
+    return retention;
+}
+
 void accept_earlier_keys(Table& settings) {
     settings.unused({"tick", "settle", "reconcile_every", "agent_ready_timeout", "version_every"},
                     "the head acts on events and keeps no such timer");
@@ -133,6 +140,9 @@ void read_settings(Table& settings, Context& context) {
     }
     if (auto audit = settings.table("audit")) {
         config.audit = read_audit(*audit);
+    }
+    if (auto retention = settings.table("retention")) {
+        config.retention = read_retention(*retention);
     }
     settings.belong({"machine", "flock", "pool"}, "in flock.toml");
     accept_earlier_keys(settings);

@@ -22,6 +22,7 @@ public:
         bool next() { return statement_.executeStep(); }
         std::string text(int column) { return statement_.getColumn(column).getString(); }
         std::int64_t number(int column) { return statement_.getColumn(column).getInt64(); }
+        bool is_null(int column) { return statement_.isColumnNull(column); }
         double real(int column) { return statement_.getColumn(column).getDouble(); }
 
     private:
@@ -53,6 +54,13 @@ public:
         return rows.next() ? std::optional(rows.text(0)) : std::nullopt;
     }
 
+    /// The same as a number, which is 0 if there is none.
+    template <typename... Values>
+    std::int64_t number(const std::string& sql, const Values&... values) {
+        auto rows = query(sql, values...);
+        return rows.next() ? rows.number(0) : 0;
+    }
+
     SQLite::Database database;
 
 private:
@@ -71,7 +79,11 @@ private:
     }
     template <typename T>
     static void bind(SQLite::Statement& to, int at, const std::optional<T>& value) {
-        value ? bind(to, at, *value) : to.bind(at);
+        if (value) {
+            bind(to, at, *value);
+        } else {
+            to.bind(at);
+        }
     }
 
     std::unordered_map<std::string, SQLite::Statement> statements_;

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/base/error.hpp"
+#include "core/store/schema_step7.hpp"
 
 namespace pastor {
 namespace {
@@ -146,94 +147,7 @@ constexpr std::array kMigrations{R"sql(
     CREATE TABLE leases (name TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
 
     CREATE INDEX tasks_under_way ON tasks (id) WHERE of_note AND state != 'queued';
-)sql",
-                                 R"sql(
-    -- Unread tasks that did not end well, however many others are unread.
-    CREATE INDEX tasks_in_trouble ON tasks (id) WHERE of_note AND NOT live
-        AND (state != 'done' OR json_extract(body, '$.summary.outcome') IN ('partial', 'blocked'));
-)sql",
-                                 R"sql(
-    -- What the tokens with no known price counted for. It used to be a dollar for 200,000.
-    ALTER TABLE spending ADD COLUMN unpriced_cost REAL NOT NULL DEFAULT 0;
-    UPDATE spending SET unpriced_cost = unpriced / 200000.0;
-
-    -- The config's variables may be keys, and are no longer stored.
-    PRAGMA secure_delete = ON;
-    UPDATE rounds SET plan = json_patch(plan, json_object('env', json((
-        SELECT json_group_object(key, '[hidden]')
-        FROM tasks, json_each(body, '$.setup.env') WHERE tasks.id = rounds.task))))
-    WHERE task IN (SELECT id FROM tasks WHERE json_extract(body, '$.setup.env') NOT NULL);
-    UPDATE rounds SET plan = json_remove(plan, '$.hosts_env')
-    WHERE json_extract(plan, '$.hosts_env') NOT NULL;
-    UPDATE tasks SET body = json_remove(body, '$.setup.env')
-    WHERE json_extract(body, '$.setup.env') NOT NULL;
-
-    -- What is queued for a declared fleet never moves to the implicit `local`.
-    UPDATE tasks SET body = json_set(body, '$.request.needs_declared_machine', json('true'))
-    WHERE live AND EXISTS (
-        SELECT 1 FROM meta WHERE key = 'last_good_flock_toml'
-        AND (char(10) || value LIKE '%' || char(10) || '[[machine]]%'
-             OR char(10) || value LIKE '%' || char(10) || '[[pool]]%'));
-)sql",
-                                 R"sql(
-    -- A round is a row. Of those that had been followed by another, only the number is known.
-    ALTER TABLE rounds ADD COLUMN kind TEXT NOT NULL DEFAULT 'agent';
-    ALTER TABLE rounds ADD COLUMN body TEXT;
-    UPDATE rounds SET body = json_object(
-        'number', number, 'cause', iif(number = 1, 'prompt', 'unknown'));
-
-    -- A task's state, block, error and placement become its status. A patch leaves out each null.
-    UPDATE tasks SET body = json_patch(body, json_object(
-        'status', json_object(
-            'type', CASE
-                WHEN finished_at NOT NULL THEN iif(live, 'stopping', 'finished')
-                WHEN body ->> 'block' = 'trust' THEN 'awaiting_trust'
-                WHEN body ->> 'block' = 'question' THEN 'awaiting_answer'
-                WHEN state = 'blocked' THEN 'running'
-                ELSE state END,
-            'obstacle', iif(state = 'queued', body ->> 'error', NULL),
-            'why', iif(state = 'waiting', body ->> 'error', NULL),
-            'question', iif(body ->> 'block' = 'question', body ->> 'error', NULL),
-            'machines', json(iif(body ->> 'block' = 'trust', json_array(substr(
-                body ->> 'error', 41, instr(substr(body ->> 'error', 41), ' ') - 1)), NULL)),
-            'idle', body -> '$.round.idle',
-            'placement', json(iif(body ->> '$.round.placed', body -> 'round', NULL)),
-            'end', json(iif(finished_at IS NULL, NULL,
-                json_object('state', state, 'error', body ->> 'error', 'at', finished_at)))),
-        'visit', body -> '$.request.visit',
-        'round', json_object(
-            'kind', iif(body ->> '$.request.visit' IS NULL, 'agent', 'shell'),
-            'cause', iif(body ->> '$.round.number' = 1, 'prompt', 'unknown'),
-            'machine', iif(body ->> '$.round.seq' > 0 OR body ->> '$.round.placed', machine, NULL),
-            'exit_code', body -> 'exit_code',
-            'started_at', iif(body ->> '$.round.number' = 1, body ->> 'started_at', NULL),
-            'usage', json(iif(body ->> '$.round.number' = 1, body -> 'usage', NULL)),
-            'end', json(iif(live AND body ->> 'block' IS NOT 'question', NULL,
-                json_object('state', state, 'error', body ->> 'error',
-                            'at', coalesce(finished_at, body ->> 'updated_at'))))),
-        'machine', coalesce(machine, iif(body ->> '$.request.visit' IS NULL, NULL,
-                                         body ->> '$.request.machine')),
-        'state', NULL, 'block', NULL, 'error', NULL, 'exit_code', NULL, 'finished_at', NULL));
-)sql",
-                                 R"sql(
-    -- What the outbox selects and decides by, which used to be only inside an entry's input.
-    ALTER TABLE outbox RENAME COLUMN turn TO position;
-    ALTER TABLE outbox ADD COLUMN task INTEGER;
-    ALTER TABLE outbox ADD COLUMN is_hook INTEGER NOT NULL DEFAULT 0;
-    ALTER TABLE outbox ADD COLUMN of_pruned_task INTEGER NOT NULL DEFAULT 0;
-    UPDATE outbox SET task = body ->> 'task', is_hook = body ->> 'kind' = 'hook', body = json_set(
-        body, '$.asked_by', body ->> 'input' ->> 'by',
-        '$.url', coalesce(body ->> 'input' ->> '$.destination.url',
-                          CAST(body ->> 'input' ->> '$.config.api_url' AS TEXT)));
-    UPDATE outbox SET of_pruned_task = 1 WHERE task NOT NULL AND task NOT IN (SELECT id FROM tasks);
-    CREATE TRIGGER outbox_on_prune AFTER DELETE ON tasks BEGIN
-        UPDATE outbox SET of_pruned_task = 1 WHERE task = old.id;
-    END;
-    CREATE INDEX outbox_by_task ON outbox (task);
-    CREATE INDEX outbox_of_pruned_tasks ON outbox (id) WHERE of_pruned_task;
-    CREATE INDEX outbox_latest ON outbox (is_hook, id DESC);
-    CREATE INDEX outbox_unsettled ON outbox (is_hook, id DESC) WHERE state NOT IN ('sent', 'dropped');
-)sql"};
+)sql", kSchemaStep7};
 
 }  // namespace
 

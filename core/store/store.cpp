@@ -3,14 +3,34 @@
 #include "core/store/schema.hpp"
 
 namespace pastor {
+namespace {
+
+constexpr const char* kLetFileShrink = "PRAGMA auto_vacuum = INCREMENTAL";
+
+/// A file that release 1.0.0 made can shrink only once it has been rewritten. That is all or
+/// nothing, and needs room for a copy; without it the store works on, and the next start tries
+/// again.
+void make_shrinkable(SQLite::Database& database) {
+    if (database.execAndGet("PRAGMA auto_vacuum").getInt() == 0) {
+        database.tryExec(kLetFileShrink);
+        database.tryExec("VACUUM");
+        database.tryExec("PRAGMA wal_checkpoint(TRUNCATE)");
+    }
+}
+
+}  // namespace
 
 Store::Store(const fs::path& file) {
     try {
         db_ = std::make_unique<Connection>(file);
+        if (db_->number("PRAGMA page_count") == 0) {
+            db_->database.exec(kLetFileShrink);
+        }
         migrate(db_->database, migrations());
         db_->database.exec(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
             "PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = ON");
+        make_shrinkable(db_->database);
     } catch (const std::exception& failure) {
         throw Error("store_error", "cannot use {}, and left it untouched: {}", file.string(),
                     failure.what());
@@ -27,71 +47,26 @@ std::int64_t Store::writes() const { return db_->database.getTotalChanges(); }
 
 void Store::copy_to(const fs::path& file) { db_->run("VACUUM INTO ?", file.string()); }
 
+std::int64_t Store::free_bytes() {
+    return db_->number("PRAGMA freelist_count") * db_->number("PRAGMA page_size");
+}
+
+bool Store::release_space(std::int64_t bytes) {
+    const std::int64_t before = free_bytes();
+    db_->database.exec(
+        fmt::format("PRAGMA incremental_vacuum({})", bytes / db_->number("PRAGMA page_size") + 1));
+    const std::int64_t left = free_bytes();
+    return left > 0 && left < before;
+}
+
+void Store::erase_log() noexcept { db_->database.tryExec("PRAGMA wal_checkpoint(TRUNCATE)"); }
+
 std::optional<std::string> Store::meta(const std::string& key) {
     return db_->text("SELECT value FROM meta WHERE key = ?", key);
 }
 
 void Store::set_meta(const std::string& key, const std::string& value) {
     db_->run("REPLACE INTO meta VALUES (?, ?)", key, value);
-}
-
-std::int64_t Store::add_event(std::optional<TaskId> task, const std::string& record) {
-    db_->run("INSERT INTO events (task, record) VALUES (?, ?)", task, record);
-    return db_->database.getLastInsertRowid();
-}
-
-std::vector<Entry> Store::events_after(std::int64_t seq, std::optional<TaskId> task, int limit) {
-    auto rows = db_->query(
-        fmt::format("SELECT seq, record FROM events WHERE {} AND seq > ?2 ORDER BY seq LIMIT ?3",
-                    task ? "task = ?1" : "?1 IS NULL"),
-        task, seq, limit);
-    std::vector<Entry> events;
-    while (rows.next()) {
-        events.push_back({rows.number(0), rows.text(1)});
-    }
-    return events;
-}
-
-std::int64_t Store::last_event() {
-    return std::stoll(db_->text("SELECT coalesce(max(seq), 0) FROM events").value());
-}
-
-void Store::replace_event(std::int64_t seq, const std::string& record) {
-    db_->run("UPDATE events SET record = ? WHERE seq = ?", record, seq);
-}
-
-std::vector<TaskId> Store::pruned_with_events() {
-    std::vector<TaskId> ids;
-    for (auto rows = db_->query("SELECT DISTINCT task FROM events WHERE task NOT NULL"
-                                " AND task NOT IN (SELECT id FROM tasks)");
-         rows.next();) {
-        ids.push_back(rows.number(0));
-    }
-    return ids;
-}
-
-void Store::erase_log() noexcept { db_->database.tryExec("PRAGMA wal_checkpoint(TRUNCATE)"); }
-
-void Store::add_audit(TaskId task, Time at, const std::string& record) {
-    db_->run("INSERT INTO audit (at, task, record) VALUES (?, ?, ?)", at, task, record);
-}
-
-std::vector<Entry> Store::audit_after(std::int64_t seq, std::optional<TaskId> task, Time since,
-                                      int limit) {
-    auto rows =
-        db_->query(fmt::format("SELECT seq, record FROM audit WHERE {} AND seq > ?2 AND at >= ?3 "
-                               "ORDER BY seq LIMIT ?4",
-                               task ? "task = ?1" : "?1 IS NULL"),
-                   task, seq, since, limit);
-    std::vector<Entry> records;
-    while (rows.next()) {
-        records.push_back({rows.number(0), rows.text(1)});
-    }
-    return records;
-}
-
-std::int64_t Store::last_audit() {
-    return std::stoll(db_->text("SELECT coalesce(max(seq), 0) FROM audit").value());
 }
 
 bool Store::add_trust(const Trust& trust) {

@@ -28,6 +28,20 @@ struct Entry {
     std::string text;
 };
 
+/// An event as it is kept: JSON that says how its record differs from a base.
+struct StoredEvent {
+    std::int64_t seq = 0;
+    std::optional<TaskId> task = {};
+    /// A template, which is stored once however many tasks share it. Nothing stands for the task's
+    /// previous event, and "" for no base: `change` is then the whole record.
+    std::optional<std::string> base = "";
+    std::string change = {};
+    /// What people and agents wrote. It is kept apart, and goes when the task is pruned.
+    std::string text = {};
+
+    bool is_whole() const { return base && base->empty(); }
+};
+
 /// Where a job's task came from, as it stood when the task was made. Both are JSON.
 struct Source {
     std::string item;
@@ -85,6 +99,12 @@ public:
     std::int64_t writes() const;
     /// A whole and compact copy, as of one moment. It delays no writer.
     void copy_to(const fs::path& file);
+    /// What deletions have left unused in the file.
+    std::int64_t free_bytes();
+    /// Shortens the file by up to that much, as of the next `erase_log`. Says if more can go.
+    bool release_space(std::int64_t bytes);
+    /// Empties the write-ahead log, which keeps what was deleted. Not inside a transaction.
+    void erase_log() noexcept;
 
     std::optional<std::string> meta(const std::string& key);
     void set_meta(const std::string& key, const std::string& value);
@@ -92,7 +112,10 @@ public:
     TaskId last_task_id();
     void set_last_task_id(TaskId id);
 
-    void save(const Task& task);
+    /// Without `unread`, that stays as it is.
+    void save(const Task& task, std::optional<bool> unread = {});
+    /// For a task of which only `round.seq`, `round.bytes` and `updated_at` have changed.
+    void save_progress(const Task& task);
     /// Ties a task to the random token that it was submitted with, so a repeat finds it.
     void set_token(TaskId id, const std::string& token);
     std::optional<TaskId> task_with_token(const std::string& token);
@@ -102,9 +125,8 @@ public:
     Tasks live_tasks();
     /// Newest first.
     std::vector<Task> list(const TaskFilter& filter);
-    /// Deletes finished tasks with their prompts and output. A task whose workspace is held
-    /// stays, and so do events.
-    std::vector<Pruned> prune(const std::vector<State>& states, Time finished_by);
+    /// Deletes one such task, with its prompts and output, unless its workspace is held.
+    std::optional<Pruned> prune_one(const std::vector<State>& states, Time finished_by);
 
     std::vector<Task> finished_with_held_workspaces(const std::optional<std::string>& machine = {});
     /// Of the tasks that are left in that range.
@@ -119,7 +141,7 @@ public:
     /// Finished tasks whose change could not be kept, and still waits for a decision.
     std::vector<Task> not_kept();
     /// Takes a finished task out of the inbox and the plain `task list`.
-    void mark_seen(Task task);
+    void mark_seen(TaskId id);
     /// Marks as seen up to `limit` of the inbox that match, and returns how many they were.
     int dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state,
                 int limit);
@@ -149,20 +171,23 @@ public:
     Entry last_output(TaskId task, std::size_t lines);
     std::optional<Entry> output_after(TaskId task, std::int64_t cursor);
 
-    /// Returns the event's sequence number.
-    std::int64_t add_event(std::optional<TaskId> task, const std::string& record);
-    std::vector<Entry> events_after(std::int64_t seq, std::optional<TaskId> task, int limit);
+    /// Gives it the next `seq` unless it has one, and returns that.
+    std::int64_t add_event(const StoredEvent& event);
+    void remove_event(std::int64_t seq);
+    std::vector<StoredEvent> events_after(std::int64_t seq, std::optional<TaskId> task, int limit);
+    /// The task's events before `seq`, from the last one that has a base. Oldest first.
+    std::vector<StoredEvent> events_leading_to(std::int64_t seq, TaskId task);
     std::int64_t last_event();
-    void replace_event(std::int64_t seq, const std::string& record);
-    /// The pruned tasks that have events. It reads an index of them all.
-    std::vector<TaskId> pruned_with_events();
-    /// Empties the write-ahead log, which keeps what was deleted. Not inside a transaction.
-    void erase_log() noexcept;
+    void remove_event_texts(TaskId task);
+    /// A task that release 1.0.0 pruned, whose events still have their text. Each is given once.
+    std::optional<TaskId> take_task_to_erase();
 
     void add_audit(TaskId task, Time at, const std::string& record);
     std::vector<Entry> audit_after(std::int64_t seq, std::optional<TaskId> task, Time since,
                                    int limit);
     std::int64_t last_audit();
+    /// Deletes up to `limit` records from before that time, and none after `last`. Says how many.
+    int prune_audit(Time before, std::int64_t last, int limit);
 
     void add_spending(const std::string& day, const Task& task, const Charge& charge);
     /// From the day `since` on. `by` may not be empty.

@@ -4,21 +4,31 @@
 namespace pastor {
 namespace {
 
-template <typename T>
-T from_text(const std::string& text) {
-    return parse_json(text).get<T>();
+constexpr TaskId kAfterAllTasks = std::numeric_limits<TaskId>::max();
+
+/// With `INDEXED BY`, a query that no longer fits its index fails, and does not turn into a scan.
+std::string select_tasks(std::string_view index, std::string_view condition) {
+    return fmt::format(
+        "SELECT body, seq, bytes, at FROM tasks {}{} LEFT JOIN progress ON task = id WHERE {}",
+        index.empty() ? "" : "INDEXED BY ", index, condition);
 }
 
-/// The condition is that of the index `tasks_in_trouble`, word for word, so that SQLite uses it.
-constexpr const char* kTroubledTasks =
-    "tasks INDEXED BY tasks_in_trouble WHERE of_note AND NOT live"
-    " AND (state != 'done' OR json_extract(body, '$.summary.outcome') IN ('partial', 'blocked'))";
+template <typename Rows>
+Task task_in(Rows& row) {
+    Task task = parse_json(row.text(0)).template get<Task>();
+    if (!row.is_null(1)) {
+        task.round.seq = row.number(1);
+        task.round.bytes = row.number(2);
+        task.updated_at = Time(Time::duration(row.number(3)));
+    }
+    return task;
+}
 
 template <typename Rows>
 std::vector<Task> tasks_in(Rows rows) {
     std::vector<Task> tasks;
     while (rows.next()) {
-        tasks.push_back(from_text<Task>(rows.text(0)));
+        tasks.push_back(task_in(rows));
     }
     return tasks;
 }
@@ -29,21 +39,91 @@ std::optional<std::string> as_list(const std::vector<T>& values) {
     return values.empty() ? std::nullopt : std::optional(json_line(values));
 }
 
+/// The index that is likely to leave the fewest tasks to look at.
+std::string_view index_for(const TaskFilter& filter) {
+    if (!filter.all) {
+        return filter.without_queued ? "tasks_under_way" : "tasks_listed";
+    }
+    if (filter.job && *filter.job != kManualJob) {
+        return "tasks_by_job";
+    }
+    if (!filter.states.empty() && !contains(filter.states, State::done)) {
+        return "tasks_by_state";
+    }
+    if (filter.machine) {
+        return "tasks_by_machine";
+    }
+    if (!filter.flocks.empty()) {
+        return "tasks_by_flock";
+    }
+    if (filter.job) {
+        return "tasks_by_job";
+    }
+    return filter.states.empty() ? "" : "tasks_by_state";
+}
+
+std::string condition_for(const TaskFilter& filter) {
+    const char* of_flock = filter.flocks.size() == 1 ? "flock = ?2 ->> 0"
+                                                     : "flock IN (SELECT value FROM json_each(?2))";
+    const char* of_state = filter.states.size() == 1 ? "state = ?3 ->> 0"
+                                                     : "state IN (SELECT value FROM json_each(?3))";
+    const std::array terms{std::pair{!filter.all, "(live OR unread)"},
+                           std::pair{!filter.all && filter.without_queued, "state != 'queued'"},
+                           std::pair{!filter.flocks.empty(), of_flock},
+                           std::pair{!filter.states.empty(), of_state},
+                           std::pair{filter.machine.has_value(), "machine = ?4"},
+                           std::pair{filter.job.has_value(), "job = ?5"}};
+    std::string condition = "id < ?1";
+    for (const auto& [applies, term] : terms) {
+        if (applies) {
+            condition += fmt::format(" AND {}", term);
+        }
+    }
+    return condition + " ORDER BY id DESC LIMIT ?6";
+}
+
+/// One filter for each value of the indexed column. SQLite would sort all the tasks that have any.
+std::vector<TaskFilter> split_by_index(const TaskFilter& filter) {
+    std::vector<TaskFilter> parts;
+    if (index_for(filter) == "tasks_by_state") {
+        for (const State state : std::set(filter.states.begin(), filter.states.end())) {
+            parts.emplace_back(filter).states = {state};
+        }
+    } else if (index_for(filter) == "tasks_by_flock") {
+        for (const std::string& flock : std::set(filter.flocks.begin(), filter.flocks.end())) {
+            parts.emplace_back(filter).flocks = {flock};
+        }
+    } else {
+        parts.push_back(filter);
+    }
+    return parts;
+}
+
 }  // namespace
 
 TaskId Store::last_task_id() { return std::stoll(meta("last_task").value()); }
 
 void Store::set_last_task_id(TaskId id) { set_meta("last_task", std::to_string(id)); }
 
-void Store::save(const Task& task) {
+void Store::save(const Task& task, std::optional<bool> unread) {
+    const bool held = task.workspace && task.workspace->is_held();
+    const bool not_kept =
+        held && task.workspace->error && task.workspace->state != Workspace::State::delivering;
     db_->run(
-        "INSERT INTO tasks (id, state, flock, machine, job, live, of_note, finished_at, body, held)"
-        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (id) DO UPDATE SET"
-        " state = ?2, machine = ?4, live = ?6, of_note = ?7, finished_at = ?8, body = ?9, held = "
-        "?10",
-        task.id, name_of(task.state()), task.flock, task.machine, task.job, task.live(),
-        task.live() || !task.seen, task.finished_at(), json_line(task),
-        task.workspace && task.workspace->is_held());
+        "INSERT INTO tasks (id, flock, job, state, machine, live, finished_at, held, not_kept,"
+        " troubled, unread, body)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, coalesce(?11, 0), ?12)"
+        " ON CONFLICT (id) DO UPDATE SET state = ?4, machine = ?5, live = ?6, finished_at = ?7,"
+        " held = ?8, not_kept = ?9, troubled = ?10, unread = coalesce(?11, unread), body = ?12",
+        task.id, task.flock, task.job, name_of(task.state()), task.machine, task.live(),
+        task.finished_at(), held, not_kept, task.finished() && !task.has_passed(), unread,
+        json_line(task));
+    db_->run("DELETE FROM progress WHERE task = ?", task.id);
+}
+
+void Store::save_progress(const Task& task) {
+    db_->run("REPLACE INTO progress VALUES (?, ?, ?, ?)", task.id, task.round.seq, task.round.bytes,
+             task.updated_at);
 }
 
 void Store::set_token(TaskId id, const std::string& token) {
@@ -56,81 +136,69 @@ std::optional<TaskId> Store::task_with_token(const std::string& token) {
 }
 
 std::optional<Task> Store::task(TaskId id) {
-    const auto body = db_->text("SELECT body FROM tasks WHERE id = ?", id);
-    return body ? std::optional(from_text<Task>(*body)) : std::nullopt;
+    auto rows = db_->query(select_tasks("", "id = ?"), id);
+    return rows.next() ? std::optional(task_in(rows)) : std::nullopt;
 }
 
 bool Store::has_task(TaskId id) {
     return db_->query("SELECT 1 FROM tasks WHERE id = ?", id).next();
 }
 
-std::int64_t Store::task_count() {
-    return std::stoll(db_->text("SELECT count(*) FROM tasks").value());
-}
+std::int64_t Store::task_count() { return db_->number("SELECT total FROM task_counts"); }
 
 Tasks Store::live_tasks() {
     Tasks tasks;
-    for (auto rows = db_->query("SELECT id, body FROM tasks WHERE live"); rows.next();) {
-        tasks.emplace(rows.number(0), from_text<Task>(rows.text(1)));
+    for (auto rows = db_->query(select_tasks("tasks_live", "live")); rows.next();) {
+        Task task = task_in(rows);
+        const TaskId id = task.id;
+        tasks.emplace(id, std::move(task));
     }
     return tasks;
 }
 
 std::vector<Task> Store::list(const TaskFilter& filter) {
-    auto rows = db_->query(
-        fmt::format(
-            "SELECT body FROM tasks {} id < ?1"
-            " AND (?2 IS NULL OR flock IN (SELECT value FROM json_each(?2)))"
-            " AND (?3 IS NULL OR state IN (SELECT value FROM json_each(?3)))"
-            " AND (?4 IS NULL OR machine = ?4) AND (?5 IS NULL OR job = ?5)"
-            " ORDER BY id DESC LIMIT ?6",
-            filter.all ? "WHERE"
-                       : (filter.without_queued
-                              ? "INDEXED BY tasks_under_way WHERE of_note AND state != 'queued' AND"
-                              : "WHERE of_note AND")),
-        filter.before.value_or(std::numeric_limits<TaskId>::max()), as_list(filter.flocks),
-        as_list(filter.states), filter.machine, filter.job, filter.limit);
     std::vector<Task> tasks;
-    while (rows.next()) {
-        tasks.push_back(from_text<Task>(rows.text(0)));
+    for (const TaskFilter& part : split_by_index(filter)) {
+        auto rows = db_->query(select_tasks(index_for(filter), condition_for(part)),
+                               part.before.value_or(kAfterAllTasks), as_list(part.flocks),
+                               as_list(part.states), part.machine, part.job, part.limit);
+        while (rows.next()) {
+            tasks.push_back(task_in(rows));
+        }
     }
+    std::sort(tasks.begin(), tasks.end(), [](const Task& a, const Task& b) { return a.id > b.id; });
+    tasks.resize(std::min<std::size_t>(tasks.size(), filter.limit));
     return tasks;
 }
 
-std::vector<Pruned> Store::prune(const std::vector<State>& states, Time finished_by) {
+std::optional<Pruned> Store::prune_one(const std::vector<State>& states, Time finished_by) {
     auto rows = db_->query(
-        "DELETE FROM tasks WHERE NOT live AND NOT held AND finished_at <= ?"
-        " AND state IN (SELECT value FROM json_each(?)) RETURNING id, json_extract(body, "
-        "'$.workspace') NOT NULL OR json_extract(body, '$.conversation') NOT NULL, machine",
-        finished_by, as_list(states));
-    std::vector<Pruned> pruned;
-    while (rows.next()) {
-        pruned.push_back({rows.number(0), rows.number(1) != 0 ? rows.text(2) : ""});
-    }
-    std::sort(pruned.begin(), pruned.end(),
-              [](const Pruned& a, const Pruned& b) { return a.id < b.id; });
-    return pruned;
+        "DELETE FROM tasks WHERE id = (SELECT id FROM tasks INDEXED BY tasks_prunable"
+        " WHERE NOT held AND NOT live AND state IN (SELECT value FROM json_each(?))"
+        " AND finished_at <= ? LIMIT 1) RETURNING id,"
+        " iif(body ->> 'workspace' NOT NULL OR body ->> 'conversation' NOT NULL, machine, '')",
+        as_list(states), finished_by);
+    return rows.next() ? std::optional(Pruned{rows.number(0), rows.text(1)}) : std::nullopt;
 }
 
 std::vector<Task> Store::finished_with_held_workspaces(const std::optional<std::string>& machine) {
-    std::vector<Task> tasks;
-    for (auto rows = db_->query("SELECT body FROM tasks WHERE held AND NOT live AND (?1 IS NULL OR "
-                                "machine = ?1) ORDER BY id",
-                                machine);
-         rows.next();) {
-        tasks.push_back(from_text<Task>(rows.text(0)));
-    }
-    return tasks;
+    const std::string condition = fmt::format("held AND NOT live AND {} ORDER BY id",
+                                              machine ? "machine = ?1" : "?1 IS NULL");
+    return tasks_in(db_->query(select_tasks("tasks_held", condition), machine));
+}
+
+std::vector<Task> Store::not_kept() {
+    return tasks_in(
+        db_->query(select_tasks("tasks_not_kept", "not_kept AND NOT live ORDER BY id")));
 }
 
 std::vector<Outcome> Store::outcomes(TaskId first, TaskId last) {
+    auto rows = db_->query(
+        "SELECT id, state, machine, body ->> '$.status.end.error', body ->> '$.summary.outcome'"
+        " FROM tasks WHERE id BETWEEN ? AND ? ORDER BY id",
+        first, last);
     std::vector<Outcome> found;
-    for (auto rows =
-             db_->query("SELECT id, state, machine, json_extract(body, '$.status.end.error'), "
-                        "json_extract(body, "
-                        "'$.summary.outcome') FROM tasks WHERE id BETWEEN ? AND ? ORDER BY id",
-                        first, last);
-         rows.next();) {
+    while (rows.next()) {
         found.push_back({rows.number(0), rows.text(1), rows.text(2), rows.text(3), rows.text(4)});
     }
     return found;
@@ -138,118 +206,35 @@ std::vector<Outcome> Store::outcomes(TaskId first, TaskId last) {
 
 std::vector<Task> Store::inbox(std::optional<TaskId> before, int limit) {
     return tasks_in(db_->query(
-        "SELECT body FROM tasks WHERE of_note AND NOT live AND id < ? ORDER BY id DESC LIMIT ?",
-        before.value_or(std::numeric_limits<TaskId>::max()), limit));
+        select_tasks("tasks_unread", "unread AND NOT live AND id < ? ORDER BY id DESC LIMIT ?"),
+        before.value_or(kAfterAllTasks), limit));
 }
+
+std::int64_t Store::inbox_size() { return db_->number("SELECT unread FROM task_counts"); }
 
 std::vector<Task> Store::troubled(std::optional<TaskId> before, int limit) {
     return tasks_in(db_->query(
-        fmt::format("SELECT body FROM {} AND id < ? ORDER BY id DESC LIMIT ?", kTroubledTasks),
-        before.value_or(std::numeric_limits<TaskId>::max()), limit));
+        select_tasks("tasks_troubled",
+                     "troubled AND unread AND NOT live AND id < ? ORDER BY id DESC LIMIT ?"),
+        before.value_or(kAfterAllTasks), limit));
 }
 
-std::int64_t Store::troubled_count() {
-    return std::stoll(db_->text(fmt::format("SELECT count(*) FROM {}", kTroubledTasks)).value());
-}
+std::int64_t Store::troubled_count() { return db_->number("SELECT troubled FROM task_counts"); }
 
-std::vector<Task> Store::not_kept() {
-    return tasks_in(
-        db_->query("SELECT body FROM tasks WHERE held AND NOT live"
-                   " AND json_extract(body, '$.workspace.error') NOT NULL"
-                   " AND json_extract(body, '$.workspace.state') != 'delivering' ORDER BY id"));
-}
-
-void Store::mark_seen(Task task) {
-    if (!task.live() && !std::exchange(task.seen, true)) {
-        save(task);
-    }
-}
-
-/// Each count reads one index alone.
-std::int64_t Store::inbox_size() {
-    return std::stoll(db_->text("SELECT (SELECT count(*) FROM tasks WHERE of_note) - (SELECT "
-                                "count(*) FROM tasks WHERE live)")
-                          .value());
+void Store::mark_seen(TaskId id) {
+    db_->run("UPDATE tasks SET unread = 0 WHERE id = ? AND unread AND NOT live", id);
 }
 
 int Store::dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state,
                    int limit) {
-    return db_->run(
-        fmt::format("UPDATE tasks SET of_note = 0, body = json_set(body, '$.seen', json('true'))"
-                    " WHERE id IN (SELECT id FROM tasks WHERE of_note AND NOT live AND (?2 IS NULL "
-                    "OR state = ?2) AND {} LIMIT ?3)",
-                    ids ? "id IN (SELECT value FROM json_each(?1))" : "?1 IS NULL"),
-        ids ? std::optional(json_line(*ids)) : std::nullopt,
-        state ? std::optional(name_of(*state)) : std::nullopt, limit);
-}
-
-void Store::set_prompt(TaskId task, int round, const std::string& text) {
-    db_->run("REPLACE INTO prompts VALUES (?, ?, ?)", task, round, text);
-}
-
-std::string Store::prompt(TaskId task, int round, std::size_t max_chars) {
-    return db_
-        ->text("SELECT substr(text, 1, ?) FROM prompts WHERE task = ? AND round = ?",
-               static_cast<std::int64_t>(max_chars), task, round)
-        .value_or("");
-}
-
-void Store::set_source(TaskId task, const Source& source) {
-    db_->run("INSERT INTO sources VALUES (?, ?, ?)", task, source.item, source.reply_to);
-}
-
-std::optional<Source> Store::source(TaskId task) {
-    auto rows = db_->query("SELECT item, reply_to FROM sources WHERE task = ?", task);
-    return rows.next() ? std::optional(Source{rows.text(0), rows.text(1)}) : std::nullopt;
-}
-
-void Store::save_plan(const Plan& plan) {
-    db_->run(
-        "INSERT INTO rounds (task, number, plan) VALUES (?1, ?2, ?3)"
-        " ON CONFLICT DO UPDATE SET plan = ?3",
-        plan.task, plan.round, json_line(plan));
-}
-
-std::optional<Plan> Store::plan(TaskId task) {
-    const auto text = db_->text(
-        "SELECT plan FROM rounds WHERE task = ? AND plan NOT NULL ORDER BY number DESC", task);
-    return text ? std::optional(from_text<Plan>(*text)) : std::nullopt;
-}
-
-void Store::save_round(TaskId task, const Round& round) {
-    db_->run(
-        "INSERT INTO rounds (task, number, kind, body) VALUES (?1, ?2, ?3, ?4)"
-        " ON CONFLICT DO UPDATE SET kind = ?3, body = ?4",
-        task, round.number, name_of(round.kind), json_line(round));
-}
-
-std::vector<Round> Store::rounds(const Task& task) {
-    std::vector<Round> found;
-    for (auto rows = db_->query("SELECT body FROM rounds WHERE task = ? AND number < ?"
-                                " AND body NOT NULL ORDER BY number",
-                                task.id, task.round.number);
-         rows.next();) {
-        found.push_back(from_text<Round>(rows.text(0)));
-    }
-    found.push_back(task.round);
-    return found;
-}
-
-void Store::save_summary(TaskId task, const Summary& summary) {
-    db_->run(
-        "INSERT INTO rounds (task, number, summary) VALUES (?1, ?2, ?3)"
-        " ON CONFLICT DO UPDATE SET summary = ?3",
-        task, summary.round, json_line(summary));
-}
-
-std::vector<Summary> Store::summaries(TaskId task) {
-    auto rows = db_->query(
-        "SELECT summary FROM rounds WHERE task = ? AND summary NOT NULL ORDER BY number", task);
-    std::vector<Summary> found;
-    while (rows.next()) {
-        found.push_back(from_text<Summary>(rows.text(0)));
-    }
-    return found;
+    const char* index = state ? "INDEXED BY tasks_unread_by_state" : "INDEXED BY tasks_unread";
+    return db_->run(fmt::format("UPDATE tasks SET unread = 0 WHERE id IN"
+                                " (SELECT id FROM tasks {} WHERE unread AND NOT live{}{} LIMIT ?3)",
+                                ids ? "NOT INDEXED" : index,
+                                ids ? " AND id IN (SELECT value FROM json_each(?1))" : "",
+                                state ? " AND state = ?2" : ""),
+                    ids ? std::optional(json_line(*ids)) : std::nullopt,
+                    state ? std::optional(name_of(*state)) : std::nullopt, limit);
 }
 
 }  // namespace pastor

@@ -133,7 +133,7 @@ void Transitions::operator()(const input::Finish& finish) {
     }
     TaskEnd end{finish.state, task_.finished() ? task_.error() : finish.error,
                 task_.finished_at().value_or(now_)};
-    task_.seen = finish.state == EndState::closed || !task_.traits().is_reported;
+    effects_.unread = finish.state != EndState::closed && task_.traits().is_reported;
     if (task_.placed()) {
         effects_.orders.emplace_back(order::Stop{});
         task_.status = status::Stopping{placement(), std::move(end)};
@@ -190,7 +190,7 @@ void Transitions::operator()(const input::EndRound& end) {
         task_.status = status::AwaitingAnswer{reason};
     } else {
         task_.status = status::Finished{judge_ending(task_, how, reason, now_)};
-        task_.seen = !task_.traits().is_reported;
+        effects_.unread = task_.traits().is_reported;
     }
     if (lacks_summary) {
         task_.summary = summary_from_pane(task_.round.number, end.pane, now_);

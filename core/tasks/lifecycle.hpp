@@ -15,6 +15,10 @@ struct StepEffects {
     std::vector<EventType> events;
     /// Those that have ended or been followed by another, for the task's history.
     std::vector<Round> rounds;
+    /// Whether the task is to wait in the inbox, if this step decides that.
+    std::optional<bool> unread;
+    /// Nothing has changed but `round.seq`, `round.bytes` and `updated_at`.
+    bool only_progress = false;
 };
 
 /// The task's state machine, and its only writer. It touches nothing else. Throws an `Error` for an

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/text.hpp"
 #include "core/protocol/events.hpp"
 #include "core/tasks/state.hpp"
 

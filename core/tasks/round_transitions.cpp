@@ -106,10 +106,10 @@ void Transitions::operator()(const input::Report& report) {
                 }
             },
             // The head stores these beside the task, or turns them into other inputs.
-            [](const event::Output&) {},
-            [](const event::Patch&) {},
-            [](const event::Audited&) {},
-            [](const event::Spent&) {},
+            [&](const event::Output&) { effects_.only_progress = true; },
+            [&](const event::Patch&) { effects_.only_progress = true; },
+            [&](const event::Audited&) { effects_.only_progress = true; },
+            [&](const event::Spent&) { effects_.only_progress = true; },
             [](const event::Ended&) {},
         },
         report.event);

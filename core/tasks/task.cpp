@@ -10,7 +10,7 @@ PASTOR_JSON_FIELDS(FanOut, first, last)
 PASTOR_JSON_SET_FIELDS(Task, id, job, request, title, description, started_by, retry_of, fan_out,
                        visit, flock, priority, priority_from, standing_denies, standing_asks,
                        status, round, last_round, setup, machine, lease, conversation, workspace,
-                       summary, usage, written_off, waits, seen, created_at, updated_at, started_at)
+                       summary, usage, written_off, waits, created_at, updated_at, started_at)
 
 namespace {
 

@@ -64,8 +64,6 @@ struct Task {
     Usage written_off;
     /// How often in a row it has been `waiting` with no reply from its model in between.
     int waits = 0;
-    /// Whether a person has looked at it since it finished.
-    bool seen = false;
 
     Time created_at;
     Time updated_at;

@@ -118,7 +118,7 @@ void Transitions::settle(Workspace::State state) {
     workspace().state = state;
     workspace().pending.reset();
     workspace().error.reset();
-    task_.seen = true;
+    effects_.unread = false;
 }
 
 }  // namespace pastor

@@ -1,5 +1,7 @@
 #include "head/api/needs.hpp"
 #include "head/api/operation.hpp"
+#include "head/events/log.hpp"
+#include "head/views/outcome.hpp"
 
 namespace pastor::api {
 namespace {
@@ -7,70 +9,80 @@ namespace {
 constexpr int kDismissedAtOnce = 1000;
 constexpr int kMostWatchedOfAKind = 2000;
 
-}  // namespace
+LongAnswer<EventList> list_events(Call& call, const EventList& request) {
+    return [&store = call.ledger.store(), request,
+            cursor = request.cursor](bool) mutable -> Next<EventList> {
+        std::vector<Json> records = read_events(store, cursor, request.task, kPage);
+        if (!records.empty()) {
+            cursor = count_at(records.back(), "seq");
+            return EventPage{std::move(records), cursor};
+        }
+        if (request.follow) {
+            return std::nullopt;
+        }
+        return Nothing{};
+    };
+}
 
-/// What needs a person now, unless it goes on from a "cursor"; then each new need.
-Json watch(Call& call) {
+LongAnswer<Watch> watch_needs(Call& call, const Watch& request) {
     Store& store = call.ledger.store();
-    const auto cursor = call.optional<std::int64_t>("cursor");
-    Json needs = cursor ? Json::array() : present_needs(call, kMostWatchedOfAKind);
-    for (Json& need : needs) {
-        need["at"] = format_time(call.ledger.now());
+    std::vector<NeedRow> needs;
+    if (!request.cursor) {
+        needs = present_needs(call, kMostWatchedOfAKind);
     }
-    if (call.flag("now")) {
-        return needs;
+    for (NeedRow& need : needs) {
+        need.at = format_time(call.ledger.now());
     }
-    call.feed = [&store, needs, all = call.flag("all"), read = cursor.value_or(store.last_event()),
-                 told = std::int64_t{-1}](bool) mutable -> std::optional<Json> {
-        for (const Entry& entry : store.events_after(read, {}, kPage)) {
-            const Json event = parse_json(entry.text);
-            if (Json need = need_in(event, all); !need.is_null()) {
-                need["at"] = event["at"];
-                needs.push_back(std::move(need));
+    return [&store, needs, request, read = request.cursor.value_or(store.last_event()),
+            told = std::int64_t{-1}](bool) mutable -> Next<Watch> {
+        if (request.now) {
+            return needs;
+        }
+        for (const Json& record : read_events(store, read, {}, kPage)) {
+            const auto event = record.get<EventRow>();
+            if (auto need = need_in(event, request.all)) {
+                need->at = event.at;
+                needs.push_back(std::move(*need));
             }
-            read = entry.cursor;
+            read = count_at(record, "seq");
         }
         if (std::exchange(told, read) == read) {
             return std::nullopt;
         }
-        return Json{{"needs", std::exchange(needs, Json::array())}, {"cursor", read}};
+        return NeedPage{std::exchange(needs, {}), read};
     };
-    return {};
 }
 
-Json inbox(Call& call) {
+InboxPage list_inbox(Call& call, const InboxList& request) {
     Store& store = call.ledger.store();
-    Json outcomes = Json::array();
-    const int limit = std::min(call.optional<int>("limit").value_or(kPage), kPage);
-    const auto before = call.optional<TaskId>("before");
-    for (const Task& task :
-         call.flag("troubled") ? store.troubled(before, limit) : store.inbox(before, limit)) {
-        outcomes.push_back(outcome_view(call.ledger, task));
+    InboxPage page{store.inbox_size(), store.troubled_count()};
+    const int limit = std::clamp(request.limit.value_or(kPage), 0, kPage);
+    for (const Task& task : request.troubled ? store.troubled(request.before, limit)
+                                             : store.inbox(request.before, limit)) {
+        page.outcomes.push_back(outcome_view(call.ledger, task));
     }
-    return {{"total", store.inbox_size()},
-            {"troubled", store.troubled_count()},
-            {"outcomes", outcomes}};
+    return page;
 }
 
-/// So many at a time that no other request waits long; "more" says to ask again.
-Json inbox_dismiss(Call& call) {
-    const auto ids = call.optional<std::vector<TaskId>>("ids");
-    for (const TaskId id : ids.value_or(std::vector<TaskId>{})) {
+Dismissed dismiss_from_inbox(Call& call, const InboxDismiss& request) {
+    for (const TaskId id : request.ids.value_or(std::vector<TaskId>{})) {
         if (const Task task = call.ledger.task(id); task.live()) {
             throw Error("task_live", "{} is still {}, so it is not in the inbox", task_name(id),
                         task.stopping() ? "stopping" : name_of(task.state()));
         }
     }
-    const int count =
-        call.ledger.store().dismiss(ids, call.optional<State>("state"), kDismissedAtOnce);
-    return {{"dismissed", count}, {"more", count == kDismissedAtOnce}};
+    const int count = call.ledger.store().dismiss(request.ids, request.state, kDismissedAtOnce);
+    return {count, count == kDismissedAtOnce};
 }
+
+}  // namespace
 
 Operations attention_operations() {
     return {
-        {"watch", watch, Effect::reads},
-        {"inbox", inbox, Effect::reads},
-        {"inbox.dismiss", inbox_dismiss, Effect::changes},
+        operation(list_events, Effect::reads),
+        operation(watch_needs, Effect::reads),
+        operation(list_inbox, Effect::reads),
+        operation(dismiss_from_inbox, Effect::changes),
     };
 }
 

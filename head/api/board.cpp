@@ -4,6 +4,7 @@
 #include "head/api/needs.hpp"
 #include "head/api/operation.hpp"
 #include "head/views/fleet.hpp"
+#include "head/views/outcome.hpp"
 
 namespace pastor::api {
 namespace {

@@ -9,6 +9,8 @@
 
 namespace pastor {
 
+class Pruner;
+
 /// How many records go into one message.
 constexpr int kPage = 200;
 
@@ -25,8 +27,9 @@ struct Call {
     /// False when no head is running, and this answer comes from the database alone.
     bool online;
     ClientIdentity visitor;
-    /// Null for a task's question.
+    /// These are null for a task's question.
     Screens* screens = nullptr;
+    Pruner* pruner = nullptr;
 
     /// Set by a handler that answers bit by bit; what it returns is then unused.
     Feed feed = {};

@@ -2,75 +2,81 @@
 
 #include "core/tasks/summary.hpp"
 #include "head/api/jobs.hpp"
-#include "head/views/fleet.hpp"
 
 namespace pastor {
 namespace {
 
-Json need(const std::string& kind, const std::string& subject, const std::string& text,
-          const std::string& next, const Json& task = {}) {
-    return {{"kind", kind}, {"subject", subject}, {"text", text}, {"next", next}, {"task", task}};
+using api::NeedRow;
+using Needs = std::vector<NeedRow>;
+
+bool left_work_undone(const api::TaskRow& task) {
+    return task.summary && is_incomplete(task.summary->outcome.text);
 }
 
-Json need_of_task(const Json& task) {
-    const std::string name = task_name(task.at("id").get<TaskId>());
-    const std::string error = text_at(task, "error");
-    const std::string cause = text_at(task, "blocked_on");
+NeedRow need_of_task(const api::TaskRow& task) {
+    const std::string name = task_name(task.id);
+    const std::string error = task.error.value_or("");
     const auto of = [&](const std::string& kind, const std::string& text, const char* verb) {
-        return need(kind, name, text, fmt::format("pastor task {} {}", verb, name), task["id"]);
+        return NeedRow{kind, name, text, fmt::format("pastor task {} {}", verb, name), task.id};
     };
-    if (cause == "approval") {
-        return need(cause, name, error.substr(0, error.rfind("; answer with")), "pastor approvals",
-                    task["id"]);
+    if (const auto& cause = task.blocked_on) {
+        if (*cause == Block::approval && task.approval) {
+            Approval approval;
+            approval.asked.tool = task.approval->tool;
+            approval.asked.detail = task.approval->detail;
+            return {cause->text, name, describe(approval), "pastor approvals", task.id};
+        }
+        if (*cause == Block::input) {
+            return of(cause->text, task.title, "attach");
+        }
+        return of(cause->text, error, *cause == Block::question ? "send" : "describe");
     }
-    if (cause == "input") {
-        return of(cause, text_at(task, "title"), "attach");
+    if (!task.finished_at) {
+        return of("silent", task.caveat.value_or(""), "read");
     }
-    if (!cause.empty()) {
-        return of(cause, error, cause == "question" ? "send" : "describe");
+    if (!error.empty()) {
+        return of(task.state.text, error, "describe");
     }
-    if (member(task, "finished_at").is_null()) {
-        return of("silent", text_at(task, "caveat"), "read");
-    }
-    const std::string summary(first_line(text_at(member(task, "summary"), "text")));
-    return of(is_incomplete(text_at(member(task, "summary"), "outcome")) && error.empty()
-                  ? "partial"
-                  : text_at(task, "state"),
-              error.empty() ? clip(summary, 200) : error, "describe");
+    return of(left_work_undone(task) ? "partial" : task.state.text,
+              task.summary ? clip(first_line(task.summary->text), 200) : "", "describe");
 }
 
-Json need_of_machine(const Json& machine) {
-    const std::string name = text_at(machine, "name");
-    return need("machine", name, text_at(machine, "error"), "pastor doctor --machine " + name);
+NeedRow need_of_machine(const std::string& name, const std::string& error) {
+    return {"machine", name, error, "pastor doctor --machine " + name};
 }
 
-Json need_of_pool(const std::string& name, const std::string& error) {
-    return need("pool", name, error, "pastor pool list");
+NeedRow need_of_pool(const std::string& name, const std::string& error) {
+    return {"pool", name, error, "pastor pool list"};
 }
 
-Json need_of_change(TaskId id, const std::string& error) {
-    return need("not kept", task_name(id), error, "pastor task describe " + task_name(id), id);
+NeedRow need_of_change(TaskId id, const std::string& error) {
+    return {"not kept", task_name(id), error, "pastor task describe " + task_name(id), id};
 }
 
-Json need_of_account(const std::string& name, const std::string& why) {
-    return need("login", name, why, "pastor account release " + shell_quote(name));
+NeedRow need_of_account(const std::string& name, const std::string& why) {
+    return {"login", name, why, "pastor account release " + shell_quote(name)};
 }
 
-Json need_of_job(const std::string& name, const std::string& error) {
-    return need("job", name, error, "pastor job describe " + name);
+NeedRow need_of_job(const std::string& name, const std::string& error) {
+    return {"job", name, error, "pastor job describe " + name};
+}
+
+NeedRow need_of_outbox(const api::EventRow& event, const std::string& why) {
+    return {"outbox", event.task ? task_name(event.task->id) : event.job.value_or(""),
+            why.empty() ? "something awaits your review" : why, "pastor outbox list",
+            event.task ? std::optional(event.task->id) : std::nullopt};
 }
 
 /// No list is cut without a line that says so.
-void add_remainder(Json& needs, std::int64_t left_out, const char* subject, const char* what,
+void add_remainder(Needs& needs, std::int64_t left_out, const char* subject, const char* what,
                    const char* next) {
     if (left_out > 0) {
-        Json& line = needs.emplace_back(
-            need("more", subject, fmt::format("{} more {}", left_out, what), next));
-        line["count"] = left_out;
+        needs.push_back(
+            {"more", subject, fmt::format("{} more {}", left_out, what), next, {}, left_out});
     }
 }
 
-void add_live_tasks(Ledger& ledger, int most, Json& needs) {
+void add_live_tasks(Ledger& ledger, int most, Needs& needs) {
     int count = 0;
     for (const auto& [id, task] : ledger.board().live) {
         if ((task.block() || task.silent_since()) && ++count <= most) {
@@ -80,19 +86,19 @@ void add_live_tasks(Ledger& ledger, int most, Json& needs) {
     add_remainder(needs, count - most, "tasks", "are blocked or silent", "pastor task list");
 }
 
-void add_outbox(JobStore& store, int most, Json& needs) {
+void add_outbox(JobStore& store, int most, Needs& needs) {
     for (const OutboxEntry& entry : store.stuck_entries(most)) {
         needs.push_back(
-            need("outbox", std::to_string(entry.id),
-                 entry.error.value_or(fmt::format("a {} awaits your review", name_of(entry.kind))),
-                 fmt::format("pastor outbox show {}", entry.id), entry.task));
+            {"outbox", std::to_string(entry.id),
+             entry.error.value_or(fmt::format("a {} awaits your review", name_of(entry.kind))),
+             fmt::format("pastor outbox show {}", entry.id), entry.task});
     }
     auto counts = store.entry_counts();
     add_remainder(needs, counts["review"] + counts["failed"] - most, "outbox",
                   "await your review or have failed", "pastor outbox list");
 }
 
-void add_finished_tasks(Ledger& ledger, int most, Json& needs) {
+void add_finished_tasks(Ledger& ledger, int most, Needs& needs) {
     Store& store = ledger.store();
     int count = 0;
     for (const Task& task : store.not_kept()) {
@@ -110,18 +116,18 @@ void add_finished_tasks(Ledger& ledger, int most, Json& needs) {
 
 }  // namespace
 
-Json present_needs(Call& call, int most_of_a_kind) {
+Needs present_needs(Call& call, int most_of_a_kind) {
     const Board& board = call.ledger.board();
-    Json needs = Json::array();
+    Needs needs;
     add_live_tasks(call.ledger, most_of_a_kind, needs);
     if (const Problem* error = call.config.error()) {
-        needs.push_back(need("config", "config", to_string(*error), "pastor config check"));
+        needs.push_back({"config", "config", to_string(*error), "pastor config check"});
     }
     for (const Machine& machine : board.config.machines) {
         if (const MachineState& state = board.state_of(machine.name); machine.pool && state.error) {
             needs.push_back(need_of_pool(machine.name, *state.error));
         } else if (state.channel >= Channel::lost) {
-            needs.push_back(need_of_machine(machine_view(board, machine, {})));
+            needs.push_back(need_of_machine(machine.name, state.error.value_or("")));
         }
     }
     for (const auto& [name, lease] : board.leases) {
@@ -144,39 +150,57 @@ Json present_needs(Call& call, int most_of_a_kind) {
     return needs;
 }
 
-Json need_in(const Json& event, bool all) {
-    const std::string type = text_at(event, "type");
-    const Json& task = member(event, "task");
-    const Json& detail = member(event, "detail");
-    const std::string outcome = text_at(member(task, "summary"), "outcome");
-    const bool has_changes = member(member(task, "workspace"), "state") == "changed";
-    if (contains(std::array{"task.blocked", "task.failed", "task.stale", "task.silent"}, type) ||
-        (type == "task.done" && (all || is_incomplete(outcome) || has_changes))) {
-        return need_of_task(task);
+std::optional<NeedRow> need_in(const api::EventRow& event, bool all) {
+    const auto error = [&] { return event.detail.get<api::ErrorDetail>().error.value_or(""); };
+    switch (from_name<EventType>(event.type.text).value()) {
+        case EventType::task_blocked:
+        case EventType::task_failed:
+        case EventType::task_stale:
+        case EventType::task_silent:
+            return need_of_task(event.task.value());
+        case EventType::task_done:
+            if (const api::TaskRow& task = event.task.value();
+                all || left_work_undone(task) ||
+                (task.workspace && task.workspace->state == Workspace::State::changed)) {
+                return need_of_task(task);
+            }
+            break;
+        case EventType::task_not_kept:
+            return need_of_change(event.task.value().id, error());
+        case EventType::machine_lost:
+            return need_of_machine(text_at(event.machine, "name"), text_at(event.machine, "error"));
+        case EventType::account_held:
+            if (const auto hold = event.detail.get<api::HoldDetail>();
+                hold.cause != Hold::Cause::limit) {
+                return need_of_account(hold.account, hold.why);
+            }
+            break;
+        case EventType::job_failed:
+        case EventType::connector_finish_failed:
+            return need_of_job(event.job.value_or(""), error());
+        case EventType::pool_failed:
+            return need_of_pool(event.detail.get<api::PoolDetail>().pool, error());
+        case EventType::outbox_review:
+            return need_of_outbox(event, event.detail.get<api::ReviewDetail>().why.value_or(""));
+        case EventType::outbox_failed:
+            return need_of_outbox(event, error());
+        case EventType::task_queued:
+        case EventType::task_running:
+        case EventType::task_waiting:
+        case EventType::task_closed:
+        case EventType::task_input:
+        case EventType::task_trusted:
+        case EventType::task_approved:
+        case EventType::task_refused:
+        case EventType::task_kept:
+        case EventType::task_discarded:
+        case EventType::machine_connected:
+        case EventType::pool_created:
+        case EventType::pool_destroyed:
+        case EventType::each_finished:
+            break;
     }
-    if (type == "machine.lost") {
-        return need_of_machine(event["machine"]);
-    }
-    if (type == "account.held" && member(detail, "cause") != "limit") {
-        return need_of_account(text_at(detail, "account"), text_at(detail, "why"));
-    }
-    if (type == "job.failed" || type == "connector.finish_failed") {
-        return need_of_job(text_at(event, "job"), text_at(detail, "error"));
-    }
-    if (type == "pool.failed") {
-        return need_of_pool(text_at(detail, "pool"), text_at(detail, "error"));
-    }
-    if (type == "task.not_kept") {
-        return need_of_change(task.at("id").get<TaskId>(), text_at(detail, "error"));
-    }
-    if (type == "outbox.review" || type == "outbox.failed") {
-        const std::string why = text_at(detail, "why") + text_at(detail, "error");
-        return need("outbox",
-                    task.is_null() ? text_at(event, "job") : task_name(task["id"].get<TaskId>()),
-                    why.empty() ? "something awaits your review" : why, "pastor outbox list",
-                    member(task, "id"));
-    }
-    return {};
+    return std::nullopt;
 }
 
 }  // namespace pastor

@@ -19,7 +19,7 @@ constexpr std::size_t kPageBytes = 4 << 20;
 Task look_at(Call& call, TaskId id, bool peek) {
     Task task = call.ledger.task(id);
     if (call.by_person() && !peek) {
-        call.ledger.store().mark_seen(task);
+        call.ledger.store().mark_seen(id);
     }
     return task;
 }
@@ -200,22 +200,6 @@ std::vector<QueueRow> queue(Call& call, const QueueList& request) {
     return rows;
 }
 
-Json events(Call& call) {
-    call.feed = [&store = call.ledger.store(), task = call.optional<TaskId>("task"),
-                 follow = call.flag("follow"),
-                 cursor = call.optional<std::int64_t>("cursor").value_or(0)](bool) mutable {
-        Json records = Json::array();
-        for (const Entry& entry : store.events_after(cursor, task, kPage)) {
-            records.emplace_back(parse_json(entry.text))["seq"] = cursor = entry.cursor;
-        }
-        if (!records.empty()) {
-            return std::optional(Json{{"events", records}, {"cursor", cursor}});
-        }
-        return follow ? std::nullopt : std::optional(Json{{"ok", nullptr}});
-    };
-    return {};
-}
-
 }  // namespace
 
 Operations task_query_operations() {
@@ -224,7 +208,6 @@ Operations task_query_operations() {
         operation(task_describe, Effect::reads, ForAgents::own_tasks),
         operation(task_read, Effect::reads, ForAgents::own_tasks),
         operation(queue, Effect::reads),
-        {"events", events, Effect::reads},
         operation(task_results, Effect::reads),
     };
 }

@@ -55,7 +55,7 @@ public:
         const Task task = ledger_->task(request_.id);
         if (task.finished()) {
             if (request_.output && by_person_) {
-                ledger_->store().mark_seen(task);
+                ledger_->store().mark_seen(task.id);
             }
             return task_view(*ledger_, task, brief_if(request_.brief));
         }

@@ -75,6 +75,16 @@ void AuditForwarder::settle(std::int64_t reached, const std::optional<StepFailur
     wake();
 }
 
+std::int64_t last_audit_forwarded(Ledger& ledger) {
+    std::int64_t last = std::numeric_limits<std::int64_t>::max();
+    for (const std::string key : {"syslog", "url"}) {
+        if (target_of(ledger.config(), key)) {
+            last = std::min(last, reached_by(ledger.store(), key));
+        }
+    }
+    return last;
+}
+
 Json forwarding_view(Ledger& ledger) {
     Json rows = Json::array();
     for (const std::string key : {"syslog", "url"}) {

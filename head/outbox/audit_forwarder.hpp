@@ -26,6 +26,9 @@ private:
     std::unique_ptr<RunningStep> run_;
 };
 
+/// The last record that every target has got. With no target, that is any record.
+std::int64_t last_audit_forwarded(Ledger& ledger);
+
 /// For `status`: each target, how many records it has yet to get, and its last error.
 Json forwarding_view(Ledger& ledger);
 

@@ -1,5 +1,6 @@
 #include "head/outbox/replies.hpp"
 
+#include "core/api/events.hpp"
 #include "core/base/json.hpp"
 #include "core/config/values.hpp"
 #include "core/jobs/comment_text.hpp"
@@ -76,7 +77,7 @@ public:
                                      {"marker", new_comment_marker()}},
                                     needs_review ? OutboxState::review : OutboxState::pending);
         if (needs_review) {
-            ledger_.record(EventType::outbox_review, task_, {{"parcel", id}});
+            ledger_.record(EventType::outbox_review, task_, api::ReviewDetail{id});
         }
     }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "head/config/saved_files.hpp"
+#include "head/events/log.hpp"
 #include "head/log/log.hpp"
 #include "head/state/dispatch.hpp"
 #include "head/state/leases.hpp"
@@ -46,6 +47,7 @@ Head::Head(Loop& loop, Places places, const Runners* runners)
       config_(places_.config, store_),
       jobs_(
           loop, places_, ledger_, [this](const Callback& work) { transaction(work); }, online()) {
+    record_events(ledger_);
     if (const auto task = task_around(::getpid(), id_); online() && task > 0) {
         throw Error("agent_refused", "inside {}, pastor cannot start the head", task_name(*task));
     }
@@ -141,7 +143,7 @@ Client::Answer Head::serve(const Json& request, const ClientIdentity& visitor, b
     if (may_put_off && (saved_files().time_to_settle() || config_.awaits_first_reading())) {
         return {{}, {}, {}, {}, {}, kLookAgain};
     }
-    Call call{request, ledger_, config_, jobs_, online(), visitor, &screens_};
+    Call call{request, ledger_, config_, jobs_, online(), visitor, &screens_, &pruner_};
     Json result;
     try {
         transaction([&] { result = handle(call); });
@@ -187,6 +189,7 @@ void Head::reload_config() {
     if (changed && online()) {
         match_links_to_config();
         wake_forwarders();
+        pruner_.follow_retention();
         background_transaction([] {});
     }
 }

@@ -9,6 +9,7 @@
 #include "head/outbox/audit_forwarder.hpp"
 #include "head/pools/conduits.hpp"
 #include "head/pools/drivers.hpp"
+#include "head/retention/pruner.hpp"
 #include "head/server/client.hpp"
 #include "head/server/machine_link.hpp"
 
@@ -56,6 +57,8 @@ private:
     Jobs jobs_;
     AuditForwarder to_syslog_{loop_, jobs_.services(), "syslog"};
     AuditForwarder to_url_{loop_, jobs_.services(), "url"};
+    Pruner pruner_{loop_, ledger_, places_.events(),
+                   [this](const Callback& work) { transaction(work); }};
     Strings withheld_;
     std::map<std::string, MachineLink> links_;
     std::list<Client> clients_;

@@ -1,6 +1,7 @@
 #include "head/state/accounts.hpp"
 
 #include "agents/adapter.hpp"
+#include "core/api/events.hpp"
 #include "core/base/json.hpp"
 #include "core/tasks/input.hpp"
 
@@ -72,10 +73,7 @@ void hold(Ledger& ledger, const Task& task, const event::Ended& why) {
     ledger.set_hold(account, hold);
     if (is_new) {
         ledger.record(EventType::account_held, task,
-                      {{"account", account},
-                       {"cause", hold.cause},
-                       {"until", format_time(hold.until)},
-                       {"why", hold.why}});
+                      api::HoldDetail{account, hold.cause, format_time(hold.until), hold.why});
     }
 }
 

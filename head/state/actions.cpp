@@ -89,7 +89,7 @@ TaskId retry(Ledger& ledger, TaskId id, const std::string& by) {
     const TaskId copy =
         submit(ledger, {request, ledger.store().prompt(id, 1), earlier.description, id, earlier.job,
                         ledger.store().source(id), earlier.title, by});
-    ledger.store().mark_seen(earlier);
+    ledger.store().mark_seen(id);
     return copy;
 }
 

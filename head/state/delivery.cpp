@@ -1,5 +1,6 @@
 #include "head/state/delivery.hpp"
 
+#include "core/api/events.hpp"
 #include "core/base/json.hpp"
 #include "core/base/redact.hpp"
 #include "core/jobs/comment_text.hpp"
@@ -93,7 +94,7 @@ void hold_for_review(Ledger& ledger, OutboxEntry& push, const std::string& reaso
         "{}, so the push waits for `pastor outbox send {}`; read `pastor task diff {}` first",
         reason, push.id, task_name(id));
     const Task task = ledger.apply(id, input::HoldPush{push.error});
-    ledger.record(EventType::outbox_review, task, {{"parcel", push.id}, {"why", push.error}});
+    ledger.record(EventType::outbox_review, task, api::ReviewDetail{push.id, push.error.value()});
 }
 
 void release(Ledger& ledger, OutboxEntry& push) {

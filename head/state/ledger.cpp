@@ -107,7 +107,11 @@ Task Ledger::advance(Task task, const TaskInput& input) {
     const bool was_finished = task.finished();
 
     const StepEffects effects = step(task, input, now_);
-    store_.save(task);
+    if (effects.only_progress) {
+        store_.save_progress(task);
+    } else {
+        store_.save(task, effects.unread);
+    }
     for (const Round& round : effects.rounds) {
         store_.save_round(task.id, round);
     }

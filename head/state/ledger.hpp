@@ -12,6 +12,18 @@ constexpr std::int64_t kMaxRoundBytes = 64 << 20;
 
 struct TaskInput;
 
+/// Something that has happened. It is good only until the task or the config next changes.
+struct Event {
+    EventType type;
+    const Task* task = nullptr;
+    const Machine* machine = nullptr;
+    std::optional<std::string> job = {};
+    /// The task that it is listed under.
+    std::optional<TaskId> filed_under = {};
+    /// Null if it has none.
+    const Json& detail;
+};
+
 /// What a committed transaction leaves for the outside world.
 struct Effects {
     struct Send {
@@ -92,15 +104,19 @@ public:
     /// Dropped if the machine is not connected: it is told everything again when it is.
     void send(const std::string& machine, HeadFrame frame);
 
-    void record(EventType type, const Task& task, Json detail);
+    void record(EventType type, const Task& task, const Json& detail);
     void record_machine(EventType type, const std::string& machine);
-    void record_job(EventType type, const std::optional<std::string>& job, Json detail);
+    void record_job(EventType type, const std::optional<std::string>& job, const Json& detail);
     void record_lease(EventType type, const Lease& lease,
                       const std::optional<std::string>& error = {});
+
+    /// Hands the record of an event, once it is stored, to the hooks and to `Effects::events`.
+    void publish(std::int64_t seq, Json record);
 
     void add_audit(TaskId task, Time at, const std::string& record);
 
     /// These run inside the transaction, so that what they store is committed with its cause.
+    std::function<void(const Event&)> recorder = [](const Event&) {};
     std::function<void(const Json& record)> on_event = [](const Json&) {};
     std::function<void(const Task&)> on_finished = [](const Task&) {};
 
@@ -121,7 +137,6 @@ private:
     void record_step(EventType type, const Task& task);
     void load_spending();
     void catch_up_with_clock();
-    void add_event(std::optional<TaskId> task, Json record);
 
     Store& store_;
     JobStore job_store_{store_};

@@ -10,19 +10,6 @@
 namespace pastor {
 namespace {
 
-constexpr std::size_t kBriefPromptChars = 2000;
-
-Json item_view(Store& store, const Task& task, Prompt prompt) {
-    const auto source = task.job != kManualJob ? store.source(task.id) : std::nullopt;
-    Json item = source ? parse_json(source->item) : Json();
-    for (Json& field : item) {
-        if (prompt == Prompt::brief && field.is_string()) {
-            field = first_chars(field.get<std::string>(), kBriefPromptChars);
-        }
-    }
-    return item;
-}
-
 api::SpecRow spec_view(const Task& task) {
     const Setup& setup = *task.setup;
     api::SpecRow spec{.agent = setup.agent,
@@ -142,11 +129,22 @@ api::ApprovalRow approval_view(const event::Asked& asked) {
             .expires_at = format_time(asked.expires_at)};
 }
 
+Json item_view(Store& store, TaskId task, Prompt prompt) {
+    const auto source = store.source(task);
+    Json item = source ? parse_json(source->item) : Json();
+    for (Json& field : item) {
+        if (prompt == Prompt::brief && field.is_string()) {
+            field = first_chars(field.get<std::string>(), kBriefPromptChars);
+        }
+    }
+    return item;
+}
+
 api::TaskRow task_view(Ledger& ledger, const Task& task, Prompt prompt) {
     api::TaskRow view{
         .id = task.id,
         .job = task.job,
-        .item = item_view(ledger.store(), task, prompt),
+        .item = item_view(ledger.store(), task.id, prompt),
         .prompt = ledger.store().prompt(
             task.id, 1, prompt == Prompt::whole ? kMaxPromptBytes : kBriefPromptChars),
         .machine = task.machine,
@@ -203,36 +201,6 @@ api::TaskRow task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         }
     }
     return view;
-}
-
-Json outcome_view(Ledger& ledger, const Task& task) {
-    Strings links;
-    const std::string stat = task.workspace ? task.workspace->changes.stat : "";
-    for (const std::string& link : {text_at(item_view(ledger.store(), task, Prompt::brief), "url"),
-                                    task.workspace ? task.workspace->kept_as.value_or("") : ""}) {
-        if (is_web_address(link)) {
-            links.push_back(link);
-        }
-    }
-    // Of git's lines only the totals have no `|`, and the lines on modes begin with a word.
-    Strings lines = split(stat, '\n');
-    std::erase_if(lines, [](const std::string& line) {
-        return line.find_first_of("123456789") != 1 || line[0] != ' ' || contains(line, '|');
-    });
-    return {{"id", task.id},
-            {"state", task.state()},
-            {"title", task.title},
-            {"job", task.job},
-            {"machine", task.machine},
-            {"error", task.error()},
-            {"summary", task.summary ? summary_view(*task.summary) : Json()},
-            {"diffstat", lines.empty() ? Json() : Json(trim(lines.back()))},
-            {"workspace", task.workspace ? Json(task.workspace->state) : Json()},
-            {"usage", task.usage},
-            {"links", links},
-            {"finished_at", time_view(task.finished_at())},
-            {"finished_secs_ago",
-             seconds_between(task.finished_at().value_or(ledger.now()), ledger.now())}};
 }
 
 std::vector<api::ResultRow> fan_out_view(Ledger& ledger, const FanOut& fan_out) {

@@ -8,12 +8,13 @@ namespace pastor {
 
 /// `brief` is the first 2,000 characters, for tables and event records.
 enum class Prompt { whole, brief };
+constexpr std::size_t kBriefPromptChars = 2000;
 constexpr Prompt brief_if(bool brief) { return brief ? Prompt::brief : Prompt::whole; }
 
 api::TaskRow task_view(Ledger& ledger, const Task& task, Prompt prompt);
 
-/// A finished task, as `pastor inbox` shows it.
-Json outcome_view(Ledger& ledger, const Task& task);
+/// Null unless a job made the task.
+Json item_view(Store& store, TaskId task, Prompt prompt);
 
 api::TaskPlan plan_view(Ledger& ledger, const Task& task, const Plan& plan, Prompt prompt);
 

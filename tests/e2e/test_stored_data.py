@@ -42,6 +42,29 @@ def test_the_state_folder_of_a_release_opens_whole_and_its_work_goes_on(world, f
     assert world.finish(queued)["state"] == "done"
 
 
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+def test_the_events_of_a_release_print_as_they_did_until_retention_prunes_them(world, fixture):
+    shutil.copytree(fixture / "state", world.state)
+    shutil.copytree(fixture / "config", world.config)
+
+    def records(text):
+        return [json.loads(line) for line in text.splitlines()]
+
+    then = records((fixture / "state/events.jsonl").read_text())
+    assert records(world.pastor("events", "--json")) == then
+
+    settings = world.config / "pastor.toml"
+    settings.write_text(settings.read_text() + '\n[retention]\ntasks = "1s"\n')
+    world.pastor("serve")
+    copy = world.state / "events.jsonl"
+    eventually(lambda: "ünïcode" not in copy.read_text())
+    assert records(world.pastor("events", "--json"))[: len(then)] == (
+        records(copy.read_text())[: len(then)]
+    )
+    assert world.error("task", "describe", 1)["code"] == "task_not_found"
+    assert world.task(3)["workspace"]["state"] == "changed" and world.task(6)["state"] == "queued"
+
+
 def cut_to(size):
     return lambda file: file.write_bytes(file.read_bytes()[:size])
 

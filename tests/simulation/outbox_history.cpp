@@ -4,6 +4,7 @@
 
 #include "core/base/json.hpp"
 #include "core/tasks/input.hpp"
+#include "head/events/log.hpp"
 #include "head/outbox/replies.hpp"
 #include "head/outbox/sender.hpp"
 #include "head/state/items.hpp"
@@ -85,6 +86,7 @@ private:
         }
         sender_.reset();
         ledger_.emplace(store_, now_);
+        record_events(*ledger_);
         ledger_->set_config(configs()[0]);
         services_.emplace(JobServices{{},
                                       *ledger_,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "head/events/log.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/dispatch.hpp"
 #include "head/state/leases.hpp"
@@ -12,8 +13,10 @@ namespace pastor::test {
 /// The real ledger, router and store, with a hand-turned clock and machines that are only frames.
 class DeskHead {
 public:
-    explicit DeskHead(const Config& config) {
+    explicit DeskHead(const Config& config, const fs::path& database = ":memory:")
+        : store(database) {
         ledger.set_config(config);
+        record_events(ledger);
         for (const auto& machine : config.machines) {
             hear(machine.name, frame::Hello{kProtocolVersion, "instance", {}, 0});
         }
@@ -24,6 +27,7 @@ public:
             work();
             dispatch(ledger);
         });
+        events.insert(events.end(), effects.events.begin(), effects.events.end());
         for (const auto& [machine, frame] : effects.frames) {
             if (const auto* start = std::get_if<frame::Start>(&frame)) {
                 starts.push_back(*start);
@@ -44,6 +48,15 @@ public:
         return id;
     }
 
+    /// For a task with a workspace of its own, in a repo that is trusted on `local`.
+    Request in_worktree() {
+        Request request;
+        request.repo = "~/app";
+        request.layer.isolation = Isolation::worktree;
+        transaction([&] { ledger.set_trust("local", "~/app", true); });
+        return request;
+    }
+
     void report(TaskId id, const RoundEvent& event) {
         const Task task = ledger.task(id);
         hear(task.host(), frame::Report{task.round.launch, task.round.seq + 1, event});
@@ -57,9 +70,11 @@ public:
     std::string machine_of(TaskId id) { return ledger.task(id).machine.value_or(""); }
 
     Time now{std::chrono::hours(1)};
-    Store store{":memory:"};
+    Store store;
     Ledger ledger{store, now};
     std::vector<frame::Start> starts;
+    /// The lines of events.jsonl.
+    Strings events;
 };
 
 }  // namespace pastor::test

@@ -33,7 +33,8 @@ TEST_CASE("each key becomes one task, and deferred items are not lost") {
     for (TaskId id = 1; id <= 5; ++id) {
         head.end(id);
     }
-    head.transaction([&] { head.store.prune({State::done}, head.now); });
+    while (head.store.prune_one({State::done}, head.now)) {
+    }
     REQUIRE_FALSE(head.store.task(4));
     head.programs["list"] = {item_lines({"0", "1", "2", "3", "4"})};
     CHECK(head.run().empty());

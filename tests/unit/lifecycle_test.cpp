@@ -1,5 +1,6 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 
+#include "core/base/json.hpp"
 #include "core/store/schema.hpp"
 #include "core/tasks/input.hpp"
 #include "tests/unit/desk_head.hpp"

@@ -1,0 +1,17 @@
+#include "core/api/attention.hpp"
+
+#include "core/api/fields.hpp"
+
+namespace pastor::api {
+
+PASTOR_API(NeedRow, kind, subject, text, next, task, count, at)
+PASTOR_API(NeedPage, needs, cursor)
+PASTOR_API(Watch, now, all, cursor)
+PASTOR_API(OutcomeRow, id, state, title, job, machine, error, summary, diffstat, workspace, usage,
+           links, finished_at, finished_secs_ago)
+PASTOR_API(InboxPage, total, troubled, outcomes)
+PASTOR_API(InboxList, limit, before, troubled)
+PASTOR_API(Dismissed, dismissed, more)
+PASTOR_API(InboxDismiss, ids, state)
+
+}  // namespace pastor::api

@@ -1,0 +1,74 @@
+#include "head/retention/batch.hpp"
+
+#include "head/events/log.hpp"
+#include "head/outbox/audit_forwarder.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr int kTasksPrunedAtOnce = 50;
+constexpr int kRecordsPrunedAtOnce = 200;
+/// A batch ends sooner if its tasks are large.
+constexpr std::int64_t kBytesFreedAtOnce = 2 << 20;
+
+std::optional<TaskId> prune_next_task(Ledger& ledger, const PruneRules& rules,
+                                      std::vector<TaskId>& pruned) {
+    const auto task = ledger.store().prune_one(rules.states, rules.finished_by);
+    if (!task) {
+        return ledger.store().take_task_to_erase();
+    }
+    if (!task->leftovers_on.empty()) {
+        ledger.send(task->leftovers_on,
+                    frame::WorkspaceRequest{task->id, frame::WorkspaceRequest::Action::remove});
+    }
+    return pruned.emplace_back(task->id);
+}
+
+bool prune_tasks(Ledger& ledger, const PruneRules& rules, std::vector<TaskId>& pruned) {
+    Store& store = ledger.store();
+    const std::int64_t enough = store.free_bytes() + kBytesFreedAtOnce;
+    for (int count = 0; count < kTasksPrunedAtOnce && store.free_bytes() < enough; ++count) {
+        const auto task = prune_next_task(ledger, rules, pruned);
+        if (!task) {
+            return false;
+        }
+        erase_event_text(store, *task);
+        store.set_meta(kEventFileIsStale, "1");
+    }
+    return true;
+}
+
+}  // namespace
+
+PruneRules retention_rules(Ledger& ledger) {
+    const Retention& retention = ledger.config().retention;
+    PruneRules rules{.last_forwarded = last_audit_forwarded(ledger)};
+    if (retention.tasks) {
+        rules.states = {State::done, State::failed, State::stale, State::closed};
+        rules.finished_by = ledger.now() - *retention.tasks;
+    }
+    if (retention.events) {
+        rules.events_before = ledger.now() - *retention.events;
+    }
+    if (retention.audit) {
+        rules.audit_before = ledger.now() - *retention.audit;
+    }
+    return rules;
+}
+
+bool prune_batch(Ledger& ledger, const PruneRules& rules, std::vector<TaskId>& pruned) {
+    Store& store = ledger.store();
+    bool more = !rules.states.empty() && prune_tasks(ledger, rules, pruned);
+    if (!more && rules.events_before) {
+        more =
+            prune_events(store, *rules.events_before, kRecordsPrunedAtOnce) == kRecordsPrunedAtOnce;
+    }
+    if (!more && rules.audit_before) {
+        more = store.prune_audit(*rules.audit_before, rules.last_forwarded, kRecordsPrunedAtOnce) ==
+               kRecordsPrunedAtOnce;
+    }
+    // With each batch, since SQLite searches all the free pages for each one that it releases.
+    return store.release_space(kBytesFreedAtOnce) || more;
+}
+
+}  // namespace pastor
