@@ -91,7 +91,8 @@ endif()
 
 pastor_library(core_of_head -O1 FOLDERS ${folders_of_head} USES core)
 pastor_library(commands -Os FOLDERS cmd/commands cmd/web USES cli)
-pastor_program(pastor -Os cmd/pastor_main.cpp commands cli commands)
+# The API's replies hold types of core/jobs, so `core` is named on both sides of that.
+pastor_program(pastor -Os cmd/pastor_main.cpp commands cli commands core core_of_head core)
 target_link_options(pastor PRIVATE ${static_unless_sanitized})
 
 pastor_library(transport -O1 FOLDERS transport EXCEPT transport/pools transport/refusals.cpp

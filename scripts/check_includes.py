@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SHARED = {"core", "profiles", "agents", "transport", "connectors"}
-MAY_USE = {
+MAY_USE: dict[str, set[str]] = {
     "core": set(),
     "profiles": {"core"},
     "agents": {"core", "profiles"},
