@@ -31,9 +31,8 @@ bool confirm(std::string_view question) {
 }
 
 bool edit_config_file(const Invocation& call, const std::string& file, std::string_view starter) {
-    const Json before = call.head.call({{"op", "config.read"}, {"file", file}}, IfDown::start_head);
-    const std::string original =
-        before.is_null() ? std::string(starter) : before.get<std::string>();
+    const std::optional<std::string> before = call.head.call(api::ConfigRead{file});
+    const std::string original = before.value_or(std::string(starter));
     const fs::path state = Places::from_environment().state;
     make_private_folder(state);
     const fs::path draft =
@@ -47,11 +46,11 @@ bool edit_config_file(const Invocation& call, const std::string& file, std::stri
             if (!is_utf8(text)) {
                 throw Error("config_error", "save the file as UTF-8");
             }
-            text == original
-                ? notify("nothing changed")
-                : void(call.head.call(
-                      {{"op", "config.save"}, {"file", file}, {"before", before}, {"text", text}},
-                      IfDown::start_head));
+            if (text == original) {
+                notify("nothing changed");
+            } else {
+                call.head.call(api::ConfigSave{file, text, before});
+            }
             fs::remove(draft);
             return text != original;
         } catch (const Error& refusal) {
@@ -68,12 +67,12 @@ bool edit_config_file(const Invocation& call, const std::string& file, std::stri
     }
 }
 
-void print_fleet_edit(const Invocation& call, const Json& result) {
-    print(fmt::format("saved {}\n", text_of(result, "file")));
-    for (const Json& move : result["moves"]) {
-        const std::string name = text_of(move, "machine");
-        if (!move["to"].empty()) {
-            print(fmt::format("{} is now in flock {}\n", name, text_of(move, "to")));
+void print_fleet_edit(const Invocation& call, const api::EditedFleet& result) {
+    print(fmt::format("saved {}\n", result.file));
+    for (const api::MachineMove& move : result.moves) {
+        const std::string& name = move.machine;
+        if (!move.to.empty()) {
+            print(fmt::format("{} is now in flock {}\n", name, text_of(move.to)));
         } else if (name == "local" && !call.has("--local")) {
             print(
                 "this computer takes no tasks now; `pastor machine add local --local` changes "
@@ -84,10 +83,12 @@ void print_fleet_edit(const Invocation& call, const Json& result) {
     }
 }
 
-void edit_fleet(const Invocation& call, Json edit) {
-    edit["op"] = "fleet.edit";
-    const Json result = call.head.call(edit, IfDown::start_head);
-    call.json() ? print_json(result) : print_fleet_edit(call, result);
+void edit_fleet(const Invocation& call, const api::FleetEdit& edit) {
+    const auto result = call.head.call(edit);
+    if (call.json()) {
+        return print_json(result);
+    }
+    print_fleet_edit(call, result);
 }
 
 }  // namespace pastor::cli

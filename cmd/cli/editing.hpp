@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cmd/cli/command.hpp"
+#include "core/api/config.hpp"
 
 namespace pastor::cli {
 
@@ -10,9 +11,9 @@ bool edit_config_file(const Invocation& call, const std::string& file,
                       std::string_view starter = "");
 
 /// Has the head make one edit of flock.toml, and says how each machine's flocks have changed.
-void edit_fleet(const Invocation& call, Json edit);
+void edit_fleet(const Invocation& call, const api::FleetEdit& edit);
 
-void print_fleet_edit(const Invocation& call, const Json& result);
+void print_fleet_edit(const Invocation& call, const api::EditedFleet& result);
 
 /// Asks on the terminal, and takes only yes for an answer.
 bool confirm(std::string_view question);

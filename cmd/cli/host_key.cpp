@@ -95,10 +95,11 @@ void require_confirmed(const Invocation& call, const std::string& target, const 
 
 }  // namespace
 
-void get_acquainted(const Invocation& call, const Json& ssh_config, const std::string& target) {
+void confirm_host_key(const Invocation& call, const std::optional<std::string>& ssh_config,
+                      const std::string& target) {
     Address address;
     address.ssh = target;
-    address.ssh_config = ssh_config.get<std::optional<std::string>>();
+    address.ssh_config = ssh_config;
     Captured login = ssh(address, {});
     if (!login.succeeded && refusal_in(login.errors) == Refusal::unknown_host_key) {
         const HostKey key = fetch_key(address);

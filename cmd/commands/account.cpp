@@ -1,39 +1,34 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/spending.hpp"
 #include "core/spending/usage.hpp"
 
 namespace pastor::cli {
 namespace {
 
-std::string today_of(const Json& account) {
-    const auto dollars = [&](const char* key) {
-        return account[key].is_number() ? format_dollars(account[key].get<double>()) : "";
-    };
-    return dollars("today_usd") +
-           (account["daily_budget"].is_null() ? "" : " of " + dollars("daily_budget"));
+std::string spent_today(const api::AccountRow& account) {
+    return (account.today_usd ? format_dollars(*account.today_usd) : "") +
+           (account.daily_budget ? " of " + format_dollars(*account.daily_budget) : "");
 }
 
-void list(const Invocation& call) {
-    const Json accounts = call.head.call({{"op", "account.list"}}, IfDown::read_store);
+void list_accounts(const Invocation& call) {
+    const auto accounts = call.head.call(api::AccountList{}, IfDown::read_store);
     if (call.json()) {
         return print_json(accounts);
     }
-    print_table({{"NAME", "name"},
-                 {"ADDRESS", "base_url"},
-                 {"KEY", "key"},
-                 {"TODAY", today_of},
-                 {"HELD UNTIL", "until"},
-                 {"WHY", "why"}},
-                accounts);
+    Table table{"NAME", "ADDRESS", "KEY", "TODAY", "HELD UNTIL", "WHY"};
+    for (const api::AccountRow& row : accounts) {
+        table.add({row.name, row.base_url, row.key, spent_today(row), row.until, row.why});
+    }
+    table.print();
 }
 
-void release(const Invocation& call) {
-    const Json account = call.head.call({{"op", "account.release"}, {"name", call.value("NAME")}},
-                                        IfDown::start_head);
-    call.json() ? print_json(account)
-                : print(fmt::format("{} {}\n", text_of(account, "name"),
-                                    account["was_held"] == true ? "is released" : "was not held"));
+void release_account(const Invocation& call) {
+    const auto account = call.head.call(api::AccountRelease{call.value("NAME").value()});
+    if (call.json()) {
+        return print_json(account);
+    }
+    print(fmt::format("{} {}\n", account.name, account.was_held ? "is released" : "was not held"));
 }
 
 }  // namespace
@@ -48,12 +43,12 @@ Command account_command() {
               "List each provider with today's spending, and each held account with the reason",
               "pastor account list",
               {kJson},
-              list},
+              list_accounts},
              {"release",
               "Try a held account again now, as after logging in",
               "pastor account release claude@desk",
               {{"NAME", "The account, from `pastor account list`"}, kJson},
-              release}}};
+              release_account}}};
 }
 
 }  // namespace pastor::cli

@@ -1,14 +1,14 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/oversight.hpp"
 
 namespace pastor::cli {
 namespace {
 
 constexpr std::size_t kShownChars = 300;
 
-std::optional<Time> since_of(const Invocation& call) {
+std::optional<Time> audit_since(const Invocation& call) {
     const auto text = call.value("--since");
     if (!text) {
         return std::nullopt;
@@ -23,33 +23,34 @@ std::optional<Time> since_of(const Invocation& call) {
                       "2026-03-01, or a time such as 2026-03-01T08:00:00+01:00");
 }
 
-std::string line_of(const Json& record) {
-    const std::string tool = text_of(record, "tool");
-    const std::string command = clip(text_of(record, "command"), kShownChars);
-    const std::string by = text_of(record, record["kind"] == "started" ? "started_by" : "by");
-    Strings parts{text_of(record, "at"), task_name(record.at("task").get<TaskId>()),
-                  text_of(record, "machine"),
-                  fmt::format("{:9}", text_of(record, "kind") + (by.empty() ? "" : " by " + by)),
-                  tool.empty() ? command : fmt::format("{}({})", tool, command)};
-    for (const char* key : {"rule", "reason"}) {
-        parts.push_back(record[key].is_null() ? "" : fmt::format("[{}]", text_of(record, key)));
+std::string audit_line(const api::AuditRow& record) {
+    const std::string command = clip(record.command.value_or(""), kShownChars);
+    const std::string by = record.kind == "started" ? record.started_by : record.by.value_or("");
+    Strings parts{record.at, task_name(record.task), record.machine.value_or(""),
+                  fmt::format("{:9}", record.kind + (by.empty() ? "" : " by " + by)),
+                  record.tool ? fmt::format("{}({})", *record.tool, command) : command};
+    for (const auto& remark : {record.rule, record.reason}) {
+        parts.push_back(remark ? fmt::format("[{}]", *remark) : "");
     }
     std::erase(parts, "");
     return printable_line(trim(join(parts, "  "))) + "\n";
 }
 
-void show(const Invocation& call) {
+void show_audit(const Invocation& call) {
     const auto task = call.value("--task");
-    const bool follow = call.has("--follow");
-    call.head.call({{"op", "audit"},
-                    {"task", task ? Json(task_id(*task)) : Json()},
-                    {"since", since_of(call)},
-                    {"follow", follow}},
-                   follow ? IfDown::start_head : IfDown::read_store, [&](const Json& page) {
-                       for (const Json& record : page["records"]) {
-                           call.json() ? print_json_line(record) : print(line_of(record));
-                       }
-                   });
+    const api::AuditRead request{.task = task ? std::optional(task_id(*task)) : std::nullopt,
+                                 .since = audit_since(call),
+                                 .follow = call.has("--follow")};
+    const auto print_page = [&](const Received<api::AuditPage>& page) {
+        for (std::size_t at = 0; at < page.records.size(); ++at) {
+            if (call.json()) {
+                print_json_line(page.json["records"][at]);
+            } else {
+                print(audit_line(page.records[at]));
+            }
+        }
+    };
+    call.head.call(request, request.follow ? IfDown::start_head : IfDown::read_store, print_page);
 }
 
 }  // namespace
@@ -62,7 +63,7 @@ Command audit_command() {
              {"--since WHEN", "Only from then on: a duration ago, a date or a time"},
              {"-f,--follow", "Keep printing as more happens"},
              {"--json", "Print one JSON record to a line, with each command whole"}},
-            show};
+            show_audit};
 }
 
 }  // namespace pastor::cli

@@ -56,16 +56,6 @@ Action on_heads_computer(Action action);
 void print_completions(const Command& root, Strings words, Endpoint& head);
 void write_man_pages(const Command& root, const fs::path& folder);
 
-/// The report of `pastor doctor` on the "machine" or "flock" that is `chosen`; else on all.
-Json examine_machines(const Invocation& call, Json chosen);
-void print_checks(const std::string& title, const Json& checks);
-
-/// The table of `machine list`, which `status` shows too.
-void print_machines(const Json& machines, bool wide);
-
-/// Each problem of a config report, on a line of its own.
-void print_problems(const Json& report);
-
 /// A repo as the head wants it: a relative path is taken from the current folder.
 std::string repo_argument(const std::string& typed);
 

@@ -1,41 +1,43 @@
+#include "core/api/config.hpp"
+
 #include "cmd/cli/editing.hpp"
 #include "cmd/cli/local_head.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "cmd/commands/fleet_output.hpp"
 #include "core/config/problem.hpp"
 
 namespace pastor::cli {
 namespace {
 
 /// By the head's program, so that what is checked is what a head would load.
-void check(const Invocation& call) {
-    const Json report = ask_head_program("check");
-    throw_if_error(report);
-    call.json() ? print_json(report) : print_problems(report);
-    if (member(report, "ok") != true) {
-        throw Error("config_error", "the config in {} has errors", text_of(report, "folder"));
+void check_config_files(const Invocation& call) {
+    const Json answer = ask_head_program("check");
+    throw_if_error(answer);
+    const Received<api::ConfigReport> report(answer);
+    if (call.json()) {
+        print_json(report);
+    } else {
+        print_problems(report.problems);
+    }
+    if (!report.ok) {
+        throw Error("config_error", "the config in {} has errors", report.folder);
     }
     if (!call.json()) {
-        print(fmt::format("the config in {} is valid\n", text_of(report, "folder")));
+        print(fmt::format("the config in {} is valid\n", report.folder));
     }
 }
 
-void schema(const Invocation& call) {
+void print_schema(const Invocation& call) {
     const Json schemas = ask_head_program("schemas");
     const std::string name = replace_all(call.value("KIND").value(), ".toml", "");
-    schemas.contains(name)
-        ? print_json(schemas[name])
-        : throw UsageError("the file is pastor, flock, job, connector or client");
+    if (!schemas.contains(name)) {
+        throw UsageError("the file is pastor, flock, job, connector or client");
+    }
+    print_json(schemas[name]);
 }
 
 }  // namespace
-
-void print_problems(const Json& report) {
-    for (const Json& problem : member(report, "problems")) {
-        print(printable_line(to_string(problem.get<Problem>())) + "\n");
-    }
-}
 
 Command config_command() {
     return {"config",
@@ -47,7 +49,7 @@ Command config_command() {
               "Report every problem with its file, line and mend; exit 1 if one is an error",
               "pastor config check",
               {kJson},
-              on_heads_computer(check)},
+              on_heads_computer(check_config_files)},
              {"edit",
               "Edit pastor.toml in $EDITOR; only a valid file is saved",
               "pastor config edit",
@@ -57,7 +59,7 @@ Command config_command() {
               "Print a config file's JSON Schema, for an editor",
               "pastor config schema flock > flock.schema.json",
               {{"KIND", "pastor, flock, job, connector or client"}},
-              schema}}};
+              print_schema}}};
 }
 
 }  // namespace pastor::cli

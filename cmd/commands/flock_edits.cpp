@@ -1,7 +1,7 @@
 #include "cmd/cli/editing.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/flock.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -9,22 +9,25 @@ namespace {
 constexpr Option kFlock{"FLOCK", "The flock"};
 constexpr Option kMember{"MACHINE", "The machine"};
 
-std::function<void(const Invocation&)> editing(const char* verb) {
+Action editing(api::FleetVerb verb) {
     return [verb](const Invocation& call) {
-        edit_fleet(call, {{"verb", verb},
-                          {"flock", call.value("FLOCK")},
-                          {"machine", call.value("MACHINE")},
-                          {"machines", call.values("MACHINE")},
-                          {"max", call.count("--max")},
-                          {"default", call.has("--default")},
-                          {"description", call.value("--description")}});
+        edit_fleet(call, {.verb = verb,
+                          .machine = call.value("MACHINE"),
+                          .flock = call.value("FLOCK"),
+                          .description = call.value("--description"),
+                          .machines = call.values("MACHINE"),
+                          .is_default = call.has("--default"),
+                          .max = call.count("--max")});
     };
 }
 
 void show_default(const Invocation& call) {
-    for (const Json& flock : call.head.call({{"op", "flock.list"}}, IfDown::read_store)) {
-        if (flock["default"] == true) {
-            call.json() ? print_json(flock) : print(text_of(flock, "name") + "\n");
+    const auto flocks = call.head.call(api::FlockList{}, IfDown::read_store);
+    for (std::size_t at = 0; at < flocks.size(); ++at) {
+        if (flocks[at].is_default && call.json()) {
+            print_json(flocks.json[at]);
+        } else if (flocks[at].is_default) {
+            print(flocks[at].name + "\n");
         }
     }
 }
@@ -41,12 +44,12 @@ std::vector<Command> flock_edit_commands() {
           {"--default", "Make it the default flock"},
           {"--description TEXT", "A line for `flock list --wide`"},
           kJson},
-         editing("flock.add")},
+         editing(api::FleetVerb::add_flock)},
         {"remove",
          "Remove a flock that has no live task",
          "pastor flock remove sandbox",
          {kFlock, kJson},
-         editing("flock.remove")},
+         editing(api::FleetVerb::remove_flock)},
         {"join",
          "Add a machine to a flock, or change its cap there",
          "pastor flock join sandbox server-1 --max 1",
@@ -54,12 +57,12 @@ std::vector<Command> flock_edit_commands() {
           kMember,
           {"--max COUNT", "The flock's tasks there at once; else the machine's max_agents"},
           kJson},
-         editing("flock.join")},
+         editing(api::FleetVerb::join_flock)},
         {"leave",
          "Take a machine out of a flock; one that is then in none joins the default",
          "pastor flock leave sandbox server-1",
          {kFlock, kMember, kJson},
-         editing("flock.leave")},
+         editing(api::FleetVerb::leave_flock)},
         {"default",
          "Show or set the flock of tasks that name none",
          "pastor flock default set sandbox",
@@ -70,7 +73,7 @@ std::vector<Command> flock_edit_commands() {
            "Make a flock the default; no machine moves",
            "pastor flock default set sandbox",
            {kFlock, kJson},
-           editing("flock.default")}}},
+           editing(api::FleetVerb::make_default)}}},
         {"edit",
          "Edit flock.toml in $EDITOR; only a valid file is saved",
          "pastor flock edit",

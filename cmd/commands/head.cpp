@@ -1,3 +1,5 @@
+#include "core/api/head.hpp"
+
 #include <unistd.h>
 
 #include "cmd/cli/head_choice.hpp"
@@ -19,7 +21,7 @@ private:
     RemoteHead head_;
 };
 
-void show(const Invocation& call) {
+void show_chosen_head(const Invocation& call) {
     const auto head = call.head.remote();
     if (call.json()) {
         return print_json({{"ssh", head ? Json(head->ssh) : Json()},
@@ -29,26 +31,26 @@ void show(const Invocation& call) {
                       variable("PASTOR_HEAD").empty() ? "" : ", as PASTOR_HEAD says"));
 }
 
-void set(const Invocation& call) {
+void choose_head(const Invocation& call) {
     require_person("chooses no head");
     const RemoteHead head{call.value("SSH").value(), call.value("--pastor").value_or("pastor")};
     if (!is_ssh_target(head.ssh) || head.ssh == kLocalHead) {
         throw UsageError(
             fmt::format("{}; `pastor head unset` returns to this computer", kSshTargetHelp));
     }
-    GivenHead(head).call({{"op", "ping"}}, IfDown::start_head);
+    GivenHead(head).call(api::Ping{});
     fs::create_directories(client_file().parent_path());
     save_file(
         fs::weakly_canonical(client_file()),
         fmt::format("[head]\nssh = {}\n{}", Json(head.ssh).dump(),
                     call.has("--pastor") ? "pastor = " + Json(head.pastor).dump() + "\n" : ""));
-    show(call);
+    show_chosen_head(call);
 }
 
 void unset(const Invocation& call) {
     require_person("chooses no head");
     fs::remove(client_file());
-    show(call);
+    show_chosen_head(call);
 }
 
 }  // namespace
@@ -67,20 +69,21 @@ Action on_heads_computer(Action action) {
 }
 
 Command head_command() {
-    return {"head",
-            "Send every command to a head on another computer",
-            "pastor head set me@desk",
-            {},
-            {},
-            {{"set",
-              "Use the head there from now on, over ssh; it is started if need be",
-              "pastor head set me@desk --pastor '~/.local/bin/pastor'",
-              {{"SSH", "user@host, or a name from your ssh config"},
-               {"--pastor PATH", "The program there, if sshd's PATH lacks it"},
-               kJson},
-              set},
-             {"show", "Say which head commands go to", "pastor head show", {kJson}, show},
-             {"unset", "Use this computer's head again", "pastor head unset", {kJson}, unset}}};
+    return {
+        "head",
+        "Send every command to a head on another computer",
+        "pastor head set me@desk",
+        {},
+        {},
+        {{"set",
+          "Use the head there from now on, over ssh; it is started if need be",
+          "pastor head set me@desk --pastor '~/.local/bin/pastor'",
+          {{"SSH", "user@host, or a name from your ssh config"},
+           {"--pastor PATH", "The program there, if sshd's PATH lacks it"},
+           kJson},
+          choose_head},
+         {"show", "Say which head commands go to", "pastor head show", {kJson}, show_chosen_head},
+         {"unset", "Use this computer's head again", "pastor head unset", {kJson}, unset}}};
 }
 
 }  // namespace pastor::cli

@@ -2,6 +2,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
+#include "cmd/commands/fleet_output.hpp"
 #include "cmd/commands/job_output.hpp"
 #include "core/config/values.hpp"
 

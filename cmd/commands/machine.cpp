@@ -2,7 +2,7 @@
 
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "cmd/commands/fleet_output.hpp"
 #include "core/base/process.hpp"
 #include "core/config/sandbox.hpp"
 
@@ -12,65 +12,51 @@ namespace {
 constexpr Option kMachine{"NAME", "The machine"};
 constexpr std::size_t kMaxKeysBytes = 1 << 20;
 
-std::string channel_of(const Json& machine) {
-    return text_of(machine, "channel") + (member(machine, "cordon").is_null() ? "" : ",cordoned");
+void list_machines(const Invocation& call) {
+    const auto fleet = call.head.call(api::MachineList{call.value("--flock")});
+    if (call.json()) {
+        return print_json(fleet);
+    }
+    print_machines(fleet.machines, call.has("--wide"));
 }
 
-std::string slots_of(const Json& machine) {
-    const auto extra = [&](const char* key, char letter) {
-        return member(machine, key) > 0 ? fmt::format("+{}{}", text_of(machine, key), letter) : "";
-    };
-    return fmt::format("{}/{}{}{}", text_of(machine, "live"), text_of(machine, "max_agents"),
-                       extra("job_slots", 'j'), extra("burst", 'b'));
-}
-
-/// Without spaces, so that the columns can still be cut apart.
-Column list_column(const char* title, const char* key) {
-    return {title, [key](const Json& row) { return join(row.at(key).get<Strings>(), ","); }};
-}
-
-void list(const Invocation& call) {
-    const Json fleet = call.head.call({{"op", "machine.list"}, {"flock", call.value("--flock")}},
-                                      IfDown::start_head);
-    call.json() ? print_json(fleet) : print_machines(fleet["machines"], call.has("--wide"));
-}
-
-void describe(const Invocation& call) {
-    const Json machine = call.head.call({{"op", "machine.describe"}, {"name", call.value("NAME")}},
-                                        IfDown::start_head);
+void describe_machine(const Invocation& call) {
+    const auto machine = call.head.call(api::MachineDescribe{call.value("NAME").value()});
     if (call.json()) {
         return print_json(machine);
     }
     Fields fields;
-    for (const char* key :
-         {"name", "description", "endpoint", "transport", "flocks", "profile", "tags"}) {
-        fields.add(key, text_of(machine, key));
-    }
+    fields.add("name", machine.name);
+    fields.add("description", machine.description);
+    fields.add("endpoint", machine.endpoint);
+    fields.add("transport", machine.transport);
+    fields.add("flocks", machine.flocks);
+    fields.add("profile", machine.profile);
+    fields.add("tags", machine.tags);
     fields.add("channel", channel_of(machine));
-    fields.add_if_any("cordoned for", text_of(machine, "cordon"));
-    fields.add_if_any("error", text_of(machine, "error"));
+    fields.add_if_any("cordoned for", machine.cordon);
+    fields.add_if_any("error", machine.error);
     fields.add("agents", slots_of(machine));
-    if (const Json& free = machine["free"]; !free.is_null()) {
-        fields.add("free", fmt::format("{} of disk, {} of memory",
-                                       format_size(free["disk"].get<std::int64_t>()),
-                                       format_size(free["memory"].get<std::int64_t>())));
+    if (const auto& room = machine.free) {
+        fields.add("free", fmt::format("{} of disk, {} of memory", format_size(room->disk),
+                                       format_size(room->memory)));
     }
-    fields.add("orphans", text_of(machine, "orphans"));
+    fields.add("orphans", machine.orphans);
     Strings tasks;
-    for (const Json& id : machine["tasks"]) {
-        tasks.push_back("t-" + text_of(id));
+    for (const TaskId id : machine.tasks) {
+        tasks.push_back(task_name(id));
     }
-    fields.add("tasks", join(tasks, ", "));
+    fields.add("tasks", tasks);
     fields.print();
 }
 
 void cordon(const Invocation& call, bool cordoned) {
-    const Json machine = call.head.call({{"op", "machine.cordon"},
-                                         {"name", call.value("NAME")},
-                                         {"cordoned", cordoned},
-                                         {"reason", call.value("--reason")}},
-                                        IfDown::start_head);
-    call.json() ? print_json(machine) : print_machines(Json::array({machine}), false);
+    const auto machine = call.head.call(api::MachineCordon{call.value("NAME").value(), cordoned,
+                                                           call.value("--reason").value_or("")});
+    if (call.json()) {
+        return print_json(machine);
+    }
+    print_machines({static_cast<const api::MachineRow&>(machine)}, false);
 }
 
 /// One line that begins with the key's type: no options of its own, and no second key.
@@ -111,13 +97,13 @@ void authorized_key(const Invocation& call) {
         throw UsageError("--key is required");
     }
     const std::string key = read_public_key(call);
-    const Json machine = call.head.call({{"op", "machine.describe"}, {"name", call.value("NAME")}},
-                                        IfDown::read_store);
+    const auto machine =
+        call.head.call(api::MachineDescribe{call.value("NAME").value()}, IfDown::read_store);
     const std::string program = replace_all(shell_quote(own_executable().string()), "\"", "\\\"");
     const std::string line = fmt::format(
         "command=\"{} bridge --agent --machine {}\",no-pty,no-user-rc,no-port-forwarding,"
         "no-agent-forwarding,no-X11-forwarding {}",
-        program, text_of(machine, "name"), key);
+        program, machine.name, key);
     if (call.has("--write")) {
         add_to_authorized_keys(key, line);
     }
@@ -125,22 +111,6 @@ void authorized_key(const Invocation& call) {
 }
 
 }  // namespace
-
-void print_machines(const Json& machines, bool wide) {
-    std::vector<Column> columns{{"NAME", "name"},
-                                {"HOST", "host"},
-                                list_column("FLOCKS", "flocks"),
-                                {"PROFILE", "profile"},
-                                {"CHANNEL", channel_of},
-                                {"AGENTS", slots_of},
-                                {"ORPHANS", "orphans"},
-                                list_column("TAGS", "tags"),
-                                {"ERROR", "error"}};
-    if (wide) {
-        columns.emplace_back("DESCRIPTION", "description");
-    }
-    print_table(columns, machines);
-}
 
 Command machine_command() {
     Command machine{
@@ -153,12 +123,12 @@ Command machine_command() {
           "List the machines, their links and their slots",
           "pastor machine list --flock sandbox",
           {{"--flock NAME", "Only this flock's"}, kWide, kJson},
-          list},
+          list_machines},
          {"describe",
           "Show one machine",
           "pastor machine describe server-1",
           {kMachine, kJson},
-          describe},
+          describe_machine},
          {"cordon",
           "Give a machine no new tasks; those that it has run on",
           "pastor machine cordon server-1 --reason \"new disk\"",

@@ -2,42 +2,44 @@
 #include "cmd/cli/host_key.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "cmd/commands/fleet_output.hpp"
 
 namespace pastor::cli {
 namespace {
 
-void add(const Invocation& call) {
+void add_machine(const Invocation& call) {
     if (call.has("SSH") == call.has("--local")) {
         throw UsageError("give a NAME, and then either user@host or --local");
     }
     const std::string name = call.value("NAME").value();
-    Json edit{{"op", "fleet.edit"},
-              {"verb", "machine.add"},
-              {"machine", name},
-              {"ssh", call.value("SSH")},
-              {"local", call.has("--local") ? Json(true) : Json()},
-              {"flock", call.value("--flock")},
-              {"description", call.value("--description")},
-              {"max_agents", call.count("--max-agents")},
-              {"job_slots", call.count("--job-slots")},
-              {"burst", call.count("--burst")},
-              {"tags", call.has("--tag") ? Json(call.values("--tag")) : Json()}};
+    const api::FleetEdit edit{
+        .verb = api::FleetVerb::add_machine,
+        .machine = name,
+        .flock = call.value("--flock"),
+        .description = call.value("--description"),
+        .ssh = call.value("SSH"),
+        .local = call.has("--local") ? std::optional(true) : std::nullopt,
+        .max_agents = call.count("--max-agents"),
+        .job_slots = call.count("--job-slots"),
+        .burst = call.count("--burst"),
+        .tags = call.has("--tag") ? std::optional(call.values("--tag")) : std::nullopt};
     if (call.has("--no-connect")) {
         return edit_fleet(call, edit);
     }
-    if (const auto target = call.value("SSH")) {
-        Json trial = edit;
-        trial["dry_run"] = true;
-        get_acquainted(call, call.head.call(trial, IfDown::start_head)["ssh_config"], *target);
+    if (edit.ssh) {
+        api::FleetEdit trial = edit;
+        trial.dry_run = true;
+        confirm_host_key(call, call.head.call(trial).ssh_config, *edit.ssh);
     }
-    Json result = call.head.call(edit, IfDown::start_head);
-    result["checks"] = examine_machines(call, {{"machine", name}})["machines"][0]["checks"];
+    auto result = call.head.call(edit);
+    const std::vector<Check> checks =
+        examine_machines(call, {.machine = name}).machines.at(0).checks;
     if (call.json()) {
+        result.json["checks"] = checks;
         return print_json(result);
     }
     print_fleet_edit(call, result);
-    print_checks(name, result["checks"]);
+    print_checks(name, checks);
     print(fmt::format("\nTry it: pastor task run --wait --machine {} --agent shell 'uname -a'\n",
                       name));
 }
@@ -45,7 +47,7 @@ void add(const Invocation& call) {
 }  // namespace
 
 std::vector<Command> machine_edit_commands() {
-    constexpr Option kMachine{"NAME", "The machine"};
+    constexpr Option kNamed{"NAME", "The machine"};
     return {{"add",
              "Connect to a machine, install the runner there, and report what it has",
              "pastor machine add server-1 me@10.0.0.5",
@@ -62,22 +64,21 @@ std::vector<Command> machine_edit_commands() {
               {"-y,--yes", "Trust whatever new host key it shows"},
               {"--no-connect", "Only write it into flock.toml"},
               kJson},
-             on_heads_computer(add)},
+             on_heads_computer(add_machine)},
             {"remove",
              "Take a machine out of flock.toml; the tasks that it has run on",
              "pastor machine remove server-1",
-             {kMachine, kJson},
+             {kNamed, kJson},
              [](const Invocation& call) {
-                 edit_fleet(call, {{"verb", "machine.remove"}, {"machine", call.value("NAME")}});
+                 edit_fleet(call, {api::FleetVerb::remove_machine, call.value("NAME")});
              }},
             {"move",
              "Put a machine in one flock, and in no other",
              "pastor machine move server-1 sandbox",
-             {kMachine, {"FLOCK", "The flock"}, kJson},
+             {kNamed, {"FLOCK", "The flock"}, kJson},
              [](const Invocation& call) {
-                 edit_fleet(call, {{"verb", "machine.move"},
-                                   {"machine", call.value("NAME")},
-                                   {"flock", call.value("FLOCK")}});
+                 edit_fleet(
+                     call, {api::FleetVerb::move_machine, call.value("NAME"), call.value("FLOCK")});
              }}};
 }
 

@@ -1,14 +1,14 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "cmd/web/server.hpp"
-#include "core/base/json.hpp"
+#include "core/api/head.hpp"
 
 namespace pastor::cli {
 namespace {
 
 void metrics(const Invocation& call) {
     const auto read = [&] {
-        return text_of(call.head.call({{"op", "metrics"}}, IfDown::read_store));
+        return std::string(call.head.call(api::Metrics{}, IfDown::read_store));
     };
     const auto port = call.port("--port");
     if (!port) {

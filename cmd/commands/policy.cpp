@@ -1,29 +1,28 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/permissions.hpp"
 
 namespace pastor::cli {
 namespace {
 
-void test(const Invocation& call) {
+void test_policy(const Invocation& call) {
     const Strings words = call.values("COMMAND");
-    const auto repo = call.value("--repo");
-    const Json verdict = call.head.call(
-        {{"op", "policy.test"},
-         {"command", words.size() == 1 ? words[0] : shell_line(words)},
-         {"request",
-          {{"flock", call.value("--flock")},
-           {"machine", call.value("--machine")},
-           {"repo", repo ? Json(repo_argument(*repo)) : Json()},
-           {"layer", {{"profile", call.value("--profile")}, {"agent", call.value("--agent")}}}}}},
-        IfDown::read_store);
+    api::PolicyTest test{.command = words.size() == 1 ? words[0] : shell_line(words)};
+    test.request.flock = call.value("--flock");
+    test.request.machine = call.value("--machine");
+    test.request.layer.profile = call.value("--profile");
+    test.request.layer.agent = call.value("--agent");
+    if (const auto repo = call.value("--repo")) {
+        test.request.repo = repo_argument(*repo);
+    }
+    const auto ruling = call.head.call(test, IfDown::read_store);
     if (call.json()) {
-        return print_json(verdict);
+        return print_json(ruling);
     }
     Fields fields;
-    fields.add(text_of(verdict, "decision"), text_of(verdict, "rule"));
-    for (const Json& note : verdict["notes"]) {
-        fields.add("note", text_of(note));
+    fields.add(ruling.decision, ruling.rule);
+    for (const std::string& note : ruling.notes) {
+        fields.add("note", note);
     }
     fields.print();
 }
@@ -47,7 +46,7 @@ Command policy_command() {
                {"--agent NAME", "An agent in place of the flock's"},
                {"--repo PATH", "The workspace, for paths in the command"},
                kJson},
-              test}}};
+              test_policy}}};
 }
 
 }  // namespace pastor::cli

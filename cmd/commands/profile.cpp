@@ -1,35 +1,38 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/permissions.hpp"
 
 namespace pastor::cli {
 namespace {
 
-void list(const Invocation& call) {
-    const Json profiles = call.head.call({{"op", "profile.list"}}, IfDown::read_store);
+void list_profiles(const Invocation& call) {
+    const auto profiles = call.head.call(api::ProfileList{}, IfDown::read_store);
     if (call.json()) {
         return print_json(profiles);
     }
-    print_table({{"NAME", "name"},
-                 {"SOURCE", "source"},
-                 {"EXTENDS", "extends"},
-                 {"DESCRIPTION", "description"}},
-                profiles);
+    Table table{"NAME", "SOURCE", "EXTENDS", "DESCRIPTION"};
+    for (const api::ProfileRow& row : profiles) {
+        table.add({row.name, row.source, row.extends, row.description});
+    }
+    table.print();
 }
 
-void describe(const Invocation& call) {
-    const Json profile = call.head.call({{"op", "profile.describe"}, {"name", call.value("NAME")}},
-                                        IfDown::read_store);
+void describe_profile(const Invocation& call) {
+    const auto profile =
+        call.head.call(api::ProfileDescribe{call.value("NAME").value()}, IfDown::read_store);
     if (call.json()) {
         return print_json(profile);
     }
     Fields fields;
-    for (const char* key : {"name", "source", "description", "extends", "chain", "mode"}) {
-        fields.add(key, text_of(profile, key));
-    }
-    fields.add_rules("allow", profile["rules"]["allow"].get<Rules>());
-    fields.add_rules("deny", profile["rules"]["deny"].get<Rules>());
-    fields.add_rules("ask", profile["rules"]["ask"].get<Rules>());
+    fields.add("name", profile.name);
+    fields.add("source", profile.source);
+    fields.add("description", profile.description);
+    fields.add("extends", profile.extends);
+    fields.add("chain", profile.chain);
+    fields.add("mode", profile.mode);
+    fields.add_rules("allow", profile.rules.allow);
+    fields.add_rules("deny", profile.rules.deny);
+    fields.add_rules("ask", profile.rules.ask);
     fields.print();
 }
 
@@ -41,12 +44,12 @@ Command profile_command() {
             "pastor profile describe review",
             {},
             {},
-            {{"list", "List the profiles", "pastor profile list", {kJson}, list},
+            {{"list", "List the profiles", "pastor profile list", {kJson}, list_profiles},
              {"describe",
               "Show a profile's mode and lists, with all that it inherits",
               "pastor profile describe review",
               {{"NAME", "The profile"}, kJson},
-              describe}}};
+              describe_profile}}};
 }
 
 }  // namespace pastor::cli

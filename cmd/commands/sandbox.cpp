@@ -1,30 +1,30 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/doctor.hpp"
 
 namespace pastor::cli {
 namespace {
 
-void check(const Invocation& call) {
-    const Json request{{"flock", call.value("--flock")},
-                       {"machine", call.value("--machine")},
-                       {"layer", {{"isolation", call.value("--isolation")}}}};
-    const Json ids =
-        call.head.call({{"op", "sandbox.probe"}, {"request", request}}, IfDown::start_head);
-    const Json rows =
-        call.head.call({{"op", "sandbox.findings"}, {"ids", ids}}, IfDown::start_head);
-    call.json() ? print_json(rows)
-                : print_table({{"MACHINE", "machine"},
-                               {"ISOLATION", "isolation"},
-                               {"PROBE", "probe"},
-                               {"RESULT", "result"},
-                               {"PROMISED", "promised"},
-                               {"DETAIL", "detail"}},
-                              rows);
-    const auto broken = std::count_if(rows.begin(), rows.end(), [](const Json& row) {
-        return row["promised"] == true &&
-               (row["result"] == "open" || row["result"] == "not checked");
-    });
+void check_sandbox(const Invocation& call) {
+    api::SandboxProbe probe;
+    probe.request.flock = call.value("--flock");
+    probe.request.machine = call.value("--machine");
+    probe.request.layer.isolation = Json(call.value("--isolation")).get<std::optional<Isolation>>();
+    const auto rows = call.head.call(api::SandboxFindings{call.head.call(probe)});
+    Table table{"MACHINE", "ISOLATION", "PROBE", "RESULT", "PROMISED", "DETAIL"};
+    int broken = 0;
+    for (const api::ProbeRow& row : rows) {
+        table.add({row.machine, row.isolation, row.probe, row.result, row.promised, row.detail});
+        if (row.promised &&
+            (row.result == api::ProbeResult::open || row.result == api::ProbeResult::not_checked)) {
+            ++broken;
+        }
+    }
+    if (call.json()) {
+        print_json(rows);
+    } else {
+        table.print();
+    }
     if (broken > 0) {
         throw Error("sandbox_open", "{} of {} probes found a promise open, or could not check it",
                     broken, rows.size());
@@ -47,7 +47,7 @@ Command sandbox_command() {
                {"--machine NAME", "Only this machine"},
                {"--isolation LEVEL", "Try a stronger level than the flock's"},
                kJson},
-              check}}};
+              check_sandbox}}};
 }
 
 }  // namespace pastor::cli

@@ -2,7 +2,7 @@
 
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/spending.hpp"
 #include "core/base/process.hpp"
 #include "core/config/provider.hpp"
 
@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMaxKeyBytes = 8000;
 /// Time for a person to unlock the keyring.
-constexpr Seconds kPatience{120};
+constexpr Seconds kKeyringTimeout{120};
 
 std::string read_key(const std::string& provider) {
     const char* typed = ::isatty(STDIN_FILENO) != 0
@@ -36,7 +36,7 @@ void use_keyring(const std::string& action, const std::string& provider, const s
     write_all(std::exchange(input.write, Fd()).get(), key);
     request.descriptors[0] = input.read.get();
     // It fails in silence when there is nothing to clear.
-    if (const Captured ran = capture_apart(request, kPatience);
+    if (const Captured ran = capture_apart(request, kKeyringTimeout);
         !ran.succeeded && (action == "store" || !ran.errors.empty())) {
         throw Error("no_keyring",
                     "no keyring would take that ({}), and pastor keeps no key in a plain file; "
@@ -45,25 +45,24 @@ void use_keyring(const std::string& action, const std::string& provider, const s
     }
 }
 
-void set(const Invocation& call) {
+void set_secret(const Invocation& call) {
     const std::string name = call.value("PROVIDER").value();
-    if (call.head.call({{"op", "provider.describe"}, {"name", name}},
-                       IfDown::start_head)["uses_keyring"] != true) {
+    if (!call.head.call(api::ProviderDescribe{name}).uses_keyring) {
         throw Error("usage_error",
                     "provider {} has key_env or key_command; remove that to use the keyring", name);
     }
     use_keyring("store", name, read_key(name));
-    call.head.call({{"op", "account.release"}, {"name", name}}, IfDown::start_head);
+    call.head.call(api::AccountRelease{name});
     print(fmt::format("the key for {} is in the keyring\n", name));
 }
 
-void remove(const Invocation& call) {
+void remove_secret(const Invocation& call) {
     const std::string name = call.value("PROVIDER").value();
     if (name.starts_with('-')) {
         throw UsageError("PROVIDER is a name from [providers]");
     }
     use_keyring("clear", name, "");
-    call.head.call({{"op", "keys.forget"}}, IfDown::start_head);
+    call.head.call(api::KeysForget{});
     print(fmt::format("the keyring has no key for {}\n", name));
 }
 
@@ -80,12 +79,12 @@ Command secret_command() {
               "Store a provider's key, from stdin or as it is typed",
               "pastor secret set openrouter",
               {kProvider},
-              on_heads_computer(set)},
+              on_heads_computer(set_secret)},
              {"remove",
               "Remove a provider's key",
               "pastor secret remove openrouter",
               {kProvider},
-              on_heads_computer(remove)}}};
+              on_heads_computer(remove_secret)}}};
 }
 
 }  // namespace pastor::cli

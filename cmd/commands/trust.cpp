@@ -1,32 +1,30 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/permissions.hpp"
 
 namespace pastor::cli {
 namespace {
 
-void set(const Invocation& call, bool trusted) {
-    const Json pair = call.head.call({{"op", "trust.set"},
-                                      {"machine", call.value("MACHINE")},
-                                      {"repo", repo_argument(call.value("REPO").value())},
-                                      {"trusted", trusted}},
-                                     IfDown::start_head);
+void set_trust(const Invocation& call, bool trusted) {
+    const auto pair = call.head.call(api::TrustSet{
+        call.value("MACHINE").value(), repo_argument(call.value("REPO").value()), trusted});
     if (call.json()) {
         return print_json(pair);
     }
-    print(fmt::format("{} is {} on {}\n", text_of(pair, "repo"),
-                      trusted ? "trusted" : "no longer trusted", text_of(pair, "machine")));
+    print(fmt::format("{} is {} on {}\n", pair.repo, trusted ? "trusted" : "no longer trusted",
+                      pair.machine));
 }
 
-void list(const Invocation& call) {
-    const Json pairs = call.head.call({{"op", "trust.list"}}, IfDown::read_store);
+void list_trust(const Invocation& call) {
+    const auto pairs = call.head.call(api::TrustList{}, IfDown::read_store);
     if (call.json()) {
         return print_json(pairs);
     }
-    print_table({{"MACHINE", "machine"},
-                 {"REPO", "repo"},
-                 {"SAVED", [](const Json& pair) { return age_of(pair, "age_secs"); }}},
-                pairs);
+    Table table{"MACHINE", "REPO", "SAVED"};
+    for (const api::TrustRow& row : pairs) {
+        table.add({row.machine, row.repo, format_age(row.age_secs.value_or(Seconds(0)))});
+    }
+    table.print();
 }
 
 }  // namespace
@@ -43,11 +41,11 @@ Command trust_command() {
             {},
             {{"add", "Trust a clone, and release the tasks that wait for that",
               "pastor trust add sandbox-1 '~/src/app'", pair,
-              [](const Invocation& call) { set(call, true); }},
+              [](const Invocation& call) { set_trust(call, true); }},
              {"remove", "Stop trusting a clone; rounds that have started run on",
               "pastor trust remove sandbox-1 '~/src/app'", pair,
-              [](const Invocation& call) { set(call, false); }},
-             {"list", "List the trusted clones", "pastor trust list", {kJson}, list}}};
+              [](const Invocation& call) { set_trust(call, false); }},
+             {"list", "List the trusted clones", "pastor trust list", {kJson}, list_trust}}};
 }
 
 }  // namespace pastor::cli

@@ -3,66 +3,65 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
-#include "core/base/json.hpp"
+#include "core/api/spending.hpp"
 
 namespace pastor::cli {
 namespace {
 
-constexpr std::array<std::pair<const char*, const char*>, 7> kKeys{{{"DAY", "day"},
-                                                                    {"FLOCK", "flock"},
-                                                                    {"JOB", "job"},
-                                                                    {"AGENT", "agent"},
-                                                                    {"MODEL", "model"},
-                                                                    {"PROVIDER", "provider"},
-                                                                    {"TASK", "task"}}};
-
-/// A date goes as it is, since days are the head's, which may be in another time zone.
-Json first_day(const Invocation& call) {
+api::UsageReport usage_request(const Invocation& call) {
+    api::UsageReport request{split(join(call.values("--by"), ","), ',')};
     const auto text = call.value("--since");
     if (!text) {
-        return {};
+        return request;
     }
     if (const auto ago = parse_duration(*text)) {
-        return {{"since", current_time() - *ago}};
+        request.since = current_time() - *ago;
+        return request;
     }
     const auto date = parse_time(*text + "T00:00:00Z");
     if (!date || !format_time(*date).starts_with(*text)) {
         throw UsageError("--since takes a duration such as 7d, or a date such as 2026-03-01");
     }
-    return {{"since_day", *text}};
+    request.since_day = text;
+    return request;
 }
 
-void show(const Invocation& call) {
-    Json request = first_day(call);
-    request["op"] = "usage";
-    request["by"] = split(join(call.values("--by"), ","), ',');
-    Json rows = call.head.call(request, IfDown::read_store);
+void show_usage(const Invocation& call) {
+    auto rows = call.head.call(usage_request(call), IfDown::read_store);
     if (call.json()) {
         return print_json(rows);
     }
     if (rows.empty()) {
         return print("no model has been used\n");
     }
-    std::vector<Column> columns;
-    for (const auto& [title, key] : kKeys) {
-        if (rows[0].contains(key)) {
-            columns.emplace_back(title, key);
+    Strings keys;
+    Table table{};
+    for (const char* key : api::kUsageKeys) {
+        if (rows[0].keys.contains(key)) {
+            std::string heading = keys.emplace_back(key);
+            std::transform(heading.begin(), heading.end(), heading.begin(), ::toupper);
+            table.add_columns({heading.c_str()});
         }
     }
-    Usage total;
-    for (const Json& row : rows) {
-        total += row.get<Usage>();
+    table.add_columns({"TURNS", "IN", "OUT", "CACHE READ", "CACHE WRITE", "COST"});
+    api::UsageRow total;
+    total.keys[keys.at(0)] = "total";
+    for (const api::UsageRow& row : rows) {
+        total.usage += row.usage;
     }
-    rows.emplace_back(total)[lower(columns.at(0).title)] = "total";
-    columns.insert(columns.end(),
-                   {{"TURNS", "turns"},
-                    {"IN", "input_tokens"},
-                    {"OUT", "output_tokens"},
-                    {"CACHE READ", "cache_read_tokens"},
-                    {"CACHE WRITE", "cache_write_tokens"},
-                    {"COST", [](const Json& row) { return cost_of(row.get<Usage>()); }}});
-    print_table(columns, rows);
-    if (total.unpriced_tokens > 0) {
+    rows.push_back(total);
+    for (api::UsageRow& row : rows) {
+        std::vector<Json> cells;
+        for (const std::string& key : keys) {
+            cells.push_back(row.keys[key]);
+        }
+        const Usage& used = row.usage;
+        cells.insert(cells.end(), {used.turns, used.input_tokens, used.output_tokens,
+                                   used.cache_read_tokens, used.cache_write_tokens, cost_of(used)});
+        table.add(cells);
+    }
+    table.print();
+    if (total.usage.unpriced_tokens > 0) {
         notify("some models have no known price; add theirs under [prices] in pastor.toml");
     }
 }
@@ -77,7 +76,7 @@ Command usage_command() {
         {{"--by KEY...", "day, flock, job, agent, model, provider or task; else the first five"},
          {"--since WHEN", "Only the days from then on: a duration ago, or a date"},
          kJson},
-        show};
+        show_usage};
 }
 
 }  // namespace pastor::cli

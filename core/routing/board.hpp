@@ -3,16 +3,11 @@
 #include <functional>
 
 #include "core/routing/accounts.hpp"
+#include "core/routing/channel.hpp"
 #include "core/routing/task_index.hpp"
 #include "core/tasks/lease.hpp"
 
 namespace pastor {
-
-/// `connecting` is the first attempt only; later ones happen while the machine is `lost`.
-enum class Channel { connecting, connected, lost, unsupported };
-constexpr auto names(Channel) {
-    return std::array{"connecting", "connected", "lost", "unsupported"};
-}
 
 struct MachineState {
     Channel channel = Channel::connecting;

@@ -68,7 +68,7 @@ Dashboard dashboard(Call& call, const DashboardRead& /*request*/) {
             .inbox = {.total = ledger.store().inbox_size(), .outcomes = outcomes},
             .today = ledger.board().accounts.today,
             .needs = present_needs(call, kMostNeedsOfAKind),
-            .approvals = approvals(call),
+            .approvals = approvals_view(ledger.board()),
             .machines = machines_view(ledger.board(), {}),
             .jobs = job_list(call),
             .outbox = outbox_list(call)};

@@ -23,12 +23,13 @@ const api::Operations& api::all_operations() {
     static const Operations all = [] {
         Operations joined;
         for (const auto table :
-             {attention_operations, board_operations, workspace_operations, config_edit_operations,
-              connector_operations, doctor_operations, fleet_operations, job_operations,
-              metrics_operations, outbox_operations, oversight_operations, pool_operations,
-              prune_operations, sandbox_check_operations, spending_operations,
-              task_change_operations, task_query_operations, terminal_operations,
-              waiting_operations}) {
+             {attention_operations,   board_operations,       workspace_operations,
+              config_edit_operations, connector_operations,   doctor_operations,
+              fleet_operations,       job_operations,         metrics_operations,
+              outbox_operations,      oversight_operations,   permission_operations,
+              pool_operations,        prune_operations,       sandbox_check_operations,
+              spending_operations,    task_change_operations, task_query_operations,
+              terminal_operations,    waiting_operations}) {
             const Operations some = table();
             joined.insert(joined.end(), some.begin(), some.end());
         }

@@ -79,9 +79,6 @@ void answer_question(Ledger& ledger, const LiveConfig& config, Jobs& jobs,
 
 namespace api {
 
-Json account_list(Call& call);
-Json approvals(Call& call);
-
 /// Keeps a link, and the file's mode.
 void save_config_file(const fs::path& file, const std::string& text);
 

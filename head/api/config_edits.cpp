@@ -1,3 +1,4 @@
+#include "core/api/config.hpp"
 #include "core/config/values.hpp"
 #include "head/api/operation.hpp"
 #include "head/config/fleet_edits.hpp"
@@ -10,8 +11,7 @@ namespace {
 constexpr const char* kSettingsFile = "pastor.toml";
 constexpr const char* kFleetFile = "flock.toml";
 
-fs::path chosen_file(const Call& call) {
-    const fs::path file = call.required<std::string>("file");
+fs::path chosen_file(const Call& call, const fs::path& file) {
     if (file != kSettingsFile && file != kFleetFile &&
         (file.parent_path() != "jobs" || file.extension() != ".toml" ||
          !is_name(file.stem().native(), false))) {
@@ -82,7 +82,7 @@ void require_tasks_survive(const Call& call, const Config& before, const Config&
 }
 
 /// Each machine whose flocks differ, with those that it had and has.
-Json moves_between(const Config& before, const Config& after) {
+std::vector<MachineMove> moves_between(const Config& before, const Config& after) {
     const auto flocks_in = [](const Config& config, const std::string& machine) {
         Strings names;
         for (const Flock* flock : config.flocks_of(machine)) {
@@ -95,35 +95,27 @@ Json moves_between(const Config& before, const Config& after) {
     for (const Strings& names : {names_of(before.machines), names_of(after.machines)}) {
         machines.insert(names.begin(), names.end());
     }
-    Json moves = Json::array();
+    std::vector<MachineMove> moves;
     for (const auto& name : machines) {
         if (flocks_in(before, name) != flocks_in(after, name)) {
-            moves.push_back({{"machine", name},
-                             {"from", flocks_in(before, name)},
-                             {"to", flocks_in(after, name)}});
+            moves.push_back(
+                {.machine = name, .from = flocks_in(before, name), .to = flocks_in(after, name)});
         }
     }
     return moves;
 }
 
-}  // namespace
-
-void save_config_file(const fs::path& file, const std::string& text) {
-    fs::create_directories(file.parent_path());
-    save_file(file, text);
-    saved_files().remember(file, text);
+ConfigRead::Reply config_read(Call& call, const ConfigRead& request) {
+    return read_file(chosen_file(call, request.file), kMaxConfigBytes);
 }
 
-Json config_read(Call& call) { return read_file(chosen_file(call), kMaxConfigBytes); }
-
-/// "before" is what the file held when the edit began.
-Json config_save(Call& call) {
-    const fs::path file = chosen_file(call);
-    const auto text = call.required<std::string>("text");
-    if (read_file(file, kMaxConfigBytes) != call.optional<std::string>("before")) {
+SavedFile config_save(Call& call, const ConfigSave& request) {
+    const fs::path file = chosen_file(call, request.file);
+    const std::string& text = request.text;
+    if (read_file(file, kMaxConfigBytes) != request.before) {
         throw Error("runtime_error", "the file was changed by someone else meanwhile");
     }
-    if (const fs::path name = call.required<std::string>("file"); name.has_parent_path()) {
+    if (const fs::path name = request.file; name.has_parent_path()) {
         call.config.require_usable(call.warnings);
         require_no_error(call.jobs.catalog().check(call.ledger.board(), name.stem(), text),
                          &call.warnings);
@@ -135,38 +127,45 @@ Json config_save(Call& call) {
         require_tasks_survive(call, call.ledger.config(), after);
     }
     save_config_file(file, text);
-    return {{"file", file.string()}};
+    return {file.string()};
 }
 
-/// With "dry_run" it only checks.
-Json fleet_edit(Call& call) {
+EditedFleet fleet_edit(Call& call, const FleetEdit& edit) {
     ConfigSources sources = sources_on_disk(call);
     const Config before = load_valid(call, sources);
-    sources.flock_toml = edited_fleet(sources.flock_toml, before, call.request);
+    sources.flock_toml = edited_fleet(sources.flock_toml, before, edit);
     const Config after = load_valid(call, sources);
     require_jobs_survive(call, after);
     require_tasks_survive(call, before, after);
-    if (text_at(call.request, "verb") == "machine.remove" &&
-        after.find_machine(text_at(call.request, "machine")) != nullptr) {
+    if (edit.verb == FleetVerb::remove_machine &&
+        after.find_machine(edit.machine.value_or("")) != nullptr) {
         throw Error(
             "usage_error",
             "with no other machine, local would stand in again; add one first, or cordon it");
     }
     const fs::path file = call.jobs.places().config / kFleetFile;
-    if (!call.flag("dry_run")) {
+    if (!edit.dry_run) {
         save_config_file(file, sources.flock_toml);
     }
-    return {{"file", file.string()},
-            {"ssh_config", after.ssh_config},
-            {"default", after.default_flock().name},
-            {"moves", moves_between(before, after)}};
+    return {.file = file.string(),
+            .ssh_config = after.ssh_config,
+            .default_flock = after.default_flock().name,
+            .moves = moves_between(before, after)};
+}
+
+}  // namespace
+
+void save_config_file(const fs::path& file, const std::string& text) {
+    fs::create_directories(file.parent_path());
+    save_file(file, text);
+    saved_files().remember(file, text);
 }
 
 Operations config_edit_operations() {
     return {
-        {"fleet.edit", fleet_edit, Effect::changes},
-        {"config.read", config_read, Effect::rehearses},
-        {"config.save", config_save, Effect::changes},
+        operation(fleet_edit, Effect::changes),
+        operation(config_read, Effect::rehearses),
+        operation(config_save, Effect::changes),
     };
 }
 

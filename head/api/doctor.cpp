@@ -1,3 +1,5 @@
+#include "core/api/doctor.hpp"
+
 #include "core/base/process.hpp"
 #include "head/api/operation.hpp"
 #include "head/doctor/checks.hpp"
@@ -8,16 +10,16 @@ namespace {
 
 using Result = Check::Result;
 
-constexpr Seconds kLinkPatience{600};
-constexpr Seconds kExaminePatience{90};
+constexpr Seconds kAwaitTimeout{600};
+constexpr Seconds kExamineTimeout{90};
 
-Strings chosen_machines(const Call& call) {
-    const Config& config = call.ledger.config();
-    if (const auto name = call.optional<std::string>("machine")) {
-        return {config.machine(*name).name};
+Strings chosen_machines(const Config& config, const std::optional<std::string>& machine,
+                        const std::optional<std::string>& flock) {
+    if (machine) {
+        return {config.machine(*machine).name};
     }
     Strings names = names_of(config.machines);
-    if (const auto flock = call.optional<std::string>("flock")) {
+    if (flock) {
         std::erase_if(names, [&members = config.flock(*flock).members](const std::string& name) {
             return !members.contains(name);
         });
@@ -27,7 +29,8 @@ Strings chosen_machines(const Call& call) {
 
 std::vector<Check> checks_of_head(const Call& call) {
     std::vector<Check> checks;
-    Problems problems = member(call.config.view(), "problems").get<Problems>();
+    const ConfigReport config = call.config.report();
+    Problems problems = config.problems;
     const Problems of_jobs = call.jobs.catalog().problems();
     problems.insert(problems.end(), of_jobs.begin(), of_jobs.end());
     for (const Problem& problem : problems) {
@@ -37,7 +40,7 @@ std::vector<Check> checks_of_head(const Call& call) {
              problem.fix});
     }
     if (problems.empty()) {
-        checks.push_back({"config", Result::ok, text_at(call.config.view(), "folder")});
+        checks.push_back({"config", Result::ok, config.folder});
     }
     for (const auto& [name, provider] : call.ledger.config().providers) {
         const bool lacks_key = provider.key_env && variable(provider.key_env->c_str()).empty();
@@ -56,63 +59,63 @@ std::vector<Check> checks_of_head(const Call& call) {
     return checks;
 }
 
+/// What a machine has to say to the order with this id; nothing while that is still to come.
+std::vector<Check> answer_of(const Machine& machine, const MachineState& state,
+                             const std::string& order, bool expired) {
+    if (state.examined && state.examined->id == order) {
+        return findings_of(machine, state);
+    }
+    if (state.channel != Channel::connected) {
+        return {check_link(state)};
+    }
+    if (expired) {
+        return {{"link", Result::problem, "its checks did not end in time",
+                 "see whether its login shell or an agent's --version hangs"}};
+    }
+    return {};
+}
+
 /// Gathers the machines' answers.
 struct DoctorRun {
-    struct ExaminedMachine {
+    struct Awaited {
         Machine machine;
-        /// Of the order that it has yet to answer.
-        std::string awaited;
-        std::vector<Check> checks;
+        std::string order;
+        /// Its place in the report.
+        std::size_t row;
     };
 
-    std::optional<Json> operator()(bool expired) {
-        for (ExaminedMachine& patient : patients) {
-            const MachineState& state = board->state_of(patient.machine.name);
-            std::vector<Check> found;
-            if (patient.awaited.empty()) {
-                continue;
-            }
-            if (state.examined && state.examined->id == patient.awaited) {
-                found = findings_of(patient.machine, state);
-            } else if (state.channel != Channel::connected) {
-                found = {check_link(state)};
-            } else if (expired) {
-                found = {{"link", Result::problem, "its checks did not end in time",
-                          "see whether its login shell or an agent's --version hangs"}};
-            }
-            patient.checks.insert(patient.checks.begin(), found.begin(), found.end());
-            patient.awaited = found.empty() ? patient.awaited : "";
-        }
-        if (std::any_of(patients.begin(), patients.end(),
-                        [](const ExaminedMachine& one) { return !one.awaited.empty(); })) {
+    Next<Doctor> operator()(bool expired) {
+        std::erase_if(awaited, [&](const Awaited& one) {
+            const auto found =
+                answer_of(one.machine, board->state_of(one.machine.name), one.order, expired);
+            std::vector<Check>& checks = report.machines[one.row].checks;
+            checks.insert(checks.begin(), found.begin(), found.end());
+            return !found.empty();
+        });
+        if (!awaited.empty()) {
             return std::nullopt;
         }
-        for (const ExaminedMachine& patient : patients) {
-            report["machines"].push_back(
-                {{"name", patient.machine.name}, {"checks", patient.checks}});
-        }
-        return Json{{"ok", report}};
+        return report;
     }
 
     const Board* board;
-    Json report;
-    std::vector<ExaminedMachine> patients = {};
+    DoctorReport report;
+    std::vector<Awaited> awaited = {};
 };
 
-}  // namespace
-
-/// Answers once each machine is connected or has failed afresh, and tells of installations.
-Json machine_await(Call& call) {
+LongAnswer<MachineAwait> machine_await(Call& call, const MachineAwait& request) {
+    const Board& board = call.ledger.board();
+    call.wanted_machines = chosen_machines(board.config, request.machine, request.flock);
     std::map<std::string, int> failures;
-    for (const auto& name : call.wanted_machines = chosen_machines(call)) {
-        if (call.ledger.config().machine(name).address.kind != Address::Kind::pull) {
-            failures[name] = call.ledger.board().state_of(name).failures;
+    for (const auto& name : call.wanted_machines) {
+        if (board.config.machine(name).address.kind != Address::Kind::pull) {
+            failures[name] = board.state_of(name).failures;
         }
     }
-    call.timeout = kLinkPatience;
-    call.feed = [&board = call.ledger.board(), failures,
-                 told = Json::object()](bool expired) mutable -> std::optional<Json> {
-        Json installing = Json::object();
+    call.timeout = kAwaitTimeout;
+    return [&board, failures,
+            told = std::map<std::string, int>()](bool expired) mutable -> Next<MachineAwait> {
+        std::map<std::string, int> installing;
         bool awaited = false;
         for (const auto& [name, before] : failures) {
             const MachineState& state = board.state_of(name);
@@ -122,40 +125,44 @@ Json machine_await(Call& call) {
             }
         }
         if (std::exchange(told, installing) != installing && !installing.empty()) {
-            return Json{{"installing", installing}};
+            return Installations{installing};
         }
-        return awaited && !expired ? std::nullopt : std::optional(Json{{"ok", nullptr}});
+        if (awaited && !expired) {
+            return std::nullopt;
+        }
+        return Nothing{};
     };
-    return {};
 }
 
-Json doctor(Call& call) {
+LongAnswer<Doctor> doctor(Call& call, const Doctor& request) {
     const Board& board = call.ledger.board();
-    DoctorRun round{&board, {{"head", checks_of_head(call)}, {"machines", Json::array()}}};
-    if (const auto flock = call.optional<std::string>("flock")) {
-        round.report["playbook"] =
-            grade_flock(board, call.jobs.catalog(), board.config.flock(*flock));
+    DoctorRun run{&board, {checks_of_head(call)}};
+    if (request.flock) {
+        run.report.playbook =
+            grade_flock(board, call.jobs.catalog(), board.config.flock(*request.flock));
     }
-    for (const auto& name : chosen_machines(call)) {
-        if (const Machine& machine = board.config.machine(name); machine.pool) {
-            round.patients.push_back({machine, "", checks_of_pool(board, machine)});
-            continue;
-        }
+    for (const auto& name : chosen_machines(board.config, request.machine, request.flock)) {
+        const Machine& machine = board.config.machine(name);
         std::vector<Check> checks;
-        frame::Examine order =
-            examination_of(board, call.jobs.catalog(), board.config.machine(name), checks);
-        round.patients.push_back({board.config.machine(name), order.id, std::move(checks)});
-        call.ledger.send(name, std::move(order));
+        if (machine.pool) {
+            checks = checks_of_pool(board, machine);
+        } else {
+            auto order = examination_of(board, call.jobs.catalog(), machine, checks);
+            run.awaited.push_back({machine, order.id, run.report.machines.size()});
+            call.ledger.send(name, std::move(order));
+        }
+        run.report.machines.push_back({name, std::move(checks)});
     }
-    call.timeout = kExaminePatience;
-    call.feed = std::move(round);
-    return {};
+    call.timeout = kExamineTimeout;
+    return run;
 }
+
+}  // namespace
 
 Operations doctor_operations() {
     return {
-        {"machine.await", machine_await, Effect::changes},
-        {"doctor", doctor, Effect::changes},
+        operation(machine_await, Effect::changes),
+        operation(doctor, Effect::changes),
     };
 }
 

@@ -1,3 +1,4 @@
+#include "core/api/head.hpp"
 #include "head/api/jobs.hpp"
 #include "head/api/operation.hpp"
 #include "head/views/fleet.hpp"
@@ -82,9 +83,7 @@ void add_machines(const Board& board, Exposition& out) {
     });
 }
 
-}  // namespace
-
-Json metrics(Call& call) {
+std::string metrics(Call& call, const Metrics& /*request*/) {
     const Board& board = call.ledger.board();
     Exposition out;
     out.begin("up", "Whether the head is running");
@@ -110,9 +109,11 @@ Json metrics(Call& call) {
     return out.text();
 }
 
+}  // namespace
+
 Operations metrics_operations() {
     return {
-        {"metrics", metrics, Effect::reads},
+        operation(metrics, Effect::reads),
     };
 }
 

@@ -94,6 +94,7 @@ Operations job_operations();
 Operations metrics_operations();
 Operations outbox_operations();
 Operations oversight_operations();
+Operations permission_operations();
 Operations pool_operations();
 Operations prune_operations();
 Operations sandbox_check_operations();

@@ -1,59 +1,38 @@
-#include "agents/enforcement/verdict.hpp"
 #include "head/api/operation.hpp"
-#include "head/state/submission.hpp"
+#include "head/views/fleet.hpp"
 
 namespace pastor::api {
-namespace {}  // namespace
+namespace {
 
-Json approvals(Call& call) {
-    Json rows = Json::array();
-    for (const auto& [id, task] : call.ledger.board().live) {
-        for (const Approval& approval : task.approvals()) {
-            if (approval.awaits_person() && !task.finished()) {
-                rows.emplace_back(approval_view(approval.asked))
-                    .update({{"task", id},
-                             {"machine", task.machine},
-                             {"job", task.job},
-                             {"title", task.title}});
-            }
-        }
-    }
-    return rows;
+ApprovalList::Reply approval_list(Call& call, const ApprovalList& /*request*/) {
+    return approvals_view(call.ledger.board());
 }
 
-Json audit_trail(Call& call) {
-    const Time since = call.optional<Time>("since").value_or(Time{});
-    call.feed = [&store = call.ledger.store(), task = call.optional<TaskId>("task"), since,
-                 follow = call.flag("follow"),
-                 cursor = call.optional<std::int64_t>("cursor").value_or(0)](bool) mutable {
-        Json records = Json::array();
-        for (const Entry& entry : store.audit_after(cursor, task, since, kPage)) {
-            records.emplace_back(parse_json(entry.text))["seq"] = cursor = entry.cursor;
+LongAnswer<AuditRead> audit_read(Call& call, const AuditRead& request) {
+    return [&store = call.ledger.store(), request,
+            cursor = request.cursor](bool) mutable -> Next<AuditRead> {
+        std::vector<AuditRow> records;
+        for (const Entry& entry :
+             store.audit_after(cursor, request.task, request.since.value_or(Time{}), kPage)) {
+            records.emplace_back(parse_json(entry.text).get<AuditRow>()).seq = cursor =
+                entry.cursor;
         }
         if (!records.empty()) {
-            return std::optional(Json{{"records", records}, {"cursor", cursor}});
+            return AuditPage{std::move(records), cursor};
         }
-        return follow ? std::nullopt : std::optional(Json{{"ok", nullptr}});
+        if (request.follow) {
+            return std::nullopt;
+        }
+        return Nothing{};
     };
-    return {};
 }
 
-Json policy_test(Call& call) {
-    call.config.require_usable(call.warnings);
-    const Task task =
-        actions::draft(call.ledger.board(), {call.required<Request>("request"), "-", {}});
-    const Ruling ruling = verdict_on(call.required<std::string>("command"), *task.setup,
-                                     task.request.repo.value_or("~/pastor-tasks"));
-    return {{"decision", ruling.decision},    {"rule", ruling.rule},
-            {"notes", ruling.notes},          {"flock", task.flock},
-            {"profile", task.setup->profile}, {"agent", task.setup->agent}};
-}
+}  // namespace
 
 Operations oversight_operations() {
     return {
-        {"approvals", approvals, Effect::reads},
-        {"audit", audit_trail, Effect::reads},
-        {"policy.test", policy_test, Effect::reads},
+        operation(approval_list, Effect::reads),
+        operation(audit_read, Effect::reads),
     };
 }
 

@@ -1,69 +1,39 @@
+#include "core/api/spending.hpp"
+
 #include "head/api/operation.hpp"
+#include "head/views/fleet.hpp"
 
 namespace pastor::api {
+namespace {
 
-Json usage(Call& call) {
-    auto by = call.required<std::vector<SpendingKey>>("by");
+UsageReport::Reply usage_report(Call& call, const UsageReport& request) {
+    auto by = Json(request.by).get<std::vector<SpendingKey>>();
     if (by.empty()) {
         by = {SpendingKey::day, SpendingKey::flock, SpendingKey::job, SpendingKey::agent,
               SpendingKey::model};
     }
-    const auto since = call.optional<Time>("since");
     const std::string first_day =
-        since ? local_date(*since) : call.optional<std::string>("since_day").value_or("");
-    Json rows = Json::array();
+        request.since ? local_date(*request.since) : request.since_day.value_or("");
+    std::vector<UsageRow> rows;
     for (const SpendingRow& sum : call.ledger.store().spending(by, first_day)) {
-        Json& row = rows.emplace_back(sum.usage);
+        UsageRow& row = rows.emplace_back(UsageRow{sum.usage});
         for (std::size_t at = 0; at < by.size(); ++at) {
-            row[name_of(by[at])] = sum.keys[at].empty()          ? Json()
-                                   : by[at] == SpendingKey::task ? Json(std::stoll(sum.keys[at]))
-                                                                 : Json(sum.keys[at]);
+            Json& key = row.keys[name_of(by[at])];
+            if (!sum.keys[at].empty()) {
+                key = by[at] == SpendingKey::task ? Json(std::stoll(sum.keys[at]))
+                                                  : Json(sum.keys[at]);
+            }
         }
     }
     return rows;
 }
 
-Json account_list(Call& call) {
-    const Accounts& accounts = call.ledger.board().accounts;
-    const auto& providers = call.ledger.config().providers;
-    std::map<std::string, Json> rows;
-    const auto row_of = [&](const std::string& name) -> Json& {
-        return rows
-            .try_emplace(name, Json{{"name", name},
-                                    {"api", nullptr},
-                                    {"base_url", nullptr},
-                                    {"key", nullptr},
-                                    {"today_usd", nullptr},
-                                    {"daily_budget", nullptr},
-                                    {"held_for", nullptr},
-                                    {"until", nullptr},
-                                    {"why", nullptr}})
-            .first->second;
-    };
-    for (const auto& [name, provider] : providers) {
-        row_of(name).update(
-            {{"api", provider.api},
-             {"base_url", provider.base_url},
-             {"key", provider.key_env               ? "key_env"
-                     : provider.key_command.empty() ? "keyring"
-                                                    : "key_command"},
-             {"today_usd",
-              accounts.of_provider.contains(name) ? accounts.of_provider.at(name) : 0.0},
-             {"daily_budget", provider.daily_budget}});
-    }
-    for (const auto& [name, hold] : accounts.holds) {
-        row_of(name).update(
-            {{"held_for", hold.cause}, {"until", format_time(hold.until)}, {"why", hold.why}});
-    }
-    Json list = Json::array();
-    for (auto& [name, row] : rows) {
-        list.push_back(std::move(row));
-    }
-    return list;
+AccountList::Reply account_list(Call& call, const AccountList& /*request*/) {
+    return accounts_view(call.ledger.board());
 }
 
-Json account_release(Call& call) {
-    const auto name = call.required<std::string>("name");
+ReleasedAccount account_release(Call& call, const AccountRelease& request) {
+    const std::string& name = request.name;
     const auto& holds = call.ledger.board().accounts.holds;
     const bool was_held = holds.contains(name);
     if (!was_held && !call.ledger.config().providers.contains(name)) {
@@ -71,28 +41,29 @@ Json account_release(Call& call) {
                     holds.empty() ? "none is" : suggest(name, keys_of(holds)));
     }
     call.ledger.set_hold(name, std::nullopt);
-    return {{"name", name}, {"was_held", was_held}};
+    return {name, was_held};
 }
 
-Json provider_describe(Call& call) {
+ProviderRow provider_describe(Call& call, const ProviderDescribe& request) {
     call.config.require_usable(call.warnings);
-    const Provider& provider = call.ledger.config().provider(call.required<std::string>("name"));
-    return {{"name", provider.name},
-            {"uses_keyring", !provider.key_env && provider.key_command.empty()}};
+    const Provider& provider = call.ledger.config().provider(request.name);
+    return {provider.name, !provider.key_env && provider.key_command.empty()};
 }
 
-Json forget_keys(Call& call) {
+Nothing keys_forget(Call& call, const KeysForget& /*request*/) {
     call.ledger.note_key_change();
     return {};
 }
 
+}  // namespace
+
 Operations spending_operations() {
     return {
-        {"usage", usage, Effect::reads},
-        {"account.list", account_list, Effect::reads},
-        {"account.release", account_release, Effect::changes},
-        {"provider.describe", provider_describe, Effect::rehearses},
-        {"keys.forget", forget_keys, Effect::changes},
+        operation(usage_report, Effect::reads),
+        operation(account_list, Effect::reads),
+        operation(account_release, Effect::changes),
+        operation(provider_describe, Effect::rehearses),
+        operation(keys_forget, Effect::changes),
     };
 }
 

@@ -6,31 +6,46 @@
 namespace pastor {
 namespace {
 
-class FleetEdit {
+class FleetEditor {
 public:
-    FleetEdit(std::string_view text, const Config& config, const Json& edit)
+    FleetEditor(std::string_view text, const Config& config, const api::FleetEdit& edit)
         : file_(text), config_(config), edit_(edit) {}
 
     std::string run() {
-        using Verb = void (FleetEdit::*)();
-        static const std::map<std::string, Verb> verbs{
-            {"machine.add", &FleetEdit::add_machine},
-            {"machine.remove", &FleetEdit::remove_machine},
-            {"machine.move", &FleetEdit::move_machine},
-            {"flock.add", &FleetEdit::add_flock},
-            {"flock.remove", &FleetEdit::remove_flock},
-            {"flock.join", &FleetEdit::join_flock},
-            {"flock.leave", &FleetEdit::leave_flock},
-            {"flock.default", &FleetEdit::make_default}};
-        (this->*verbs.at(text_at(edit_, "verb")))();
+        switch (edit_.verb) {
+            case api::FleetVerb::add_machine:
+                add_machine();
+                break;
+            case api::FleetVerb::remove_machine:
+                remove_machine();
+                break;
+            case api::FleetVerb::move_machine:
+                move_machine();
+                break;
+            case api::FleetVerb::add_flock:
+                add_flock();
+                break;
+            case api::FleetVerb::remove_flock:
+                remove_flock();
+                break;
+            case api::FleetVerb::join_flock:
+                join_flock();
+                break;
+            case api::FleetVerb::leave_flock:
+                leave_flock();
+                break;
+            case api::FleetVerb::make_default:
+                make_default();
+                break;
+        }
         return file_.text();
     }
 
 private:
     using Entry = Editor::Entry;
 
-    const Machine& machine() const { return config_.machine(text_at(edit_, "machine")); }
-    const Flock& flock() const { return config_.flock(text_at(edit_, "flock")); }
+    const Machine& machine() const { return config_.machine(edit_.machine.value_or("")); }
+    const Flock& flock() const { return config_.flock(edit_.flock.value_or("")); }
     static Entry entry(const Machine& machine) {
         return {machine.pool ? "pool" : "machine", machine.name};
     }
@@ -62,12 +77,16 @@ private:
     }
 
     void add_machine() {
-        const Entry added{"machine", text_at(edit_, "machine")};
+        const Entry added{"machine", edit_.machine.value_or("")};
         add(added);
-        for (const char* key :
-             {"description", "ssh", "local", "flock", "max_agents", "job_slots", "burst", "tags"}) {
-            file_.set(added, {key}, member(edit_, key));
-        }
+        file_.set(added, {"description"}, edit_.description);
+        file_.set(added, {"ssh"}, edit_.ssh);
+        file_.set(added, {"local"}, edit_.local);
+        file_.set(added, {"flock"}, edit_.flock);
+        file_.set(added, {"max_agents"}, edit_.max_agents);
+        file_.set(added, {"job_slots"}, edit_.job_slots);
+        file_.set(added, {"burst"}, edit_.burst);
+        file_.set(added, {"tags"}, edit_.tags);
     }
 
     void remove_machine() {
@@ -88,14 +107,14 @@ private:
     }
 
     void add_flock() {
-        const Entry added{"flock", text_at(edit_, "flock")};
+        const Entry added{"flock", edit_.flock.value_or("")};
         spell_out_flock();
         add(added);
-        file_.set(added, {"description"}, member(edit_, "description"));
-        if (member(edit_, "default") == true) {
+        file_.set(added, {"description"}, edit_.description);
+        if (edit_.is_default) {
             hand_default_to(added);
         }
-        for (const auto& name : member(edit_, "machines").get<Strings>()) {
+        for (const auto& name : edit_.machines) {
             file_.set(added, {"machines", name}, config_.machine(name).max_agents);
         }
     }
@@ -115,15 +134,14 @@ private:
 
     void join_flock() {
         spell_out_flock();
-        const Json& most = member(edit_, "max");
-        if (most.is_null() && is_listed(flock(), machine())) {
+        if (!edit_.max && is_listed(flock(), machine())) {
             return;
         }
         if (!file_.has(entry(flock()), {"machines", machine().name})) {
             leave(flock(), machine());
         }
         file_.set(entry(flock()), {"machines", machine().name},
-                  most.is_null() ? Json(machine().max_agents) : most);
+                  edit_.max.value_or(machine().max_agents));
     }
 
     void leave_flock() {
@@ -147,9 +165,8 @@ private:
     /// The machines that were in the old default flock only for being so stay in it.
     void hand_default_to(const Entry& heir) {
         const Flock& old = config_.default_flock();
-        const Json& joining = member(edit_, "machines");
         for (const auto& [name, cap] : old.members) {
-            if (!is_listed(old, config_.machine(name)) && !contains(joining, name)) {
+            if (!is_listed(old, config_.machine(name)) && !contains(edit_.machines, name)) {
                 file_.set(entry(config_.machine(name)), {"flock"}, old.name);
             }
         }
@@ -178,13 +195,13 @@ private:
 
     Editor file_;
     const Config& config_;
-    const Json& edit_;
+    const api::FleetEdit& edit_;
 };
 
 }  // namespace
 
-std::string edited_fleet(std::string_view text, const Config& config, const Json& edit) {
-    return FleetEdit(text, config, edit).run();
+std::string edited_fleet(std::string_view text, const Config& config, const api::FleetEdit& edit) {
+    return FleetEditor(text, config, edit).run();
 }
 
 }  // namespace pastor

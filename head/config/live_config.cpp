@@ -12,10 +12,8 @@ namespace {
 constexpr const char* kGoodSettings = "last_good_pastor_toml";
 constexpr const char* kGoodFleet = "last_good_flock_toml";
 
-Json report(const fs::path& folder, const Problems& problems) {
-    return {{"folder", folder.string()},
-            {"ok", first_error(problems) == nullptr},
-            {"problems", problems}};
+api::ConfigReport report_on(const fs::path& folder, const Problems& problems) {
+    return {folder.string(), first_error(problems) == nullptr, problems};
 }
 
 }  // namespace
@@ -121,13 +119,14 @@ void LiveConfig::require_usable(Strings& warnings) const {
     }
 }
 
-Json LiveConfig::view() const {
-    Json view = report(folder_, problems_);
-    view["in_force"] = error() == nullptr ? "current" : (usable_ ? "last good" : "none");
-    return view;
+api::ConfigReport LiveConfig::report() const {
+    api::ConfigReport report = report_on(folder_, problems_);
+    const api::InForce otherwise = usable_ ? api::InForce::last_good : api::InForce::none;
+    report.in_force = error() == nullptr ? api::InForce::current : otherwise;
+    return report;
 }
 
-Json check_config(const Places& places) {
+api::ConfigReport check_config(const Places& places) {
     Problems problems;
     Board board;
     board.config = load_config(read_config_files(places.config, problems), places.config,
@@ -144,7 +143,7 @@ Json check_config(const Places& places) {
         const fs::path file = places.env_file(id);
         parse_env_file(file, read_config_file(file, problems), problems);
     }
-    return report(places.config, problems);
+    return report_on(places.config, problems);
 }
 
 }  // namespace pastor

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/api/config.hpp"
 #include "core/base/places.hpp"
 #include "core/config/load.hpp"
 #include "core/store/store.hpp"
@@ -26,7 +27,7 @@ public:
     /// Throws if no config is in force; warns if it is not the one in the files.
     void require_usable(Strings& warnings) const;
 
-    Json view() const;
+    api::ConfigReport report() const;
 
 private:
     ConfigSources read(Problems& problems);
@@ -46,6 +47,6 @@ private:
 };
 
 /// Every problem in the files, with no head and no database.
-Json check_config(const Places& places);
+api::ConfigReport check_config(const Places& places);
 
 }  // namespace pastor

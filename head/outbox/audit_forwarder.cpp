@@ -85,15 +85,14 @@ std::int64_t last_audit_forwarded(Ledger& ledger) {
     return last;
 }
 
-Json forwarding_view(Ledger& ledger) {
-    Json rows = Json::array();
+std::vector<api::ForwardingRow> forwarding_view(Ledger& ledger) {
+    std::vector<api::ForwardingRow> rows;
     for (const std::string key : {"syslog", "url"}) {
         if (const auto& target = target_of(ledger.config(), key)) {
             const std::string error = ledger.store().meta("audit_error." + key).value_or("");
-            rows.push_back(
-                {{"target", target->substr(0, target->find('?'))},
-                 {"behind", ledger.store().last_audit() - reached_by(ledger.store(), key)},
-                 {"error", error.empty() ? Json() : Json(error)}});
+            rows.push_back({.target = target->substr(0, target->find('?')),
+                            .behind = ledger.store().last_audit() - reached_by(ledger.store(), key),
+                            .error = error.empty() ? std::nullopt : std::optional(error)});
         }
     }
     return rows;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/api/status.hpp"
 #include "core/base/loop.hpp"
 #include "head/connectors/services.hpp"
 
@@ -30,6 +31,6 @@ private:
 std::int64_t last_audit_forwarded(Ledger& ledger);
 
 /// For `status`: each target, how many records it has yet to get, and its last error.
-Json forwarding_view(Ledger& ledger);
+std::vector<api::ForwardingRow> forwarding_view(Ledger& ledger);
 
 }  // namespace pastor

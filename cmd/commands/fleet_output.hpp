@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cmd/cli/command.hpp"
+#include "core/api/config.hpp"
+#include "core/api/doctor.hpp"
+#include "core/api/machine.hpp"
+
+// What several commands show of the machines and the config.
+namespace pastor::cli {
+
+/// Connects to the machines, telling of any installation, and has them examined.
+Received<api::DoctorReport> examine_machines(const Invocation& call, const api::Doctor& chosen);
+void print_checks(const std::string& title, const std::vector<Check>& checks);
+
+/// Such as "connected,cordoned" and "1/2+1j".
+std::string channel_of(const api::MachineRow& machine);
+std::string slots_of(const api::MachineRow& machine);
+void print_machines(const std::vector<api::MachineRow>& machines, bool wide);
+
+/// Each on a line of its own.
+void print_problems(const Problems& problems);
+
+}  // namespace pastor::cli
