@@ -172,11 +172,11 @@ TEST_CASE("a push that was dropped goes unread when a person asks for it") {
     head.transaction([&] { outbox::drop(head.ledger, 1); });
     CHECK(head.fate() == Workspace::State::changed);
     head.transaction([&] {
+        head.ledger.machine("local").channel = Channel::lost;  // So the head's bundle is used.
         workspaces::keep(head.ledger, 1,
                          {.branch = "pastor/t-1",
                           .destination = head.ledger.task(1).request.deliver,
-                          .by = "me",
-                          .collected = true});
+                          .by = "me"});
     });
     head.send();
     CHECK(head.pushes() == 1);
