@@ -31,7 +31,7 @@ struct Job {
     /// The `[connector]` table without `use`, as JSON.
     std::string connector_config;
     /// The connector, and those of its settings that decide what it finds.
-    std::string question;
+    std::string query;
     Authors authors = Authors::vetted;
     Commenting comment = Commenting::off;
 

@@ -40,7 +40,7 @@ void read_connector(Table& table, const Connectors& connectors, Job& job) {
     job.connector_config = json_line(config);
     config.erase("authors");
     config.erase("comment");
-    job.question = job.connector + json_line(config);
+    job.query = job.connector + json_line(config);
     if (job.connector.empty()) {
         return;
     }

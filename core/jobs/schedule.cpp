@@ -11,8 +11,10 @@ constexpr Seconds kLongestAsked = std::chrono::hours(24);
 
 }  // namespace
 
+template <>
+constexpr const char* kJsonKey<&JobState::query> = "question";
 PASTOR_JSON_FIELDS(JobState, schedule, anchor, has_succeeded, failures, not_before, since, backfill,
-                   cursor, question, relist, last_run_at, last_result, error)
+                   cursor, query, relist, last_run_at, last_result, error)
 
 bool follow_schedule(const Job& job, JobState& state, Time now) {
     const std::string schedule = job.enabled ? job.schedule() : "";
@@ -26,13 +28,13 @@ bool follow_schedule(const Job& job, JobState& state, Time now) {
     return true;
 }
 
-bool follow_question(const Job& job, JobState& state, Time now) {
-    if (state.since && job.backfill <= state.backfill && job.question == state.question) {
+bool follow_query(const Job& job, JobState& state, Time now) {
+    if (state.since && job.backfill <= state.backfill && job.query == state.query) {
         return false;
     }
     state.since = std::min(state.since.value_or(now), now - job.backfill);
     state.backfill = job.backfill;
-    state.question = job.question;
+    state.query = job.query;
     state.cursor.reset();
     state.failures = 0;
     return true;
@@ -49,7 +51,7 @@ Time next_due(const Job& job, const JobState& state, Time now) {
     // An interval that began in the future means that the clock was set back.
     const Time slot = job.every && state.anchor > now ? now : next_slot(job, state);
     // An edit of what the job asks may well be the fix, so it ends the back-off.
-    return job.question == state.question ? std::max(slot, state.not_before.value_or(slot)) : slot;
+    return job.query == state.query ? std::max(slot, state.not_before.value_or(slot)) : slot;
 }
 
 void note_success(JobState& state, Time started) {

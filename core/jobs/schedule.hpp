@@ -20,8 +20,8 @@ struct JobState {
     /// The longest `backfill` that `since` has been set back for.
     Seconds backfill{0};
     std::optional<std::string> cursor;
-    /// The `Job::question` that the cursor, and any failures, belong to.
-    std::string question;
+    /// The `Job::query` that the cursor, and any failures, belong to.
+    std::string query;
     /// Set by a person, to have every item looked at again.
     bool relist = false;
 
@@ -36,7 +36,7 @@ bool follow_schedule(const Job& job, JobState& state, Time now);
 
 /// Begins afresh from `backfill` ago if the job is new, asks something else, or has a longer
 /// `backfill`. True if it did, and so what was left as older deserves another look.
-bool follow_question(const Job& job, JobState& state, Time now);
+bool follow_query(const Job& job, JobState& state, Time now);
 
 /// The moment that the next run stands for. It is the same however often that run is attempted.
 Time next_slot(const Job& job, const JobState& state);

@@ -33,7 +33,7 @@ void JobStream::start() {
         std::string request;
         services_.transaction([&] {
             JobState state = services_.ledger.job_store().state(job_->name);
-            follow_question(*job_, state, services_.ledger.now());
+            follow_query(*job_, state, services_.ledger.now());
             request = source_request(services_.ledger, *job_, connector_, state, "");
             services_.ledger.job_store().save(job_->name, state);
         });

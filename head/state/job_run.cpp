@@ -63,7 +63,7 @@ std::string JobRun::begin() {
     JobStore& store = ledger_.job_store();
     JobState state = store.state(job_->name);
     follow_schedule(*job_, state, started_);
-    looks_further_back_ = follow_question(*job_, state, started_);
+    looks_further_back_ = follow_query(*job_, state, started_);
     relisting_ = state.relist;
     if (!is_dry()) {
         store.save(job_->name, state);

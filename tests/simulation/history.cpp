@@ -229,7 +229,7 @@ private:
                 [[fallthrough]];
             case 3:
             case 4:
-                machine.hear();
+                machine.receive();
                 require(machine.keepers() <= kMostKeepers, "a machine ran more than it may");
                 break;
             case 5:
@@ -299,7 +299,7 @@ private:
                 if (machine.head_listens && !machine.has_link() && is_wanted(name)) {
                     lose_link(name);  // Its pings go unanswered.
                 }
-                while (machine.hear() || machine.work()) {
+                while (machine.receive() || machine.work()) {
                     moved = true;
                 }
                 moved = listen(name, machine) || moved;

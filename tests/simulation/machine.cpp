@@ -23,7 +23,7 @@ void Machine::hang_up() {
     followed_.clear();
 }
 
-bool Machine::hear() {
+bool Machine::receive() {
     if (from_head.empty() || !has_link_) {
         return false;
     }

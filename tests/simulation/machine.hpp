@@ -17,7 +17,7 @@ struct Truth {
 };
 
 /// A model of the runner: claims and journals that outlive a reboot, keepers that do not, and a
-/// link that holds no state. All that it hears and says is encoded.
+/// link that holds no state. All that it receives and sends is encoded.
 class Machine {
 public:
     static constexpr const char* kOutput = "one\ntwo\n";
@@ -29,7 +29,7 @@ public:
     /// The machine's end of the link goes. The head may not notice.
     void hang_up();
     /// Takes one frame. Returns whether there was any.
-    bool hear();
+    bool receive();
     /// Each keeper goes one event on. Returns whether any lives.
     bool work();
     void kill_keepers();
