@@ -15,6 +15,13 @@ std::string shown(std::string_view bytes, std::size_t piece, Pane::Limits limits
 
 }  // namespace
 
+TEST_CASE("frames keep the keys that release 1.0.0 gave them") {
+    const HeadFrame ping = decode_head_frame(R"({"type":"ping","patience":7})");
+    CHECK(std::get<frame::Ping>(ping).timeout == Seconds(7));
+    const Json batch = event::Audited{{{.command = "ls"}}};
+    CHECK(batch.at("deeds").size() == 1);
+}
+
 TEST_CASE("the pane is plain lines, however the bytes are cut") {
     const std::string many_parameters = "\x1b[" + join(Strings(500, "1"), ";") + "m";
     const std::string bytes =

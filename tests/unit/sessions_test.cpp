@@ -4,6 +4,7 @@
 #include "agents/sessions/background.hpp"
 #include "agents/sessions/briefing.hpp"
 #include "agents/sessions/endings.hpp"
+#include "agents/sessions/transcript.hpp"
 #include "core/base/json.hpp"
 #include "tests/unit/support.hpp"
 
@@ -172,6 +173,22 @@ TEST_CASE("sessions: OpenCode is given each model's limits") {
         Json::parse(R"({"provider":{"x":{"models":{"local":{"limit":{"context":8192}}}}}})");
     CHECK(opencode::model_entry("local", users)["limit"] ==
           Json{{"context", 8192}, {"output", 16'384}});
+}
+
+TEST_CASE("sessions: a call is cut when its text is too long, whatever that text says") {
+    const Json input{{"file_path", "a"}, {"content", "[9 more bytes are not shown]"}};
+    CHECK_FALSE(describe_call(input, "a", 100).is_cut);
+    CHECK(describe_call(input, "a", 10).is_cut);
+    CHECK(describe_call(input, "a", 10).text == "a\ncontent: \n[28 more bytes are not shown]");
+}
+
+TEST_CASE("sessions: a request to delete says that the walls may still refuse it") {
+    Plan plan;
+    plan.mode = Mode::workspace;
+    Ruling ruling{Decision::ask, "a rule about deleting outside the workspace"};
+    CHECK(approval_request(plan, ruling, "Bash", "rm /a", "/").notes.empty());
+    ruling.reason = Ruling::Reason::deletes_outside;
+    CHECK(approval_request(plan, ruling, "Bash", "rm /a", "/").notes.size() == 1);
 }
 
 TEST_CASE("sessions: the briefing follows the plan") {
