@@ -6,7 +6,7 @@
 namespace pastor::api {
 
 /// What spending can be summed by, in the order of a table's columns.
-constexpr std::array kUsageKeys{"day", "flock", "job", "agent", "model", "provider", "task"};
+inline constexpr std::array kUsageKeys{"day", "flock", "job", "agent", "model", "provider", "task"};
 
 /// On the wire, the keys stand beside the figures.
 struct UsageRow {

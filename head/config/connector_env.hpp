@@ -15,12 +15,12 @@ StringMap variables_of(const Connector& connector, StringMap env_file);
 /// Those of them that are secret.
 StringMap secrets_of(const Connector& connector, StringMap env_file);
 
-constexpr std::array kForges{"github-issues", "github-prs"};
+inline constexpr std::array kForges{"github-issues", "github-prs"};
 inline bool is_forge(const std::string& connector) { return contains(kForges, connector); }
 
 /// A forge's token has one of the plain names, or one with its host, such as
 /// `GH_TOKEN_GIT_EXAMPLE_ORG`.
-constexpr std::array kPlainTokenNames{"GH_TOKEN", "GITHUB_TOKEN"};
+inline constexpr std::array kPlainTokenNames{"GH_TOKEN", "GITHUB_TOKEN"};
 constexpr std::string_view kHostTokenPrefix = "GH_TOKEN_";
 bool is_token_variable(const std::string& name);
 

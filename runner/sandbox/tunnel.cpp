@@ -20,11 +20,11 @@ namespace {
 
 constexpr timeval kConnectTimeout{15, 0};
 
-struct Block {
+struct AddressBlock {
     std::uint32_t start;
     unsigned bits;
 };
-constexpr std::array kNotPublic = std::to_array<Block>({
+constexpr std::array kNotPublic = std::to_array<AddressBlock>({
     {0x00000000, 8},
     {0x0A000000, 8},
     {0x64400000, 10},
@@ -119,7 +119,7 @@ void pour(const Fd& from, const Fd& to, const Pipe& pipe) {
 
 bool is_public_address(const std::string& address) {
     if (in_addr four{}; ::inet_pton(AF_INET, address.c_str(), &four) == 1) {
-        return std::none_of(kNotPublic.begin(), kNotPublic.end(), [&](const Block& block) {
+        return std::none_of(kNotPublic.begin(), kNotPublic.end(), [&](const AddressBlock& block) {
             return (ntohl(four.s_addr) ^ block.start) >> (32 - block.bits) == 0;
         });
     }
