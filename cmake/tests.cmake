@@ -8,7 +8,7 @@ function(pastor_tests name)
 endfunction()
 
 pastor_tests(unit-tests tests/unit/*.cpp tests/fuzz/targets.cpp)
-target_link_libraries(unit-tests PRIVATE rapidcheck)
+target_link_libraries(unit-tests PRIVATE cli rapidcheck)
 target_precompile_headers(unit-tests PRIVATE <catch2/catch.hpp> cmake/precompiled.hpp)
 
 pastor_tests(simulation tests/simulation/*.cpp)

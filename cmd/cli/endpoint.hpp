@@ -78,7 +78,7 @@ public:
     Json call(Json request, IfDown if_down, const OnMessage& on_message = {});
 
     /// Passes on one request and every line of its answer, as they are.
-    void relay(const Json& request, IfDown if_down, const OnMessage& on_line);
+    virtual void relay(const Json& request, IfDown if_down, const OnMessage& on_line);
 
     /// A connection for the caller to speak on; and its return, between two requests.
     Fd open(IfDown if_down) { return connect(if_down); }

@@ -5,7 +5,7 @@
 namespace pastor {
 namespace {
 
-bool agent_may(Call& call, const api::Operation* operation, const std::string& machine) {
+bool agent_may(const Call& call, const api::Operation* operation, const std::string& machine) {
     if (operation == nullptr || operation->for_agents == api::ForAgents::no ||
         call.ledger.config().find_machine(machine) == nullptr) {
         return false;
@@ -38,7 +38,7 @@ const api::Operations& api::all_operations() {
     return all;
 }
 
-Json handle(Call& call) {
+const api::Operation& api::authorize(const Call& call) {
     const std::string name = text_at(call.request, "op");
     const api::Operations& all = api::all_operations();
     const auto found =
@@ -66,7 +66,9 @@ Json handle(Call& call) {
     if (!call.online && operation->effect > api::Effect::rehearses) {
         throw Error("daemon_not_running", "the head is not running; start it with `pastor serve`");
     }
-    return operation->run(call);
+    return *operation;
 }
+
+Json handle(Call& call) { return api::authorize(call).run(call); }
 
 }  // namespace pastor

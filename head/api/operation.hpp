@@ -107,4 +107,7 @@ Operations waiting_operations();
 /// Those of every file.
 const Operations& all_operations();
 
+/// The operation that the call names. Throws unless its caller may run it now.
+const Operation& authorize(const Call& call);
+
 }  // namespace pastor::api

@@ -28,47 +28,6 @@ def test_json_lines_have_settings_of_their_own_and_failures_are_named(world):
     assert (second["priority"], second["description"]) == ("normal", "Two")
 
 
-def test_one_bad_line_is_named_and_nothing_is_queued(world):
-    good = '{"prompt": "true"}\n'
-    for text, words in [
-        (good + '{"promt": "x", "prompt": "x"}', 'stdin:2: there is no key "promt"'),
-        (good + '\n{"prompt": "x", "machine": "far"}', 'stdin:3: there is no machine "far"'),
-        (good + "true", "stdin:2:"),
-        ("true\n" + good, "use one form throughout"),
-        ("true\n" * 10_001, "stdin:10001: a batch may have 10000 tasks"),
-        ("\n", "has no prompt"),
-        ('{\n  "prompt": "x"\n}', "one JSON document"),
-        ('[{"prompt": "x"}]', "one JSON document"),
-        ("one\rtwo", "CR alone"),
-    ]:
-        assert words in world.error(*RUN, input=text)["message"]
-    assert world.json("task", "list") == []
-
-
-def test_a_bad_flag_is_blamed_on_no_line(world):
-    message = world.error(*RUN, "--machine", "far", input="true\n")["message"]
-    assert message.startswith('there is no machine "far"')
-
-
-def test_two_worktrees_cannot_be_given_one_branch(world):
-    world.pastor("machine", "cordon", "local")
-    flags = ("--repo", "~/app", "--worktree", "--branch", "fix")
-    refused = world.error(*RUN, *flags, input="true\ntrue\n")
-    assert "stdin:2: an earlier line has the branch fix" in refused["message"]
-    lines = '{"prompt": "true"}\n{"prompt": "true", "branch": "other"}\n'
-    assert world.json(*RUN, *flags, input=lines) == {"first": 1, "last": 2}
-
-
-def test_a_long_queue_hides_no_running_task_from_the_list(world):
-    world.output(world.shell(f"echo ready; {world.gate().wait}"), "ready")
-    world.pastor("machine", "cordon", "local")
-    assert world.json(*RUN, input="true\n" * 60) == {"first": 2, "last": 61}
-    listed = world.attempt("task", "list")
-    assert len(listed.stdout.splitlines()) == 7 and "t-1 " in listed.stdout
-    assert "55 more are queued" in listed.stderr
-    assert len(world.json("task", "list")) == 61 and world.task(61)["queue_pos"] == 60
-
-
 @pytest.mark.parametrize("names", [["t-1..t-9"], range(2, 10)])
 def test_closing_many_starts_none_of_them(world, names):
     world.finish(world.shell("true"))

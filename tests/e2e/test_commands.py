@@ -6,8 +6,6 @@ import pty
 import re
 import subprocess
 
-import pytest
-
 from world import PASTOR
 
 SHELL = ("task", "run", "--agent", "shell")
@@ -27,47 +25,6 @@ def test_with_no_config_a_task_runs_here_and_wait_gives_its_outcome(world):
         world.error("task", "wait", world.shell(world.gate().wait), "--timeout", "1s")["code"]
         == "timeout"
     )
-
-
-def test_the_json_of_a_task_has_the_documented_fields(world):
-    task = world.json(*SHELL, "--wait", "--description", "A check", "true")
-    assert set(task) >= set(
-        """id job item prompt machine flock state error priority queue_pos role
-        retry_of model profile fallback description description_from workspace_id pane_id agent_name
-        created_at started_at finished_at updated_at spec summary""".split()
-    )
-    assert set(task["spec"]) == set(
-        "agent agent_args repo worktree branch ref machine tags timeout_secs".split()
-    )
-    assert (task["id"], task["job"], task["description"]) == (1, "run", "A check")
-    assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", task["finished_at"])
-
-
-def test_the_list_shows_finished_tasks_until_someone_looks(world):
-    def listed(*flags):
-        return [task["id"] for task in world.json("task", "list", *flags)]
-
-    read, unread = world.shell("true"), world.shell("false")
-    live = world.shell(world.gate().wait)
-    world.attempt("task", "wait", read, unread)
-    world.pastor("task", "read", read)
-
-    assert listed() == [live, unread]
-    assert listed("--all") == [live, unread, read]
-    assert listed("--done") == [read]
-    assert listed("--blocked") == listed("--job", "nightly") == []
-    assert world.error("task", "list", "--flock", "nope")["code"] == "unknown_flock"
-
-
-def test_a_long_list_comes_whole(world):
-    request = {
-        "op": "task.run",
-        "prompt": "true",
-        "request": {"tags": ["none"], "layer": {"agent": "shell"}},
-    }
-    world.pastor("bridge", input=(json.dumps(request) + "\n") * 450)
-    assert [task["id"] for task in world.json("task", "list")] == list(range(450, 0, -1))
-    world.pastor("task", "close", *range(1, 451))
 
 
 def test_the_queue_says_why_and_follows_priorities_and_cordons(world):
@@ -126,14 +83,6 @@ def test_send_types_into_a_running_command(world):
     assert event["detail"]["text_len"] == 8 and "sheep" not in json.dumps(event)
 
 
-def test_a_person_can_mark_a_task_done(world):
-    task = world.shell(world.gate().wait)
-    world.event("task.running", task)
-    assert world.error("task", "done", task, "--summary", " ")["code"] == "summary_empty"
-    world.pastor("task", "done", task, "--summary-file", "-", input="Blocked: no disk\n")
-    assert "summary: blocked (round 1, from a person" in world.pastor("task", "describe", task)
-
-
 def test_events_are_numbered_across_restarts_and_readable_with_the_head_down(world):
     for _ in range(2):
         world.pastor(*SHELL, "--wait", "true")
@@ -183,33 +132,9 @@ def test_terminal_escapes_never_reach_the_terminal(world):
     assert world.task(task)["description"] == hostile
 
 
-@pytest.mark.parametrize(
-    "arguments", [["- a list item"], ["--help me"], ["--", "-rf"], ["list"], ["[a,b]"]]
-)
-def test_a_prompt_may_look_like_something_else(world, arguments):
-    plan = json.loads(world.pastor("task", "run", "--dry-run", "--json", *arguments))
-    assert plan["prompt"] == arguments[-1]
-
-
 def test_a_prompt_file_from_windows_reads_the_same(world):
     (world.folder / "script").write_bytes(b"\xef\xbb\xbfecho one\r\necho two\r\n")
     assert world.pastor(*SHELL, "--wait", "--prompt-file", world.folder / "script") == "one\ntwo\n"
-
-
-@pytest.mark.parametrize(
-    "content, cause",
-    [
-        (b"x" * ((4 << 20) + 1), "4 MiB"),
-        (b"caf\xe9", "UTF-8"),
-        (b"a\0b", "NUL"),
-        (b" \n", "empty"),
-    ],
-    ids=["large", "latin-1", "nul", "blank"],
-)
-def test_a_bad_prompt_is_refused(world, content, cause):
-    (world.folder / "prompt").write_bytes(content)
-    assert cause in world.error(*SHELL, "--prompt-file", world.folder / "prompt")["message"]
-    assert world.json("task", "list", "--all") == []
 
 
 def test_errors_are_sentences_on_a_terminal_and_bad_usage_exits_2(world):
@@ -247,19 +172,15 @@ def test_a_first_slip_is_told_its_mend(world):
     assert "this computer takes no tasks" not in added
 
 
-def test_wait_takes_a_range(world):
-    ids = [world.shell("true") for _ in range(3)]
-    assert [task["id"] for task in world.json("task", "wait", "T-1..t-3")] == ids
-
-
 def test_every_command_has_help_with_an_example(world):
     paths = [[]]
     for path in paths:
         text = world.pastor(*path, "--help")
         assert re.search(r"Example:\n  .*pastor ", text), path
-        listed = text.partition("Subcommands:\n")[2].partition("\n\n")[0]
-        paths += [[*path, line.split()[0]] for line in listed.splitlines()]
+        listed = text.partition("Options:\n")[2].partition("\n\n")[2].partition("Example:")[0]
+        paths += [[*path, name] for name in re.findall(r"^  (\S+)", listed, re.MULTILINE)]
     assert ["task", "prune"] in paths and ["serve", "status"] in paths
+    assert paths[1:6] == [["task"], ["inbox"], ["approvals"], ["status"], ["ui"]]
 
 
 def test_a_state_folder_may_have_a_long_path(world):
