@@ -110,7 +110,11 @@ void Display::paint(const Picture& changes) {
         rows_.at(row.y) = row.spans;
         bytes += row.y < size_.rows && cover_.empty() ? row_bytes(row.y) : "";
     }
-    resized ? redraw() : finish(bytes);
+    if (resized) {
+        redraw();
+    } else {
+        finish(bytes);
+    }
 }
 
 void Display::set_status(const std::string& line) {

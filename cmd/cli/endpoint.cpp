@@ -50,12 +50,6 @@ void Endpoint::relay(const Json& request, IfDown if_down, const OnMessage& on_li
                 "whether the command took effect");
 }
 
-Json Endpoint::call(Json request, IfDown if_down, const OnMessage& on_message) {
-    const bool repeatable =
-        contains(std::array{"events", "audit", "approvals", "watch"}, text_at(request, "op"));
-    return exchange(std::move(request), if_down, repeatable, on_message);
-}
-
 Json Endpoint::exchange(Json request, IfDown if_down, bool repeatable,
                         const OnMessage& on_message) {
     if (const auto task = current_task()) {

@@ -75,8 +75,6 @@ public:
             exchange(message_of(request), if_down, kRepeats<Op>, on_message));
     }
 
-    Json call(Json request, IfDown if_down, const OnMessage& on_message = {});
-
     /// Passes on one request and every line of its answer, as they are.
     virtual void relay(const Json& request, IfDown if_down, const OnMessage& on_line);
 

@@ -5,7 +5,6 @@
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
-#include "core/base/time.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -73,12 +72,6 @@ std::string text_of(const Json& value) {
         return value.get<std::string>();
     }
     return value.is_null() ? "" : value.dump();
-}
-
-std::string text_of(const Json& object, const char* key) { return text_of(member(object, key)); }
-
-std::string age_of(const Json& object, const char* key) {
-    return format_age(object.at(key).get<Seconds>());
 }
 
 std::string counts_of(const Json& counts) {

@@ -44,24 +44,8 @@ void report_failure(const std::exception& failure, bool as_json);
 /// A value as people read it: lists joined, booleans as yes and no, null as nothing.
 std::string text_of(const Json& value);
 
-/// The same for the value at `key`, which may be absent.
-std::string text_of(const Json& object, const char* key);
-
-/// The age in seconds at `key`, as "3m".
-std::string age_of(const Json& object, const char* key);
-
 /// "2 queued, 1 running", from an object of counts.
 std::string counts_of(const Json& counts);
-
-struct Column {
-    Column(const char* heading, const char* key);
-    Column(const char* heading, std::function<std::string(const Json&)> of_row);
-
-    std::string title;
-    std::function<std::string(const Json&)> cell;
-};
-
-void print_table(const std::vector<Column>& columns, const Json& rows);
 
 /// Left-aligned, two spaces apart, with "-" for an empty cell. On a terminal it is made to fit.
 class Table {

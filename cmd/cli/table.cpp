@@ -100,27 +100,6 @@ std::optional<std::size_t> terminal_width() {
                : std::nullopt;
 }
 
-Column::Column(const char* heading, const char* key)
-    : Column(heading, [key](const Json& row) { return text_of(row, key); }) {}
-
-Column::Column(const char* heading, std::function<std::string(const Json&)> of_row)
-    : title(heading), cell(std::move(of_row)) {}
-
-void print_table(const std::vector<Column>& columns, const Json& rows) {
-    Table table{};
-    for (const Column& column : columns) {
-        table.add_columns({column.title.c_str()});
-    }
-    for (const Json& row : rows) {
-        std::vector<Json> cells;
-        for (const Column& column : columns) {
-            cells.emplace_back(column.cell(row));
-        }
-        table.add(cells);
-    }
-    table.print();
-}
-
 void Table::add_columns(std::initializer_list<const char*> headings) {
     for (const char* heading : headings) {
         columns_.push_back({heading});

@@ -46,7 +46,7 @@ Command config_command() {
             {},
             {},
             {{"check",
-              "Report every problem with its file, line and mend; exit 1 if one is an error",
+              "Report every problem with its file, line and fix; exit 1 if one is an error",
               "pastor config check",
               {kJson},
               on_heads_computer(check_config_files)},

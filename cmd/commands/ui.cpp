@@ -2,7 +2,7 @@
 #include "cmd/commands/commands.hpp"
 #include "cmd/web/files.hpp"
 #include "cmd/web/server.hpp"
-#include "core/base/json.hpp"
+#include "core/api/head.hpp"
 #include "core/base/random.hpp"
 
 namespace pastor::cli {
@@ -54,17 +54,23 @@ void serve_api(WebVisit& visit, Endpoint& head, const std::string& secret) {
 
 void ui(const Invocation& call) {
     require_person("serves no dashboard");
-    call.head.call({{"op", "ping"}}, IfDown::start_head);
+    call.head.call(api::Ping{});
     const std::string secret = random_hex(40);
     WebServer server(call.port("--port").value_or(0), [&](WebVisit& visit) {
-        visit.request().method == "POST" && visit.request().target == "/api"
-            ? serve_api(visit, call.head, secret)
-            : serve_file(visit);
+        if (visit.request().method == "POST" && visit.request().target == "/api") {
+            serve_api(visit, call.head, secret);
+        } else {
+            serve_file(visit);
+        }
     });
     // After a `#`, the secret is in no request line and no referrer. No browser is started with it,
     // since every user of the computer can read a command line.
     const std::string link = fmt::format("{}/#{}", server.address(), secret);
-    call.json() ? print_json_line({{"url", link}}) : print(link + "\n");
+    if (call.json()) {
+        print_json_line({{"url", link}});
+    } else {
+        print(link + "\n");
+    }
     notify("open that link; whoever has it can start tasks as you, until you press Ctrl-C");
     server.run();
 }

@@ -1,6 +1,10 @@
 #pragma once
 
-#include "core/api/task_row.hpp"
+#include "core/api/attention.hpp"
+#include "core/api/job.hpp"
+#include "core/api/machine.hpp"
+#include "core/api/outbox.hpp"
+#include "core/api/oversight.hpp"
 
 // What the dashboard and completions ask for.
 namespace pastor::api {
@@ -19,7 +23,7 @@ PASTOR_JSON(TimelineRow);
 
 struct DashboardInbox {
     std::int64_t total = 0;
-    Json outcomes = {};
+    std::vector<OutcomeRow> outcomes = {};
 };
 PASTOR_JSON(DashboardInbox);
 
@@ -30,13 +34,12 @@ struct Dashboard {
     std::int64_t task_total = 0;
     std::vector<ResourcesRow> sandboxes = {};
     DashboardInbox inbox = {};
-    /// These are as the operations of their own nouns give them. Only the page reads them.
-    Json today = {};
-    Json needs = {};
-    Json approvals = {};
-    Json machines = {};
-    Json jobs = {};
-    Json outbox = {};
+    std::string today = {};
+    std::vector<NeedRow> needs = {};
+    std::vector<OpenApproval> approvals = {};
+    std::vector<MachineRow> machines = {};
+    std::vector<JobRow> jobs = {};
+    std::vector<OutboxRow> outbox = {};
 };
 PASTOR_JSON(Dashboard);
 

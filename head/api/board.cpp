@@ -56,7 +56,7 @@ LongAnswer<DashboardChanges> dashboard_changes(Call& call, const DashboardChange
 
 Dashboard dashboard(Call& call, const DashboardRead& /*request*/) {
     Ledger& ledger = call.ledger;
-    Json outcomes = Json::array();
+    std::vector<OutcomeRow> outcomes;
     for (const Task& task : ledger.store().inbox({}, kMostOutcomes)) {
         outcomes.push_back(outcome_view(ledger, task));
     }

@@ -1,5 +1,6 @@
 #include "head/api/call.hpp"
 
+#include "core/api/envelope.hpp"
 #include "head/api/operation.hpp"
 
 namespace pastor {
@@ -13,11 +14,17 @@ bool agent_may(const Call& call, const api::Operation* operation, const std::str
     if (operation->for_agents == api::ForAgents::yes) {
         return true;
     }
-    const auto task = call.ledger.store().task(call.id());
+    const auto task = call.ledger.store().task(call.request.get<api::Subject>().id);
     return task && task->machine == machine;
 }
 
 }  // namespace
+
+std::optional<std::string> Call::agent_of() const { return request.get<api::Caller>().as_machine; }
+
+std::optional<TaskId> Call::inside() const {
+    return visitor.task ? visitor.task : request.get<api::Caller>().as_task;
+}
 
 const api::Operations& api::all_operations() {
     static const Operations all = [] {
@@ -57,9 +64,9 @@ const api::Operation& api::authorize(const Call& call) {
                     "`pastor serve stop`, which leaves tasks running",
                     clip(name, 80));
     }
-    if (const auto task = call.inside();
-        task && operation->effect != api::Effect::reads &&
-        (operation->effect != api::Effect::finishes_task || call.id() != task)) {
+    if (const auto task = call.inside(); task && operation->effect != api::Effect::reads &&
+                                         (operation->effect != api::Effect::finishes_task ||
+                                          call.request.get<api::Subject>().id != task)) {
         throw Error("agent_refused", "inside {}, pastor can only read, and finish that task",
                     *task == 0 ? "a task" : task_name(*task));
     }

@@ -31,7 +31,7 @@ struct Call {
     Screens* screens = nullptr;
     Pruner* pruner = nullptr;
 
-    /// Set by a handler that answers bit by bit; what it returns is then unused.
+    /// Set if the handler gave a `LongAnswer`; what `handle` returns is then unused.
     Feed feed = {};
     /// Takes the lines that the caller sends meanwhile.
     std::function<void(const Json&)> on_message = {};
@@ -41,32 +41,10 @@ struct Call {
     Strings wanted_machines = {};
     bool stop_head = false;
 
-    template <typename T>
-    std::optional<T> optional(const char* key) const {
-        try {
-            return member(request, key).get<std::optional<T>>();
-        } catch (const Json::type_error&) {
-            throw Error("usage_error", "the request has a value of the wrong type in \"{}\"", key);
-        }
-    }
-
-    template <typename T>
-    T required(const char* key) const {
-        auto value = optional<T>(key);
-        return value ? std::move(*value)
-                     : throw Error("usage_error", "the request lacks \"{}\"", key);
-    }
-
-    bool flag(const char* key) const { return member(request, key) == true; }
-    TaskId id() const { return required<TaskId>("id"); }
-    Prompt prompt() const { return flag("brief") ? Prompt::brief : Prompt::whole; }
-
     /// The machine for which `pastor bridge --agent` speaks.
-    std::optional<std::string> agent_of() const { return optional<std::string>("as_machine"); }
+    std::optional<std::string> agent_of() const;
     /// The task from inside which the request comes. One that says so is believed too.
-    std::optional<TaskId> inside() const {
-        return visitor.task ? visitor.task : optional<TaskId>("as_task");
-    }
+    std::optional<TaskId> inside() const;
     bool by_person() const { return !agent_of() && !inside(); }
 };
 

@@ -54,7 +54,7 @@ std::shared_ptr<Screens::Copy> Screens::watch(TaskId task) {
     return copy;
 }
 
-void Screens::hear(const std::string& machine, const frame::Painted& painted) {
+void Screens::on_painted(const std::string& machine, const frame::Painted& painted) {
     const auto found = copies_.find(task_of_launch(painted.launch).value_or(0));
     if (const auto copy = found != copies_.end() ? found->second.lock() : nullptr;
         copy && copy->machine_ == machine && copy->launch_ == painted.launch) {

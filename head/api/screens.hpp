@@ -7,7 +7,7 @@
 namespace pastor {
 
 /// The head's copy of each screen that someone is attached to. None of it is stored, so a key and
-/// its echo take no turn and wait for no disk.
+/// its echo need no transaction and wait for no disk.
 class Screens {
 public:
     using Send = std::function<void(const std::string& machine, const HeadFrame&)>;
@@ -49,7 +49,7 @@ public:
 
     /// The keeper sends pictures for as long as anyone holds this.
     std::shared_ptr<Copy> watch(TaskId task);
-    void hear(const std::string& machine, const frame::Painted& painted);
+    void on_painted(const std::string& machine, const frame::Painted& painted);
     /// Its link has ended.
     void drop(const std::string& machine);
 

@@ -5,18 +5,18 @@ namespace pastor {
 Client::Client(Loop& loop, Fd socket, Serve serve, Callback left)
     : serve_(std::move(serve)),
       left_(std::move(left)),
-      patience_(loop),
+      timeout_(loop),
       next_pump_(loop),
       retry_(loop),
       stream_(loop, std::move(socket),
-              {[this](std::string_view bytes) { hear(bytes); }, left_, [this] { pump(); }}) {}
+              {[this](std::string_view bytes) { on_data(bytes); }, left_, [this] { pump(); }}) {}
 
-void Client::hear(std::string_view bytes) {
+void Client::on_data(std::string_view bytes) {
     try {
         lines_.append(bytes);
         while (const auto line = lines_.next()) {
-            if (hear_) {
-                hear_(parse_json(*line));
+            if (on_message_) {
+                on_message_(parse_json(*line));
                 continue;
             }
             if (feed_ || retry_.pending() || stream_.unwritten() > 0) {
@@ -45,10 +45,10 @@ void Client::answer(std::string_view line, std::chrono::milliseconds waited) {
             return send({{"ok", std::move(answer.result)}});
         }
         feed_ = std::move(answer.feed);
-        hear_ = std::move(answer.hear);
+        on_message_ = std::move(answer.on_message);
         expired_ = false;
-        if (answer.patience) {
-            patience_.set(*answer.patience, [this] {
+        if (answer.timeout) {
+            timeout_.set(*answer.timeout, [this] {
                 expired_ = true;
                 pump();
             });
@@ -65,7 +65,7 @@ void Client::pump() {
     try {
         if (auto message = feed_ && stream_.unwritten() == 0 ? feed_(expired_) : std::nullopt) {
             send(std::move(*message));
-            // One message for each turn of the loop, so that a long answer delays no one.
+            // One message for each pass of the loop, so that a long answer delays no one.
             next_pump_.set({}, [this] { pump(); });
         }
     } catch (const std::exception& failure) {
@@ -88,10 +88,10 @@ void Client::send(Json message) {
     }
     if (message.contains("ok") || message.contains("error")) {
         feed_ = nullptr;
-        if (hear_) {
-            hear_ = [](const Json&) {};  // More may be on their way.
+        if (on_message_) {
+            on_message_ = [](const Json&) {};  // More may be on their way.
         }
-        patience_.cancel();
+        timeout_.cancel();
     }
     stream_.write(json_line(message));
 }

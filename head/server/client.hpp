@@ -14,8 +14,8 @@ public:
         Json result;
         Strings warnings;
         Feed feed;
-        std::optional<Seconds> patience;
-        std::function<void(const Json&)> hear;
+        std::optional<Seconds> timeout;
+        std::function<void(const Json&)> on_message;
         /// The request was not looked at, and is to be served again after this long.
         std::optional<std::chrono::milliseconds> retry_after = {};
     };
@@ -32,7 +32,7 @@ public:
     void interrupt(const std::exception& why);
 
 private:
-    void hear(std::string_view bytes);
+    void on_data(std::string_view bytes);
     void answer(std::string_view line, std::chrono::milliseconds waited = {});
     void send(Json message);
     void fail(const std::exception& why);
@@ -42,9 +42,9 @@ private:
     LineBuffer lines_{kMaxRequestBytes};
     Strings warnings_;
     Feed feed_;
-    std::function<void(const Json&)> hear_;
+    std::function<void(const Json&)> on_message_;
     bool expired_ = false;
-    Timer patience_;
+    Timer timeout_;
     Timer next_pump_;
     Timer retry_;
     Stream stream_;

@@ -219,7 +219,7 @@ void Head::match_links_to_config() {
             MachineState& state = ledger_.machine(machine.name);
             state.channel = Channel::connected;
             state.carrier = kind_of(machine.pool->driver);
-            state.retry_at = {};  // The edit may be the mend.
+            state.retry_at = {};  // The edit may be the fix.
         } else if (const auto link = links_.find(machine.name); link != links_.end()) {
             link->second.set_patience(config.request_timeout);
         } else {
@@ -269,14 +269,14 @@ void Head::remove_link(const std::string& name) {
     leased_.erase(name);
 }
 
-void Head::hear(const std::string& machine, const std::vector<MachineFrame>& frames) {
+void Head::on_frames(const std::string& machine, const std::vector<MachineFrame>& frames) {
     const bool greeting = std::holds_alternative<frame::Hello>(frames.front());
     const Leases& leases = ledger_.board().leases;
     if (leased_.contains(machine) &&
         (!leases.contains(machine) || leases.at(machine).state != Lease::State::created)) {
         return;  // Its link is about to go.
     }
-    // Streams and screens take no turn, and so wait for no disk.
+    // Streams and screens need no transaction, and so wait for no disk.
     const auto passes = [](const MachineFrame& frame) {
         return Gateway::takes(frame) || std::holds_alternative<frame::Painted>(frame);
     };
@@ -299,7 +299,7 @@ void Head::hear(const std::string& machine, const std::vector<MachineFrame>& fra
         gateway_.on_frame(machine, frame);
         conduits_.on_frame(machine, frame);
         if (const auto* painted = std::get_if<frame::Painted>(&frame)) {
-            screens_.hear(machine, *painted);
+            screens_.on_painted(machine, *painted);
             pump_clients();
         }
     }
@@ -309,8 +309,8 @@ void Head::hear(const std::string& machine, const std::vector<MachineFrame>& fra
 }
 
 void Head::add_link(const std::string& name, const Address& address) {
-    const auto heard = [this, name](const std::vector<MachineFrame>& frames) {
-        hear(name, frames);
+    const auto received = [this, name](const std::vector<MachineFrame>& frames) {
+        on_frames(name, frames);
     };
     const auto down = [this, name](const std::exception& why) {
         link_down(name, code_of(why) == "unsupported" ? Channel::unsupported : Channel::lost,
@@ -329,7 +329,8 @@ void Head::add_link(const std::string& name, const Address& address) {
     links_.try_emplace(
         name, loop_, address, *runners_,
         Bootstrap::Target{local ? places_.local_runner() : fs::path(), claims_name(id_, name)},
-        ledger_.config().request_timeout, MachineLink::Handlers{heard, down, withheld, installing});
+        ledger_.config().request_timeout,
+        MachineLink::Handlers{received, down, withheld, installing});
 }
 
 void Head::link_down(const std::string& machine, Channel channel, const std::string& why) {

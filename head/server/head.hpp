@@ -30,7 +30,7 @@ public:
 private:
     bool online() const { return runners_ != nullptr; }
 
-    /// One turn of the ledger, followed by its effects.
+    /// One transaction of the ledger, followed by its effects.
     void transaction(const std::function<void()>& work);
     /// The same for work that nobody asked for, whose failure can only be logged.
     void background_transaction(const std::function<void()>& work);
@@ -44,7 +44,7 @@ private:
     void remove_link(const std::string& name);
     void drop_streams(const std::string& machine);
     Strings withheld_from(const Lease& lease) const;
-    void hear(const std::string& machine, const std::vector<MachineFrame>& frames);
+    void on_frames(const std::string& machine, const std::vector<MachineFrame>& frames);
     void link_down(const std::string& machine, Channel channel, const std::string& why);
 
     Loop& loop_;
@@ -78,7 +78,7 @@ private:
                       [this](const Lease& lease) { return withheld_from(lease); }}};
     /// Those of `links_` that lead to the machines of pools.
     std::set<std::string> leased_;
-    /// Not at once, since the turn that ends a lease may be its own link's.
+    /// Not at once, since the transaction that ends a lease may be its own link's.
     Timer match_leases_{loop_};
     /// For an edit that may not be complete.
     Timer reload_{loop_};
