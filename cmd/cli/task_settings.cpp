@@ -72,6 +72,11 @@ void add_settings_and_plan(Fields& fields, const api::TaskPlan& task) {
     fields.add_if_any("ref", task.spec.ref);
     fields.add_if_any("tags", task.spec.tags);
     add_limits(fields, task);
+    if (task.settings) {
+        for (const auto& setting : task.settings->items()) {
+            add_with_origin(fields, task, setting.key().c_str(), setting.value());
+        }
+    }
 
     for (const auto& [name, value] : task.env) {
         fields.add("env", fmt::format("{}={}", name, value));

@@ -7,9 +7,9 @@ namespace pastor::api {
 PASTOR_API(TaskPage, tasks, before, more_queued, more_unread)
 PASTOR_API(TaskList, all, states, flock, machine, job, before, short_queue, short_unread, brief)
 PASTOR_API(EnforcementRow, restriction, by, gap)
-PASTOR_API_EXTENDS(TaskPlan, TaskRow, kind, origins, rules, risky_list, limits, agent_version,
-                   warnings, writable, approvals, approval_timeout_secs, guard, pass_env, no_touch,
-                   sandbox, enforcement, argv, env, summary_policy, why)
+PASTOR_API_EXTENDS(TaskPlan, TaskRow, kind, origins, settings, rules, risky_list, limits,
+                   agent_version, warnings, writable, approvals, approval_timeout_secs, guard,
+                   pass_env, no_touch, sandbox, enforcement, argv, env, summary_policy, why)
 PASTOR_API(RoundRow, number, kind, cause, machine, queued_at, started_at, ended_at, duration_secs,
            state, error, exit_code, usage)
 PASTOR_API_EXTENDS(TaskDescription, TaskPlan, summaries, rounds, pane)

@@ -44,6 +44,8 @@ PASTOR_JSON(EnforcementRow);
 struct TaskPlan : TaskRow {
     std::string kind = {};
     StringMap origins = {};
+    /// By key, the settings that are set and have no field of their own.
+    IfSet<Json> settings = {};
     Lists rules = {};
     bool risky_list = false;
     /// Nothing for a task that uses no model.

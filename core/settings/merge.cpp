@@ -92,8 +92,8 @@ void set_result(const Row& row, Settings& into, const Json& value) {
 }
 
 void set_origin(const Row& row, Settings& into, const SettingOrigin& origin) {
-    if (row.list_origin == ListOrigin::always ||
-        (row.list_origin == ListOrigin::if_set && origin.source != Source::built_in)) {
+    if (row.shows == Shows::origin ||
+        (row.shows != Shows::nothing && origin.source != Source::built_in)) {
         into.from[std::string(row.key)] = origin;
     } else {
         into.from.erase(std::string(row.key));
@@ -225,6 +225,10 @@ Value later::add_up(const Row&, const Value& earlier, const Value& today) {
 }
 
 Value later::intersect(const Row& row, const Value& earlier, const Value& today) {
+    return {covered(row, today.json, earlier.json), earlier.origin};
+}
+
+Value later::narrow(const Row& row, const Value& earlier, const Value& today) {
     return {covered(row, earlier.json, today.json), earlier.origin};
 }
 
@@ -247,6 +251,19 @@ void merge_layers(const Layers& layers, Settings& result) {
             set_origin(row, result, value.origin);
         }
     }
+}
+
+Json values_to_show(const Settings& settings) {
+    Json values = Json::object();
+    for (const Row& row : rows()) {
+        const std::string key(row.key);
+        if (row.shows == Shows::value_if_set && settings.from.contains(key)) {
+            const Json value = get_result(row, settings);
+            const bool is_duration = row.type.flag_form == FlagForm::duration;
+            values[key] = is_duration ? Json(format_duration(value.get<Seconds>())) : value;
+        }
+    }
+    return values;
 }
 
 void merge_for_later_round(Settings& earlier, const Settings& today) {

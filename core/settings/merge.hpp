@@ -61,8 +61,10 @@ Later keep, take_todays;
 /// So that `task resume` can give a new value.
 Later keep_unless_task_sets;
 Later lowest, strongest, add_up;
-/// What both grant.
+/// The earlier entries that are still granted today.
 Later intersect;
+/// Today's entries, as far as the earlier ones covered them.
+Later narrow;
 
 }  // namespace later
 
@@ -71,6 +73,9 @@ Value merged(std::string_view key, const Layers& layers);
 
 /// Throws an `Error` if the task asks for more than it is granted.
 void merge_layers(const Layers& layers, Settings& result);
+
+/// By key, the value of each `Shows::value_if_set` setting that a layer has set.
+Json values_to_show(const Settings& settings);
 
 /// Turns the settings of one round into those of the next.
 void merge_for_later_round(Settings& earlier, const Settings& today);

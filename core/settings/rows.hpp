@@ -26,8 +26,9 @@ struct Members {
     Member<RoundSettings> round = {};
 };
 
-/// Whether `Settings::from`, and so `task describe`, lists the key's origin.
-enum class ListOrigin { always, if_set, never };
+/// What `task describe` has of a key from its row alone. A key that does not show its value this
+/// way has a field and a line of its own there, or none.
+enum class Shows { value_if_set, origin, origin_if_set, nothing };
 
 /// A flag of `task run`.
 struct Flag {
@@ -48,7 +49,7 @@ struct Row {
     unsigned layers;
     Merge& merge;
     Later& later;
-    ListOrigin list_origin = ListOrigin::always;
+    Shows shows = Shows::value_if_set;
     Flag flag = {};
 
     bool may_stand_in(LayerKind kind) const { return (layers & kind) != 0; }

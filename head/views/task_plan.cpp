@@ -2,6 +2,7 @@
 #include "agents/enforcement/containment.hpp"
 #include "agents/enforcement/spending.hpp"
 #include "core/config/values.hpp"
+#include "core/settings/merge.hpp"
 #include "head/state/planning.hpp"
 #include "head/views/tasks.hpp"
 
@@ -61,6 +62,9 @@ api::TaskPlan plan_view(Ledger& ledger, const Task& task, const Plan& plan, Prom
     view.kind = setup.kind;
     view.origins = setup.origins();
     view.origins["priority"] = task.priority_from;
+    if (const Json values = settings::values_to_show(setup); !values.empty()) {
+        view.settings.emplace(values);
+    }
     view.rules = setup.lists;
     view.risky_list = setup.guarded() && setup.oversight.has_risky_list(setup.mode);
     if (uses_a_model(setup)) {
