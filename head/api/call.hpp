@@ -58,7 +58,7 @@ void answer_question(Ledger& ledger, const LiveConfig& config, Jobs& jobs,
 namespace api {
 
 /// Keeps a link, and the file's mode.
-void save_config_file(const fs::path& file, const std::string& text);
+void save_config_file(Call& call, const fs::path& file, const std::string& text);
 
 }  // namespace api
 }  // namespace pastor

@@ -2,7 +2,6 @@
 #include "core/config/values.hpp"
 #include "head/api/operation.hpp"
 #include "head/config/fleet_edits.hpp"
-#include "head/config/saved_files.hpp"
 #include "head/state/planning.hpp"
 
 namespace pastor::api {
@@ -126,7 +125,7 @@ SavedFile config_save(Call& call, const ConfigSave& request) {
         require_jobs_survive(call, after);
         require_tasks_survive(call, call.ledger.config(), after);
     }
-    save_config_file(file, text);
+    save_config_file(call, file, text);
     return {file.string()};
 }
 
@@ -145,7 +144,7 @@ EditedFleet fleet_edit(Call& call, const FleetEdit& edit) {
     }
     const fs::path file = call.jobs.places().config / kFleetFile;
     if (!edit.dry_run) {
-        save_config_file(file, sources.flock_toml);
+        save_config_file(call, file, sources.flock_toml);
     }
     return {.file = file.string(),
             .ssh_config = after.ssh_config,
@@ -155,10 +154,10 @@ EditedFleet fleet_edit(Call& call, const FleetEdit& edit) {
 
 }  // namespace
 
-void save_config_file(const fs::path& file, const std::string& text) {
+void save_config_file(Call& call, const fs::path& file, const std::string& text) {
     fs::create_directories(file.parent_path());
     save_file(file, text);
-    saved_files().remember(file, text);
+    call.jobs.services().saved_files.remember(file, text);
 }
 
 Operations config_edit_operations() {

@@ -107,7 +107,8 @@ ConnectorDescription connector_describe(Call& call, const ConnectorDescribe& req
     const Places& places = call.jobs.places();
     const Connector& connector = call.jobs.catalog().connector(request.name);
     return {connector_row(connector), places.env_file(connector.id),
-            keys_of(secrets_of(connector, env_file_of(places, connector.id)))};
+            keys_of(secrets_of(
+                connector, env_file_of(places, call.jobs.services().saved_files, connector.id)))};
 }
 
 ConnectorRow connector_inspect(Call& call, const ConnectorInspect& request) {
@@ -156,7 +157,8 @@ LongAnswer<ConnectorTry> connector_try(Call& call, const ConnectorTry& request) 
         .variables = forge_token_for(services, job).variables(),
         .dry_run = true,
         .endless = connector.streams};
-    trial->step.emplace(call.jobs.loop(), services.places, step, StepHandlers{on_line, on_end});
+    trial->step.emplace(call.jobs.loop(), services.places, services.saved_files, step,
+                        StepHandlers{on_line, on_end});
     // A stream never ends, so it is listened to for a while.
     call.timeout = connector.streams ? std::optional(Seconds(5)) : std::nullopt;
     return [trial, id = connector.id](bool expired) -> Next<ConnectorTry> {

@@ -119,7 +119,7 @@ JobRow job_enable(Call& call, const JobEnable& request) {
         throw Error("config_error", "mend or remove the job's file first: {}", to_string(*broken));
     }
     const fs::path file = call.jobs.places().job(request.name);
-    save_config_file(file,
+    save_config_file(call, file,
                      with_enabled(read_file(file, kMaxConfigBytes).value_or(""), request.enabled));
     call.jobs.reload(false);
     return job_row(call, request.name);

@@ -1,14 +1,13 @@
 #include "head/config/connector_env.hpp"
 
 #include "core/base/process.hpp"
-#include "head/config/saved_files.hpp"
 
 namespace pastor {
 
-StringMap env_file_of(const Places& places, const std::string& connector) {
+StringMap env_file_of(const Places& places, SavedFiles& files, const std::string& connector) {
     const fs::path file = places.env_file(connector);
     Problems problems;
-    StringMap variables = parse_env_file(file, saved_files().read(file, problems), problems);
+    StringMap variables = parse_env_file(file, files.read(file, problems), problems);
     throw_first_error(problems);
     return variables;
 }

@@ -2,12 +2,13 @@
 
 #include "core/base/places.hpp"
 #include "core/jobs/connector.hpp"
+#include "head/config/saved_files.hpp"
 
 // A connector's own variables and secrets.
 namespace pastor {
 
 /// What the connector's `.env` sets at this moment. Throws if it is broken.
-StringMap env_file_of(const Places& places, const std::string& connector);
+StringMap env_file_of(const Places& places, SavedFiles& files, const std::string& connector);
 
 /// Those of its `.env`. A built-in connector gets its secrets from the head's environment when
 /// that file has none of them.

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "connectors/catalogue.hpp"
-#include "head/config/saved_files.hpp"
 
 namespace pastor {
 namespace {
@@ -64,9 +63,9 @@ bool JobFiles::update(FileTexts& texts, const std::map<std::string, fs::path>& p
             continue;
         }
         FileText file;
-        file.text = saved_files().read(path, file.problems);
-        const bool is_final = file.problems.empty() && !saved_files().is_open(path) &&
-                              !saved_files().time_to_settle();
+        file.text = files_.read(path, file.problems);
+        const bool is_final =
+            file.problems.empty() && !files_.is_open(path) && !files_.time_to_settle();
         if (is_final && stamp.changed + kStampSettles < now) {
             stamps_[path] = stamp;
         } else {

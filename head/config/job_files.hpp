@@ -1,6 +1,7 @@
 #pragma once
 
 #include "head/config/job_catalog.hpp"
+#include "head/config/saved_files.hpp"
 
 namespace pastor {
 
@@ -10,7 +11,7 @@ class JobFiles {
 public:
     using Clock = std::chrono::system_clock;
 
-    explicit JobFiles(Places places) : places_(std::move(places)) {}
+    JobFiles(Places places, SavedFiles& files) : places_(std::move(places)), files_(files) {}
 
     /// Returns whether any text has changed. The first call says so in any case.
     bool refresh(Clock::time_point now = Clock::now());
@@ -33,6 +34,7 @@ private:
                 Clock::time_point now);
 
     Places places_;
+    SavedFiles& files_;
     JobSources sources_;
     bool has_read_ = false;
     /// Of the files whose text is known to belong to that stamp.

@@ -3,7 +3,6 @@
 #include "core/base/json.hpp"
 #include "core/config/load_copy.hpp"
 #include "head/config/job_files.hpp"
-#include "head/config/saved_files.hpp"
 #include "head/state/planning.hpp"
 
 namespace pastor {
@@ -18,11 +17,12 @@ api::ConfigReport report_on(const fs::path& folder, const Problems& problems) {
 
 }  // namespace
 
-LiveConfig::LiveConfig(fs::path folder, Store& store) : folder_(std::move(folder)), store_(store) {
+LiveConfig::LiveConfig(fs::path folder, Store& store, SavedFiles& files)
+    : folder_(std::move(folder)), store_(store), files_(files) {
     // A head that starts in the middle of a save has these to hold the files against.
     if (const ConfigSources good = stored(); good != ConfigSources{}) {
-        saved_files().remember(folder_ / "pastor.toml", good.pastor_toml);
-        saved_files().remember(folder_ / "flock.toml", good.flock_toml);
+        files_.remember(folder_ / "pastor.toml", good.pastor_toml);
+        files_.remember(folder_ / "flock.toml", good.flock_toml);
     }
 }
 
@@ -31,8 +31,8 @@ ConfigSources LiveConfig::read(Problems& problems) {
     const auto read_one = [&](const char* name, const std::string& in_force) {
         const fs::path file = folder_ / name;
         const std::size_t known_problems = problems.size();
-        std::string text = saved_files().read(file, problems);
-        if (saved_files().is_open(file)) {
+        std::string text = files_.read(file, problems);
+        if (files_.is_open(file)) {
             any_open = true;
             if (problems.size() == known_problems) {
                 problems.push_back(being_saved(file));
@@ -133,7 +133,8 @@ api::ConfigReport check_config(const Places& places) {
                                built_ins(), problems);
     board.agents = agent_rules();
     // Under a broken config, a job can still be wrong in itself.
-    JobFiles files(places);
+    SavedFiles saved_files;
+    JobFiles files(places, saved_files);
     files.refresh();
     JobCatalog catalog(places);
     catalog.load(files.sources(), board, first_error(problems) == nullptr);

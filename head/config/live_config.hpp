@@ -4,8 +4,8 @@
 
 #include "core/api/config.hpp"
 #include "core/base/places.hpp"
-#include "core/config/load.hpp"
 #include "core/store/store.hpp"
+#include "head/config/saved_files.hpp"
 
 namespace pastor {
 
@@ -13,7 +13,7 @@ namespace pastor {
 /// across a restart, because falling back to none would drop every deny.
 class LiveConfig {
 public:
-    LiveConfig(fs::path folder, Store& store);
+    LiveConfig(fs::path folder, Store& store, SavedFiles& files);
 
     /// Reads the files again. Returns a config if there is a new one to put in force.
     std::optional<Config> refresh();
@@ -37,6 +37,7 @@ private:
 
     fs::path folder_;
     Store& store_;
+    SavedFiles& files_;
     std::optional<ConfigSources> seen_;
     ConfigSources in_force_;
     Problems problems_;

@@ -107,9 +107,4 @@ std::optional<Clock::duration> SavedFiles::time_to_settle() const {
     return soonest;
 }
 
-SavedFiles& saved_files() {
-    static SavedFiles files;
-    return files;
-}
-
 }  // namespace pastor

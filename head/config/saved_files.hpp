@@ -13,6 +13,8 @@ namespace pastor {
 /// The kernel says whether a program has a file open for writing. It cannot say that a program is
 /// between two steps, as in `: >file; cat new >>file`. So an edit that looks cut short counts only
 /// once the file has been left alone for a while. Until then its last whole text is given.
+///
+/// A head has one, through which its config, jobs and connectors all read.
 class SavedFiles {
 public:
     using Clock = std::chrono::system_clock;
@@ -47,8 +49,5 @@ private:
     std::map<fs::path, Entry> entries_;
     std::map<fs::path, bool> open_;
 };
-
-/// The process's own, since its config, jobs and connectors all read through one.
-SavedFiles& saved_files();
 
 }  // namespace pastor

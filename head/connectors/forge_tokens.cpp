@@ -57,7 +57,7 @@ class TokenFinder {
 public:
     TokenFinder(const JobServices& services, const std::string& connector) : services_(services) {
         for (const std::string id : {connector.c_str(), kForges[connector == kForges[0] ? 1 : 0]}) {
-            sources_.push_back({id, env_file_of(services.places, id)});
+            sources_.push_back({id, env_file_of(services.places, services.saved_files, id)});
         }
         if (sources_[0].plain().empty()) {
             StringMap& inherited = sources_.emplace_back().variables;

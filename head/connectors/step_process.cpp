@@ -34,10 +34,10 @@ constexpr std::array kBaseVariables{"PATH",
                                     "HTTPS_PROXY",
                                     "NO_PROXY"};
 
-StringMap step_environment(const Places& places, const StepRequest& request,
+StringMap step_environment(const Places& places, SavedFiles& files, const StepRequest& request,
                            const fs::path& state) {
     const Connector& connector = request.connector;
-    StringMap environment = variables_of(connector, env_file_of(places, connector.id));
+    StringMap environment = variables_of(connector, env_file_of(places, files, connector.id));
     if (is_forge(connector.id)) {
         std::erase_if(environment,
                       [](const auto& entry) { return is_token_variable(entry.first); });
@@ -79,8 +79,9 @@ std::string folder_name(const StepRequest& request) {
     return request.job.value_or("@" + request.connector.id);
 }
 
-RunLog log_for(const Places& places, const StepRequest& request) {
-    StringMap secrets = secrets_of(request.connector, env_file_of(places, request.connector.id));
+RunLog log_for(const Places& places, SavedFiles& files, const StepRequest& request) {
+    StringMap secrets =
+        secrets_of(request.connector, env_file_of(places, files, request.connector.id));
     if (const auto chosen = request.variables.find("GH_TOKEN"); chosen != request.variables.end()) {
         secrets["GH_TOKEN"] += "\n" + chosen->second;  // It may be from another connector's file.
     }
@@ -89,10 +90,10 @@ RunLog log_for(const Places& places, const StepRequest& request) {
 
 }  // namespace
 
-StepProcess::StepProcess(Loop& loop, const Places& places, const StepRequest& request,
-                         const StepHandlers& handlers)
+StepProcess::StepProcess(Loop& loop, const Places& places, SavedFiles& files,
+                         const StepRequest& request, const StepHandlers& handlers)
     : on_end_(handlers.on_end),
-      output_(request, log_for(places, request), handlers),
+      output_(request, log_for(places, files, request), handlers),
       timeout_(loop) {
     fs::path state = places.state / "connectors" / folder_name(request);
     if (request.dry_run) {
@@ -110,7 +111,7 @@ StepProcess::StepProcess(Loop& loop, const Places& places, const StepRequest& re
     Pipe errors = make_pipe();
     Pipe exit = make_pipe();
     Spawn program{request.step.command,
-                  step_environment(places, request, state),
+                  step_environment(places, files, request, state),
                   request.connector.built_in() ? "/" : request.connector.folder,
                   {in.read.get(), out.write.get(), errors.write.get(), lock.get()}};
     if (std::string& name = program.argv.at(0); contains(name, '/')) {

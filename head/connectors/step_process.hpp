@@ -4,6 +4,7 @@
 
 #include "core/base/loop.hpp"
 #include "core/base/places.hpp"
+#include "head/config/saved_files.hpp"
 #include "head/connectors/step_output.hpp"
 
 namespace pastor {
@@ -12,7 +13,7 @@ namespace pastor {
 class StepProcess : public RunningStep {
 public:
     /// Throws if the program cannot be started.
-    StepProcess(Loop& loop, const Places& places, const StepRequest& request,
+    StepProcess(Loop& loop, const Places& places, SavedFiles& files, const StepRequest& request,
                 const StepHandlers& handlers);
     ~StepProcess() override;
 

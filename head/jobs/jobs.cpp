@@ -14,12 +14,13 @@ constexpr Seconds kAfterStoreFailure{60};
 
 }  // namespace
 
-Jobs::Jobs(Loop& loop, const Places& places, Ledger& ledger,
+Jobs::Jobs(Loop& loop, const Places& places, SavedFiles& saved_files, Ledger& ledger,
            std::function<void(const Callback&)> transaction, bool online)
     : loop_(loop),
-      services_{places, ledger, std::move(transaction),
+      services_{places, saved_files, ledger, std::move(transaction),
                 [this](const StepRequest& request, const StepHandlers& handlers) {
-                    return std::make_unique<StepProcess>(loop_, this->places(), request, handlers);
+                    return std::make_unique<StepProcess>(loop_, this->places(),
+                                                         services_.saved_files, request, handlers);
                 }},
       online_(online) {
     fill_outbox_from(ledger, catalog());

@@ -15,7 +15,7 @@ namespace pastor {
 class Jobs {
 public:
     /// Unless `online`, nothing is scheduled or sent, and there are only dry runs.
-    Jobs(Loop& loop, const Places& places, Ledger& ledger,
+    Jobs(Loop& loop, const Places& places, SavedFiles& saved_files, Ledger& ledger,
          std::function<void(const Callback&)> transaction, bool online);
 
     Loop& loop() { return loop_; }
@@ -47,7 +47,7 @@ private:
     Loop& loop_;
     JobServices services_;
     bool online_;
-    JobFiles files_{services_.places};
+    JobFiles files_{services_.places, services_.saved_files};
     std::map<std::string, RunDriver> runs_;
     std::list<RunDriver> dry_runs_;
     std::map<std::string, JobStream> streams_;

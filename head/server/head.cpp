@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "head/config/saved_files.hpp"
 #include "head/events/log.hpp"
 #include "head/log/log.hpp"
 #include "head/state/dispatch.hpp"
@@ -44,9 +43,10 @@ Head::Head(Loop& loop, Places places, const Runners* runners)
                {"state", places_.state},
                {"data", places_.data},
                {"programs", sibling_program("").parent_path()}}),
-      config_(places_.config, store_),
+      config_(places_.config, store_, saved_files_),
       jobs_(
-          loop, places_, ledger_, [this](const Callback& work) { transaction(work); }, online()) {
+          loop, places_, saved_files_, ledger_, [this](const Callback& work) { transaction(work); },
+          online()) {
     record_events(ledger_);
     if (const auto task = task_around(::getpid(), id_); online() && task > 0) {
         throw Error("agent_refused", "inside {}, pastor cannot start the head", task_name(*task));
@@ -140,7 +140,7 @@ void Head::background_transaction(const std::function<void()>& work) {
 Client::Answer Head::serve(const Json& request, const ClientIdentity& visitor, bool may_put_off) {
     // A command typed right after an edit must see it, however late the watch may be.
     reload_config();
-    if (may_put_off && (saved_files().time_to_settle() || config_.awaits_first_reading())) {
+    if (may_put_off && (saved_files_.time_to_settle() || config_.awaits_first_reading())) {
         return {{}, {}, {}, {}, {}, kLookAgain};
     }
     Call call{request, ledger_, config_, jobs_, online(), visitor, &screens_, &pruner_};
@@ -179,7 +179,7 @@ void Head::reload_config() {
     if (config_.usable()) {
         jobs_.reload(changed);
     }
-    if (const auto delay = saved_files().time_to_settle(); delay && online()) {
+    if (const auto delay = saved_files_.time_to_settle(); delay && online()) {
         reload_.set(std::max<SavedFiles::Clock::duration>(*delay, kLookAgain),
                     [this] { reload_config(); });
     }

@@ -53,6 +53,7 @@ private:
     Store store_;
     std::string id_ = store_.meta("head_id").value();
     Ledger ledger_;
+    SavedFiles saved_files_;
     LiveConfig config_;
     Jobs jobs_;
     AuditForwarder to_syslog_{loop_, jobs_.services(), "syslog"};

@@ -89,6 +89,7 @@ private:
         record_events(*ledger_);
         ledger_->set_config(configs()[0]);
         services_.emplace(JobServices{{},
+                                      saved_files_,
                                       *ledger_,
                                       [this](const auto& work) { transaction(work); },
                                       [this](const StepRequest& request, StepHandlers handlers) {
@@ -241,6 +242,7 @@ private:
     Store store_{":memory:"};
     Recipients recipients_;
     std::optional<Ledger> ledger_;
+    SavedFiles saved_files_;
     std::optional<JobServices> services_;
     std::optional<OutboxSender> sender_;
     bool woken_ = false;

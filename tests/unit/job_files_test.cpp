@@ -25,7 +25,8 @@ TEST_CASE("a job's file is opened again only when it may have changed") {
         std::array<char, 4096> bytes{};
         return ::read(notices.get(), bytes.data(), bytes.size()) > 0;
     };
-    JobFiles files(places);
+    SavedFiles saved_files;
+    JobFiles files(places, saved_files);
     CHECK(files.refresh(before));
     CHECK(was_opened());
     // So soon after an edit, another could leave the same size and times.

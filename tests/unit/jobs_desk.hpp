@@ -94,7 +94,9 @@ public:
     int commits_left = INT_MAX;
     JobSources sources;
     TemporaryFolder folder;
+    SavedFiles saved_files;
     JobServices services{{folder.path / "config", folder.path / "state", folder.path / "data"},
+                         saved_files,
                          ledger,
                          [this](const Callback& work) { commit(work); },
                          [this](const StepRequest& request, const StepHandlers& handlers) {
