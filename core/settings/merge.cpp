@@ -218,9 +218,12 @@ Value later::strongest(const Row& row, const Value& earlier, const Value& today)
     return strength(row, today.json) > strength(row, earlier.json) ? today : earlier;
 }
 
-Value later::add_up(const Row&, const Value& earlier, const Value& today) {
+Value later::add_up(const Row& row, const Value& earlier, const Value& today) {
     Value both{earlier.json, today.origin};
     add_new_entries(both.json, today.json);
+    if (row.shows == Shows::value_if_set && both.json.size() > today.json.size()) {
+        both.origin = both.origin.and_also({Source::config, "an earlier round"});
+    }
     return both.json.size() > earlier.json.size() ? both : earlier;
 }
 

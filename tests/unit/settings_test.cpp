@@ -209,6 +209,17 @@ TEST_CASE("a later round does with each key what its row says") {
           "isolation_changed");
 }
 
+TEST_CASE("a shown list does not credit today's layers with an earlier round's entries") {
+    settings::Row row = settings::rows().front();
+    row.shows = settings::Shows::value_if_set;
+    const auto origin_with = [&](const Strings& today) {
+        const SettingOrigin flock{SettingOrigin::Source::config, "flock one"};
+        return settings::later::add_up(row, {Strings{"a"}, {}}, {today, flock}).origin.text;
+    };
+    CHECK(origin_with({"a", "b"}) == "flock one");
+    CHECK(origin_with({"b"}) == "flock one and an earlier round");
+}
+
 TEST_CASE("a setup is stored whole but for its environment, with each origin's kind") {
     Setup setup = resolve_given({"env.A='a'\nbudget=2", "sandbox.cpus=3\nprofile='review'",
                                  "summary='require'\nagent_args=['x']"});
