@@ -68,7 +68,7 @@ void StepOutput::on_line(std::string_view line) {
     if (!line.starts_with('{')) {
         return skip(line, "not a JSON object");
     }
-    if (!Json::accept(std::string(line))) {
+    if (!Json::accept(line)) {
         return skip(line, "not valid JSON");
     }
     try {
