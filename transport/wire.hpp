@@ -25,7 +25,7 @@ struct Wire {
 /// A program that carries it does not inherit the variables in `withheld`.
 Wire dial(const Address& address, Seconds connect_timeout, const Strings& withheld);
 
-/// One sentence, with the mend where one is known, from what a wire said on `errors`.
+/// One sentence, with the fix where one is known, from what a wire said on `errors`.
 std::string explain_failure(const Address& address, std::string_view errors);
 
 }  // namespace pastor

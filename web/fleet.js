@@ -53,13 +53,13 @@ function jobRow(job) {
   );
 }
 
-function parcelRow(parcel) {
-  const act = (op) => () => call({ op, id: parcel.id });
+function outboxRow(entry) {
+  const act = (op) => () => call({ op, id: entry.id });
   return make(
     "li",
-    make("p.line", chip(parcel.state), make("strong", parcel.kind), make("span.rest", parcel.to)),
-    parcel.body && make("pre", parcel.body),
-    parcel.error && make("p.quiet", parcel.error),
+    make("p.line", chip(entry.state), make("strong", entry.kind), make("span.rest", entry.to)),
+    entry.body && make("pre", entry.body),
+    entry.error && make("p.quiet", entry.error),
     make("div.actions", button("Send", act("outbox.send")), button("Drop", act("outbox.drop"))),
   );
 }
@@ -75,5 +75,5 @@ export function showFleet({ machines, tasks, sandboxes, jobs, outbox }) {
   showList(byId("machines"), withTasks, machineRow);
   showList(byId("sandboxes"), sandboxes, sandboxRow);
   showList(byId("jobs"), jobs, jobRow, ageless);
-  showList(byId("outbox"), outbox, parcelRow, ageless);
+  showList(byId("outbox"), outbox, outboxRow, ageless);
 }

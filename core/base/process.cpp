@@ -120,7 +120,7 @@ pid_t spawn(const Spawn& request) {
                         c_strings(request.argv).data(), c_strings(assignments).data());
     if (std::error_code ignored; errno == ENOENT && fs::exists(request.folder, ignored)) {
         throw Error("runtime_error",
-                    "cannot start {}: its #! line names no program; mend it, or its CRLF line end",
+                    "cannot start {}: its #! line names no program; fix it, or its CRLF line end",
                     name);
     }
     if (errno != 0) {

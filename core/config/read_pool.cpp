@@ -52,7 +52,7 @@ void read_nomad_access(Table& table, const Context& context, driver::Nomad& noma
     nomad.address = nomad.address.empty() ? "http://127.0.0.1:4646" : nomad.address;
     if (!is_web_address(nomad.address)) {
         table.error("address", "is not an http or https address with no password in it",
-                    R"(write address = "https://nomad.example.org:4646", or mend NOMAD_ADDR)");
+                    R"(write address = "https://nomad.example.org:4646", or fix NOMAD_ADDR)");
     }
     nomad.address.erase(nomad.address.find_last_not_of('/') + 1);
     nomad.token_env = table.text("token_env").value_or("NOMAD_TOKEN");

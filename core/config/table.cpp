@@ -51,7 +51,7 @@ std::string syntax_fix(std::string_view text, int line) {
     if (text.find("\u00a0") != std::string_view::npos) {
         return "replace the no-break space with a plain one";
     }
-    return "mend the TOML here: text needs \"quotes\", and each key may stand only once";
+    return "fix the TOML here: text needs \"quotes\", and each key may stand only once";
 }
 
 }  // namespace

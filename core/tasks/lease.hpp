@@ -29,8 +29,8 @@ struct Lease {
 
     bool is_spare() const { return state != State::destroying && !task; }
     /// How long it may be out of reach before the head gives it up.
-    Seconds patience() const { return task ? lifetime : terms.start_timeout; }
-    Seconds slack() const { return patience() / 10 + Seconds(1); }
+    Seconds timeout() const { return task ? lifetime : terms.start_timeout; }
+    Seconds slack() const { return timeout() / 10 + Seconds(1); }
 };
 constexpr auto names(Lease::State) { return std::array{"creating", "created", "destroying"}; }
 PASTOR_JSON(Lease);

@@ -23,7 +23,7 @@ bool agent_may(const Call& call, const api::Operation* operation, const std::str
 std::optional<std::string> Call::agent_of() const { return request.get<api::Caller>().as_machine; }
 
 std::optional<TaskId> Call::inside() const {
-    return visitor.task ? visitor.task : request.get<api::Caller>().as_task;
+    return client.task ? client.task : request.get<api::Caller>().as_task;
 }
 
 const api::Operations& api::all_operations() {

@@ -26,7 +26,7 @@ struct Call {
     Jobs& jobs;
     /// False when no head is running, and this answer comes from the database alone.
     bool online;
-    ClientIdentity visitor;
+    ClientIdentity client;
     /// These are null for a task's question.
     Screens* screens = nullptr;
     Pruner* pruner = nullptr;

@@ -90,7 +90,7 @@ LongAnswer<TaskDiff> task_diff(Call& call, const TaskDiff& request) {
 LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
     const Task task = call.ledger.task(request.id);
     PendingDelivery pending;
-    pending.by = call.visitor.user;
+    pending.by = call.client.user;
     pending.with_untracked = request.untracked;
     if (!request.here) {
         pending.branch = request.branch.value_or(task.branch());
@@ -131,7 +131,7 @@ LongAnswer<TaskKept> task_kept(Call& call, const TaskKept& request) {
 
 LongAnswer<TaskDiscard> task_discard(Call& call, const TaskDiscard& request) {
     workspaces::discard(call.ledger, request.id);
-    audit::action(call.ledger, call.ledger.task(request.id), "discarded", call.visitor.user);
+    audit::action(call.ledger, call.ledger.task(request.id), "discarded", call.client.user);
     return answer_once_removed(call, request);
 }
 

@@ -116,7 +116,7 @@ JobRow job_enable(Call& call, const JobEnable& request) {
     const Problem* broken = first_error(entry.problems);
     if (broken != nullptr && entry.job) {
         // The edit would be one more to a file that is not in force.
-        throw Error("config_error", "mend or remove the job's file first: {}", to_string(*broken));
+        throw Error("config_error", "fix or remove the job's file first: {}", to_string(*broken));
     }
     const fs::path file = call.jobs.places().job(request.name);
     save_config_file(call, file,

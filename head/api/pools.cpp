@@ -70,7 +70,7 @@ LeaseRow pool_destroy(Call& call, const PoolDestroy& request) {
             "only a machine whose destruction has failed can be forgotten; leave out --forget");
     }
     leases::condemn(call.ledger, known.at(name),
-                    "its machine was destroyed by " + call.visitor.user);
+                    "its machine was destroyed by " + call.client.user);
     LeaseRow view = lease_view(call, known.at(name));
     if (request.forget) {
         call.ledger.drop_lease(name);

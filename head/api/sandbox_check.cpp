@@ -55,7 +55,7 @@ void add_findings(Store& store, const Task& task, Trial trial, const std::string
 LongAnswer<SandboxProbe> sandbox_probe(Call& call, const SandboxProbe& probe) {
     call.config.require_usable(call.warnings);
     actions::Submission submission{probe.request, "", "a probe of `pastor sandbox check`"};
-    submission.by = call.visitor.user;
+    submission.by = call.client.user;
     Layer& layer = submission.request.layer;
     layer.agent = kProbeKind;
     layer.timeout = Seconds(60);

@@ -34,7 +34,7 @@ actions::Submission submission_of(Call& call, const TaskRun& run) {
         }
     }
     actions::Submission submission{request, run.prompt, run.description};
-    submission.by = call.visitor.user;
+    submission.by = call.client.user;
     return submission;
 }
 
@@ -83,7 +83,7 @@ void close_for(Call& call, TaskId id) {
     const bool was_closed = call.ledger.task(id).state() == State::closed;
     actions::close(call.ledger, id);
     if (!was_closed) {
-        audit::action(call.ledger, call.ledger.task(id), "closed", call.visitor.user);
+        audit::action(call.ledger, call.ledger.task(id), "closed", call.client.user);
     }
 }
 
@@ -176,7 +176,7 @@ DryRunPlan task_dry_run(Call& call, const TaskDryRun& request) {
 TaskRow task_retry(Call& call, const TaskRetry& request) {
     call.config.require_usable(call.warnings);
     const TaskId id = create_once(call, request.token, [&] {
-        return actions::retry(call.ledger, request.id, call.visitor.user);
+        return actions::retry(call.ledger, request.id, call.client.user);
     });
     return settled(call, id, request.brief);
 }
@@ -188,7 +188,7 @@ TaskRow task_send(Call& call, const TaskSend& request) {
         actions::send(call.ledger, request.id, required(request.text, "text"));
     }
     const Task task = call.ledger.task(request.id);
-    audit::action(call.ledger, task, "sent", call.visitor.user);
+    audit::action(call.ledger, task, "sent", call.client.user);
     if (task.last_round > task.round.number) {
         call.warnings.push_back(fmt::format("it is delivered when this round has ended; {} is {}",
                                             task_name(task.id), name_of(task.state())));
@@ -201,13 +201,13 @@ TaskRow task_resume(Call& call, const TaskResume& request) {
     actions::resume(call.ledger, request.id, request.timeout, request.limits);
     const Task task = call.ledger.task(request.id);
     warn_of_lower_limits(call, task);
-    audit::action(call.ledger, task, "resumed", call.visitor.user);
+    audit::action(call.ledger, task, "resumed", call.client.user);
     return settled(call, task.id, request.brief);
 }
 
 TaskRow task_answer(Call& call, const TaskAnswer& answer) {
     actions::answer(call.ledger, answer.id, {answer.request, answer.allow, answer.reason},
-                    call.visitor.user);
+                    call.client.user);
     return settled(call, answer.id, answer.brief);
 }
 

@@ -58,7 +58,7 @@ LongAnswer<TaskAttach> task_attach(Call& call, const TaskAttach& request) {
         throw Error("not_interactive", "{} runs headless", task_name(task.id));
     }
     if (!task.finished()) {
-        audit::action(call.ledger, task, "attached", call.visitor.user);
+        audit::action(call.ledger, task, "attached", call.client.user);
     }
     const auto screen = call.screens->watch(task.id);
     call.on_message = [screen](const Json& message) {
@@ -73,7 +73,7 @@ LongAnswer<TaskAttach> task_attach(Call& call, const TaskAttach& request) {
 
 TaskRow task_shell(Call& call, const TaskShell& request) {
     call.config.require_usable(call.warnings);
-    const TaskId visit = actions::open_shell(call.ledger, request.id, call.visitor.user);
+    const TaskId visit = actions::open_shell(call.ledger, request.id, call.client.user);
     const Task task = call.ledger.task(visit);
     if (task.visit.value().host_is_live && task.setup->containment.level != Isolation::none) {
         call.warnings.push_back(fmt::format(

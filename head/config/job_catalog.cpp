@@ -21,7 +21,7 @@ void try_job(const Board& board, const Connector& connector, const Job& job, Tab
         const auto fix = text.find("; ");
         dispatch.error(
             refusal.code() == "config_error" ? "prompt" : "", std::string(text.substr(0, fix)),
-            fix == std::string_view::npos ? "mend the job" : std::string(text.substr(fix + 2)));
+            fix == std::string_view::npos ? "fix the job" : std::string(text.substr(fix + 2)));
     }
 }
 

@@ -141,7 +141,7 @@ std::vector<Check> checks_of_pool(const Board& board, const Machine& pool) {
             if (!find_program(program, variable("PATH"))) {
                 checks.push_back(
                     {"pool", Result::problem, "the head cannot run " + program,
-                     "install it or make it executable, or mend its path in flock.toml"});
+                     "install it or make it executable, or fix its path in flock.toml"});
             }
         }
     }

@@ -43,7 +43,7 @@ std::string key_fix(const Provider& provider) {
             *provider.key_env);
     }
     return provider.key_command.empty() ? fmt::format("run `pastor secret set {}`", provider.name)
-                                        : "mend its key_command";
+                                        : "fix its key_command";
 }
 
 void Keys::fetch(const Provider& provider, const std::shared_ptr<OnKey>& on_key) {

@@ -56,7 +56,7 @@ void Drivers::start(const Lease& lease, Step& step) {
             request.environment.erase(secret);
         }
         step.child = spawn(request);
-        const auto heard = [&step](std::string_view bytes) {
+        const auto on_data = [&step](std::string_view bytes) {
             step.output = last_chars(step.output += bytes, kKeptOutput);
         };
         const auto ended = [this, &step, name = lease.name] {
@@ -65,7 +65,7 @@ void Drivers::start(const Lease& lease, Step& step) {
             finish(name, status == 0 ? std::nullopt
                                      : std::optional(said.empty() ? describe_exit(status) : said));
         };
-        step.stream.emplace(loop_, std::move(output.read), Stream::Handlers{heard, ended});
+        step.stream.emplace(loop_, std::move(output.read), Stream::Handlers{on_data, ended});
     } catch (const std::exception& failure) {
         finish(lease.name, failure.what());
     }

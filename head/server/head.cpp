@@ -62,12 +62,12 @@ Head::Head(Loop& loop, Places places, const Runners* runners)
 }
 
 void Head::admit(Fd socket) {
-    ClientIdentity visitor = identity_at(socket.get(), id_);
+    ClientIdentity client = identity_at(socket.get(), id_);
     const auto where = std::make_shared<std::list<Client>::iterator>();
     *where = clients_.emplace(
         clients_.end(), loop_, std::move(socket),
-        [this, visitor = std::move(visitor)](const Json& request, bool may_put_off) {
-            return serve(request, visitor, may_put_off);
+        [this, client = std::move(client)](const Json& request, bool may_put_off) {
+            return serve(request, client, may_put_off);
         },
         [this, where] {
             clients_.erase(*where);
@@ -137,13 +137,13 @@ void Head::background_transaction(const std::function<void()>& work) {
     }
 }
 
-Client::Answer Head::serve(const Json& request, const ClientIdentity& visitor, bool may_put_off) {
+Client::Answer Head::serve(const Json& request, const ClientIdentity& client, bool may_put_off) {
     // A command typed right after an edit must see it, however late the watch may be.
     reload_config();
     if (may_put_off && (saved_files_.time_to_settle() || config_.awaits_first_reading())) {
         return {{}, {}, {}, {}, {}, kLookAgain};
     }
-    Call call{request, ledger_, config_, jobs_, online(), visitor, &screens_, &pruner_};
+    Call call{request, ledger_, config_, jobs_, online(), client, &screens_, &pruner_};
     Json result;
     try {
         transaction([&] { result = handle(call); });
@@ -221,7 +221,7 @@ void Head::match_links_to_config() {
             state.carrier = kind_of(machine.pool->driver);
             state.retry_at = {};  // The edit may be the fix.
         } else if (const auto link = links_.find(machine.name); link != links_.end()) {
-            link->second.set_patience(config.request_timeout);
+            link->second.set_timeout(config.request_timeout);
         } else {
             add_link(machine.name, machine.address);
         }
@@ -260,7 +260,7 @@ Strings Head::withheld_from(const Lease& lease) const {
 void Head::drop_streams(const std::string& machine) {
     gateway_.drop(machine);
     screens_.drop(machine);
-    conduits_.drop(machine);
+    tunnels_.drop(machine);
 }
 
 void Head::remove_link(const std::string& name) {
@@ -297,7 +297,7 @@ void Head::on_frames(const std::string& machine, const std::vector<MachineFrame>
     }
     for (const auto& frame : frames) {
         gateway_.on_frame(machine, frame);
-        conduits_.on_frame(machine, frame);
+        tunnels_.on_frame(machine, frame);
         if (const auto* painted = std::get_if<frame::Painted>(&frame)) {
             screens_.on_painted(machine, *painted);
             pump_clients();

@@ -7,7 +7,7 @@
 #include "head/gateway/approver.hpp"
 #include "head/gateway/gateway.hpp"
 #include "head/outbox/audit_forwarder.hpp"
-#include "head/pools/conduits.hpp"
+#include "head/pools/tunnels.hpp"
 #include "head/pools/drivers.hpp"
 #include "head/retention/pruner.hpp"
 #include "head/server/client.hpp"
@@ -35,7 +35,7 @@ private:
     /// The same for work that nobody asked for, whose failure can only be logged.
     void background_transaction(const std::function<void()>& work);
 
-    Client::Answer serve(const Json& request, const ClientIdentity& visitor, bool may_put_off);
+    Client::Answer serve(const Json& request, const ClientIdentity& client, bool may_put_off);
     void wake_forwarders();
     void pump_clients();
     void match_links_to_config();
@@ -71,7 +71,7 @@ private:
     };
     Gateway gateway_{upstream_, to_link_};
     Screens screens_{to_link_};
-    Conduits conduits_{loop_, ledger_, places_.pools(), to_link_};
+    Tunnels tunnels_{loop_, ledger_, places_.pools(), to_link_};
     Drivers drivers_{loop_,
                      ledger_,
                      places_.pools(),

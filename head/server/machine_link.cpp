@@ -14,7 +14,7 @@ constexpr Seconds kLongestBackOff{30};
 constexpr Seconds kSteady{10};
 constexpr Seconds kLeastGapWhenHurried{2};
 constexpr Seconds kLongestConnect{15};
-/// Time to install the runner over a slow line, however short the patience with a live link.
+/// Time to install the runner over a slow line, however short the timeout of a live link.
 constexpr Seconds kLeastTimeToGreet{30};
 constexpr int kPingsPerPatience = 3;
 constexpr std::size_t kKeptErrors = 4096;
@@ -58,12 +58,12 @@ struct MachineLink::Attempt {
 };
 
 MachineLink::MachineLink(Loop& loop, Address address, const Runners& runners,
-                         Bootstrap::Target target, Seconds patience, Handlers handlers)
+                         Bootstrap::Target target, Seconds timeout, Handlers handlers)
     : loop_(loop),
       address_(std::move(address)),
       runners_(runners),
       target_(std::move(target)),
-      patience_(patience),
+      timeout_(timeout),
       handlers_(std::move(handlers)),
       back_off_(kFirstBackOff),
       redial_(loop) {
@@ -74,8 +74,8 @@ MachineLink::~MachineLink() = default;
 
 std::string MachineLink::carrier() const { return attempt_->carrier.get(); }
 
-void MachineLink::set_patience(Seconds patience) {
-    if (std::exchange(patience_, patience) != patience && attempt_ && attempt_->greeted) {
+void MachineLink::set_timeout(Seconds timeout) {
+    if (std::exchange(timeout_, timeout) != timeout && attempt_ && attempt_->greeted) {
         expect_word();
         ping();
     }
@@ -98,7 +98,7 @@ void MachineLink::connect() {
     try {
         attempt_ = std::make_unique<Attempt>(loop_, runners_, target_);
         Attempt& attempt = *attempt_;
-        Wire wire = dial(address_, std::min(patience_, kLongestConnect), handlers_.withheld());
+        Wire wire = dial(address_, std::min(timeout_, kLongestConnect), handlers_.withheld());
         attempt.carrier = wire.carrier;
         attempt.error_stream.emplace(
             loop_, std::move(wire.errors), Stream::Handlers{[&attempt](std::string_view bytes) {
@@ -112,7 +112,7 @@ void MachineLink::connect() {
         attempt.to_machine.emplace(loop_, std::move(wire.input), Stream::Handlers{});
         attempt.from_machine.emplace(
             loop_, std::move(wire.output),
-            Stream::Handlers{[this](std::string_view bytes) { hear(bytes); }, ended});
+            Stream::Handlers{[this](std::string_view bytes) { on_data(bytes); }, ended});
         attempt.to_machine->write(attempt.bootstrap.opening());
         expect_word();
     } catch (const std::exception& failure) {
@@ -120,7 +120,7 @@ void MachineLink::connect() {
     }
 }
 
-void MachineLink::hear(std::string_view bytes) {
+void MachineLink::on_data(std::string_view bytes) {
     try {
         Attempt& attempt = *attempt_;
         std::vector<MachineFrame> frames;
@@ -174,15 +174,15 @@ void MachineLink::follow_upload(std::size_t size, std::size_t left_before) {
 
 /// TCP and libssh both take a frozen peer for a live one, so only a frame counts.
 void MachineLink::expect_word() {
-    const Seconds limit = attempt_->greeted ? patience_ : std::max(patience_, kLeastTimeToGreet);
+    const Seconds limit = attempt_->greeted ? timeout_ : std::max(timeout_, kLeastTimeToGreet);
     attempt_->silence.set(limit, [this, limit] {
         drop(Error("timeout", "it did not answer for {}", format_duration(limit)));
     });
 }
 
 void MachineLink::ping() {
-    send(frame::Ping{patience_ * kPingsPerPatience});
-    attempt_->next_ping.set(milliseconds(patience_) / kPingsPerPatience, [this] { ping(); });
+    send(frame::Ping{timeout_ * kPingsPerPatience});
+    attempt_->next_ping.set(milliseconds(timeout_) / kPingsPerPatience, [this] { ping(); });
 }
 
 void MachineLink::drop(const std::exception& why) {

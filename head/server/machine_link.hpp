@@ -22,7 +22,7 @@ public:
     };
 
     MachineLink(Loop& loop, Address address, const Runners& runners, Bootstrap::Target target,
-                Seconds patience, Handlers handlers);
+                Seconds timeout, Handlers handlers);
     ~MachineLink();
 
     const Address& address() const { return address_; }
@@ -31,7 +31,7 @@ public:
     std::string carrier() const;
 
     /// How long the machine may be silent before it counts as lost.
-    void set_patience(Seconds patience);
+    void set_timeout(Seconds timeout);
 
     void send(const HeadFrame& frame);
 
@@ -43,7 +43,7 @@ private:
     struct Attempt;
 
     void connect();
-    void hear(std::string_view bytes);
+    void on_data(std::string_view bytes);
     void expect_word();
     void follow_upload(std::size_t size, std::size_t left_before);
     void ping();
@@ -53,7 +53,7 @@ private:
     Address address_;
     const Runners& runners_;
     Bootstrap::Target target_;
-    Seconds patience_;
+    Seconds timeout_;
     Handlers handlers_;
     std::unique_ptr<Attempt> attempt_;
     Clock::time_point dialled_at_;

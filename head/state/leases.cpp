@@ -226,14 +226,14 @@ void on_link_down(Ledger& ledger, const std::string& link, const std::string& wh
         return;
     }
     const Lease& lease = found->second;
-    const Seconds patience = lease.patience();
+    const Seconds timeout = lease.timeout();
     const bool is_gone = why.starts_with(kGoneMark);
-    if (!is_gone && ledger.now() <= lease.heard_at + patience + lease.slack()) {
+    if (!is_gone && ledger.now() <= lease.heard_at + timeout + lease.slack()) {
         return;
     }
     const std::string cause =
         is_gone ? "is gone: " + why.substr(kGoneMark.size())
-                : fmt::format("did not answer for {}: {}", format_duration(patience), why);
+                : fmt::format("did not answer for {}: {}", format_duration(timeout), why);
     if (!lease.task) {
         back_off(ledger, lease, "a machine " + cause);
     }

@@ -267,7 +267,7 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
                    [&](const frame::Gone& gone) { on_gone(ledger, machine, gone); },
                    [](const frame::Question&) {},  // Changes nothing; the API answers it.
                    [&](const frame::WorkspaceReply& answer) {
-                       workspaces::on_tended(ledger, machine, answer);
+                       workspaces::on_reply(ledger, machine, answer);
                    },
                    [&](const frame::Reading& reading) {
                        if (const auto task = task_placed_on(ledger, machine, reading.launch)) {

@@ -334,7 +334,7 @@ void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why) {
     }
 }
 
-void on_tended(Ledger& ledger, const std::string& machine, const frame::WorkspaceReply& answer) {
+void on_reply(Ledger& ledger, const std::string& machine, const frame::WorkspaceReply& answer) {
     const auto task = ledger.store().task(answer.task);
     if (!task || !task->is_on(machine)) {
         return;

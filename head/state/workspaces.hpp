@@ -36,7 +36,7 @@ bool bring_home(Ledger& ledger, const Task& task);
 /// Marks what was only on the task's machine as lost.
 void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why);
 
-void on_tended(Ledger& ledger, const std::string& machine, const frame::WorkspaceReply& answer);
+void on_reply(Ledger& ledger, const std::string& machine, const frame::WorkspaceReply& answer);
 void on_hello(Ledger& ledger, const std::string& machine, const std::vector<TaskId>& workspaces);
 
 /// The whole bundle, in hexadecimal.

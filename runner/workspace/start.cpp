@@ -128,7 +128,7 @@ private:
             return fetch(source_.remote, "HEAD");
         } catch (const Error& failure) {
             throw Error("lacking",
-                        "{}; mend the repo's {}, or start from what it has with --ref HEAD",
+                        "{}; fix the repo's {}, or start from what it has with --ref HEAD",
                         failure.what(), source_.remote);
         }
     }

@@ -47,7 +47,7 @@ def send(number, pids):
 
 
 def fill_disk(folder):
-    """Returns the mend."""
+    """Returns the repair."""
     subprocess.run(["dd", "if=/dev/zero", f"of={folder}/filler", "bs=1M"], capture_output=True)
     return lambda: (folder / "filler").unlink(missing_ok=True)
 
@@ -102,7 +102,7 @@ class Box:
 
 class Soak:
     def __init__(self, seed, machines):
-        self.random, self.struck, self.mends = random.Random(seed), collections.Counter(), {}
+        self.random, self.struck, self.repairs = random.Random(seed), collections.Counter(), {}
         folder = Path(tempfile.mkdtemp(dir=Path.home()))
         self.world, self.evidence = World(folder), folder / "evidence"
         self.evidence.touch()
@@ -157,7 +157,7 @@ class Soak:
             for task in range(span["first"], span["last"] + 1):
                 assert self.acknowledged.setdefault(task, span) is span, "an id was used twice"
 
-    # Each fault returns its mend, if it lasts.
+    # Each fault returns its repair, if it lasts.
 
     def kill_head(self, box):
         self.head.kill()
@@ -196,14 +196,14 @@ class Soak:
         fault, box = faults[sum(self.struck.values()) % len(faults)], self.random.choice(self.boxes)
         self.struck[fault.__name__] += 1
         key = (fault.__name__, None if fault == self.fill_head else box.name)
-        self.mends.pop(key, (0, lambda: None))[1]()
-        if mend := fault(box):
+        self.repairs.pop(key, (0, lambda: None))[1]()
+        if repair := fault(box):
             longest = LONGEST_FAULT / (4 if fault == self.fill_head else 1)
-            self.mends[key] = (time.monotonic() + self.random.uniform(0, longest), mend)
+            self.repairs[key] = (time.monotonic() + self.random.uniform(0, longest), repair)
 
-    def mend(self, by):
-        for key in [key for key, (due, _) in self.mends.items() if due <= by]:
-            self.mends.pop(key)[1]()
+    def repair(self, by):
+        for key in [key for key, (due, _) in self.repairs.items() if due <= by]:
+            self.repairs.pop(key)[1]()
 
     def marks(self):
         return [line.split() for line in self.evidence.read_text().splitlines()]
@@ -220,9 +220,9 @@ class Soak:
             if sum(self.struck.values()) < faults and (is_due or time.monotonic() > idle_since + 2):
                 self.strike()
                 idle_since = time.monotonic()
-            self.mend(time.monotonic())
+            self.repair(time.monotonic())
             time.sleep(0.05)
-        self.mend(float("inf"))
+        self.repair(float("inf"))
 
     def settle(self):
         self.keep_head_up()

@@ -154,8 +154,8 @@ def test_errors_are_sentences_on_a_terminal_and_bad_usage_exits_2(world):
         assert result.returncode == 2 and "--help" in result.stderr, arguments
 
 
-def test_a_first_slip_is_told_its_mend(world):
-    for line, mend in {
+def test_a_first_slip_is_told_its_fix(world):
+    for line, fix in {
         "run x": 'did you mean "task run" or "job run"?',
         "task run x --agnet shell": "there is no flag --agnet; did you mean --agent?",
         "task run fix the tests": "put quotes around",
@@ -163,7 +163,7 @@ def test_a_first_slip_is_told_its_mend(world):
         "machine add me@host": "give a NAME",
     }.items():
         result = world.attempt(*line.split())
-        assert result.returncode == 2 and mend in result.stderr, line
+        assert result.returncode == 2 and fix in result.stderr, line
     assert world.pastor("help", "task", "run") == world.pastor("task", "run", "--help")
     assert "--version" in world.pastor("help")
     assert 'no job "nope"' in world.attempt("task", "list", "--job", "nope").stderr

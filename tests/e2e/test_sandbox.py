@@ -269,9 +269,9 @@ def test_a_level_is_never_lowered(world):
     world.pastor("machine", "list")
 
     assert world.finish(world.shell("true", "--isolation=sandbox"))["machine"] == "able"
-    for machine, mend in (("root", "an ordinary user"), ("locked", "bwrap: No permissions")):
+    for machine, fix in (("root", "an ordinary user"), ("locked", "bwrap: No permissions")):
         task = world.finish(world.shell("touch ~/ran", "--isolation=sandbox", "--machine", machine))
-        assert task["state"] == "failed" and mend in task["error"]
+        assert task["state"] == "failed" and fix in task["error"]
     assert list(world.folder.glob("**/pastor-work/t-*")) == []
     assert "needs an image" in world.error("task", "run", "x", "--isolation=container")["message"]
 

@@ -198,7 +198,7 @@ def test_doctor_finds_nothing_on_a_sound_machine(world):
     assert len(list(box.home.glob(".local/state/pastor/runner/heads/*"))) == 1
 
 
-def test_doctor_gives_each_problem_its_mend(world, github):
+def test_doctor_gives_each_problem_its_fix(world, github):
     box, away = world.machine("box"), world.machine("away")
     away.stop()
     tools = box.home / "bin"
@@ -218,10 +218,10 @@ def test_doctor_gives_each_problem_its_mend(world, github):
     world.job("issues", source, {"prompt": "x"}, 'cron = "0 0 1 1 *"')
     report = doctor(world)
 
-    mends = {s: c["mend"] for s, c in checks(report).items() if c["result"] == "problem"}
-    assert set(mends) == {"git", "claude", "sandbox", "logout", "disk"}
-    assert "claude auth login" in mends["claude"] and "KillExcludeUsers=user" in mends["logout"]
-    assert all(mends.values()), mends
+    fixes = {s: c["mend"] for s, c in checks(report).items() if c["result"] == "problem"}
+    assert set(fixes) == {"git", "claude", "sandbox", "logout", "disk"}
+    assert "claude auth login" in fixes["claude"] and "KillExcludeUsers=user" in fixes["logout"]
+    assert all(fixes.values()), fixes
     assert checks(report, "away")["link"]["result"] == "problem"
     job = next(check for check in report["head"] if check["subject"] == "job issues")
     assert job["result"] == "problem" and "401" in job["detail"] and job["mend"]

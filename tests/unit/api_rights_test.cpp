@@ -77,12 +77,12 @@ std::string verdicts_on(DeskApi& desk, const std::string& op) {
         Json request{{"op", op}, {"id", 1}, {"as_machine", caller.machine}};
         Call call = desk.call_for(request);
         call.online = caller.online;
-        call.visitor.task = caller.inside;
+        call.client.task = caller.inside;
         const std::string code = code_thrown_by([&] { api::authorize(call); });
         verdicts += code.empty() ? "y" : code == caller.refusal ? "-" : code;
 
         // A caller that says it is inside a task is believed.
-        request["as_task"] = std::exchange(call.visitor.task, std::nullopt);
+        request["as_task"] = std::exchange(call.client.task, std::nullopt);
         CHECK(code_thrown_by([&] { api::authorize(call); }) == code);
     }
     // Last, another task's keeper under `read_fleet`.

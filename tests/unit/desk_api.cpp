@@ -38,7 +38,7 @@ Call DeskApi::call_for(const Json& request) {
             .config = config_,
             .jobs = jobs_,
             .online = true,
-            .visitor = {"ada", {}}};
+            .client = {"ada", {}}};
 }
 
 void DeskApi::relay(const Json& request, cli::IfDown /*if_down*/, const OnMessage& on_line) {

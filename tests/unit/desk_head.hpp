@@ -18,7 +18,7 @@ public:
         ledger.set_config(config);
         record_events(ledger);
         for (const auto& machine : config.machines) {
-            hear(machine.name, frame::Hello{kProtocolVersion, "instance", {}, 0});
+            receive(machine.name, frame::Hello{kProtocolVersion, "instance", {}, 0});
         }
     }
 
@@ -35,7 +35,7 @@ public:
         }
     }
 
-    void hear(const std::string& machine, const MachineFrame& frame) {
+    void receive(const std::string& machine, const MachineFrame& frame) {
         transaction([&] {
             on_frame(ledger, machine, frame);
             leases::on_frame(ledger, machine, frame);
@@ -59,7 +59,7 @@ public:
 
     void report(TaskId id, const RoundEvent& event) {
         const Task task = ledger.task(id);
-        hear(task.host(), frame::Report{task.round.launch, task.round.seq + 1, event});
+        receive(task.host(), frame::Report{task.round.launch, task.round.seq + 1, event});
     }
 
     void end(TaskId id, Ending how = Ending::finished) {

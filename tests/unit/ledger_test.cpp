@@ -24,15 +24,15 @@ TEST_CASE("a replayed, skipped or foreign event is refused") {
     const std::string launch = head.ledger.task(head.submit()).round.launch;
     const auto send = [&](const char* machine, int seq) {
         return code_thrown_by([&] {
-            head.hear(machine, frame::Report{launch, seq, event::Output{"x\n"}});
+            head.receive(machine, frame::Report{launch, seq, event::Output{"x\n"}});
         });
     };
     CHECK(send("a", 1).empty());
     CHECK(send("a", 1) == "protocol_error");
     CHECK(send("a", 3) == "protocol_error");
     CHECK(send("b", 2) == "protocol_error");
-    head.hear("b", frame::Tail{launch, 1, "planted"});
-    head.hear("b", frame::Gone{launch, true, "lie"});
+    head.receive("b", frame::Tail{launch, 1, "planted"});
+    head.receive("b", frame::Gone{launch, true, "lie"});
     CHECK(head.store.last_output(1, 10).text + head.store.tail(1) == "x\n");
     CHECK(head.ledger.task(1).live());
 }

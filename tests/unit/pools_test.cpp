@@ -19,7 +19,7 @@ std::string deliver_machine(DeskHead& head) {
     REQUIRE(head.ledger.board().leases.size() == 1);
     std::string name = head.ledger.board().leases.begin()->first;
     head.transaction([&] { leases::on_created(head.ledger, name, std::nullopt); });
-    head.hear(name, frame::Hello{kProtocolVersion, name, {}, 0});
+    head.receive(name, frame::Hello{kProtocolVersion, name, {}, 0});
     return name;
 }
 
@@ -50,7 +50,7 @@ TEST_CASE("a warm machine outlives a short break in its link, and not a long one
         return head.ledger.board().leases.at(name).state;
     };
     head.now += std::chrono::hours(1);
-    head.hear(name, frame::Pong{});
+    head.receive(name, frame::Pong{});
     CHECK(state_after_break(Seconds(1)) == Lease::State::created);
     CHECK(state_after_break(std::chrono::minutes(12)) == Lease::State::destroying);
 }

@@ -111,7 +111,7 @@ TEST_CASE("a queued task never moves to the implicit local") {
     head.transaction([&] { head.ledger.set_cordon("box", ""); });
     const TaskId queued = head.submit();
     head.ledger.set_config(config_of(""));
-    head.hear("local", frame::Hello{kProtocolVersion, "instance", {}, 0});
+    head.receive("local", frame::Hello{kProtocolVersion, "instance", {}, 0});
 
     CHECK(head.starts.empty());
     CHECK_THAT(head.ledger.task(queued).error().value(), Catch::Contains("no longer declares"));

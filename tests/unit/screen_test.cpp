@@ -64,9 +64,9 @@ TEST_CASE("only a task's own machine paints its screen") {
                                  {{}, 0, 0, {}, {{0, {{"x", {}}}}, {-1, {}}, {9999, {}}}}};
 
     std::int64_t version = 0;
-    screens.hear("other", painted);
+    screens.on_painted("other", painted);
     CHECK_FALSE(copy->since(version));
-    screens.hear("own", painted);
+    screens.on_painted("own", painted);
     CHECK(copy->since(version).value().rows.size() == 1);
 }
 

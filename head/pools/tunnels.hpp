@@ -10,20 +10,20 @@ namespace pastor {
 /// Serves the streams on which a pool's machine gets its task's repo, and a VM reaches the hosts
 /// that its task may. The head decides what each may have, since the machine may be the task's by
 /// now. Each is a process, whose first line is "ok", or an error's code and its message.
-class Conduits {
+class Tunnels {
 public:
     using Send = std::function<void(const std::string& machine, const HeadFrame&)>;
 
-    Conduits(Loop& loop, Ledger& ledger, fs::path folder, Send send);
+    Tunnels(Loop& loop, Ledger& ledger, fs::path folder, Send send);
 
     /// Throws an `Error` on a frame that an honest machine would not send.
     void on_frame(const std::string& machine, const MachineFrame& frame);
     /// Its link has ended, and its streams with it.
-    void drop(const std::string& machine) { conduits_.erase(machine); }
+    void drop(const std::string& machine) { tunnels_.erase(machine); }
 
 private:
-    struct Conduit {
-        ~Conduit();
+    struct Tunnel {
+        ~Tunnel();
 
         pid_t child = 0;
         bool carries_repo = false;
@@ -43,7 +43,7 @@ private:
     fs::path folder_;
     Send send_;
     /// By machine and stream.
-    std::map<std::string, std::map<std::int64_t, Conduit>> conduits_;
+    std::map<std::string, std::map<std::int64_t, Tunnel>> tunnels_;
 };
 
 }  // namespace pastor

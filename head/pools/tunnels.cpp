@@ -1,4 +1,4 @@
-#include "head/pools/conduits.hpp"
+#include "head/pools/tunnels.hpp"
 
 #include <csignal>
 
@@ -13,28 +13,28 @@ namespace pastor {
 namespace {
 
 /// As many as a sandbox's proxy takes.
-constexpr std::size_t kMostConduits = 128;
+constexpr std::size_t kMostTunnels = 128;
 
 }  // namespace
 
-Conduits::Conduit::~Conduit() {
+Tunnels::Tunnel::~Tunnel() {
     if (child > 0) {
         ::kill(-child, SIGKILL);
         wait_for(child);
     }
 }
 
-Conduits::Conduits(Loop& loop, Ledger& ledger, fs::path folder, Send send)
+Tunnels::Tunnels(Loop& loop, Ledger& ledger, fs::path folder, Send send)
     : loop_(loop), ledger_(ledger), folder_(std::move(folder)), send_(std::move(send)) {}
 
-Strings Conduits::program_for(const std::string& machine, const frame::Open& open) {
+Strings Tunnels::program_for(const std::string& machine, const frame::Open& open) {
     const auto task = task_placed_on(ledger_, machine, open.launch);
     if (!task || task->finished() || !task->lease) {
         throw Error("refused", "its task is over");
     }
-    const auto& own = conduits_[machine];
-    if (own.size() >= kMostConduits) {
-        throw Error("runtime_error", "a task may have {} connections at once", kMostConduits);
+    const auto& own = tunnels_[machine];
+    if (own.size() >= kMostTunnels) {
+        throw Error("runtime_error", "a task may have {} connections at once", kMostTunnels);
     }
     const std::string runner = sibling_program("pastor-runner");
     if (open.to == kRepoStream) {
@@ -58,9 +58,9 @@ Strings Conduits::program_for(const std::string& machine, const frame::Open& ope
     return argv;
 }
 
-void Conduits::open(const std::string& machine, const frame::Open& open) {
+void Tunnels::open(const std::string& machine, const frame::Open& open) {
     const std::int64_t id = open.stream;
-    if (conduits_[machine].contains(id)) {
+    if (tunnels_[machine].contains(id)) {
         throw Error("protocol_error", "it opened a stream twice");
     }
     try {
@@ -68,37 +68,37 @@ void Conduits::open(const std::string& machine, const frame::Open& open) {
         auto [near, far] = make_socket_pair();
         request.descriptors = {far.get(), far.get(), -1};
         const pid_t child = spawn(request);
-        Conduit& conduit = conduits_[machine][id];
-        conduit.child = child;
-        conduit.carries_repo = open.to == kRepoStream;
-        const auto heard = [this, machine, id, &conduit](std::string_view bytes) {
-            conduit.socket->pause((conduit.sent += std::ssize(bytes)) >= kHeadStreamWindow);
+        Tunnel& tunnel = tunnels_[machine][id];
+        tunnel.child = child;
+        tunnel.carries_repo = open.to == kRepoStream;
+        const auto on_data = [this, machine, id, &tunnel](std::string_view bytes) {
+            tunnel.socket->pause((tunnel.sent += std::ssize(bytes)) >= kHeadStreamWindow);
             send_(machine, frame::Flow{id, std::string(bytes)});
         };
         const auto ended = [this, machine, id] {
             send_(machine, frame::Shut{id});
-            conduits_[machine].erase(id);
+            tunnels_[machine].erase(id);
         };
-        conduit.socket.emplace(
+        tunnel.socket.emplace(
             loop_, std::move(near),
-            Stream::Handlers{heard, ended, [this, machine, id] { settle(machine, id); }});
+            Stream::Handlers{on_data, ended, [this, machine, id] { settle(machine, id); }});
     } catch (const Error& refusal) {
         send_(machine, frame::Flow{id, fmt::format("{} {}\n", refusal.code(), refusal.what())});
         send_(machine, frame::Shut{id});
     }
 }
 
-void Conduits::settle(const std::string& machine, std::int64_t stream) {
-    Conduit& conduit = conduits_.at(machine).at(stream);
-    if (conduit.socket->unwritten() == 0 && conduit.owed >= kHeadStreamWindow / 4) {
-        send_(machine, frame::Credit{stream, std::exchange(conduit.owed, 0)});
+void Tunnels::settle(const std::string& machine, std::int64_t stream) {
+    Tunnel& tunnel = tunnels_.at(machine).at(stream);
+    if (tunnel.socket->unwritten() == 0 && tunnel.owed >= kHeadStreamWindow / 4) {
+        send_(machine, frame::Credit{stream, std::exchange(tunnel.owed, 0)});
     }
 }
 
-void Conduits::on_frame(const std::string& machine, const MachineFrame& frame) {
-    const auto find = [&](std::int64_t stream) -> Conduit* {
-        const auto own = conduits_.find(machine);
-        return own != conduits_.end() && own->second.contains(stream) ? &own->second.at(stream)
+void Tunnels::on_frame(const std::string& machine, const MachineFrame& frame) {
+    const auto find = [&](std::int64_t stream) -> Tunnel* {
+        const auto own = tunnels_.find(machine);
+        return own != tunnels_.end() && own->second.contains(stream) ? &own->second.at(stream)
                                                                       : nullptr;
     };
     const auto opened = [&](const frame::Open& wanted) {
@@ -107,23 +107,23 @@ void Conduits::on_frame(const std::string& machine, const MachineFrame& frame) {
         }
     };
     const auto flowed = [&](const frame::Flow& flow) {
-        if (Conduit* conduit = find(flow.stream)) {
-            if ((conduit->owed += std::ssize(flow.bytes)) > 2 * kHeadStreamWindow) {
+        if (Tunnel* tunnel = find(flow.stream)) {
+            if ((tunnel->owed += std::ssize(flow.bytes)) > 2 * kHeadStreamWindow) {
                 throw Error("protocol_error", "it sent more than it had credit for");
             }
-            conduit->socket->write(flow.bytes);
+            tunnel->socket->write(flow.bytes);
             settle(machine, flow.stream);
         }
     };
     const auto credited = [&](const frame::Credit& credit) {
-        if (Conduit* conduit = find(credit.stream)) {
-            conduit->sent -= std::clamp<std::int64_t>(credit.bytes, 0, conduit->sent);
-            conduit->socket->pause(conduit->sent >= kHeadStreamWindow);
+        if (Tunnel* tunnel = find(credit.stream)) {
+            tunnel->sent -= std::clamp<std::int64_t>(credit.bytes, 0, tunnel->sent);
+            tunnel->socket->pause(tunnel->sent >= kHeadStreamWindow);
         }
     };
     const auto shut = [&](const frame::Shut& ended) {
         if (find(ended.stream) != nullptr) {
-            conduits_[machine].erase(ended.stream);
+            tunnels_[machine].erase(ended.stream);
         }
     };
     std::visit(Overloaded{opened, flowed, credited, shut, [](const auto&) {}}, frame);
