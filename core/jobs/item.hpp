@@ -15,7 +15,7 @@ struct ItemFacts {
     /// It was there before the job began, and is taken only if a person re-arms it.
     bool older = false;
     /// Why its author counts as a stranger; nothing if they do not.
-    std::optional<std::string> stranger;
+    std::optional<std::string> stranger = {};
     /// A writer applied the job's label to this very text.
     bool vouched = false;
     /// Lower ranks are taken first.

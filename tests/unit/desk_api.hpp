@@ -44,8 +44,11 @@ private:
     TemporaryFolder folder_;
     Places places_{folder_.path, folder_.path, folder_.path};
     Loop loop_;
-    LiveConfig config_{places_.config, store};
-    Jobs jobs_{loop_, places_, ledger, [this](const Callback& work) { transaction(work); }, false};
+    SavedFiles saved_files_;
+    LiveConfig config_{places_.config, store, saved_files_};
+    Jobs jobs_{
+        loop_, places_, saved_files_, ledger, [this](const Callback& work) { transaction(work); },
+        false};
 };
 
 }  // namespace pastor::test

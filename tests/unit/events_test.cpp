@@ -172,7 +172,9 @@ TEST_CASE("an event is a need only if it waits for a person") {
     head.report(head.submit(), event::Ended{Ending::failed, "no luck"});
     head.transaction([&] {
         head.ledger.record_job(EventType::job_failed, "nightly", api::ErrorDetail{"exit 1"});
-        head.ledger.record_lease(EventType::pool_failed, {.pool = "vms"}, "no image");
+        Lease lease;
+        lease.pool = "vms";
+        head.ledger.record_lease(EventType::pool_failed, lease, "no image");
         on_link_down(head.ledger, "local", Channel::lost, "cut");
     });
 
