@@ -14,7 +14,7 @@ constexpr int kProtocolVersion = 1;
 constexpr std::size_t kMaxPromptBytes = 4 << 20;
 /// Room for a prompt in which JSON escapes every byte.
 constexpr std::size_t kMaxRequestBytes = 32 << 20;
-/// All are stored in one turn, which holds up the head for about as many tenths of a millisecond.
+/// All are stored in one commit, which holds up the head for about 0.1 ms for each task.
 constexpr std::size_t kMaxBatchTasks = 10'000;
 constexpr std::size_t kMaxMachineFrameBytes = 1 << 20;
 constexpr std::int64_t kMaxBundleBytes = 24 << 20;

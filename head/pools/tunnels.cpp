@@ -99,7 +99,7 @@ void Tunnels::on_frame(const std::string& machine, const MachineFrame& frame) {
     const auto find = [&](std::int64_t stream) -> Tunnel* {
         const auto own = tunnels_.find(machine);
         return own != tunnels_.end() && own->second.contains(stream) ? &own->second.at(stream)
-                                                                      : nullptr;
+                                                                     : nullptr;
     };
     const auto opened = [&](const frame::Open& wanted) {
         if (!wanted.to.empty()) {

@@ -1,9 +1,10 @@
+#include "head/state/workspaces.hpp"
+
 #include "core/api/workspace.hpp"
 #include "head/api/destination.hpp"
 #include "head/api/operation.hpp"
 #include "head/state/audit.hpp"
 #include "head/state/leases.hpp"
-#include "head/state/workspaces.hpp"
 
 namespace pastor::api {
 namespace {
