@@ -1,10 +1,19 @@
 import os
+import shutil
 
 import pytest
 
 from gitea import GITEA, Gitea
 from mock_github import TOKEN, GitHub
 from world import World
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """Emptied after each test, to free memory. It stays, so that no later test gets its name."""
+    yield tmp_path
+    shutil.rmtree(tmp_path, ignore_errors=True)
+    tmp_path.mkdir(exist_ok=True)
 
 
 @pytest.fixture
