@@ -38,7 +38,7 @@ def seconds_for(world: World, script: str, level: str) -> float:
 def main() -> None:
     worlds = []
     try:
-        for program in (PASTOR, *sys.argv[1:]):
+        for program in [PASTOR, *map(Path, sys.argv[1:])]:
             worlds.append(World(Path(tempfile.mkdtemp(dir=Path.home()))))
             worlds[-1].program = program
             files = {f"{n // 50}/{n % 50}": f"file {n}\n" for n in range(FILES)}

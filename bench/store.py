@@ -20,7 +20,7 @@ RUNS = 30
 
 def database_bytes(world: World) -> int:
     world.pastor("serve", "stop")
-    size = sum(file.stat().st_size for file in world.state.glob("pastor.db*"))
+    size: int = sum(file.stat().st_size for file in world.state.glob("pastor.db*"))
     world.pastor("serve")
     return size
 

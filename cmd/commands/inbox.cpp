@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
@@ -117,10 +119,10 @@ void show_inbox(const Invocation& call) {
     const Inbox inbox = read_inbox(call);
     std::vector<TaskId> shown;
     std::string text;
-    for (auto outcome = inbox.outcomes.rbegin(); outcome != inbox.outcomes.rend(); ++outcome) {
-        shown.push_back(outcome->id);
-        text += outcome_text(*outcome);
-    }
+    std::for_each(inbox.outcomes.rbegin(), inbox.outcomes.rend(), [&](const auto& outcome) {
+        shown.push_back(outcome.id);
+        text += outcome_text(outcome);
+    });
     if (call.json()) {
         print_json(inbox.json);
     } else if (inbox.total == 0) {

@@ -13,7 +13,7 @@ constexpr Seconds kUnstatedPause{60};
 std::string api_url_of(const Json& config) { return config.value("api_url", kPublicApi); }
 
 std::string find_token(const Json& config) {
-    if (const std::string chosen = variable("GH_TOKEN"); !chosen.empty()) {
+    if (std::string chosen = variable("GH_TOKEN"); !chosen.empty()) {
         return chosen;
     }
     if (!find_program("gh", variable("PATH"))) {

@@ -116,9 +116,10 @@ bool Proxy::stays_inside(Clients::iterator client) {
     const auto is_opened = [&](const std::string& host) {
         return opens(own_hosts_, {host, target.port}) || opens(listed_, {host, target.port});
     };
-    if (target.port == kProxyPort || target.port == kGatewayPort ||
-        (is_opened(target.host) && target.host == lower(host_name()) &&
-         !is_localhost(target.host))) {
+    const int port = target.port.value_or(0);
+    const bool is_opened_machine =
+        is_opened(target.host) && target.host == lower(host_name()) && !is_localhost(target.host);
+    if (port == kProxyPort || port == kGatewayPort || is_opened_machine) {
         return false;
     }
     if (Fd server = connect_inside(inside_, target)) {

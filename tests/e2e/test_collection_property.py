@@ -59,7 +59,8 @@ STEPS = [
     "git switch --create N",
     "git switch --detach",
     "git switch --detach; echo W > N; git add N; git commit -m Aside; git switch -",
-    "git switch -c N; echo W > F; git commit -am Side; git switch -; git merge --no-ff --no-commit N",
+    "git switch -c N; echo W > F; git commit -am Side; git switch -;"
+    " git merge --no-ff --no-commit N",
     "echo '*.txt' >> .gitignore",
     "echo '*.txt text eol=crlf' >> .gitattributes",
     "git sparse-checkout set src",
@@ -68,7 +69,8 @@ STEPS = [
     "git config core.autocrlf true",
     "git submodule update --init",
     "git submodule update --init; test -e lib/.git && echo W >> lib/code",
-    "git submodule update --init; test -e lib/.git && echo W >> lib/code && git -C lib commit -am In",
+    "git submodule update --init;"
+    " test -e lib/.git && echo W >> lib/code && git -C lib commit -am In",
     "git init N; echo W > N/file; git -C N add .; git -C N commit -m Nested",
     "git gc",
 ]
@@ -77,7 +79,8 @@ VERDICT = """
     export GIT_INDEX_FILE=$GIT_INDEX_FILE.judge
     git add --all --sparse 2>/dev/null; echo "tree $(git write-tree)"
     git ls-files -z --cached | xargs -0 grep -rhs -o 'word[0-9]*'
-    git log --patch --text -m --format= HEAD $(git for-each-ref --format='%(refname)') | grep -o 'word[0-9]*'
+    git log --patch --text -m --format= HEAD $(git for-each-ref --format='%(refname)') |
+        grep -o 'word[0-9]*'
     rm $GIT_INDEX_FILE; exit 0
 """
 

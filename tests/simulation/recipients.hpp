@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <tuple>
 
 #include "head/connectors/step.hpp"
 #include "head/state/ledger.hpp"
@@ -12,7 +13,10 @@ struct Debt {
     std::string what;
     TaskId task = 0;
 
-    auto operator<=>(const Debt&) const = default;
+    bool operator==(const Debt&) const = default;
+    bool operator<(const Debt& other) const {
+        return std::tie(what, task) < std::tie(other.what, other.task);
+    }
 };
 
 /// A model of the connectors' steps and of the servers behind them, which holds the outbox to its

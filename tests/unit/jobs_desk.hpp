@@ -163,7 +163,7 @@ constexpr const char* kTrueInShell = "agent = 'shell'\nprompt = 'true'\n";
 inline std::string item_lines(const Strings& keys, const std::string& more = "") {
     std::string lines;
     for (const auto& key : keys) {
-        lines += R"({"type":"item","key":")" + key + '"' + more + "}\n";
+        lines += fmt::format("{{\"type\":\"item\",\"key\":\"{}\"{}}}\n", key, more);
     }
     return lines;
 }

@@ -88,11 +88,14 @@ TEST_CASE("a reply is counted however it is framed") {
     for (int count = 0; count < 60'000; ++count) {
         crowded += "{},";
     }
-    for (const std::string& reply :
-         {"\xef\xbb\xbf: hello\n\ndata:{" + usage + "}\n\ndata: [DONE]",
-          "event: x\rdata: {" + usage + "}\r\rdata: [DONE]\r\r", "data: {" + usage + "}",
-          "data: {\ndata: " + usage + "\ndata: }\n\ndata: [DONE]\n", " \n{" + usage + "}",
-          "{\"a\":1}\n{" + usage + "}\n", crowded + "{}]," + usage + "}"}) {
+    const Strings replies{"\xef\xbb\xbf: hello\n\ndata:{" + usage + "}\n\ndata: [DONE]",
+                          "event: x\rdata: {" + usage + "}\r\rdata: [DONE]\r\r",
+                          "data: {" + usage + "}",
+                          "data: {\ndata: " + usage + "\ndata: }\n\ndata: [DONE]\n",
+                          " \n{" + usage + "}",
+                          "{\"a\":1}\n{" + usage + "}\n",
+                          crowded + "{}]," + usage + "}"};
+    for (const std::string& reply : replies) {
         INFO(clip(reply, 80));
         CHECK(cost_of_reply(reply).dollars() == Approx(12));
     }

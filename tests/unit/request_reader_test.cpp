@@ -41,18 +41,23 @@ TEST_CASE("a request that is malformed, unclear about its end or endless is refu
         many_headers += "A: b\r\n";
     }
     const std::string endless(kMaxHttpHeadBytes + 1, 'x');
-    for (const std::string& bytes :
-         Strings{"\x16\x03\x01 not http\r\n\r\n",
-                 kPost + "Content-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
-                 kPost + "Transfer-Encoding: chunked\r\nContent-Length: 1\r\n\r\n",
-                 kPost + "Transfer-Encoding: gzip\r\nContent-Length: 1\r\n\r\n",
-                 kPost + "Transfer-Encoding: chunked, gzip\r\n\r\n",
-                 kPost + "Content-Length: 1\r\nContent-Length: 1\r\n\r\n",
-                 kPost + "Content-Length: 1\r\nContent-Length: 2\r\n\r\n",
-                 kPost + "Content-Length: -1\r\n\r\n", kPost + "Content-Length : 1\r\n\r\n",
-                 kPost + "A: b\nContent-Length: 1\r\n\r\n", kChunked + "1\r\nxy\r\n0\r\n\r\n",
-                 kChunked + "10000000000000001\r\nx\r\n", kChunked + "1;" + endless,
-                 kChunked + "0\r\nA: " + endless, kPost + "A: " + endless, many_headers + "\r\n"}) {
+    const Strings requests{"\x16\x03\x01 not http\r\n\r\n",
+                           kPost + "Content-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
+                           kPost + "Transfer-Encoding: chunked\r\nContent-Length: 1\r\n\r\n",
+                           kPost + "Transfer-Encoding: gzip\r\nContent-Length: 1\r\n\r\n",
+                           kPost + "Transfer-Encoding: chunked, gzip\r\n\r\n",
+                           kPost + "Content-Length: 1\r\nContent-Length: 1\r\n\r\n",
+                           kPost + "Content-Length: 1\r\nContent-Length: 2\r\n\r\n",
+                           kPost + "Content-Length: -1\r\n\r\n",
+                           kPost + "Content-Length : 1\r\n\r\n",
+                           kPost + "A: b\nContent-Length: 1\r\n\r\n",
+                           kChunked + "1\r\nxy\r\n0\r\n\r\n",
+                           kChunked + "10000000000000001\r\nx\r\n",
+                           kChunked + "1;" + endless,
+                           kChunked + "0\r\nA: " + endless,
+                           kPost + "A: " + endless,
+                           many_headers + "\r\n"};
+    for (const std::string& bytes : requests) {
         for (const std::size_t piece : {std::size_t{6}, bytes.size()}) {
             CAPTURE(clip(bytes, 120), piece);
             RequestReader reader;

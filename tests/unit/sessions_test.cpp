@@ -15,8 +15,8 @@ TEST_CASE("sessions: a question needs a person wherever it stands near the end")
              "Which file?",
              "Should I drop the column? I'll wait for your answer.",
              "Is it Postgres or MySQL? The config names both.\n\nThanks!",
-             "I found two.\n\n**Which one do you want?**\n\n1. The old one. It is slow.\n"
-             "2. The new one. It is untested.\n- Or both. Or neither.\n\nLet me know.",
+             ("I found two.\n\n**Which one do you want?**\n\n1. The old one. It is slow.\n"
+              "2. The new one. It is untested.\n- Or both. Or neither.\n\nLet me know."),
              "Shall I go on (y/n)?",
              "(Or did you mean staging?)",
              "Why do you want it removed? It is still in use.",
