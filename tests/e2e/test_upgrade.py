@@ -23,9 +23,7 @@ def test_running_blocked_and_unkept_tasks_all_finish(world):
     unkept = world.finish(world.shell("echo early > early", *worktree))["id"]
     running = world.shell(f"echo begun; {gate.wait}; echo late > late; echo ended", *worktree)
     world.output(running, "begun")
-    asking = world.shell(
-        "rm -r ~/photos", *APP, "--profile", "unrestricted", "--approvals", "risky"
-    )
+    asking = world.shell("rm -r ~/photos", "--ask", "Bash(rm:*)")
     world.event("task.blocked", asking)
     untrusted = world.start("Work", *APP, "--summary", "off")
     world.event("task.blocked", untrusted)
