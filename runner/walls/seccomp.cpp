@@ -4,6 +4,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <seccomp.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -66,6 +67,11 @@ void require_readable_children() {
     }
 }
 
+/// Below the main thread's stack in every process. The kernel scatters those over at most 16 GiB.
+std::uint64_t lowest_main_stack() {
+    return ::getauxval(AT_RANDOM) - (std::uint64_t{17} << 30);  // That points into our own.
+}
+
 }  // namespace
 
 Fd report_program_starts(bool with_truncations) {
@@ -79,9 +85,11 @@ Fd report_program_starts(bool with_truncations) {
     check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(execve), 0));
     check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(execveat), 0));
     // See `restart_after_child_exits`. Those shells do not ask for the old handler, as bash and
-    // the interpreters do, which are thus spared the wait.
-    const std::array<scmp_arg_cmp, 3> sets_handler{
-        {{0, SCMP_CMP_EQ, SIGCHLD, 0}, {1, SCMP_CMP_NE, 0, 0}, {2, SCMP_CMP_EQ, 0, 0}}};
+    // the interpreters do, which are thus spared the wait. So is `posix_spawn`, which resets the
+    // handler from a stack of its own.
+    const std::array<scmp_arg_cmp, 3> sets_handler{{{0, SCMP_CMP_EQ, SIGCHLD, 0},
+                                                    {1, SCMP_CMP_GE, lowest_main_stack(), 0},
+                                                    {2, SCMP_CMP_EQ, 0, 0}}};
     check_filter(seccomp_rule_add_array(filter.get(), SCMP_ACT_NOTIFY, SCMP_SYS(rt_sigaction),
                                         sets_handler.size(), sets_handler.data()));
     if (with_truncations) {
