@@ -65,11 +65,10 @@ def main() -> None:
         free, guarded, _ = compare(world, "python3 starts.py", 30)
         print(f"one program start: {free * 1e6:.0f} µs, and {(guarded - free) * 1e6:.0f} µs more")
 
-        objects = " ".join(f"{source}^" for source in sorted(ROOT.glob("core/base/*.cpp")))
-        target = f"cmake -S {ROOT} -B out -G Ninja && ninja -C out -j2 {objects}"
+        target = f"cmake -S {ROOT} -B out -G Ninja && ninja -C out -j2 hot"
         for name, command, pairs in (
             ("./configure", "./configure", 16),
-            ("core/base, by CMake and Ninja", f"rm -rf out && {target}", 4),
+            ("a small build, by CMake and Ninja", f"rm -rf out && {target}", 4),
         ):
             free, guarded, starts = compare(world, timed(command), pairs)
             print(f"{name}: {free:.2f} s, {starts} starts, {guarded / free - 1:+.1%} guarded")
