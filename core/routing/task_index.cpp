@@ -43,6 +43,9 @@ TaskIndex::Lanes::iterator TaskIndex::lane_of(const Task& task) {
 
 void TaskIndex::enter(const Task& task) {
     ++counts_[task.state()];
+    if (task.state() != State::queued) {
+        under_way_.insert(task.id);
+    }
     if (task.visit) {
         shells_[task.visit->host] = task.id;
     }
@@ -62,6 +65,7 @@ void TaskIndex::leave(const Task& task) {
     if (--counts_[task.state()] == 0) {
         counts_.erase(task.state());
     }
+    under_way_.erase(task.id);
     if (task.visit) {
         shells_.erase(task.visit->host);
     }

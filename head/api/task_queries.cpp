@@ -76,22 +76,19 @@ std::optional<std::vector<Task>> short_list(Ledger& ledger, const TaskList& requ
     if (cuts_unread) {
         page.more_unread.emplace(ledger.store().inbox_size() - std::ssize(tasks));
     }
-    const auto was_listed = [&](const Task& task) {
-        return request.before && task.id >= *request.before;
-    };
-    std::erase_if(tasks, was_listed);
+    const auto was_listed = [&](TaskId id) { return request.before && id >= *request.before; };
+    std::erase_if(tasks, [&](const Task& task) { return was_listed(task.id); });
 
     const Tasks& live = ledger.board().live;
-    int queued_so_far = 0;
+    std::set<TaskId> shown = ledger.board().index.under_way();
+    int room = cuts_queue ? kShownOfLongQueue : queued;
+    for (auto entry = live.rbegin(); entry != live.rend() && room > 0; ++entry) {
+        room -= shown.insert(entry->first).second ? 1 : 0;
+    }
+    std::erase_if(shown, was_listed);
     int taken = 0;
-    for (auto entry = live.rbegin(); entry != live.rend() && taken < kPage; ++entry) {
-        const Task& task = entry->second;
-        const bool is_cut =
-            cuts_queue && task.state() == State::queued && ++queued_so_far > kShownOfLongQueue;
-        if (!is_cut && !was_listed(task)) {
-            tasks.push_back(task);
-            ++taken;
-        }
+    for (auto id = shown.rbegin(); id != shown.rend() && taken < kPage; ++id, ++taken) {
+        tasks.push_back(live.at(*id));
     }
     std::sort(tasks.begin(), tasks.end(), [](const Task& a, const Task& b) { return a.id > b.id; });
     tasks.resize(std::min<std::size_t>(tasks.size(), kPage));
