@@ -149,12 +149,13 @@ private:
     Endpoint& head_;
     TaskId task_;
     Loop loop_;
+    /// Before the display measures the terminal, so that no resize falls between the two.
+    Signals resizes_{loop_, {SIGWINCH}, [this] { resize(); }};
     Display display_;
     LineBuffer lines_{kMaxRequestBytes};
     std::optional<Stream> head_line_;
     /// A watch, since a stream would leave the shell's terminal non-blocking.
     Watch keys_{loop_, duplicate(STDIN_FILENO), [this] { read_keys(); }};
-    Signals resizes_{loop_, {SIGWINCH}, [this] { resize(); }};
     Signals endings_{loop_, {SIGTERM, SIGHUP, SIGINT}, [this] { loop_.stop(); }};
     Timer redial_{loop_};
     Timer unread_{loop_};

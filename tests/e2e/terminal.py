@@ -27,7 +27,14 @@ class Terminal:
         return run("tmux", "-S", self.socket, "-f", "/dev/null", *arguments)
 
     def resize(self, columns, rows):
+        """Returns once tmux has told the terminal, which it may put off."""
         self.tmux("resize-window", "-x", columns, "-y", rows)
+        eventually(lambda: self.size() == (columns, rows))
+
+    def size(self):
+        device = self.tmux("display-message", "-p", "#{pane_tty}").strip()
+        rows, columns = run("stty", "-F", device, "size").split()
+        return int(columns), int(rows)
 
     def press(self, *keys):
         self.tmux("send-keys", *keys)
@@ -39,9 +46,9 @@ class Terminal:
     def screen(self, *flags):
         return self.tmux("capture-pane", "-p", *flags)
 
-    def shows(self, text):
-        """Waits for it, and returns the screen."""
+    def shows(self, text, *flags):
+        """Waits for it, and returns the screen. The flags are those of `capture-pane`."""
         try:
-            return eventually(lambda: text in (screen := self.screen()) and screen)
+            return eventually(lambda: text in (screen := self.screen(*flags)) and screen)
         except AssertionError:
             raise AssertionError(f"{text!r} never showed:\n{self.screen()}") from None

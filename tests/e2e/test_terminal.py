@@ -41,7 +41,7 @@ def test_attach_repaints_follows_resizes_and_detaches(world):
     first.type("echo size $(stty size)")
     first.shows("size 19 90")
     first.resize(70, 15)
-    eventually(lambda: "detaches" in first.screen().splitlines()[14])
+    first.shows("detaches", "-S", 14, "-E", 14)
     first.type("echo size $(stty size)")
     first.shows("size 14 70")
 
