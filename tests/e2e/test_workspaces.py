@@ -273,7 +273,7 @@ def test_a_workspace_that_was_never_reported_is_removed_or_shown(world, box, che
 
     assert world.finish(task)["state"] == "failed"
     if checked_out:
-        found = eventually(lambda: world.task(task)["workspace"])
+        found = eventually(lambda: world.task(task).get("workspace"))
         assert found["state"] == "open" and Path(found["path"], "made").exists()
         world.pastor("task", "discard", task)
     eventually(lambda: not list(work.iterdir()))
