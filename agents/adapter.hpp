@@ -16,6 +16,34 @@ struct Enforcement {
     std::optional<std::string> gap;
 };
 
+/// Where an agent looks for what its user has written for it. The rest lies below `in_repo`, and
+/// below the user's own folder.
+struct SetupFolders {
+    /// Empty for an agent that pastor can give none of it.
+    std::string in_repo = {};
+    /// Only in the user's folder.
+    std::string instructions = {};
+    Strings subagents = {};
+    Strings commands = {};
+    /// Besides `skills`, it has those in `.agents/skills`.
+    bool shares_skills = false;
+    /// The number by which a command names its first argument.
+    int first_argument = 1;
+};
+
+/// A file or a folder that a user or a repo has for an agent.
+struct SetupItem {
+    AgentSetup kind;
+    std::string name;
+    fs::path path;
+    /// For a repo's: the folder that its links may not leave.
+    fs::path within = {};
+    /// It lies in `.agents/skills`.
+    bool is_shared = false;
+
+    bool is_users() const { return within.empty(); }
+};
+
 struct Traits {
     /// True for a model that works over pipes and reads instructions from its repo; false for a
     /// plain command on a terminal.
@@ -40,6 +68,10 @@ struct Traits {
     bool has_hooks = false;
     const char* prompt_mark = "";
     StringMap dialogs = {};
+    bool takes_mcp = false;
+    SetupFolders setup_folders = {};
+    /// Its briefing lists the skills, since it would not tell its model what they are for.
+    bool is_briefed_on_skills = false;
 
     std::optional<Diagnosis> warning_of_version(const std::string& kind,
                                                 const std::optional<std::string>& version) const;
@@ -86,6 +118,20 @@ public:
     virtual std::string login_command(const StringMap& /*environment*/) const {
         return traits.login_command;
     }
+    /// The user's own folder for it, such as ~/.claude.
+    virtual fs::path settings_folder(const StringMap& /*environment*/) const { return {}; }
+
+    /// Whether, under this plan, it finds that by itself.
+    virtual bool loads_itself(const Plan& /*plan*/, const SetupItem& /*item*/) const {
+        return false;
+    }
+
+    /// The names of the user's and the repo's own MCP servers that it does not get.
+    virtual Strings unloaded_mcp_servers(const Plan& /*plan*/,
+                                         const RoundContext& /*context*/) const {
+        return {};
+    }
+
     /// Writes the agent's files for one round. Throws an `Error` if the repo could lift its rules.
     virtual AgentNeeds prepare(const Plan& /*plan*/, const RoundContext& /*context*/) const {
         return {};

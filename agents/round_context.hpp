@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <vector>
+
 #include "core/base/files.hpp"
 #include "core/base/redact.hpp"
 #include "core/protocol/frames.hpp"
@@ -8,6 +11,13 @@ namespace pastor {
 
 /// The home folder inside a sandbox.
 constexpr const char* kBoxHome = "/home/agent";
+
+// Below the folder of a round that its task sees.
+/// All that the task is given to read: its attachments, and the user's skills and subagents.
+inline fs::path given_in(const fs::path& round) { return round / "given"; }
+inline fs::path attachments_in(const fs::path& round) { return given_in(round) / "files"; }
+inline fs::path setup_in(const fs::path& round) { return given_in(round) / "setup"; }
+inline fs::path out_in(const fs::path& round) { return round / "out"; }
 
 /// Where a round runs, on its machine.
 struct RoundContext {
@@ -30,6 +40,14 @@ struct RoundContext {
     std::string gateway = {};
     /// As in `AgentNeeds`.
     StringMap restored_for_commands = {};
+
+    /// More lines for its briefing, and the user's own instructions.
+    Strings facts = {};
+    std::string users_instructions = {};
+    /// The description of each skill in `setup_in`, by its name.
+    StringMap skills = {};
+
+    fs::path out() const { return out_in(folder); }
 
     /// The variables that the agent's commands have.
     StringMap command_environment() const;

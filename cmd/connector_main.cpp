@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "connectors/http.hpp"
+#include "connectors/mcp_http.hpp"
 #include "connectors/steps.hpp"
 #include "core/base/files.hpp"
 
@@ -22,6 +23,14 @@ int main(int argc, char** argv) {
         {{"paperclip", "claim"}, paperclip_claim},
         {{"paperclip", "comment"}, paperclip_comment},
         {{"paperclip", "hand-back"}, paperclip_hand_back}};
+    if (argc == 4 && std::string_view(argv[1]) == "mcp") {
+        try {
+            serve_mcp_by_http(argv[2], argv[3]);
+        } catch (const std::exception& failure) {
+            write_all(STDERR_FILENO, fmt::format("{}\n", failure.what()));
+        }
+        return 1;
+    }
     const auto step = steps.find(Strings(argv + 1, argv + argc));
     if (step == steps.end()) {
         write_all(STDERR_FILENO, "pastor-connector is run by a head; see `pastor connector try`\n");

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "agents/sessions/mcp.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "core/base/process.hpp"
@@ -14,6 +15,8 @@
 #include "runner/round/login.hpp"
 #include "runner/sandbox/probe.hpp"
 #include "runner/sandbox/tunnel.hpp"
+#include "runner/services/mcp_relay.hpp"
+#include "runner/services/supervisor.hpp"
 #include "runner/walls/mounts.hpp"
 #include "runner/walls/stage.hpp"
 #include "runner/workspace/requests.hpp"
@@ -79,9 +82,12 @@ int run_role(const Strings& arguments) {
         write_all(STDOUT_FILENO,
                   encode(MachineFrame(examine(arguments[1], std::get<frame::Examine>(order),
                                               arguments[2] == "local"))));
-    } else if (arguments.size() == 4 && arguments[0] == "seed") {
-        send_seed(arguments[1], arguments[2],
-                  arguments[3].empty() ? std::nullopt : std::optional(arguments[3]));
+    } else if (arguments.size() == 3 && arguments[0] == "seed") {
+        send_seed(arguments[1], parse_json(arguments[2]).get<SeedOrder>());
+    } else if (arguments.size() > 2 && arguments[0] == kServicesRole) {
+        start_services({arguments[1]}, {arguments.begin() + 2, arguments.end()});
+    } else if (arguments.size() == 3 && arguments[0] == kMcpRole) {
+        serve_mcp({arguments[1]}, arguments[2]);
     } else if (arguments.size() > 1 && arguments[0] == "reach") {
         reach_for_vm(arguments[1], {arguments.begin() + 2, arguments.end()});
     } else if (arguments.size() > 1 && arguments[0] == "probe") {

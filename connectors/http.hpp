@@ -52,6 +52,9 @@ public:
     const std::string& base() const { return base_; }
     bool has_token() const { return !token_.empty(); }
 
+    /// For a server that may be silent for longer than usual before it answers.
+    void wait_up_to(Seconds silence) { silence_ = silence; }
+
     /// `target` is a path below the base, or a whole address. Throws if no whole reply comes.
     Response send(const char* method, const std::string& target, const Json& body = {},
                   const Strings& headers = {});
@@ -67,6 +70,7 @@ private:
     std::string token_;
     Strings headers_;
     Login login_;
+    std::optional<Seconds> silence_;
     std::shared_ptr<void> curl_;
 };
 

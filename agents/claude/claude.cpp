@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "agents/claude/additions.hpp"
 #include "agents/claude/arguments.hpp"
 #include "agents/claude/in_sandbox.hpp"
 #include "agents/claude/login.hpp"
@@ -10,6 +11,7 @@
 #include "agents/claude/tools.hpp"
 #include "agents/enforcement/commands.hpp"
 #include "agents/sessions/fitting.hpp"
+#include "agents/sessions/mcp.hpp"
 #include "core/base/process.hpp"
 #include "core/base/random.hpp"
 
@@ -50,6 +52,11 @@ void add_permission_flags(const Setup& setup, Plan& plan) {
     if (plan.read_fleet) {
         lists.add({{"Bash(pastor task:*)", ""}}, {});
     }
+    for (const auto& [name, server] : plan.mcp_servers) {
+        if (server.on == McpServer::Place::head) {  // Which rules on its calls.
+            lists.add({{mcp_rule(name), ""}}, {});
+        }
+    }
     for (const auto& pattern : patterns_of(lists.allow)) {
         if (!read_only || !contains(kNarrowerUnnamed, pattern)) {
             argv.push_back("--allowedTools=" + pattern);
@@ -57,7 +64,9 @@ void add_permission_flags(const Setup& setup, Plan& plan) {
     }
     // Flags, not settings: one wrongly typed value makes Claude drop a whole settings file.
     for (const Rule& rule : lists.deny) {
-        if (!rule.spares_workspace) {  // Claude knows no such exception; see write_settings.
+        if (!rule.spares_workspace &&
+            !plan.is_heads_tool(
+                rule.pattern)) {  // Claude knows no such exception; see write_settings.
             argv.push_back("--disallowedTools=" + rule.pattern);
         }
     }
@@ -105,7 +114,14 @@ ClaudeAdapter::ClaudeAdapter()
                .apis = {ModelApi::anthropic},
                .subagent_folders = {".claude/agents"},
                .has_hooks = true,
-               .prompt_mark = "─\n❯"}) {}
+               .prompt_mark = "─\n❯",
+               .takes_mcp = true,
+               .setup_folders = {.in_repo = ".claude",
+                                 .instructions = "CLAUDE.md",
+                                 .subagents = {"agents"},
+                                 .commands = {"commands"},
+                                 .first_argument = 0},
+               .is_briefed_on_skills = true}) {}
 
 void ClaudeAdapter::vet(const Setup& setup) const { claude::vet_arguments(setup); }
 
@@ -195,7 +211,41 @@ AgentNeeds ClaudeAdapter::prepare(const Plan& plan, const RoundContext& context)
     AgentNeeds needs =
         plan.containment.enclosed() ? claude::needs_in_sandbox(plan, context) : AgentNeeds{};
     needs.environment.merge(claude::gateway_settings(plan, context));
+    claude::add_given(plan, context, needs);
     return needs;
+}
+
+fs::path ClaudeAdapter::settings_folder(const StringMap& environment) const {
+    return claude::users_folder(environment);
+}
+
+/// Only with no profile. Even then it lists no skill to its model, so pastor does if it is to.
+bool ClaudeAdapter::loads_itself(const Plan& plan, const SetupItem& item) const {
+    if (plan.mode || !item.is_users()) {
+        return false;
+    }
+    return item.kind == AgentSetup::skills
+               ? !plan.is_given(item.kind)
+               : !plan.containment.enclosed() || item.name == "CLAUDE.md";
+}
+
+Strings ClaudeAdapter::unloaded_mcp_servers(const Plan& plan, const RoundContext& context) const {
+    Strings names =
+        plan.repo ? names_in_json_file(context.workdir / ".mcp.json", {"mcpServers"}) : Strings{};
+    const std::string home = variable(context.environment, "HOME");
+    const std::string chosen = claude::chosen_folder(context.environment);
+    const fs::path users = fs::path(chosen.empty() ? home : chosen) / ".claude.json";
+    const auto add = [&](const Strings& path) {
+        const Strings more = names_in_json_file(users, path);
+        names.insert(names.end(), more.begin(), more.end());
+    };
+    if (plan.mode || plan.containment.enclosed()) {
+        add({"mcpServers"});
+    }
+    if (plan.repo) {
+        add({"projects", expand_home(*plan.repo, home), "mcpServers"});
+    }
+    return names;
 }
 
 StringMap ClaudeAdapter::stored_variables(const StringMap& environment) const {

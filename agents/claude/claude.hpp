@@ -17,6 +17,9 @@ public:
     std::optional<Diagnosis> login_gap_in_sandbox(const Plan& plan,
                                                   const RoundContext& context) const override;
     AgentNeeds prepare(const Plan& plan, const RoundContext& context) const override;
+    fs::path settings_folder(const StringMap& environment) const override;
+    bool loads_itself(const Plan& plan, const SetupItem& item) const override;
+    Strings unloaded_mcp_servers(const Plan& plan, const RoundContext& context) const override;
     StringMap stored_variables(const StringMap& environment) const override;
     bool lacks_login(const std::string& program, const RoundContext& context) const override;
     std::string login_command(const StringMap& environment) const override;

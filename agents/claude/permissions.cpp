@@ -101,7 +101,9 @@ void Permissions::before(const Json& hook, Json& output) {
         call.ruling = {Decision::deny,
                        "pastor collects only this folder; start the subagent without `isolation`"};
     }
-    host_.audit(call.record);
+    if (!plan_.is_heads_tool(tool)) {
+        host_.audit(call.record);
+    }
     host_.grant({}, false);
     const bool read_only = plan_.mode == Mode::read_only;
     if (call.ruling.decision != Decision::allow) {

@@ -4,6 +4,7 @@
 #include "agents/claude/ending.hpp"
 #include "agents/claude/hooked_session.hpp"
 #include "agents/claude/transcript.hpp"
+#include "agents/sessions/attachments.hpp"
 #include "agents/sessions/briefing.hpp"
 #include "agents/sessions/endings.hpp"
 #include "agents/sessions/transcript.hpp"
@@ -90,11 +91,19 @@ private:
         if (plan_.summary != SummaryPolicy::off) {
             texts.emplace_back(kSummaryRequest);
         }
-        send_message(texts);
+        Json images = Json::array();
+        for (const AttachedImage& image : attached_images(plan_, context_)) {
+            images.push_back(
+                {{"type", "image"},
+                 {"source",
+                  {{"type", "base64"},
+                   {"media_type", image.media_type},
+                   {"data", to_base64(read_file(image.file, kMaxAttachedBytes).value())}}}});
+        }
+        send_message(texts, std::move(images));
     }
 
-    void send_message(const Strings& texts) {
-        Json content = Json::array();
+    void send_message(const Strings& texts, Json content = Json::array()) {
         for (const std::string& text : texts) {
             content.push_back({{"type", "text"}, {"text", text}});
         }
@@ -236,6 +245,13 @@ private:
         if (actual == "dontAsk" && plan_.mode.value_or(Mode::read_only) != Mode::read_only &&
             !std::exchange(asks_the_keeper_, true)) {
             request({{"subtype", "set_permission_mode"}, {"mode", "default"}});
+        }
+        for (const Json& server : conversing_ ? Json::array() : member(init, "mcp_servers")) {
+            if (text_at(server, "status") == "failed" &&
+                !plan_.is_heads_tool(mcp_rule(text_at(server, "name")))) {
+                host_.report(event::Warned{fmt::format("the MCP server {} could not start",
+                                                       clip(text_at(server, "name"), 80))});
+            }
         }
         if (!std::exchange(conversing_, true)) {
             host_.report(event::ConversationStarted{text_at(init, "session_id")});

@@ -40,7 +40,7 @@ Json rules_left_to_claude(const Plan& plan, const RoundContext& context) {
         }
     }
     for (const Rule& rule : plan.lists.ask) {
-        if (!names_every_command(rule.pattern) &&
+        if (!names_every_command(rule.pattern) && !plan.is_heads_tool(rule.pattern) &&
             (no_guard || tool_of(rule.pattern) != "Bash" || blind_spot_of(rule))) {
             rules["ask"].push_back(rule.pattern);
         }
@@ -153,6 +153,9 @@ Strings write_settings(const Plan& plan, const RoundContext& context) {
             context.instructions.empty() ? context.workdir : context.instructions;
         add_denies(read_settings(project / ".claude/settings.json"), denies);
         add_denies(read_settings(project / ".claude/settings.local.json"), denies);
+    }
+    if (fs::exists(setup_in(context.folder))) {  // No hook sees the commands that a skill embeds.
+        settings["disableSkillShellExecution"] = true;
     }
     if (plan.interactive) {
         settings["hooks"] = interactive_hooks();

@@ -1,11 +1,14 @@
 #include "agents/codex/codex.hpp"
 
 #include "agents/codex/login.hpp"
+#include "agents/sessions/attachments.hpp"
 #include "agents/sessions/fitting.hpp"
 #include "agents/sessions/home.hpp"
+#include "agents/sessions/mcp.hpp"
 #include "agents/sessions/usage_logs.hpp"
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
+#include "core/config/table.hpp"
 
 namespace pastor {
 namespace {
@@ -73,6 +76,25 @@ void spare_earlier_model(const Plan& plan, const fs::path& conversation) {
     }
 }
 
+void add_mcp_servers(const Plan& plan, const RoundContext& context, Strings& arguments) {
+    for (const auto& [name, server] : plan.mcp_servers) {
+        const Json entry = mcp_entry(context, name);
+        // Codex passes on only the variables that are named.
+        Strings variables = keys_of(context.environment);
+        variables.insert(variables.end(), {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY",
+                                           "no_proxy", "NO_PROXY"});
+        std::erase_if(variables, [](const std::string& own) {
+            return own.starts_with("OPENAI_") || own.starts_with("CODEX_");
+        });
+        set(arguments,
+            fmt::format(
+                R"(mcp_servers.{}={{command={},args={},env_vars={},required=true,default_tools_approval_mode="approve",startup_timeout_sec={},tool_timeout_sec={}}})",
+                name, entry["command"].dump(), entry["args"].dump(), trim(json_line(variables)),
+                std::chrono::duration_cast<Seconds>(kMcpStartTimeout).count(),
+                kHookTimeout.count()));
+    }
+}
+
 fs::path codex_folder(const StringMap& environment) {
     return users_place(environment, "CODEX_HOME", ".codex");
 }
@@ -90,7 +112,14 @@ CodexAdapter::CodexAdapter()
                .has_hooks = true,
                // Before its dialogs it shows a box whose hint stands alone.
                .prompt_mark = "· ? for shortcuts",
-               .dialogs = {{"Open restricted", "\r"}, {"Use existing model", "2"}}}) {}
+               .dialogs = {{"Open restricted", "\r"}, {"Use existing model", "2"}},
+               .takes_mcp = true,
+               .setup_folders = {.in_repo = ".codex",
+                                 .instructions = "AGENTS.md",
+                                 .subagents = {"agents"},
+                                 .commands = {"prompts"},
+                                 .shares_skills = true},
+               .is_briefed_on_skills = true}) {}
 
 void CodexAdapter::vet(const Setup& setup) const {
     vet_flags(setup, {"--model", "-m",
@@ -179,6 +208,37 @@ std::optional<Diagnosis> CodexAdapter::login_gap_in_sandbox(const Plan& /*plan*/
         "set cli_auth_credentials_store = \"file\" in Codex's config.toml, and run `codex login`"};
 }
 
+fs::path CodexAdapter::settings_folder(const StringMap& environment) const {
+    return codex_folder(environment);
+}
+
+bool CodexAdapter::loads_itself(const Plan& plan, const SetupItem& item) const {
+    if (item.kind == AgentSetup::skills && !plan.is_given(item.kind)) {
+        return !item.is_users() || (item.is_shared && !plan.containment.enclosed());
+    }
+    return item.kind == AgentSetup::instructions;
+}
+
+/// With its own login it has the user's config, and the servers in that.
+Strings CodexAdapter::unloaded_mcp_servers(const Plan& plan, const RoundContext& context) const {
+    Strings names;
+    for (const fs::path& folder : {plan.api ? codex_folder(context.environment) : "",
+                                   plan.repo ? context.workdir / ".codex" : ""}) {
+        Problems ignored;
+        std::error_code absent;
+        const fs::path file = folder / "config.toml";
+        const bool is_there = !folder.empty() && fs::is_regular_file(file, absent) &&
+                              fs::file_size(file, absent) < (1 << 20);
+        auto config = is_there ? Table::parse(file, read_file(file, 1 << 20).value_or(""), ignored)
+                               : std::nullopt;
+        for (const Table& server :
+             config ? config->named_tables("mcp_servers") : std::vector<Table>{}) {
+            names.push_back(server.name());
+        }
+    }
+    return names;
+}
+
 AgentNeeds CodexAdapter::prepare(const Plan& plan, const RoundContext& context) const {
     AgentNeeds needs = fresh_home(context);
     needs.environment = gateway_variables(plan, context);
@@ -190,6 +250,17 @@ AgentNeeds CodexAdapter::prepare(const Plan& plan, const RoundContext& context) 
     write_file(context.home / "rules/pastor.rules", rules_of(plan.lists));
     set(needs.arguments, distrust(context));
 
+    add_mcp_servers(plan, context, needs.arguments);
+    for (const AttachedImage& image : attached_images(plan, context)) {
+        needs.arguments.push_back("--image=" + image.file.string());
+    }
+    if (plan.is_given(
+            AgentSetup::skills)) {  // Its own list has the checkout's, which may be anyone's.
+        set(needs.arguments, "skills.include_instructions=false");
+    }
+    link_own_setup(context, AgentSetup::skills, context.home / "skills");
+    link_own_setup(context, AgentSetup::subagents, context.home / "agents");
+    link_own_setup(context, AgentSetup::commands, context.home / "prompts");
     const fs::path users = codex_folder(context.environment);
     lend(needs, users / "AGENTS.md", context.home / "AGENTS.md", Access::read);
     if (plan.api) {

@@ -1,9 +1,14 @@
 #include "agents/gemini/gemini.hpp"
 
+#include <fcntl.h>
+
 #include "agents/gemini/tools.hpp"
 #include "agents/sessions/fitting.hpp"
 #include "agents/sessions/home.hpp"
+#include "agents/sessions/mcp.hpp"
 #include "agents/sessions/usage_logs.hpp"
+#include "agents/setup/found.hpp"
+#include "agents/setup/front_matter.hpp"
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
 #include "core/base/random.hpp"
@@ -55,6 +60,20 @@ Json users_gemini_settings(const StringMap& environment) {
         false, true);
 }
 
+/// Gemini loads the skills of its checkout, which may be anyone's, unless each is turned off.
+Strings skills_not_given(const Plan& plan, const RoundContext& context) {
+    Strings names;
+    for (const SetupItem& item : repos_setup(adapter_for(plan.kind).traits, context.workdir)) {
+        if (item.kind == AgentSetup::skills &&
+            !fs::exists(setup_in(context.folder) / "skills" / item.name)) {
+            const Fd file(
+                ::open((item.path / "SKILL.md").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+            names.push_back(FrontMatter(read_some(file.get())).value("name"));
+        }
+    }
+    return names;
+}
+
 /// Of the user's own settings only the way of logging in and the model carry over.
 Json settings_for(const Plan& plan, const RoundContext& context) {
     const std::chrono::milliseconds timeout = kHookTimeout;
@@ -67,6 +86,13 @@ Json settings_for(const Plan& plan, const RoundContext& context) {
     if (plan.interactive) {
         settings["ide"]["hasSeenNudge"] = true;
         settings["hooksConfig"]["notifications"] = false;
+    }
+    for (const auto& [name, server] : plan.mcp_servers) {
+        settings["mcpServers"][name] = mcp_entry(context, name);
+        settings["mcpServers"][name]["timeout"] = timeout;
+    }
+    if (plan.is_given(AgentSetup::skills)) {
+        settings["skills"]["disabled"] = skills_not_given(plan, context);
     }
     settings["advanced"]["ignoreLocalEnv"] = true;
     settings["privacy"]["usageStatisticsEnabled"] = false;
@@ -114,7 +140,13 @@ GeminiAdapter::GeminiAdapter()
                .instructions = "GEMINI.md",
                .subagent_folders = {".gemini/agents"},
                .has_hooks = true,
-               .prompt_mark = "Type your message"}) {}
+               .prompt_mark = "Type your message",
+               .takes_mcp = true,
+               .setup_folders = {.in_repo = ".gemini",
+                                 .instructions = "GEMINI.md",
+                                 .subagents = {"agents"},
+                                 .commands = {"commands"},
+                                 .shares_skills = true}}) {}
 
 void GeminiAdapter::vet(const Setup& setup) const {
     vet_flags(setup, {"--model", "-m"});
@@ -129,7 +161,7 @@ void GeminiAdapter::plan(const Setup& setup, const std::optional<std::string>& c
         {"--skip-trust", setup.interactive ? "--output-format=text" : "--output-format=stream-json",
          fmt::format("--approval-mode={}", approval_mode(setup.mode)),
          fmt::format("--policy={}/{}", kRoundFolder, kPolicyFile),
-         "--allowed-mcp-server-names=none",
+         "--allowed-mcp-server-names=" + (plan.mcp.empty() ? "none" : join(plan.mcp, ",")),
          plan.continues ? "--resume=" + conversation.value() : "--session-id=" + random_uuid()});
     plan.env["GEMINI_CLI_NO_RELAUNCH"] = "true";
     plan.env["GEMINI_SANDBOX"] = "false";
@@ -184,6 +216,24 @@ std::optional<Diagnosis> GeminiAdapter::login_gap_in_sandbox(const Plan& plan,
                                       (users / ".env").string())};
 }
 
+fs::path GeminiAdapter::settings_folder(const StringMap& environment) const {
+    return gemini_folder(environment);
+}
+
+bool GeminiAdapter::loads_itself(const Plan& plan, const SetupItem& item) const {
+    return item.kind == AgentSetup::skills && !item.is_users() && !plan.is_given(item.kind);
+}
+
+Strings GeminiAdapter::unloaded_mcp_servers(const Plan& plan, const RoundContext& context) const {
+    Strings names =
+        names_in_json_file(gemini_folder(context.environment) / "settings.json", {"mcpServers"});
+    const Strings repos =
+        plan.repo ? names_in_json_file(context.workdir / ".gemini/settings.json", {"mcpServers"})
+                  : Strings{};
+    names.insert(names.end(), repos.begin(), repos.end());
+    return names;
+}
+
 AgentNeeds GeminiAdapter::prepare(const Plan& plan, const RoundContext& context) const {
     const fs::path users = gemini_folder(context.environment);
     for (const fs::path& folder : project_folders(context)) {
@@ -201,6 +251,18 @@ AgentNeeds GeminiAdapter::prepare(const Plan& plan, const RoundContext& context)
     fs::create_directory_symlink(context.conversation, own / "tmp");
     write_file(own / "settings.json", json_line(settings_for(plan, context)));
     write_file(context.folder / kPolicyFile, policy_of(plan));
+    link_own_setup(context, AgentSetup::skills, own / "skills");
+    link_own_setup(context, AgentSetup::subagents, own / "agents");
+    link_own_setup(context, AgentSetup::commands, own / "commands");
+    // Its own tools reach no folder that is not named, and it asks about one that is not trusted.
+    Json trusted = Json::object();
+    for (const fs::path& folder : {given_in(context.folder), context.out()}) {
+        if (fs::exists(folder)) {
+            needs.arguments.push_back("--include-directories=" + folder.string());
+            trusted[folder.string()] = "TRUST_FOLDER";
+        }
+    }
+    write_file(own / "trustedFolders.json", json_line(trusted));
     if (!plan.api) {
         for (const char* name : kLoginFiles) {
             lend(needs, users / name, own / name, Access::write);

@@ -2,8 +2,10 @@
 
 #include "agents/embedded.hpp"
 #include "agents/opencode/models.hpp"
+#include "agents/sessions/attachments.hpp"
 #include "agents/sessions/fitting.hpp"
 #include "agents/sessions/home.hpp"
+#include "agents/sessions/mcp.hpp"
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
 
@@ -146,7 +148,13 @@ OpenCodeAdapter::OpenCodeAdapter()
                .instructions = "AGENTS.md",
                .subagent_folders = {".opencode/agent", ".opencode/agents"},
                .has_hooks = true,
-               .prompt_mark = "commands"}) {}
+               .prompt_mark = "commands",
+               .takes_mcp = true,
+               .setup_folders = {.in_repo = ".opencode",
+                                 .instructions = "AGENTS.md",
+                                 .subagents = {"agent", "agents"},
+                                 .commands = {"command", "commands"},
+                                 .shares_skills = true}}) {}
 
 void OpenCodeAdapter::vet(const Setup& setup) const {
     vet_flags(setup, {"--model", "-m", "--variant"});
@@ -185,6 +193,9 @@ void OpenCodeAdapter::plan(const Setup& setup, const std::optional<std::string>&
          {"PROJECT_CONFIG", "AUTOUPDATE", "CLAUDE_CODE", "LSP_DOWNLOAD", "MODELS_FETCH"}) {
         plan.env[fmt::format("OPENCODE_DISABLE_{}", off)] = "1";
     }
+    if (plan.is_given(AgentSetup::skills)) {  // Those of the checkout may be anyone's.
+        plan.env["OPENCODE_DISABLE_EXTERNAL_SKILLS"] = "1";
+    }
     plan.env["OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"] =
         std::to_string(std::chrono::milliseconds(kHookTimeout).count());
 }
@@ -204,6 +215,30 @@ bool OpenCodeAdapter::is_login(std::string_view name, const StringMap& /*environ
                        [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
+fs::path OpenCodeAdapter::settings_folder(const StringMap& environment) const {
+    return users_place(environment, "XDG_CONFIG_HOME", ".config") / "opencode";
+}
+
+bool OpenCodeAdapter::loads_itself(const Plan& plan, const SetupItem& item) const {
+    if (item.is_shared && !plan.is_given(item.kind)) {
+        return !item.is_users() || !plan.containment.enclosed();
+    }
+    return !plan.api && item.kind == AgentSetup::instructions;
+}
+
+Strings OpenCodeAdapter::unloaded_mcp_servers(const Plan& plan, const RoundContext& context) const {
+    Strings names;
+    for (const fs::path& folder :
+         {plan.api ? settings_folder(context.environment) : "", plan.repo ? context.workdir : ""}) {
+        for (const char* file : kConfigFiles) {
+            const Strings some =
+                folder.empty() ? Strings{} : names_in_json_file(folder / file, {"mcp"});
+            names.insert(names.end(), some.begin(), some.end());
+        }
+    }
+    return names;
+}
+
 AgentNeeds OpenCodeAdapter::prepare(const Plan& plan, const RoundContext& context) const {
     for (const fs::path& folder : project_folders(context)) {
         refuse_plugins_in(folder, plan);
@@ -217,13 +252,26 @@ AgentNeeds OpenCodeAdapter::prepare(const Plan& plan, const RoundContext& contex
             needs.restored_for_commands[name] =
                 plan.containment.enclosed() ? "" : variable(context.environment, name);
     }
-    write_config_folder(context.home / "config/opencode");
+    const fs::path own = context.home / "config/opencode";
+    write_config_folder(own);
+    link_own_setup(context, AgentSetup::skills, own / "skills");
+    link_own_setup(context, AgentSetup::subagents, own / "agents");
+    link_own_setup(context, AgentSetup::commands, own / "commands");
+    for (const AttachedImage& image :
+         plan.interactive ? std::vector<AttachedImage>{} : attached_images(plan, context)) {
+        needs.arguments.push_back("--file=" + image.file.string());
+    }
 
     nlohmann::ordered_json config{{"snapshot", false},
                                   {"share", "disabled"},
                                   {"formatter", false},
                                   {"lsp", false},
                                   {"permission", permissions_for(plan)}};
+    for (const auto& [name, server] : plan.mcp_servers) {
+        config["mcp"][name] = {{"type", "local"},
+                               {"command", mcp_command(context, name)},
+                               {"timeout", std::chrono::milliseconds(kHookTimeout).count()}};
+    }
     if (plan.api) {
         config["enabled_providers"] = {"pastor"};
         config["provider"]["pastor"] = provider_for(plan, context);

@@ -15,6 +15,9 @@ public:
     std::vector<Enforcement> enforcement(const Setup& setup,
                                          const std::optional<Walls>& walls) const override;
     bool is_login(std::string_view name, const StringMap& environment) const override;
+    fs::path settings_folder(const StringMap& environment) const override;
+    bool loads_itself(const Plan& plan, const SetupItem& item) const override;
+    Strings unloaded_mcp_servers(const Plan& plan, const RoundContext& context) const override;
     AgentNeeds prepare(const Plan& plan, const RoundContext& context) const override;
     std::unique_ptr<Session> open(const Plan& plan, const RoundContext& context,
                                   SessionHost& host) const override;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "agents/adapter.hpp"
+#include "agents/sessions/attachments.hpp"
 #include "agents/sessions/fitting.hpp"
 #include "core/base/process.hpp"
 
@@ -95,6 +97,32 @@ Strings brief_rules(const Plan& plan) {
     return lines;
 }
 
+Strings brief_files(const Plan& plan, const RoundContext& context) {
+    Strings lines = context.facts;
+    if (const auto files = attached_files(context); !files.empty()) {
+        lines.push_back(fmt::format("The user has attached these, so look at each: {}.",
+                                    listed({files.begin(), files.end()})));
+    }
+    if (plan.mode != Mode::read_only) {
+        lines.push_back(
+            fmt::format("Files for the user that do not belong in the repo, such as a report or a "
+                        "screenshot, go in $PASTOR_OUT, which is {}.",
+                        printable_line(context.out().native())));
+    }
+    if (context.skills.empty() || !adapter_for(plan.kind).traits.is_briefed_on_skills) {
+        return lines;
+    }
+    std::string skills = fmt::format(
+        "You have these skills. When one fits, follow {}/skills/NAME/SKILL.md, or load it with a "
+        "tool for skills if you have one:",
+        printable_line(setup_in(context.folder).native()));
+    for (const auto& [name, description] : context.skills) {
+        skills += fmt::format("\n  {}: {}", name, printable_line(clip(description, 1024)));
+    }
+    lines.push_back(std::move(skills));
+    return lines;
+}
+
 std::string brief_outcome(const Plan& plan) {
     if (plan.containment.level == Isolation::none) {
         return "What you change stays there; pastor does not commit or push it.";
@@ -116,6 +144,9 @@ std::string briefing_for(const Plan& plan, const RoundContext& context) {
     for (std::string& line : brief_rules(plan)) {
         lines.push_back(std::move(line));
     }
+    for (std::string& line : brief_files(plan, context)) {
+        lines.push_back(std::move(line));
+    }
     if (plan.mode != Mode::read_only) {
         lines.push_back(brief_outcome(plan));
     }
@@ -128,7 +159,9 @@ std::string briefing_for(const Plan& plan, const RoundContext& context) {
             "Whatever you leave running is stopped when you finish. If you end your turn to wait "
             "for a background job, say that you are waiting.");
     }
-    return join(lines, "\n- ");
+    return join(lines, "\n- ") + (plan.continues || context.users_instructions.empty()
+                                      ? ""
+                                      : "\n" + context.users_instructions);
 }
 
 }  // namespace pastor

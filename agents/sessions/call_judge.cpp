@@ -47,7 +47,8 @@ std::optional<std::string> CallJudge::path_objection(const ToolCall& call,
             return folder.is_absolute() && lies_within(target, folder);
         };
         if (plan_.mode == Mode::workspace &&
-            std::any_of(plan_.writable.begin(), plan_.writable.end(), opens)) {
+            (opens(context_.out()) ||
+             std::any_of(plan_.writable.begin(), plan_.writable.end(), opens))) {
             return std::nullopt;
         }
         return write_objection(plan_.mode.value(), path,
@@ -64,7 +65,8 @@ std::optional<std::string> CallJudge::path_objection(const ToolCall& call,
         }
     }
     // Where the agent keeps output that was too long to show.
-    const bool is_own = lies_within(target, context_.temp) || lies_within(target, context_.home) ||
+    const bool is_own = lies_within(target, given_in(context_.folder)) ||
+                        lies_within(target, context_.temp) || lies_within(target, context_.home) ||
                         lies_within(target, context_.conversation);
     return plan_.mode == Mode::read_only && !is_own &&
                    !adapter_for(plan_.kind).traits.holds_rules_itself
@@ -75,7 +77,7 @@ std::optional<std::string> CallJudge::path_objection(const ToolCall& call,
 Ruling CallJudge::by_mode(const ToolCall& call) const {
     std::optional<std::string> objection;
     if (call.tool == "Bash" && plan_.mode == Mode::read_only) {
-        const Bounds bounds{context_.workdir, call.cwd, context_.temp};
+        const Bounds bounds{context_.workdir, call.cwd, context_.temp, given_in(context_.folder)};
         objection = read_only_objection(call.subject, bounds, plan_.lists.allow);
         if (objection && !plan_.oversight.refuses(plan_.mode) &&
             read_only_if_allowed(call.subject, bounds, plan_.lists.allow)) {
@@ -91,6 +93,9 @@ Ruling CallJudge::by_mode(const ToolCall& call) const {
 }
 
 Ruling CallJudge::rule_on(const ToolCall& call) const {
+    if (plan_.is_heads_tool(call.tool)) {
+        return {};
+    }
     // Claude ignores a `Write(path)`, and takes a bare `Edit` for one tool.
     if (const Rule* rule = call.writes() ? first_match(plan_.lists.deny, call) : nullptr) {
         return {Decision::deny, "denied by " + cite(*rule)};
@@ -142,7 +147,9 @@ bool CallJudge::is_allowed(const ToolCall& call) const {
                 !read_only_objection(call.subject, {context_.workdir, call.cwd}, {}));
     }
     const auto is_in_repo = [&](const std::string& path) {
-        return lies_within(call.cwd / expand_home(path, places().home), context_.workdir);
+        const fs::path target = call.cwd / expand_home(path, places().home);
+        return lies_within(target, context_.workdir) ||
+               lies_within(target, given_in(context_.folder));
     };
     return call.tool == "Agent" || call.tool == "Skill" ||
            (call.reads() && std::all_of(call.paths.begin(), call.paths.end(), is_in_repo)) ||
@@ -150,6 +157,9 @@ bool CallJudge::is_allowed(const ToolCall& call) const {
 }
 
 Ruling CallJudge::rule_alone_on(const ToolCall& call) const {
+    if (plan_.is_heads_tool(call.tool)) {
+        return {};
+    }
     const bool hands_in = call.tool == "Bash" && only_hands_in(call.subject);
     if (const Rule* rule = hands_in ? nullptr : first_match(plan_.lists.deny, call)) {
         return {Decision::deny, "denied by " + cite(*rule)};

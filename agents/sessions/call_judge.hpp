@@ -10,6 +10,7 @@ namespace pastor {
 constexpr const char* kRefusedCall = "pastor refused this call: ";
 
 /// The keeper's word on a tool call, before it runs. A deny's `rule` is the whole reason.
+/// It passes every call to an MCP server on the head, where that is ruled on and audited.
 class CallJudge {
 public:
     CallJudge(const Plan& plan, const RoundContext& context, SessionHost& host)

@@ -3,6 +3,7 @@
 #include "agents/sessions/briefing.hpp"
 #include "agents/sessions/endings.hpp"
 #include "agents/sessions/instructions.hpp"
+#include "agents/sessions/mcp.hpp"
 #include "agents/sessions/transcript.hpp"
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
@@ -179,7 +180,9 @@ void EventSession::rule_on(const ToolCall& call, Json input, const OnAnswer& ans
     }
     const std::string subject = context_.redactor(call.subject);
     host_.show(render_call(call.tool, subject));
-    host_.audit({AuditRecord::Kind::tool, subject, call.cwd, call.tool});
+    if (!plan_.is_heads_tool(call.tool)) {
+        host_.audit({AuditRecord::Kind::tool, subject, call.cwd, call.tool});
+    }
     const Ruling ruling = judge_.rule_alone_on(call);
     if (ruling.decision == Decision::allow) {
         return answered({true, ""});
@@ -211,7 +214,7 @@ void EventSession::on_tick() {
 StartPurpose EventSession::purpose_of(const Strings& argv) const {
     const bool is_housekeeping =
         (!argv.empty() && contains(kHousekeeping, fs::path(argv[0]).filename())) ||
-        (argv.size() == 3 && argv[1] == "-c" && argv[2] == kHookCommand);
+        (argv.size() == 3 && argv[1] == "-c" && argv[2] == kHookCommand) || is_mcp_command(argv);
     return is_housekeeping ? StartPurpose::housekeeping : StartPurpose::unknown;
 }
 

@@ -36,6 +36,7 @@ protected:
     /// own notes.
     virtual std::optional<ToolCall> call_of(const Json& hook) const;
     virtual std::string as_plain_text(std::string prompt) const { return prompt; }
+
     /// What still runs that a tool has started and has not waited for.
     virtual BackgroundJobs running_jobs() { return {}; }
 

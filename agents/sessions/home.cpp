@@ -40,6 +40,19 @@ void lend(AgentNeeds& needs, const fs::path& users, const fs::path& place, Acces
     }
 }
 
+void link_own_setup(const RoundContext& context, AgentSetup kind, const fs::path& place) {
+    if (const fs::path given = setup_in(context.folder) / name_of(kind); fs::exists(given)) {
+        fs::create_directories(place);  // The agent may want to add its own.
+        for (const auto& entry : fs::directory_iterator(given)) {
+            if (const fs::path own = place / entry.path().filename(); entry.is_directory()) {
+                fs::create_directory_symlink(entry, own);
+            } else {
+                fs::copy_file(entry, own);
+            }
+        }
+    }
+}
+
 fs::path users_place(const StringMap& environment, const char* variable_name, const char* usual) {
     const fs::path named = variable(environment, variable_name);
     return named.empty() ? fs::path(variable(environment, "HOME")) / usual : named;

@@ -15,6 +15,9 @@ enum class Access { read, write };
 /// refreshing it logs nobody out.
 void lend(AgentNeeds& needs, const fs::path& users, const fs::path& place, Access access);
 
+/// Links `place` to the copies of that kind that the round has been given, if there are any.
+void link_own_setup(const RoundContext& context, AgentSetup kind, const fs::path& place);
+
 /// The folder that a variable names; else `usual`, below the user's home.
 fs::path users_place(const StringMap& environment, const char* variable_name, const char* usual);
 

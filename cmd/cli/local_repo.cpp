@@ -10,34 +10,36 @@ namespace {
 
 constexpr Seconds kGitTimeout = std::chrono::minutes(10);
 
-Captured run_here(Strings argv) {
-    return capture({std::move(argv), current_environment(), fs::current_path()}, kGitTimeout);
+}  // namespace
+
+Captured LocalRepo::run(Strings argv) const {
+    return capture({std::move(argv), current_environment(), root_}, kGitTimeout);
 }
 
-Captured git_here(Strings arguments) {
+Captured LocalRepo::git(Strings arguments) const {
     arguments.insert(arguments.begin(), "git");
-    return run_here(std::move(arguments));
+    return run(std::move(arguments));
 }
 
-std::optional<std::string> tip_of(const std::string& branch) {
-    const Captured found = git_here({"rev-parse", "--quiet", "--verify", "refs/heads/" + branch});
+std::optional<std::string> LocalRepo::tip_of(const std::string& branch) const {
+    const Captured found = git({"rev-parse", "--quiet", "--verify", "refs/heads/" + branch});
     return found.succeeded ? std::optional(std::string(trim(found.output))) : std::nullopt;
 }
 
-bool fetch_commit(const std::string& commit) {
-    Strings remotes = split(git_here({"remote"}).output, '\n');
+bool LocalRepo::fetch_commit(const std::string& commit) const {
+    Strings remotes = split(git({"remote"}).output, '\n');
     std::stable_partition(remotes.begin(), remotes.end(),
                           [](const std::string& name) { return name == "origin"; });
     return std::any_of(remotes.begin(), remotes.end(), [&](const std::string& remote) {
-        return git_here({"fetch", "--quiet", "--no-write-fetch-head", remote, commit}).succeeded;
+        return git({"fetch", "--quiet", "--no-write-fetch-head", remote, commit}).succeeded;
     });
 }
 
-void store_lfs_objects(const std::string& commit) {
-    for (const auto& entry : split(git_here({"ls-tree", commit}).output, '\n')) {
+void LocalRepo::store_lfs_objects(const std::string& commit) const {
+    for (const auto& entry : split(git({"ls-tree", commit}).output, '\n')) {
         const std::string blob = split(entry.substr(0, entry.find('\t')), ' ').back();
         const Captured stored =
-            run_here({"sh", "-c", R"(git cat-file blob "$1" | git lfs clean)", "sh", blob});
+            run({"sh", "-c", R"(git cat-file blob "$1" | git lfs clean)", "sh", blob});
         if (!stored.succeeded) {
             throw Error("not_kept", "the change has files in Git LFS, which failed here: {}",
                         first_line(stored.output));
@@ -45,20 +47,19 @@ void store_lfs_objects(const std::string& commit) {
     }
 }
 
-}  // namespace
-
-LocalRepo::LocalRepo() {
-    const Captured root = git_here({"rev-parse", "--show-toplevel"});
+LocalRepo::LocalRepo(const fs::path& folder) : root_(folder) {
+    const Captured root =
+        !fs::is_directory(folder) ? Captured{} : git({"rev-parse", "--show-toplevel"});
     if (!root.succeeded) {
-        throw Error(
-            "not_kept",
-            "this folder is not in a git repository; run --here inside the one to keep it in");
+        throw Error("not_kept",
+                    "{} is not in a git repository; run `keep --here` inside the one to keep it in",
+                    root_);
     }
     root_ = trim(root.output);
 }
 
 void LocalRepo::take(std::string_view bundle, const std::string& base) const {
-    if (!base.empty() && !git_here({"cat-file", "-e", base}).succeeded && !fetch_commit(base)) {
+    if (!base.empty() && !git({"cat-file", "-e", base}).succeeded && !fetch_commit(base)) {
         throw Error(
             "not_kept",
             "this repo lacks {:.12}, the commit that the task began at; fetch it, and try again",
@@ -66,7 +67,7 @@ void LocalRepo::take(std::string_view bundle, const std::string& base) const {
     }
     const fs::path file = fs::temp_directory_path() / ("pastor-" + random_hex(12) + ".bundle");
     write_file(file, bundle);
-    const Captured unpacked = git_here({"bundle", "unbundle", file});
+    const Captured unpacked = git({"bundle", "unbundle", file});
     fs::remove(file);
     if (!unpacked.succeeded) {
         throw Error("not_kept", "git cannot read the change: {}", trim(unpacked.output));
@@ -82,7 +83,7 @@ std::string LocalRepo::free_name(const std::string& name, const std::string& tip
     std::string branch = name;
     for (int number = 2;; ++number) {
         const auto taken = tip_of(branch);
-        if (!taken || git_here({"merge-base", "--is-ancestor", *taken, tip}).succeeded) {
+        if (!taken || git({"merge-base", "--is-ancestor", *taken, tip}).succeeded) {
             return branch;
         }
         branch = fmt::format("{}-{}", name, number);
@@ -92,8 +93,8 @@ std::string LocalRepo::free_name(const std::string& name, const std::string& tip
 std::optional<std::string> LocalRepo::move_forward(const std::string& branch,
                                                    const std::string& tip) const {
     auto before = tip_of(branch);
-    const Captured moved = git_here(
-        {"fetch", "--no-write-fetch-head", ".", fmt::format("{}:refs/heads/{}", tip, branch)});
+    const Captured moved =
+        git({"fetch", "--no-write-fetch-head", ".", fmt::format("{}:refs/heads/{}", tip, branch)});
     if (!moved.succeeded) {
         throw Error("not_kept",
                     "git cannot put it on the branch {} ({}); name another with --branch", branch,
@@ -105,8 +106,7 @@ std::optional<std::string> LocalRepo::move_forward(const std::string& branch,
 void LocalRepo::move_back(const std::string& branch, const std::string& tip,
                           const std::optional<std::string>& before) const {
     const std::string ref = "refs/heads/" + branch;
-    git_here(before ? Strings{"update-ref", ref, *before, tip}
-                    : Strings{"update-ref", "-d", ref, tip});
+    git(before ? Strings{"update-ref", ref, *before, tip} : Strings{"update-ref", "-d", ref, tip});
 }
 
 }  // namespace pastor::cli

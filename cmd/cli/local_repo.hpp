@@ -1,14 +1,15 @@
 #pragma once
 
+#include "core/base/process.hpp"
 #include "core/base/text.hpp"
 
 namespace pastor::cli {
 
-/// The repo of the current folder, for `keep --here`. Nothing here touches its files or the branch
+/// A repo on this computer, in which to keep a change. Nothing here touches its files or the branch
 /// that is checked out. Each failure is an `Error` with the code `not_kept`.
 class LocalRepo {
 public:
-    LocalRepo();
+    explicit LocalRepo(const fs::path& folder);
 
     const std::string& root() const { return root_; }
 
@@ -25,6 +26,12 @@ public:
                    const std::optional<std::string>& before) const;
 
 private:
+    Captured run(Strings argv) const;
+    Captured git(Strings arguments) const;
+    std::optional<std::string> tip_of(const std::string& branch) const;
+    bool fetch_commit(const std::string& commit) const;
+    void store_lfs_objects(const std::string& commit) const;
+
     std::string root_;
 };
 

@@ -55,6 +55,11 @@ void add_change(Fields& fields, const api::TaskRow& task, const api::WorkspaceRo
     }
     if (workspace.stays || (state != unchanged && state != kept && state != discarded)) {
         fields.add("workspace", workspace.path.value_or("gone with its machine"));
+        if (workspace.is_overlay && workspace.path) {
+            fields.add_text(
+                fmt::format("It has only the files that differ; `pastor task shell {}` shows all.",
+                            task_name(task.id)));
+        }
     }
     fields.add_if_any("base", workspace.base);
 }

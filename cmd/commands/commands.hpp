@@ -27,6 +27,7 @@ Command policy_command();
 Command pool_command();
 Command profile_command();
 Command queue_command();
+Command repo_command();
 Command sandbox_command();
 Command secret_command();
 Command serve_command();
@@ -41,6 +42,9 @@ Command watch_command();
 
 // The verbs that have files of their own.
 Command task_run_command();
+Command task_files_command();
+Command task_forward_command();
+Command repo_add_command();
 std::vector<Command> task_reading_commands();
 std::vector<Command> task_change_commands();
 std::vector<Command> task_terminal_commands();

@@ -1,6 +1,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "cmd/commands/fleet_output.hpp"
+#include "cmd/commands/repo_survey.hpp"
 #include "core/api/job.hpp"
 #include "core/protocol/checks.hpp"
 
@@ -35,7 +36,15 @@ std::ptrdiff_t count_problems(const std::vector<Check>& checks) {
 
 void doctor(const Invocation& call) {
     const api::Doctor chosen{.machine = call.value("--machine"), .flock = call.value("--flock")};
+    auto of_repo = call.has("--repo") ? check_repo(call, call.value("--repo").value())
+                                      : std::map<std::string, std::vector<Check>>{};
     auto report = examine_machines(call, chosen);
+    for (std::size_t at = 0; at < report.machines.size(); ++at) {
+        for (const Check& check : of_repo[report.machines[at].name]) {
+            report.machines[at].checks.push_back(check);
+            report.json["machines"][at]["checks"].push_back(check);
+        }
+    }
     if (!chosen.machine && count_problems(report.head) == 0) {
         for (const Check& check : check_jobs(call)) {
             report.head.push_back(check);
@@ -70,13 +79,16 @@ void doctor(const Invocation& call) {
 }  // namespace
 
 Command doctor_command() {
-    return {"doctor",
-            "Try all that tasks need on every machine, and say how to fix what fails",
-            "pastor doctor --flock sandbox",
-            {{"--flock NAME", "Only its machines; also grade it against the isolation playbook"},
-             {"--machine NAME", "Only this machine"},
-             kJson},
-            doctor};
+    return {
+        "doctor",
+        "Try all that tasks need on every machine, and say how to fix what fails",
+        "pastor doctor --flock sandbox",
+        {{"--flock NAME", "Only its machines; also grade it against the isolation playbook"},
+         {"--machine NAME", "Only this machine"},
+         {"--repo NAME", "Also check this repo, and find the toolchains that its sandboxes lack"},
+         {"-y,--yes", "Add those toolchains without asking"},
+         kJson},
+        doctor};
 }
 
 }  // namespace pastor::cli

@@ -34,6 +34,12 @@ profile = "develop"
 # A task in a sandbox is stopped when its files take more of the machine's disk than this.
 sandbox.disk = "20G"
 
+# Inside a git repo, `pastor task run` works on that repo, from its current commit.
+use_current_repo = true
+
+# Your own instructions, skills, subagents and slash commands, and those of a trusted repo.
+agent_setup = ["instructions", "skills", "subagents", "commands"]
+
 # No flock, job or flag can lift a deny.
 # deny = ["Bash(git push:*)"]
 
@@ -91,8 +97,10 @@ void init(const Invocation& call) {
         report += exists ? file.string() + " exists, and is left as it is\n"
                          : "wrote " + file.string() + "\n";
     }
-    call.json() ? print_json(result)
-                : print(report + "\nNext: pastor machine add NAME user@host\n");
+    call.json()
+        ? print_json(result)
+        : print(report +
+                "\nNext: pastor machine add NAME user@host, and in a project: pastor repo add\n");
 }
 
 }  // namespace

@@ -48,6 +48,13 @@ Json entry_from(const Json& line) {
         parent[key] =
             key == "repo" ? repo_argument(text_at(line, "repo")) : text_at(line, key.c_str());
     }
+    if (line.contains("repo")) {
+        entry["repo_name"] = line["repo"];
+        entry["request"]["is_heads_repo"] = nullptr;
+    }
+    if (line.contains("repo") || line.contains("ref")) {
+        entry["request"]["commit"] = nullptr;
+    }
     return entry;
 }
 

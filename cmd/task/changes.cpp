@@ -44,9 +44,9 @@ void tell_what_is_left(const api::WorkspaceRow& workspace) {
     }
 }
 
-Received<api::KeptWorkspace> keep_here(const Invocation& call, const api::TaskKeep& request) {
-    const LocalRepo repo;
-    const auto change = call.head.call(request);
+Received<api::KeptWorkspace> keep_in(const LocalRepo& repo, const Invocation& call,
+                                     const api::TaskKeep& request,
+                                     const api::KeptWorkspace& change) {
     if (!change.bundle) {
         throw Error("no_changes", "it was kept meanwhile, as {}", change.kept_as.value_or(""));
     }
@@ -73,6 +73,19 @@ Received<api::KeptWorkspace> keep_here(const Invocation& call, const api::TaskKe
     }
 }
 
+Received<api::KeptWorkspace> keep_change(const Invocation& call, const api::TaskKeep& request) {
+    if (request.here) {
+        const LocalRepo repo(fs::current_path());
+        return keep_in(repo, call, request, call.head.call(request));
+    }
+    auto change = call.head.call(request);
+    if (change.repo && request.takes_bundle) {
+        return keep_in(LocalRepo(expand_home(*change.repo, variable("HOME"))), call, request,
+                       change);
+    }
+    return change;
+}
+
 void keep(const Invocation& call) {
     const bool pr = call.has("--pr") || call.has("--to");
     if (pr && call.has("--here")) {
@@ -83,8 +96,9 @@ void keep(const Invocation& call) {
                                 .here = call.has("--here"),
                                 .pr = pr,
                                 .to = call.value("--to"),
-                                .untracked = call.has("--untracked")};
-    const auto workspace = request.here ? keep_here(call, request) : call.head.call(request);
+                                .untracked = call.has("--untracked"),
+                                .takes_bundle = !call.head.remote()};
+    const auto workspace = keep_change(call, request);
     if (call.json()) {
         print_json(workspace);
     } else {

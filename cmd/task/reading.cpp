@@ -2,6 +2,7 @@
 #include "cmd/cli/task_description.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
+#include "core/api/task_files.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -56,13 +57,27 @@ void describe_task(const Invocation& call) {
     }
 }
 
+void read_service(const Invocation& call, const api::TaskServiceLog& request) {
+    const auto rest =
+        call.head.call(request, request.follow ? IfDown::start_head : IfDown::read_store,
+                       [](const api::ServiceLog& more) { print(more.text); });
+    if (call.json()) {
+        return print_json(rest);
+    }
+    print(rest.text);
+}
+
 void read_task(const Invocation& call) {
     const TaskId id = chosen_task(call);
     const std::size_t lines = call.count("--lines").value_or(api::kDefaultLines);
+    if (call.has("--follow") && call.json()) {
+        throw UsageError("--follow prints text, so it cannot go with --json");
+    }
+    if (const auto service = call.value("--service")) {
+        return read_service(
+            call, {.id = id, .service = *service, .lines = lines, .follow = call.has("--follow")});
+    }
     if (call.has("--follow")) {
-        if (call.json()) {
-            throw UsageError("--follow prints text, so it cannot go with --json");
-        }
         await_task(call, {.id = id, .output = true, .lines = lines, .brief = true});
         return;
     }
@@ -121,6 +136,7 @@ std::vector<Command> task_reading_commands() {
          {kTask,
           {"-n,--lines COUNT", "How many lines (40)"},
           {"-f,--follow", "Keep printing until the task is finished"},
+          {"--service NAME", "Show that service's output instead"},
           kJson},
          read_task},
         {"wait",

@@ -1,4 +1,5 @@
 #include "cmd/attach/attachment.hpp"
+#include "cmd/cli/current_repo.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_description.hpp"
 #include "cmd/cli/task_output.hpp"
@@ -6,6 +7,7 @@
 #include "cmd/task/batch.hpp"
 #include "cmd/task/setting_flags.hpp"
 #include "core/base/random.hpp"
+#include "core/config/values.hpp"
 #include "core/protocol/frames.hpp"
 
 namespace pastor::cli {
@@ -18,7 +20,7 @@ std::string as_typed(std::string_view text) {
 
 std::string prompt_of(const Invocation& call) {
     if (call.has("--prompt-file") == call.has("PROMPT") &&
-        (call.has("PROMPT") || !call.has("--interactive"))) {
+        (call.has("PROMPT") || (!call.has("--interactive") && !call.has("--command")))) {
         throw UsageError("give either a PROMPT or --prompt-file");
     }
     std::string prompt = call.value("PROMPT").value_or("");
@@ -79,14 +81,48 @@ Request request_of(const Invocation& call) {
     request.interactive = call.has("--interactive");
     request.tags = call.values("--tag");
     request.layer = layer_of(call);
+    if (const auto name = call.value("--command")) {
+        request.command = name->substr(name->starts_with('/') ? 1 : 0);
+    }
     return request;
+}
+
+std::vector<Attachment> attachments_of(const Invocation& call) {
+    std::vector<Attachment> files;
+    for (const fs::path path : call.values("--attach")) {
+        require_person("attaches no file");
+        if (std::error_code absent; !fs::is_regular_file(path, absent)) {
+            throw Error("usage_error", "--attach takes a file, and {} is none", path.string());
+        }
+        files.push_back({path.filename(), to_hex(read_file(path, kMaxAttachedBytes).value_or(""))});
+        check_attachments(files);
+    }
+    return files;
+}
+
+void choose_repo(const Invocation& call, api::TaskRun& run) {
+    const auto repo = call.value("--repo");
+    if (repo && call.has("--no-repo")) {
+        throw UsageError("give either --repo or --no-repo");
+    }
+    if (repo && is_name(*repo, true)) {
+        run.repo_name = repo;
+    }
+    if (!repo && !call.has("--no-repo")) {
+        use_current_repo(call, run);
+    }
+    if (call.has("--worktree") && !run.request.repo) {
+        throw UsageError("--worktree needs --repo");
+    }
 }
 
 void run(const Invocation& call) {
     api::TaskRun request{.request = request_of(call),
                          .description = call.value("--description"),
                          .token = random_hex(32),
-                         .brief = !call.json()};
+                         .brief = !call.json(),
+                         .attachments = attachments_of(call)};
+    choose_repo(call, request);
     if (call.has("--batch")) {
         return run_batch(call, request);
     }
@@ -138,7 +174,11 @@ Command task_run_command() {
              {"--tag TAG...", "Run only on a machine with this tag; may repeat"},
              {"--each", "Run a copy on every matching machine; --wait ends with a pass/fail table"},
              {"--repo PATH",
-              "The folder to work in, or an https address; quote '~/…' to mean the machine's home"},
+              "The name of a [repos.NAME], a folder or an https address; quote '~/…' to mean the "
+              "machine's home"},
+             {"--no-repo", "Work in an empty folder, and not on the repo that you are in"},
+             {"--attach FILE...", "Give the agent this file, and an image as an image; may repeat"},
+             {"--command NAME", "Run this slash command, with the prompt as its arguments"},
              {"--isolation", {}},
              {"--worktree", "The same as --isolation worktree"},
              {"--branch NAME", "The branch of its own workspace; else pastor/t-N"},
@@ -159,6 +199,8 @@ Command task_run_command() {
              {"--approvals", {}},
              {"--guard", {}},
              {"--pass-env", {}},
+             {"--mcp", {}},
+             {"--no-mcp", "Give it no MCP server"},
              {"--priority", {}},
              {"--timeout", {}},
              {"--summary", {}},

@@ -63,10 +63,10 @@ void apply_shorthand_flags(const Invocation& call, Layer& layer) {
     if (call.has("--no-fallback") && !layer.fallback) {
         layer.fallback.emplace();
     }
+    if (call.has("--no-mcp") && !layer.mcp) {
+        layer.mcp.emplace();
+    }
     if (call.has("--worktree")) {
-        if (!call.has("--repo")) {
-            throw UsageError("--worktree needs --repo");
-        }
         layer.isolation = std::max(Isolation::worktree, layer.isolation.value_or(Isolation::none));
     }
 }

@@ -234,6 +234,8 @@ Command task_command() {
             task.subcommands.push_back(std::move(verb));
         }
     }
+    task.subcommands.push_back(task_files_command());
+    task.subcommands.push_back(task_forward_command());
     return task;
 }
 

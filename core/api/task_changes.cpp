@@ -4,7 +4,7 @@
 
 namespace pastor::api {
 
-PASTOR_API(TaskRun, request, prompt, description, token, brief)
+PASTOR_API(TaskRun, request, prompt, description, token, brief, attachments, repo_name, is_in_repo)
 PASTOR_API_EXTENDS(TaskRunBatch, TaskRun, entries, file)
 PASTOR_API_EXTENDS(DryRunPlan, TaskPlan, id, dry_run, matching_machines)
 PASTOR_API(TaskRetry, id, token, brief)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/api/task_queries.hpp"
+#include "core/protocol/task_files.hpp"
 
 // Starting and steering tasks. Most answer with the task's row, once the queue has moved.
 namespace pastor::api {
@@ -14,6 +15,11 @@ struct TaskRun {
     /// A caller that got no answer sends the same token again, and gets the same task.
     std::optional<std::string> token = {};
     bool brief = false;
+    std::vector<Attachment> attachments = {};
+    /// A repo's table, which stands in place of `request.repo` if it exists.
+    std::optional<std::string> repo_name = {};
+    /// The user is in a repo that the task does not get, and may not know why.
+    bool is_in_repo = false;
 };
 PASTOR_JSON(TaskRun);
 

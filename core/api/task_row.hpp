@@ -40,6 +40,8 @@ struct WorkspaceRow {
     bool stays = false;
     std::optional<std::string> kept_as = {};
     std::optional<std::string> error = {};
+    /// `path` holds only the files that differ from a prepared checkout.
+    bool is_overlay = false;
 };
 PASTOR_JSON(WorkspaceRow);
 

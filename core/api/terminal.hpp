@@ -52,4 +52,27 @@ struct TaskShell {
 };
 PASTOR_JSON(TaskShell);
 
+/// The caller may have sent this many bytes that the head has not yet `taken`.
+constexpr std::int64_t kForwardWindow = 256 << 10;
+
+/// In both directions.
+struct ForwardedBytes {
+    /// In hex.
+    std::string bytes = {};
+    std::int64_t taken = 0;
+};
+PASTOR_JSON(ForwardedBytes);
+
+/// One connection to a port of a running task. It ends when either side closes.
+struct TaskForward {
+    static constexpr const char* kName = "task.forward";
+    static constexpr std::array kRequired{"id", "port"};
+    using Reply = Nothing;
+    using Update = ForwardedBytes;
+
+    TaskId id = 0;
+    int port = 0;
+};
+PASTOR_JSON(TaskForward);
+
 }  // namespace pastor::api

@@ -28,6 +28,8 @@ struct KeptWorkspace : WorkspaceRow {
     bool collected_again = false;
     /// In hex, for `here`.
     IfSet<std::string> bundle = {};
+    /// With a bundle that was not asked for: the repo on the head's computer that it is for.
+    IfSet<std::string> repo = {};
 };
 PASTOR_JSON(KeptWorkspace);
 
@@ -42,6 +44,8 @@ struct TaskKeep {
     bool pr = false;
     std::optional<std::string> to = {};
     bool untracked = false;
+    /// The caller is on the head's computer, and does as for `here` if the task's repo is there.
+    bool takes_bundle = false;
 };
 PASTOR_JSON(TaskKeep);
 

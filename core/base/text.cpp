@@ -233,6 +233,32 @@ std::string from_hex(std::string_view digits) {
     return bytes;
 }
 
+std::string to_base64(std::string_view bytes) {
+    constexpr std::string_view kDigits =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    std::string text;
+    for (std::size_t at = 0; at < bytes.size(); at += 3) {
+        const std::size_t count = std::min<std::size_t>(3, bytes.size() - at);
+        std::uint32_t group = 0;
+        for (std::size_t offset = 0; offset < 3; ++offset) {
+            group = group << 8U |
+                    (offset < count ? static_cast<unsigned char>(bytes[at + offset]) : 0U);
+        }
+        for (std::size_t digit = 0; digit < 4; ++digit) {
+            text += digit <= count ? kDigits[group >> (18 - 6 * digit) & 63U] : '=';
+        }
+    }
+    return text;
+}
+
+std::string short_hash(std::string_view text) {
+    std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
+    for (const char byte : text) {
+        hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+    }
+    return fmt::format("{:016x}", hash);
+}
+
 std::string shell_line(const Strings& words) {
     Strings quoted(words.size());
     std::transform(words.begin(), words.end(), quoted.begin(), shell_quote);

@@ -73,6 +73,11 @@ std::string to_hex(std::string_view bytes);
 /// Throws an `Error` on anything else.
 std::string from_hex(std::string_view digits);
 
+std::string to_base64(std::string_view bytes);
+
+/// Sixteen digits that are the same in every release. It is no defence against a chosen collision.
+std::string short_hash(std::string_view text);
+
 /// The words as a line for a POSIX shell.
 std::string shell_line(const Strings& words);
 

@@ -1,6 +1,7 @@
 #include "core/config/config.hpp"
 
 #include "core/base/error.hpp"
+#include "core/base/files.hpp"
 
 namespace pastor {
 namespace {
@@ -55,6 +56,20 @@ const Provider& Config::provider(const std::string& name) const {
     const auto found = providers.find(name);
     return found != providers.end() ? found->second
                                     : throw unknown("provider", name, keys_of(providers));
+}
+
+const RepoConfig& Config::repo(const std::string& name) const {
+    const auto found = repos.find(name);
+    return found != repos.end() ? found->second : throw unknown("repo", name, keys_of(repos));
+}
+
+const RepoConfig* Config::repo_at(std::string_view path) const {
+    for (const auto& [name, table] : repos) {
+        if (expand_home(table.path, home) == expand_home(path, home)) {
+            return &table;
+        }
+    }
+    return nullptr;
 }
 
 const Flock& Config::default_flock() const {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/config/address.hpp"
+#include "core/config/mcp.hpp"
 #include "core/config/pool.hpp"
 #include "core/config/provider.hpp"
+#include "core/config/repo.hpp"
 #include "core/settings/settings.hpp"
 #include "core/spending/prices.hpp"
 
@@ -60,6 +62,8 @@ struct Machine {
     std::optional<Pool> pool;
     /// The `local` that stands in when flock.toml declares nothing.
     bool is_implicit = false;
+
+    bool is_heads_computer() const { return !pool && address.kind == Address::Kind::local; }
 };
 
 /// How many tasks a flock may run on a machine: `share` by right, and up to `max` while no other
@@ -106,6 +110,10 @@ struct Config {
     Retention retention;
     /// For a task that no layer gives a budget.
     std::optional<double> default_budget = 10;
+    /// Whether `task run` with no repo takes the one that it is run in.
+    std::optional<bool> use_current_repo;
+    /// The head's own.
+    std::string home;
     Layer defaults;
     std::map<std::string, Agent> agents;
     std::map<std::string, Provider> providers;
@@ -113,6 +121,8 @@ struct Config {
     Prices prices;
     std::map<std::string, Model> models;
     std::map<std::string, Profile> profiles;
+    std::map<std::string, RepoConfig> repos;
+    std::map<std::string, McpServer> mcp;
     std::vector<Flock> flocks;
     std::vector<Machine> machines;
 
@@ -121,6 +131,8 @@ struct Config {
 
     const Flock* find_flock(std::string_view name) const;
     const Machine* find_machine(std::string_view name) const;
+    /// The table with this path, in which `~` may be written out.
+    const RepoConfig* repo_at(std::string_view path) const;
 
     /// These throw an `Error` that suggests the nearest name.
     const Flock& flock(std::string_view name) const;
@@ -129,6 +141,7 @@ struct Config {
     const Model& model(const std::string& name) const;
     const Provider& provider(const std::string& name) const;
 
+    const RepoConfig& repo(const std::string& name) const;
     const Flock& default_flock() const;
 
     /// The machine's flocks, the default one first.

@@ -29,14 +29,14 @@ public:
     explicit Parsed(const std::string& text) : text_(text), root_(toml::parse(text)) {}
 
     const toml::node* find(const Editor::Entry& entry, const Strings& keys) const {
-        const toml::node* found = nullptr;
+        const toml::node* found = root_[entry.kind][entry.name].as_table();
         for (std::size_t at = 0; const auto table = root_[entry.kind][at]; ++at) {
             found = table["name"] == entry.name ? table.node() : found;
         }
         if (found != nullptr && found->as_table()->is_inline()) {
             throw Error("config_error",
-                        "{0} {1} is not written under [[{0}]]; change it with `pastor flock edit`",
-                        entry.kind, entry.name);
+                        "{} {} has no header of its own; change it with `pastor {} edit`",
+                        entry.kind, entry.name, root_[entry.kind].is_table() ? "config" : "flock");
         }
         for (const auto& key : keys) {
             found = found != nullptr && found->is_table() ? found->as_table()->get(key) : nullptr;
@@ -130,6 +130,12 @@ void Editor::add(const Entry& entry) {
     text_ += fmt::format("{0}[[{1}]]{2}name = {3}{2}",
                          text_.empty() || text_.ends_with("\n" + newline_) ? "" : newline_,
                          entry.kind, newline_, toml_value(entry.name));
+}
+
+void Editor::add_named(const Entry& entry) {
+    text_ += fmt::format("{}[{}.{}]{}",
+                         text_.empty() || text_.ends_with("\n" + newline_) ? "" : newline_,
+                         entry.kind, toml_key(entry.name), newline_);
 }
 
 void Editor::set(const Entry& entry, const Strings& keys, const Json& value) {

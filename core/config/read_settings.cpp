@@ -7,22 +7,6 @@
 namespace pastor {
 namespace {
 
-Strings read_command(Table& table) {
-    if (table.has_text("command")) {
-        const std::string program = table.text("command").value_or("");
-        if (program.find(" -") != std::string::npos || program.find(" {") != std::string::npos) {
-            table.error("command", "as one string, this is only a program's name",
-                        R"(write command = ["program", "--flag"])");
-        }
-        return {program};
-    }
-    const auto words = table.texts("command");
-    if (words && words->empty()) {
-        table.error("command", "is empty", R"(write command = ["program", "--flag"])");
-    }
-    return words.value_or(Strings{});
-}
-
 Agent read_agent(Table& table, const Context& context) {
     Agent agent{table.text("kind").value_or(table.name()), read_command(table)};
     agent.is_declared = !contains(context.agent_kinds, agent.kind) && !agent.command.empty();
@@ -96,9 +80,9 @@ void accept_earlier_keys(Table& settings) {
     settings.unused({"close_done_after", "close_failed_after"},
                     "a finished task frees its slot at once and stays until it is closed");
     settings.unused({"head_address"}, "`pastor task done` needs no way back to the head");
-    settings.unused({"pull_lost_after", "max_orchestrators", "repos", "watch", "shepherd",
-                     "artifacts", "limits"},
-                    kNotSupported);
+    settings.unused(
+        {"pull_lost_after", "max_orchestrators", "watch", "shepherd", "artifacts", "limits"},
+        kNotSupported);
     if (settings.has("agents_change_fleet")) {
         if (settings.flag("agents_change_fleet").value_or(false)) {
             settings.error("agents_change_fleet", "agents may never change the fleet", "remove it");
@@ -127,6 +111,11 @@ void read_settings(Table& settings, Context& context) {
     for (auto& table : settings.named_tables("models")) {
         config.models[table.name()] = read_model(table);
     }
+    for (auto& table : settings.named_tables("mcp")) {
+        config.mcp[table.name()] = read_mcp_server(table);
+    }
+    config.home = variable("HOME");
+    read_repos(settings, context);
     if (auto defaults = settings.table("defaults")) {
         config.defaults = read_layer(*defaults, settings::kDefaults, context);
         if (turns_budget_off(*defaults)) {
@@ -135,6 +124,7 @@ void read_settings(Table& settings, Context& context) {
         config.max_tasks_per_run =
             defaults->number("max_tasks_per_run", 1).value_or(config.max_tasks_per_run);
         config.least_room = read_least_room(*defaults, {});
+        config.use_current_repo = defaults->flag("use_current_repo");
         defaults->finish();
         settings.belong(defaults->asked(), "under [defaults]");
     }

@@ -36,6 +36,22 @@ LeastRoom read_least_room(Table& table, const LeastRoom& inherited) {
     return {read("min_disk", inherited.disk), read("min_memory", inherited.memory)};
 }
 
+Strings read_command(Table& table) {
+    if (table.has_text("command")) {
+        const std::string program = table.text("command").value_or("");
+        if (program.find(" -") != std::string::npos || program.find(" {") != std::string::npos) {
+            table.error("command", "as one string, this is only a program's name",
+                        R"(write command = ["program", "--flag"])");
+        }
+        return {program};
+    }
+    const auto words = table.texts("command");
+    if (words && words->empty()) {
+        table.error("command", "is empty", R"(write command = ["program", "--flag"])");
+    }
+    return words.value_or(Strings{});
+}
+
 bool turns_budget_off(Table& table) {
     return table.has_text("budget") && table.text("budget") == "none";
 }

@@ -63,6 +63,11 @@ std::optional<HostPort> HostPort::parse(std::string_view text) {
     return is_name ? std::optional(parsed) : std::nullopt;
 }
 
+std::string HostPort::text() const {
+    const std::string name = contains(host, ':') ? "[" + host + "]" : host;
+    return port ? fmt::format("{}:{}", name, *port) : name;
+}
+
 bool HostPort::covers(const HostPort& target) const {
     return (!port || port == target.port) &&
            (host == target.host ||

@@ -34,6 +34,9 @@ struct HostPort {
     /// Nothing unless it is a name, which may begin with `*.`, or an address.
     static std::optional<HostPort> parse(std::string_view text);
 
+    /// As `parse` reads it.
+    std::string text() const;
+
     /// Whether this entry opens `target`. One without a port opens them all.
     bool covers(const HostPort& target) const;
 };

@@ -26,6 +26,8 @@ Layer read_job_layer(Table& table, const Config& config);
 /// Whether it says `budget = "none"`.
 bool turns_budget_off(Table& table);
 Strings read_patterns(Table& table, const std::string& key);
+/// A program with its first arguments.
+Strings read_command(Table& table);
 LeastRoom read_least_room(Table& table, const LeastRoom& inherited);
 void check_variable_names(Table& table, const std::string& key, const Strings& names);
 StringMap read_env(Table& table, bool allow_secrets);
@@ -37,6 +39,11 @@ std::map<std::string, Profile> read_profiles(Table& built_in, Table& settings);
 void read_prices(Table& file, Prices& prices);
 /// `[providers]`, `[approver]` and `[prices]`.
 void read_providers(Table& settings, Config& config);
+McpServer read_mcp_server(Table& table);
+void read_repos(Table& settings, Context& context);
+/// From the text of a `kRecipeFile`.
+Recipe read_recipe(std::string_view text, Problems& problems);
+
 /// The rest of pastor.toml. Needs the profiles.
 void read_settings(Table& settings, Context& context);
 

@@ -167,6 +167,27 @@ std::optional<int> Table::number(const std::string& key, int least, int most) {
     return std::nullopt;
 }
 
+std::optional<std::vector<int>> Table::numbers(const std::string& key, int least, int most) {
+    const auto node = ask(key, R"({"type": "array", "items": {"type": "integer"}})");
+    if (!node) {
+        return std::nullopt;
+    }
+    const toml::array* array = node->value->as_array();
+    std::vector<int> values;
+    for (std::size_t at = 0; array != nullptr && at < array->size(); ++at) {
+        if (const auto value = (*array)[at].value_exact<std::int64_t>();
+            value && *value >= least && *value <= most) {
+            values.push_back(static_cast<int>(*value));
+        }
+    }
+    if (array == nullptr || values.size() != array->size()) {
+        error(key, fmt::format("must be a list of whole numbers from {} to {}", least, most),
+              fmt::format("write them with no quotes, such as {} = [{}]", key, least));
+        return std::nullopt;
+    }
+    return values;
+}
+
 std::optional<double> Table::dollars(const std::string& key) {
     const auto node = ask(key, R"({"type": ["number", "string"]})");
     if (!node) {

@@ -32,6 +32,7 @@ public:
     std::optional<std::string> text(const std::string& key);
     std::optional<bool> flag(const std::string& key);
     std::optional<int> number(const std::string& key, int least, int most = 100'000);
+    std::optional<std::vector<int>> numbers(const std::string& key, int least, int most);
     /// A number, or text such as "$2.50".
     std::optional<double> dollars(const std::string& key);
     /// How a duration of zero may be written, if at all.

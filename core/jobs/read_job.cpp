@@ -88,11 +88,15 @@ void read_place(Table& table, const Config& config, Job& job) {
     job.each_machine = table.flag("each_machine").value_or(false);
 
     job.repo = read_template(table, "repo", true);
+    if (job.repo && config.repos.contains(job.repo->source())) {
+        job.repo = Template(config.repo(job.repo->source()).path, true);
+    }
     if (const std::string start = job.repo ? job.repo->parts()[0].text : "/";
         !start.starts_with('/') && !start.starts_with("~/") && job.repo->source() != "~" &&
         !(is_repo_address(start) && std::count(start.begin(), start.end(), '/') > 2)) {
         table.error("repo", "must begin with /, ~/ or https://HOST/",
-                    "write the path as it is on the machine, or an address to clone");
+                    "write the path as it is on the machine, an address to clone, or the name of a "
+                    "[repos.NAME]");
     }
     job.branch = read_template(table, "branch", true);
     if (job.branch) {

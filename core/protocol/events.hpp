@@ -62,6 +62,8 @@ struct Checkout {
     std::string origin;
     /// The plan's branch, or the next free name if another head has taken that one.
     std::string branch = {};
+    /// `path` holds only what differs from a prepared checkout, except inside the task.
+    bool is_overlay = false;
 };
 PASTOR_JSON(Checkout);
 
@@ -218,6 +220,30 @@ struct Patch {
 };
 PASTOR_JSON(Patch);
 
+/// More of a service's output, in whole lines.
+struct ServiceOutput {
+    static constexpr const char* kType = "service";
+    std::string name;
+    std::string text;
+};
+PASTOR_JSON(ServiceOutput);
+
+/// A piece of a file from `$PASTOR_OUT`, in hexadecimal. The first replaces any file of that name.
+struct FilePiece {
+    static constexpr const char* kType = "file";
+    std::string name;
+    bool is_first = true;
+    std::string bytes;
+};
+PASTOR_JSON(FilePiece);
+
+/// Like the warnings of `Started`, for what comes to light later.
+struct Warned {
+    static constexpr const char* kType = "warned";
+    std::string text;
+};
+PASTOR_JSON(Warned);
+
 /// The last event. Every process of the round is gone.
 struct Ended {
     static constexpr const char* kType = "ended";
@@ -236,6 +262,7 @@ PASTOR_JSON(Ended);
 using RoundEvent =
     std::variant<event::Started, event::Audited, event::Output, event::ConversationStarted,
                  event::Asked, event::Resolved, event::Summarised, event::Spent, event::Silence,
-                 event::Idle, event::Changed, event::Patch, event::Ended>;
+                 event::Idle, event::Changed, event::Patch, event::ServiceOutput, event::FilePiece,
+                 event::Warned, event::Ended>;
 
 }  // namespace pastor

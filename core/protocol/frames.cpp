@@ -12,7 +12,7 @@ template <>
 constexpr const char* kJsonKey<&frame::Ping::timeout> = "patience";
 
 PASTOR_JSON_FIELDS(Walls, no_guard, no_mounts, no_write_limits, no_signal_limits, has_cgroup)
-PASTOR_JSON_FIELDS(Checkout, path, base, origin, branch)
+PASTOR_JSON_FIELDS(Checkout, path, base, origin, branch, is_overlay)
 PASTOR_JSON_FIELDS(Gauge, memory, pids, cpu_percent)
 PASTOR_JSON_FIELDS(AuditRecord, kind, command, folder, tool, rule, at)
 
@@ -21,6 +21,9 @@ PASTOR_JSON_FIELDS(Started, walls, checkout, agent_version, warnings)
 PASTOR_JSON_FIELDS(Changed, any, tip, stat, disk_bytes, has_secrets, unsaved, unpushed_submodules,
                    untracked, untracked_in)
 PASTOR_JSON_FIELDS(Patch, text)
+PASTOR_JSON_FIELDS(ServiceOutput, name, text)
+PASTOR_JSON_FIELDS(FilePiece, name, is_first, bytes)
+PASTOR_JSON_FIELDS(Warned, text)
 PASTOR_JSON_FIELDS(Audited, records)
 PASTOR_JSON_FIELDS(Output, text)
 PASTOR_JSON_FIELDS(ConversationStarted, conversation)
@@ -40,10 +43,12 @@ PASTOR_JSON_FIELDS(Input, text)
 PASTOR_JSON_FIELDS(Keys, bytes)
 PASTOR_JSON_FIELDS(View, whole, size)
 PASTOR_JSON_FIELDS(Reply, question, line)
+PASTOR_JSON_FIELDS(Connect, token, port)
+PASTOR_JSON_FIELDS(Ask, asked)
 }  // namespace order
 
 namespace frame {
-PASTOR_JSON_FIELDS(Start, plan, prompt)
+PASTOR_JSON_FIELDS(Start, plan, prompt, attachments)
 PASTOR_JSON_FIELDS(Follow, launch, seq)
 PASTOR_JSON_FIELDS(Tell, launch, order)
 PASTOR_JSON_FIELDS(Release, launch)
@@ -53,8 +58,8 @@ PASTOR_JSON_FIELDS(Hello, protocol, instance, claims, highest_task, workspaces, 
 PASTOR_JSON_FIELDS(Pong, room)
 PASTOR_JSON_FIELDS(Painted, launch, picture)
 PASTOR_JSON_FIELDS(Examine::Subject, name, plan, needed)
-PASTOR_JSON_FIELDS(Examine, id, subjects)
-PASTOR_JSON_FIELDS(Examined, id, checks, room, at)
+PASTOR_JSON_FIELDS(Examine, id, subjects, repo)
+PASTOR_JSON_FIELDS(Examined, id, checks, room, at, survey, caches)
 PASTOR_JSON_FIELDS(WorkspaceRequest, task, action, branch, offset, may_rename, plan)
 PASTOR_JSON_FIELDS(WorkspaceReply, task, action, error, offset, bytes, last, checkout, changed,
                    branch, left, stays)

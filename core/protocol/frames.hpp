@@ -4,6 +4,8 @@
 #include "core/protocol/events.hpp"
 #include "core/protocol/picture.hpp"
 #include "core/protocol/plan.hpp"
+#include "core/protocol/repo_survey.hpp"
+#include "core/protocol/task_files.hpp"
 
 // The link protocol: one JSON object to a line, each way. Every frame but what is typed is
 // safe to repeat, so after a break the head simply says again what it wants.
@@ -22,8 +24,11 @@ constexpr std::size_t kMaxDiffBytes = 8 << 20;
 constexpr std::int64_t kStreamWindow = 64 << 10;
 /// Each way, for a stream that leads elsewhere than to the gateway.
 constexpr std::int64_t kHeadStreamWindow = 256 << 10;
-/// As a stream's `to`: the task's repo, from the head.
+/// The first part of a stream's `to`, before a slash. What follows is the commits that the machine
+/// has of the task's repo, an MCP server's name, or the token of an `order::Connect`.
 constexpr const char* kRepoStream = "repo";
+constexpr const char* kMcpStream = "mcp";
+constexpr const char* kPortStream = "port";
 /// On one link at once.
 constexpr std::size_t kMostStreams = 512;
 
@@ -72,10 +77,25 @@ struct Reply {
 };
 PASTOR_JSON(Reply);
 
+/// Opens a stream to this port of the task's loopback, for `task forward`.
+struct Connect {
+    static constexpr const char* kType = "connect";
+    std::string token;
+    int port = 0;
+};
+PASTOR_JSON(Connect);
+
+/// Puts a request of the head's own to a person, who answers it as any other.
+struct Ask {
+    static constexpr const char* kType = "ask";
+    event::Asked asked;
+};
+PASTOR_JSON(Ask);
+
 }  // namespace order
 
-using Order =
-    std::variant<order::Stop, order::Answer, order::Input, order::Keys, order::View, order::Reply>;
+using Order = std::variant<order::Stop, order::Answer, order::Input, order::Keys, order::View,
+                           order::Reply, order::Connect, order::Ask>;
 
 namespace frame {
 
@@ -84,6 +104,7 @@ struct Start {
     static constexpr const char* kType = "start";
     Plan plan;
     std::string prompt;
+    std::vector<Attachment> attachments = {};
 };
 PASTOR_JSON(Start);
 
@@ -179,6 +200,8 @@ struct Examine {
     static constexpr const char* kType = "examine";
     std::string id;
     std::vector<Subject> subjects;
+    /// In place of the checks.
+    std::optional<RepoOrder> repo = {};
 };
 PASTOR_JSON(Examine::Subject);
 PASTOR_JSON(Examine);
@@ -190,6 +213,9 @@ struct Examined {
     Room room = {};
     /// By the machine's clock.
     Time at = {};
+    /// For a `RepoOrder`.
+    RepoSurvey survey = {};
+    std::vector<CacheEntry> caches = {};
 };
 PASTOR_JSON(Examined);
 
@@ -273,7 +299,7 @@ struct Open {
     static constexpr const char* kType = "open";
     std::int64_t stream = 0;
     std::string launch;
-    /// `kRepoStream`, or a host and its port; empty for the gateway.
+    /// One of the named streams, or a host and its port; empty for the gateway.
     std::string to = {};
 };
 PASTOR_JSON(Open);

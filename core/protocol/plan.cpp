@@ -11,7 +11,8 @@ namespace own_fields {
 PASTOR_JSON_SET_FIELDS(Plan, launch, task, round, kind, argv, repo, branch, ref, mode, guarded,
                        head_folders, age, read_fleet, about, continues, api, token, allowance,
                        used_before, prices, interactive, visit, hosts_kind, hosts_env,
-                       repo_from_head)
+                       repo_from_head, commit, trusts_repo, preparation, sets_up, mcp_servers,
+                       command)
 }  // namespace own_fields
 
 void to_json(Json& json, const Plan& value) {
@@ -25,6 +26,14 @@ void from_json(const Json& json, Plan& value) {
 }
 
 PASTOR_JSON_FIELDS(Visit, host, host_is_live, hosts_agent)
+
+bool Plan::is_heads_tool(std::string_view tool) const {
+    const std::string name = replace_all(tool, "__", "_") + "_";
+    return std::any_of(mcp_servers.begin(), mcp_servers.end(), [&](const auto& server) {
+        return server.second.on == McpServer::Place::head &&
+               name.starts_with("mcp_" + server.first + "_");
+    });
+}
 
 std::string new_launch_id(TaskId task, int round) {
     return fmt::format("t{}-r{}-{}", task, round, random_hex(16));

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 
+#include "core/config/mcp.hpp"
 #include "core/config/provider.hpp"
+#include "core/config/repo.hpp"
 #include "core/settings/settings.hpp"
 #include "core/spending/prices.hpp"
 
@@ -54,6 +56,16 @@ struct Plan : RoundSettings {
     /// For a workspace of its own: its branch, and the outside ref that it starts from.
     std::string branch;
     std::optional<std::string> ref;
+    /// In place of a ref: the user's own commit, which is not outside code.
+    std::optional<std::string> commit;
+    bool trusts_repo = false;
+    Preparation preparation;
+    /// It is the repo's set-up, which the keeper of the same launch has started.
+    bool sets_up = false;
+    /// One for each name in `mcp`.
+    std::map<std::string, McpServer> mcp_servers;
+    /// The slash command whose arguments the prompt is.
+    std::optional<std::string> command;
     std::optional<Mode> mode;
     bool guarded = false;
     /// Set together, for an agent that reaches its model through the head.
@@ -77,6 +89,10 @@ struct Plan : RoundSettings {
     /// The task in whose workspace the round runs.
     TaskId workspace_owner() const { return visit ? visit->host : task; }
     bool only_looks() const { return visit && visit->host_is_live; }
+    bool is_given(AgentSetup part) const { return contains(agent_setup, name_of(part)); }
+
+    /// Whether the head rules on the calls of this tool, however the agent spells its name.
+    bool is_heads_tool(std::string_view tool) const;
     /// In a sandbox, workspace mode has nothing more to limit.
     bool limits_writes() const {
         return mode == Mode::read_only || (mode == Mode::workspace && !containment.enclosed());

@@ -194,7 +194,7 @@ void Router::consider(const Task& task, const Flock& flock, const Machine& machi
     }
     const auto hold = held_with_fallbacks(board_, task, machine, setup);
     if (task.request.repo && board_.agents.needs_trust(*setup) &&
-        !trust_entry_for(board_.trusted, machine.name, *task.request.repo)) {
+        !is_trusted(board_, machine.name, task.request)) {
         return survey.untrusted.push_back(machine.name);
     }
     if (is_unheard(task, machine)) {

@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include "core/base/files.hpp"
+
 namespace pastor {
 namespace {
 
@@ -43,6 +45,14 @@ std::optional<std::string> trust_entry_for(const TrustedRepos& trusted, const st
         }
     }
     return std::nullopt;
+}
+
+bool is_trusted(const Board& board, const std::string& machine, const Request& request) {
+    // The CLI writes the repo that it is in from `~`, which the user may have written out.
+    return request.repo && (trust_entry_for(board.trusted, machine, *request.repo) ||
+                            (request.is_heads_repo &&
+                             trust_entry_for(board.trusted, machine,
+                                             expand_home(*request.repo, board.config.home))));
 }
 
 }  // namespace pastor

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/time.hpp"
+#include "core/config/repo.hpp"
 #include "core/policy/containment.hpp"
 #include "core/policy/lists.hpp"
 #include "core/policy/oversight.hpp"
@@ -16,6 +17,12 @@ constexpr auto names(Priority) { return std::array{"low", "normal", "high", "cri
 
 enum class SummaryPolicy { ask, require, off };
 constexpr auto names(SummaryPolicy) { return std::array{"ask", "require", "off"}; }
+
+/// What a user has written for their agent, and a task can be given.
+enum class AgentSetup { instructions, skills, subagents, commands };
+constexpr auto names(AgentSetup) {
+    return std::array{"instructions", "skills", "subagents", "commands"};
+}
 
 /// What the defaults, a flock, a machine, a job or a task says. An empty member is not set.
 struct Layer {
@@ -44,6 +51,10 @@ struct Layer {
     std::optional<Strings> pass_env;
     std::optional<Isolation> isolation;
     Strings no_touch;
+    std::optional<Strings> mcp;
+    std::optional<Strings> agent_setup;
+    std::optional<Strings> strangers_get;
+    std::optional<std::int64_t> max_repo_cache;
     SandboxLayer sandbox;
     Limits limits;
 
@@ -80,6 +91,11 @@ struct RoundSettings {
     /// The secret-like variables of the machine that the task keeps.
     Strings pass_env;
     Containment containment;
+    /// The MCP servers that it is granted, and the names of the `AgentSetup` that it is given.
+    Strings mcp;
+    Strings agent_setup;
+    /// What the machine's prepared repos may take of its disk.
+    std::int64_t max_repo_cache = std::int64_t{20} << 30U;
 
     bool operator==(const RoundSettings&) const = default;
 };

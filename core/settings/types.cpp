@@ -61,6 +61,12 @@ Json read_number(const Reading& in) { return in.table.number(in.key, in.type.lea
 
 Json read_choice(const Reading& in) { return in.table.chosen_name(in.key, in.type.choices()); }
 
+Json read_choices(const Reading& in) { return read_several_of(in, "choice", in.type.choices()); }
+
+Json read_server_names(const Reading& in) {
+    return read_several_of(in, "MCP server", keys_of(in.config.mcp));
+}
+
 Json read_duration(const Reading& in) { return in.table.duration(in.key); }
 
 Json read_duration_or_never(const Reading& in) {

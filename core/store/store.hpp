@@ -49,8 +49,19 @@ struct Source {
     std::string reply_to;
 };
 
-enum class Piece { diff, bundle };
-constexpr auto names(Piece) { return std::array{"diff", "bundle"}; }
+/// Long text that belongs to a task, and is kept in pieces. The last three have names, and of those
+/// the files are in hexadecimal.
+enum class Piece { diff, bundle, service, attachment, file };
+constexpr auto names(Piece) {
+    return std::array{"diff", "bundle", "service", "attachment", "file"};
+}
+
+struct PieceKey {
+    PieceKey(Piece of) : text(name_of(of)) {}  // NOLINT(google-explicit-constructor)
+    PieceKey(Piece of, const std::string& name) : text(name_of(of) + "/" + name) {}
+
+    std::string text;
+};
 
 struct Pruned {
     TaskId id;
@@ -146,9 +157,12 @@ public:
     int dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state,
                 int limit);
 
-    void add_piece(TaskId task, Piece kind, const std::string& text);
-    void drop_pieces(TaskId task, Piece kind);
-    std::optional<Entry> piece_after(TaskId task, Piece kind, std::int64_t cursor);
+    void add_piece(TaskId task, const PieceKey& key, const std::string& text);
+    void drop_pieces(TaskId task, const PieceKey& key);
+    std::optional<Entry> piece_after(TaskId task, const PieceKey& key, std::int64_t cursor);
+    std::string joined_pieces(TaskId task, const PieceKey& key);
+    /// The length of each text of that kind, by its name.
+    std::map<std::string, std::int64_t> piece_sizes(TaskId task, Piece kind);
 
     void set_prompt(TaskId task, int round, const std::string& text);
     std::string prompt(TaskId task, int round, std::size_t max_chars = kMaxPromptBytes);

@@ -2,19 +2,40 @@
 
 namespace pastor {
 
-void Store::add_piece(TaskId task, Piece kind, const std::string& text) {
-    db_->run("INSERT INTO changes (task, kind, text) VALUES (?, ?, ?)", task, name_of(kind), text);
+void Store::add_piece(TaskId task, const PieceKey& key, const std::string& text) {
+    db_->run("INSERT INTO changes (task, kind, text) VALUES (?, ?, ?)", task, key.text, text);
 }
 
-void Store::drop_pieces(TaskId task, Piece kind) {
-    db_->run("DELETE FROM changes WHERE task = ? AND kind = ?", task, name_of(kind));
+void Store::drop_pieces(TaskId task, const PieceKey& key) {
+    db_->run("DELETE FROM changes WHERE task = ? AND kind = ?", task, key.text);
 }
 
-std::optional<Entry> Store::piece_after(TaskId task, Piece kind, std::int64_t cursor) {
+std::optional<Entry> Store::piece_after(TaskId task, const PieceKey& key, std::int64_t cursor) {
     auto rows = db_->query(
         "SELECT id, text FROM changes WHERE task = ? AND kind = ? AND id > ? ORDER BY id", task,
-        name_of(kind), cursor);
+        key.text, cursor);
     return rows.next() ? std::optional(Entry{rows.number(0), rows.text(1)}) : std::nullopt;
+}
+
+std::string Store::joined_pieces(TaskId task, const PieceKey& key) {
+    std::string whole;
+    for (auto piece = piece_after(task, key, 0); piece;
+         piece = piece_after(task, key, piece->cursor)) {
+        whole += piece->text;
+    }
+    return whole;
+}
+
+std::map<std::string, std::int64_t> Store::piece_sizes(TaskId task, Piece kind) {
+    const std::string prefix = PieceKey(kind, "").text;
+    auto rows = db_->query(
+        "SELECT kind, sum(length(text)) FROM changes WHERE task = ? AND kind GLOB ? GROUP BY kind",
+        task, prefix + "*");
+    std::map<std::string, std::int64_t> sizes;
+    while (rows.next()) {
+        sizes[rows.text(0).substr(prefix.size())] = rows.number(1);
+    }
+    return sizes;
 }
 
 }  // namespace pastor

@@ -105,9 +105,15 @@ void Transitions::operator()(const input::Report& report) {
                     running->idle = idle.begins;
                 }
             },
+            [&](const event::Warned& warned) {
+                task_.round.warnings.push_back(warned.text);
+                task_.round.warnings = clipped(task_.round.warnings);
+            },
             // The head stores these beside the task, or turns them into other inputs.
             [&](const event::Output&) { effects_.only_progress = true; },
             [&](const event::Patch&) { effects_.only_progress = true; },
+            [&](const event::ServiceOutput&) { effects_.only_progress = true; },
+            [&](const event::FilePiece&) { effects_.only_progress = true; },
             [&](const event::Audited&) { effects_.only_progress = true; },
             [&](const event::Spent&) { effects_.only_progress = true; },
             [](const event::Ended&) {},

@@ -2,6 +2,7 @@
 
 #include "core/config/config.hpp"
 #include "core/settings/merge.hpp"
+#include "core/tasks/preparation.hpp"
 
 namespace pastor {
 namespace {
@@ -25,20 +26,29 @@ public:
         : config_(config),
           request_(request),
           in_(layers_of(config, flock, machine, request)),
-          pool_(machine.pool) {
+          pool_(machine.pool),
+          is_heads_computer_(machine.is_heads_computer()) {
         setup_.has_daily_budget = flock.daily_budget.has_value();
     }
 
-    Setup run() {
+    Setup run(bool began_in_place) {
         settings::merge_layers(in_, setup_);
         if (!setup_.limits.budget) {
             setup_.limits.budget = config_.default_budget;
         }
         match_kinds();
         require_allowed_agent();
-        apply_agent();
+        const RepoConfig* repo = request_.repo ? config_.repo_at(*request_.repo) : nullptr;
+        setup_.preparation = preparation_for(repo, request_, in_.flock);
+        if (repo != nullptr && !began_in_place && needs_workspace(*repo) && !is_read_only()) {
+            raise_isolation(Isolation::worktree,
+                            {SettingOrigin::Source::config, "repo " + repo->name});
+        }
         apply_isolation();
+        apply_preparation(setup_);
+        apply_agent();
         apply_profile();
+        apply_mcp();
         apply_approvals();
         return std::move(setup_);
     }
@@ -109,6 +119,7 @@ private:
         setup_.command = agent.command;
         for (const auto& [name, value] : agent.env) {
             setup_.env[name] = value;
+            std::erase(setup_.preparation.shared_variables, name);
         }
         if (setup_.model) {
             setup_.model_args = config_.model(*setup_.model).args;
@@ -123,22 +134,28 @@ private:
         }
     }
 
-    void raise_isolation(Isolation level, const NamedLayer& by) {
+    bool is_read_only() const {
+        return setup_.profile && config_.profile(*setup_.profile).mode == Mode::read_only;
+    }
+
+    void raise_isolation(Isolation level, const SettingOrigin& by) {
         if (level > setup_.containment.level) {
             setup_.containment.level = level;
-            setup_.from["isolation"] = by.origin;
+            setup_.from["isolation"] = by;
         }
     }
 
     void apply_isolation() {
-        if (request_.ref || request_.deliver) {
-            raise_isolation(Isolation::worktree, in_.task);
+        if (request_.ref || request_.deliver || request_.is_heads_repo) {
+            raise_isolation(Isolation::worktree, in_.task.origin);
         }
-        if (is_repo_address(request_.repo.value_or(""))) {
-            raise_isolation(Isolation::clone, in_.task);
+        if (is_repo_address(request_.repo.value_or("")) ||
+            (request_.is_heads_repo && !is_heads_computer_)) {
+            raise_isolation(Isolation::clone, in_.task.origin);
         }
         if (pool_) {  // Only a workspace's changes outlive the machine.
-            raise_isolation(pool_->makes_vms() ? Isolation::vm : Isolation::clone, in_.machine);
+            raise_isolation(pool_->makes_vms() ? Isolation::vm : Isolation::clone,
+                            in_.machine.origin);
         }
         const Containment& containment = setup_.containment;
         if (containment.level == Isolation::vm && !(pool_ && pool_->makes_vms())) {
@@ -179,6 +196,24 @@ private:
         }
     }
 
+    void apply_mcp() {
+        const Strings denied = patterns_of(setup_.lists.deny);
+        std::erase_if(setup_.mcp,
+                      [&](const std::string& name) { return contains(denied, mcp_rule(name)); });
+        for (const auto& name : Strings(setup_.mcp)) {
+            const auto server = config_.mcp.find(name);
+            if (setup_.mode != Mode::read_only) {
+                setup_.lists.add({{mcp_rule(name), "mcp"}}, {});
+            } else if (server != config_.mcp.end() &&
+                       server->second.on == McpServer::Place::machine) {
+                std::erase(setup_.mcp, name);
+                setup_.preparation.notes.push_back(fmt::format(
+                    "a read-only task does not start the MCP server {}, which would run inside it",
+                    name));
+            }
+        }
+    }
+
     void apply_approvals() {
         if (setup_.oversight.asks_a_model() && !config_.approver) {
             throw Error("config_error",
@@ -200,6 +235,7 @@ private:
     const Request& request_;
     const settings::Layers in_;
     const std::optional<Pool>& pool_;
+    bool is_heads_computer_;
     Setup setup_;
 };
 
@@ -240,8 +276,8 @@ StringMap shared_env(const Config& config, const Flock& flock, const Machine& ma
 }
 
 Setup resolve(const Config& config, const Flock& flock, const Machine& machine,
-              const Request& request) {
-    return Resolver(config, flock, machine, request).run();
+              const Request& request, bool began_in_place) {
+    return Resolver(config, flock, machine, request).run(began_in_place);
 }
 
 }  // namespace pastor

@@ -17,6 +17,11 @@ struct Request {
     std::optional<std::string> branch;
     /// What to start from, in place of the default branch. It counts as outside code.
     std::optional<std::string> ref;
+    /// `repo` is the one on the head's computer that the user was in, and `commit` was its HEAD.
+    bool is_heads_repo = false;
+    std::optional<std::string> commit;
+    /// The slash command whose arguments the prompt is.
+    std::optional<std::string> command;
     /// Where a job's finished change goes.
     std::optional<Destination> deliver;
     Strings tags;
@@ -51,6 +56,7 @@ struct Setup : Settings {
     std::optional<Mode> mode;
     /// Whether its sandbox or its machine lets it go without any limit.
     bool may_go_unchecked = false;
+    Preparation preparation;
 
     bool contained() const { return mode == Mode::read_only || containment.enclosed(); }
     /// Whether it has any restriction. One that has none runs without the guard.
@@ -79,9 +85,10 @@ Lists standing_lists(const Config& config, const Flock& flock, const Request& re
 /// The variables that the machine, the flock and the defaults give to any agent.
 StringMap shared_env(const Config& config, const Flock& flock, const Machine& machine);
 
-/// Throws an `Error` when the request cannot run on `machine` as it asks.
+/// Throws an `Error` when the request cannot run on `machine` as it asks. A task that
+/// `began_in_place` is not moved to a workspace for a set-up that its repo has gained since.
 Setup resolve(const Config& config, const Flock& flock, const Machine& machine,
-              const Request& request);
+              const Request& request, bool began_in_place = false);
 
 /// The setup for a later round. Each setting's row says what it keeps and what it takes from
 /// today's config.

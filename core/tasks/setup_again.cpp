@@ -36,15 +36,17 @@ Setup resolve_again(const Config& config, const Flock& flock, const Machine& mac
     request.layer.agent = earlier.agent;
     request.layer.model.reset();
     request.layer.isolation = earlier.containment.level;
-    const Setup inherited = resolve(config, flock, machine, request);
+    const bool is_in_place = earlier.containment.level == Isolation::none;
+    const Setup inherited = resolve(config, flock, machine, request, is_in_place);
     request.layer.profile = earlier.profile;
-    const Setup today = resolve(config, flock, machine, request);
+    const Setup today = resolve(config, flock, machine, request, is_in_place);
     require_same_workspace(earlier, today);
 
     Setup next = std::move(earlier);
     settings::merge_for_later_round(next, today);
     tighten_profile(next, today, inherited);
     next.may_go_unchecked = today.may_go_unchecked;
+    next.preparation = today.preparation;
     // Who pays is today's, as the budget is.
     next.provider = today.provider;
     next.api = today.api;

@@ -4,11 +4,12 @@
 namespace pastor {
 
 PASTOR_JSON_SET_FIELDS(Request, flock, machine, repo, branch, ref, deliver, tags, layer, origin,
-                       needs_containment, needs_declared_machine, kind, interactive)
+                       needs_containment, needs_declared_machine, kind, interactive, is_heads_repo,
+                       commit, command)
 
 namespace own_fields {
 PASTOR_JSON_SET_FIELDS(Setup, kind, command, provider, api, account, has_daily_budget, model_args,
-                       mode, may_go_unchecked, from, interactive)
+                       mode, may_go_unchecked, from, interactive, preparation)
 }  // namespace own_fields
 
 void to_json(Json& json, const Setup& value) {

@@ -11,6 +11,7 @@ void Transitions::operator()(const input::OpenWorkspace& open) {
     task_.workspace.emplace().changes = earlier;
     workspace().checkout = {clip(open.checkout.path, kMaxReasonChars), clip(open.checkout.base, 64),
                             clip(open.checkout.origin, kMaxReasonChars)};
+    workspace().checkout.is_overlay = open.checkout.is_overlay;
     (*this)(input::NameBranch{open.checkout.branch});
 }
 

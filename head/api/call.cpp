@@ -36,7 +36,8 @@ const api::Operations& api::all_operations() {
               outbox_operations,      oversight_operations,   permission_operations,
               pool_operations,        prune_operations,       sandbox_check_operations,
               spending_operations,    task_change_operations, task_query_operations,
-              terminal_operations,    waiting_operations}) {
+              terminal_operations,    waiting_operations,     repo_operations,
+              task_file_operations}) {
             const Operations some = table();
             joined.insert(joined.end(), some.begin(), some.end());
         }

@@ -9,6 +9,7 @@
 
 namespace pastor {
 
+class Forwards;
 class Pruner;
 
 /// How many records go into one message.
@@ -30,6 +31,7 @@ struct Call {
     /// These are null for a task's question.
     Screens* screens = nullptr;
     Pruner* pruner = nullptr;
+    Forwards* forwards = nullptr;
 
     /// Set if the handler gave a `LongAnswer`; what `handle` returns is then unused.
     Feed feed = {};

@@ -1,8 +1,11 @@
 #include "core/api/config.hpp"
+#include "core/api/repo.hpp"
+#include "core/config/editor.hpp"
 #include "core/config/values.hpp"
 #include "head/api/operation.hpp"
 #include "head/config/fleet_edits.hpp"
 #include "head/state/planning.hpp"
+#include "head/views/repos.hpp"
 
 namespace pastor::api {
 namespace {
@@ -129,6 +132,28 @@ SavedFile config_save(Call& call, const ConfigSave& request) {
     return {file.string()};
 }
 
+RepoRow repo_save(Call& call, const RepoSave& request) {
+    if (!is_name(request.name, true)) {
+        throw Error("usage_error",
+                    "a repo's name has up to 64 letters, digits, _ . and -; give one with --name");
+    }
+    ConfigSources sources = sources_on_disk(call);
+    load_valid(call, sources);
+    Editor editor(sources.pastor_toml);
+    const Editor::Entry entry{"repos", request.name};
+    if (!editor.has(entry)) {
+        editor.add_named(entry);
+    }
+    for (const Json& pair : request.keys) {
+        editor.set(entry, {pair.at(0).get<std::string>()}, pair.at(1));
+    }
+    sources.pastor_toml = editor.text();
+    const Config after = load_valid(call, sources);
+    require_jobs_survive(call, after);
+    save_config_file(call, call.jobs.places().config / kSettingsFile, sources.pastor_toml);
+    return repo_view(call.ledger.board(), after.repo(request.name));
+}
+
 EditedFleet fleet_edit(Call& call, const FleetEdit& edit) {
     ConfigSources sources = sources_on_disk(call);
     const Config before = load_valid(call, sources);
@@ -165,6 +190,7 @@ Operations config_edit_operations() {
         operation(fleet_edit, Effect::changes),
         operation(config_read, Effect::rehearses),
         operation(config_save, Effect::changes),
+        operation(repo_save, Effect::changes),
     };
 }
 

@@ -35,6 +35,8 @@ actions::Submission submission_of(Call& call, const TaskRun& run) {
     }
     actions::Submission submission{request, run.prompt, run.description};
     submission.by = call.client.user;
+    submission.attachments = run.attachments;
+    actions::use_named_repo(call.ledger.config(), run.repo_name, submission.request);
     return submission;
 }
 
@@ -64,6 +66,36 @@ void warn_of_unasked(Call& call, const Task& task) {
     }
 }
 
+bool writes_in_place(const Task& task) {
+    return task.request.repo && !task.finished() && !task.visit &&
+           task.setup->containment.level == Isolation::none && task.setup->mode != Mode::read_only;
+}
+
+/// Only the newest of a long queue are looked at, so that submitting stays quick.
+void warn_of_shared_checkout(Call& call, const Task& task) {
+    if (!writes_in_place(task)) {
+        return;
+    }
+    const Board& board = call.ledger.board();
+    std::set<TaskId> others = board.index.under_way();
+    int room = 50;
+    for (auto entry = board.live.rbegin(); entry != board.live.rend() && room-- > 0; ++entry) {
+        others.insert(entry->first);
+    }
+    for (const TaskId id : others) {
+        const Task& other = board.live.at(id);
+        const bool are_apart = pin_of(task) && pin_of(other) && pin_of(task) != pin_of(other);
+        if (id != task.id && writes_in_place(other) && other.request.repo == task.request.repo &&
+            !are_apart) {
+            return call.warnings.push_back(
+                fmt::format("{} and {} may write in {} at the same time; --worktree gives a task a "
+                            "checkout of its own",
+                            task_name(std::min(id, task.id)), task_name(std::max(id, task.id)),
+                            task.request.repo.value()));
+        }
+    }
+}
+
 /// A token that has been seen before gives the task that it made then.
 TaskId create_once(Call& call, const std::optional<std::string>& token,
                    const std::function<TaskId()>& create) {
@@ -73,6 +105,7 @@ TaskId create_once(Call& call, const std::optional<std::string>& token,
     }
     const TaskId id = create();
     warn_of_unasked(call, call.ledger.task(id));
+    warn_of_shared_checkout(call, call.ledger.task(id));
     if (token) {
         store.set_token(id, *token);
     }
@@ -114,6 +147,11 @@ TaskRow task_run(Call& call, const TaskRun& request) {
         const Task task =
             call.ledger.task(actions::submit(call.ledger, submission_of(call, request)));
         warn_of_overruled_flags(call, task);
+        if (request.is_in_repo) {
+            call.warnings.emplace_back(
+                "this task gets no repo; to work on the one that you are in, add --repo . or set "
+                "use_current_repo = true under [defaults]");
+        }
         return task.id;
     });
     return settled(call, id, request.brief);

@@ -4,6 +4,7 @@
 #include "head/state/actions.hpp"
 #include "head/state/audit.hpp"
 #include "head/state/planning.hpp"
+#include "head/streams/forwards.hpp"
 
 namespace pastor::api {
 namespace {
@@ -71,6 +72,37 @@ LongAnswer<TaskAttach> task_attach(Call& call, const TaskAttach& request) {
     return ScreenFeed(call.ledger, task.id, screen);
 }
 
+LongAnswer<TaskForward> task_forward(Call& call, const TaskForward& request) {
+    using State = Forwards::Connection::State;
+    const Task task = call.ledger.task(request.id);
+    const std::string name = task_name(task.id);
+    if (request.port < 1 || request.port > 65535) {
+        throw Error("usage_error", "a port is a number from 1 to 65535");
+    }
+    if (!task.placed() || task.finished()) {
+        throw Error("task_not_live", "{} is {}, so nothing of it listens", name,
+                    name_of(task.state()));
+    }
+    const auto connection = call.forwards->order(call.ledger, task, request.port);
+    call.on_message = [connection](const Json& message) {
+        connection->write(from_hex(message.get<ForwardedBytes>().bytes));
+    };
+    call.timeout = Seconds(15);
+    return [connection, name, port = request.port](bool expired) -> Next<TaskForward> {
+        if (connection->state() == State::refused) {
+            throw Error("port_closed", "nothing listens on port {} in {}", port, name);
+        }
+        if (connection->state() == State::ordered && expired) {
+            throw Error("machine_unreachable", "the machine of {} does not answer", name);
+        }
+        const ForwardedBytes news{to_hex(connection->take()), connection->take_credit()};
+        if (!news.bytes.empty() || news.taken > 0) {
+            return news;
+        }
+        return connection->state() == State::closed ? Next<TaskForward>(Nothing{}) : std::nullopt;
+    };
+}
+
 TaskRow task_shell(Call& call, const TaskShell& request) {
     call.config.require_usable(call.warnings);
     const TaskId visit = actions::open_shell(call.ledger, request.id, call.client.user);
@@ -91,6 +123,7 @@ Operations terminal_operations() {
     return {
         operation(task_attach, Effect::changes),
         operation(task_shell, Effect::changes),
+        operation(task_forward, Effect::changes),
     };
 }
 

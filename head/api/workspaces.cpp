@@ -5,6 +5,7 @@
 #include "head/api/operation.hpp"
 #include "head/state/audit.hpp"
 #include "head/state/leases.hpp"
+#include "head/state/planning.hpp"
 
 namespace pastor::api {
 namespace {
@@ -93,7 +94,10 @@ LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
     PendingDelivery pending;
     pending.by = call.client.user;
     pending.with_untracked = request.untracked;
-    if (!request.here) {
+    const bool goes_back = request.takes_bundle && !request.here && !request.pr &&
+                           task.request.is_heads_repo &&
+                           gets_repo_from_head(call.ledger.board(), task);
+    if (!request.here && !goes_back) {
         pending.branch = request.branch.value_or(task.branch());
         if (request.pr && task.workspace) {
             pending.destination = destination_for(call, task, request.to);
@@ -102,7 +106,7 @@ LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
     workspaces::keep(call.ledger, task.id, std::move(pending));
     call.wanted_machines = {task.host()};
     call.timeout = kKeepTimeout;
-    return [&ledger = call.ledger, id = task.id, here = request.here,
+    return [&ledger = call.ledger, id = task.id, here = request.here || goes_back, goes_back,
             seen = task.workspace.value().changes.tip](bool expired) -> Next<TaskKeep> {
         const Task now = ledger.task(id);
         const Workspace& workspace = now.workspace.value();
@@ -113,7 +117,10 @@ LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
             }
         } else if (here && workspace.state == Workspace::State::changed && workspace.has_bundle &&
                    !workspace.pending && !workspace.error) {
-            view.bundle = workspaces::bundle_of(ledger.store(), id);
+            view.bundle = ledger.store().joined_pieces(id, Piece::bundle);
+            if (goes_back) {
+                view.repo = now.request.repo.value();
+            }
         } else if (const auto failure = obstacle(ledger, now, expired)) {
             throw Error(*failure);
         } else {

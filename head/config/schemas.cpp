@@ -20,6 +20,8 @@ constexpr const char* kSettings = R"(
     providers.any = {}
     prices.any = { input = 0, output = 0 }
     approver = {}
+    repos.any = { path = "/", env.any = "", services.any = {} }
+    mcp.any.env.any = ""
     audit = {}
 )";
 

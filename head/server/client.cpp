@@ -17,6 +17,7 @@ void Client::on_data(std::string_view bytes) {
         while (const auto line = lines_.next()) {
             if (on_message_) {
                 on_message_(parse_json(*line));
+                next_pump_.set({}, [this] { pump(); });
                 continue;
             }
             if (feed_ || retry_.pending() || stream_.unwritten() > 0) {

@@ -9,6 +9,7 @@
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/reports.hpp"
+#include "head/streams/programs.hpp"
 
 namespace pastor {
 
@@ -93,6 +94,7 @@ void Head::transaction(const std::function<void()>& work) {
     });
     for (const auto& [machine, frame] : effects.frames) {
         to_link_(machine, frame);
+        mcp_.on_sent(frame);
     }
     append_events(places_.events(), effects.events);
     if (effects.audited) {
@@ -143,7 +145,7 @@ Client::Answer Head::serve(const Json& request, const ClientIdentity& client, bo
     if (may_put_off && (saved_files_.time_to_settle() || config_.awaits_first_reading())) {
         return {{}, {}, {}, {}, {}, kLookAgain};
     }
-    Call call{request, ledger_, config_, jobs_, online(), client, &screens_, &pruner_};
+    Call call{request, ledger_, config_, jobs_, online(), client, &screens_, &pruner_, &forwards_};
     Json result;
     try {
         transaction([&] { result = handle(call); });
@@ -257,10 +259,20 @@ Strings Head::withheld_from(const Lease& lease) const {
     return names;
 }
 
+StreamServer Head::serve_stream(const StreamRequest& request) {
+    if (request.kind == kRepoStream) {
+        return serve_repo(ledger_.board(), places_.pools(), request);
+    }
+    if (request.kind == kMcpStream) {
+        return mcp_.serve(request);
+    }
+    return request.kind == kPortStream ? forwards_.serve(request) : serve_vm(request);
+}
+
 void Head::drop_streams(const std::string& machine) {
     gateway_.drop(machine);
     screens_.drop(machine);
-    tunnels_.drop(machine);
+    streams_.drop(machine);
 }
 
 void Head::remove_link(const std::string& name) {
@@ -297,7 +309,7 @@ void Head::on_frames(const std::string& machine, const std::vector<MachineFrame>
     }
     for (const auto& frame : frames) {
         gateway_.on_frame(machine, frame);
-        tunnels_.on_frame(machine, frame);
+        streams_.on_frame(machine, frame);
         if (const auto* painted = std::get_if<frame::Painted>(&frame)) {
             screens_.on_painted(machine, *painted);
             pump_clients();

@@ -8,10 +8,12 @@
 #include "head/gateway/gateway.hpp"
 #include "head/outbox/audit_forwarder.hpp"
 #include "head/pools/drivers.hpp"
-#include "head/pools/tunnels.hpp"
 #include "head/retention/pruner.hpp"
 #include "head/server/client.hpp"
 #include "head/server/machine_link.hpp"
+#include "head/streams/forwards.hpp"
+#include "head/streams/mcp_proxies.hpp"
+#include "head/streams/streams.hpp"
 
 namespace pastor {
 
@@ -42,6 +44,7 @@ private:
     void match_links_to_leases();
     void add_link(const std::string& name, const Address& address);
     void remove_link(const std::string& name);
+    StreamServer serve_stream(const StreamRequest& request);
     void drop_streams(const std::string& machine);
     Strings withheld_from(const Lease& lease) const;
     void on_frames(const std::string& machine, const std::vector<MachineFrame>& frames);
@@ -71,7 +74,10 @@ private:
     };
     Gateway gateway_{upstream_, to_link_};
     Screens screens_{to_link_};
-    Tunnels tunnels_{loop_, ledger_, places_.pools(), to_link_};
+    Forwards forwards_{loop_, [this] { pump_clients(); }};
+    McpProxies mcp_{loop_, ledger_, [this](const Callback& work) { transaction(work); }};
+    HeadStreams streams_{loop_, ledger_, to_link_,
+                         [this](const StreamRequest& request) { return serve_stream(request); }};
     Drivers drivers_{loop_,
                      ledger_,
                      places_.pools(),

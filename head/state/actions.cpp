@@ -60,6 +60,7 @@ Setup as_shell(Setup setup) {
     setup.provider = setup.account = setup.model = std::nullopt;
     setup.api.reset();
     setup.summary = SummaryPolicy::off;
+    setup.mcp = setup.agent_setup = {};
     return setup;
 }
 
@@ -86,9 +87,9 @@ TaskId retry(Ledger& ledger, TaskId id, const std::string& by) {
     require_retryable(earlier, "retried");
     Request request = earlier.request;
     request.flock = earlier.flock;  // Even if another has become the default since.
-    const TaskId copy =
-        submit(ledger, {request, ledger.store().prompt(id, 1), earlier.description, id, earlier.job,
-                        ledger.store().source(id), earlier.title, by});
+    const TaskId copy = submit(
+        ledger, {request, ledger.store().prompt(id, 1), earlier.description, id, earlier.job,
+                 ledger.store().source(id), earlier.title, by, attachments_of(ledger.store(), id)});
     ledger.store().mark_seen(id);
     return copy;
 }
@@ -157,6 +158,7 @@ TaskId open_shell(Ledger& ledger, TaskId id, const std::string& by) {
     task.round.kind = RoundKind::shell;
     task.lease = host.lease;
     task.request.deliver.reset();
+    task.request.command.reset();
     task.request.interactive = true;
     task.visit = Visit{id, host.live(), host.setup->agent};
     task.flock = host.flock;

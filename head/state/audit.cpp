@@ -81,6 +81,12 @@ void referral(Ledger& ledger, const Task& task, const event::Asked& asked, const
     add(ledger, task, "referred", details, ledger.now());
 }
 
+void seen_by_head(Ledger& ledger, const Task& task, const AuditRecord& record) {
+    Json details = record;
+    details["by"] = "head";
+    add(ledger, task, name_of(record.kind), details, ledger.now());
+}
+
 void action(Ledger& ledger, const Task& task, const char* kind, const std::string& by) {
     add(ledger, task, kind, {{"by", by}}, ledger.now());
 }

@@ -14,6 +14,9 @@ void answer(Ledger& ledger, const Task& task, const event::Asked& asked, const o
 void referral(Ledger& ledger, const Task& task, const event::Asked& asked, const std::string& by,
               const std::string& reason);
 
+/// A call that the head itself has passed on or refused, which is more than a machine's word.
+void seen_by_head(Ledger& ledger, const Task& task, const AuditRecord& record);
+
 /// Something else that a person did to a task, such as "resumed".
 void action(Ledger& ledger, const Task& task, const char* kind, const std::string& by);
 

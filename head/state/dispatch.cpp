@@ -8,6 +8,7 @@
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/stored_plan.hpp"
+#include "head/state/submission.hpp"
 
 namespace pastor {
 namespace {
@@ -26,7 +27,8 @@ void start(Ledger& ledger, TaskId id, const verdict::Place& place) {
     Plan plan = plan_for(ledger.board(), task, ledger.now());
     ledger.store().save_plan(without_keys(plan, &task.setup->env));
     ledger.send(task.host(),
-                frame::Start{std::move(plan), ledger.store().prompt(id, task.round.number)});
+                frame::Start{std::move(plan), ledger.store().prompt(id, task.round.number),
+                             actions::attachments_of(ledger.store(), id)});
 }
 
 void carry_out(Ledger& ledger, const Routed& routed) {

@@ -133,7 +133,7 @@ std::variant<Attempt, Needless, StepFailure> prepare_attempt(Ledger& ledger,
             return StepFailure{*reason, {}, StepFailure::Kind::needs_review};
         }
         input["unread"] = delivery::allowed_unread(entry, job);
-        input["bundle"] = workspaces::bundle_of(ledger.store(), entry.task.value());
+        input["bundle"] = ledger.store().joined_pieces(entry.task.value(), Piece::bundle);
     }
     return Attempt{*step, json_line(input)};
 }

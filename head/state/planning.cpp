@@ -3,6 +3,7 @@
 #include "agents/adapter.hpp"
 #include "connectors/catalogue.hpp"
 #include "core/base/error.hpp"
+#include "core/routing/trust.hpp"
 
 namespace pastor {
 
@@ -58,6 +59,38 @@ void plan_spending(const Board& board, const Task& task, Plan& plan) {
     }
 }
 
+void plan_repo(const Board& board, const Task& task, Plan& plan) {
+    plan.repo = task.request.repo;
+    plan.repo_from_head = gets_repo_from_head(board, task);
+    plan.branch = task.branch();
+    plan.ref = task.request.ref;
+    plan.commit = task.request.commit;
+    plan.trusts_repo = is_trusted(board, task.machine.value_or(""), task.request);
+    plan.preparation = task.setup->preparation;
+}
+
+/// The machine learns only the name of a server that runs on the head.
+void plan_mcp(const Config& config, Plan& plan) {
+    for (const auto& name : plan.mcp) {
+        const auto found = config.mcp.find(name);
+        const bool is_on_machine =
+            found != config.mcp.end() && found->second.on == McpServer::Place::machine;
+        plan.mcp_servers[name] = is_on_machine ? found->second : McpServer{};
+    }
+}
+
+/// Takes from a setup the servers that its agent cannot be given.
+void fit_mcp(const Traits& traits, Setup& setup) {
+    if (traits.takes_mcp || setup.mcp.empty()) {
+        return;
+    }
+    if (traits.converses) {
+        setup.preparation.notes.push_back(fmt::format(
+            "pastor cannot give agent {} its MCP servers: {}", setup.agent, join(setup.mcp, ", ")));
+    }
+    setup.mcp.clear();
+}
+
 }  // namespace
 
 BuiltIns built_ins() { return {built_in_tables(), agent_kinds()}; }
@@ -102,6 +135,12 @@ Strings secret_variables(const Config& config) {
             names.push_back(*provider.key_env);
         }
     }
+    for (const auto& [name, server] : config.mcp) {
+        names.insert(names.end(), server.pass_env.begin(), server.pass_env.end());
+        if (server.key_env) {
+            names.push_back(*server.key_env);
+        }
+    }
     for (const Machine& machine : config.machines) {
         if (const auto* nomad =
                 machine.pool ? std::get_if<driver::Nomad>(&machine.pool->driver) : nullptr) {
@@ -116,6 +155,7 @@ AgentRules agent_rules() {
                 const Adapter& adapter = adapter_for(setup.kind);
                 adapter.vet(setup);
                 vet_spending(setup, adapter.traits);
+                fit_mcp(adapter.traits, setup);
                 if (setup.containment.level == Isolation::vm && adapter.traits.resumes &&
                     !setup.provider) {
                     throw Error("provider_required",
@@ -137,6 +177,10 @@ AgentRules agent_rules() {
 }
 
 bool gets_repo_from_head(const Board& board, const Task& task) {
+    if (task.request.is_heads_repo) {
+        const Machine* machine = board.config.find_machine(task.machine.value_or(""));
+        return machine == nullptr || !machine->is_heads_computer();
+    }
     const auto lease = board.leases.find(task.lease.value_or(""));
     return task.request.repo && lease != board.leases.end() &&
            !(lease->second.terms.clone_urls && is_repo_address(*task.request.repo));
@@ -155,15 +199,17 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
     plan.task = task.id;
     plan.round = task.round.number;
     plan.kind = setup.kind;
-    plan.repo = task.request.repo;
-    plan.repo_from_head = gets_repo_from_head(board, task);
-    plan.branch = task.branch();
-    plan.ref = task.request.ref;
+    plan_repo(board, task, plan);
+    plan_mcp(board.config, plan);
     plan.mode = setup.mode;
     plan.read_fleet = reads_fleet(board.config, task);
     plan.guarded = setup.guarded();
     plan.silent_after = has_terminal(setup) ? Seconds(0) : setup.silent_after;
     plan.interactive = setup.interactive;
+    // A first round that never reached its agent is given again.
+    if (!task.conversation) {
+        plan.command = task.request.command;
+    }
     plan.visit = task.visit;
     if (plan.visit) {
         const Agent agent = board.config.agent(plan.visit->hosts_agent);

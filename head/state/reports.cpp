@@ -38,6 +38,10 @@ std::int64_t cost_of(const RoundEvent& event) {
             [](const event::Started&) { return kStartCost; },
             [](const event::Spent&) { return 4 * kOutputCost; },
             [](const event::Patch& patch) { return kOutputCost + std::ssize(patch.text); },
+            [](const event::ServiceOutput& output) {
+                return kOutputCost + std::ssize(output.name) + std::ssize(output.text);
+            },
+            [](const event::FilePiece& piece) { return kEventCost + std::ssize(piece.bytes); },
             [](const auto&) { return kEventCost; }},
         event);
 }
@@ -88,6 +92,16 @@ void end_round(Ledger& ledger, const Task& task, event::Ended ended) {
     }
 }
 
+void store_file_piece(Store& store, TaskId task, const event::FilePiece& piece) {
+    if (!is_inner_path(piece.name)) {
+        throw Error("protocol_error", "it sent a file whose name leads outside");
+    }
+    if (piece.is_first) {
+        store.drop_pieces(task, {Piece::file, piece.name});
+    }
+    store.add_piece(task, {Piece::file, piece.name}, to_hex(from_hex(piece.bytes)));
+}
+
 /// Stores the text that an event carries. A change belongs to the task whose workspace it is in.
 void store_text(Ledger& ledger, const Task& task, const RoundEvent& event) {
     Store& store = ledger.store();
@@ -99,6 +113,10 @@ void store_text(Ledger& ledger, const Task& task, const RoundEvent& event) {
     };
     if (const auto* output = std::get_if<event::Output>(&event)) {
         store.add_output(task.id, output->text);
+    } else if (const auto* log = std::get_if<event::ServiceOutput>(&event)) {
+        store.add_piece(task.id, {Piece::service, printable_line(clip(log->name, 64))}, log->text);
+    } else if (const auto* piece = std::get_if<event::FilePiece>(&event)) {
+        store_file_piece(store, task.id, *piece);
     } else if (const auto* patch = std::get_if<event::Patch>(&event);
                patch != nullptr && takes_changes()) {
         store.add_piece(owner, Piece::diff, patch->text);

@@ -21,6 +21,20 @@ void check_patterns(Strings& patterns) {
     }
 }
 
+void check_command(const std::string& name, const Setup& setup) {
+    if (!is_name(replace_all(name, ":", "-"), true)) {
+        throw Error("usage_error", "\"{}\" is not a command's name", clip(name, 80));
+    }
+    if (adapter_for(setup.kind).traits.setup_folders.commands.empty()) {
+        throw Error("usage_error", "agent {} has no slash commands", setup.agent);
+    }
+    if (!contains(setup.agent_setup, name_of(AgentSetup::commands))) {
+        throw Error(
+            "agent_setup_not_allowed",
+            "--command needs \"commands\" in agent_setup; add it under [defaults] in pastor.toml");
+    }
+}
+
 void check_refs(const Request& request) {
     for (const auto& name : {request.branch, request.ref}) {
         if (name && !is_ref_name(*name)) {
@@ -28,7 +42,13 @@ void check_refs(const Request& request) {
                         clip(*name, 80));
         }
     }
-    if (request.ref && !request.repo) {
+    if (request.commit &&
+        (!request.is_heads_repo || request.commit->size() < 40 ||
+         request.commit->find_first_not_of("0123456789abcdef") != std::string::npos)) {
+        throw Error("usage_error",
+                    "a commit is given by its whole id, and only for the head's own repo");
+    }
+    if ((request.ref || request.is_heads_repo) && !request.repo) {
         throw Error("usage_error", "a ref or a pull request needs a repo; add --repo");
     }
 }
@@ -57,7 +77,26 @@ TaskId enqueue(Ledger& ledger, Task task, const Submission& submission) {
     if (submission.source) {
         store.set_source(id, *submission.source);
     }
-    return ledger.add(std::move(task));
+    ledger.add(std::move(task));
+    for (const Attachment& file : submission.attachments) {
+        store.add_piece(id, {Piece::attachment, file.name}, file.bytes);
+    }
+    return id;
+}
+
+void use_named_repo(const Config& config, const std::optional<std::string>& name,
+                    Request& request) {
+    if (name && config.repos.contains(*name)) {
+        request.repo = config.repo(*name).path;
+    }
+}
+
+std::vector<Attachment> attachments_of(Store& store, TaskId id) {
+    std::vector<Attachment> files;
+    for (const auto& [name, size] : store.piece_sizes(id, Piece::attachment)) {
+        files.push_back({name, store.joined_pieces(id, {Piece::attachment, name})});
+    }
+    return files;
 }
 
 std::string repo_key(std::string repo) {
@@ -79,9 +118,11 @@ std::string repo_key(std::string repo) {
 }
 
 Task draft(const Board& board, const Submission& submission) {
-    if (!submission.prompt.empty() || !submission.request.interactive) {
+    if (!submission.prompt.empty() ||
+        (!submission.request.interactive && !submission.request.command)) {
         check_prompt(submission.prompt);
     }
+    check_attachments(submission.attachments);
     Task task;
     Request& request = task.request = submission.request;
     check_patterns(request.layer.allow);
@@ -115,6 +156,11 @@ Task draft(const Board& board, const Submission& submission) {
     task.setup = forecast(board, task).setup;
     if (submission.prompt.empty() && !adapter_for(task.setup->kind).converses()) {
         throw Error("usage_error", "the prompt is empty; for a shell, give \"bash\"");
+    }
+    if (request.command) {
+        check_command(*request.command, *task.setup);
+        task.title =
+            clip(trim(fmt::format("/{} {}", *request.command, task.title)), kMaxTitleChars);
     }
     task.title = task.title.empty() ? "(interactive)" : task.title;
     return task;

@@ -16,6 +16,7 @@ struct Submission {
     std::string title = {};
     /// The person who asked for it, if one did.
     std::optional<std::string> by = {};
+    std::vector<Attachment> attachments = {};
 };
 
 /// A checked task that has no id yet and is stored nowhere.
@@ -28,6 +29,11 @@ TaskId submit(Ledger& ledger, const Submission& submission);
 
 /// One copy for each machine of the flock that has the tags. `for_task` gives each its submission.
 FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& for_task);
+
+/// Points the request at the repo of that table, if there is one.
+void use_named_repo(const Config& config, const std::optional<std::string>& name, Request& request);
+
+std::vector<Attachment> attachments_of(Store& store, TaskId id);
 
 void check_prompt(const std::string& prompt);
 

@@ -5,6 +5,7 @@
 #include "head/state/audit.hpp"
 #include "head/state/delivery.hpp"
 #include "head/state/leases.hpp"
+#include "head/state/planning.hpp"
 
 namespace pastor::workspaces {
 namespace {
@@ -98,6 +99,11 @@ std::optional<std::string> objection_to(const Task& task, const PendingDelivery&
     return std::nullopt;
 }
 
+Error already_being_kept(const Task& task) {
+    return {"delivering", "{} is already being kept, once {} answers", task_name(task.id),
+            task.machine.value()};
+}
+
 void give_up(Ledger& ledger, const Task& task, const std::string& why) {
     ledger.apply(task.id, input::FailToKeep{why});
 }
@@ -134,6 +140,13 @@ void require_reachable_change(const Board& board, const Task& task,
                     "the machine of {} is gone, and its change did not reach the head; `pastor "
                     "task diff` may still show it",
                     task_name(task.id));
+    }
+    if (task.request.is_heads_repo && gets_repo_from_head(board, task) &&
+        is_for_branch_there(pending)) {
+        throw Error("usage_error",
+                    "{} ran on a copy of {}; run `pastor task keep` on the head's computer, or use "
+                    "--here or --pr",
+                    task_name(task.id), task.request.repo.value());
     }
     if (task.lease && is_for_branch_there(pending)) {
         throw Error("usage_error", "{} ran in pool {}, which keeps nothing; use --here or --pr",
@@ -244,8 +257,7 @@ void keep(Ledger& ledger, TaskId id, PendingDelivery pending) {
     }
     if (const auto& earlier = workspace.pending) {
         if (earlier->branch != pending.branch || earlier->destination != pending.destination) {
-            throw Error("delivering", "{} is already being kept, once {} answers", task_name(id),
-                        *task.machine);
+            throw already_being_kept(task);
         }
         ledger.apply(id, input::AskToKeep{std::move(pending)});
         return;
@@ -265,8 +277,7 @@ void discard(Ledger& ledger, TaskId id) {
     const Task task = undecided(ledger, id);
     if (awaited_action(task) == Action::make_branch &&
         ledger.config().find_machine(task.machine.value()) != nullptr) {
-        throw Error("delivering", "{} is already being kept, once {} answers", task_name(id),
-                    *task.machine);
+        throw already_being_kept(task);
     }
     settle(ledger, id, input::Discard{});
 }
@@ -379,15 +390,6 @@ void on_hello(Ledger& ledger, const std::string& machine, const std::vector<Task
             pursue(ledger, task);
         }
     }
-}
-
-std::string bundle_of(Store& store, TaskId id) {
-    std::string digits;
-    for (auto piece = store.piece_after(id, Piece::bundle, 0); piece;
-         piece = store.piece_after(id, Piece::bundle, piece->cursor)) {
-        digits += piece->text;
-    }
-    return digits;
 }
 
 void require_no_shell(const Ledger& ledger, TaskId id) {

@@ -39,7 +39,4 @@ void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why);
 void on_reply(Ledger& ledger, const std::string& machine, const frame::WorkspaceReply& answer);
 void on_hello(Ledger& ledger, const std::string& machine, const std::vector<TaskId>& workspaces);
 
-/// The whole bundle, in hexadecimal.
-std::string bundle_of(Store& store, TaskId id);
-
 }  // namespace pastor::workspaces

@@ -22,6 +22,11 @@ api::TaskPlan::Guard guard_view(const Task& task) {
 
 Strings warnings_of(const Task& task) {
     Strings warnings = task.round.warnings;
+    for (const auto& note : task.setup->preparation.notes) {
+        if (!contains(warnings, note)) {
+            warnings.push_back(note);
+        }
+    }
     const std::string& kind = task.setup->kind;
     const Traits& traits = adapter_for(kind).traits;
     if (const auto old = traits.warning_of_version(kind, task.round.agent_version)) {
@@ -62,7 +67,15 @@ api::TaskPlan plan_view(Ledger& ledger, const Task& task, const Plan& plan, Prom
     view.kind = setup.kind;
     view.origins = setup.origins();
     view.origins["priority"] = task.priority_from;
-    if (const Json values = settings::values_to_show(setup); !values.empty()) {
+    Json values = settings::values_to_show(setup);
+    if (const RepoConfig& repo = setup.preparation.repo; repo.recipe.setup) {
+        values["setup"] = *repo.recipe.setup;
+        view.origins["setup"] = "repo " + repo.name;
+    }
+    if (task.request.commit) {
+        values["commit"] = *task.request.commit;
+    }
+    if (!values.empty()) {
         view.settings.emplace(values);
     }
     view.rules = setup.lists;

@@ -106,7 +106,8 @@ api::WorkspaceRow workspace_view(const Board& board, const Task& task) {
             .left = workspace.left,
             .stays = workspace.stays,
             .kept_as = workspace.kept_as,
-            .error = workspace.error};
+            .error = workspace.error,
+            .is_overlay = workspace.checkout.is_overlay};
 }
 
 std::vector<api::ResourcesRow> sandboxes_view(const Ledger& ledger) {

@@ -24,7 +24,8 @@ Objection path_objection(CommandWords words, const Bounds& bounds) {
     for (const auto& word : words) {
         std::error_code ignored;
         const fs::path path = bounds.cwd / word;
-        if (fs::exists(path, ignored) && !lies_within(path, bounds.repo)) {
+        if (fs::exists(path, ignored) && !lies_within(path, bounds.repo) &&
+            (bounds.given.empty() || !lies_within(path, bounds.given))) {
             return word + " is outside the repo";
         }
     }

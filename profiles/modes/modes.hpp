@@ -13,6 +13,8 @@ struct Bounds {
     /// Where relative paths start.
     fs::path cwd;
     fs::path temp = {};
+    /// What the task was given to read besides.
+    fs::path given = {};
 };
 
 std::optional<std::string> write_objection(Mode mode, const std::string& path,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/base/error.hpp"
+#include "runner/services/supervisor.hpp"
 
 namespace pastor {
 
@@ -54,6 +55,12 @@ bool AgentsOwn::claims_child(Start& start) {
 bool AgentsOwn::claims(Start& start) {
     // Nothing tells when any other gets its prompt. `#!/usr/bin/env node` takes it a second start.
     if (const Traits& traits = adapter_for(plan_.kind).traits; !traits.resumes) {
+        first_ = first_ != 0 ? first_ : start.notice.thread;
+        if (start.notice.thread != first_ ||
+            (starting_ && start.argv.size() > 1 && start.argv[1] == kServicesRole &&
+             start.path == own_executable().native())) {
+            return start.notice.thread == first_;
+        }
         const bool first = std::exchange(starting_, false);
         const auto script = std::exchange(script_, {start.notice.thread, first ? start.path : ""});
         return first || (traits.converses && start.argv.size() > 1 &&

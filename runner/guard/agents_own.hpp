@@ -33,6 +33,8 @@ private:
     const Plan& plan_;
     const Session& session_;
     bool starting_ = true;
+    /// The process that becomes the agent.
+    pid_t first_ = 0;
     std::pair<pid_t, std::string> script_;
     std::optional<std::pair<dev_t, ino_t>> input_;
     /// When each process of the agent started, by its id.

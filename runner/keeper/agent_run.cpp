@@ -81,7 +81,9 @@ void AgentRun::obey(const Order& order) {
                        terminal_.value().on_keys(keys);
                    },
                    [&](const order::View& view) { terminal_.value().on_view(view); },
+                   [&](const order::Ask& request) { ask(request.asked, [](const Answer&) {}); },
                    [](const order::Reply&) {},
+                   [](const order::Connect&) {},
                },
                order);
 }

@@ -39,6 +39,7 @@ void Confinement::start_stage(const Layout& layout, const StartTree& start_tree)
     }
     Strings stage{own_executable(), "enclose", folder.path};
     const Strings& argv = sandboxed_ != nullptr ? sandboxed_->box().argv : agent_.argv;
+    stage.insert(stage.end(), agent_.wrapper.begin(), agent_.wrapper.end());
     stage.insert(stage.end(), argv.begin(), argv.end());
     if (sandboxed_ != nullptr) {
         stage_process_ = start_tree(sandboxed_->wrap(stage));
@@ -52,9 +53,8 @@ void Confinement::start_stage(const Layout& layout, const StartTree& start_tree)
 
 void Confinement::raise(bool on_head_machine, const StartTree& start_tree) {
     if (plan_.mode == Mode::workspace && sandboxed_ == nullptr) {
-        git_copies_.emplace(
-            plan_, context_,
-            WorkspaceFolder(RoundFolder{context_.folder}.claims(), plan_.workspace_owner()));
+        git_copies_.emplace(plan_, context_,
+                            WorkspaceFolder::of(RoundFolder{context_.folder}.claims(), plan_));
         git_copy_watch_.emplace(loop_, *git_copies_);
     }
     Layout layout = lay_out(plan_, context_, agent_.needs, git_copies_ ? &*git_copies_ : nullptr,

@@ -11,13 +11,15 @@
 #include "runner/keeper/agent_run.hpp"
 #include "runner/keeper/collection.hpp"
 #include "runner/keeper/confinement.hpp"
-#include "runner/keeper/gateway_listener.hpp"
+#include "runner/keeper/head_streams.hpp"
 #include "runner/keeper/keeper_socket.hpp"
 #include "runner/keeper/round_resources.hpp"
 #include "runner/keeper/task_requests.hpp"
 #include "runner/link/keeper_start.hpp"
+#include "runner/prepare/preparer.hpp"
 #include "runner/round/agent_version.hpp"
 #include "runner/round/linux.hpp"
+#include "runner/services/service_logs.hpp"
 
 namespace pastor {
 namespace {
@@ -41,8 +43,8 @@ public:
                        return answer(request, reply);
                    },
                    [this] {
-                       if (gateway_) {
-                           gateway_->hand_over();
+                       if (streams_) {
+                           streams_->hand_over();
                        }
                    }}),
           termination_(loop, {SIGTERM, SIGINT, SIGHUP}, [this] { on_terminated(); }),
@@ -53,24 +55,55 @@ public:
                   [this](const event::Ended& ended) { end(ended); }}) {}
 
     void start(bool on_head_machine) {
+        on_head_machine_ = on_head_machine;
         try {
+            if (plan_.sets_up) {
+                end_with_parent();
+            }
             await_durable_claim();
-            resources_.prepare(on_head_machine);
+            resources_.look(on_head_machine);
+        } catch (const std::exception& failure) {
+            return give_up(failure);
+        }
+        journal_.redact_with(context().redactor);
+        if (!resources_.needs_workspace()) {
+            return start_agent({});
+        }
+        const auto ready = [this](WorkspaceRecord workspace, const Strings& warnings) {
+            is_preparing_ = false;
+            resources_.take(std::move(workspace));
+            start_agent(warnings);
+        };
+        const auto failed = [this](const event::Ended& why) {
+            is_preparing_ = false;
+            end(why);
+        };
+        is_preparing_ = true;
+        preparer_.emplace(loop_, plan_, folder_, resources_.launch().login, journal_,
+                          resources_.overlay(), Preparer::Handlers{ready, failed});
+        preparer_->start(on_head_machine);
+    }
+
+private:
+    void start_agent(Strings warnings) {
+        try {
+            const Strings more = resources_.prepare();
+            warnings.insert(warnings.end(), more.begin(), more.end());
+            started_.warnings = std::move(warnings);
             journal_.redact_with(context().redactor);
             look_at_agent();
-            launch(on_head_machine);
+            launch();
         } catch (const std::exception& failure) {
-            return give_up(
-                {from_name<Ending>(code_of(failure)).value_or(Ending::failed), failure.what()});
+            return give_up(failure);
         }
         journal_.record(started_);
         for (const auto& warning : started_.warnings) {
             journal_.show(fmt::format("[warning: {}]\n", printable_line(warning)));
         }
+        services_.emplace(resources_.services(), context().redactor, journal_);
         agent_.begin();
     }
 
-private:
     const RoundContext& context() { return resources_.launch().context; }
 
     /// The link says when it has synced the claim, unless it died first.
@@ -82,32 +115,34 @@ private:
 
     void look_at_agent() {
         started_.checkout = resources_.checkout();
-        started_.warnings = subagent_warnings(plan_, context());
+        for (auto& warning : subagent_warnings(plan_, context())) {
+            started_.warnings.push_back(std::move(warning));
+        }
         if (adapter_for(plan_.kind).traits.tested_version != nullptr) {
             started_.agent_version = agent_version(context(), folder_.claims());
         }
     }
 
-    void launch(bool on_head_machine) {
+    void launch() {
         Sandboxed* sandboxed = resources_.sandboxed();
         if (plan_.guarded || sandboxed != nullptr) {
             confinement_.emplace(loop_, plan_, resources_.launch(), sandboxed);
-            confinement_->raise(on_head_machine,
+            confinement_->raise(on_head_machine_,
                                 [this](const Launch& stage) { return agent_.start_tree(stage); });
         }
         started_.walls = confinement_ ? std::optional(context().walls) : std::nullopt;
         Session& session = agent_.open_session(confinement_ ? &*confinement_ : nullptr);
-        if (plan_.api) {
-            gateway_.emplace(loop_, resources_.take_gateway_listener(), folder_);
-        }
+        streams_.emplace(loop_, plan_, folder_, RoundFolder{context().folder},
+                         resources_.take_gateway_listener());
         if (sandboxed != nullptr) {
             socket_.listen_inside(loop_, listen_at(folder_.inside().socket()));
-            sandboxed->serve(loop_, agent_, session,
-                             {[this](const Gauge& gauge) {
-                                  socket_.tell_head(frame::Reading{plan_.launch, gauge});
-                              },
-                              [this](const event::Ended& over) { agent_.kill(over); }},
-                             [this](Fd connection) { gateway_->admit(std::move(connection)); });
+            sandboxed->serve(
+                loop_, agent_, session,
+                {[this](const Gauge& gauge) {
+                     socket_.tell_head(frame::Reading{plan_.launch, gauge});
+                 },
+                 [this](const event::Ended& over) { agent_.kill(over); }},
+                [this](Fd connection) { streams_->admit_to_gateway(std::move(connection)); });
         }
         if (confinement_) {
             confinement_->start_guard(agent_, session);
@@ -117,7 +152,9 @@ private:
     }
 
     /// Ends a round whose agent has not started.
-    void give_up(const event::Ended& verdict) {
+    void give_up(const std::exception& failure) {
+        const event::Ended verdict{from_name<Ending>(code_of(failure)).value_or(Ending::failed),
+                                   failure.what()};
         if (agent_.has_tree()) {
             agent_.kill(verdict);
         } else {
@@ -127,6 +164,16 @@ private:
 
     bool answer(std::string_view line, const KeeperSocket::Reply& reply) {
         const Json request = parse_json(line);
+        if (!services_) {
+            throw Error("runtime_error", "its agent has not started");
+        }
+        if (text_at(request, "op") == "service") {
+            if (const auto failure = services_->on_request(request)) {
+                agent_.abort(*failure);
+            }
+            reply("\n");
+            return true;
+        }
         if (text_at(request, "op") == "hook") {
             agent_.on_hook(request, line,
                            [reply](const Json& output) { reply(json_line(output)); });
@@ -142,7 +189,12 @@ private:
     void obey(const Order& order) {
         const bool is_stop = std::holds_alternative<order::Stop>(order);
         was_stopped_ = was_stopped_ || is_stop;
-        if (!collection_) {
+        if (is_preparing_) {
+            preparer_->obey(order);
+        } else if (const auto* connect = std::get_if<order::Connect>(&order);
+                   connect != nullptr && streams_) {
+            streams_->connect(*connect, resources_.sandboxed());
+        } else if (!collection_) {
             agent_.obey(order);
         } else if (is_stop) {
             collection_->stop(kCollectGrace);
@@ -150,15 +202,21 @@ private:
     }
 
     void on_terminated() {
-        if (collection_) {
+        const event::Ended why{Ending::failed,
+                               "its keeper was told to terminate, as at a shutdown or reboot"};
+        if (is_preparing_) {
+            preparer_->stop(why);
+        } else if (collection_) {
             collection_->stop(kCollectGrace);
         } else {
-            agent_.stop(
-                {Ending::failed, "its keeper was told to terminate, as at a shutdown or reboot"});
+            agent_.stop(why);
         }
     }
 
     void end(event::Ended ended) {
+        if (services_) {
+            services_->close();
+        }
         ended = resources_.tear_down(journal_).value_or(ended);
         if (confinement_) {
             confinement_->tidy();
@@ -203,9 +261,14 @@ private:
     RoundResources resources_{plan_, folder_};
     AgentRun agent_;
     std::optional<Confinement> confinement_;
-    std::optional<GatewayListener> gateway_;
+    std::optional<Preparer> preparer_;
+    std::optional<RoundStreams> streams_;
+    /// Set once the agent has started.
+    std::optional<ServiceLogs> services_;
     std::optional<Collection> collection_;
     event::Started started_;
+    bool on_head_machine_ = false;
+    bool is_preparing_ = false;
     bool was_stopped_ = false;
 };
 

@@ -26,7 +26,10 @@ std::string PendingApprovals::ask(event::Asked asked, OnAnswer answered) {
         return "";
     }
     const Seconds timeout = plan_.oversight.timeout();
-    std::string request = asked.request = fmt::format("{}.{}", plan_.round, ++asked_);
+    if (asked.request.empty()) {  // The head names its own.
+        asked.request = fmt::format("{}.{}{}", plan_.round, plan_.sets_up ? "s" : "", ++asked_);
+    }
+    std::string request = asked.request;
     asked.expires_at = current_time() + timeout;
     asked.is_cut = asked.is_cut.value_or(false);
     for (auto& note : asked.notes) {

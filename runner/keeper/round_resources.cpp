@@ -4,11 +4,41 @@
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
+#include "runner/prepare/agent_files.hpp"
+#include "runner/prepare/recipe.hpp"
+#include "runner/round/task_files.hpp"
+#include "runner/sandbox/toolchains.hpp"
+#include "runner/services/supervisor.hpp"
 #include "runner/workspace/check_out.hpp"
+#include "runner/workspace/clone.hpp"
 
 namespace pastor {
 
-void RoundResources::prepare(bool on_head_machine) {
+namespace {
+
+/// A tool that is missing says so itself, but one of another version does not.
+std::optional<std::string> warning_of_swaps(const Box& box, const StringMap& login,
+                                            const WorkspaceRecord& workspace) {
+    // In the user's own clone, since a version manager may obey a file of the task's.
+    const fs::path folder = workspace.root.empty() ? fs::path(variable(login, "HOME"))
+                                                   : workspace.workdir_in(workspace.root);
+    Strings swaps;
+    for (const HiddenTool& tool :
+         hidden_tools(box, login, fs::is_directory(folder) ? folder : "/", false)) {
+        swaps.push_back(
+            fmt::format("{} is {} and not your {}", tool.name, tool.instead, tool.path));
+    }
+    if (swaps.empty()) {
+        return std::nullopt;
+    }
+    return fmt::format(
+        "in the sandbox, {}; `pastor repo add` or `pastor doctor --repo` brings yours in",
+        join(swaps, ", "));
+}
+
+}  // namespace
+
+void RoundResources::look(bool on_head_machine) {
     const bool enclosed = plan_.containment.enclosed();
     if (plan_.kind == kProbeKind) {
         canaries_.emplace(plan_);
@@ -22,36 +52,100 @@ void RoundResources::prepare(bool on_head_machine) {
         throw Error(missing->is_login ? "logged_out" : "lacking", "{}", missing->diagnosis.text());
     }
     launch_ = std::get<Launch>(std::move(prepared));
-    const auto engine = enclosed ? find_engine(plan_, launch_.login) : std::nullopt;
-    if (plan_.containment.level != Isolation::none) {
+    engine_ = enclosed ? find_engine(plan_, launch_.login) : std::nullopt;
+    if (plan_.containment.level == Isolation::none) {
+        return;
+    }
+    workspace_ = reopen_workspace(workspace_folder_, plan_, launch_.login);
+    if (workspace_) {
+        overlay_.emplace(*workspace_,
+                         plan_.only_looks() ? Overlay::Access::read : Overlay::Access::write);
+    } else if (plan_.visit || plan_.sets_up) {
+        throw Error("no_workspace", "the workspace of {} is gone",
+                    task_name(plan_.workspace_owner()));
+    }
+}
+
+Strings RoundResources::prepare() {
+    RoundContext& context = launch_.context;
+    fs::create_directory(context.out());
+    if (workspace_) {
         enter_workspace();
     }
+    const Recipe repos = workspace_ ? workspace_->recipe : Recipe{};
+    recipe_ = recipe_for(plan_, repos);
+    Strings warnings = plan_.preparation.notes;
+    const auto warn = [&](const Strings& more) {
+        warnings.insert(warnings.end(), more.begin(), more.end());
+    };
+    warn(recipe_warnings(plan_, repos, context.workdir));
+    warn(give_agent_files(plan_, launch_, workspace_folder_, workspace_));
     prepare_agent();
-    if (enclosed) {
-        sandboxed_.emplace(plan_, launch_, engine, workspace_.value());
+    prepare_services();
+    if (plan_.containment.enclosed()) {
+        sandboxed_.emplace(plan_, launch_, engine_, workspace_.value());
+    }
+    if (plan_.containment.level == Isolation::sandbox && !plan_.sets_up) {
+        if (const auto swaps = warning_of_swaps(sandboxed_->box(), launch_.login, *workspace_)) {
+            warn({*swaps});
+        }
+    }
+    return warnings;
+}
+
+/// A worktree has no list of its own of what to ignore, and the repo's is the user's.
+void RoundResources::hide_made_files() {
+    StringMap& environment = launch_.context.environment;
+    const fs::path list = launch_.context.folder / "exclude";
+    write_file(list, users_ignore_list(workspace_folder_, launch_.login) + "\n" +
+                         join(workspace_->made, "\n") + "\n");
+    const auto count = std::strtol(variable(environment, "GIT_CONFIG_COUNT").c_str(), nullptr, 10);
+    environment[fmt::format("GIT_CONFIG_KEY_{}", count)] = "core.excludesFile";
+    environment[fmt::format("GIT_CONFIG_VALUE_{}", count)] = list;
+    environment["GIT_CONFIG_COUNT"] = std::to_string(count + 1);
+}
+
+void RoundResources::prepare_services() {
+    if (recipe_.services.empty()) {
+        return;
+    }
+    RoundContext& context = launch_.context;
+    const RoundFolder seen{context.folder};
+    write_file(seen.services(),
+               json_line(ServiceOrder{recipe_.services, context.restored_for_commands}));
+    launch_.wrapper = {own_executable(), kServicesRole, seen.path};
+    for (const auto& [name, service] : recipe_.services) {
+        context.facts.push_back(fmt::format("The service {} is running: {}", name,
+                                            printable_line(clip(trim(service.command), 300))));
     }
 }
 
 void RoundResources::enter_workspace() {
-    workspace_ =
-        plan_.visit ? workspace_folder_.load() : check_out(workspace_folder_, plan_, launch_.login);
-    if (plan_.visit && (!workspace_ || !workspace_->checked_out)) {
-        workspace_.reset();
-        throw Error("no_workspace", "the workspace of {} is gone",
-                    task_name(plan_.workspace_owner()));
-    }
-
     RoundContext& context = launch_.context;
-    const auto below = [&](const fs::path& root) {
-        return workspace_->prefix.empty() ? root : (root / workspace_->prefix).parent_path();
-    };
-    context.workdir = below(workspace_->checkout);
+    context.workdir = workspace_->workdir_in(workspace_->checkout);
     if (!lies_within(context.workdir, workspace_->checkout) || !fs::is_directory(context.workdir)) {
         throw Error("runtime_error", "its checkout has no folder {}", context.workdir.string());
     }
     context.environment["PWD"] = context.workdir;
-    context.instructions =
-        plan_.ref || plan_.containment.enclosed() ? below(workspace_folder_.instructions()) : "";
+    context.instructions = plan_.ref || plan_.containment.enclosed()
+                               ? workspace_->workdir_in(workspace_folder_.instructions())
+                               : "";
+    if (StringMap secrets = copied_secrets(workspace_folder_); !secrets.empty()) {
+        secrets.insert(launch_.secrets.begin(), launch_.secrets.end());
+        context.redactor = Redactor(secrets);
+    }
+    if (workspace_->is_worktree() && !workspace_->made.empty()) {
+        hide_made_files();
+    }
+    if (workspace_->setup) {
+        context.facts.push_back("The project has been set up there already, with: " +
+                                printable_line(clip(trim(*workspace_->setup), 500)));
+    }
+    if (!workspace_->lower.empty()) {
+        context.facts.emplace_back(
+            "To rename a folder that was there at the start, use `mv` and `git add`; `git mv` "
+            "cannot.");
+    }
 }
 
 void RoundResources::prepare_agent() {
@@ -91,7 +185,11 @@ std::optional<event::Ended> RoundResources::tear_down(Journal& journal) {
     std::optional<event::Ended> limit;
     try {
         limit = sandboxed_ ? sandboxed_->tear_down() : std::nullopt;
+        overlay_.reset();
         remove_tree(own_folder_.agent_home());
+        if (!launch_.context.folder.empty() && !plan_.sets_up) {
+            send_out_files(folder_, launch_.context.out(), launch_.context.redactor, journal);
+        }
         if (canaries_) {
             journal.show(canaries_->stray_process_finding());
             canaries_.reset();

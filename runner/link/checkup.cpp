@@ -6,6 +6,7 @@
 #include "core/base/process.hpp"
 #include "core/base/random.hpp"
 #include "runner/link/keeper_start.hpp"
+#include "runner/link/repo_orders.hpp"
 #include "runner/round/agent_version.hpp"
 #include "runner/round/journal.hpp"
 #include "runner/round/launch.hpp"
@@ -100,6 +101,9 @@ Check try_round(const frame::Examine::Subject& trial, const Claims& claims, bool
 }  // namespace
 
 frame::Examined examine(const fs::path& claims, const frame::Examine& order, bool on_head_machine) {
+    if (order.repo) {
+        return answer_repo_order(order.id, *order.repo, on_head_machine);
+    }
     const fs::path scratch = claims.string() + ".checkup-" + random_hex(6);
     const Claims trials(scratch);
     std::vector<std::future<Check>> pending;

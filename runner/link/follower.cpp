@@ -33,7 +33,9 @@ void Follower::connect() {
         keeper_ =
             std::make_unique<Stream>(loop_, std::move(socket), Stream::Handlers{on_bytes, closed});
     } else if (fs::exists(folder_.socket())) {
-        kill_marked(fmt::format("{}={}", kRoundVariable, folder_.path.string()));
+        for (const RoundFolder& folder : {folder_, folder_.of_setup()}) {
+            kill_marked(fmt::format("{}={}", kRoundVariable, folder.path.string()));
+        }
     }
 }
 
@@ -77,6 +79,10 @@ std::optional<MachineFrame> Follower::next() {
             reason += fmt::format(
                 "; after event {} its journal is damaged or from a newer pastor, and is kept as {}",
                 last_read_, claims_.keep_journal(launch_).string());
+        }
+        if (!released_ && folder_.unsent_files()) {
+            reason += fmt::format("; its files from $PASTOR_OUT are kept in {}",
+                                  folder_.kept_out().string());
         }
         return frame::Gone{launch_, true, reason};
     }

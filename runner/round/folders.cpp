@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agents/round_context.hpp"
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
 #include "core/tasks/without_keys.hpp"
@@ -48,6 +49,16 @@ void RoundFolder::remove_temp() const {
     }
 }
 
+std::optional<fs::path> RoundFolder::unsent_files() const {
+    for (const fs::path& out : {out_in(path), out_in(inside().path)}) {
+        if (std::error_code absent; fs::is_directory(fs::symlink_status(out, absent))) {
+            fs::permissions(out, fs::perms::owner_all, absent);
+            return fs::is_empty(out, absent) ? std::nullopt : std::optional(out);
+        }
+    }
+    return std::nullopt;
+}
+
 Claims::Claims(const fs::path& root)
     : rounds_(root / "rounds"), released_(root / "released"), boot_(boot_id()) {
     make_private_folder(rounds_);
@@ -55,7 +66,7 @@ Claims::Claims(const fs::path& root)
     instance_ = load_instance(root);
     for (const auto& entry : fs::directory_iterator(released_)) {
         if (entry.last_write_time() + kRememberReleased < fs::file_time_type::clock::now()) {
-            fs::remove(entry);
+            remove_tree(entry);
         }
     }
 }
@@ -93,6 +104,13 @@ RoundFolder Claims::claim(const frame::Start& start) const {
     write_file(round.boot(), boot_);
     write_file(round.plan(), json_line(without_keys(start.plan)));
     write_file(round.prompt(), start.prompt);
+    check_attachments(start.attachments);
+    for (const Attachment& file : start.attachments) {
+        const fs::path folder =
+            attachments_in(start.plan.containment.enclosed() ? round.inside().path : round.path);
+        fs::create_directories(folder);
+        write_file(folder / file.name, from_hex(file.bytes));
+    }
     write_file(round.journal(), "");
     return round;
 }
@@ -104,8 +122,13 @@ void Claims::release(const std::string& launch) const {
         std::error_code no_log;
         fs::rename(round.log(), released_ / launch, no_log);
         write_file(released_ / launch, "");
-        round.remove_temp();
-        fs::remove_all(round.path);
+        if (const auto out = round.unsent_files()) {
+            fs::rename(*out, round.kept_out());
+        }
+        for (const RoundFolder& folder : {round.of_setup(), round}) {
+            folder.remove_temp();
+            remove_tree(folder.path);
+        }
     }
 }
 

@@ -26,6 +26,19 @@ struct RoundFolder {
     /// All that a sandbox sees of the round. Its socket takes no orders, whoever calls.
     RoundFolder inside() const { return {path / "inside"}; }
     fs::path stage_socket() const { return path / "stage.sock"; }
+    /// The folder of the keeper that runs the round's set-up.
+    RoundFolder of_setup() const { return {claims() / "setups" / path.filename()}; }
+    /// Its `$PASTOR_OUT`, if that has files which were too large to send, or whose keeper died
+    /// first.
+    std::optional<fs::path> unsent_files() const;
+    /// Where that goes when the round is released.
+    fs::path kept_out() const {
+        return claims() / "released" / (path.filename().string() + ".out");
+    }
+    fs::path services() const { return path / "services.json"; }
+    /// The one for a server on the head, or the other for one that runs in the task.
+    fs::path mcp_socket(const std::string& name) const { return path / ("mcp-" + name + ".sock"); }
+    fs::path mcp_server(const std::string& name) const { return path / ("mcp-" + name + ".json"); }
     /// The runner's folder for the round's head.
     fs::path claims() const { return path.parent_path().parent_path(); }
     /// The id of the boot that the round was claimed in.

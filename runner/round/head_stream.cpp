@@ -15,18 +15,30 @@ constexpr std::string_view kAccepted = "ok";
 constexpr std::size_t kMaxLineBytes = 16 << 20;
 constexpr std::chrono::milliseconds kLinkCheck{250};
 
-Fd try_link(const fs::path& claims, const std::string& request) {
+Fd try_link(const fs::path& claims, const std::string& launch, const std::string& to) {
     auto [near, far] = make_socket_pair();
-    try {
-        const Fd link = connect_to(streams_socket(claims));
-        send_packet(link.get(), {request, std::move(far)});
-    } catch (const Error&) {
-        // With no link, the stream simply ends.
-    }
+    hand_to_link(claims, launch, to, far);  // With no link, the stream simply ends.
     return std::move(near);
 }
 
 }  // namespace
+
+bool hand_to_link(const fs::path& claims, const std::string& launch, const std::string& to,
+                  const Fd& socket) {
+    try {
+        const Fd link = connect_to(streams_socket(claims));
+        send_packet(link.get(), {to.empty() ? launch : launch + " " + to, duplicate(socket.get())});
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+void require_accepted(std::string_view answer) {
+    if (const auto space = answer.find(' '); answer != kAccepted) {
+        throw Error(std::string(answer.substr(0, space)), "{}", answer.substr(space + 1));
+    }
+}
 
 std::optional<std::string> read_own_line(const Fd& socket) {
     std::string line;
@@ -46,14 +58,10 @@ std::optional<std::string> read_own_line(const Fd& socket) {
 
 Fd open_head_stream(const fs::path& claims, const std::string& launch, const std::string& to) {
     for (;; std::this_thread::sleep_for(kLinkCheck)) {
-        Fd stream = try_link(claims, fmt::format("{} {}", launch, to));
-        const auto answer = read_own_line(stream);
-        if (answer == kAccepted) {
+        Fd stream = try_link(claims, launch, to);
+        if (const auto answer = read_own_line(stream)) {
+            require_accepted(*answer);
             return stream;
-        }
-        if (answer) {
-            const auto space = answer->find(' ');
-            throw Error(answer->substr(0, space), "{}", answer->substr(space + 1));
         }
     }
 }

@@ -116,9 +116,23 @@ void Journal::record(const RoundEvent& event) {
     changed_();
     // After the link is told: the head's copy is as good, and need not wait for this disk.
     if (!std::holds_alternative<event::Started>(event) &&
-        !std::holds_alternative<event::Patch>(event) && ::fdatasync(file_.get()) != 0) {
+        !std::holds_alternative<event::Patch>(event) &&
+        !std::holds_alternative<event::ServiceOutput>(event) &&
+        !std::holds_alternative<event::FilePiece>(event)) {
+        sync();
+    }
+}
+
+void Journal::sync() {
+    if (::fdatasync(file_.get()) != 0) {
         throw system_failure("sync the journal");
     }
+}
+
+void Journal::warn(const std::string& text) {
+    const std::string line = printable_line(redactor_(text));
+    show(fmt::format("[warning: {}]\n", line));
+    record(event::Warned{line});
 }
 
 void Journal::append(const RoundEvent& event) {

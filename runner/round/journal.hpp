@@ -28,6 +28,12 @@ public:
     /// Follows whatever was shown or noted before it. `Ended` closes the pane.
     void record(const RoundEvent& event);
 
+    /// In the pane, and among the round's warnings.
+    void warn(const std::string& text);
+
+    /// Waits until all that has been recorded is on disk.
+    void sync();
+
     std::string last_lines(std::size_t count);
 
 private:

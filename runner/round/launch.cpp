@@ -5,6 +5,7 @@
 #include "core/base/process.hpp"
 #include "runner/round/login.hpp"
 #include "runner/round/secrets.hpp"
+#include "runner/round/task_files.hpp"
 
 namespace pastor {
 namespace {
@@ -16,7 +17,7 @@ std::variant<Launch, Missing> prepare_with(StringMap environment, const Plan& pl
     const std::string home = variable(environment, "HOME");
     const fs::path workdir = expand_home(plan.repo.value_or(kFolderWithoutRepo), home);
     StringMap login = environment;
-    const StringMap secrets = withhold_secrets(environment, plan);
+    StringMap secrets = withhold_secrets(environment, plan);
     for (const auto& [name, value] : plan.env) {
         environment[name] = replace_all(environment[name], kRoundFolder, folder.path.native());
     }
@@ -25,6 +26,7 @@ std::variant<Launch, Missing> prepare_with(StringMap environment, const Plan& pl
         own_executable().parent_path().string() + ":" + variable(environment, "PATH");
     environment["PASTOR_TASK"] = task_name(plan.task);
     environment[kRoundVariable] = folder.path;
+    environment[kOutVariable] = out_in(folder.path);
     environment["PWD"] = workdir;
 
     std::error_code failure;
@@ -46,6 +48,7 @@ std::variant<Launch, Missing> prepare_with(StringMap environment, const Plan& pl
                   plan.argv,
                   std::move(login)};
     launch.context.program = *program;
+    launch.secrets = std::move(secrets);
     if (const Adapter& adapter = adapter_for(plan.kind);
         !plan.api && adapter.lacks_login(*program, launch.context)) {
         return Missing{

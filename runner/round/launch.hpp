@@ -18,6 +18,10 @@ struct Launch {
     /// The program's descriptor 3, if it is to have one.
     int socket = -1;
     AgentNeeds needs = {};
+    /// What the context's redactor hides.
+    StringMap secrets = {};
+    /// Runs first, inside the walls, and then becomes the program.
+    Strings wrapper = {};
 };
 
 /// What the machine lacks.

@@ -48,6 +48,8 @@ void adopt_orphans() {
     }
 }
 
+void end_with_parent() { ::prctl(PR_SET_PDEATHSIG, SIGTERM); }
+
 std::size_t signal_descendants(int signal) {
     std::multimap<pid_t, pid_t> children;
     for (const pid_t pid : all_processes()) {

@@ -18,6 +18,9 @@ Room free_room(const fs::path& home);
 /// Makes this process the parent of every descendant that is orphaned, so that none can detach.
 void adopt_orphans();
 
+/// Has this process told to terminate when its parent dies.
+void end_with_parent();
+
 /// Signals every descendant of this process, and returns how many there were.
 std::size_t signal_descendants(int signal);
 

@@ -40,6 +40,7 @@ ProcessTree::ProcessTree(Loop& loop, const Launch& launch, bool on_terminal, Han
             std::make_unique<Stream>(loop, std::move(fd), Stream::Handlers{handler}));
     };
     Spawn request{launch.argv, launch.context.environment, launch.context.workdir};
+    request.argv.insert(request.argv.begin(), launch.wrapper.begin(), launch.wrapper.end());
     const auto add_socket = [&] {
         if (launch.socket >= 0) {
             request.descriptors.push_back(launch.socket);

@@ -8,7 +8,8 @@ namespace {
 
 constexpr std::size_t kShortestWorthHiding = 6;
 
-/// A path to a key, or a switch such as `USE_KEYRING=enabled`, would only garble the output.
+}  // namespace
+
 bool is_worth_hiding(std::string_view value) {
     std::error_code ignored;
     return value.size() >= kShortestWorthHiding &&
@@ -16,8 +17,6 @@ bool is_worth_hiding(std::string_view value) {
              contains(value.substr(1), '/')) &&
            !contains(std::array{"enabled", "disabled", "default"}, lower(value));
 }
-
-}  // namespace
 
 StringMap withhold_secrets(StringMap& environment, const Plan& plan) {
     const Adapter& adapter = adapter_for(plan.visit ? plan.hosts_kind : plan.kind);
@@ -30,10 +29,12 @@ StringMap withhold_secrets(StringMap& environment, const Plan& plan) {
     for (const auto& [name, value] : plan.hosts_env) {
         agents[name] = expand_home(value, home);
     }
+    const Strings& for_setup = plan.preparation.repo.setup_env;
     StringMap secrets;
     for (const auto& source : {environment, adapter.stored_variables(agents), agents}) {
         for (const auto& [name, value] : source) {
-            if ((may_hold_secret(name, value) || contains(plan.pass_env, name)) &&
+            if ((may_hold_secret(name, value) || contains(plan.pass_env, name) ||
+                 contains(for_setup, name)) &&
                 is_worth_hiding(value)) {
                 secrets[name] += value + "\n";
             }
@@ -44,8 +45,11 @@ StringMap withhold_secrets(StringMap& environment, const Plan& plan) {
     }
     environment = whole;
     std::erase_if(environment, [&](const auto& entry) {
-        return !plan.env.contains(entry.first) &&
-               is_withheld(entry.first, entry.second, plan, whole);
+        const auto& [name, value] = entry;
+        const bool is_passed = contains(
+            plan.containment.enclosed() ? plan.containment.sandbox.env : plan.pass_env, name);
+        return !plan.env.contains(name) &&
+               (is_withheld(name, value, plan, whole) || (contains(for_setup, name) && !is_passed));
     });
     return secrets;
 }

@@ -4,7 +4,9 @@
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
+#include "runner/round/task_files.hpp"
 #include "runner/sandbox/loopback.hpp"
+#include "runner/sandbox/toolchains.hpp"
 #include "runner/walls/no_touch.hpp"
 
 namespace pastor {
@@ -63,6 +65,25 @@ void grant_workspace(Box& box, const Plan& plan, const RoundContext& context,
     }
 }
 
+/// A set-up has all of its home kept. A task gets each folder of that, in whichever home it has.
+void grant_home(Box& box, const Plan& plan, const WorkspaceRecord& workspace) {
+    if (plan.sets_up) {
+        return box.mounts.push_back({workspace.home, kBoxHome, true});
+    }
+    if (const auto& name = plan.containment.sandbox.home) {
+        const fs::path home =
+            own_executable().parent_path().parent_path().parent_path() / "homes" / *name;
+        make_private_folder(home);
+        box.mounts.push_back({home, kBoxHome, true});
+    } else {
+        box.scratch.emplace_back(kBoxHome);
+    }
+    std::error_code absent;
+    for (const auto& folder : fs::directory_iterator(workspace.home, absent)) {
+        box.mounts.push_back({folder, kBoxHome / folder.path().filename(), !plan.only_looks()});
+    }
+}
+
 /// There is no DNS inside, and the machine's own file may lack its name or give it an address that
 /// the sandbox does not have.
 void grant_hosts_file(Box& box, const Plan& plan, const RoundContext& context) {
@@ -95,7 +116,7 @@ StringMap environment_for(const Plan& plan, const RoundContext& context,
     for (const auto& [name, value] : context.environment) {
         if (contains(sandbox.env, name) || plan.env.contains(name) ||
             is_own_login(name, plan, context.environment) ||
-            contains(std::array{"PASTOR_TASK", kRoundVariable, "PWD"}, name) ||
+            contains(std::array{"PASTOR_TASK", kRoundVariable, kOutVariable, "PWD"}, name) ||
             (name == "PATH" && plan.containment.level != Isolation::container)) {
             inside[name] = value;
         }
@@ -127,15 +148,14 @@ Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& works
         box.environment[name] = value;
     }
     box.scratch.insert(box.scratch.end(), {"/tmp", "/var/tmp", "/dev/shm"});
-    if (sandbox.home) {
-        const fs::path home = runner.parent_path().parent_path() / "homes" / *sandbox.home;
-        make_private_folder(home);
-        box.mounts.push_back({home, kBoxHome, true});
-    } else {
-        box.scratch.emplace_back(kBoxHome);
-    }
+    grant_home(box, plan, workspace);
     grant(box, runner);
     grant(box, context.folder);
+    box.mounts.push_back({context.out(), context.out(), true});
+    if (plan.containment.level == Isolation::sandbox) {
+        grant_toolchains(box, plan.preparation.repo.toolchains,
+                         variable(context.environment, "HOME"), context.folder / "bin");
+    }
     grant_hosts_file(box, plan, context);
     box.argv[0] = grant_program(box, agent.argv[0], plan, context.environment);
     grant_workspace(box, plan, context, workspace);

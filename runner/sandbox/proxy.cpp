@@ -19,11 +19,6 @@ namespace {
 /// Each takes six of the usual 1,024 descriptors.
 constexpr std::size_t kMaxClients = 128;
 
-std::string name_of_target(const HostPort& target) {
-    return fmt::format(fmt::runtime(contains(target.host, ':') ? "[{}]:{}" : "{}:{}"), target.host,
-                       target.port.value());
-}
-
 void tunnel(const Fd& client, const ProxyRequest& request, const std::function<Fd()>& connect) {
     sigset_t all;
     sigfillset(&all);
@@ -141,7 +136,7 @@ bool Proxy::stays_inside(Clients::iterator client) {
 
 void Proxy::decide(Clients::iterator client) {
     const HostPort& target = client->request.target;
-    const std::string name = name_of_target(target);
+    const std::string name = target.text();
     const bool is_own = opens(own_hosts_, target);
     if (plan_.api && target.host == "127.0.0.1" && target.port == kGatewayPort) {
         auto [near, far] = make_socket_pair();
@@ -159,7 +154,8 @@ void Proxy::decide(Clients::iterator client) {
     } else if (const auto earlier = refused_.find(name); earlier != refused_.end()) {
         refuse(client, earlier->second);
     } else if (plan_.oversight.approvals.empty() || plan_.oversight.refuses(plan_.mode)) {
-        refuse(client, "it is not in sandbox.network");
+        refuse(client, plan_.sets_up ? "it is not in the repo's setup_network"
+                                     : "it is not in sandbox.network");
     } else {
         ask(client, name);
     }
@@ -208,7 +204,7 @@ void Proxy::relay_to(Clients::iterator client, std::function<Fd()> connect) {
 }
 
 void Proxy::refuse(Clients::iterator client, const std::string& why) {
-    const std::string name = name_of_target(client->request.target);
+    const std::string name = client->request.target.text();
     const std::string told = fmt::format("pastor refused a connection to {}: {}", name, why);
     host_.audit({AuditRecord::Kind::refused, name, "", kNetworkTool, why});
     host_.announce(told);

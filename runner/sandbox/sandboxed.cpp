@@ -8,6 +8,7 @@
 #include "core/base/ancestry.hpp"
 #include "core/base/error.hpp"
 #include "core/base/sockets.hpp"
+#include "runner/sandbox/loopback.hpp"
 #include "runner/sandbox/procfs.hpp"
 #include "runner/workspace/git.hpp"
 
@@ -92,6 +93,7 @@ std::optional<std::string> Sandboxed::blind_to_commands() const {
 
 Launch Sandboxed::wrap(const Strings& stage) const {
     Launch outer = launch_;
+    outer.wrapper.clear();
     outer.context.workdir = "/";
     outer.context.environment = launch_.login;
     outer.context.environment[kRoundVariable] = launch_.context.folder.parent_path();
@@ -153,6 +155,10 @@ void Sandboxed::serve(Loop& loop, SessionHost& host, Session& session, Watchdog:
     }
     watchdog_.emplace(loop, MemoryMeter(agent_, box_, namespaces_.value()), init_, agent_, box_,
                       plan_.containment.sandbox, std::move(handlers));
+}
+
+Fd Sandboxed::connect(int port) const {
+    return namespaces_ ? connect_inside(*namespaces_, {"localhost", port}) : Fd();
 }
 
 std::optional<event::Ended> Sandboxed::tear_down() {

@@ -39,6 +39,9 @@ public:
     /// Opens the proxy and sets the watchdog.
     void serve(Loop& loop, SessionHost& host, Session& session, Watchdog::Handlers handlers,
                Proxy::ToGateway to_gateway);
+    /// Empty if nothing listens on that port of its loopback.
+    Fd connect(int port) const;
+
     Fd take_gateway_listener() { return std::move(gateway_listener_); }
 
     /// Once its processes are gone. Returns a limit that it has passed, unseen by the watchdog.

@@ -53,34 +53,6 @@ void on_resolved(void* into, int status, int /*timeouts*/, ares_addrinfo* found)
     }
 }
 
-/// With c-ares, since a static program cannot use the C library's resolver.
-Strings resolve(const std::string& host) {
-    if (in6_addr any{}; ::inet_pton(AF_INET, host.c_str(), &any) == 1 || contains(host, ':')) {
-        return {host};
-    }
-    ares_channel channel = nullptr;
-    ares_options options{};
-    options.tries = 2;
-    if (ares_init_options(&channel, &options, ARES_OPT_TRIES) != ARES_SUCCESS) {
-        throw Error("runtime_error", "the machine's resolver cannot be read");
-    }
-    const std::unique_ptr<ares_channeldata, decltype(&ares_destroy)> owner(channel, ares_destroy);
-    Strings addresses;
-    const ares_addrinfo_hints hints{0, AF_UNSPEC, SOCK_STREAM, 0};
-    ares_getaddrinfo(channel, host.c_str(), nullptr, &hints, on_resolved, &addresses);
-    while (true) {
-        fd_set readers{};
-        fd_set writers{};
-        timeval wait{};
-        const int count = ares_fds(channel, &readers, &writers);
-        if (count == 0) {
-            return addresses;
-        }
-        ::select(count, &readers, &writers, nullptr, ares_timeout(channel, nullptr, &wait));
-        ares_process(channel, &readers, &writers);
-    }
-}
-
 Fd connect_to_address(const std::string& address, int port) {
     sockaddr_in four{AF_INET, htons(static_cast<std::uint16_t>(port)), {}, {}};
     sockaddr_in6 six{AF_INET6, four.sin_port, 0, {}, 0};
@@ -117,6 +89,34 @@ void pour(const Fd& from, const Fd& to, const Pipe& pipe) {
 
 }  // namespace
 
+/// With c-ares, since a static program cannot use the C library's resolver.
+Strings resolve_host(const std::string& host) {
+    if (in6_addr any{}; ::inet_pton(AF_INET, host.c_str(), &any) == 1 || contains(host, ':')) {
+        return {host};
+    }
+    ares_channel channel = nullptr;
+    ares_options options{};
+    options.tries = 2;
+    if (ares_init_options(&channel, &options, ARES_OPT_TRIES) != ARES_SUCCESS) {
+        throw Error("runtime_error", "the machine's resolver cannot be read");
+    }
+    const std::unique_ptr<ares_channeldata, decltype(&ares_destroy)> owner(channel, ares_destroy);
+    Strings addresses;
+    const ares_addrinfo_hints hints{0, AF_UNSPEC, SOCK_STREAM, 0};
+    ares_getaddrinfo(channel, host.c_str(), nullptr, &hints, on_resolved, &addresses);
+    while (true) {
+        fd_set readers{};
+        fd_set writers{};
+        timeval wait{};
+        const int count = ares_fds(channel, &readers, &writers);
+        if (count == 0) {
+            return addresses;
+        }
+        ::select(count, &readers, &writers, nullptr, ares_timeout(channel, nullptr, &wait));
+        ares_process(channel, &readers, &writers);
+    }
+}
+
 bool is_public_address(const std::string& address) {
     if (in_addr four{}; ::inet_pton(AF_INET, address.c_str(), &four) == 1) {
         return std::none_of(kNotPublic.begin(), kNotPublic.end(), [&](const AddressBlock& block) {
@@ -141,7 +141,7 @@ Fd connect_checked(const HostPort& target, const std::vector<HostPort>& listed, 
     const auto permits = [&](const std::string& address) {
         return trusted || is_public_address(address) || opens(listed, {address, target.port});
     };
-    const Strings addresses = resolve(target.host);
+    const Strings addresses = resolve_host(target.host);
     if (addresses.empty()) {
         throw Error("runtime_error", "{} does not resolve", target.host);
     }

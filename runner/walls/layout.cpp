@@ -131,6 +131,9 @@ Layout lay_out(const Plan& plan, const RoundContext& context, const AgentNeeds& 
     if (plan.limits_writes()) {
         layout.writable = writable_paths(plan, context);
     }
+    if (!plan.containment.enclosed()) {
+        layout.covers.opened.push_back(fs::canonical(context.out()));
+    }
     if (copies != nullptr) {
         layout.covers.replaced = copies->replaced();
         layout.covers.opened.push_back(copies->folder());

@@ -130,6 +130,13 @@ void require_mount_namespace() {
     }
 }
 
+void enter_own_mounts() {
+    if (static bool has_entered = false; !std::exchange(has_entered, true)) {
+        enter_namespace();
+        adopt_ssh_includes();
+    }
+}
+
 Fd mounts_of(pid_t process) { return open_file(fmt::format("/proc/{}/ns/mnt", process), O_RDONLY); }
 
 void join_mounts(const Fd& mounts) {

@@ -26,6 +26,9 @@ void require_mount_namespace();
 /// way to leave out one child of a folder that it grants.
 void apply_covers(const Covers& covers);
 
+/// Moves this process, once, into a mount namespace in which it may mount. What it starts may not.
+void enter_own_mounts();
+
 /// A process's mount namespace, which lasts while this is open.
 Fd mounts_of(pid_t process);
 /// Has this process see the files as those in that namespace do.

@@ -18,12 +18,6 @@
 namespace pastor {
 namespace {
 
-/// By `execveat`, which is all that a sealed process has left.
-[[noreturn]] void become(const Strings& argv) {
-    ::execveat(AT_FDCWD, argv.at(0).c_str(), c_strings(argv).data(), environ, 0);
-    throw system_failure("start " + argv[0]);
-}
-
 /// Why `raise` cannot be done on this machine. Any other failure ends the round.
 template <typename Raise>
 std::optional<std::string> why_unsupported(Raise raise) {
@@ -51,6 +45,12 @@ void limit_writes_for(std::string_view command, const Strings& writable) {
 }
 
 }  // namespace
+
+void become(const Strings& argv) {
+    (void)std::signal(SIGPIPE, SIG_DFL);
+    ::execveat(AT_FDCWD, argv.at(0).c_str(), c_strings(argv).data(), environ, 0);
+    throw system_failure("start " + argv[0]);
+}
 
 Layout layout_of(const RoundFolder& folder) {
     return parse_json(read_file(folder.layout(), kMaxRequestBytes).value()).get<Layout>();
@@ -83,7 +83,6 @@ void raise_walls(const RoundFolder& folder, const Strings& argv) {
             [&] { listener = report_program_starts(layout.writable && misses_truncation()); });
     }
 
-    (void)std::signal(SIGPIPE, SIG_DFL);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     send_packet(keeper.get(), {json_line(walls), std::move(listener)});
     LineBuffer answer(kMaxRequestBytes);
@@ -105,15 +104,26 @@ void raise_walls(const RoundFolder& folder, const Strings& argv) {
     become(argv);
 }
 
-void confine_command(const RoundFolder& folder, const std::string& command) {
+void limit_writes_as_command(const RoundFolder& folder, std::string_view command) {
+    const Layout layout = fs::exists(folder.layout()) ? layout_of(folder) : Layout{};
+    if (!layout.writable || !layout.per_command) {
+        return;
+    }
     // None had a link in it when the round began, so one that has is an earlier command's doing.
-    Strings writable = layout_of(folder).writable.value();
+    Strings writable = *layout.writable;
     std::erase_if(writable, [](const std::string& path) {
         std::error_code absent;
         return !begins_with(fs::weakly_canonical(path, absent), path);
     });
     // The round's `Walls` have said so already if this machine cannot limit writes.
     why_unsupported([&] { limit_writes_for(command, writable); });
+}
+
+void confine_command(const RoundFolder& folder, const std::string& command) {
+    if (!layout_of(folder).writable) {
+        throw Error("runtime_error", "this round has no limits on writes");
+    }
+    limit_writes_as_command(folder, command);
     const fs::path shell = variable("SHELL");
     const auto program = find_program(shell.filename() == "zsh" ? shell : "bash", variable("PATH"));
     become({program.value_or("/bin/bash"), "-c", command});

@@ -16,6 +16,13 @@ Layout layout_of(const RoundFolder& folder);
 /// round's program once the keeper has answered, with the variables to add.
 [[noreturn]] void raise_walls(const RoundFolder& folder, const Strings& argv);
 
+/// Puts this process under the limits on writes that an agent's `command` gets, if the agent itself
+/// is not under them.
+void limit_writes_as_command(const RoundFolder& folder, std::string_view command);
+
+/// Replaces this process with that program, by `execveat`, which is all that a sealed one has left.
+[[noreturn]] void become(const Strings& argv);
+
 /// Runs one of an agent's shell commands under the round's limits on writes.
 [[noreturn]] void confine_command(const RoundFolder& folder, const std::string& command);
 

@@ -61,7 +61,7 @@ Strings writable_paths(const Plan& plan, const RoundContext& context) {
     } else if (repo && (may_fetch(plan.lists.allow) || plan.oversight.may_ask(plan.mode))) {
         paths = what_a_fetch_writes(*repo);
     }
-    paths.insert(paths.end(), {context.temp, "/dev/null", "/dev/tty"});
+    paths.insert(paths.end(), {context.temp, context.out(), "/dev/null", "/dev/tty"});
     for (auto& path : paths) {  // So that a link which is put in the place of one can be noticed.
         std::error_code absent;
         path = fs::weakly_canonical(path, absent);

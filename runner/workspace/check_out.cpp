@@ -1,167 +1,36 @@
 #include "runner/workspace/check_out.hpp"
 
+#include <fcntl.h>
+
 #include "agents/adapter.hpp"
-#include "core/base/error.hpp"
+#include "core/base/process.hpp"
 #include "core/base/random.hpp"
 #include "runner/workspace/clone.hpp"
+#include "runner/workspace/commit_files.hpp"
 #include "runner/workspace/filters.hpp"
 #include "runner/workspace/removal.hpp"
 #include "runner/workspace/seed.hpp"
+#include "runner/workspace/submodules.hpp"
 
 namespace pastor {
 namespace {
 
-SourceRepo source_for(const WorkspaceFolder& folder, const Plan& plan, const fs::path& outer,
-                      const StringMap& environment) {
-    return plan.repo_from_head
-               ? receive_seed(folder.claims(), plan.launch, outer / "source.git", environment)
-               : find_source(plan.repo.value(), outer.parent_path(), environment);
+/// All workspaces have paths of one length, so that a set-up's files can be moved between them.
+std::string outer_name(TaskId task) {
+    constexpr std::size_t kLength = 14;
+    const std::string start = task_name(task) + "-";
+    return start + random_hex(std::max(kLength, start.size() + 4) - start.size());
 }
 
-class Maker {
-public:
-    Maker(const WorkspaceFolder& folder, const Plan& plan, const StringMap& environment,
-          WorkspaceRecord& record)
-        : folder_(folder),
-          plan_(plan),
-          environment_(environment),
-          record_(record),
-          source_(source_for(folder, plan, record.outer, environment)),
-          users_(source_.git(environment)) {}
-
-    void run() {
-        record_.checkout = fs::path(record_.outer) / "work" / source_.name;
-        record_.prefix = source_.prefix;
-        record_.source = source_.git_dir;
-        record_.root = source_.root;
-        record_.origin = source_.origin;
-        record_.identity = identity_in(source_.settings);
-        record_.branch = plan_.branch;
-        record_.is_enclosed = plan_.containment.enclosed();
-        make_own_repository();
-        const bool is_worktree = plan_.containment.level == Isolation::worktree;
-        const StartingPoint start =
-            choose_start(source_, {folder_.repository(), plan_.ref, is_worktree, folder_.claims()},
-                         environment_);
-        record_.trusted = start.trusted;
-        record_.base = start.base;
-        if (is_worktree) {
-            add_worktree();
-            fill(Git::as_user(record_.git_dir, environment_));
-        } else {
-            add_clone(start);
-        }
-        if (adapter_for(plan_.kind).converses() && (plan_.ref || plan_.containment.enclosed())) {
-            copy_instructions();
-        }
+SourceRepo source_for(const WorkspaceFolder& folder, const Plan& plan, const fs::path& outer,
+                      const StringMap& environment) {
+    if (!plan.repo_from_head) {
+        return find_source(plan.repo.value(), outer.parent_path(), environment);
     }
-
-private:
-    /// Its objects lie beside the checkout, which borrows them and cannot see the runner's folder.
-    void make_own_repository() {
-        const fs::path objects = fs::path(record_.outer) / "objects";
-        fs::create_directories(objects);
-        fs::create_directories(folder_.repository());
-        fs::create_directory_symlink(objects, folder_.repository() / "objects");
-        record_.borrowed = source_.objects;
-        record_.borrowed.push_back(objects);
-    }
-
-    void add_worktree() {
-        const Fd lock = lock_repository(source_.git_dir);
-        if (plan_.branch == default_branch_of(plan_.task)) {  // Another head may have that name.
-            for (int number = 2; users_.commit("refs/heads/" + record_.branch); ++number) {
-                record_.branch = fmt::format("{}-{}", plan_.branch, number);
-            }
-        }
-        const std::string& branch = record_.branch;
-        if (const auto existing = users_.commit("refs/heads/" + branch); !existing) {
-            users_({"branch", "--no-track", branch, record_.base});
-            record_.own_branch = branch;
-        } else if (plan_.ref) {
-            throw Error("runtime_error",
-                        "the branch {} exists already; choose another with --branch", branch);
-        } else if (is_checked_out(users_, branch)) {
-            throw Error("runtime_error",
-                        "the branch {} is checked out already; keep or discard the task that has "
-                        "it, or choose another with --branch",
-                        branch);
-        } else {
-            record_.base = *existing;
-        }
-        folder_.save(record_);
-        users_({"worktree", "add", "--quiet", "--no-checkout", record_.checkout, branch});
-        record_.git_dir = fs::canonical(fs::path(record_.checkout) /
-                                        trim(read_file(fs::path(record_.checkout) / ".git", 8192)
-                                                 .value()
-                                                 .substr(std::string_view("gitdir:").size())));
-    }
-
-    void add_clone(const StartingPoint& start) {
-        record_.git_dir = fs::path(record_.checkout) / ".git";
-        make_clone(source_, start, record_, environment_);
-        // The clone's own config has no logins, and whatever is fetched now is not the task's.
-        const fs::path settings = folder_.repository() / "checkout-config";
-        write_file(settings,
-                   source_.settings
-                       .only([](const std::string& key) { return !key.starts_with("filter."); })
-                       .text());
-        const Git git = Git::as_user(record_.git_dir, environment_)
-                            .with("GIT_OBJECT_DIRECTORY", record_.borrowed.back())
-                            // Git LFS links to the user's objects, which a sandbox must not write.
-                            .setting("lfs.storage", fs::path(record_.outer) / "lfs")
-                            .setting("lfs.skipDownloadErrors", "true");
-        fill(record_.is_enclosed ? git.configured_by(settings) : git);
-    }
-
-    void fill(Git git) const {
-        for (const auto& [key, value] : filters_for(record_, source_.settings).entries) {
-            git = git.setting(key, value);
-        }
-        // git-crypt looks for its keys in each worktree's own git folder.
-        if (const fs::path keys = source_.git_dir / "git-crypt";
-            !record_.is_enclosed && fs::exists(keys)) {
-            fs::create_directory_symlink(keys, record_.git_dir / keys.filename());
-        }
-        git.in(record_.checkout)({"reset", "--quiet", "--hard", "--no-recurse-submodules"});
-    }
-
-    /// In a partial clone, reading a file may take a fetch.
-    Git without_filters() const {
-        Git git = own_git(folder_.repository(), environment_);
-        for (const auto& name : source_.settings.subsections("filter")) {
-            git = git.setting("filter." + name + ".smudge", "")
-                      .setting("filter." + name + ".process", "")
-                      .setting("filter." + name + ".required", "false");
-        }
-        return git;
-    }
-
-    void copy_instructions() const {
-        fs::create_directories(folder_.instructions());
-        const Git git = without_filters()
-                            .with("GIT_INDEX_FILE", folder_.instructions() / ".index")
-                            .in(folder_.instructions());
-        git({"read-tree", record_.trusted});
-        Strings command{"checkout-index", "--force", "--"};
-        const std::string listed =
-            git({"ls-files", "-z", "--", ":(glob)**/CLAUDE.md", ":(glob)**/AGENTS.md",
-                 ":(glob)**/GEMINI.md", ":(glob)**/.claude/settings.json"});
-        for (auto& path : split(listed, '\0')) {
-            command.push_back(std::move(path));
-        }
-        git(command);
-        fs::create_directories(folder_.instructions() / record_.prefix);
-        fs::create_directory(folder_.instructions() / ".git");  // Marks the root, as in any clone.
-    }
-
-    const WorkspaceFolder& folder_;
-    const Plan& plan_;
-    const StringMap& environment_;
-    WorkspaceRecord& record_;
-    SourceRepo source_;
-    Git users_;
-};
+    const std::string name = "head-" + short_hash(folder.claims().string() + plan.repo.value());
+    return receive_seed(folder.claims(), plan.launch,
+                        outer.parent_path() / "cache" / name / "repo.git", environment);
+}
 
 WorkspaceRecord saved_for(const Plan& plan, const WorkspaceFolder& folder,
                           const StringMap& environment, WorkspaceRecord record) {
@@ -181,34 +50,218 @@ WorkspaceRecord saved_for(const Plan& plan, const WorkspaceFolder& folder,
 
 }  // namespace
 
-WorkspaceRecord check_out(const WorkspaceFolder& folder, const Plan& plan,
-                          const StringMap& environment) {
-    if (auto earlier = folder.load(); earlier && earlier->checked_out) {
-        return saved_for(plan, folder, environment, std::move(*earlier));
+std::optional<WorkspaceRecord> reopen_workspace(const WorkspaceFolder& folder, const Plan& plan,
+                                                const StringMap& environment) {
+    auto earlier = folder.load();
+    if (!earlier || !earlier->checked_out) {
+        return std::nullopt;
     }
-    remove_workspace(folder, environment);
-    WorkspaceRecord record = folder.load().value_or(WorkspaceRecord{});
-    if (record.outer.empty()) {
+    return plan.visit ? earlier : saved_for(plan, folder, environment, std::move(*earlier));
+}
+
+NewWorkspace::NewWorkspace(WorkspaceFolder folder, const Plan& plan, const StringMap& environment)
+    : folder_(std::move(folder)), plan_(plan), environment_(environment) {
+    remove_workspace(folder_, environment);
+    record_ = folder_.load().value_or(WorkspaceRecord{});
+    if (record_.outer.empty()) {
         const fs::path work = fs::path(variable(environment, "HOME")) / "pastor-work";
         make_private_folder(work);
-        record.outer =
-            fs::canonical(work) / fmt::format("{}-{}", task_name(plan.task), random_hex(4));
+        record_.outer = fs::canonical(work) / outer_name(plan.task);
     }
-    folder.save(record);
+    folder_.save(record_);
+    record_.is_enclosed = plan.containment.enclosed();
+}
+
+NewWorkspace::~NewWorkspace() {
     try {
-        if (plan.repo) {
-            Maker(folder, plan, environment, record).run();
-        } else {
-            record.checkout = fs::path(record.outer) / "work";
-            record.is_enclosed = plan.containment.enclosed();
-            record.identity = identity_in(GitSettings::of(Git::as_user({}, environment)));
-            fs::create_directories(record.checkout);
+        if (!is_finished_) {
+            remove_workspace(folder_, environment_);
         }
     } catch (const std::exception&) {
-        remove_workspace(folder, environment);
-        throw;
+        // The head has it tidied once the round has ended.
     }
-    return saved_for(plan, folder, environment, std::move(record));
+}
+
+void NewWorkspace::make_git_folder() {
+    if (!plan_.repo) {
+        record_.checkout = fs::path(record_.outer) / "work";
+        record_.identity = identity_in(GitSettings::of(Git::as_user({}, environment_)));
+        fs::create_directories(record_.checkout);
+        return;
+    }
+    const SourceRepo& source =
+        source_.emplace(source_for(folder_, plan_, record_.outer, environment_));
+    record_.checkout = fs::path(record_.outer) / "work" / source.name;
+    record_.prefix = source.prefix;
+    record_.source = source.git_dir;
+    record_.root = source.root;
+    record_.origin = source.origin;
+    record_.identity = identity_in(source.settings);
+    record_.branch = plan_.branch;
+    make_own_repository();
+    const bool is_worktree = plan_.containment.level == Isolation::worktree;
+    start_ = choose_start(
+        source, {folder_.repository(), plan_.ref, is_worktree, folder_.claims(), plan_.commit},
+        environment_);
+    record_.trusted = start_.trusted;
+    record_.base = start_.base;
+    // A clone's own config has no logins, and whatever is fetched for it is not the task's.
+    write_file(
+        folder_.repository() / "checkout-config",
+        source.settings.only([](const std::string& key) { return !key.starts_with("filter."); })
+            .text());
+    if (is_worktree) {
+        add_worktree();
+    } else {
+        record_.git_dir = fs::path(record_.checkout) / ".git";
+        make_clone(source, start_, record_, environment_);
+    }
+}
+
+/// Its objects lie beside the checkout, which borrows them and cannot see the runner's folder.
+void NewWorkspace::make_own_repository() {
+    const fs::path objects = fs::path(record_.outer) / "objects";
+    fs::create_directories(objects);
+    fs::create_directories(folder_.repository());
+    fs::create_directory_symlink(objects, folder_.repository() / "objects");
+    record_.borrowed = source().objects;
+    record_.borrowed.push_back(objects);
+}
+
+void NewWorkspace::add_worktree() {
+    const Git users = source().git(environment_);
+    const Fd lock = lock_repository(source().git_dir);
+    if (plan_.branch == default_branch_of(plan_.task)) {  // Another head may have that name.
+        for (int number = 2; users.commit("refs/heads/" + record_.branch); ++number) {
+            record_.branch = fmt::format("{}-{}", plan_.branch, number);
+        }
+    }
+    const std::string& branch = record_.branch;
+    if (const auto existing = users.commit("refs/heads/" + branch); !existing) {
+        users({"branch", "--no-track", branch, record_.base});
+        record_.own_branch = branch;
+    } else if (plan_.ref) {
+        throw Error("runtime_error", "the branch {} exists already; choose another with --branch",
+                    branch);
+    } else if (is_checked_out(users, branch)) {
+        throw Error("runtime_error",
+                    "the branch {} is checked out already; keep or discard the task that has "
+                    "it, or choose another with --branch",
+                    branch);
+    } else {
+        record_.base = *existing;
+    }
+    if (plan_.commit && record_.base != plan_.commit) {
+        warnings_.push_back(fmt::format(
+            "it starts from the branch {}, which exists, and not from your commit", branch));
+    }
+    folder_.save(record_);
+    users({"worktree", "add", "--quiet", "--no-checkout", record_.checkout, branch});
+    record_.git_dir = fs::canonical(fs::path(record_.checkout) /
+                                    trim(read_file(fs::path(record_.checkout) / ".git", 8192)
+                                             .value()
+                                             .substr(std::string_view("gitdir:").size())));
+}
+
+Git NewWorkspace::files_of(const WorkspaceRecord& record) const {
+    Git git = Git::as_user(record.git_dir, environment_);
+    if (!record.is_worktree()) {
+        git = git.with("GIT_OBJECT_DIRECTORY", record.borrowed.back())
+                  // Git LFS links to the user's objects, which a sandbox must not write.
+                  .setting("lfs.storage", fs::path(record.outer) / "lfs")
+                  .setting("lfs.skipDownloadErrors", "true");
+    }
+    if (record.is_enclosed) {
+        git = git.configured_by(folder_.repository() / "checkout-config");
+    }
+    for (const auto& [key, value] : filters_for(record, source().settings).entries) {
+        git = git.setting(key, value);
+    }
+    // git-crypt looks for its keys in each worktree's own git folder.
+    if (const fs::path keys = source().git_dir / "git-crypt";
+        !record.is_enclosed && fs::exists(keys) && !fs::exists(record.git_dir / keys.filename())) {
+        fs::create_directory_symlink(keys, record.git_dir / keys.filename());
+    }
+    return git.in(record.checkout);
+}
+
+void NewWorkspace::check_out(const WorkspaceRecord& record) {
+    files_of(record)({"reset", "--quiet", "--hard", "--no-recurse-submodules"});
+    if (!plan_.preparation.repo.submodules) {
+        return;
+    }
+    // They are fetched with the user's logins, from wherever that file says.
+    const auto list_in = [&](const std::string& commit) {
+        return objects().ask({"rev-parse", commit + ":.gitmodules"});
+    };
+    if (record.base != plan_.commit && list_in(record.base) != list_in(record.trusted)) {
+        warnings_.emplace_back(
+            "its .gitmodules differs from the default branch's, so no submodule is checked out");
+    } else {
+        const Git git = Git::as_user({}, environment_).in(record.checkout);
+        // Those about the repo's own remote would count for each submodule's too.
+        const fs::path settings = folder_.repository() / "submodule-config";
+        write_file(settings, source()
+                                 .settings
+                                 .only([](const std::string& key) {
+                                     return !key.starts_with("filter.") &&
+                                            !key.starts_with("remote.") &&
+                                            !key.starts_with("branch.");
+                                 })
+                                 .text());
+        check_out_submodules(record.is_enclosed ? git.configured_by(settings) : git,
+                             record.checkout);
+    }
+}
+
+WorkspaceRecord NewWorkspace::make_scratch_clone(const std::string& commit) {
+    WorkspaceRecord scratch = record_;
+    scratch.checkout = fs::path(record_.outer) / "make" / source().name;
+    scratch.git_dir = fs::path(scratch.checkout) / ".git";
+    scratch.base = commit;
+    scratch.own_branch.clear();
+    scratch.branch = start_.default_branch;
+    make_clone(source(), start_, scratch, environment_);
+    check_out(scratch);
+    scratch.checked_out = true;
+    return scratch;
+}
+
+/// In a partial clone, reading a file may take a fetch.
+Git NewWorkspace::objects() const {
+    return unfiltered_git(folder_.repository(), source().settings, environment_);
+}
+
+void NewWorkspace::copy_instructions() const {
+    fs::create_directories(folder_.instructions() / record_.prefix);
+    export_files(objects(), record_.trusted,
+                 {":(glob)**/CLAUDE.md", ":(glob)**/AGENTS.md", ":(glob)**/GEMINI.md",
+                  ":(glob)**/.claude/settings.json"},
+                 folder_.instructions());
+    fs::create_directory(folder_.instructions() / ".git");  // Marks the root, as in any clone.
+}
+
+WorkspaceRecord NewWorkspace::finish() {
+    if (source_) {
+        const IgnoredFiles ignored =
+            source_->sent_files
+                ? *source_->sent_files
+                : find_ignored_files(*source_, files_to_copy(plan_.preparation, plan_.containment),
+                                     environment_);
+        const Strings warnings = place_ignored_files(ignored, folder_, record_, files());
+        warnings_.insert(warnings_.end(), warnings.begin(), warnings.end());
+        if (!record_.made.empty() && !record_.is_worktree()) {
+            write_all(
+                open_file(fs::path(record_.git_dir) / "info/exclude", O_WRONLY | O_APPEND).get(),
+                "\n" + join(record_.made, "\n") + "\n");
+        }
+        if (adapter_for(plan_.kind).converses() && (plan_.ref || record_.is_enclosed)) {
+            copy_instructions();
+        }
+    }
+    WorkspaceRecord record = saved_for(plan_, folder_, environment_, record_);
+    is_finished_ = true;
+    return record;
 }
 
 }  // namespace pastor

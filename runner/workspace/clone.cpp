@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "runner/workspace/start.hpp"
+
 namespace pastor {
 namespace {
 
@@ -64,6 +66,13 @@ void write_ref(const fs::path& git_dir, const std::string& name, const std::stri
 }
 
 }  // namespace
+
+std::string users_ignore_list(const WorkspaceFolder& folder, const StringMap& environment) {
+    SourceRepo source;
+    source.root = folder.load().value().root;
+    source.settings = GitSettings::of(own_git(folder.repository(), environment));
+    return personal_list(source, "core.excludesfile", "ignore", environment);
+}
 
 void make_clone(const SourceRepo& source, const StartingPoint& start, const WorkspaceRecord& record,
                 const StringMap& environment) {

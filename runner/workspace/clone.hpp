@@ -5,6 +5,10 @@
 
 namespace pastor {
 
+/// The text of the list of files that the user's git ignores everywhere. `folder` is that of the
+/// workspace, which has their settings.
+std::string users_ignore_list(const WorkspaceFolder& folder, const StringMap& environment);
+
 /// Makes the git folder of a clone that has no files yet, on the record's branch at its base. By
 /// hand, since `git clone` would take the source's path for its origin.
 ///

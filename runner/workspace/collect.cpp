@@ -6,7 +6,6 @@
 #include "runner/workspace/diff.hpp"
 #include "runner/workspace/filters.hpp"
 #include "runner/workspace/leftovers.hpp"
-#include "runner/workspace/walk.hpp"
 
 namespace pastor {
 namespace {
@@ -197,7 +196,7 @@ Collected collect(const View& view, const Redactor& redactor, TaskId task) {
         changed.stat += remark + "\n";
     }
     changed.any = !changed.tip.empty() || !remarks.empty();
-    changed.disk_bytes = changed.any ? disk_bytes_of(record.outer) : 0;
+
     return collected;
 }
 

@@ -157,6 +157,20 @@ void make_repository(const fs::path& git_dir, const Strings& alternates, std::st
                     sha256 ? "[extensions]\n\tobjectformat = sha256\n" : ""));
 }
 
+std::string ignore_pattern_for(std::string_view path) {
+    const bool is_text = is_utf8(path);
+    std::string pattern = "/";
+    for (const char c : path) {
+        if (c == '\n' || c == '\r' || (!is_text && static_cast<unsigned char>(c) > 127)) {
+            pattern += '?';
+        } else {
+            pattern +=
+                contains(std::string_view("\\*?[ "), c) ? std::string{'\\', c} : std::string{c};
+        }
+    }
+    return pattern;
+}
+
 void copy_shallow_list(const fs::path& from, const fs::path& to) {
     if (fs::exists(from / "shallow")) {
         fs::copy_file(from / "shallow", to / "shallow", fs::copy_options::overwrite_existing);

@@ -56,6 +56,9 @@ std::string git_config_text(const StringMap& settings);
 void make_repository(const fs::path& git_dir, const Strings& alternates, std::string_view like,
                      bool bare);
 
+/// The line of a .gitignore at the root that names this path and no other.
+std::string ignore_pattern_for(std::string_view path);
+
 void copy_shallow_list(const fs::path& from, const fs::path& to);
 
 /// Keeps pastor's other processes from changing this repository's refs while the result lives.

@@ -273,7 +273,8 @@ private:
                 const bool is_pastors =
                     begins_with(record_.checkout, entry) ||
                     (parent == record_.outer &&
-                     contains(std::array{"objects", "lfs", "source.git"}, entry.path().filename()));
+                     contains(std::array{"objects", "lfs", "source.git", "overlay", "home"},
+                              entry.path().filename()));
                 if (!is_pastors) {
                     found_.unsaved.push_back(
                         fmt::format("It left {} beside its checkout.", entry.path().string()));

@@ -6,7 +6,7 @@ namespace pastor {
 
 PASTOR_JSON_FIELDS(WorkspaceRecord, outer, checkout, prefix, checked_out, source, borrowed, git_dir,
                    origin, base, trusted, own_branch, identity, no_touch, in_use, is_enclosed, root,
-                   branch, saved_commits)
+                   branch, saved_commits, recipe, setup, made, lower, home)
 
 std::optional<WorkspaceRecord> WorkspaceFolder::load() const {
     const auto text = read_file(path / "record.json", 1 << 20);
@@ -28,12 +28,9 @@ void WorkspaceFolder::save(const WorkspaceRecord& record) const {
 }
 
 fs::path WorkspaceFolder::copy_of(const fs::path& original) const {
-    // FNV-1a, which is the same in every release; the whole path could be too long for a name.
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const char byte : original.native()) {
-        hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-    }
-    return git_copies() / fmt::format("{:016x}-{}", hash, original.filename().native());
+    // The whole path could be too long for a name.
+    return git_copies() /
+           fmt::format("{}-{}", short_hash(original.native()), original.filename().native());
 }
 
 std::vector<TaskId> tasks_with_workspaces(const fs::path& claims) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/files.hpp"
+#include "core/config/repo.hpp"
 #include "core/protocol/events.hpp"
 #include "core/protocol/plan.hpp"
 
@@ -41,7 +42,23 @@ struct WorkspaceRecord {
     /// Commits of submodules that have been copied to the user's own.
     Strings saved_commits;
 
-    Checkout shown() const { return {checkout, base, origin, branch}; }
+    /// What the repo's own `kRecipeFile` says, if the task may follow it.
+    Recipe recipe;
+    /// The set-up that its files have had.
+    std::optional<std::string> setup;
+    /// Patterns for the files that were copied in, and for what the set-up made and git does not
+    /// ignore.
+    Strings made;
+    /// The prepared folder that lies beneath `checkout` and `home`, if those are overlays.
+    std::string lower;
+    /// Has the folders that the set-up made in a sandbox's home.
+    std::string home;
+
+    Checkout shown() const { return {checkout, base, origin, branch, !lower.empty()}; }
+    /// `prefix` below `root`.
+    fs::path workdir_in(const fs::path& top) const {
+        return prefix.empty() ? top : (top / prefix).parent_path();
+    }
     bool is_worktree() const { return !source.empty() && !begins_with(git_dir, checkout); }
 };
 PASTOR_JSON(WorkspaceRecord);
@@ -51,6 +68,19 @@ struct WorkspaceFolder {
     /// `claims` is the runner's folder for one head.
     WorkspaceFolder(const fs::path& claims, TaskId task)
         : path(claims / "workspaces" / std::to_string(task)) {}
+
+    /// That of the workspace in which the plan runs.
+    static WorkspaceFolder of(const fs::path& claims, const Plan& plan) {
+        const WorkspaceFolder tasks(claims, plan.workspace_owner());
+        return plan.sets_up ? tasks.of_setup() : tasks;
+    }
+
+    /// For the clone in which the task's set-up runs. It has no `claims`.
+    WorkspaceFolder of_setup() const {
+        WorkspaceFolder inner = *this;
+        inner.path /= "setup";
+        return inner;
+    }
 
     fs::path path;
 
@@ -66,6 +96,9 @@ struct WorkspaceFolder {
     /// The task's own copies of git's config files and hooks.
     fs::path git_copies() const { return path / "git"; }
     fs::path copy_of(const fs::path& original) const;
+
+    /// The values, by name, that the files of `copy` had and that are to be redacted.
+    fs::path copied_secrets() const { return path / "secrets.json"; }
 
     std::optional<WorkspaceRecord> load() const;
     void save(const WorkspaceRecord& record) const;

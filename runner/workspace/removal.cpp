@@ -82,8 +82,9 @@ void remove_workspace(const WorkspaceFolder& folder, const StringMap& environmen
     if (!record) {
         return;
     }
-    for (const fs::path& part : {fs::path(record->outer), folder.repository(), folder.bundle(),
-                                 folder.instructions(), folder.git_copies()}) {
+    for (const fs::path& part :
+         {fs::path(record->outer), folder.repository(), folder.bundle(), folder.instructions(),
+          folder.git_copies(), folder.of_setup().path, folder.copied_secrets()}) {
         remove_tree(part);
     }
     WorkspaceRecord blank;

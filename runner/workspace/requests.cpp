@@ -6,8 +6,10 @@
 #include "core/base/error.hpp"
 #include "runner/round/secrets.hpp"
 #include "runner/workspace/collect.hpp"
+#include "runner/workspace/ignored_files.hpp"
 #include "runner/workspace/keep.hpp"
 #include "runner/workspace/removal.hpp"
+#include "runner/workspace/walk.hpp"
 
 namespace pastor {
 namespace {
@@ -59,7 +61,9 @@ private:
 
     Redactor redactor() const {
         StringMap environment = environment_;
-        return order_.plan ? Redactor(withhold_secrets(environment, *order_.plan)) : Redactor();
+        StringMap secrets = order_.plan ? withhold_secrets(environment, *order_.plan) : StringMap{};
+        secrets.merge(copied_secrets(folder_));
+        return Redactor(secrets);
     }
 
     View view() const {
@@ -78,7 +82,9 @@ private:
             }
             return answer({});  // What was collected still stands.
         }
-        const Collected collected = collect(view(), redactor(), order_.task);
+        Collected collected = collect(view(), redactor(), order_.task);
+        // With the view gone, this counts nothing that lies beneath an overlay.
+        collected.changed.disk_bytes = collected.changed.any ? disk_bytes_of(record_.outer) : 0;
         record_.in_use = false;
         folder_.save(record_);
         answer({.last = false, .changed = collected.changed});

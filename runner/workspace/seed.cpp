@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <set>
+
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
 #include "runner/round/head_stream.hpp"
@@ -16,23 +18,40 @@ namespace {
 constexpr int kAttempts = 5;
 constexpr std::size_t kMaxListBytes = 8 << 20;
 
-Json pack_list(const fs::path& own, const std::string& repo, const std::optional<std::string>& ref,
-               const StringMap& environment) {
+constexpr std::size_t kMostKnownCommits = 20;
+
+/// Lists the newest commits that have arrived whole.
+fs::path known_commits(const fs::path& git_dir) { return git_dir / "received"; }
+
+Json pack_list(const fs::path& own, const SeedOrder& order, const StringMap& environment) {
+    const std::string& repo = order.repo;
     if (!is_repo_address(repo) &&
         !fs::is_directory(expand_home(repo, variable(environment, "HOME")))) {
         throw Error("lacking",
-                    "a pool takes its repo from the head, which has no {}; clone it there, or give "
+                    "it takes its repo from the head, which has no {}; clone it there, or give "
                     "its address",
                     repo);
     }
     const SourceRepo source = find_source(repo, own.parent_path().parent_path(), environment);
-    const StartingPoint start = choose_start(source, {own, ref}, environment);
+    const StartingPoint start =
+        choose_start(source, {.own = own, .ref = order.ref, .commit = order.commit}, environment);
     const Strings list_tags{"for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"};
     const auto as_file = [](const std::string& lines) { return lines.empty() ? "" : lines + "\n"; };
     write_file(own / "packed-refs", as_file(Git::as_user(source.git_dir, environment)(list_tags)));
     Strings list_reached = list_tags;
     list_reached.push_back("--merged=" + start.trusted);
-    write_file(own / "wanted", fmt::format("{}\n{}\n", start.trusted, start.base));
+    const Git git = Git::bare_of_config(own, environment);
+    const std::string tags = git(list_reached);
+    Strings wanted{start.trusted, start.base};
+    for (const auto& line : split(tags, '\n')) {
+        wanted.push_back(line.substr(0, line.find(' ')));
+    }
+    for (const auto& id : order.known) {
+        if (id.size() == start.base.size() && git.commit(id)) {
+            wanted.push_back("^" + id);
+        }
+    }
+    write_file(own / "wanted", as_file(join(wanted, "\n")));
     return {{"name", source.name},
             {"prefix", source.prefix},
             {"origin", source.origin},
@@ -41,18 +60,33 @@ Json pack_list(const fs::path& own, const std::string& repo, const std::optional
             {"trusted", start.trusted},
             {"base", start.base},
             {"shallow", read_file(own / "shallow", kMaxListBytes)},
-            {"tags", as_file(Git::bare_of_config(own, environment)(list_reached))}};
+            {"tags", as_file(tags)},
+            {"ignored", find_ignored_files(source, order.copy, environment)}};
 }
 
 SourceRepo unpack(const Fd& stream, const fs::path& git_dir, const StringMap& environment) {
     const Json list = parse_json(read_own_line(stream).value_or(""));
-    remove_tree(git_dir);
-    make_repository(git_dir, {}, text_at(list, "trusted"), true);
-    Git::bare_of_config(git_dir, environment).reading(stream)({"index-pack", "--stdin"});
-    write_file(git_dir / "packed-refs", text_at(list, "tags"));
-    if (!list.at("shallow").is_null()) {
-        write_file(git_dir / "shallow", text_at(list, "shallow"));
+    Strings known = split(read_file(known_commits(git_dir), 1 << 16).value_or(""), ',');
+    if (known.empty()) {
+        remove_tree(git_dir);
+        make_repository(git_dir, {}, text_at(list, "trusted"), true);
     }
+    Git::bare_of_config(git_dir, environment).reading(stream)({"index-pack", "--stdin"});
+    replace_file(git_dir / "packed-refs", text_at(list, "tags"));
+    if (!list.at("shallow").is_null()) {
+        // The earlier cuts stay, since nothing below a known commit is sent.
+        const Strings cuts = split(
+            read_file(git_dir / "shallow", kMaxListBytes).value_or("") + text_at(list, "shallow"),
+            '\n');
+        const std::set<std::string> distinct(cuts.begin(), cuts.end());
+        replace_file(git_dir / "shallow", join({distinct.begin(), distinct.end()}, "\n") + "\n");
+    }
+    for (const char* key : {"trusted", "base"}) {
+        std::erase(known, text_at(list, key));
+        known.insert(known.begin(), text_at(list, key));
+    }
+    known.resize(std::min(known.size(), kMostKnownCommits));
+    replace_file(known_commits(git_dir), join(known, ","));
     GitSettings settings = GitSettings::of(Git::as_user(git_dir, environment));
     for (const auto& [key, value] : list.at("identity").get<StringMap>()) {
         settings.add(key, value);
@@ -72,17 +106,17 @@ SourceRepo unpack(const Fd& stream, const fs::path& git_dir, const StringMap& en
             .head = text_at(list, "trusted"),
             .is_cache = true,
             .settings = settings,
-            .chosen_base = text_at(list, "base")};
+            .chosen_base = text_at(list, "base"),
+            .sent_files = list.at("ignored").get<IgnoredFiles>()};
 }
 
 }  // namespace
 
-void send_seed(const fs::path& folder, const std::string& repo,
-               const std::optional<std::string>& ref) {
+void send_seed(const fs::path& folder, const SeedOrder& order) {
     const StringMap environment = current_environment();
     const fs::path own = folder / fmt::format("seed-{}.git", random_hex(8));
     Json list;
-    if (answer_head_stream([&] { list = pack_list(own, repo, ref, environment); })) {
+    if (answer_head_stream([&] { list = pack_list(own, order, environment); })) {
         write_all(STDOUT_FILENO, json_line(list));
         const Fd wanted = open_file(own / "wanted", O_RDONLY);
         try {
@@ -99,8 +133,13 @@ void send_seed(const fs::path& folder, const std::string& repo,
 
 SourceRepo receive_seed(const fs::path& claims, const std::string& launch, const fs::path& git_dir,
                         const StringMap& environment) {
+    fs::create_directories(git_dir.parent_path());
+    const Fd lock = lock_repository(git_dir.parent_path());
     for (int attempt = 1;; ++attempt) {
-        const Fd stream = open_head_stream(claims, launch, kRepoStream);
+        const Fd stream =
+            open_head_stream(claims, launch,
+                             fmt::format("{}/{}", kRepoStream,
+                                         read_file(known_commits(git_dir), 1 << 16).value_or("")));
         try {
             return unpack(stream, git_dir, environment);
         } catch (const Error& failure) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runner/workspace/ignored_files.hpp"
 #include "runner/workspace/settings.hpp"
 
 namespace pastor {
@@ -24,6 +25,8 @@ struct SourceRepo {
     GitSettings settings;
     /// For a repo that the head has sent: the commit that the head chose to start from.
     std::string chosen_base;
+    /// Likewise, the ignored files that came with it.
+    std::optional<IgnoredFiles> sent_files = {};
 
     /// Git as the user runs it there.
     Git git(const StringMap& environment) const {

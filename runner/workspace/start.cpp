@@ -37,7 +37,9 @@ public:
     StartingPoint run() const {
         StartingPoint start{source_.head, source_.chosen_base, source_.default_branch,
                             known_refs()};
-        if (!source_.is_cache && request_.ref != "HEAD") {
+        if (!source_.is_cache && request_.commit) {
+            start_at_own_commit(start);
+        } else if (!source_.is_cache && request_.ref != "HEAD") {
             bring_up_to_date(start);
         }
         if (start.trusted.empty()) {
@@ -52,6 +54,27 @@ public:
 
 private:
     std::string tracking() const { return "refs/remotes/" + source_.remote + "/"; }
+
+    void start_at_own_commit(StartingPoint& start) const {
+        const auto commit = users_.commit(request_.commit.value());
+        if (!commit) {
+            throw Error("runtime_error",
+                        "the repo no longer has {:.12}, the commit that the task was to start from",
+                        *request_.commit);
+        }
+        start.base = *commit;
+        const bool names_default =
+            users_.ask({"symbolic-ref", "--quiet", tracking() + "HEAD"}).has_value();
+        for (const std::string& name :
+             names_default ? Strings{source_.default_branch} : Strings{"main", "master"}) {
+            const std::string known = variable(start.refs, tracking() + name);
+            if (const auto tip = known.empty() ? users_.commit("refs/heads/" + name) : known) {
+                start.default_branch = name;
+                start.trusted = *tip;
+                return;
+            }
+        }
+    }
 
     StringMap known_refs() const {
         StringMap refs = refs_of(users_, {"refs/tags", "refs/remotes"});

@@ -12,6 +12,8 @@ struct StartRequest {
     bool is_for_worktree = false;
     /// The runner's folder for the head, whose unkept tasks `ref` may name.
     std::optional<fs::path> claims = {};
+    /// The user's own commit. Nothing is fetched for it.
+    std::optional<std::string> commit = {};
 };
 
 /// What a workspace begins with.

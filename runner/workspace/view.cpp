@@ -128,6 +128,12 @@ void View::configure() {
             fs::copy_file(file, path_ / list);
         }
     }
+    // First, so that the task can still take a file back in.
+    if (const fs::path list = path_ / "info/exclude"; !record_.made.empty()) {
+        const std::string own = read_file(list, 8 << 20).value_or("");
+        fs::remove(list);
+        write_file(list, join(record_.made, "\n") + "\n" + own);
+    }
 }
 
 std::int64_t View::big_file_bytes() const {

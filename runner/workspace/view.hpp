@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runner/workspace/overlay.hpp"
 #include "runner/workspace/record.hpp"
 #include "runner/workspace/settings.hpp"
 #include "runner/workspace/task_repo.hpp"
@@ -47,6 +48,7 @@ private:
 
     const WorkspaceFolder& folder_;
     WorkspaceRecord record_;
+    Overlay overlay_{record_, Overlay::Access::write};
     const StringMap& environment_;
     std::optional<std::int64_t> memory_;
     fs::path path_;

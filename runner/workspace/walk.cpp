@@ -39,6 +39,18 @@ std::int64_t disk_bytes_of(const fs::path& folder) {
     return bytes;
 }
 
+void for_each_file(const fs::path& root,
+                   const std::function<void(const fs::path&, fs::file_type)>& visit) {
+    walk(root, FTS_NOCHDIR, [&](const FTSENT& entry) {
+        if (entry.fts_info != FTS_D) {
+            visit(entry.fts_path, entry.fts_info == FTS_F    ? fs::file_type::regular
+                                  : entry.fts_info == FTS_SL ? fs::file_type::symlink
+                                                             : fs::file_type::unknown);
+        }
+        return true;
+    });
+}
+
 Strings folders_with(const fs::path& root, std::string_view name) {
     Strings folders;
     walk(root, FTS_NOSTAT, [&](const FTSENT& entry) {

@@ -17,7 +17,8 @@ def tmp_path(tmp_path):
 
 
 @pytest.fixture
-def world(tmp_path):
+def world(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # A task could else start from pastor's own repo.
     made = World(tmp_path)
     yield made
     assert made.close() == []

@@ -148,7 +148,8 @@ def test_describe_warns_of_an_old_agent_and_of_a_subagent_with_no_tools(world):
     write(box.repo / ".claude/agents/bare.md", "---\nname: bare\n---\ntools: none of this counts")
     write(box.repo / ".claude/agents/narrow.md", "---\r\nname: narrow\r\ntools: Read\r\n---\r\n")
 
-    subagent, version = world.finish(world.start("Work", *APP))["warnings"]
+    warnings = world.finish(world.start("Work", *APP))["warnings"]
+    subagent, version = (one for one in warnings if not one.startswith("not loaded"))
     assert "bare.md lists no tools" in subagent and "2.1.99 is older than 2.1.358" in version
     assert f"warning: {version}" in world.pastor("task", "describe", 1)
 

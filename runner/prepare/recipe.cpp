@@ -1,0 +1,59 @@
+#include "runner/prepare/recipe.hpp"
+
+#include "core/config/load.hpp"
+#include "core/config/sections.hpp"
+
+namespace pastor {
+
+Recipe repos_recipe(const Plan& plan, const Git& git, const std::string& commit,
+                    const std::string& prefix, Strings& warnings) {
+    const Captured file = git.attempt(
+        {"cat-file", "blob", fmt::format("{}:{}{}", commit, prefix, kRecipeFile)}, kMaxConfigBytes);
+    if (!file.succeeded && file.output.empty()) {
+        return {};
+    }
+    // A plain command in a repo that nobody has vouched for must not come to run that repo's code.
+    if (!plan.trusts_repo && !plan.containment.enclosed() && plan.preparation.repo.name.empty()) {
+        warnings.push_back(fmt::format(
+            "{} is not followed, since the repo is not trusted here; see `pastor repo add`",
+            kRecipeFile));
+        return {};
+    }
+    if (file.output.size() >= kMaxConfigBytes) {
+        throw Error("too_large", "{} is larger than 1 MiB", kRecipeFile);
+    }
+    Problems problems;
+    Recipe recipe = read_recipe(file.output, problems);
+    if (const Problem* mistake = first_error(problems)) {
+        throw Error("config_error", "on the default branch, {}", to_string(*mistake));
+    }
+    return recipe;
+}
+
+Recipe recipe_for(const Plan& plan, const Recipe& repos) {
+    if (plan.mode == Mode::read_only || plan.only_looks()) {
+        return {};
+    }
+    Recipe recipe = plan.preparation.repo.recipe;
+    if (!plan.sets_up) {
+        recipe.fill_from(repos);
+    }
+    return recipe;
+}
+
+Strings recipe_warnings(const Plan& plan, const Recipe& repos, const fs::path& workdir) {
+    Recipe asked = plan.preparation.repo.recipe;
+    asked.fill_from(repos);
+    if (plan.mode == Mode::read_only && (asked.setup || !asked.services.empty())) {
+        return {"a read-only task runs no set-up and no service"};
+    }
+    if (std::error_code absent; plan.repo && plan.mode != Mode::read_only &&
+                                plan.containment.level == Isolation::none &&
+                                fs::exists(workdir / kRecipeFile, absent)) {
+        return {fmt::format("{} is followed only in a workspace of the task's own; add --worktree",
+                            kRecipeFile)};
+    }
+    return {};
+}
+
+}  // namespace pastor

@@ -1,0 +1,174 @@
+#include "runner/prepare/store.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "runner/workspace/task_repo.hpp"
+#include "runner/workspace/walk.hpp"
+
+namespace pastor {
+namespace {
+
+/// A new folder with no more is excluded file by file, so that what a task adds to it is collected.
+constexpr std::ptrdiff_t kFewMadeFiles = 50;
+
+std::string some_of(const Strings& paths) {
+    return paths.size() > 3 ? fmt::format("{} and {} more", paths[0], paths.size() - 1)
+                            : join(paths, ", ");
+}
+
+/// Those of `texts` that the file holds.
+Strings found_in(const fs::path& file, const Strings& texts) {
+    std::size_t longest = 0;
+    for (const auto& text : texts) {
+        longest = std::max(longest, text.size());
+    }
+    const Fd input(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+    Strings found;
+    for (std::string window, more; !(more = read_some(input.get())).empty();) {
+        window = window.substr(window.size() - std::min(window.size(), longest)) + more;
+        for (const auto& text : texts) {
+            if (!contains(found, text) &&
+                ::memmem(window.data(), window.size(), text.data(), text.size()) != nullptr) {
+                found.push_back(text);
+            }
+        }
+    }
+    return found;
+}
+
+void keep_hooks(const WorkspaceRecord& scratch, const PreparedFolder& into,
+                PreparedManifest& manifest) {
+    const fs::path git_dir = scratch.git_dir;
+    if (is_plain_file(git_dir / "config")) {
+        const std::string path =
+            Git::bare_of_config({}, current_environment())
+                .ask({"config", "--file", git_dir / "config", "core.hooksPath"})
+                .value_or("");
+        manifest.hooks_path = path.starts_with('/') || path.starts_with('~') ? "" : path;
+    }
+    fs::create_directory(into.hooks());
+    std::error_code absent;
+    for (const auto& hook : fs::directory_iterator(git_dir / "hooks", absent)) {
+        if (is_plain_file(hook)) {
+            fs::copy_file(hook, into.hooks() / hook.path().filename());
+        }
+    }
+}
+
+void move_into(const fs::path& from, const fs::path& to, bool is_enclosed) {
+    if (is_enclosed) {
+        return fs::rename(from, to);
+    }
+    // A package manager may have linked its files to a store that later tasks can write.
+    copy_contents(from, to, current_environment());
+}
+
+void restore_tracked_files(const Git& git, PreparedManifest& manifest) {
+    git.attempt({"update-index", "-q", "--ignore-submodules", "--refresh"});
+    const std::string changed =
+        git.require({"diff-files", "-z", "--name-only", "--ignore-submodules"}).output;
+    if (!changed.empty()) {
+        git.reading(std::string_view(changed))(
+            {"checkout-index", "--force", "--index", "-z", "--stdin"});
+        manifest.warnings.push_back(
+            fmt::format("the set-up changed {}, which git tracks; that has been undone",
+                        some_of(split(changed, '\0'))));
+    }
+}
+
+Strings patterns_of_made(const Git& git) {
+    const Strings files = git.list({"ls-files", "-z", "--others", "--exclude-standard"});
+    Strings patterns;
+    for (const auto& top : git.list({"ls-files", "-z", "--others", "--exclude-standard",
+                                     "--directory", "--no-empty-directory"})) {
+        const auto first = std::lower_bound(files.begin(), files.end(), top);
+        const auto last = std::find_if(
+            first, files.end(), [&](const std::string& file) { return !file.starts_with(top); });
+        const bool is_whole = !top.ends_with('/') || last - first > kFewMadeFiles;
+        for (const auto& path : is_whole ? Strings{top} : Strings(first, last)) {
+            patterns.push_back(ignore_pattern_for(path));
+        }
+    }
+    return patterns;
+}
+
+void search_files(const PreparedFolder& folder, const StringMap& secrets,
+                  PreparedManifest& manifest) {
+    Strings sought{manifest.made_in};
+    for (const auto& [name, value] : secrets) {
+        sought.push_back(value);
+    }
+    std::string relocations;
+    Strings dropped;
+    for_each_file(folder.path, [&](const fs::path& file, fs::file_type type) {
+        const std::string name = file.native().substr(folder.path.native().size() + 1);
+        Strings found = type == fs::file_type::regular ? found_in(file, sought) : Strings{};
+        const bool names_place = std::erase(found, manifest.made_in) > 0 ||
+                                 (type == fs::file_type::symlink &&
+                                  fs::read_symlink(file).native().starts_with(manifest.made_in));
+        if (!found.empty()) {
+            fs::permissions(file.parent_path(), fs::perms::owner_all, fs::perm_options::add);
+            fs::remove(file);
+            dropped.push_back(name.starts_with("home/") ? "~" + name.substr(4)
+                                                        : name.substr(name.find('/') + 1));
+        } else if (names_place && file.extension() != ".pyc") {  // Python corrects those itself.
+            relocations += name + '\0';
+        }
+    });
+    write_file(folder.relocations(), relocations);
+    if (!dropped.empty()) {
+        manifest.warnings.push_back(
+            fmt::format("the set-up wrote a value of setup_env to {}, which the task does not get",
+                        some_of(dropped)));
+    }
+}
+
+}  // namespace
+
+void copy_contents(const fs::path& from, const fs::path& to, const StringMap& environment) {
+    fs::create_directories(to);
+    const Captured copied = capture({{"cp", "-a", "--reflink=auto", from / ".", to}, environment},
+                                    std::chrono::hours(1));
+    if (!copied.succeeded) {
+        throw Error("runtime_error", "the prepared files could not be copied: {}",
+                    clip(first_line(copied.output), 300));
+    }
+}
+
+PreparedManifest store_prepared(NewWorkspace& workspace, const WorkspaceRecord& scratch,
+                                const StringMap& secrets, const PreparedFolder& into) {
+    PreparedManifest manifest;
+    manifest.made_in = fs::path(scratch.checkout).parent_path();
+    if (fs::is_symlink(scratch.checkout)) {
+        throw Error("runtime_error", "the set-up has replaced its checkout");
+    }
+    keep_hooks(scratch, into, manifest);
+    remove_tree(scratch.git_dir);
+    move_into(scratch.checkout, into.tree(), scratch.is_enclosed);
+    if (!scratch.home.empty()) {
+        // Its files are settings, and the likeliest place for a login.
+        for (const auto& entry : fs::directory_iterator(scratch.home)) {
+            if (!fs::is_directory(entry.symlink_status())) {
+                fs::remove(entry);
+            }
+        }
+        move_into(scratch.home, into.home(), true);
+    }
+    if (scratch.setup) {
+        search_files(into, secrets, manifest);
+    }
+    const Git git = workspace.files().with("GIT_INDEX_FILE", into.index()).in(into.tree());
+    restore_tracked_files(git, manifest);
+    manifest.made = patterns_of_made(git);
+    for_each_file(into.path, [&](const fs::path&, fs::file_type) { ++manifest.files; });
+    manifest.about.bytes = disk_bytes_of(into.path);
+    manifest.about.commit = scratch.base;
+    // A manifest that outlasted its files, as at a power cut, would spoil every later task.
+    ::syncfs(open_file(into.path, O_RDONLY).get());
+    return manifest;
+}
+
+}  // namespace pastor

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "runner/prepare/cache.hpp"
+#include "runner/workspace/check_out.hpp"
+
+namespace pastor {
+
+/// Makes a prepared folder of a scratch clone whose set-up has ended, and whose index from before
+/// that is in the folder already. It writes no manifest.
+///
+/// The set-up is not trusted, so no git runs on the clone's own git folder. Tracked files are put
+/// back as they were, and a file that holds one of the `secrets` is left out.
+PreparedManifest store_prepared(NewWorkspace& workspace, const WorkspaceRecord& scratch,
+                                const StringMap& secrets, const PreparedFolder& into);
+
+/// Copies what is in the one folder to the other, sharing blocks where the file system can.
+void copy_contents(const fs::path& from, const fs::path& to, const StringMap& environment);
+
+}  // namespace pastor

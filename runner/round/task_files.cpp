@@ -1,0 +1,74 @@
+#include "runner/round/task_files.hpp"
+
+#include <unistd.h>
+
+#include "core/config/sandbox.hpp"
+#include "runner/workspace/record.hpp"
+#include "runner/workspace/walk.hpp"
+
+namespace pastor {
+namespace {
+
+constexpr std::size_t kFilePieceBytes = 256 << 10;
+
+void send_out_file(const std::string& name, std::string_view bytes, Journal& journal) {
+    for (std::size_t at = 0; at == 0 || at < bytes.size(); at += kFilePieceBytes) {
+        journal.record(event::FilePiece{name, at == 0, to_hex(bytes.substr(at, kFilePieceBytes))});
+    }
+}
+
+}  // namespace
+
+void send_out_files(const RoundFolder& round, const fs::path& out, const Redactor& redactor,
+                    Journal& journal) {
+    if (::rmdir(out.c_str()) == 0 || !fs::is_directory(fs::symlink_status(out))) {
+        return;
+    }
+    // The smallest first, so that one huge file holds back no other.
+    std::multimap<std::uintmax_t, fs::path> files;
+    std::size_t left = 0;
+    std::string example;
+    const auto leave = [&](const fs::path& file) {
+        example = left++ == 0 ? file.lexically_relative(out).string() : example;
+    };
+    for_each_file(out, [&](const fs::path& file, fs::file_type type) {
+        const std::string name = file.lexically_relative(out);
+        if (type != fs::file_type::regular || ::access(file.c_str(), R_OK) != 0 ||
+            !is_inner_path(name) || redactor(name) != name) {
+            return leave(file);
+        }
+        files.emplace(fs::file_size(file), file);
+        if (files.size() > kMostOutFiles) {
+            leave(files.extract(std::prev(files.end())).mapped());
+        }
+    });
+    std::uintmax_t room = kMaxOutBytes;
+    std::size_t sent = 0;
+    for (const auto& [size, file] : files) {
+        std::string bytes = size <= room ? read_file(file, room).value_or("") : "";
+        const bool is_text = is_utf8(bytes) && !contains(bytes, '\0');
+        bytes = is_text ? redactor(bytes) : std::move(bytes);
+        if (size > room || bytes.size() > room) {
+            leave(file);
+            continue;
+        }
+        room -= bytes.size();
+        send_out_file(file.lexically_relative(out), bytes, journal);
+        ++sent;
+    }
+    if (sent > 0) {
+        journal.show(fmt::format("[it left {} file{}; see `pastor task files`]\n", sent,
+                                 sent == 1 ? "" : "s"));
+    }
+    if (left == 0) {
+        journal.sync();
+        return remove_tree(out);
+    }
+    journal.warn(
+        fmt::format("{}{} did not come back, since a round sends at most {} plain files, of {} "
+                    "together; its machine keeps {} for 30 days",
+                    clip(example, 200), left > 1 ? fmt::format(" and {} more", left - 1) : "",
+                    kMostOutFiles, format_size(kMaxOutBytes), round.kept_out().string()));
+}
+
+}  // namespace pastor
