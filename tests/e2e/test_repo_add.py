@@ -1,74 +1,28 @@
 """`pastor repo add` with the config of `pastor init`, and registries on loopback."""
 
-import functools
-import hashlib
-import http.server
 import json
 import shutil
-import tarfile
-import threading
-import zipfile
 
 import pytest
 
 from agents import write
 from helpers import run
+from registry import Registry
 from repos import done, publish
 from world import ROOT
 
 PNPM = ROOT / "build/agents/pnpm/node_modules/pnpm/bin/pnpm.cjs"
 
 
-class Quiet(http.server.SimpleHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
-
-def serve(world, folder, address):
-    server = http.server.ThreadingHTTPServer(
-        (address, 0), functools.partial(Quiet, directory=folder)
-    )
-    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-    world.closers.append(server.shutdown)
-    return f"http://{address}:{server.server_port}"
-
-
 @pytest.fixture
 def box(world):
-    """Its registry has the package `sheep`, whose files lie on a second host."""
+    """Its registry has the package `sheep`."""
     world.pastor("init")
     box = world.one_machine(pastor=(world.config / "pastor.toml").read_text())
     box.repo = box.clone()
-    index, files = world.folder / "index", world.folder / "files"
-    box.registry, box.files = serve(world, index, "127.0.0.1"), serve(world, files, "127.0.0.2")
-
-    package = {"name": "sheep", "version": "1.0.0"}
-    write(files / "package/package.json", package)
-    write(files / "package/index.js", "module.exports = 42")
-    with tarfile.open(files / "sheep.tgz", "w:gz") as archive:
-        archive.add(files / "package", "package")
-    dist = {"tarball": f"{box.files}/sheep.tgz"}
-    dist["shasum"] = hashlib.sha1((files / "sheep.tgz").read_bytes()).hexdigest()
-    write(
-        index / "sheep",
-        {
-            **package,
-            "dist-tags": {"latest": "1.0.0"},
-            "versions": {"1.0.0": {**package, "dist": dist}},
-        },
-    )
-
-    wheel = "sheep-1.0-py3-none-any.whl"
-    with zipfile.ZipFile(files / wheel, "w") as archive:
-        archive.writestr("sheep.py", "import sys\ndef count(): print(42, sys.prefix)")
-        for name, text in (
-            ("METADATA", "Metadata-Version: 2.1\nName: sheep\nVersion: 1.0\n"),
-            ("WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"),
-            ("entry_points.txt", "[console_scripts]\ncount = sheep:count\n"),
-            ("RECORD", ""),
-        ):
-            archive.writestr(f"sheep-1.0.dist-info/{name}", text)
-    write(index / "simple/sheep/index.html", f'<a href="{box.files}/{wheel}">{wheel}</a>')
+    box.registry = Registry(world)
+    box.registry.add_npm("sheep", {"index.js": "module.exports = 42"})
+    box.registry.add_wheel("sheep", "import sys\ndef count(): print(42, sys.prefix)", "count")
     return box
 
 
@@ -85,7 +39,7 @@ def add(world):
 def in_sandbox(world, box, script):
     task = done(
         world,
-        f"! curl -sf {box.registry} && {script}",
+        f"! curl -sf {box.registry.url} && {script}",
         "--isolation=sandbox",
         repo=("--repo", "app"),
     )
@@ -95,7 +49,7 @@ def in_sandbox(world, box, script):
 
 @pytest.mark.parametrize("tool", ["npm", "pnpm"])
 def test_a_node_project_needs_no_hand_edit(world, box, tool):
-    write(box.home / ".npmrc", f"registry={box.registry}\nfetch-retries=0\n")
+    write(box.home / ".npmrc", f"registry={box.registry.url}\nfetch-retries=0\n")
     (box.home / ".local/bin").mkdir(parents=True)
     (box.home / ".local/bin/pnpm").symlink_to(PNPM)
     box.add_to_login("export PATH=$HOME/.local/bin:$PATH")
@@ -110,13 +64,13 @@ def test_a_node_project_needs_no_hand_edit(world, box, tool):
 
     table = add(world)["table"]
     assert table["setup_network"] == [
-        url.removeprefix("http://") for url in (box.registry, box.files)
+        url.removeprefix("http://") for url in (box.registry.url, box.registry.files_url)
     ]
     in_sandbox(world, box, f"{tool} test")
 
 
 def test_a_python_project_gets_a_virtualenv_that_works(world, box):
-    write(box.home / ".config/pip/pip.conf", f"[global]\nindex-url = {box.registry}/simple\n")
+    write(box.home / ".config/pip/pip.conf", f"[global]\nindex-url = {box.registry.url}/simple\n")
     test = "import sheep, unittest\nclass T(unittest.TestCase):\n  def test(self): sheep.count()\n"
     publish(box, {"requirements.txt": "sheep\n", "tests/__init__.py": "", "tests/test_it.py": test})
 
