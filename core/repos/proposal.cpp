@@ -30,13 +30,21 @@ std::string test_group_in(const Json& groups) {
     return "";
 }
 
-/// "pytest>=7.2" for Poetry's `pytest = "^7.2"`.
+/// In pip's words: "pytest>=7.2,==7.*" for Poetry's `pytest = "^7.2"`.
 std::string requirement_of(const std::string& name, const Json& wanted) {
-    const std::string version =
-        wanted.is_string() ? wanted.get<std::string>() : text_at(wanted, "version");
-    const bool is_floor =
-        version.size() > 1 && (version[0] == '^' || version[0] == '~') && version[1] != '=';
-    return is_floor ? name + ">=" + version.substr(1) : name;
+    const std::string version(
+        trim(wanted.is_string() ? wanted.get<std::string>() : text_at(wanted, "version")));
+    if (version.empty() || version == "*" || contains(version, '|')) {
+        return name;
+    }
+    if (version.starts_with("~=") || !contains(std::string_view("^~"), version[0])) {
+        return name + (std::isdigit(static_cast<unsigned char>(version[0])) != 0 ? "==" : "") +
+               version;
+    }
+    Strings fixed = split(version.substr(1), '.');
+    fixed.resize(std::min<std::size_t>(fixed.size(),
+                                       version[0] == '~' || version.starts_with("^0") ? 2 : 1));
+    return fmt::format("{}>={},=={}.*", name, version.substr(1), join(fixed, "."));
 }
 
 class Proposer {

@@ -8,6 +8,7 @@
 #include "runner/prepare/cache.hpp"
 #include "runner/round/linux.hpp"
 #include "runner/round/login.hpp"
+#include "runner/sandbox/resolver.hpp"
 #include "runner/sandbox/toolchains.hpp"
 #include "runner/sandbox/tunnel.hpp"
 #include "runner/workspace/source.hpp"

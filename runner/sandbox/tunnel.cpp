@@ -1,19 +1,17 @@
 #include "runner/sandbox/tunnel.hpp"
 
-#include <ares.h>
 #include <arpa/inet.h>
 #include <fcntl.h>
-#include <netdb.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstring>
-#include <memory>
 #include <thread>
 
 #include "core/base/error.hpp"
 #include "runner/round/head_stream.hpp"
+#include "runner/sandbox/resolver.hpp"
 
 namespace pastor {
 namespace {
@@ -36,22 +34,6 @@ constexpr std::array kNotPublic = std::to_array<AddressBlock>({
     {0xC6120000, 15},
     {0xE0000000, 3},
 });
-
-void on_resolved(void* into, int status, int /*timeouts*/, ares_addrinfo* found) {
-    for (auto* node = status == ARES_SUCCESS ? found->nodes : nullptr; node != nullptr;
-         node = node->ai_next) {
-        std::array<char, INET6_ADDRSTRLEN> text{};
-        const void* address =
-            node->ai_family == AF_INET
-                ? static_cast<void*>(&reinterpret_cast<sockaddr_in*>(node->ai_addr)->sin_addr)
-                : &reinterpret_cast<sockaddr_in6*>(node->ai_addr)->sin6_addr;
-        static_cast<Strings*>(into)->emplace_back(
-            ::inet_ntop(node->ai_family, address, text.data(), text.size()));
-    }
-    if (found != nullptr) {
-        ares_freeaddrinfo(found);
-    }
-}
 
 Fd connect_to_address(const std::string& address, int port) {
     sockaddr_in four{AF_INET, htons(static_cast<std::uint16_t>(port)), {}, {}};
@@ -88,34 +70,6 @@ void pour(const Fd& from, const Fd& to, const Pipe& pipe) {
 }
 
 }  // namespace
-
-/// With c-ares, since a static program cannot use the C library's resolver.
-Strings resolve_host(const std::string& host) {
-    if (in6_addr any{}; ::inet_pton(AF_INET, host.c_str(), &any) == 1 || contains(host, ':')) {
-        return {host};
-    }
-    ares_channel channel = nullptr;
-    ares_options options{};
-    options.tries = 2;
-    if (ares_init_options(&channel, &options, ARES_OPT_TRIES) != ARES_SUCCESS) {
-        throw Error("runtime_error", "the machine's resolver cannot be read");
-    }
-    const std::unique_ptr<ares_channeldata, decltype(&ares_destroy)> owner(channel, ares_destroy);
-    Strings addresses;
-    const ares_addrinfo_hints hints{0, AF_UNSPEC, SOCK_STREAM, 0};
-    ares_getaddrinfo(channel, host.c_str(), nullptr, &hints, on_resolved, &addresses);
-    while (true) {
-        fd_set readers{};
-        fd_set writers{};
-        timeval wait{};
-        const int count = ares_fds(channel, &readers, &writers);
-        if (count == 0) {
-            return addresses;
-        }
-        ::select(count, &readers, &writers, nullptr, ares_timeout(channel, nullptr, &wait));
-        ares_process(channel, &readers, &writers);
-    }
-}
 
 bool is_public_address(const std::string& address) {
     if (in_addr four{}; ::inet_pton(AF_INET, address.c_str(), &four) == 1) {
@@ -186,14 +140,3 @@ void relay(const Fd& a, const Fd& b) {
 }
 
 }  // namespace pastor
-
-// c-ares names these for services, which it is never given. The C library's own need shared
-// libraries.
-extern "C" servent* getservbyname(const char* /*name*/, const char* /*protocol*/) {
-    return nullptr;
-}
-extern "C" int getservbyport_r(int /*port*/, const char* /*protocol*/, servent* /*entry*/,
-                               char* /*buffer*/, std::size_t /*size*/, servent** result) {
-    *result = nullptr;
-    return 0;
-}

@@ -12,9 +12,6 @@ namespace pastor {
 /// multicast or a wrapping of one.
 bool is_public_address(const std::string& address);
 
-/// Its addresses, as text.
-Strings resolve_host(const std::string& host);
-
 bool opens(const std::vector<HostPort>& entries, const HostPort& target);
 
 /// Resolves the name once, and connects to an address that is public or itself `listed`; to any, if

@@ -48,9 +48,9 @@ def test_only_listed_hosts_at_checked_addresses_are_reached(world, server):
         ("LISTED.example.com.", "--proxytunnel"),
         ("a.b.wild.example.com", ""),
         ("turncoat.example.com", ""),
+        ("turncoat.example.com", ""),
     ]
     refused = [
-        ("turncoat.example.com", ""),
         ("other.example.com", "--proxytunnel"),
         ("inner.example.com", ""),
         (PUBLIC, ""),
@@ -67,11 +67,14 @@ def test_only_listed_hosts_at_checked_addresses_are_reached(world, server):
         allow(world, hosts)
         assert reached(world, server, [*passing, *refused, direct]) == passing
         assert "other.example.com" not in resolver.asked
+        assert resolver.asked.count("turncoat.example.com") == 1
         trail = map(json.loads, world.pastor("audit", "--json").splitlines())
         assert [record["command"] for record in trail if record["kind"] == "refused"] == [
             f"{host}:{server.port}" for host, _ in refused
         ]
         assert "resolves to 127.0.0.2, which is not a public address" in world.read(1)
+
+        assert reached(world, server, passing[-1:]) == []
 
         allow(world, [*hosts, "other.example.com", PUBLIC, f"127.0.0.2:{server.port}"])
         assert reached(world, server, refused) == refused

@@ -116,6 +116,12 @@ TEST_CASE("each kind of project gets its set-up and its tests proposed") {
         {{{"pyproject.toml", "dependency-groups.dev = ['pytest; touch x']"}},
          "python3 -m venv .venv && .venv/bin/pip install 'pytest; touch x'",
          ".venv/bin/python -m pytest"},
+        {{{"pyproject.toml",
+           "tool.poetry.group.dev.dependencies = {a = '^7.2', b = '^0.3.1', c = '~1.2.3', d = "
+           "'1.9', e = '*', f = {version = '>=2'}}"}},
+         "python3 -m venv .venv && .venv/bin/pip install 'a>=7.2,==7.*' 'b>=0.3.1,==0.3.*' "
+         "'c>=1.2.3,==1.2.*' d==1.9 e 'f>=2'",
+         ""},
         {{{"Cargo.toml", ""}, {"Cargo.lock", ""}}, "cargo fetch --locked", "cargo test --offline"},
         {{{"go.mod", ""}, {"Makefile", "deps:"}}, "go mod download", "go test ./..."},
         {{{"CMakeLists.txt", ""}},
