@@ -52,18 +52,22 @@ public:
           name_(call.value("--name").value_or(name_from(path_))) {}
 
     void run() {
-        require_new();
+        find_table();
         look();
         say(proposal_text());
         if (call_.has("--dry-run")) {
             return report({});
         }
-        if (!is_confirmed(call_, fmt::format("Add this to pastor.toml, and trust the repo on {}?",
-                                             join(machines_, ", ")))) {
+        if (!is_confirmed(call_,
+                          fmt::format("{} the repo on {}?",
+                                      saved_ ? "Trust" : "Add this to pastor.toml, and trust",
+                                      join(machines_, ", ")))) {
             throw Error("not_confirmed",
                         "nothing was saved; add --yes to save it without a question");
         }
-        call_.head.call(api::RepoSave{name_, keys()});
+        if (!saved_) {
+            call_.head.call(api::RepoSave{name_, keys()});
+        }
         for (const auto& machine : machines_) {
             call_.head.call(api::TrustSet{machine, path_, true});
         }
@@ -79,14 +83,18 @@ private:
         }
     }
 
-    void require_new() const {
+    void find_table() {
         for (const api::RepoRow& row : call_.head.call(api::RepoList{})) {
-            if (row.path == path_ || row.name == name_) {
-                throw Error("repo_exists",
-                            "pastor.toml has [repos.{0}] already, for {1}; check it with `pastor "
-                            "doctor --repo {0}`{2}",
-                            row.name, row.path,
-                            row.path == path_ ? "" : ", or choose another name with --name");
+            if (row.path == path_) {
+                name_ = row.name;
+                saved_ = row.settings;
+                return;
+            }
+            if (row.name == name_) {
+                throw Error(
+                    "repo_exists",
+                    "pastor.toml has [repos.{}] already, for {}; choose another name with --name",
+                    row.name, row.path);
             }
         }
     }
@@ -121,6 +129,10 @@ private:
         proposal_ = survey.proposal
                         ? *survey.proposal
                         : propose(read_project(own_clone(), current_environment()), survey.tools);
+        if (saved_) {
+            hosts_ = saved_->value("setup_network", Strings{});
+            return;
+        }
         toolchains_ = with_toolchains_for(answers, {});
         for (const auto& kind : proposal_.kinds) {
             if (const auto settings = survey.registries.find(registry_kind(kind));
@@ -194,6 +206,9 @@ private:
     }
 
     std::string proposal_text() const {
+        if (saved_) {
+            return fmt::format("{} has [repos.{}] already, which stays as it is.\n", path_, name_);
+        }
         Editor editor("");
         editor.add_named({"repos", name_});
         for (const Json& pair : keys()) {
@@ -270,8 +285,8 @@ private:
         report(task);
         if (task.state != State::done) {
             throw Error(task.started_at ? "tests_failed" : "setup_failed",
-                        "[repos.{}] is saved, but {}: {}; see `pastor task read {}`, and change "
-                        "the table with `pastor config edit`",
+                        "[repos.{}] is saved, but {}: {}; see `pastor task read {}`, change "
+                        "the table with `pastor config edit`, and run this again",
                         name_, task.started_at ? "its tests fail" : "its trial did not start",
                         task.error.value_or(task.state.text), task_name(task.id));
         }
@@ -292,7 +307,7 @@ private:
             table[pair[0].get<std::string>()] = pair[1];
         }
         print_json({{"name", name_},
-                    {"table", table},
+                    {"table", saved_.value_or(table)},
                     {"kinds", proposal_.kinds},
                     {"test", proposal_.test},
                     {"saved", trial.has_value()},
@@ -302,6 +317,8 @@ private:
     const Invocation& call_;
     std::string path_;
     std::string name_;
+    /// The table that the repo had before.
+    std::optional<Json> saved_;
     Strings machines_;
     api::MachineRepos trial_machine_;
     Proposal proposal_;

@@ -90,6 +90,11 @@ def test_nothing_is_saved_or_trusted_without_confirmation(world, box):
     assert (world.config / "pastor.toml").read_text().startswith(before)
     assert world.json("repo", "describe", "app")["trusted_on"] == ["box"]
 
+    saved = (world.config / "pastor.toml").read_text()
+    publish(box, {"Makefile": "deps:\ncheck:\n\ttrue\n"})
+    add(world)
+    assert (world.config / "pastor.toml").read_text() == saved
+
 
 def install(root, name, version):
     write(root / "bin" / name, f"#!/bin/sh\ncat {root}/lib/version\n")
