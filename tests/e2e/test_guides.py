@@ -9,6 +9,8 @@ import pytest
 
 from agents import KEY, write
 from helpers import git, run
+from registry import Registry
+from repos import publish
 from world import PASTOR, ROOT, SANITIZED
 
 
@@ -45,12 +47,16 @@ def follow(world, guide, folder=None):
     return said
 
 
-def test_fixing_a_bug_in_the_repo_at_hand(world, server):
+def log_in_here(world):
     world.env.update(
         PATH=f"{os.environ['AGENTS']}:{world.env['PATH']}",
         ANTHROPIC_BASE_URL=world.model.url,
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
     )
+
+
+def test_fixing_a_bug_in_the_repo_at_hand(world, server):
+    log_in_here(world)
     world.model.script(
         [{"shell": "echo fixed > export"}, {"text": "Fixed."}, {"shell": "echo added > test"}]
     )
@@ -61,6 +67,23 @@ def test_fixing_a_bug_in_the_repo_at_hand(world, server):
     assert (server.repo / "export").read_text() == "fixed\n"
     assert (server.repo / "test").read_text() == "added\n"
     assert world.task(1)["workspace"]["base"] == git(server.repo, "rev-parse", "HEAD~1")
+
+
+def test_setting_up_a_repo(world, server):
+    log_in_here(world)
+    registry = Registry(world)
+    registry.files, registry.files_url = registry.index, registry.url  # One host, so one trial.
+    registry.add_npm("sheep", {"index.js": "module.exports = 42"})
+    write(world.home / ".npmrc", f"registry={registry.url}\n")
+    serve = "http.createServer((_, to) => to.end('' + require('sheep'))).listen(3000)"
+    scripts = {"test": "node -p \"'sheep: ' + require('sheep')\"", "start": f'node -e "{serve}"'}
+    write(server.repo / "package.json", {"dependencies": {"sheep": "1"}, "scripts": scripts})
+    publish(server)
+    world.model.script([{"shell": "echo page: $(curl -s localhost:3000)"}])
+    said = follow(world, "set-up-a-repo.md", server.repo)
+
+    assert said.count("sheep: 42") == 2 and said.count("[set-up took") == 1
+    assert "page: 42" in said and "> start" in said
 
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitized probe does not fit in its memory limit")

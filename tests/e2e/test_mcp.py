@@ -111,7 +111,8 @@ for message in {lines}:
     print(json.dumps(dict(message, jsonrpc="2.0")), file=peer, flush=True)
     while "id" in message and "result" not in (reply := json.loads(peer.readline())):
         roots = dict(roots=[dict(uri="file:///")])
-        print(json.dumps(dict(jsonrpc="2.0", id=reply.get("id"), result=roots)), file=peer, flush=True)
+        answer = dict(jsonrpc="2.0", id=reply.get("id"), result=roots)
+        print(json.dumps(answer), file=peer, flush=True)
 print(reply)
 """
     return {"shell": f"python3 - <<'END'\n{script}\nEND"}

@@ -227,7 +227,8 @@ def test_submodules_hooks_and_included_files_are_there(world, box, level):
     setup = "cp lib/code copy.local; mkdir -p ~/.cache/x; echo home >~/.cache/x/y"
     setup += "; git config core.hooksPath hooks"
     configure(world, level, setup=setup, cache_key=["lock"], submodules=True)
-    check = "cat lib/code copy.local src/a.local ~/.cache/x/y; git status --short; git config core.hooksPath"
+    check = "cat lib/code copy.local src/a.local ~/.cache/x/y"
+    check += "; git status --short; git config core.hooksPath"
     for _ in range(2):
         task = done(world, check + "; true")
         hooks = "hooks\n" if level == "sandbox" else ""
