@@ -11,10 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from helpers import eventually, run
+from helpers import eventually, git, run
 from machine import Machine
 from registry import Registry
-from repos import publish
 from world import ROOT, World
 
 RUNS = 9
@@ -54,7 +53,7 @@ def compare(world: World, name: str, install: str, check: str) -> None:
     box = world.machines[0]
     cold = by_pastor(world, check)
     pairs = [(by_pastor(world, check), by_hand(box, f"{install}; {check}")) for _ in range(RUNS)]
-    ours, hand = map(statistics.median, zip(*pairs))
+    ours, hand = (statistics.median(pair[side] for pair in pairs) for side in (0, 1))
     print(f"{name}: {ours:.3f} s, by hand {hand:.3f} s, {ours / hand:.3f} x; cold {cold:.1f} s")
 
 
@@ -71,9 +70,10 @@ def megabytes_with(world: World, more: int) -> float:
 def configure(world: World, table: str) -> Machine:
     world.pastor("init")
     config = (world.config / "pastor.toml").read_text()
-    return world.one_machine(
+    box: Machine = world.one_machine(
         "max_agents = 10\nmax_sandboxes = 10", f'{config}\n[repos.app]\npath = "~/src/app"\n{table}'
     )
+    return box
 
 
 def with_packages(world: World) -> None:
@@ -91,9 +91,10 @@ def with_packages(world: World) -> None:
     (box.home / ".local/bin/pnpm").symlink_to(PNPM)
     box.add_to_login("export PATH=$HOME/.local/bin:$PATH")
     settings = {".npmrc": f"registry={registry.url}\n", ".gitignore": "node_modules\n"}
-    box.repo = box.clone({**files(5000, "app"), **settings, "package.json": "{}"})
-    run(PNPM, "add", *names, cwd=box.repo, env={"HOME": box.home, "PATH": "/usr/bin"})
-    publish(box)
+    repo = box.clone({**files(5000, "app"), **settings, "package.json": "{}"})
+    run(PNPM, "add", *names, cwd=repo, env={"HOME": box.home, "PATH": "/usr/bin"})
+    for command in (("add", "."), ("commit", "-qm", "Packages"), ("push", "-q", "origin", "main")):
+        git(repo, *command)
 
     check = f"test -s node_modules/{names[-1]}/1/48.js"
     compare(world, "5,000 files and 30,000 installed", f"{install} --offline", check)

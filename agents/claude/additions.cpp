@@ -2,6 +2,7 @@
 
 #include "agents/session.hpp"
 #include "agents/sessions/mcp.hpp"
+#include "core/base/json.hpp"
 
 namespace pastor::claude {
 

@@ -22,9 +22,9 @@ constexpr int kMostRedials = 30;
 /// A key that was on its way when a request appeared must not approve it.
 constexpr std::chrono::milliseconds kTimeToRead{600};
 
-class Attachment {
+class Attached {
 public:
-    Attachment(Endpoint& head, TaskId task) : head_(head), task_(task) { dial(); }
+    Attached(Endpoint& head, TaskId task) : head_(head), task_(task) { dial(); }
 
     /// The task if it has ended; nothing if the person has left.
     std::optional<api::TaskRow> run() {
@@ -190,7 +190,7 @@ void attach(const Invocation& call, TaskId task) {
                     name);
     }
     (void)std::signal(SIGPIPE, SIG_IGN);
-    const auto ended = Attachment(call.head, task).run();
+    const auto ended = Attached(call.head, task).run();
     if (!ended) {
         return notify(fmt::format("{0} runs on; come back with `pastor task attach {0}`", name));
     }

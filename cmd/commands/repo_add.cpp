@@ -189,7 +189,7 @@ private:
     Json keys() const {
         Json keys = Json::array();
         const auto add = [&](const char* key, const Json& value) {
-            if (!value.empty() && value != "" && value != false) {
+            if (!value.empty() && value != Json("") && value != false) {
                 keys.push_back(Json::array({key, value}));
             }
         };
@@ -292,10 +292,12 @@ private:
         }
         call_.head.call(api::TaskClose{task.id, true});
         say(fmt::format(
-            "\n{} is ready: {} with isolation {}.\nNext: pastor task run {}\"…\"\n", name_,
+            "\n{} is ready: {} with isolation {}.\nNext: pastor task run {}--isolation {} \"…\"\n",
+            name_,
             proposal_.test ? "`" + *proposal_.test + "` passes"
                            : "no tests were found, but a task starts",
-            task.isolation.text, trial_machine_.survey.proposal ? "--repo " + name_ + " " : ""));
+            task.isolation.text, trial_machine_.survey.proposal ? "--repo " + name_ + " " : "",
+            task.isolation.text));
     }
 
     void report(const std::optional<api::TaskRow>& trial) const {

@@ -29,26 +29,54 @@ void fetch_files(const Invocation& call, TaskId id, const Strings& names) {
     require_person("saves no file");
     const fs::path folder = fs::weakly_canonical(fs::absolute(call.value("--to").value_or(".")));
     Json saved = Json::array();
+    Strings failures;
     for (const auto& name : names) {
         const auto content = call.head.call(api::TaskFile{id, name}, IfDown::read_store);
-        const fs::path file = save_fetched(folder, name, from_hex(content.bytes));
-        saved.push_back(
-            {{"name", name}, {"bytes", content.bytes.size() / 2}, {"path", file.string()}});
-        if (!call.json()) {
-            print(printable_line(file.native()) + "\n");
+        try {
+            const fs::path file = save_fetched(folder, name, from_hex(content.bytes));
+            saved.push_back(
+                {{"name", name}, {"bytes", content.bytes.size() / 2}, {"path", file.string()}});
+            if (!call.json()) {
+                print(printable_line(file.native()) + "\n");
+            }
+        } catch (const std::exception& failure) {
+            failures.emplace_back(failure.what());
         }
+    }
+    if (!failures.empty()) {
+        throw Error("not_saved", "{}{}", failures[0],
+                    names.size() > 1
+                        ? fmt::format("; {} of {} files were saved", saved.size(), names.size())
+                        : "");
     }
     if (call.json()) {
         print_json(saved);
     }
 }
 
+Strings with_folders_expanded(const Strings& asked, const std::vector<api::FileRow>& files) {
+    Strings names;
+    for (const auto& name : asked) {
+        const std::size_t before = names.size();
+        for (const api::FileRow& file : files) {
+            if (file.name == name ||
+                file.name.starts_with(name.ends_with('/') ? name : name + "/")) {
+                names.push_back(file.name);
+            }
+        }
+        if (names.size() == before) {
+            names.push_back(name);  // The head says what is wrong with it.
+        }
+    }
+    return names;
+}
+
 void task_files(const Invocation& call) {
     const TaskId id = chosen_task(call);
-    if (call.has("NAME")) {
-        return fetch_files(call, id, call.values("NAME"));
-    }
     const auto files = call.head.call(api::TaskFiles{id}, IfDown::read_store);
+    if (call.has("NAME")) {
+        return fetch_files(call, id, with_folders_expanded(call.values("NAME"), files));
+    }
     if (files.empty() && !call.json()) {
         return notify(fmt::format("{} has left no file in $PASTOR_OUT", task_name(id)));
     }
@@ -74,7 +102,7 @@ Command task_files_command() {
             "List the files that a task left in $PASTOR_OUT, or fetch them",
             "pastor task files t-31 --to reports",
             {{"ID", "The task, such as t-7"},
-             {"[NAME]...", "Fetch these"},
+             {"[NAME]...", "Fetch these files or folders"},
              {"--to FOLDER",
               "Where to save them, or with no NAME all of them; else the current folder"},
              kJson},

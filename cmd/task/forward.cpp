@@ -1,4 +1,5 @@
 #include <csignal>
+#include <deque>
 #include <list>
 
 #include "cmd/cli/output.hpp"
@@ -12,6 +13,7 @@
 namespace pastor::cli {
 namespace {
 
+/// Any more wait their turn.
 constexpr std::size_t kMostForwarded = 64;
 
 /// One of the user's connections, with a line to the head of its own.
@@ -41,6 +43,7 @@ private:
 
     void on_client_gone() {
         is_client_gone_ = true;
+        head_.write(json_line(api::ForwardedBytes{.is_last = true}));
         pace();
     }
 
@@ -63,7 +66,8 @@ private:
 
     /// Whatever one side has sent reaches the other before this ends.
     void pace() {
-        if ((is_client_gone_ && untaken_ == 0) || (is_task_gone_ && client_.unwritten() == 0)) {
+        if ((is_client_gone_ && untaken_ == 0 && client_.has_hung_up()) ||
+            (is_task_gone_ && client_.unwritten() == 0)) {
             return end(std::nullopt);
         }
         client_.pause(untaken_ >= api::kForwardWindow);
@@ -109,10 +113,13 @@ void forward_port(const Invocation& call) {
     Loop loop;
     std::list<std::optional<ForwardedConnection>> connections;
     std::optional<Error> end;
-    const Acceptor acceptor(loop, std::move(listener), [&](Fd client) {
-        if (connections.size() >= kMostForwarded) {
+    std::deque<Fd> waiting;
+    const std::function<void()> carry_next = [&] {
+        if (waiting.empty() || connections.size() >= kMostForwarded) {
             return;
         }
+        Fd client = std::move(waiting.front());
+        waiting.pop_front();
         const auto place = connections.emplace(connections.end());
         place->emplace(loop, std::move(client), call.head.open(IfDown::start_head), request,
                        [&, place](const std::optional<Error>& refusal) {
@@ -122,8 +129,17 @@ void forward_port(const Invocation& call) {
                            } else if (refusal) {
                                notify(refusal->what());
                            }
+                           loop.post(carry_next);
                            connections.erase(place);
                        });
+    };
+    const Acceptor acceptor(loop, std::move(listener), [&](Fd client) {
+        if (connections.size() >= kMostForwarded && waiting.empty()) {
+            notify(
+                fmt::format("{} connections are open; more wait until one closes", kMostForwarded));
+        }
+        waiting.push_back(std::move(client));
+        carry_next();
     });
     loop.run();
     throw Error(end.value());

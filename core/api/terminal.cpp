@@ -9,7 +9,7 @@ PASTOR_API(ScreenUpdate, picture, task)
 PASTOR_API(TerminalInput, size, keys)
 PASTOR_API(TaskAttach, id)
 PASTOR_API(TaskShell, id)
-PASTOR_API(ForwardedBytes, bytes, taken)
+PASTOR_API(ForwardedBytes, bytes, taken, is_last)
 PASTOR_API(TaskForward, id, port)
 
 }  // namespace pastor::api

@@ -60,10 +60,13 @@ struct ForwardedBytes {
     /// In hex.
     std::string bytes = {};
     std::int64_t taken = 0;
+    /// From the user: no more will come.
+    bool is_last = false;
 };
 PASTOR_JSON(ForwardedBytes);
 
-/// One connection to a port of a running task. It ends when either side closes.
+/// One connection to a port of a running task. It ends when the task closes it, or the caller hangs
+/// up.
 struct TaskForward {
     static constexpr const char* kName = "task.forward";
     static constexpr std::array kRequired{"id", "port"};

@@ -1,5 +1,6 @@
 #include "core/base/loop.hpp"
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -225,6 +226,8 @@ struct Stream::State : std::enable_shared_from_this<State> {
         written = 0;
         if (finishing) {
             descriptor.close(failure);
+        } else if (shutting) {
+            ::shutdown(descriptor.native_handle(), SHUT_WR);
         }
     }
 
@@ -234,6 +237,7 @@ struct Stream::State : std::enable_shared_from_this<State> {
     std::size_t written = 0;
     bool waiting = false;
     bool finishing = false;
+    bool shutting = false;
     bool at_end = false;
     bool paused = false;
     /// Nothing will call `keep_reading` again.
@@ -274,6 +278,16 @@ std::size_t Stream::unwritten() const { return state_->outbox.size() - state_->w
 void Stream::finish() {
     state_->finishing = true;
     write({});
+}
+
+void Stream::shut() {
+    state_->shutting = true;
+    write({});
+}
+
+bool Stream::has_hung_up() const {
+    pollfd socket{state_->descriptor.native_handle(), 0, 0};
+    return ::poll(&socket, 1, 0) > 0;
 }
 
 void Stream::pause(bool paused) {

@@ -121,6 +121,10 @@ public:
 
     /// Closes the descriptor once everything is written.
     void finish();
+    /// For a socket: ends only the writing, once everything is written.
+    void shut();
+    /// Whether the other side neither sends nor reads. TCP shows that only after a write.
+    bool has_hung_up() const;
 
     /// Delivers at once whatever can be read without waiting, within reason.
     void read_remainder();

@@ -63,6 +63,15 @@ const RepoConfig& Config::repo(const std::string& name) const {
     return found != repos.end() ? found->second : throw unknown("repo", name, keys_of(repos));
 }
 
+const RepoConfig* Config::repo_around(std::string_view path) const {
+    for (const auto& [name, table] : repos) {
+        if (expand_home(path, home).starts_with(expand_home(table.path, home) + "/")) {
+            return &table;
+        }
+    }
+    return nullptr;
+}
+
 const RepoConfig* Config::repo_at(std::string_view path) const {
     for (const auto& [name, table] : repos) {
         if (expand_home(table.path, home) == expand_home(path, home)) {

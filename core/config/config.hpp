@@ -133,6 +133,7 @@ struct Config {
     const Machine* find_machine(std::string_view name) const;
     /// The table with this path, in which `~` may be written out.
     const RepoConfig* repo_at(std::string_view path) const;
+    const RepoConfig* repo_around(std::string_view path) const;
 
     /// These throw an `Error` that suggests the nearest name.
     const Flock& flock(std::string_view name) const;

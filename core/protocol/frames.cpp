@@ -71,7 +71,7 @@ PASTOR_JSON_FIELDS(Question, launch, id, line)
 PASTOR_JSON_FIELDS(Open, stream, launch, to)
 PASTOR_JSON_FIELDS(Flow, stream, bytes)
 PASTOR_JSON_FIELDS(Credit, stream, bytes)
-PASTOR_JSON_FIELDS(Shut, stream)
+PASTOR_JSON_FIELDS(Shut, stream, is_half)
 }  // namespace frame
 
 namespace {

@@ -323,6 +323,8 @@ PASTOR_JSON(Credit);
 struct Shut {
     static constexpr const char* kType = "shut";
     std::int64_t stream = 0;
+    /// From the head: it sends no more, but still takes the reply.
+    bool is_half = false;
 };
 PASTOR_JSON(Shut);
 

@@ -40,6 +40,12 @@ public:
         require_allowed_agent();
         const RepoConfig* repo = request_.repo ? config_.repo_at(*request_.repo) : nullptr;
         setup_.preparation = preparation_for(repo, request_, in_.flock);
+        if (const RepoConfig* outer =
+                repo == nullptr && request_.repo ? config_.repo_around(*request_.repo) : nullptr) {
+            setup_.preparation.notes.push_back(fmt::format(
+                "[repos.{0}] does not apply to a folder inside that repo; use --repo {0}",
+                outer->name));
+        }
         if (repo != nullptr && !began_in_place && needs_workspace(*repo) && !is_read_only()) {
             raise_isolation(Isolation::worktree,
                             {SettingOrigin::Source::config, "repo " + repo->name});

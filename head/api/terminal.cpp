@@ -79,13 +79,20 @@ LongAnswer<TaskForward> task_forward(Call& call, const TaskForward& request) {
     if (request.port < 1 || request.port > 65535) {
         throw Error("usage_error", "a port is a number from 1 to 65535");
     }
+    if (task.state() == pastor::State::starting) {
+        throw Error("port_closed", "{} is starting, so nothing of it listens yet", name);
+    }
     if (!task.placed() || task.finished()) {
         throw Error("task_not_live", "{} is {}, so nothing of it listens", name,
                     name_of(task.state()));
     }
     const auto connection = call.forwards->order(call.ledger, task, request.port);
     call.on_message = [connection](const Json& message) {
-        connection->write(from_hex(message.get<ForwardedBytes>().bytes));
+        const auto sent = message.get<ForwardedBytes>();
+        connection->write(from_hex(sent.bytes));
+        if (sent.is_last) {
+            connection->shut();
+        }
     };
     call.timeout = Seconds(15);
     return [connection, name, port = request.port](bool expired) -> Next<TaskForward> {

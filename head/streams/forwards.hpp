@@ -17,6 +17,8 @@ public:
         State state() const { return state_; }
         /// For the task. Throws if its caller is more than a window ahead.
         void write(std::string_view bytes);
+        /// The task reads the end of the stream, and can still reply.
+        void shut() { stream_.value().shut(); }
         /// What the task has sent since this was last called.
         std::string take();
         /// How many bytes the task has taken since this was last called.

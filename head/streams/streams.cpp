@@ -45,7 +45,10 @@ void HeadStreams::carry(const std::string& machine, std::int64_t stream, Fd sock
             send_(machine, frame::Flow{stream, std::string(bytes)});
         }
     };
-    const auto ended = [this, machine, stream] {
+    const auto ended = [this, machine, stream, &carried] {
+        if (carried.kind == kPortStream && !carried.socket->has_hung_up()) {
+            return send_(machine, frame::Shut{stream, true});
+        }
         send_(machine, frame::Shut{stream});
         carried_[machine].erase(stream);
     };
@@ -81,6 +84,10 @@ void HeadStreams::on_frame(const std::string& machine, const MachineFrame& frame
         if (Carried* carried = find(flow.stream)) {
             if ((carried->owed += std::ssize(flow.bytes)) > 2 * kHeadStreamWindow) {
                 throw Error("protocol_error", "it sent more than it had credit for");
+            }
+            if (carried->kind == kPortStream && carried->socket->has_hung_up()) {
+                send_(machine, frame::Shut{flow.stream});
+                carried->is_shut = true;
             }
             carried->socket->write(flow.bytes);
             settle(machine, flow.stream);

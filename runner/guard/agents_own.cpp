@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/base/error.hpp"
+#include "core/base/process.hpp"
 #include "runner/services/supervisor.hpp"
 
 namespace pastor {

@@ -102,6 +102,9 @@ private:
         }
         services_.emplace(resources_.services(), context().redactor, journal_);
         agent_.begin();
+        for (const Order& order : std::exchange(early_orders_, {})) {
+            obey(order);
+        }
     }
 
     const RoundContext& context() { return resources_.launch().context; }
@@ -189,8 +192,10 @@ private:
     void obey(const Order& order) {
         const bool is_stop = std::holds_alternative<order::Stop>(order);
         was_stopped_ = was_stopped_ || is_stop;
-        if (is_preparing_) {
+        if (is_preparing_ && (is_stop || std::holds_alternative<order::Answer>(order))) {
             preparer_->obey(order);
+        } else if (is_preparing_) {
+            early_orders_.push_back(order);
         } else if (const auto* connect = std::get_if<order::Connect>(&order);
                    connect != nullptr && streams_) {
             streams_->connect(*connect, resources_.sandboxed());
@@ -262,6 +267,8 @@ private:
     AgentRun agent_;
     std::optional<Confinement> confinement_;
     std::optional<Preparer> preparer_;
+    /// Those for the agent that came while its workspace was prepared.
+    std::vector<Order> early_orders_;
     std::optional<RoundStreams> streams_;
     /// Set once the agent has started.
     std::optional<ServiceLogs> services_;

@@ -23,10 +23,14 @@ std::optional<std::string> warning_of_swaps(const Box& box, const StringMap& log
     const fs::path folder = workspace.root.empty() ? fs::path(variable(login, "HOME"))
                                                    : workspace.workdir_in(workspace.root);
     Strings swaps;
+    std::set<std::string> named;
     for (const HiddenTool& tool :
          hidden_tools(box, login, fs::is_directory(folder) ? folder : "/", false)) {
-        swaps.push_back(
-            fmt::format("{} is {} and not your {}", tool.name, tool.instead, tool.path));
+        if (tool.toolchain.empty() ||
+            named.insert(tool.toolchain).second) {  // npm comes with node.
+            swaps.push_back(
+                fmt::format("{} is {} and not your {}", tool.name, tool.instead, tool.path));
+        }
     }
     if (swaps.empty()) {
         return std::nullopt;

@@ -68,6 +68,9 @@ void Streams::handle(const frame::Flow& flow) {
 
 void Streams::handle(const frame::Shut& shut) {
     if (const auto found = connections_.find(shut.stream); found != connections_.end()) {
+        if (shut.is_half) {
+            return found->second.socket->shut();
+        }
         found->second.is_shut = true;
         on_written(shut.stream);
     }

@@ -21,7 +21,8 @@ Fd try_flock(const fs::path& folder, int kind) {
 
 }  // namespace
 
-PASTOR_JSON_FIELDS(PreparedManifest, about, made_in, files, made, hooks_path, warnings)
+PASTOR_JSON_FIELDS(PreparedManifest, about, made_in, files, made, made_paths, made_at, hooks_path,
+                   warnings)
 
 std::optional<PreparedManifest> load_manifest(const PreparedFolder& folder) {
     const auto text = read_file(folder.manifest(), 64 << 20);

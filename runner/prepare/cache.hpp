@@ -30,6 +30,8 @@ struct PreparedManifest {
     std::int64_t files = 0;
     /// As in `WorkspaceRecord`.
     Strings made;
+    Strings made_paths;
+    std::int64_t made_at = 0;
     std::string hooks_path;
     Strings warnings;
 };

@@ -52,7 +52,9 @@ std::string cache_key_of(NewWorkspace& workspace, const Plan& task, const Plan* 
         const Sandbox& sandbox = setup->containment.sandbox;
         facts.push_back({repo.recipe.setup, key_files(workspace, repo.recipe, commit), setup->env,
                          setup->pass_env, repo.toolchains, sandbox.network, sandbox.read_only,
-                         sandbox.image, toolchain_versions(login)});
+                         sandbox.image, toolchain_versions(login, !task.containment.enclosed())});
+        // They decide which of its files pastor has to keep out of a diff.
+        facts.push_back(files_in_commit(git, commit, {":(glob)**/.gitignore"}));
     }
     // With git's hash, since outside code must not be able to match another key.
     const std::string text = json_line(facts);

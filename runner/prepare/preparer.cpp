@@ -64,6 +64,9 @@ void Preparer::choose() {
                                  workspace.warnings());
     recipe_ = recipe_for(plan_, record.recipe);
     record.setup = recipe_.setup;
+    if (!recipe_.services.empty()) {
+        require_leave_to_run(plan_, "the repo's services");
+    }
     if (!recipe_.setup && (plan_.preparation.repo.name.empty() || !may_overlay())) {
         workspace.check_out_files();
         return finish();
@@ -86,6 +89,7 @@ void Preparer::choose() {
     } else if (is_shared) {
         await_lock();
     } else {
+        require_leave_to_run(plan_, "the repo's set-up");
         journal_.show(
             "[its commit differs from the default branch in what the set-up depends on, so it is "
             "set up alone]\n");
@@ -198,6 +202,16 @@ void Preparer::use(const PreparedFolder& prepared, const PreparedManifest& manif
     lock_.reset();
     Strings& warnings = workspace_->warnings();
     warnings.insert(warnings.end(), manifest.warnings.begin(), manifest.warnings.end());
+    if (const std::string& home = workspace_->record().home;
+        !home.empty() && plan_.containment.sandbox.home) {
+        Strings folders;
+        for (const auto& entry : fs::directory_iterator(home)) {
+            folders.push_back("~" / entry.path().filename());
+        }
+        warnings.push_back(fmt::format(
+            "the set-up made {}, so it has that in place of what sandbox.home keeps there",
+            join(folders, ", ")));
+    }
     if (plan_.preparation.repo.submodules && !workspace_->record().is_worktree()) {
         Git::bare_of_config({}, login_)
             .in(workspace_->record().checkout)

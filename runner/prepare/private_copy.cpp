@@ -16,6 +16,12 @@ void relocate(const fs::path& file, const std::string& from, const std::string& 
     if (fs::weakly_canonical(file.parent_path()) != file.parent_path()) {
         return;  // A tracked link has been put back in the place of its folder.
     }
+    std::error_code absent;
+    const auto folders = fs::status(file.parent_path(), absent).permissions();
+    const bool is_read_only = (folders & fs::perms::owner_write) == fs::perms::none;
+    if (is_read_only) {
+        fs::permissions(file.parent_path(), fs::perms::owner_write, fs::perm_options::add);
+    }
     if (fs::is_symlink(file)) {
         const std::string target = replace_all(fs::read_symlink(file).native(), from, to);
         fs::remove(file);
@@ -28,6 +34,9 @@ void relocate(const fs::path& file, const std::string& from, const std::string& 
         write_file(file, text);
         fs::permissions(file, permissions);
         fs::last_write_time(file, time);
+    }
+    if (is_read_only) {
+        fs::permissions(file.parent_path(), folders);
     }
 }
 
@@ -78,6 +87,8 @@ void fill_from_prepared(NewWorkspace& workspace, const PreparedFolder& prepared,
                         const PreparedManifest& manifest, std::optional<Overlay>* overlay) {
     WorkspaceRecord& record = workspace.record();
     record.made = manifest.made;
+    record.made_paths = manifest.made_paths;
+    record.made_at = manifest.made_at;
     if (fs::exists(prepared.home()) && !fs::is_empty(prepared.home())) {
         record.home = fs::path(record.outer) / "home";
     }

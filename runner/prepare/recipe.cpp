@@ -1,5 +1,6 @@
 #include "runner/prepare/recipe.hpp"
 
+#include "agents/adapter.hpp"
 #include "core/config/load.hpp"
 #include "core/config/sections.hpp"
 
@@ -39,6 +40,19 @@ Recipe recipe_for(const Plan& plan, const Recipe& repos) {
         recipe.fill_from(repos);
     }
     return recipe;
+}
+
+void require_leave_to_run(const Plan& plan, std::string_view what) {
+    const bool may_run_anything =
+        plan.mode == Mode::full || !adapter_for(plan.kind).converses() ||
+        std::any_of(plan.lists.allow.begin(), plan.lists.allow.end(),
+                    [](const Rule& rule) { return names_every_command(rule.pattern); });
+    if (plan.ref.value_or("HEAD") != "HEAD" && !plan.containment.enclosed() && !may_run_anything) {
+        throw Error("runtime_error",
+                    "{} would run the code of {}, which its rules do not allow unasked; add "
+                    "--isolation sandbox, or --profile develop",
+                    what, *plan.ref);
+    }
 }
 
 Strings recipe_warnings(const Plan& plan, const Recipe& repos, const fs::path& workdir) {

@@ -12,7 +12,8 @@ namespace pastor {
 namespace {
 
 /// A new folder with no more is excluded file by file, so that what a task adds to it is collected.
-constexpr std::ptrdiff_t kFewMadeFiles = 50;
+constexpr std::ptrdiff_t kFewMadeFiles = 500;
+constexpr std::size_t kMaxMadeNameBytes = 2 << 20;
 
 std::string some_of(const Strings& paths) {
     return paths.size() > 3 ? fmt::format("{} and {} more", paths[0], paths.size() - 1)
@@ -28,7 +29,8 @@ Strings found_in(const fs::path& file, const Strings& texts) {
     const Fd input(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
     Strings found;
     for (std::string window, more; !(more = read_some(input.get())).empty();) {
-        window = window.substr(window.size() - std::min(window.size(), longest)) + more;
+        window.erase(0, window.size() - std::min(window.size(), longest));
+        window += more;
         for (const auto& text : texts) {
             if (!contains(found, text) &&
                 ::memmem(window.data(), window.size(), text.data(), text.size()) != nullptr) {
@@ -79,9 +81,9 @@ void restore_tracked_files(const Git& git, PreparedManifest& manifest) {
     }
 }
 
-Strings patterns_of_made(const Git& git) {
+void list_made(const Git& git, PreparedManifest& manifest) {
     const Strings files = git.list({"ls-files", "-z", "--others", "--exclude-standard"});
-    Strings patterns;
+    std::size_t name_bytes = 0;
     for (const auto& top : git.list({"ls-files", "-z", "--others", "--exclude-standard",
                                      "--directory", "--no-empty-directory"})) {
         const auto first = std::lower_bound(files.begin(), files.end(), top);
@@ -89,10 +91,20 @@ Strings patterns_of_made(const Git& git) {
             first, files.end(), [&](const std::string& file) { return !file.starts_with(top); });
         const bool is_whole = !top.ends_with('/') || last - first > kFewMadeFiles;
         for (const auto& path : is_whole ? Strings{top} : Strings(first, last)) {
-            patterns.push_back(ignore_pattern_for(path));
+            manifest.made.push_back(ignore_pattern_for(path));
+            name_bytes += path.size();
+            if (is_utf8(path)) {
+                manifest.made_paths.push_back(path);
+            }
         }
     }
-    return patterns;
+    if (name_bytes > kMaxMadeNameBytes) {
+        throw Error("runtime_error",
+                    "the set-up made too many files that git does not ignore, such as {}; add them "
+                    "to .gitignore",
+                    some_of(manifest.made_paths));
+    }
+    manifest.made_at = fs::file_time_type::clock::now().time_since_epoch().count();
 }
 
 void search_files(const PreparedFolder& folder, const StringMap& secrets,
@@ -162,7 +174,7 @@ PreparedManifest store_prepared(NewWorkspace& workspace, const WorkspaceRecord& 
     }
     const Git git = workspace.files().with("GIT_INDEX_FILE", into.index()).in(into.tree());
     restore_tracked_files(git, manifest);
-    manifest.made = patterns_of_made(git);
+    list_made(git, manifest);
     for_each_file(into.path, [&](const fs::path&, fs::file_type) { ++manifest.files; });
     manifest.about.bytes = disk_bytes_of(into.path);
     manifest.about.commit = scratch.base;

@@ -10,6 +10,7 @@ namespace pastor {
 namespace {
 
 constexpr std::size_t kFilePieceBytes = 256 << 10;
+constexpr std::size_t kMostNamedLeft = 6;
 
 void send_out_file(const std::string& name, std::string_view bytes, Journal& journal) {
     for (std::size_t at = 0; at == 0 || at < bytes.size(); at += kFilePieceBytes) {
@@ -27,34 +28,44 @@ void send_out_files(const RoundFolder& round, const fs::path& out, const Redacto
     // The smallest first, so that one huge file holds back no other.
     std::multimap<std::uintmax_t, fs::path> files;
     std::size_t left = 0;
-    std::string example;
-    const auto leave = [&](const fs::path& file) {
-        example = left++ == 0 ? file.lexically_relative(out).string() : example;
+    Strings examples;
+    const auto leave = [&](const fs::path& file, const std::string& why) {
+        if (++left <= kMostNamedLeft) {
+            examples.push_back(
+                fmt::format("{} ({})", clip(file.lexically_relative(out).native(), 200), why));
+        }
     };
+    const std::string past_limit = fmt::format("a round sends at most {} files and {}",
+                                               kMostOutFiles, format_size(kMaxOutBytes));
     for_each_file(out, [&](const fs::path& file, fs::file_type type) {
         const std::string name = file.lexically_relative(out);
-        if (type != fs::file_type::regular || ::access(file.c_str(), R_OK) != 0 ||
-            !is_inner_path(name) || redactor(name) != name) {
-            return leave(file);
+        if (type != fs::file_type::regular || ::access(file.c_str(), R_OK) != 0) {
+            return leave(file, "not a plain, readable file");
+        }
+        if (!is_inner_path(name) || redactor(name) != name) {
+            return leave(file, "its name is not plain text");
         }
         files.emplace(fs::file_size(file), file);
         if (files.size() > kMostOutFiles) {
-            leave(files.extract(std::prev(files.end())).mapped());
+            leave(files.extract(std::prev(files.end())).mapped(), past_limit);
         }
     });
     std::uintmax_t room = kMaxOutBytes;
     std::size_t sent = 0;
     for (const auto& [size, file] : files) {
-        std::string bytes = size <= room ? read_file(file, room).value_or("") : "";
+        const std::string bytes = size <= room ? read_file(file, room).value_or("") : "";
+        const std::string redacted = redactor(bytes);
         const bool is_text = is_utf8(bytes) && !contains(bytes, '\0');
-        bytes = is_text ? redactor(bytes) : std::move(bytes);
-        if (size > room || bytes.size() > room) {
-            leave(file);
-            continue;
+        const std::string& content = is_text ? redacted : bytes;
+        if (size > room || content.size() > room) {
+            leave(file, past_limit);
+        } else if (!is_text && redacted.find("[redacted") != std::string::npos) {
+            leave(file, "it holds a secret, and is not text");
+        } else {
+            room -= content.size();
+            send_out_file(file.lexically_relative(out), content, journal);
+            ++sent;
         }
-        room -= bytes.size();
-        send_out_file(file.lexically_relative(out), bytes, journal);
-        ++sent;
     }
     if (sent > 0) {
         journal.show(fmt::format("[it left {} file{}; see `pastor task files`]\n", sent,
@@ -64,11 +75,11 @@ void send_out_files(const RoundFolder& round, const fs::path& out, const Redacto
         journal.sync();
         return remove_tree(out);
     }
-    journal.warn(
-        fmt::format("{}{} did not come back, since a round sends at most {} plain files, of {} "
-                    "together; its machine keeps {} for 30 days",
-                    clip(example, 200), left > 1 ? fmt::format(" and {} more", left - 1) : "",
-                    kMostOutFiles, format_size(kMaxOutBytes), round.kept_out().string()));
+    journal.warn(fmt::format(
+        "{}{} did not come back; unless it is a pool's, the machine keeps {} for 30 days",
+        join(examples, ", "),
+        left > kMostNamedLeft ? fmt::format(" and {} more", left - kMostNamedLeft) : "",
+        round.kept_out().string()));
 }
 
 }  // namespace pastor

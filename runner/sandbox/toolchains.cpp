@@ -124,12 +124,17 @@ Strings usual_tools(const StringMap& login) {
     return names;
 }
 
-Strings toolchain_versions(const StringMap& login) {
+Strings toolchain_versions(const StringMap& login, bool behind_shims) {
     Strings versions;
     for (const char* name : kLanguages) {
         if (const auto program = find_program(name, variable(login, "PATH"))) {
             versions.push_back(
                 fmt::format("{} {}", real_path(*program).string(), fs::file_size(*program)));
+            if (const auto manager =
+                    behind_shims ? version_manager_of(*program, login) : std::nullopt) {
+                versions.push_back(
+                    ask_version_manager(*manager, name, login, variable(login, "HOME")));
+            }
         }
     }
     return versions;
@@ -168,8 +173,8 @@ void grant_toolchains(Box& box, const Strings& toolchains, const fs::path& home,
     }
     // The runner's own folder stays first.
     std::string& path = box.environment["PATH"];
-    for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
-        path.insert(path.find(':') + 1, *folder + ":");
+    if (!folders.empty()) {
+        path.insert(path.find(':') + 1, join(folders, ":") + ":");
     }
 }
 

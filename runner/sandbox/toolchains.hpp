@@ -9,8 +9,9 @@ namespace pastor {
 /// The names of the usual tools that the login has.
 Strings usual_tools(const StringMap& login);
 
-/// Changes whenever one of them is replaced.
-Strings toolchain_versions(const StringMap& login);
+/// Changes whenever one of them is replaced. `behind_shims` also asks version managers, which is
+/// slow.
+Strings toolchain_versions(const StringMap& login, bool behind_shims);
 
 /// Mounts each that this machine has, read-only, and puts it first on the box's PATH. `links` is a
 /// folder in which to name those that are single programs.

@@ -90,11 +90,14 @@ private:
         int status = 0;
         for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
             for (Running& one : running_) {
-                // One that exits well has put itself in the background.
                 if (child == one.process && status != 0) {
                     fail(one, "ended with " + describe_exit(status));
-                } else if (child == one.check && status != 0) {
+                } else if (child == one.process && one.service.ready && !one.deadline.pending()) {
+                    check_soon(one);  // It may only have put itself in the background.
+                } else if (child == one.check && status != 0 && one.deadline.pending()) {
                     check_soon(one);
+                } else if (child == one.check && status != 0) {
+                    fail(one, "ended");
                 } else if (child == one.check) {
                     one.deadline.cancel();
                 }

@@ -11,7 +11,7 @@
 namespace pastor {
 namespace {
 
-constexpr std::size_t kMaxConfigBytes = 16 << 20;
+constexpr std::size_t kMaxGitConfigBytes = 16 << 20;
 
 bool is_present(const fs::path& path) {
     std::error_code absent;
@@ -45,7 +45,7 @@ void GitCopies::replace(const fs::path& original) {
             fs::copy(original, draft,
                      fs::copy_options::recursive | fs::copy_options::copy_symlinks);
         } else {
-            write_file(draft, read_file(original, kMaxConfigBytes).value_or(""));
+            write_file(draft, read_file(original, kMaxGitConfigBytes).value_or(""));
         }
         fs::rename(draft, copy);
     }
@@ -149,8 +149,8 @@ void GitCopies::tidy() const {
         return fs::is_regular_file(copy, ignored) && fs::is_regular_file(original, ignored) &&
                ::access(copy.c_str(), R_OK) == 0 && ::access(original.c_str(), R_OK) == 0 &&
                std::max(fs::file_size(copy, ignored), fs::file_size(original, ignored)) <
-                   kMaxConfigBytes &&
-               read_file(copy, kMaxConfigBytes) == read_file(original, kMaxConfigBytes);
+                   kMaxGitConfigBytes &&
+               read_file(copy, kMaxGitConfigBytes) == read_file(original, kMaxGitConfigBytes);
     };
     for (const auto& [original, source] : replaced_) {
         const fs::path copy = folder_.copy_of(original);

@@ -14,6 +14,7 @@ constexpr const char* kIncludeFile = ".worktreeinclude";
 /// They may have to travel in one line of a stream.
 constexpr std::size_t kMaxCopiedBytes = 4 << 20;
 constexpr std::size_t kMostCopiedFiles = 1000;
+constexpr std::size_t kShortestKeyFile = 20;
 
 /// It has the syntax of .gitignore, and counts only for files that are ignored too.
 Strings included_files(const Git& git) {
@@ -25,11 +26,16 @@ Strings included_files(const Git& git) {
         '\0');
 }
 
-/// Of lines such as `export NAME="value"`.
-void add_assigned_secrets(std::string_view text, StringMap& secrets) {
+/// Of lines such as `export NAME="value"` or `"name": "value",`, and of a file that is one word.
+void add_assigned_secrets(const fs::path& file, std::string_view text, StringMap& secrets) {
+    if (const std::string word(trim(text)); word.size() >= kShortestKeyFile &&
+                                            word.find_first_of(" \n") == std::string::npos &&
+                                            word.find('=') >= word.size() - 2) {
+        secrets[printable_line(clip(file.filename().native(), 60))] += word + "\n";
+    }
     for (const auto& line : split(text, '\n')) {
-        const auto equals = line.find('=');
-        const Strings before = split(line.substr(0, equals), ' ');
+        const auto equals = line.find_first_of(file.filename() == ".npmrc" ? "=" : "=:");
+        const Strings before = split(replace_all(line.substr(0, equals), "\"", " "), ' ');
         if (equals == std::string::npos || before.empty()) {
             continue;
         }
@@ -67,10 +73,11 @@ IgnoredFiles find_ignored_files(const SourceRepo& source, const std::optional<St
         const Strings matches =
             source.root.empty()
                 ? Strings{}
-                : git.list({"ls-files", "-z", "--others", ":(glob)" + source.prefix + pattern});
+                : git.list({"ls-files", "-z", "--others", "--ignored", "--exclude-standard",
+                            ":(glob)" + source.prefix + pattern});
         if (matches.empty()) {
-            found.warnings.push_back(
-                fmt::format("`copy` names {}, and the clone has no such untracked file", pattern));
+            found.warnings.push_back(fmt::format(
+                "`copy` names {}, and the clone has no such file that git ignores", pattern));
         }
         paths.insert(matches.begin(), matches.end());
     }
@@ -120,7 +127,7 @@ Strings place_ignored_files(const IgnoredFiles& ignored, const WorkspaceFolder& 
             fs::permissions(place, fs::perms::owner_exec, fs::perm_options::add);
         }
         record.made.push_back(ignore_pattern_for(file.path));
-        add_assigned_secrets(is_utf8(text) ? text : "", secrets);
+        add_assigned_secrets(file.path, is_utf8(text) ? text : "", secrets);
     }
     if (!secrets.empty()) {
         write_file(folder.copied_secrets(), json_line(secrets));

@@ -52,6 +52,7 @@ public:
             }
         }
         search_beside_repos();
+        search_made();
         return std::move(found_);
     }
 
@@ -202,6 +203,24 @@ private:
             .has_value();
     }
 
+    /// As a dependency that the set-up cloned. Git rewrites an index even to read it.
+    bool is_as_set_up(const fs::path& repo) const {
+        bool is_same = record_.made_at != 0 && fs::is_directory(fs::symlink_status(repo / ".git"));
+        if (is_same) {
+            for_each_file(repo, [&](const fs::path& file, fs::file_type type) {
+                is_same =
+                    is_same && (file == repo / ".git/index" || !is_newer_than_setup(file, type));
+            });
+        }
+        return is_same;
+    }
+
+    bool is_newer_than_setup(const fs::path& file, fs::file_type type) const {
+        std::error_code absent;
+        return type == fs::file_type::regular && file.extension() != ".pyc" &&
+               fs::last_write_time(file, absent).time_since_epoch().count() > record_.made_at;
+    }
+
     void search_nested(const fs::path& folder) {
         const std::string path = folder.lexically_relative(record_.checkout);
         const TaskRepo repo(folder / ".git", folder, view_.environment());
@@ -210,7 +229,9 @@ private:
             return;  // Some tools put an empty one in their caches.
         }
         searched_.insert({folder, git_dir.value_or("")});
-
+        if (is_as_set_up(folder)) {
+            return;
+        }
         Strings known = fetched_commits(git_dir.value_or(""));
         known.insert(known.end(), record_.saved_commits.begin(), record_.saved_commits.end());
         if (const auto before =
@@ -242,6 +263,47 @@ private:
                                              "--no-renames", "--ignore-submodules=dirty"},
                                             4096);
         return !status.succeeded || !status.output.empty();
+    }
+
+    /// What the set-up made is left out of the snapshot, but the task may have worked on it.
+    void search_made() {
+        Strings changed;
+        std::copy_if(record_.made_paths.begin(), record_.made_paths.end(),
+                     std::back_inserter(changed),
+                     [&](const std::string& path) { return has_changed_since_setup(path); });
+        if (changed.empty()) {
+            return;
+        }
+        const Strings taken_in =
+            view_.objects().list({"ls-tree", "-r", "-z", "--name-only", snapshot_.tree});
+        std::erase_if(changed, [&](const std::string& path) { return contains(taken_in, path); });
+        if (!changed.empty()) {
+            unsaved(fmt::format(
+                "It changed {}{}, which the set-up made and git does not track. That is",
+                changed[0],
+                changed.size() > 1 ? fmt::format(" and {} more", changed.size() - 1) : ""));
+        }
+    }
+
+    bool has_changed_since_setup(const std::string& path) const {
+        const fs::path made = fs::path(record_.checkout) / path;
+        std::error_code absent;
+        if (fs::weakly_canonical(made.parent_path(), absent) != made.parent_path()) {
+            return false;  // The task has put a link there, which the snapshot has.
+        }
+        bool has_changed = false;
+        const auto look = [&](const fs::path& file, fs::file_type type) {
+            // Tools keep their caches in hidden folders.
+            const std::string inner = "/" + file.native().substr(made.native().size());
+            has_changed = has_changed || (inner.find("/.") == std::string::npos &&
+                                          is_newer_than_setup(file, type));
+        };
+        if (!path.ends_with('/')) {
+            look(made, fs::symlink_status(made, absent).type());
+        } else if (fs::is_directory(made, absent)) {
+            for_each_file(made, look);
+        }
+        return has_changed;
     }
 
     void search_beside_repos() {

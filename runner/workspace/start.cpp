@@ -74,6 +74,7 @@ private:
                 return;
             }
         }
+        bring_up_to_date(start);  // Or whatever is checked out would pass for the default branch.
     }
 
     StringMap known_refs() const {
@@ -203,6 +204,12 @@ private:
         }
         found = found || is_a_tasks ? found : unkept_work(ref);
         found = found ? found : users_.commit(ref);
+        if (!found && is_a_tasks && !request_.claims) {
+            throw Error("runtime_error",
+                        "cannot find {}: this machine gets the repo from the head, which has no "
+                        "such branch; run `pastor task keep` on that task first",
+                        ref);
+        }
         if (!found) {
             throw Error("runtime_error", "cannot find {}: {}", ref,
                         is_a_tasks ? "its task changed nothing, was discarded, or ran on another "

@@ -56,6 +56,21 @@ def test_it_works_on_the_current_commit_anywhere_and_keep_brings_it_back(world, 
         destroy_all(world)
 
 
+def test_the_branch_at_hand_never_passes_for_the_default_one(world, repo):
+    origin = world.folder / "trunk.git"
+    git(repo, "branch", "-m", "main", "trunk")
+    git(world.folder, "clone", "-q", "--bare", "-b", "trunk", repo, origin)
+    git(repo, "config", "remote.origin.url", origin)
+    for ref in git(repo, "for-each-ref", "--format=%(refname)", "refs/remotes").split():
+        git(repo, "update-ref", "--no-deref", "-d", ref)
+    world.configure(
+        f'{ON}[repos.app]\npath = "~/src/app"\nsetup = "find . -name code >saw"\ncache_key = []'
+    )
+
+    result = run(world, repo, "test -e src/code && test ! -s saw")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
 def test_without_the_key_it_runs_in_an_empty_folder_with_a_hint(world, repo):
     world.configure("")
     result = run(world, repo, "ls")

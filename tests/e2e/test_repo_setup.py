@@ -139,6 +139,92 @@ def test_outside_code_is_set_up_alone_and_gets_nothing_of_the_users(world, box):
         assert granted in output(world, look, "--ref", "same-key")
 
 
+def test_outside_code_runs_unasked_only_in_a_sandbox_or_where_any_command_may(world, box):
+    box.install_claude(world.model)
+    world.configure(table(setup="sh lock"), '[[machine]]\nname = "box"\nssh = "box"')
+    world.pastor("trust", "add", "box", "~/src/app")
+    advance_origin(box, {"lock": "echo theirs ran\n"}, "theirs")
+
+    for flags, runs in (
+        ((), False),
+        (("--profile=develop",), True),
+        (("--isolation=sandbox",), True),
+    ):
+        task = world.finish(world.start("Work", *APP, "--ref", "theirs", *flags))
+        assert ("theirs ran" in world.read(task["id"])) == runs
+        assert runs or "--isolation sandbox" in task["error"]
+
+
+@pytest.mark.parametrize("level", ["worktree", "sandbox"])
+def test_work_on_what_the_set_up_made_is_not_dropped(world, box, level):
+    configure(world, level, setup=f"{MANY}; echo 1 >made; mkdir gen; cd gen; seq 600 | xargs touch")
+
+    assert (
+        done(world, "mkdir gen/.cache; touch gen/.cache/x", repo=APP)["workspace"]["state"]
+        == "unchanged"
+    )
+    for script, name in (("echo 2 >made", "made"), ("echo 2 >gen/new", "gen/")):
+        task = done(world, script)
+        assert f"It changed {name}, which the set-up made" in world.pastor(
+            "task", "describe", task["id"]
+        )
+        assert files_with("2\n", task["workspace"]["path"])
+    task = done(world, "echo 2 >made; git add -f made")
+    assert "set-up made" not in world.pastor("task", "describe", task["id"])
+    assert "+2" in world.pastor("task", "diff", task["id"])
+
+
+def test_a_clone_or_a_read_only_folder_that_the_set_up_made_is_no_trouble(world, box):
+    setup = f"git clone -q {box.origin} deps/lib; echo $PWD >deps/lib/built; chmod 555 deps/lib"
+    configure(world, "clone", setup=setup, cache_key=["lock"])
+    check = 'test "$(cat deps/lib/built)" = "$PWD"; git -C deps/lib status'
+
+    assert done(world, check)["workspace"]["state"] == "unchanged"
+    assert done(world, "echo mine >deps/lib/built")["workspace"]["state"] == "changed"
+
+
+def test_what_the_set_up_made_stays_out_of_the_diff_once_git_no_longer_ignores_it(world, box):
+    configure(world, setup="mkdir deps; touch deps/a", cache_key=["lock"])
+    done(world, "true")
+    advance_origin(box, {".gitignore": ".env\n"})
+    assert done(world, "test -e deps/a")["workspace"]["state"] == "unchanged"
+
+
+def test_what_the_table_does_not_give_is_named(world, box):
+    (box.repo / "notes").write_text("Untracked, and not ignored.\n")
+    configure(world, copy=["notes"])
+
+    assert "no such file that git ignores" in done(world, "test ! -e notes")["warnings"][0]
+    assert "use --repo app" in done(world, "true", repo=("--repo", "~/src/app/src"))["warnings"][0]
+
+
+def test_what_is_sent_during_the_set_up_arrives(world, box):
+    gate = world.gate()
+    configure(
+        world, "worktree", f'writable = ["{world.folder}"]', setup=f"expr 6 \\* 111; {gate.wait}"
+    )
+    task = world.shell("read word; echo got $word", *APP)
+    world.output(task, "666")
+    world.pastor("task", "send", task, "early")
+    gate.open()
+    world.output(task, "got early")
+
+
+def test_secrets_in_copied_files_of_any_usual_form_are_redacted(world, box):
+    files = {
+        "a.key": "0123456789abcdefghijklmn\n",
+        "b.json": '{\n  "password": "json-secret",\n  "name": "plain-name"\n}\n',
+        "c.yml": "db:\n  password: yaml-secret\n",
+    }
+    (box.repo / ".git/info/exclude").write_text("\n".join(files))
+    for name, text in files.items():
+        (box.repo / name).write_text(text)
+    configure(world, copy=list(files))
+
+    said = output(world, "cat " + " ".join(files))
+    assert said.count("[redacted:") == 3 and "plain-name" in said
+
+
 def test_a_failed_set_up_fails_the_task_before_any_model_is_asked(world, box):
     box.install_claude(world.model)
     configure(world, "none", 'deny = ["Bash(uname:*)"]', setup="echo installing; uname; touch ok")
@@ -245,6 +331,7 @@ def test_submodules_hooks_and_included_files_are_there(world, box, level):
 def test_a_pool_gets_the_set_up_and_the_copied_files(world):
     repo = repo_on_head(world)
     (repo / ".env").write_text("from the head\n")
+    (repo / ".git/info/exclude").write_text(".env\n")
     world.configure(table(setup="touch ok", copy=[".env"]), Engine(world.folder / "engine").pool())
 
     task = done(world, "cat ok .env", repo=("--repo", "app"))

@@ -82,6 +82,11 @@ def test_a_service_that_does_not_come_up_fails_the_task_and_a_later_end_is_told(
     world.pastor("task", "send", task, "go on")
     assert world.finish(task)["warnings"] == ["the service web ended with exit 4"]
 
+    configure(
+        world, defaults, web=dict(command="mkfifo end; read _ <end; rm end", ready="test -p end")
+    )
+    world.output(world.shell("echo >end; read _", *APP), "the service web ended")
+
 
 @pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.name)
 def test_a_service_starts_with_each_round_under_the_tasks_rules(world, agent):
@@ -110,7 +115,7 @@ def test_a_tasks_port_is_opened_on_the_users_loopback(world, box):
     configure(world, web=web)
     big = os.urandom(3 << 20)
     echo = "import socket; c = socket.create_server(('127.0.0.1', 8001)); print('up', flush=True)\n"
-    echo += "c = c.accept()[0]; open('big', 'wb').write(c.makefile('rb').read()); print('got')"
+    echo += "c = c.accept()[0]; open('big', 'wb').write(c.makefile('rb').read()); c.send(b'got')"
     task = world.shell(f'python3 -c "{echo}"; read _', *APP)
     world.output(task, "up")
 
@@ -120,8 +125,16 @@ def test_a_tasks_port_is_opened_on_the_users_loopback(world, box):
 
     with socket.create_connection(("127.0.0.1", forward(8001)[1])) as upload:
         upload.sendall(big)
-    world.output(task, "got")
+        upload.shutdown(socket.SHUT_WR)
+        assert upload.makefile().read() == "got"
     server, port = forward(8000)
+    idle = [socket.create_connection(("127.0.0.1", port), PATIENCE) for _ in range(65)]
+    assert "more wait until one closes" in server.stderr.readline()
+    idle.pop(0).close()
+    idle[-1].sendall(b"GET / HTTP/1.0\r\n\r\n")
+    assert idle[-1].recv(12) == b"HTTP/1.0 200"
+    for connection in idle:
+        connection.close()
     assert urllib.request.urlopen(f"http://127.0.0.1:{port}/big", timeout=PATIENCE).read() == big
 
     closed, nowhere = forward(8002)

@@ -75,17 +75,29 @@ def test_files_come_back_from_a_pool_whole_and_replace_nothing(world):
 
 @pytest.mark.parametrize("flags", [("--profile", "develop"), ("--isolation", "sandbox")], ids=str)
 def test_no_link_leads_outside_and_what_is_too_large_stays_on_the_machine(world, flags):
-    box = world.one_machine()
+    box = world.one_machine(pastor='[agents.shell]\nenv.API_TOKEN = "a-long-secret"')
     (box.home / "private").write_text("the user's own\n")
     script = f"""cd $PASTOR_OUT; ln -s {box.home}/private link; ln -s {box.home} folder; mkfifo pipe
+        printf '\\0%s' "$API_TOKEN" >binary
         head -c 17M /dev/zero >big; echo small >small; echo >"$(printf 'a\\033[2Jb')"
     """
     task = done(world, script, *flags, repo=())
 
     assert [file["name"] for file in world.json("task", "files", 1)] == ["small"]
-    assert "and 4 more did not come back" in task["warnings"][0]
+    for told in ("link (not a plain", "big (a round sends at most", "binary (it holds a secret"):
+        assert told in task["warnings"][0]
     kept = eventually(lambda: list(box.home.glob(".local/state/pastor/**/*.out/big")))
     assert str(kept[0].parent) in task["warnings"][0]
+
+
+def test_a_folder_is_fetched_whole_and_a_file_in_the_way_holds_back_no_other(world):
+    world.one_machine()
+    done(world, "cd $PASTOR_OUT; mkdir d; touch d/a d/b other", repo=())
+    (world.folder / "d").mkdir()
+    (world.folder / "d/a").write_text("mine")
+
+    assert "1 of 2 files were saved" in world.error("task", "files", 1, "d")["message"]
+    assert (world.folder / "d/b").exists() and (world.folder / "d/a").read_text() == "mine"
 
 
 def test_files_outlive_a_killed_keeper_and_an_attachment_past_the_limit_is_refused(world):
