@@ -90,13 +90,16 @@ private:
         int status = 0;
         for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
             for (Running& one : running_) {
+                const bool is_ready = !one.deadline.pending();
+                // One that exits well may only have put itself in the background.
+                const bool has_left =
+                    child == one.process && status == 0 && is_ready && one.service.ready;
+                const bool check_failed = child == one.check && status != 0;
                 if (child == one.process && status != 0) {
                     fail(one, "ended with " + describe_exit(status));
-                } else if (child == one.process && one.service.ready && !one.deadline.pending()) {
-                    check_soon(one);  // It may only have put itself in the background.
-                } else if (child == one.check && status != 0 && one.deadline.pending()) {
+                } else if (has_left || (check_failed && !is_ready)) {
                     check_soon(one);
-                } else if (child == one.check && status != 0) {
+                } else if (check_failed) {
                     fail(one, "ended");
                 } else if (child == one.check) {
                     one.deadline.cancel();
