@@ -9,8 +9,9 @@
 namespace pastor {
 namespace {
 
-/// On loopback a connection waits only when its server's backlog is full.
-constexpr timeval kBacklogTimeout{1, 0};
+/// On loopback a connection waits only when its server's backlog is full. The kernel then tries
+/// again after 1 and 3 seconds.
+constexpr timeval kBacklogTimeout{4, 0};
 
 Strings addresses_inside(const std::string& host) {
     if (host == "localhost" || host.ends_with(".localhost") || host == lower(host_name())) {

@@ -109,9 +109,10 @@ def test_a_service_starts_with_each_round_under_the_tasks_rules(world, agent):
 
 
 def test_a_tasks_port_is_opened_on_the_users_loopback(world, box):
-    web = dict(
-        command="exec python3 -m http.server 8000 -b 127.0.0.1", ready="curl -sf localhost:8000"
-    )
+    # Its usual backlog of 5 would hold up the burst below.
+    serve = "import http.server as h; h.HTTPServer.request_queue_size = 99; "
+    serve += "h.test(h.SimpleHTTPRequestHandler, port=8000, bind='127.0.0.1')"
+    web = dict(command=f'exec python3 -c "{serve}"', ready="curl -sf localhost:8000")
     configure(world, web=web)
     big = os.urandom(3 << 20)
     echo = "import socket; c = socket.create_server(('127.0.0.1', 8001)); print('up', flush=True)\n"

@@ -89,7 +89,7 @@ def test_develop_may_edit_but_the_flocks_denies_still_hold(world, sandbox):
                 "WebFetch",
             )
         )
-        assert task["state"] == "done"
+        assert task["state"] == "done", task["error"]
         return (
             git(sandbox.origin, "branch", "--list", "pushed") != "",
             {name for name in programs if (sandbox.home / f"ran-{name}").exists()},
