@@ -65,7 +65,7 @@ void Preparer::choose() {
     recipe_ = recipe_for(plan_, record.recipe);
     record.setup = recipe_.setup;
     if (!recipe_.services.empty()) {
-        require_leave_to_run(plan_, "the repo's services");
+        require_may_run_outside_code(plan_, "the repo's services");
     }
     if (!recipe_.setup && (plan_.preparation.repo.name.empty() || !may_overlay())) {
         workspace.check_out_files();
@@ -89,7 +89,7 @@ void Preparer::choose() {
     } else if (is_shared) {
         await_lock();
     } else {
-        require_leave_to_run(plan_, "the repo's set-up");
+        require_may_run_outside_code(plan_, "the repo's set-up");
         journal_.show(
             "[its commit differs from the default branch in what the set-up depends on, so it is "
             "set up alone]\n");

@@ -42,7 +42,7 @@ Recipe recipe_for(const Plan& plan, const Recipe& repos) {
     return recipe;
 }
 
-void require_leave_to_run(const Plan& plan, std::string_view what) {
+void require_may_run_outside_code(const Plan& plan, std::string_view what) {
     const bool may_run_anything =
         plan.mode == Mode::full || !adapter_for(plan.kind).converses() ||
         std::any_of(plan.lists.allow.begin(), plan.lists.allow.end(),

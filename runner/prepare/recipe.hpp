@@ -15,7 +15,7 @@ Recipe recipe_for(const Plan& plan, const Recipe& repos);
 
 /// Throws an `Error` if the plan has outside code, no sandbox, and an agent that would have to ask
 /// before it ran that code. `what` is the thing that would run it unasked.
-void require_leave_to_run(const Plan& plan, std::string_view what);
+void require_may_run_outside_code(const Plan& plan, std::string_view what);
 
 /// What the task goes without, of all that the table and the repo ask for. `workdir` is its folder.
 Strings recipe_warnings(const Plan& plan, const Recipe& repos, const fs::path& workdir);

@@ -5,6 +5,7 @@
 #include <array>
 #include <set>
 
+#include "runner/workspace/made_files.hpp"
 #include "runner/workspace/walk.hpp"
 
 namespace pastor {
@@ -203,24 +204,6 @@ private:
             .has_value();
     }
 
-    /// As a dependency that the set-up cloned. Git rewrites an index even to read it.
-    bool is_as_set_up(const fs::path& repo) const {
-        bool is_same = record_.made_at != 0 && fs::is_directory(fs::symlink_status(repo / ".git"));
-        if (is_same) {
-            for_each_file(repo, [&](const fs::path& file, fs::file_type type) {
-                is_same =
-                    is_same && (file == repo / ".git/index" || !is_newer_than_setup(file, type));
-            });
-        }
-        return is_same;
-    }
-
-    bool is_newer_than_setup(const fs::path& file, fs::file_type type) const {
-        std::error_code absent;
-        return type == fs::file_type::regular && file.extension() != ".pyc" &&
-               fs::last_write_time(file, absent).time_since_epoch().count() > record_.made_at;
-    }
-
     void search_nested(const fs::path& folder) {
         const std::string path = folder.lexically_relative(record_.checkout);
         const TaskRepo repo(folder / ".git", folder, view_.environment());
@@ -229,7 +212,7 @@ private:
             return;  // Some tools put an empty one in their caches.
         }
         searched_.insert({folder, git_dir.value_or("")});
-        if (is_as_set_up(folder)) {
+        if (is_repo_unchanged_since_setup(record_, folder)) {
             return;
         }
         Strings known = fetched_commits(git_dir.value_or(""));
@@ -268,9 +251,9 @@ private:
     /// What the set-up made is left out of the snapshot, but the task may have worked on it.
     void search_made() {
         Strings changed;
-        std::copy_if(record_.made_paths.begin(), record_.made_paths.end(),
-                     std::back_inserter(changed),
-                     [&](const std::string& path) { return has_changed_since_setup(path); });
+        std::copy_if(
+            record_.made_paths.begin(), record_.made_paths.end(), std::back_inserter(changed),
+            [&](const std::string& path) { return has_changed_since_setup(record_, path); });
         if (changed.empty()) {
             return;
         }
@@ -283,27 +266,6 @@ private:
                 changed[0],
                 changed.size() > 1 ? fmt::format(" and {} more", changed.size() - 1) : ""));
         }
-    }
-
-    bool has_changed_since_setup(const std::string& path) const {
-        const fs::path made = fs::path(record_.checkout) / path;
-        std::error_code absent;
-        if (fs::weakly_canonical(made.parent_path(), absent) != made.parent_path()) {
-            return false;  // The task has put a link there, which the snapshot has.
-        }
-        bool has_changed = false;
-        const auto look = [&](const fs::path& file, fs::file_type type) {
-            // Tools keep their caches in hidden folders.
-            const std::string inner = "/" + file.native().substr(made.native().size());
-            has_changed = has_changed || (inner.find("/.") == std::string::npos &&
-                                          is_newer_than_setup(file, type));
-        };
-        if (!path.ends_with('/')) {
-            look(made, fs::symlink_status(made, absent).type());
-        } else if (fs::is_directory(made, absent)) {
-            for_each_file(made, look);
-        }
-        return has_changed;
     }
 
     void search_beside_repos() {
