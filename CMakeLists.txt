@@ -46,11 +46,13 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS profiles/built_in.toml
-             agents/prices.toml agents/opencode/plugin.js)
+             agents/prices.toml agents/opencode/plugin.js cmd/commands/skill.md)
 file(READ profiles/built_in.toml PASTOR_BUILT_IN_PROFILES)
 file(READ agents/prices.toml PASTOR_BUILT_IN_PRICES)
 file(READ agents/opencode/plugin.js PASTOR_OPENCODE_PLUGIN)
 configure_file(agents/embedded.hpp.in agents/embedded.hpp @ONLY)
+file(READ cmd/commands/skill.md PASTOR_SKILL)
+configure_file(cmd/commands/skill_text.hpp.in cmd/commands/skill_text.hpp @ONLY)
 
 file(GLOB web_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/web web/*)
 foreach(name IN LISTS web_files)

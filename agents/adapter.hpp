@@ -72,6 +72,8 @@ struct Traits {
     SetupFolders setup_folders = {};
     /// Its briefing lists the skills, since it would not tell its model what they are for.
     bool is_briefed_on_skills = false;
+    /// Nothing keeps it from reading the files named `instructions` in its checkout.
+    bool obeys_checkout = false;
 
     std::optional<Diagnosis> warning_of_version(const std::string& kind,
                                                 const std::optional<std::string>& version) const;
@@ -121,6 +123,12 @@ public:
     /// The user's own folder for it, such as ~/.claude.
     virtual fs::path settings_folder(const StringMap& /*environment*/) const { return {}; }
 
+    /// Where it keeps the conversations that it has in the context's folder.
+    virtual fs::path conversation_folder(const Plan& /*plan*/, const RoundContext& context) const {
+        return context.conversation;
+    }
+    /// That folder has come from another machine, where the task may have had another path.
+    virtual void adopt_conversation(const RoundContext& /*context*/) const {}
     /// Whether, under this plan, it finds that by itself.
     virtual bool loads_itself(const Plan& /*plan*/, const SetupItem& /*item*/) const {
         return false;

@@ -24,7 +24,7 @@ Command root_command(std::string_view named = "") {
     add_group("Everyday commands",
               {task_command, inbox_command, approvals_command, status_command, ui_command});
     add_group("Setting up", {init_command, repo_command, doctor_command, config_command,
-                             secret_command, setup_command, completions_command});
+                             secret_command, setup_command, skill_command, completions_command});
     add_group("Machines", {machine_command, flock_command, pool_command});
     add_group("Jobs and connectors",
               {job_command, tick_command, connector_command, outbox_command});

@@ -55,7 +55,7 @@ int run_inside_task(const Strings& arguments) {
 }
 
 HeadFrame read_order() {
-    return decode_head_frame(read_all(STDIN_FILENO, kMaxRequestBytes, "the order"));
+    return decode_head_frame(read_all(STDIN_FILENO, kMaxHeadFrameBytes, "the order"));
 }
 
 int run_role(const Strings& arguments) {

@@ -146,7 +146,7 @@ void ClaudeAdapter::plan(const Setup& setup, const std::optional<std::string>& c
     } else {
         argv.insert(argv.end(), {"--session-id", random_uuid()});
     }
-    if (plan.repo && !plan.ref) {
+    if (plan.repo && !plan.has_untrusted_files()) {
         // Brings in the project's CLAUDE.md without the project's settings.
         argv.emplace_back("--add-dir=.");
         plan.env["CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"] = "1";
@@ -217,6 +217,15 @@ AgentNeeds ClaudeAdapter::prepare(const Plan& plan, const RoundContext& context)
 
 fs::path ClaudeAdapter::settings_folder(const StringMap& environment) const {
     return claude::users_folder(environment);
+}
+
+fs::path ClaudeAdapter::conversation_folder(const Plan& plan, const RoundContext& context) const {
+    std::string project = context.workdir;
+    std::replace_if(
+        project.begin(), project.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+    return (plan.containment.enclosed() ? context.conversation
+                                        : claude::users_folder(context.environment) / "projects") /
+           project;
 }
 
 /// Only with no profile. Even then it lists no skill to its model, so pastor does if it is to.

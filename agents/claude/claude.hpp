@@ -18,6 +18,7 @@ public:
                                                   const RoundContext& context) const override;
     AgentNeeds prepare(const Plan& plan, const RoundContext& context) const override;
     fs::path settings_folder(const StringMap& environment) const override;
+    fs::path conversation_folder(const Plan& plan, const RoundContext& context) const override;
     bool loads_itself(const Plan& plan, const SetupItem& item) const override;
     Strings unloaded_mcp_servers(const Plan& plan, const RoundContext& context) const override;
     StringMap stored_variables(const StringMap& environment) const override;

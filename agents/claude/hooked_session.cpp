@@ -57,11 +57,12 @@ std::optional<std::string> HookedSession::required_mode() const {
     return plan_.mode && !plan_.oversight.may_ask(plan_.mode) ? "dontAsk" : "default";
 }
 
-/// On an outside ref Claude finds none by itself.
+/// Among untrusted files Claude finds none by itself.
 std::string HookedSession::first_instructions() {
     return instructions_.above() +
-           (plan_.ref ? instructions_.here("CLAUDE.md") + instructions_.here("AGENTS.md")
-                      : instructions_.here("CLAUDE.local.md"));
+           (plan_.has_untrusted_files()
+                ? instructions_.here("CLAUDE.md") + instructions_.here("AGENTS.md")
+                : instructions_.here("CLAUDE.local.md"));
 }
 
 Json HookedSession::answer_to(const Json& hook) {

@@ -239,6 +239,25 @@ Strings CodexAdapter::unloaded_mcp_servers(const Plan& plan, const RoundContext&
     return names;
 }
 
+/// Its databases name each log by its whole path, and are made anew from the logs.
+void CodexAdapter::adopt_conversation(const RoundContext& context) const {
+    for (const auto& entry : fs::directory_iterator(context.conversation)) {
+        if (entry.path().filename().native().find(".sqlite") != std::string::npos) {
+            fs::remove_all(entry);
+        }
+    }
+    for (const fs::path& log : logs_below(context.conversation)) {
+        const std::string text = read_file(log, 256 << 20).value_or("");
+        // A thread goes on in the folder that its log names.
+        if (const std::string earlier =
+                text_at(member(parse_json(first_line(text)), "payload"), "cwd");
+            !earlier.empty()) {
+            write_file(log, replace_all(text, trim(json_line(earlier)),
+                                        trim(json_line(context.workdir.native()))));
+        }
+    }
+}
+
 AgentNeeds CodexAdapter::prepare(const Plan& plan, const RoundContext& context) const {
     AgentNeeds needs = fresh_home(context);
     needs.environment = gateway_variables(plan, context);

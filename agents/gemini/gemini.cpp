@@ -99,7 +99,7 @@ Json settings_for(const Plan& plan, const RoundContext& context) {
     settings["general"] = {{"enableAutoUpdate", false}, {"sessionRetention", {{"enabled", false}}}};
     settings["tools"]["shell"] = {{"enableInteractiveShell", false},
                                   {"inactivityTimeout", kHookTimeout}};
-    // The prompt brings the project's instructions, from a commit that is trusted.
+    // It reads GEMINI.md all the same, but no file that another setting names.
     settings["context"]["fileName"] = "PASTOR-" + random_hex(8);
 
     const Json users = users_gemini_settings(context.environment);
@@ -146,7 +146,8 @@ GeminiAdapter::GeminiAdapter()
                                  .instructions = "GEMINI.md",
                                  .subagents = {"agents"},
                                  .commands = {"commands"},
-                                 .shares_skills = true}}) {}
+                                 .shares_skills = true},
+               .obeys_checkout = true}) {}
 
 void GeminiAdapter::vet(const Setup& setup) const {
     vet_flags(setup, {"--model", "-m"});
@@ -232,6 +233,15 @@ Strings GeminiAdapter::unloaded_mcp_servers(const Plan& plan, const RoundContext
                   : Strings{};
     names.insert(names.end(), repos.begin(), repos.end());
     return names;
+}
+
+/// It has a folder for each project, with a file that names the project's path.
+void GeminiAdapter::adopt_conversation(const RoundContext& context) const {
+    for (const auto& project : fs::directory_iterator(context.conversation)) {
+        if (const fs::path mark = project.path() / ".project_root"; fs::is_regular_file(mark)) {
+            write_file(mark, context.workdir.native());
+        }
+    }
 }
 
 AgentNeeds GeminiAdapter::prepare(const Plan& plan, const RoundContext& context) const {

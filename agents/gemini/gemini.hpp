@@ -21,6 +21,7 @@ public:
     fs::path settings_folder(const StringMap& environment) const override;
     bool loads_itself(const Plan& plan, const SetupItem& item) const override;
     Strings unloaded_mcp_servers(const Plan& plan, const RoundContext& context) const override;
+    void adopt_conversation(const RoundContext& context) const override;
     AgentNeeds prepare(const Plan& plan, const RoundContext& context) const override;
     std::unique_ptr<Session> open(const Plan& plan, const RoundContext& context,
                                   SessionHost& host) const override;

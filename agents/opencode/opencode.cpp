@@ -239,6 +239,23 @@ Strings OpenCodeAdapter::unloaded_mcp_servers(const Plan& plan, const RoundConte
     return names;
 }
 
+/// A session goes on in the folder that its row names.
+void OpenCodeAdapter::adopt_conversation(const RoundContext& context) const {
+    make_private_folder(context.home);
+    const StringMap environment{{"HOME", context.home},
+                                {"PATH", variable(context.environment, "PATH")},
+                                {"OPENCODE_DB", context.conversation / "opencode.db"}};
+    const std::string update = fmt::format("UPDATE session SET directory = CAST(x'{}' AS TEXT)",
+                                           to_hex(context.workdir.native()));
+    const Captured moved = capture(
+        {{context.program, "db", "--pure", update}, environment, context.home}, Seconds(60));
+    fs::remove_all(context.home);
+    if (!moved.succeeded) {
+        throw Error("runtime_error", "opencode could not move its conversation here: {}",
+                    clip(first_line(moved.output), 300));
+    }
+}
+
 AgentNeeds OpenCodeAdapter::prepare(const Plan& plan, const RoundContext& context) const {
     for (const fs::path& folder : project_folders(context)) {
         refuse_plugins_in(folder, plan);

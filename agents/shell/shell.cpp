@@ -40,6 +40,7 @@ public:
     }
 
     void on_output(std::string_view bytes) override { host_.show(bytes); }
+    void on_errors(std::string_view bytes) override { host_.show(bytes); }
     void on_input(const order::Input& input) override { host_.write(input.text + "\n"); }
 
     event::Ended on_exit(int wait_status) override {

@@ -9,6 +9,7 @@
 #include <charconv>
 
 #include "cmd/cli/output.hpp"
+#include "core/protocol/plan.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -21,6 +22,23 @@ std::string protect(const std::string& argument) {
     const bool prose =
         argument.starts_with('-') && argument.find_first_of(" \t\n") < argument.find('=');
     return prose || argument == "++" ? kLiteral + argument : argument;
+}
+
+/// Turns `--after t-1 t-2` into `--after t-1 --after t-2`, for each flag that takes "ID...".
+Strings with_flag_before_each_id(const std::vector<Option>& options, const Strings& arguments) {
+    Strings words;
+    for (const std::string& word : arguments) {
+        const bool goes_on = words.size() >= 2 && word.starts_with("t-") &&
+                             parse_task_name(word.substr(0, word.find(".."))) &&
+                             std::any_of(options.begin(), options.end(), [&](const Option& option) {
+                                 return option.synopsis == words[words.size() - 2] + " ID...";
+                             });
+        if (goes_on) {
+            words.push_back(words[words.size() - 2]);
+        }
+        words.push_back(word);
+    }
+    return words;
 }
 
 CLI::Option* declare(CLI::App& app, const Option& option) {
@@ -128,6 +146,7 @@ bool parse(const Command& root, const Command& command, const std::string& path,
     if (!command.subcommands.empty() && !arguments.empty() && !arguments[0].starts_with('-')) {
         refuse_unknown(command, arguments[0]);
     }
+    arguments = with_flag_before_each_id(command.options, arguments);
     std::transform(arguments.begin(), arguments.end(), arguments.begin(), protect);
     std::reverse(arguments.begin(), arguments.end());
     try {

@@ -14,17 +14,14 @@ Captured git_in(const fs::path& root, Strings arguments) {
 }
 
 std::string uncommitted_in(const fs::path& root) {
-    constexpr std::size_t kNamed = 5;
-    const Strings entries = split(
+    Strings entries = split(
         git_in(root, {"status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"})
             .output,
         '\0');
-    Strings names;
-    for (std::size_t at = 0; at < std::min(entries.size(), kNamed); ++at) {
-        names.push_back(entries[at].substr(3));
+    for (std::string& entry : entries) {
+        entry.erase(0, 3);
     }
-    return join(names, ", ") +
-           (entries.size() > kNamed ? fmt::format(" and {} more", entries.size() - kNamed) : "");
+    return some_of(entries, 5);
 }
 
 /// A head of an earlier release has no such key.

@@ -2,6 +2,7 @@
 
 #include "cmd/cli/task_output.hpp"
 #include "cmd/cli/task_settings.hpp"
+#include "cmd/cli/verification_output.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -17,6 +18,18 @@ void add_trouble(Fields& fields, const api::TaskPlan& task, const char* label_of
     }
     if (!task.error) {
         fields.add_if_any(label_of_wait, task.why);
+    }
+}
+
+void add_verification(Fields& fields, const api::TaskRow& task) {
+    if (task.stage) {
+        fields.add("now", task.stage == RoundKind::check ? "its checks" : "its review");
+    }
+    for (const auto& [label, line] : Verified(task).lines()) {
+        fields.add(label, line);
+    }
+    if (task.review) {
+        fields.add_text(task.review->text);
     }
 }
 
@@ -79,8 +92,9 @@ std::string next_step(const api::TaskDescription& task) {
     if (task.state == State::starting || task.state == State::running) {
         return fmt::format("follow it with `pastor task read {} --follow`", name);
     }
-    const bool is_shell = !task.rounds.empty() && task.rounds.back().kind == RoundKind::shell;
-    if ((task.state == State::failed || task.state == State::stale) && !is_shell) {
+    const auto kind = task.rounds.empty() ? api::Name(RoundKind::agent) : task.rounds.back().kind;
+    const bool is_helper = kind != RoundKind::agent && kind != RoundKind::check;
+    if ((task.state == State::failed || task.state == State::stale) && !is_helper) {
         return fmt::format(
             "see why with `pastor task read {}`; then `task resume` or `task retry` it", name);
     }
@@ -105,6 +119,11 @@ std::string round_line(const api::RoundRow& round, const api::TaskRow& task) {
     if (round.usage) {
         line += ", " + cost_of(*round.usage);
     }
+    if (round.subject) {
+        return fmt::format(
+            "checks on the {}: {}", round.subject->text,
+            round.state == State::done ? "passed" + line.substr(round.state->text.size()) : line);
+    }
     if (round.cause != RoundCause::unknown && round.cause != RoundCause::prompt) {
         line += fmt::format(" (from a {})", round.cause.text);
     }
@@ -126,6 +145,16 @@ void add_history(Fields& fields, const api::TaskDescription& task) {
     fields.add("started", task.started_at);
     fields.add("finished", task.finished_at);
     fields.add_if_any("started by", task.started_by);
+    if (!task.after.empty()) {
+        fields.add("after", some_tasks(task.after));
+    }
+    if (task.from) {
+        fields.add("from", task_name(*task.from));
+    }
+    if (task.tries) {
+        fields.add("tries", fmt::format("{}..{}", task_name(task.tries->first),
+                                        task_name(task.tries->last)));
+    }
     if (task.retry_of) {
         fields.add("retry of", task_name(*task.retry_of));
     }
@@ -166,6 +195,7 @@ std::string description_text(const api::TaskDescription& task, bool all_summarie
     if (task.approval) {
         add_request(fields, *task.approval);
     }
+    add_verification(fields, task);
     add_summaries(fields, task, all_summaries);
     if (task.workspace) {
         add_change(fields, task, *task.workspace);

@@ -1,5 +1,7 @@
 #include "cmd/cli/task_output.hpp"
 
+#include "cmd/cli/verification_output.hpp"
+
 namespace pastor::cli {
 namespace {
 
@@ -13,18 +15,56 @@ std::string note_of(const api::TaskRow& task) {
     return caveat.empty() ? note : fmt::format("[{}] {}", caveat, note);
 }
 
+std::string verification_cell(const api::TaskRow& task) {
+    if (task.stage) {
+        return task.stage == RoundKind::check ? "checking" : "in review";
+    }
+    const Verified known(task);
+    Strings parts{known.checks_cell(),
+                  task.proof && !task.proof->findings.empty() ? known.proof_cell() : "",
+                  known.review_cell()};
+    std::erase(parts, "");
+    return join(parts, ", ");
+}
+
+std::string repo_cell(const api::TaskRow& task) {
+    const Strings parts = split(task.spec.repo.value_or(""), '/');
+    return parts.empty() ? "" : parts.back();
+}
+
 void print_task_table(const TaskRows& tasks, bool wide) {
-    Table table{"ID",    "STATE", "PRIORITY", "MACHINE", "FLOCK",
-                "AGENT", "MODEL", "JOB",      "AGE",     "NOTE"};
+    Table table{"ID", "STATE", "PRIORITY", "MACHINE", "FLOCK", "AGENT", "MODEL", "JOB", "AGE"};
+    // These two only where there is something to show.
+    std::vector<std::string (*)(const api::TaskRow&)> extras;
+    for (const auto& column : {std::pair{"REPO", &repo_cell}, {"CHECKS", &verification_cell}}) {
+        if (std::any_of(tasks.begin(), tasks.end(),
+                        [&](const auto& task) { return !column.second(task).empty(); })) {
+            table.add_columns({column.first});
+            extras.push_back(column.second);
+        }
+    }
+    table.add_columns({"NOTE"});
     if (wide) {
         table.add_columns({"RESULT", "DESCRIPTION"});
     }
     for (const api::TaskRow& task : tasks) {
         // A copy of a fan-out belongs to its machine from the start.
         const auto& machine = task.fan_out ? task.spec.machine : task.machine;
-        table.add({task_name(task.id), task.state, task.priority, machine, task.flock,
-                   task.agent_name, task.model, task.job, format_age(task.age_secs), note_of(task),
-                   task.summary ? task.summary->outcome.text : "", task.description});
+        std::vector<Json> cells{task_name(task.id),
+                                task.state,
+                                task.priority,
+                                machine,
+                                task.flock,
+                                task.agent_name,
+                                task.model,
+                                task.job,
+                                format_age(task.age_secs)};
+        for (const auto cell_of : extras) {
+            cells.emplace_back(cell_of(task));
+        }
+        cells.insert(cells.end(), {note_of(task), task.summary ? task.summary->outcome.text : "",
+                                   task.description});
+        table.add(cells);
     }
     table.print();
 }
@@ -52,6 +92,16 @@ std::pair<TaskId, TaskId> task_range(const std::string& text) {
     const TaskId last = dots == std::string::npos ? first : task_id(text.substr(dots + 2));
     return first <= last ? std::pair(first, last)
                          : throw UsageError("a range begins with its lower id, as in t-30..t-37");
+}
+
+api::TaskRanges task_ranges(const Invocation& call, std::string_view name) {
+    api::TaskRanges ranges;
+    for (const auto& value : call.values(name)) {
+        for (const auto& part : contains(value, ',') ? split(value, ',') : Strings{value}) {
+            ranges.push_back(task_range(part));
+        }
+    }
+    return ranges;
 }
 
 TaskId chosen_task(const Invocation& call) {
@@ -171,6 +221,12 @@ void require_all_passed(const Results& results) {
 }
 
 void require_done(const api::TaskRow& task) {
+    for (const auto& finding : task.proof ? task.proof->findings : Strings{}) {
+        notify(fmt::format("{}: {}", task_name(task.id), finding));
+    }
+    if (task.state == State::done && task.verified == false && task.caveat) {
+        notify(fmt::format("{}: {}", task_name(task.id), *task.caveat));
+    }
     if (task.state != State::done) {
         const std::string error = task.error.value_or("");
         throw Error("task_not_done", "{} is {}{}{}", task_name(task.id), task.state.text,

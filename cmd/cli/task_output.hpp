@@ -13,6 +13,9 @@ TaskId task_id(const std::string& text);
 /// The first and last of "t-30..t-37", or of one id.
 std::pair<TaskId, TaskId> task_range(const std::string& text);
 
+/// Every value of that operand or flag: ids and ranges, which commas may part too.
+api::TaskRanges task_ranges(const Invocation& call, std::string_view name);
+
 /// The `ID` operand; inside a task it may be left out.
 TaskId chosen_task(const Invocation& call);
 

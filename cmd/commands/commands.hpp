@@ -32,6 +32,7 @@ Command sandbox_command();
 Command secret_command();
 Command serve_command();
 Command setup_command();
+Command skill_command();
 Command status_command();
 Command task_command();
 Command tick_command();

@@ -2,6 +2,7 @@
 
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
+#include "cmd/cli/verification_output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "core/api/attention.hpp"
 
@@ -63,7 +64,7 @@ void notify_of_the_rest(const Inbox& inbox) {
 }
 
 std::string outcome_facts(const api::OutcomeRow& outcome) {
-    Strings facts{outcome.machine.value_or(""),
+    Strings facts{outcome.repo.value_or(""), outcome.machine.value_or(""),
                   outcome.job == kManualJob ? "" : "job " + outcome.job,
                   format_age(outcome.finished_secs_ago) + " ago",
                   outcome.usage ? cost_of(*outcome.usage) : ""};
@@ -84,6 +85,12 @@ std::string outcome_text(const api::OutcomeRow& outcome) {
     };
     add("", outcome_facts(outcome));
     add("", outcome.error.value_or(""));
+    for (const auto& [label, line] : Verified(outcome).lines()) {
+        add("", fmt::format("{}: {}", label, clip(line, 200)));
+    }
+    if (outcome.state == State::done && outcome.verified == false) {
+        add("", "not verified");
+    }
     // Marked, so that an agent's words cannot pass for pastor's.
     const api::SummaryRow summary = outcome.summary.value_or(api::SummaryRow{});
     const std::string_view words = trim(summary.text);

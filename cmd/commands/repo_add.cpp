@@ -198,6 +198,8 @@ private:
         add("setup_network", hosts_);
         add("setup_env", setup_env_);
         add("cache_key", proposal_.cache_key);
+        add("check", proposal_.has_own_checks ? "" : proposal_.test.value_or(""));
+        add("tests", proposal_.tests);
         add("copy", proposal_.ignored);
         add("submodules", proposal_.submodules);
         add("toolchains", toolchains_);

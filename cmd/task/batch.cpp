@@ -21,9 +21,18 @@ bool opens_json_document(std::string_view line) {
     return line == "{" || line == "[" || line.starts_with("[{") || line.starts_with("[\"");
 }
 
+/// A single text stands for a list of one.
+Json as_texts(const std::string& key, const Json& value) {
+    Json list = value.is_array() ? value : Json::array({value});
+    if (!std::all_of(list.begin(), list.end(), [](const Json& one) { return one.is_string(); })) {
+        throw Error("usage_error", "\"{}\" must be a string, or a list of strings", key);
+    }
+    return list;
+}
+
 /// As a change to the request that the flags make.
 Json entry_from(const Json& line) {
-    const Strings own{"prompt", "description"};
+    const Strings own{"prompt", "description", "name", "after", "from", "check"};
     const Strings of_request{"flock", "machine", "repo", "branch", "ref"};
     const Strings of_layer = batch_settings();
     if (!line.is_object() || !line.contains("prompt")) {
@@ -38,6 +47,10 @@ Json entry_from(const Json& line) {
             known.insert(known.end(), of_layer.begin(), of_layer.end());
             throw Error("usage_error", "there is no key \"{}\"; {}", clip(key, 80),
                         suggest(key, known));
+        }
+        if (key == "after" || key == "check") {
+            entry[key] = as_texts(key, field.value());
+            continue;
         }
         if (!field.value().is_string()) {
             throw Error("usage_error", "\"{}\" must be a string", key);
@@ -99,6 +112,8 @@ Json entries_in(std::string_view text, const std::string& file) {
     return entries.empty() ? throw Error("usage_error", "{} has no prompt in it", file) : entries;
 }
 
+}  // namespace
+
 void await_batch(const Invocation& call, const FanOut& range) {
     const auto outcomes = await_tasks(call, {{range.first, range.last}});
     Table table{"TASK", "STATE", "RESULT", "MACHINE", "ERROR"};
@@ -120,8 +135,6 @@ void await_batch(const Invocation& call, const FanOut& range) {
         throw Error("task_not_done", "{} of {} tasks are not done", not_done, outcomes.size());
     }
 }
-
-}  // namespace
 
 void run_batch(const Invocation& call, const api::TaskRun& request) {
     for (const char* other : {"PROMPT", "--prompt-file", "--each", "--interactive", "--dry-run"}) {

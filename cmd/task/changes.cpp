@@ -7,30 +7,73 @@
 namespace pastor::cli {
 namespace {
 
-constexpr Option kChangedTask{"ID", "The task, such as t-7"};
+constexpr Option kChangedTask{
+    "ID...",
+    "The tasks, such as t-7; or a range, such as t-30..t-37, for those that have a change"};
 
-void diff(const Invocation& call) {
-    std::string whole;
-    const api::TaskDiff request{chosen_task(call), call.has("--stat")};
-    auto workspace = call.head.call(request, IfDown::read_store, [&](const api::DiffPiece& piece) {
-        if (call.json()) {
-            whole += piece.text;
-        } else {
-            print(piece.text);
+/// `act` prints for a person, and returns the task's JSON.
+using ChangeAction = Json (*)(const Invocation&, TaskId, bool is_one_of_several);
+
+/// One that fails does not keep the others from their turn.
+void for_each_change(const Invocation& call, ChangeAction act) {
+    const api::TaskRanges ranges = task_ranges(call, "ID");
+    if (ranges.size() == 1 && !contains(call.value("ID").value(), '.')) {
+        const Json result = act(call, ranges[0].first, false);
+        return call.json() ? print_json(result) : void();
+    }
+    Json results = Json::array();
+    std::vector<Error> failures;
+    for (const auto& [first, last] : ranges) {
+        if (last - first >= static_cast<TaskId>(kMaxBatchTasks)) {
+            throw UsageError(fmt::format("a range may have {} tasks", kMaxBatchTasks));
         }
-    });
+        for (TaskId offset = 0; offset <= last - first; ++offset) {
+            try {
+                results.push_back(act(call, first + offset, true));
+            } catch (const Error& failure) {
+                if (first == last ||
+                    !contains(std::array{"task_not_found", "no_workspace", "no_changes"},
+                              failure.code())) {
+                    failures.push_back(failure);
+                }
+            }
+        }
+    }
+    if (call.json()) {
+        print_json(results);
+    }
+    for (std::size_t at = 0; at + 1 < failures.size(); ++at) {
+        notify(failures[at].what());
+    }
+    if (!failures.empty()) {
+        throw Error(failures.back());
+    }
+    if (results.empty()) {
+        throw Error("no_changes", "none of those tasks has a change");
+    }
+}
+
+Json diff(const Invocation& call, TaskId id, bool is_one_of_several) {
+    std::string whole;
+    const api::TaskDiff request{.id = id, .stat = call.has("--stat"), .live = true};
+    auto workspace = call.head.call(request, IfDown::read_store,
+                                    [&](const api::DiffPiece& piece) { whole += piece.text; });
     if (call.json()) {
         workspace.json["diff"] = request.stat ? Json() : Json(whole);
-        return print_json(workspace);
+        return workspace.json;
     }
-    if (request.stat) {
-        print(workspace.stat);
+    if (is_one_of_several) {
+        const auto task = call.head.call(api::TaskDescribe{id, true, true}, IfDown::read_store);
+        print(printable_line(fmt::format("# {} {}", task_name(id), task.spec.repo.value_or(""))) +
+              "\n");
     }
+    print(request.stat ? workspace.stat : whole);
     if (workspace.state == Workspace::State::unchanged) {
         notify("it changed nothing");
     } else if (!request.stat && !workspace.remarks.empty()) {
         notify(join(workspace.remarks, " "));
     }
+    return workspace.json;
 }
 
 /// Tells what the machine has left in place.
@@ -55,7 +98,7 @@ Received<api::KeptWorkspace> keep_in(const LocalRepo& repo, const Invocation& ca
     if (!is_ref_name(branch)) {
         throw UsageError(fmt::format("\"{}\" is not a branch's name", clip(branch, 80)));
     }
-    repo.take(from_hex(*change.bundle), to_hex(from_hex(change.base)));
+    repo.take(from_hex(*change.bundle), to_hex(from_hex(change.foundation.value_or(change.base))));
     if (!request.branch && branch.starts_with(default_branch_of(request.id))) {
         branch = repo.free_name(branch, tip);
     }
@@ -86,12 +129,43 @@ Received<api::KeptWorkspace> keep_change(const Invocation& call, const api::Task
     return change;
 }
 
-void keep(const Invocation& call) {
+/// Stops those that still run. One that has been kept stays kept.
+void discard_other_tries(const Invocation& call, const api::TaskRow& kept) {
+    const FanOut tries = kept.tries.value();
+    api::TaskRanges others{{tries.first, kept.id - 1}, {kept.id + 1, tries.last}};
+    call.head.call(api::TaskCloseUnfinished{others});
+    for (TaskId id = tries.first; id <= tries.last; ++id) {
+        try {
+            if (id == kept.id) {
+                continue;
+            }
+            if (call.head.call(api::TaskDescribe{id, true, true}).state == State::closed) {
+                call.head.call(api::TaskClose{id, true});  // Which waits until it has stopped.
+            }
+            call.head.call(api::TaskDiscard{id});
+            notify("discarded the changes of " + task_name(id));
+        } catch (const Error& failure) {
+            if (!contains(std::array{"task_not_found", "no_workspace", "no_changes"},
+                          failure.code())) {
+                throw;
+            }
+        }
+    }
+}
+
+Json keep(const Invocation& call, TaskId id, bool is_one_of_several) {
+    std::optional<api::TaskRow> winner;
+    if (call.has("--discard-others")) {
+        winner = call.head.call(api::TaskDescribe{id, true, true});
+        if (!winner->tries || is_one_of_several) {
+            throw UsageError("--discard-others takes one task, which was started with --tries");
+        }
+    }
     const bool pr = call.has("--pr") || call.has("--to");
     if (pr && call.has("--here")) {
         throw UsageError("give either --here or --pr");
     }
-    const api::TaskKeep request{.id = chosen_task(call),
+    const api::TaskKeep request{.id = id,
                                 .branch = call.value("--branch"),
                                 .here = call.has("--here"),
                                 .pr = pr,
@@ -99,10 +173,11 @@ void keep(const Invocation& call) {
                                 .untracked = call.has("--untracked"),
                                 .takes_bundle = !call.head.remote()};
     const auto workspace = keep_change(call, request);
-    if (call.json()) {
-        print_json(workspace);
-    } else {
-        print(printable_line("kept as " + workspace.kept_as.value_or("")) + "\n");
+    if (!call.json()) {
+        print(
+            printable_line(fmt::format("{}kept as {}", is_one_of_several ? task_name(id) + " " : "",
+                                       workspace.kept_as.value_or(""))) +
+            "\n");
     }
     if (workspace.collected_again) {
         notify(
@@ -110,19 +185,22 @@ void keep(const Invocation& call) {
             "kept");
     }
     tell_what_is_left(workspace);
+    if (winner) {
+        discard_other_tries(call, *winner);
+    }
+    return workspace.json;
 }
 
-void discard(const Invocation& call) {
-    const auto workspace = call.head.call(api::TaskDiscard{chosen_task(call)});
-    if (call.json()) {
-        print_json(workspace);
-    } else {
+Json discard(const Invocation& call, TaskId id, bool /*is_one_of_several*/) {
+    const auto workspace = call.head.call(api::TaskDiscard{id});
+    if (!call.json()) {
         print(
             fmt::format("discarded {} of {}\n",
                         workspace.state == Workspace::State::kept ? "what was left" : "the changes",
                         task_name(workspace.task)));
     }
     tell_what_is_left(workspace);
+    return workspace.json;
 }
 
 }  // namespace
@@ -133,7 +211,7 @@ std::vector<Command> task_change_commands() {
          "Show all that a task changed in its workspace, committed or not",
          "pastor task diff t-31 --stat",
          {kChangedTask, {"--stat", "Only the files, and how much of each"}, kJson},
-         diff},
+         [](const Invocation& call) { for_each_change(call, diff); }},
         {"keep",
          "Bring a task's change into its repo as a branch, and remove its workspace",
          "pastor task keep t-31 --branch fix-export",
@@ -143,13 +221,14 @@ std::vector<Command> task_change_commands() {
           {"--pr", "Have the head push it, and open a draft pull request"},
           {"--to URL", "The repository for --pr, if it is not the repo's origin on a known server"},
           {"--untracked", "Even if it has over a thousand files that nobody added to git"},
+          {"--discard-others", "Then stop its other tries, and drop their changes"},
           kJson},
-         keep},
+         [](const Invocation& call) { for_each_change(call, keep); }},
         {"discard",
          "Drop a task's change, and remove its workspace",
          "pastor task discard t-31",
          {kChangedTask, kJson},
-         discard},
+         [](const Invocation& call) { for_each_change(call, discard); }},
     };
 }
 

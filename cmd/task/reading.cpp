@@ -89,10 +89,7 @@ void read_task(const Invocation& call) {
 }
 
 void wait_for_tasks(const Invocation& call) {
-    api::TaskRanges ranges;
-    for (const auto& name : call.values("ID")) {
-        ranges.push_back(task_range(name));
-    }
+    const api::TaskRanges ranges = task_ranges(call, "ID");
     const auto timeout = call.duration("--timeout");
     await_tasks(call, ranges, timeout);
     Json rows = Json::array();

@@ -6,6 +6,7 @@
 #include "cmd/commands/commands.hpp"
 #include "cmd/task/batch.hpp"
 #include "cmd/task/setting_flags.hpp"
+#include "cmd/task/spread.hpp"
 #include "core/base/random.hpp"
 #include "core/config/values.hpp"
 #include "core/protocol/frames.hpp"
@@ -108,25 +109,45 @@ void choose_repo(const Invocation& call, api::TaskRun& run) {
     if (repo && is_name(*repo, true)) {
         run.repo_name = repo;
     }
-    if (!repo && !call.has("--no-repo")) {
+    if (run.from && call.has("--no-repo")) {
+        throw UsageError("--from takes the repo of that task, so leave out --no-repo");
+    }
+    if (!repo && !call.has("--no-repo") && !run.from) {
         use_current_repo(call, run);
     }
-    if (call.has("--worktree") && !run.request.repo) {
+    if (call.has("--worktree") && !run.request.repo && !run.from) {
         throw UsageError("--worktree needs --repo");
     }
 }
 
+void choose_parents(const Invocation& call, api::TaskRun& run) {
+    for (const auto& [first, last] : task_ranges(call, "--after")) {
+        // The head refuses far fewer.
+        for (TaskId id = first; id <= last && run.after.size() < kMaxBatchTasks; ++id) {
+            run.after.push_back(id);
+        }
+    }
+    if (const auto from = call.value("--from")) {
+        run.from = task_id(*from);
+    }
+}
+
 void run(const Invocation& call) {
+    const bool is_several = is_spread(call);
     api::TaskRun request{.request = request_of(call),
                          .description = call.value("--description"),
                          .token = random_hex(32),
                          .brief = !call.json(),
                          .attachments = attachments_of(call)};
+    choose_parents(call, request);
     choose_repo(call, request);
     if (call.has("--batch")) {
         return run_batch(call, request);
     }
     request.prompt = prompt_of(call);
+    if (is_several) {
+        return run_spread(call, request);
+    }
     if (call.has("--dry-run")) {
         return dry_run(call, request);
     }
@@ -173,9 +194,9 @@ Command task_run_command() {
              {"--machine NAME", "Run on this machine"},
              {"--tag TAG...", "Run only on a machine with this tag; may repeat"},
              {"--each", "Run a copy on every matching machine; --wait ends with a pass/fail table"},
-             {"--repo PATH",
+             {"--repo PATH...",
               "The name of a [repos.NAME], a folder or an https address; quote '~/…' to mean the "
-              "machine's home"},
+              "machine's home. May repeat, for a task in each"},
              {"--no-repo", "Work in an empty folder, and not on the repo that you are in"},
              {"--attach FILE...", "Give the agent this file, and an image as an image; may repeat"},
              {"--command NAME", "Run this slash command, with the prompt as its arguments"},
@@ -184,6 +205,14 @@ Command task_run_command() {
              {"--branch NAME", "The branch of its own workspace; else pastor/t-N"},
              {"--ref REF", "Start from this branch, tag or commit, and not the default branch"},
              {"--pr NUMBER", "Start from this pull request"},
+             {"--after ID...", "Start once these tasks are done"},
+             {"--from ID", "The same, and start from that task's change and summary"},
+             {"--check", {}},
+             {"--check-timeout", {}},
+             {"--review", {}},
+             {"--attempts", {}},
+             {"--tries COUNT",
+              "Run it so many times, taking in turn each --agent or --model that is named"},
              {"--agent", {}},
              {"--agent-arg", {}},
              {"--model", {}},

@@ -1,6 +1,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
+#include "cmd/task/compare.hpp"
 #include "core/api/prune.hpp"
 #include "core/api/task_changes.hpp"
 #include "core/base/random.hpp"
@@ -42,12 +43,19 @@ void done(const Invocation& call) {
     if (call.has("--current") && !Endpoint::current_task()) {
         throw UsageError("--current works only inside a task; give the task's ID");
     }
-    if (summary && call.has("--current") && outcome_of(*summary) == Summary::Outcome::unknown) {
+    const auto verdict = call.value("--verdict");
+    if (verdict && (!from_name<ReviewVerdict>(*verdict) || !Endpoint::current_task())) {
+        throw UsageError(
+            "--verdict is approve or object, and is given by a reviewer, inside its task");
+    }
+    if (summary && !verdict && call.has("--current") &&
+        outcome_of(*summary) == Summary::Outcome::unknown) {
         check_summary(*summary);
         throw Error("summary_outcome_unknown",
                     "begin the summary with its outcome: done, partial, blocked or nothing to do");
     }
-    const auto task = call.head.call(api::TaskDone{chosen_task(call), summary, !call.json()});
+    const auto task =
+        call.head.call(api::TaskDone{chosen_task(call), summary, !call.json(), verdict});
     if (Endpoint::current_task() && !call.json()) {
         return print("DONE\n");
     }
@@ -62,8 +70,11 @@ void send(const Invocation& call) {
     if (!is_utf8(text)) {
         throw Error("usage_error", "the text is not UTF-8");
     }
-    api::TaskSend request{.text = text};
+    api::TaskSend request{.text = text, .now = call.has("--now")};
     if (call.has("--key") || call.has("--no-enter")) {
+        if (request.now) {
+            throw UsageError("keys are pressed at once, so leave out --now");
+        }
         request.keys = call.values("--key");
     }
     change_task(call, request);
@@ -154,6 +165,7 @@ std::vector<Command> changing_commands() {
           {"--current", "The task that this runs inside; the summary must name an outcome"},
           {"--summary TEXT", "Begin with done, partial, blocked or nothing to do"},
           {"--summary-file FILE", "Take the summary from a file, or from stdin with -"},
+          {"--verdict VERDICT", "For a reviewer: approve or object"},
           kJson},
          done},
         {"send",
@@ -161,6 +173,7 @@ std::vector<Command> changing_commands() {
          "pastor task send t-31 \"Now check the migration too\"",
          {kTask,
           {"[TEXT]", "What to say"},
+          {"--now", "Interrupt the round that is running, and do not wait for its end"},
           {"--key KEY...",
            "On a terminal, press this in place of Enter: Up, Escape, C-c, y; may repeat"},
           {"--no-enter", "On a terminal, only type the text"},
@@ -234,6 +247,7 @@ Command task_command() {
             task.subcommands.push_back(std::move(verb));
         }
     }
+    task.subcommands.push_back(task_compare_command());
     task.subcommands.push_back(task_files_command());
     task.subcommands.push_back(task_forward_command());
     return task;

@@ -53,8 +53,27 @@ struct OutcomeRow {
     Strings links = {};
     std::optional<Timestamp> finished_at = {};
     Seconds finished_secs_ago = {};
+    std::optional<std::string> repo = {};
+    std::string agent = {};
+    std::optional<std::string> model = {};
+    /// From its first start, with its checks and reviews.
+    std::optional<Seconds> duration_secs = {};
+    /// As in `TaskRow`.
+    std::optional<bool> verified = {};
+    std::vector<CheckRow> checks = {};
+    std::optional<ProofRow> proof = {};
+    std::optional<ReviewRow> review = {};
 };
 PASTOR_JSON(OutcomeRow);
+
+/// The best first. A single task stands for all of its tries.
+struct TaskCompare {
+    static constexpr const char* kName = "task.compare";
+    static constexpr std::array kRequired{"ranges"};
+    using Reply = std::vector<OutcomeRow>;
+    TaskRanges ranges = {};
+};
+PASTOR_JSON(TaskCompare);
 
 struct InboxPage {
     std::int64_t total = 0;

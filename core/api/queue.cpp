@@ -5,7 +5,7 @@
 namespace pastor::api {
 
 PASTOR_API(QueueRow, pos, id, priority, aged_from, where, flock, machine, from, waited_secs, why,
-           task)
+           waits_for, task)
 PASTOR_API(QueueList, flock, machine, brief)
 
 }  // namespace pastor::api

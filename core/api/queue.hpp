@@ -16,6 +16,8 @@ struct QueueRow {
     std::string from = {};
     Seconds waited_secs = {};
     std::optional<std::string> why = {};
+    /// The tasks that have to pass first.
+    std::vector<TaskId> waits_for = {};
     TaskRow task = {};
 };
 PASTOR_JSON(QueueRow);

@@ -20,6 +20,8 @@ struct TaskRun {
     std::optional<std::string> repo_name = {};
     /// The user is in a repo that the task does not get, and may not know why.
     bool is_in_repo = false;
+    std::vector<TaskId> after = {};
+    std::optional<TaskId> from = {};
 };
 PASTOR_JSON(TaskRun);
 
@@ -33,12 +35,26 @@ struct TaskRunEach : TaskRun {
 struct TaskRunBatch : TaskRun {
     static constexpr const char* kName = "task.run_batch";
     using Reply = FanOut;
-    /// For each task: its "line", its "prompt", and a merge patch of `request` or `description`.
+    /// For each task: its "line", its "prompt", a merge patch of `request` or `description`, and
+    /// its "name", "after", "from" and "check".
     Json entries = {};
     /// What errors call the source of the lines.
     std::string file = {};
 };
 PASTOR_JSON(TaskRunBatch);
+
+/// All or none: a task for each repo, or so many tries for each.
+struct TaskRunSpread : TaskRun {
+    static constexpr const char* kName = "task.run_spread";
+    using Reply = std::vector<TaskRow>;
+    /// Each with the name of the table that stands in its place if it exists.
+    std::vector<std::pair<std::string, std::optional<std::string>>> repos = {};
+    int tries = 0;
+    /// The tries take these in turn.
+    Strings agents = {};
+    Strings models = {};
+};
+PASTOR_JSON(TaskRunSpread);
 
 struct DryRunPlan : TaskPlan {
     /// Null in place of the row's.
@@ -72,6 +88,8 @@ struct TaskSend {
     std::optional<std::string> text = {};
     /// For a terminal, in place of Enter.
     std::optional<Strings> keys = {};
+    /// Stops the round that is running.
+    bool now = false;
     bool brief = false;
 };
 PASTOR_JSON(TaskSend);
@@ -108,6 +126,8 @@ struct TaskDone {
     TaskId id = 0;
     std::optional<std::string> summary = {};
     bool brief = false;
+    /// Only a reviewer's keeper takes this.
+    std::optional<std::string> verdict = {};
 };
 PASTOR_JSON(TaskDone);
 

@@ -10,8 +10,8 @@ PASTOR_API(EnforcementRow, restriction, by, gap)
 PASTOR_API_EXTENDS(TaskPlan, TaskRow, kind, origins, settings, rules, risky_list, limits,
                    agent_version, warnings, writable, approvals, approval_timeout_secs, guard,
                    pass_env, no_touch, sandbox, enforcement, argv, env, summary_policy, why)
-PASTOR_API(RoundRow, number, kind, cause, machine, queued_at, started_at, ended_at, duration_secs,
-           state, error, exit_code, usage)
+PASTOR_API(RoundRow, number, kind, cause, subject, machine, queued_at, started_at, ended_at,
+           duration_secs, state, error, exit_code, usage)
 PASTOR_API_EXTENDS(TaskDescription, TaskPlan, summaries, rounds, pane)
 PASTOR_API(OwnDescription, id, state, job, flock, machine, agent, profile, mode, isolation, repo,
            timeout, round, rules)
@@ -25,8 +25,8 @@ namespace {
 
 RoundRow round_for_agents(const RoundRow& whole) {
     RoundRow shown;
-    PASTOR_API_SHOW(number, kind, cause, machine, queued_at, started_at, ended_at, duration_secs,
-                    state, error, exit_code, usage)
+    PASTOR_API_SHOW(number, kind, cause, subject, machine, queued_at, started_at, ended_at,
+                    duration_secs, state, error, exit_code, usage)
     return shown;
 }
 

@@ -76,6 +76,8 @@ struct RoundRow {
     int number = 0;
     Name<RoundKind> kind = {};
     Name<RoundCause> cause = {};
+    /// For a run of checks: what they ran on.
+    IfSet<Name<CheckSubject>> subject = {};
     std::optional<std::string> machine = {};
     std::optional<Timestamp> queued_at = {};
     std::optional<Timestamp> started_at = {};

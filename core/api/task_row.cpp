@@ -11,12 +11,16 @@ PASTOR_API(WorkspaceRow, task, machine, state, path, branch, base, tip, stat, re
 PASTOR_API(ResourcesRow, task, machine, memory, memory_limit, cpu_percent, cpus, pids, pids_limit)
 PASTOR_API(SummaryRow, round, outcome, text, source, at)
 PASTOR_API(ApprovalRow, request, tool, detail, folder, rule, notes, expires_at)
+PASTOR_API(CheckRow, command, passed, exit_code, round, base_passed)
+PASTOR_API(ProofRow, findings, changed_tests, old_tests_pass, new_tests_pass_without_fix, error)
+PASTOR_API(ReviewRow, task, agent, verdict, text, round, usage)
 PASTOR_API(TaskRow, id, job, item, prompt, machine, pool_machine, flock, state, blocked_on, error,
            caveat, priority, queue_pos, started_by, retry_of, fan_out, model, profile, mode,
            isolation, interactive, has_terminal, fallback, provider, silent_since, title,
            description, description_from, agent_name, round, follow_ups, exit_code, created_at,
            started_at, finished_at, updated_at, age_secs, spec, workspace, resources, usage,
-           summary, approval, role, workspace_id, pane_id)
+           summary, approval, role, workspace_id, pane_id, after, from, tries, stage, verified,
+           checks, proof, review)
 
 namespace {
 
@@ -39,7 +43,8 @@ TaskRow for_anyone(const TaskRow& whole) {
                     priority, queue_pos, started_by, retry_of, fan_out, model, profile, mode,
                     isolation, interactive, has_terminal, fallback, provider, silent_since,
                     description_from, agent_name, round, follow_ups, exit_code, created_at,
-                    started_at, finished_at, updated_at, age_secs, usage)
+                    started_at, finished_at, updated_at, age_secs, usage, after, from, tries, stage,
+                    verified)
     shown.spec = for_anyone(whole.spec);
     if (whole.resources) {
         shown.resources = for_anyone(*whole.resources);
@@ -93,7 +98,7 @@ SummaryRow for_agents(const SummaryRow& whole) {
 
 TaskRow for_agents(const TaskRow& whole) {
     TaskRow shown = for_other_machines(whole);
-    PASTOR_API_SHOW(item, prompt)
+    PASTOR_API_SHOW(item, prompt, checks, proof, review)
     if (whole.workspace) {
         shown.workspace = for_agents(*whole.workspace);
     }

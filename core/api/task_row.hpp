@@ -83,6 +83,40 @@ struct ApprovalRow {
 };
 PASTOR_JSON(ApprovalRow);
 
+struct CheckRow {
+    std::string command = {};
+    bool passed = false;
+    /// Nothing if it did not finish.
+    std::optional<int> exit_code = {};
+    /// The agent's round whose change it ran on.
+    int round = 0;
+    /// For one that failed, if that is known.
+    std::optional<bool> base_passed = {};
+};
+PASTOR_JSON(CheckRow);
+
+struct ProofRow {
+    Strings findings = {};
+    /// The first few of the base's tests that were edited or deleted.
+    Strings changed_tests = {};
+    /// Nothing where there was no need to try.
+    std::optional<bool> old_tests_pass = {};
+    std::optional<bool> new_tests_pass_without_fix = {};
+    std::optional<std::string> error = {};
+};
+PASTOR_JSON(ProofRow);
+
+struct ReviewRow {
+    std::optional<TaskId> task = {};
+    std::string agent = {};
+    std::optional<Name<ReviewVerdict>> verdict = {};
+    std::string text = {};
+    int round = 0;
+    /// Of all of the task's reviews.
+    std::optional<Usage> usage = {};
+};
+PASTOR_JSON(ReviewRow);
+
 struct TaskRow {
     TaskId id = 0;
     std::string job = {};
@@ -130,6 +164,17 @@ struct TaskRow {
     IfSet<Usage> usage = {};
     IfSet<SummaryRow> summary = {};
     IfSet<ApprovalRow> approval = {};
+    std::vector<TaskId> after = {};
+    std::optional<TaskId> from = {};
+    std::optional<FanOut> tries = {};
+    /// While it is under way: "check" or "review", if it is not the agent's turn.
+    std::optional<Name<RoundKind>> stage = {};
+    /// Whether the change that it has now has passed. Nothing if it has no check and no review.
+    std::optional<bool> verified = {};
+    /// Of every round, the oldest first.
+    std::vector<CheckRow> checks = {};
+    std::optional<ProofRow> proof = {};
+    std::optional<ReviewRow> review = {};
     // Always null. Older scripts look for these keys.
     std::nullptr_t role = {};
     std::nullptr_t workspace_id = {};

@@ -9,6 +9,8 @@ PASTOR_API(ScreenUpdate, picture, task)
 PASTOR_API(TerminalInput, size, keys)
 PASTOR_API(TaskAttach, id)
 PASTOR_API(TaskShell, id)
+PASTOR_API(TaskExec, id, command, token)
+PASTOR_API(TaskTakeOver, id)
 PASTOR_API(ForwardedBytes, bytes, taken, is_last)
 PASTOR_API(TaskForward, id, port)
 

@@ -52,6 +52,26 @@ struct TaskShell {
 };
 PASTOR_JSON(TaskShell);
 
+/// The reply is the command's own task.
+struct TaskExec {
+    static constexpr const char* kName = "task.exec";
+    static constexpr std::array kRequired{"id", "command"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+    Strings command = {};
+    std::optional<std::string> token = {};
+};
+PASTOR_JSON(TaskExec);
+
+/// Answers once there is an interface to attach to.
+struct TaskTakeOver {
+    static constexpr const char* kName = "task.takeover";
+    static constexpr std::array kRequired{"id"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+};
+PASTOR_JSON(TaskTakeOver);
+
 /// The caller may have sent this many bytes that the head has not yet `taken`.
 constexpr std::int64_t kForwardWindow = 256 << 10;
 

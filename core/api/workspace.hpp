@@ -19,6 +19,8 @@ struct TaskDiff {
     TaskId id = 0;
     /// No pieces, only the reply.
     bool stat = false;
+    /// Of a running task: ask its machine for the diff as it stands.
+    bool live = false;
     std::int64_t cursor = 0;
 };
 PASTOR_JSON(TaskDiff);
@@ -26,6 +28,8 @@ PASTOR_JSON(TaskDiff);
 struct KeptWorkspace : WorkspaceRow {
     /// It had changed since its diff was last collected.
     bool collected_again = false;
+    /// The commit that the bundle builds on, if that is not `base`.
+    IfSet<std::string> foundation = {};
     /// In hex, for `here`.
     IfSet<std::string> bundle = {};
     /// With a bundle that was not asked for: the repo on the head's computer that it is for.

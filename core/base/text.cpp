@@ -203,6 +203,23 @@ std::string join(const Strings& parts, std::string_view separator) {
     return out;
 }
 
+std::string some_of(const Strings& names, std::size_t most) {
+    if (names.size() <= most) {
+        return join(names, ", ");
+    }
+    const Strings first(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(most));
+    return fmt::format("{} and {} more", join(first, ", "), names.size() - most);
+}
+
+Strings joined_without_repeats(Strings first, const Strings& second) {
+    for (const auto& text : second) {
+        if (!contains(first, text)) {
+            first.push_back(text);
+        }
+    }
+    return first;
+}
+
 std::string shell_quote(std::string_view word) {
     const auto plain = [](unsigned char c) {
         return std::isalnum(c) != 0 || contains(std::string_view("_-./=:@,+"), c);

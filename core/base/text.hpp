@@ -65,6 +65,10 @@ std::string replace_all(std::string_view text, std::string_view old, std::string
 Strings split(std::string_view text, char separator);
 std::string join(const Strings& parts, std::string_view separator);
 
+/// The first few, as in "a, b and 3 more".
+std::string some_of(const Strings& names, std::size_t most = 3);
+Strings joined_without_repeats(Strings first, const Strings& second);
+
 /// One word for a POSIX shell, quoted only if it needs to be.
 std::string shell_quote(std::string_view word);
 

@@ -1,6 +1,7 @@
 #include "core/base/files.hpp"
 #include "core/config/sections.hpp"
 #include "core/config/values.hpp"
+#include "core/protocol/check_run.hpp"
 
 namespace pastor {
 namespace {
@@ -38,6 +39,12 @@ Service read_service(Table& table) {
 
 Recipe read_recipe_keys(Table& table) {
     Recipe recipe{read_script(table, "setup"), read_paths_in_repo(table, "cache_key"), {}};
+    recipe.checks = read_checks(table).value_or(Strings{});
+    recipe.tests = read_paths_in_repo(table, "tests").value_or(Strings{});
+    if (recipe.tests.size() > kMostChecks) {
+        table.error("tests", fmt::format("has more than {} patterns", kMostChecks),
+                    "cover several with one, such as \"**/*.test.*\"");
+    }
     for (auto& service : table.named_tables("services")) {
         recipe.services[service.name()] = read_service(service);
     }

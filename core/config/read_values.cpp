@@ -4,6 +4,7 @@
 #include "core/config/sections.hpp"
 #include "core/config/values.hpp"
 #include "core/policy/rule_text.hpp"
+#include "core/protocol/check_run.hpp"
 
 namespace pastor {
 
@@ -85,6 +86,20 @@ StringMap read_env(Table& table, bool allow_secrets) {
         }
     }
     return env;
+}
+
+std::optional<Strings> read_checks(Table& table) {
+    auto checks = table.text_or_texts("check");
+    for (const auto& command : checks.value_or(Strings{})) {
+        if (const auto flaw = flaw_in_check(command)) {
+            table.error("check", "has a command that " + *flaw, R"(write check = "make test")");
+        }
+    }
+    if (checks && checks->size() > kMostChecks) {
+        table.error("check", fmt::format("has more than {} commands", kMostChecks),
+                    "join some with &&");
+    }
+    return checks;
 }
 
 }  // namespace pastor

@@ -5,7 +5,7 @@
 namespace pastor {
 
 PASTOR_JSON_FIELDS(Service, command, ready, ready_timeout)
-PASTOR_JSON_FIELDS(Recipe, setup, cache_key, services)
+PASTOR_JSON_FIELDS(Recipe, setup, cache_key, services, checks, tests)
 PASTOR_JSON_SET_FIELDS(RepoConfig, name, path, recipe, setup_network, setup_env, setup_timeout,
                        copy, forward, submodules, toolchains, overlay)
 PASTOR_JSON_SET_FIELDS(Preparation, repo, may_copy, shared_variables, notes)

@@ -33,8 +33,11 @@ struct Recipe {
     /// The files that decide what `setup` makes. Without it, all of them do.
     std::optional<Strings> cache_key;
     std::map<std::string, Service> services;
+    /// Commands that a change has to pass, and the patterns of the files that are tests.
+    Strings checks = {};
+    Strings tests = {};
 
-    /// Takes from `other` what this leaves open.
+    /// Takes from `other` what this leaves open of the set-up and the services.
     void fill_from(const Recipe& other);
 
     bool operator==(const Recipe&) const = default;

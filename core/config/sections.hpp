@@ -53,4 +53,7 @@ void read_pool(Table& table, const Context& context, Machine& machine);
 /// flock.toml. Needs the profiles and the models.
 void read_fleet(Table& fleet, Context& context);
 
+/// The key `check`: one command, or a list of them.
+std::optional<Strings> read_checks(Table& table);
+
 }  // namespace pastor

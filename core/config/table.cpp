@@ -236,6 +236,12 @@ std::optional<Strings> Table::texts(const std::string& key) {
     return values;
 }
 
+std::optional<Strings> Table::text_or_texts(const std::string& key) {
+    const auto node = ask(key, R"({"type": "string"})");
+    const auto single = node ? node->value->value_exact<std::string>() : std::nullopt;
+    return single ? Strings{*single} : texts(key);
+}
+
 std::optional<Table> Table::table(const std::string& key) {
     const auto node = ask(key, R"({"type": "object"})");
     if (node && node->value->is_table()) {

@@ -39,6 +39,8 @@ public:
     enum class Zero { refused, as_never, as_number };
     std::optional<Seconds> duration(const std::string& key, Zero zero = Zero::refused);
     std::optional<Strings> texts(const std::string& key);
+    /// The same, where a single text stands for a list of one.
+    std::optional<Strings> text_or_texts(const std::string& key);
     std::optional<Table> table(const std::string& key);
     /// Each `[key.NAME]`.
     std::vector<Table> named_tables(const std::string& key);

@@ -16,4 +16,9 @@ std::string quoted_for_comment(std::string_view text, const StringMap& secrets) 
 
 std::string new_comment_marker() { return "<!-- pastor " + random_hex(24) + " -->"; }
 
+std::string code_for_comment(std::string_view text) {
+    return fmt::format("`{}`",
+                       replace_all(printable_line(clip(Redactor()(trim(text)), 300)), "`", "'"));
+}
+
 }  // namespace pastor

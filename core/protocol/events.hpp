@@ -8,6 +8,7 @@
 
 #include "core/base/json_fwd.hpp"
 #include "core/base/names.hpp"
+#include "core/base/text.hpp"
 #include "core/base/time.hpp"
 #include "core/spending/usage.hpp"
 
@@ -28,11 +29,17 @@ enum class Ending {
     /// The model's account is at a usage limit, or has no login.
     limited,
     logged_out,
+    /// Nothing was started, because the repo's own file has checks and the task is in place.
+    needs_workspace,
 };
 constexpr auto names(Ending) {
-    return std::array{"finished", "question", "failed",  "timed_out", "stopped",
-                      "lacking",  "spent",    "limited", "logged_out"};
+    return std::array{"finished", "question", "failed",  "timed_out",  "stopped",
+                      "lacking",  "spent",    "limited", "logged_out", "needs_workspace"};
 }
+
+/// What a reviewer makes of a change.
+enum class ReviewVerdict { approve, object };
+constexpr auto names(ReviewVerdict) { return std::array{"approve", "object"}; }
 
 /// A limit that ends a sandbox which passes it. Each is named for its key in `sandbox`.
 enum class SandboxLimit { memory, pids, disk };
@@ -64,6 +71,9 @@ struct Checkout {
     std::string branch = {};
     /// `path` holds only what differs from a prepared checkout, except inside the task.
     bool is_overlay = false;
+    /// What the repo's own file says on the default branch.
+    Strings checks = {};
+    Strings tests = {};
 };
 PASTOR_JSON(Checkout);
 
@@ -163,6 +173,7 @@ PASTOR_JSON(Resolved);
 struct Summarised {
     static constexpr const char* kType = "summarised";
     std::string text;
+    std::optional<ReviewVerdict> verdict = {};
 };
 PASTOR_JSON(Summarised);
 
@@ -237,6 +248,35 @@ struct FilePiece {
 };
 PASTOR_JSON(FilePiece);
 
+/// A piece of a git bundle of the agent's conversation, in hexadecimal.
+struct ConversationPiece {
+    static constexpr const char* kType = "conversation";
+    bool is_first = true;
+    bool is_last = true;
+    std::string bytes;
+};
+PASTOR_JSON(ConversationPiece);
+
+/// The next of a round's checks has ended.
+struct Checked {
+    static constexpr const char* kType = "checked";
+    /// Nothing if it never came to its end.
+    std::optional<int> exit_code = {};
+    /// The end of its output, if it failed.
+    std::string output = {};
+};
+PASTOR_JSON(Checked);
+
+/// What a change does to the repo's tests.
+struct TestsCompared {
+    static constexpr const char* kType = "tests_compared";
+    /// The first few of the base's that it edits or deletes.
+    Strings changed = {};
+    /// Whether it adds or edits any, and changes other files too.
+    bool tests_a_fix = false;
+};
+PASTOR_JSON(TestsCompared);
+
 /// Like the warnings of `Started`, for what comes to light later.
 struct Warned {
     static constexpr const char* kType = "warned";
@@ -254,6 +294,8 @@ struct Ended {
     std::optional<Seconds> resets_in = {};
     /// The limit that ended it, if one did.
     std::optional<SandboxLimit> limit = {};
+    /// The machine ended it, or was lost. That says nothing of the task's work.
+    bool is_outage = false;
 };
 PASTOR_JSON(Ended);
 
@@ -263,6 +305,7 @@ using RoundEvent =
     std::variant<event::Started, event::Audited, event::Output, event::ConversationStarted,
                  event::Asked, event::Resolved, event::Summarised, event::Spent, event::Silence,
                  event::Idle, event::Changed, event::Patch, event::ServiceOutput, event::FilePiece,
-                 event::Warned, event::Ended>;
+                 event::ConversationPiece, event::Checked, event::TestsCompared, event::Warned,
+                 event::Ended>;
 
 }  // namespace pastor

@@ -12,7 +12,7 @@ template <>
 constexpr const char* kJsonKey<&frame::Ping::timeout> = "patience";
 
 PASTOR_JSON_FIELDS(Walls, no_guard, no_mounts, no_write_limits, no_signal_limits, has_cgroup)
-PASTOR_JSON_FIELDS(Checkout, path, base, origin, branch, is_overlay)
+PASTOR_JSON_FIELDS(Checkout, path, base, origin, branch, is_overlay, checks, tests)
 PASTOR_JSON_FIELDS(Gauge, memory, pids, cpu_percent)
 PASTOR_JSON_FIELDS(AuditRecord, kind, command, folder, tool, rule, at)
 
@@ -30,11 +30,14 @@ PASTOR_JSON_FIELDS(ConversationStarted, conversation)
 PASTOR_JSON_FIELDS(Asked, request, tool, detail, folder, rule, notes, expires_at, needs_person,
                    is_cut)
 PASTOR_JSON_FIELDS(Resolved, request, how)
-PASTOR_JSON_FIELDS(Summarised, text)
+PASTOR_JSON_FIELDS(Summarised, text, verdict)
+PASTOR_JSON_FIELDS(ConversationPiece, is_first, is_last, bytes)
+PASTOR_JSON_FIELDS(Checked, exit_code, output)
+PASTOR_JSON_FIELDS(TestsCompared, changed, tests_a_fix)
 PASTOR_JSON_FIELDS(Spent, model, usage)
 PASTOR_JSON_FIELDS(Silence, begins)
 PASTOR_JSON_FIELDS(Idle, begins)
-PASTOR_JSON_FIELDS(Ended, how, reason, exit_code, resets_in, limit)
+PASTOR_JSON_FIELDS(Ended, how, reason, exit_code, resets_in, limit, is_outage)
 }  // namespace event
 
 namespace order {
@@ -60,7 +63,7 @@ PASTOR_JSON_FIELDS(Painted, launch, picture)
 PASTOR_JSON_FIELDS(Examine::Subject, name, plan, needed)
 PASTOR_JSON_FIELDS(Examine, id, subjects, repo)
 PASTOR_JSON_FIELDS(Examined, id, checks, room, at, survey, caches)
-PASTOR_JSON_FIELDS(WorkspaceRequest, task, action, branch, offset, may_rename, plan)
+PASTOR_JSON_FIELDS(WorkspaceRequest, task, action, branch, offset, may_rename, plan, bundle)
 PASTOR_JSON_FIELDS(WorkspaceReply, task, action, error, offset, bytes, last, checkout, changed,
                    branch, left, stays)
 PASTOR_JSON_FIELDS(Reading, launch, gauge)

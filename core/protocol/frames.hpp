@@ -20,6 +20,9 @@ constexpr std::size_t kMaxRequestBytes = 32 << 20;
 constexpr std::size_t kMaxBatchTasks = 10'000;
 constexpr std::size_t kMaxMachineFrameBytes = 1 << 20;
 constexpr std::int64_t kMaxBundleBytes = 24 << 20;
+constexpr std::int64_t kMaxConversationBytes = 8 << 20;
+/// Room for a prompt, or for a bundle in hexadecimal.
+constexpr std::size_t kMaxHeadFrameBytes = kMaxRequestBytes + kMaxBundleBytes;
 constexpr std::size_t kMaxDiffBytes = 8 << 20;
 constexpr std::int64_t kStreamWindow = 64 << 10;
 /// Each way, for a stream that leads elsewhere than to the gateway.
@@ -29,6 +32,9 @@ constexpr std::int64_t kHeadStreamWindow = 256 << 10;
 constexpr const char* kRepoStream = "repo";
 constexpr const char* kMcpStream = "mcp";
 constexpr const char* kPortStream = "port";
+/// These two have nothing after the slash. Each gives a git bundle, after a line with its size.
+constexpr const char* kChangeStream = "change";
+constexpr const char* kConversationStream = "conversation";
 /// On one link at once.
 constexpr std::size_t kMostStreams = 512;
 
@@ -135,8 +141,8 @@ PASTOR_JSON(Release);
 struct WorkspaceRequest {
     /// `release` removes it if it holds nothing unsaved, and `remove` does in any case. `tidy` is
     /// for one that the head knows nothing of. It removes what is half made, and answers with a
-    /// checkout, which may have changes.
-    enum class Action { make_branch, read_bundle, remove, tidy, collect, release };
+    /// checkout, which may have changes. `peek` answers as `collect` does, while a round runs.
+    enum class Action { make_branch, read_bundle, remove, tidy, collect, release, peek };
 
     static constexpr const char* kType = "tend";
     TaskId task = 0;
@@ -147,9 +153,11 @@ struct WorkspaceRequest {
     bool may_rename = false;
     /// For `collect` and `release`: the task's plan, which says what to redact.
     std::optional<Plan> plan = {};
+    /// For `make_branch` once the workspace is gone: the plan's change, in hexadecimal.
+    std::string bundle = {};
 };
 constexpr auto names(WorkspaceRequest::Action) {
-    return std::array{"make_branch", "read_bundle", "remove", "tidy", "collect", "release"};
+    return std::array{"make_branch", "read_bundle", "remove", "tidy", "collect", "release", "peek"};
 }
 PASTOR_JSON(WorkspaceRequest);
 

@@ -12,7 +12,8 @@ PASTOR_JSON_SET_FIELDS(Plan, launch, task, round, kind, argv, repo, branch, ref,
                        head_folders, age, read_fleet, about, continues, api, token, allowance,
                        used_before, prices, interactive, visit, hosts_kind, hosts_env,
                        repo_from_head, commit, trusts_repo, preparation, sets_up, mcp_servers,
-                       command)
+                       command, change, earlier_checkout, is_scratch, check, will_be_checked,
+                       reviews, saves_conversation, has_saved_conversation, briefing)
 }  // namespace own_fields
 
 void to_json(Json& json, const Plan& value) {
@@ -48,6 +49,12 @@ std::optional<TaskId> task_of_launch(std::string_view launch) {
 }
 
 std::string task_name(TaskId id) { return fmt::format("t-{}", id); }
+
+std::string some_tasks(const std::vector<TaskId>& ids) {
+    Strings all;
+    std::transform(ids.begin(), ids.end(), std::back_inserter(all), task_name);
+    return some_of(all);
+}
 
 std::string default_branch_of(TaskId id) { return "pastor/" + task_name(id); }
 

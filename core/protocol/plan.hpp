@@ -5,12 +5,12 @@
 #include "core/config/mcp.hpp"
 #include "core/config/provider.hpp"
 #include "core/config/repo.hpp"
+#include "core/protocol/change.hpp"
+#include "core/protocol/check_run.hpp"
 #include "core/settings/settings.hpp"
 #include "core/spending/prices.hpp"
 
 namespace pastor {
-
-using TaskId = std::int64_t;
 
 /// In a plan's argv and env, the keeper replaces this with the round's folder on the machine.
 constexpr std::string_view kRoundFolder = "$PASTOR_ROUND";
@@ -46,7 +46,7 @@ struct Plan : RoundSettings {
     /// On a terminal, for a person to type into.
     bool interactive = false;
     std::optional<Visit> visit;
-    /// The agent of the task that it visits, whose secrets are redacted too.
+    /// The agent of the task that it visits or checks, whose secrets are redacted too.
     std::string hosts_kind;
     StringMap hosts_env;
     /// `~` is the machine's home.
@@ -58,6 +58,22 @@ struct Plan : RoundSettings {
     std::optional<std::string> ref;
     /// In place of a ref: the user's own commit, which is not outside code.
     std::optional<std::string> commit;
+    /// What a new workspace is to have in it, if not just the repo's files.
+    std::optional<Change> change;
+    /// Where the task's last workspace lay. An agent may know its conversation by that path.
+    std::string earlier_checkout;
+    /// Its workspace is made for this round alone, and nothing is collected from it.
+    bool is_scratch = false;
+    std::optional<CheckRun> check;
+    /// Whether the head has checks to run on what this round leaves.
+    bool will_be_checked = false;
+    /// It is to hand in a verdict on `change`.
+    bool reviews = false;
+    /// The machine will not last, so the head is to get a copy of the conversation; and has one.
+    bool saves_conversation = false;
+    bool has_saved_conversation = false;
+    /// More for the agent's briefing.
+    Strings briefing;
     bool trusts_repo = false;
     Preparation preparation;
     /// It is the repo's set-up, which the keeper of the same launch has started.
@@ -88,6 +104,9 @@ struct Plan : RoundSettings {
 
     /// The task in whose workspace the round runs.
     TaskId workspace_owner() const { return visit ? visit->host : task; }
+    /// Whether a stranger or another round's agent wrote files of its first commit, so that no
+    /// instructions may be taken from that.
+    bool has_untrusted_files() const { return ref || change; }
     bool only_looks() const { return visit && visit->host_is_live; }
     bool is_given(AgentSetup part) const { return contains(agent_setup, name_of(part)); }
 
@@ -108,6 +127,8 @@ std::optional<TaskId> task_of_launch(std::string_view launch);
 /// "t-7".
 std::string task_name(TaskId id);
 
+/// "t-7, t-8, t-9 and 2 more".
+std::string some_tasks(const std::vector<TaskId>& ids);
 /// "pastor/t-7", for a task that names no branch.
 std::string default_branch_of(TaskId id);
 

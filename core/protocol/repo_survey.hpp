@@ -60,6 +60,10 @@ struct Proposal {
     StringMap env;
     bool submodules = false;
     std::optional<std::string> test;
+    /// The patterns of its test files.
+    Strings tests;
+    /// Its own `kRecipeFile` names checks, so the table needs none.
+    bool has_own_checks = false;
     /// Ignored files that the clone has, and that the user may want in `copy`.
     Strings ignored;
 };

@@ -4,7 +4,7 @@
 
 namespace pastor {
 
-PASTOR_JSON_FIELDS(SeedOrder, repo, ref, commit, known, copy)
+PASTOR_JSON_FIELDS(SeedOrder, repo, ref, commit, foundation, known, copy)
 
 std::optional<Strings> files_to_copy(const Preparation& preparation,
                                      const Containment& containment) {

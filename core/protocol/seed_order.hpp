@@ -10,6 +10,8 @@ struct SeedOrder {
     std::string repo;
     std::optional<std::string> ref;
     std::optional<std::string> commit;
+    /// One more commit to send: the one that another task's change builds on.
+    std::string foundation;
     /// Commits that the machine says it has.
     Strings known;
     /// As from `files_to_copy`.

@@ -80,6 +80,10 @@ public:
         if (toml_as_json(text_of(".pastor.toml")).contains("setup")) {
             result_.setup = result_.cache_key = {};
         }
+        result_.has_own_checks = toml_as_json(text_of(".pastor.toml")).contains("check");
+        if (result_.test) {
+            add_test_files();
+        }
         result_.submodules = has(".gitmodules");
         result_.ignored = project_.ignored;
         return std::move(result_);
@@ -102,6 +106,24 @@ private:
         }
         if (!test.empty()) {
             result_.test = result_.test ? *result_.test + " && " + test : test;
+        }
+    }
+
+    void add_test_files() {
+        Strings& tests = result_.tests;
+        for (const std::string folder : {"tests", "test", "spec", "__tests__"}) {
+            if (has(folder)) {
+                tests.push_back(folder + "/**");
+            }
+        }
+        if (has("package.json")) {
+            tests.insert(tests.end(), {"**/*.test.*", "**/*.spec.*"});
+        }
+        if (has("go.mod")) {
+            tests.insert(tests.end(), {"**/*_test.go", "**/testdata/**"});
+        }
+        if (tests.empty() && !python_test().empty()) {
+            tests.emplace_back("**/test_*.py");
         }
     }
 

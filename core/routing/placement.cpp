@@ -43,7 +43,7 @@ Rules as_meant(const Rules& stored) {
 /// it.
 std::optional<std::string> held(const Board& board, const Task& task, const Machine& machine,
                                 const Setup& setup) {
-    if (!board.agents.spends(setup)) {
+    if (!will_spend(board, task, setup)) {
         return std::nullopt;
     }
     if (const auto daily = board.accounts.daily(board.config, task.flock, setup.provider);
@@ -100,6 +100,10 @@ std::optional<std::string> mismatch(const Flock& flock, const Machine& machine, 
     return std::nullopt;
 }
 
+bool will_spend(const Board& board, const Task& task, const Setup& setup) {
+    return task.round.kind != RoundKind::check && board.agents.spends(setup);
+}
+
 std::optional<std::string> held_with_fallbacks(const Board& board, const Task& task,
                                                const Machine& machine, Shared<Setup>& setup) {
     auto why = held(board, task, machine, *setup);
@@ -114,7 +118,7 @@ std::optional<std::string> held_with_fallbacks(const Board& board, const Task& t
 }
 
 Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& machine) {
-    if (!task.traits().owns_workspace) {
+    if (!task.traits().owns_setup) {
         return task.setup;
     }
     const Config& config = board.config;
@@ -122,7 +126,7 @@ Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& mach
     Setup setup = task.started_at ? resolve_again(config, flock, machine, task.request, *task.setup)
                                   : resolve(config, flock, machine, task.request);
     setup.lists.add({}, as_meant(*task.standing_denies), as_meant(*task.standing_asks));
-    setup.interactive = task.request.interactive;
+    setup.interactive = task.request.interactive || task.round.cause == RoundCause::takeover;
     if (task.request.kind.value_or(setup.kind) != setup.kind) {
         throw Error("agent_kind_mismatch",
                     "its prompt was built for an agent of kind {}, and agent {} is not one",

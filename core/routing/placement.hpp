@@ -40,6 +40,9 @@ std::vector<const Machine*> members_for(const Config& config, const Flock& flock
 /// Why the config keeps the task off this member for good.
 std::optional<std::string> mismatch(const Flock& flock, const Machine& machine, const Task& task);
 
+/// Whether the task's round runs its agent on a model.
+bool will_spend(const Board& board, const Task& task, const Setup& setup);
+
 /// Why the setup's model cannot be used now. Moves `setup` to its first fallback that can, if any.
 std::optional<std::string> held_with_fallbacks(const Board& board, const Task& task,
                                                const Machine& machine, Shared<Setup>& setup);

@@ -83,10 +83,17 @@ Verdict Router::decide(const Task& task, Pass pass) {
     if (flock == nullptr) {
         return never(fmt::format("flock {} is no longer in flock.toml", task.flock));
     }
+    if (const auto* chained = std::get_if<status::AwaitingTasks>(&task.status)) {
+        return verdict::Wait{
+            chained->obstacle.value_or("waits for " + some_tasks(chained->parents))};
+    }
     switch (task.round.kind) {
         case RoundKind::shell:
             return decide_shell(task);
         case RoundKind::agent:
+        case RoundKind::check:
+        case RoundKind::review:
+        case RoundKind::exec:
             break;
     }
     return decide_agent(task, *flock, pass);
@@ -188,7 +195,7 @@ void Router::consider(const Task& task, const Flock& flock, const Machine& machi
         return survey.refused.push_back(named(refusal.what()));
     }
     if (const auto why =
-            board_.agents.spends(*setup) ? task.overspent(setup->limits) : std::nullopt) {
+            will_spend(board_, task, *setup) ? task.overspent(setup->limits) : std::nullopt) {
         survey.overspent = why;
         return;
     }
@@ -205,7 +212,7 @@ void Router::consider(const Task& task, const Flock& flock, const Machine& machi
     }
     if (const auto& room = board_.state_of(machine.name).room;
         const auto why =
-            room ? lack_of_room(machine, *room, board_.agents.spends(*setup)) : std::nullopt) {
+            room ? lack_of_room(machine, *room, will_spend(board_, task, *setup)) : std::nullopt) {
         return survey.busy.push_back(named(*why));
     }
     const int sandboxes = load_for(task, machine.name).sandboxes;

@@ -15,8 +15,8 @@ auto place_of(std::deque<TaskIndex::Waiter>& waiters, TaskId id) {
 }  // namespace
 
 TaskIndex::Lanes::iterator TaskIndex::lane_of(const Task& task) {
-    const bool has_history =
-        task.machine || task.round.number > 1 || !task.round.passed_over.empty();
+    const bool has_history = task.machine || task.is_helper() || task.round.number > 1 ||
+                             !task.round.passed_over.empty();
     Likeness likeness{task.request,
                       task.flock,
                       task.job,
@@ -46,6 +46,10 @@ void TaskIndex::enter(const Task& task) {
     if (task.state() != State::queued) {
         under_way_.insert(task.id);
     }
+
+    for (const TaskId parent : awaited_in(task.status)) {
+        dependents_[parent].insert(task.id);
+    }
     if (task.visit) {
         shells_[task.visit->host] = task.id;
     }
@@ -66,6 +70,11 @@ void TaskIndex::leave(const Task& task) {
         counts_.erase(task.state());
     }
     under_way_.erase(task.id);
+    for (const TaskId parent : awaited_in(task.status)) {
+        if (dependents_[parent].erase(task.id) > 0 && dependents_[parent].empty()) {
+            dependents_.erase(parent);
+        }
+    }
     if (task.visit) {
         shells_.erase(task.visit->host);
     }

@@ -55,6 +55,8 @@ public:
     std::set<TaskId> placed_on(const std::string& link) const;
     /// The shell that is open in the task's workspace.
     std::optional<TaskId> shell_in(TaskId host) const;
+    /// For each task that others wait for, those others.
+    const std::map<TaskId, std::set<TaskId>>& dependents() const { return dependents_; }
     /// The tasks that are not queued, however many are.
     const std::set<TaskId>& under_way() const { return under_way_; }
     /// Of the states that have any.
@@ -69,6 +71,7 @@ private:
     std::map<std::string, Load> loads_;
     std::map<std::string, std::set<TaskId>> placed_;
     std::map<TaskId, TaskId> shells_;
+    std::map<TaskId, std::set<TaskId>> dependents_;
     std::set<TaskId> under_way_;
     std::map<State, int> counts_;
 };

@@ -33,7 +33,7 @@ constexpr unsigned kAnyButJob = kDefaults | kFlock | kMachine | kTask;
 constexpr Row kRows[] = {
     {"agent", PASTOR_HEAD(agent, agent), kAgentName, kAnyLayer,
      merge::machine_over_flock, later::keep, Shows::origin,
-     {"--agent NAME", "claude, codex, opencode, gemini, cursor, shell, or one from pastor.toml",
+     {"--agent NAME...", "claude, codex, opencode, gemini, cursor, shell, or one from pastor.toml",
       true}},
     // A layer's arguments count only for that layer's agent.
     {"agent_args", PASTOR_HEAD(agent_args, agent_args), kTextList, kAnyLayer,
@@ -41,7 +41,7 @@ constexpr Row kRows[] = {
      {"--agent-arg ARG...", "An argument for the agent; may repeat"}},
     {"model", PASTOR_HEAD(model, model), kModelName, kAnyButJob,
      merge::flock_over_machine, later::keep, Shows::origin,
-     {"--model NAME", "A model from pastor.toml", true}},
+     {"--model NAME...", "A model from pastor.toml", true}},
     // `resolve_again` also adds the restrictions of the profile that the task would get today.
     {"profile", PASTOR_HEAD(profile, profile), kProfileName, kAnyLayer,
      merge::flock_over_machine, later::keep, Shows::origin,
@@ -112,6 +112,18 @@ constexpr Row kRows[] = {
      merge::where_used, later::take_todays, Shows::nothing},
     {"max_repo_cache", PASTOR_ROUND(max_repo_cache, max_repo_cache), kSize, kDefaults | kMachine,
      merge::machine_over_flock, later::take_todays},
+    {"check", PASTOR_HEAD(check, checks), kCommands, kJob | kTask,
+     merge::add_up, later::add_up, Shows::value_if_set,
+     {"--check CMD...", "Run this on its change, in a fresh workspace; it must pass. May repeat"}},
+    {"check_timeout", PASTOR_HEAD(check_timeout, check_timeout), kDuration, kAnyButMachine,
+     merge::flock_over_machine, later::take_todays, Shows::value_if_set,
+     {"--check-timeout DURATION", "How long its checks may take together (30m)"}},
+    {"review", PASTOR_HEAD(review, review), kAgentName, kJob | kTask,
+     merge::flock_over_machine, later::keep, Shows::value_if_set,
+     {"--review AGENT", "Have this agent read its change; it must approve", true}},
+    {"attempts", PASTOR_HEAD(attempts, attempts), number_from(1, kMostAttempts), kAnyButMachine,
+     merge::flock_over_machine, later::take_todays, Shows::value_if_set,
+     {"--attempts COUNT", "How many rounds the agent gets to pass its checks and review (3)"}},
     // A later round has today's sizes, so that a task which ran out of memory can go on.
     {"sandbox.cpus", PASTOR_SANDBOX(cpus), number_from(1), kAnyButMachine,
      merge::narrow, later::take_todays, Shows::nothing},

@@ -15,6 +15,8 @@ namespace pastor {
 enum class Priority { low, normal, high, critical };
 constexpr auto names(Priority) { return std::array{"low", "normal", "high", "critical"}; }
 
+constexpr int kMostAttempts = 20;
+
 enum class SummaryPolicy { ask, require, off };
 constexpr auto names(SummaryPolicy) { return std::array{"ask", "require", "off"}; }
 
@@ -55,6 +57,10 @@ struct Layer {
     std::optional<Strings> agent_setup;
     std::optional<Strings> strangers_get;
     std::optional<std::int64_t> max_repo_cache;
+    Strings check;
+    std::optional<Seconds> check_timeout;
+    std::optional<std::string> review;
+    std::optional<int> attempts;
     SandboxLayer sandbox;
     Limits limits;
 
@@ -71,6 +77,13 @@ struct HeadSettings {
     std::optional<std::string> profile;
     /// The models to move to, in order, while the task's own is at a usage limit.
     Strings fallback;
+    /// Those of its repo's table come first.
+    Strings checks;
+    Seconds check_timeout = std::chrono::minutes(30);
+    /// The agent that reviews its change.
+    std::optional<std::string> review;
+    /// How many rounds in a row the agent gets to pass its checks and its review.
+    int attempts = 3;
     Limits limits;
 
     bool operator==(const HeadSettings&) const = default;

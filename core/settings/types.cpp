@@ -67,6 +67,8 @@ Json read_server_names(const Reading& in) {
     return read_several_of(in, "MCP server", keys_of(in.config.mcp));
 }
 
+Json read_commands(const Reading& in) { return read_checks(in.table); }
+
 Json read_duration(const Reading& in) { return in.table.duration(in.key); }
 
 Json read_duration_or_never(const Reading& in) {

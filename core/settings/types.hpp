@@ -46,7 +46,7 @@ Reader read_text, read_text_list, read_text_table, read_boolean, read_number, re
     read_duration, read_duration_or_never, read_name, read_agent_name, read_agent_names,
     read_model_name, read_model_names, read_profile_name, read_environment, read_variable_names,
     read_tool_patterns, read_approvals, read_approval_timeout, read_budget, read_choices,
-    read_server_names;
+    read_server_names, read_commands;
 Reader read_size, read_paths, read_rooted_paths, read_hosts, read_image;
 Covers is_same, is_no_more, is_same_or_first, covers_host;
 
@@ -74,6 +74,7 @@ constexpr Type kModelName{read_model_name, FlagForm::text};
 constexpr Type kModelNames{read_model_names, FlagForm::comma_list};
 constexpr Type kProfileName{read_profile_name, FlagForm::text};
 constexpr Type kServerNames{read_server_names, FlagForm::repeated};
+constexpr Type kCommands{read_commands, FlagForm::repeated};
 constexpr Type kEnvironment{read_environment};
 constexpr Type kVariableNames{read_variable_names, FlagForm::repeated};
 constexpr Type kPatterns{read_tool_patterns, FlagForm::repeated};

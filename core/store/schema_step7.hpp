@@ -2,7 +2,7 @@
 
 namespace pastor {
 
-/// From the schema of release 1.0.0 to the present one.
+/// The first step after release 1.0.0.
 constexpr const char* kSchemaStep7 = R"sql(
     PRAGMA secure_delete = ON;
 

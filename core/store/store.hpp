@@ -49,11 +49,11 @@ struct Source {
     std::string reply_to;
 };
 
-/// Long text that belongs to a task, and is kept in pieces. The last three have names, and of those
-/// the files are in hexadecimal.
-enum class Piece { diff, bundle, service, attachment, file };
+/// Long text that belongs to a task, and is kept in pieces. The last three have names. All but a
+/// diff and a service's output are in hexadecimal.
+enum class Piece { diff, bundle, conversation, service, attachment, file };
 constexpr auto names(Piece) {
-    return std::array{"diff", "bundle", "service", "attachment", "file"};
+    return std::array{"diff", "bundle", "conversation", "service", "attachment", "file"};
 }
 
 struct PieceKey {
@@ -136,8 +136,10 @@ public:
     Tasks live_tasks();
     /// Newest first.
     std::vector<Task> list(const TaskFilter& filter);
-    /// Deletes one such task, with its prompts and output, unless its workspace is held.
-    std::optional<Pruned> prune_one(const std::vector<State>& states, Time finished_by);
+    /// Deletes one such task, with its prompts and output, unless its workspace is held or it is
+    /// `spared`.
+    std::optional<Pruned> prune_one(const std::vector<State>& states, Time finished_by,
+                                    const std::vector<TaskId>& spared = {});
 
     std::vector<Task> finished_with_held_workspaces(const std::optional<std::string>& machine = {});
     /// Of the tasks that are left in that range.
@@ -164,6 +166,13 @@ public:
     /// The length of each text of that kind, by its name.
     std::map<std::string, std::int64_t> piece_sizes(TaskId task, Piece kind);
 
+    /// Keeps the bundle that the task of `change` has now, for `task` to start from.
+    void hold_start_bundle(TaskId task, const Change& change);
+    /// The same for the bundle that `other` starts from.
+    void share_start_bundle(TaskId task, TaskId other);
+    void drop_start_bundle(TaskId task);
+    std::optional<std::string> start_bundle(TaskId task);
+
     void set_prompt(TaskId task, int round, const std::string& text);
     std::string prompt(TaskId task, int round, std::size_t max_chars = kMaxPromptBytes);
     void set_source(TaskId task, const Source& source);
@@ -172,7 +181,7 @@ public:
     /// Of the latest round that was placed.
     std::optional<Plan> plan(TaskId task);
     void save_round(TaskId task, const Round& round);
-    /// The earlier ones, and then its latest.
+    /// The earlier ones, each followed by its checks, and then its latest.
     std::vector<Round> rounds(const Task& task);
     void save_summary(TaskId task, const Summary& summary);
     std::vector<Summary> summaries(TaskId task);

@@ -38,4 +38,28 @@ std::map<std::string, std::int64_t> Store::piece_sizes(TaskId task, Piece kind) 
     return sizes;
 }
 
+void Store::hold_start_bundle(TaskId task, const Change& change) {
+    drop_start_bundle(task);
+    std::int64_t bundle = db_->number("SELECT id FROM start_bundles WHERE source = ? AND tip = ?",
+                                      change.task, change.tip);
+    if (bundle == 0) {
+        bundle = db_->number(
+            "INSERT INTO start_bundles (source, tip, text) VALUES (?, ?, ?) RETURNING id",
+            change.task, change.tip, joined_pieces(change.task, Piece::bundle));
+    }
+    db_->run("INSERT INTO starts VALUES (?, ?)", task, bundle);
+}
+
+void Store::share_start_bundle(TaskId task, TaskId other) {
+    drop_start_bundle(task);
+    db_->run("INSERT INTO starts SELECT ?, bundle FROM starts WHERE task = ?", task, other);
+}
+
+void Store::drop_start_bundle(TaskId task) { db_->run("DELETE FROM starts WHERE task = ?", task); }
+
+std::optional<std::string> Store::start_bundle(TaskId task) {
+    return db_->text("SELECT text FROM starts JOIN start_bundles ON id = bundle WHERE task = ?",
+                     task);
+}
+
 }  // namespace pastor

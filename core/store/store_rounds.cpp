@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/base/json.hpp"
 #include "core/store/connection.hpp"
 
@@ -38,6 +40,13 @@ std::optional<Plan> Store::plan(TaskId task) {
 }
 
 void Store::save_round(TaskId task, const Round& round) {
+    if (round.kind == RoundKind::check) {
+        db_->run(
+            "INSERT INTO check_rounds (task, launch, body) VALUES (?1, ?2, ?3)"
+            " ON CONFLICT (launch) DO UPDATE SET body = ?3",
+            task, round.launch, json_line(round));
+        return;
+    }
     db_->run(
         "INSERT INTO rounds (task, number, kind, body) VALUES (?1, ?2, ?3, ?4)"
         " ON CONFLICT DO UPDATE SET kind = ?3, body = ?4",
@@ -46,12 +55,18 @@ void Store::save_round(TaskId task, const Round& round) {
 
 std::vector<Round> Store::rounds(const Task& task) {
     std::vector<Round> found;
-    for (auto rows = db_->query("SELECT body FROM rounds WHERE task = ? AND number < ?"
-                                " AND body NOT NULL ORDER BY number",
-                                task.id, task.round.number);
-         rows.next();) {
-        found.push_back(parse_json(rows.text(0)).get<Round>());
-    }
+    const int before = task.round.number + (task.round.kind == RoundKind::check ? 1 : 0);
+    const auto add = [&](auto rows) {
+        while (rows.next()) {
+            found.push_back(parse_json(rows.text(0)).template get<Round>());
+        }
+    };
+    add(db_->query("SELECT body FROM rounds WHERE task = ? AND number < ? AND body NOT NULL",
+                   task.id, before));
+    add(db_->query("SELECT body FROM check_rounds WHERE task = ? AND launch != ? ORDER BY id",
+                   task.id, task.round.launch));
+    std::stable_sort(found.begin(), found.end(),
+                     [](const Round& a, const Round& b) { return a.number < b.number; });
     found.push_back(task.round);
     return found;
 }

@@ -171,13 +171,15 @@ std::vector<Task> Store::list(const TaskFilter& filter) {
     return tasks;
 }
 
-std::optional<Pruned> Store::prune_one(const std::vector<State>& states, Time finished_by) {
+std::optional<Pruned> Store::prune_one(const std::vector<State>& states, Time finished_by,
+                                       const std::vector<TaskId>& spared) {
     auto rows = db_->query(
         "DELETE FROM tasks WHERE id = (SELECT id FROM tasks INDEXED BY tasks_prunable"
         " WHERE NOT held AND NOT live AND state IN (SELECT value FROM json_each(?))"
-        " AND finished_at <= ? LIMIT 1) RETURNING id,"
+        " AND finished_at <= ? AND id NOT IN (SELECT value FROM json_each(?)) LIMIT 1)"
+        " RETURNING id,"
         " iif(body ->> 'workspace' NOT NULL OR body ->> 'conversation' NOT NULL, machine, '')",
-        as_list(states), finished_by);
+        as_list(states), finished_by, json_line(spared));
     return rows.next() ? std::optional(Pruned{rows.number(0), rows.text(1)}) : std::nullopt;
 }
 

@@ -14,6 +14,16 @@ struct AddPrompt {};
 struct QueueRound {
     RoundCause cause;
 };
+/// Stops its round, or ends its wait for a review, so that the next round begins at once.
+struct Interrupt {
+    RoundCause cause;
+};
+/// Has its change checked and reviewed again, with no round of its agent.
+struct Verify {};
+/// Its workspace is gone, so the next round gets a new one, and on a pool a new machine.
+struct Rebuild {
+    bool has_machine;
+};
 
 /// Each of the limits that is given counts from now.
 struct Renew {
@@ -33,12 +43,39 @@ struct Answer {
 struct Summarise {
     std::string text;
     Summary::Source source;
+    std::optional<ReviewVerdict> verdict = {};
 };
 
 /// The head's own verdict. A round that is placed is told to stop.
 struct Finish {
     EndState state;
     std::optional<std::string> error = {};
+};
+
+// From the tasks that it waits for.
+
+struct AwaitTasks {
+    status::AwaitingTasks status;
+};
+/// One of them has been started afresh under another id.
+struct FollowRetry {
+    TaskId parent;
+    TaskId retry;
+};
+/// It enters the queue, with what it inherits.
+struct Release {
+    std::optional<Change> start = {};
+    std::string handover = {};
+    Lists rules = {};
+    /// The only machine that has the change.
+    std::optional<std::string> pin = {};
+};
+struct AssignReviewer {
+    TaskId reviewer;
+};
+struct Reviewed {
+    Review review;
+    std::optional<Usage> usage = {};
 };
 
 // From the router.
@@ -141,6 +178,10 @@ struct BundlePiece {
     bool last;
 };
 
+struct WantBundle {};
+struct LackBundle {
+    std::string why;
+};
 /// The head has the bundle, and has queued any push that the pending delivery asked for.
 struct HandOver {};
 
@@ -184,7 +225,9 @@ using AnyInput =
                  input::PassToPerson, input::OpenWorkspace, input::Collect, input::AskToKeep,
                  input::DiffPiece, input::ReadyToKeep, input::BundlePiece, input::HandOver,
                  input::FailToKeep, input::HoldPush, input::DropPush, input::NameBranch,
-                 input::Keep, input::Discard, input::Remove>;
+                 input::Keep, input::Discard, input::Remove, input::Interrupt, input::Verify,
+                 input::Rebuild, input::AwaitTasks, input::FollowRetry, input::Release,
+                 input::AssignReviewer, input::Reviewed, input::WantBundle, input::LackBundle>;
 
 /// A class of its own, so that a header can name it without paying for the variant.
 struct TaskInput {

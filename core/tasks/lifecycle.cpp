@@ -44,6 +44,7 @@ TaskEnd judge_ending(const Task& task, Ending how, const std::string& reason, Ti
         case Ending::spent:
         case Ending::limited:
         case Ending::logged_out:
+        case Ending::needs_workspace:
             return {EndState::failed, reason, now};
     }
     if (task.setup->summary == SummaryPolicy::require && !task.has_summary_for_round()) {
@@ -81,8 +82,25 @@ void Transitions::operator()(const input::AddPrompt& /*added*/) { ++task_.last_r
 void Transitions::operator()(const input::QueueRound& queue) {
     Round next;
     next.number = task_.round.number + 1;
-    next.kind = task_.round.kind;
+    next.kind = task_.round.kind == RoundKind::check ? RoundKind::agent : task_.round.kind;
     next.cause = queue.cause;
+    Verification& known = task_.verification;
+    if (queue.cause != RoundCause::check && queue.cause != RoundCause::review &&
+        queue.cause != RoundCause::wait) {
+        known.attempts = 0;
+    }
+    // Once, and not to an interface that a person is about to type into.
+    if (known.result == Verification::Result::rejected && !known.feedback.empty() &&
+        task_.setup->takes_feedback && queue.cause != RoundCause::takeover) {
+        effects_.prompt = std::exchange(known.feedback, {});
+    }
+    begin_round(std::move(next));
+    if (!task_.after.empty() && !task_.is_released) {
+        task_.status = status::AwaitingTasks{task_.after};
+    }
+}
+
+void Transitions::begin_round(Round next) {
     next.launch = new_launch_id(task_.id, next.number);
     next.token = "pastor-" + random_hex(40);
     next.queued_at = now_;
@@ -93,11 +111,19 @@ void Transitions::operator()(const input::QueueRound& queue) {
     task_.status = status::Queued{};
 }
 
+void Transitions::operator()(const input::Interrupt& interrupt) {
+    if (!task_.placed()) {
+        return (*this)(input::QueueRound{interrupt.cause});
+    }
+    placement().interrupted_for = interrupt.cause;
+    effects_.orders.emplace_back(order::Stop{});
+}
+
 void Transitions::operator()(const input::Renew& renew) {
     if (renew.timeout) {
         task_.request.layer.timeout = renew.timeout;
     }
-    const Usage used = task_.usage.value_or(Usage{});
+    const Usage used = task_.total_usage();
     Limits& own = task_.request.layer.limits;
     Usage& off = task_.written_off;
     if (renew.limits.budget) {
@@ -125,6 +151,7 @@ void Transitions::operator()(const input::Prioritise& prioritise) {
 
 void Transitions::operator()(const input::Summarise& summarise) {
     task_.summary = handed_in_summary(task_.round.number, summarise.text, summarise.source, now_);
+    task_.summary->verdict = summarise.verdict;
 }
 
 void Transitions::operator()(const input::Finish& finish) {
@@ -132,7 +159,8 @@ void Transitions::operator()(const input::Finish& finish) {
         task_.last_round = task_.round.number;  // Follow-ups that wait are called off.
     }
     TaskEnd end{finish.state, task_.finished() ? task_.error() : finish.error,
-                task_.finished_at().value_or(now_)};
+                task_.finished_at().value_or(now_),
+                task_.has_passed() || (task_.finished() && end_of(task_.status)->had_passed)};
     effects_.unread = finish.state != EndState::closed && task_.traits().is_reported;
     if (task_.placed()) {
         effects_.orders.emplace_back(order::Stop{});
@@ -167,9 +195,6 @@ void Transitions::operator()(const input::NeedTrust& need) {
 }
 
 void Transitions::operator()(const input::EndRound& end) {
-    const Ending how = end.ended.how;
-    const std::string reason = clip(end.ended.reason, kMaxReasonChars);
-    const bool had_started = !std::holds_alternative<status::Starting>(task_.status);
     task_.round.exit_code = end.ended.exit_code;
     task_.round.exceeded = end.ended.limit;
     if (task_.workspace && task_.workspace->state == Workspace::State::open) {
@@ -177,25 +202,74 @@ void Transitions::operator()(const input::EndRound& end) {
             fmt::format("its changes were not collected; `pastor task keep {}` tries again",
                         task_name(task_.id));
     }
-    if (!had_started && (how == Ending::lacking || how == Ending::logged_out)) {
-        task_.round.passed_over[task_.machine.value()] = reason;
-        task_.round.launch = new_launch_id(task_.id, task_.round.number);
-        return (*this)(input::TakeBack{});
+    if (start_afresh(end.ended)) {
+        return;
     }
-
-    const bool lacks_summary = !task_.has_summary_for_round();
+    const bool had_summary = task_.has_summary_for_round();
     if (const TaskEnd* verdict = end_of(task_.status)) {
-        task_.status = status::Finished{{verdict->state, task_.error(), verdict->at}};
-    } else if (how == Ending::question && lacks_summary) {
-        task_.status = status::AwaitingAnswer{reason};
+        TaskEnd decided = *verdict;
+        decided.error = task_.error();
+        task_.status = status::Finished{std::move(decided)};
+        close_round();
+    } else if (const auto cause = placement().interrupted_for) {
+        task_.round.end = {State::queued, "it was interrupted", now_};
+        return (*this)(input::QueueRound{*cause});
+    } else if (task_.round.kind == RoundKind::check) {
+        return end_checks(end);
     } else {
-        task_.status = status::Finished{judge_ending(task_, how, reason, now_)};
-        effects_.unread = task_.traits().is_reported;
+        return end_agent_round(end);
     }
+    if (!had_summary) {
+        task_.summary = summary_from_pane(task_.round.number, end.pane, now_);
+    }
+}
+
+bool Transitions::start_afresh(const event::Ended& ended) {
+    if (!std::holds_alternative<status::Starting>(task_.status)) {
+        return false;
+    }
+    if (ended.how == Ending::lacking || ended.how == Ending::logged_out) {
+        task_.round.passed_over[task_.machine.value()] = clip(ended.reason, kMaxReasonChars);
+    } else if (ended.how == Ending::needs_workspace && !task_.started_at &&
+               task_.request.layer.isolation < Isolation::worktree) {
+        task_.request.layer.isolation = Isolation::worktree;
+    } else {
+        return false;
+    }
+    task_.round.launch = new_launch_id(task_.id, task_.round.number);
+    (*this)(input::TakeBack{});
+    return true;
+}
+
+void Transitions::end_agent_round(const input::EndRound& end) {
+    const std::string reason = clip(end.ended.reason, kMaxReasonChars);
+    const bool lacks_summary = !task_.has_summary_for_round();
+    const TaskEnd judged = judge_ending(task_, end.ended.how, reason, now_);
     if (lacks_summary) {
         task_.summary = summary_from_pane(task_.round.number, end.pane, now_);
     }
-    close_round();
+    // Nobody answers a reviewer.
+    if (end.ended.how == Ending::question && lacks_summary && !task_.is_helper()) {
+        task_.status = status::AwaitingAnswer{reason};
+        return close_round();
+    }
+    if (judged.state == EndState::done) {
+        task_.round.end = {State::done, std::nullopt, now_};
+        if (begin_verifying()) {
+            return;
+        }
+    }
+    finish(judged.state, judged.error);
+}
+
+void Transitions::finish(EndState state, std::optional<std::string> error) {
+    task_.status = status::Finished{{state, std::move(error), now_}};
+    effects_.unread = task_.traits().is_reported;
+    if (task_.round.end) {
+        effects_.rounds.push_back(task_.round);
+    } else {
+        close_round();
+    }
 }
 
 void Transitions::operator()(const input::Park& park) {
@@ -209,7 +283,9 @@ void Transitions::operator()(const input::Park& park) {
 void Transitions::operator()(const input::TakeBack& /*taken*/) {
     task_.round.seq = 0;
     task_.round.machine.reset();
-    if (!task_.started_at && task_.traits().owns_workspace) {
+    // A helper on a pool may have been lent its machine.
+    const bool is_bound = task_.visit || (task_.is_helper() && task_.lease);
+    if (!task_.started_at && !is_bound) {
         task_.machine.reset();
         task_.lease.reset();
     }

@@ -15,6 +15,8 @@ struct StepEffects {
     std::vector<EventType> events;
     /// Those that have ended or been followed by another, for the task's history.
     std::vector<Round> rounds;
+    /// To store before the prompt that its new round has, if that has one.
+    std::optional<std::string> prompt;
     /// Whether the task is to wait in the inbox, if this step decides that.
     std::optional<bool> unread;
     /// Nothing has changed but `round.seq`, `round.bytes` and `updated_at`.

@@ -8,6 +8,6 @@ namespace pastor {
 PASTOR_JSON_FIELDS(RoundEnd, state, error, at)
 PASTOR_JSON_SET_FIELDS(Round, number, kind, cause, launch, token, passed_over, machine, queued_at,
                        started_at, end, exit_code, usage, seq, bytes, delivered, walls,
-                       agent_version, warnings, exceeded)
+                       agent_version, warnings, exceeded, subject, checked)
 
 }  // namespace pastor

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/text.hpp"
+#include "core/protocol/check_run.hpp"
 #include "core/protocol/events.hpp"
 #include "core/tasks/state.hpp"
 
@@ -12,15 +13,23 @@ enum class RoundKind {
     agent,
     /// A person's shell, in the workspace of another task.
     shell,
+    /// The task's checks. It has the number of the agent's round whose change it is about.
+    check,
+    /// An agent that reads another task's change, and hands in a verdict.
+    review,
+    /// A person's command, on the change of another task.
+    exec,
 };
-constexpr auto names(RoundKind) { return std::array{"agent", "shell"}; }
+constexpr auto names(RoundKind) { return std::array{"agent", "shell", "check", "review", "exec"}; }
 
 /// How the head treats the rounds of one kind.
 struct RoundTraits {
     /// It counts against its machine's slots and its flock's cap.
     bool holds_slot;
-    /// The workspace, the machine and the setup are its own task's, and not borrowed.
-    bool owns_workspace;
+    /// Its setup follows from its task's request, and is not a copy of another task's.
+    bool owns_setup;
+    /// It works in a workspace that is made for it, and thrown away.
+    bool is_scratch;
     /// Its end is news for a person, and waits in the inbox.
     bool is_reported;
 };
@@ -31,15 +40,28 @@ constexpr RoundTraits traits_of(RoundKind kind) {
             break;
         case RoundKind::shell:
             // The task whose workspace it borrows may hold the machine's last slot.
-            return {.holds_slot = false, .owns_workspace = false, .is_reported = false};
+            return {.holds_slot = false,
+                    .owns_setup = false,
+                    .is_scratch = false,
+                    .is_reported = false};
+        case RoundKind::check:
+            return {
+                .holds_slot = true, .owns_setup = true, .is_scratch = true, .is_reported = true};
+        case RoundKind::review:
+            return {
+                .holds_slot = true, .owns_setup = true, .is_scratch = true, .is_reported = false};
+        case RoundKind::exec:
+            return {
+                .holds_slot = true, .owns_setup = false, .is_scratch = true, .is_reported = false};
     }
-    return {.holds_slot = true, .owns_workspace = true, .is_reported = true};
+    return {.holds_slot = true, .owns_setup = true, .is_scratch = false, .is_reported = true};
 }
 
 /// Why a round was queued. Release 1.0.0 did not record it, and its later rounds are `unknown`.
-enum class RoundCause { unknown, prompt, follow_up, resume, wait };
+enum class RoundCause { unknown, prompt, follow_up, resume, wait, check, review, takeover };
 constexpr auto names(RoundCause) {
-    return std::array{"unknown", "prompt", "follow-up", "resume", "wait"};
+    return std::array{"unknown", "prompt",       "follow-up", "resume",
+                      "wait",    "failed check", "review",    "takeover"};
 }
 
 struct RoundEnd {
@@ -79,6 +101,10 @@ struct Round {
     std::optional<Walls> walls;
     std::optional<std::string> agent_version;
     Strings warnings;
+
+    /// For a round of checks: what they run on, and how each has ended so far.
+    CheckSubject subject = CheckSubject::change;
+    std::vector<event::Checked> checked;
 };
 PASTOR_JSON(Round);
 

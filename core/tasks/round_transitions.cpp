@@ -52,10 +52,10 @@ void Transitions::note_start(const event::Started& started) {
     if (started.agent_version) {
         round.agent_version = clip(*started.agent_version, 40);
     }
-    round.warnings = clipped(started.warnings);
+    round.warnings = clipped(joined_without_repeats(round.warnings, started.warnings));
     round.started_at = round.started_at.value_or(now_);
     task_.started_at = task_.started_at.value_or(now_);
-    if (started.checkout) {
+    if (started.checkout && !task_.traits().is_scratch) {
         (*this)(input::OpenWorkspace{*started.checkout});
     }
     run();
@@ -71,10 +71,32 @@ void Transitions::operator()(const input::Report& report) {
     std::visit(
         Overloaded{
             [&](const event::Started& started) { note_start(started); },
-            [&](const event::Changed& changed) { (*this)(input::Collect{changed}); },
+            [&](const event::Changed& changed) {
+                if (!task_.traits().is_scratch) {
+                    (*this)(input::Collect{changed});
+                }
+            },
+            [&](const event::Checked& checked) {
+                if (task_.round.checked.size() < task_.checks().size()) {
+                    task_.round.checked.push_back(
+                        {checked.exit_code,
+                         std::string(last_chars(checked.output, kFailureChars))});
+                }
+            },
+            [&](const event::TestsCompared& tests) {
+                if (task_.round.kind == RoundKind::check &&
+                    task_.round.subject == CheckSubject::change) {
+                    task_.verification.proof = Proof{{clipped(tests.changed), tests.tests_a_fix}};
+                }
+            },
+            [&](const event::ConversationPiece& piece) {
+                task_.has_saved_conversation = piece.is_last;
+            },
             [&](const event::ConversationStarted& conversing) {
-                task_.conversation = first_chars(conversing.conversation, 200);
-                task_.round.delivered = true;
+                if (!task_.traits().is_scratch) {
+                    task_.conversation = first_chars(conversing.conversation, 200);
+                    task_.round.delivered = true;
+                }
             },
             [&](const event::Asked& asked) {
                 run();
@@ -90,7 +112,11 @@ void Transitions::operator()(const input::Report& report) {
                 });
             },
             [&](const event::Summarised& summarised) {
-                (*this)(input::Summarise{summarised.text, Summary::Source::agent});
+                // The code that a check runs does not speak for the agent.
+                if (task_.round.kind != RoundKind::check) {
+                    (*this)(input::Summarise{summarised.text, Summary::Source::agent,
+                                             summarised.verdict});
+                }
             },
             [&](const event::Silence& silence) {
                 placement().silent_since.reset();

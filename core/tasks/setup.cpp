@@ -50,6 +50,7 @@ public:
             raise_isolation(Isolation::worktree,
                             {SettingOrigin::Source::config, "repo " + repo->name});
         }
+        apply_checks(began_in_place ? nullptr : repo);
         apply_isolation();
         apply_preparation(setup_);
         apply_agent();
@@ -151,6 +152,28 @@ private:
         }
     }
 
+    /// Only a change that has been collected can be checked or reviewed.
+    void apply_checks(const RepoConfig* repo) {
+        if (is_read_only()) {
+            if (!setup_.checks.empty() || setup_.review) {
+                throw Error(
+                    "usage_error",
+                    "profile {} is read-only, so there will be no change to check or review",
+                    setup_.profile.value());
+            }
+            return;
+        }
+        if (repo != nullptr && !repo->recipe.checks.empty()) {
+            const SettingOrigin table{SettingOrigin::Source::config, "repo " + repo->name};
+            setup_.from["check"] = setup_.checks.empty() ? table : table.and_also(in_.task.origin);
+            setup_.checks = joined_without_repeats(repo->recipe.checks, setup_.checks);
+        }
+        if (!setup_.checks.empty() || setup_.review) {
+            raise_isolation(Isolation::worktree,
+                            setup_.origin_of(setup_.checks.empty() ? "review" : "check"));
+        }
+    }
+
     void apply_isolation() {
         if (request_.ref || request_.deliver || request_.is_heads_repo) {
             raise_isolation(Isolation::worktree, in_.task.origin);
@@ -246,6 +269,20 @@ private:
 };
 
 }  // namespace
+
+Setup without_agent(Setup setup) {
+    std::erase_if(setup.env, [&](const auto& entry) {
+        return !contains(setup.preparation.shared_variables, entry.first);
+    });
+    setup.agent = setup.kind = "shell";
+    setup.interactive = setup.takes_feedback = false;
+    setup.command = setup.agent_args = setup.model_args = setup.fallback = setup.checks = {};
+    setup.provider = setup.account = setup.model = setup.review = std::nullopt;
+    setup.api.reset();
+    setup.summary = SummaryPolicy::off;
+    setup.mcp = setup.agent_setup = {};
+    return setup;
+}
 
 const Flock& choose_flock(const Config& config, const Request& request) {
     if (!request.machine) {

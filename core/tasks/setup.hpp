@@ -30,6 +30,8 @@ struct Request {
     std::string origin = "task";
     /// A stranger wrote part of the prompt, so it may run only where it is contained.
     bool needs_containment = false;
+    /// It builds on a task that a stranger may have steered, for this reason.
+    std::optional<std::string> stranger;
     /// It was submitted to a declared fleet, so the implicit `local` never takes it.
     bool needs_declared_machine = false;
     /// The kind of agent that the prompt was built for. Prose must never reach a shell.
@@ -45,6 +47,8 @@ struct Setup : Settings {
     std::string kind;
     Strings command;
     bool interactive = false;
+    /// Whether its agent can be told why its change was rejected. A script would run those words.
+    bool takes_feedback = false;
     /// Set together, for an agent that reaches its model through the head.
     std::optional<std::string> provider;
     std::optional<ModelApi> api;
@@ -69,6 +73,9 @@ struct Setup : Settings {
 };
 /// Without `env`, which may hold keys. Each round takes that from the config anew.
 PASTOR_JSON(Setup);
+
+/// All of a setup's walls and rules, for a script, with nothing that is its agent's.
+Setup without_agent(Setup setup);
 
 /// The named flock, else the pinned machine's, else the default one.
 const Flock& choose_flock(const Config& config, const Request& request);

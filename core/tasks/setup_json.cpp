@@ -5,11 +5,11 @@ namespace pastor {
 
 PASTOR_JSON_SET_FIELDS(Request, flock, machine, repo, branch, ref, deliver, tags, layer, origin,
                        needs_containment, needs_declared_machine, kind, interactive, is_heads_repo,
-                       commit, command)
+                       commit, command, stranger)
 
 namespace own_fields {
 PASTOR_JSON_SET_FIELDS(Setup, kind, command, provider, api, account, has_daily_budget, model_args,
-                       mode, may_go_unchecked, from, interactive, preparation)
+                       mode, may_go_unchecked, from, interactive, preparation, takes_feedback)
 }  // namespace own_fields
 
 void to_json(Json& json, const Setup& value) {

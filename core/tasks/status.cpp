@@ -8,12 +8,14 @@ namespace pastor {
 // These names are the stored format: add to them, but never rename one.
 PASTOR_JSON_FIELDS(Approval, asked, answer, with_model)
 PASTOR_JSON_SET_FIELDS(Placement, instance, endpoint, approvals, opened, silent_since, halt,
-                       cut_off, stranded)
-PASTOR_JSON_FIELDS(TaskEnd, state, error, at)
+                       cut_off, stranded, interrupted_for)
+PASTOR_JSON_FIELDS(TaskEnd, state, error, at, had_passed)
 
 namespace status {
 PASTOR_JSON_SET_FIELDS(Queued, obstacle)
 PASTOR_JSON_FIELDS(Waiting, why)
+PASTOR_JSON_SET_FIELDS(AwaitingTasks, parents, obstacle)
+PASTOR_JSON_FIELDS(AwaitingReview, reviewer)
 PASTOR_JSON_FIELDS(AwaitingTrust, machines)
 PASTOR_JSON_FIELDS(Starting, placement)
 PASTOR_JSON_FIELDS(Running, placement, idle)
@@ -50,6 +52,8 @@ State state_of(const Status& status) {
                               return block_of(status) ? State::blocked : State::running;
                           },
                           [](const status::AwaitingAnswer&) { return State::blocked; },
+                          [](const status::AwaitingTasks&) { return State::queued; },
+                          [](const status::AwaitingReview&) { return State::running; },
                           [](const status::Stopping& stopping) { return state_at(stopping.end); },
                           [](const status::Finished& finished) { return state_at(finished.end); },
                       },
@@ -70,6 +74,8 @@ std::optional<Block> block_of(const Status& status) {
                               return running.idle ? Cause(Block::input) : Cause();
                           },
                           [](const status::AwaitingAnswer&) { return Cause(Block::question); },
+                          [](const status::AwaitingTasks&) { return Cause(); },
+                          [](const status::AwaitingReview&) { return Cause(); },
                           [](const status::Stopping&) { return Cause(); },
                           [](const status::Finished&) { return Cause(); },
                       },
@@ -84,10 +90,20 @@ bool is_in_queue(const Status& status) {
                           [](const status::Starting&) { return false; },
                           [](const status::Running&) { return false; },
                           [](const status::AwaitingAnswer&) { return false; },
+                          [](const status::AwaitingTasks&) { return false; },
+                          [](const status::AwaitingReview&) { return false; },
                           [](const status::Stopping&) { return false; },
                           [](const status::Finished&) { return false; },
                       },
                       status);
+}
+
+std::vector<TaskId> awaited_in(const Status& status) {
+    if (const auto* review = std::get_if<status::AwaitingReview>(&status)) {
+        return {review->reviewer};
+    }
+    const auto* chained = std::get_if<status::AwaitingTasks>(&status);
+    return chained != nullptr ? chained->parents : std::vector<TaskId>{};
 }
 
 const Placement* placement_of(const Status& status) {

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "core/protocol/frames.hpp"
+#include "core/tasks/round.hpp"
 #include "core/tasks/state.hpp"
 
 namespace pastor {
@@ -31,6 +32,8 @@ struct Placement {
     std::optional<Time> silent_since = {};
     /// Why the head is stopping it, which stands in place of the end that its machine reports.
     std::optional<event::Ended> halt = {};
+    /// A person has cut the round short, and the next is to have this cause.
+    std::optional<RoundCause> interrupted_for = {};
     /// Its link has been down since its model last answered.
     bool cut_off = false;
     /// The machine's name now leads to another computer, which knows nothing of the round.
@@ -42,6 +45,8 @@ struct TaskEnd {
     EndState state = EndState::failed;
     std::optional<std::string> error;
     Time at;
+    /// For one that is closed: it had passed before that, so its children may start.
+    bool had_passed = false;
 };
 PASTOR_JSON(TaskEnd);
 
@@ -54,6 +59,18 @@ struct Queued {
     std::optional<std::string> obstacle = {};
 };
 PASTOR_JSON(Queued);
+
+/// It is not yet in the queue, since it comes after other tasks.
+struct AwaitingTasks {
+    static constexpr const char* kType = "awaiting_tasks";
+    /// Those that were not ready when they were last looked at.
+    std::vector<TaskId> parents;
+    /// Why it needs a person, such as that one of them failed.
+    std::optional<std::string> obstacle = {};
+
+    bool operator==(const AwaitingTasks&) const = default;
+};
+PASTOR_JSON(AwaitingTasks);
 
 /// It has run, and is back in the queue because its model cannot be used for now.
 struct Waiting {
@@ -91,6 +108,14 @@ struct AwaitingAnswer {
 };
 PASTOR_JSON(AwaitingAnswer);
 
+/// Another agent is reading its change.
+struct AwaitingReview {
+    static constexpr const char* kType = "awaiting_review";
+    /// Zero until that task has been made.
+    TaskId reviewer = 0;
+};
+PASTOR_JSON(AwaitingReview);
+
 /// The head has ended it, and its machine has yet to confirm the stop.
 struct Stopping {
     static constexpr const char* kType = "stopping";
@@ -109,7 +134,8 @@ PASTOR_JSON(Finished);
 
 using Status =
     std::variant<status::Queued, status::Waiting, status::AwaitingTrust, status::Starting,
-                 status::Running, status::AwaitingAnswer, status::Stopping, status::Finished>;
+                 status::Running, status::AwaitingAnswer, status::AwaitingTasks,
+                 status::AwaitingReview, status::Stopping, status::Finished>;
 
 State state_of(const Status& status);
 std::optional<Block> block_of(const Status& status);
@@ -117,6 +143,8 @@ std::optional<Block> block_of(const Status& status);
 /// Whether the router is to find it a machine.
 bool is_in_queue(const Status& status);
 
+/// The tasks that it waits for.
+std::vector<TaskId> awaited_in(const Status& status);
 /// Null unless a machine has its round.
 const Placement* placement_of(const Status& status);
 Placement* placement_of(Status& status);

@@ -7,7 +7,7 @@
 
 namespace pastor {
 
-PASTOR_JSON_FIELDS(Summary, round, outcome, text, source, at)
+PASTOR_JSON_FIELDS(Summary, round, outcome, text, source, at, verdict)
 
 bool is_incomplete(std::string_view outcome) {
     return is_incomplete(from_name<Summary::Outcome>(outcome).value_or(Summary::Outcome::unknown));

@@ -6,6 +6,7 @@
 
 #include "core/base/json_fwd.hpp"
 #include "core/base/time.hpp"
+#include "core/protocol/events.hpp"
 
 namespace pastor {
 
@@ -23,6 +24,8 @@ struct Summary {
     std::string text;
     Source source = Source::pane;
     Time at;
+    /// A reviewer's.
+    std::optional<ReviewVerdict> verdict = {};
 
     bool is_handed_in() const { return source != Source::pane; }
     bool operator==(const Summary&) const = default;

@@ -10,7 +10,9 @@ PASTOR_JSON_FIELDS(FanOut, first, last)
 PASTOR_JSON_SET_FIELDS(Task, id, job, request, title, description, started_by, retry_of, fan_out,
                        visit, flock, priority, priority_from, standing_denies, standing_asks,
                        status, round, last_round, setup, machine, lease, conversation, workspace,
-                       summary, usage, written_off, waits, created_at, updated_at, started_at)
+                       summary, usage, written_off, waits, created_at, updated_at, started_at,
+                       tries, after, from, is_released, start, handover, has_saved_conversation,
+                       verification)
 
 namespace {
 
@@ -64,6 +66,8 @@ std::optional<std::string> Task::error() const {
             },
             [&](const status::Running& running) { return what_it_waits_for(*this, running); },
             [](const status::AwaitingAnswer& asking) { return Note(asking.question); },
+            [](const status::AwaitingTasks& chained) { return chained.obstacle; },
+            [](const status::AwaitingReview&) { return Note(); },
             [&](const status::Stopping& stopping) {
                 const Note left = where_it_was_left(*this, stopping.placement);
                 return left ? left : stopping.end.error;
@@ -95,6 +99,39 @@ std::string Task::branch() const {
     return request.branch.value_or(workspace && !workspace->checkout.branch.empty()
                                        ? workspace->checkout.branch
                                        : default_branch_of(id));
+}
+
+std::optional<Change> Task::change() const {
+    if (!workspace || workspace->changes.tip.empty()) {
+        return std::nullopt;
+    }
+    return Change{id, foundation(), workspace->checkout.base, workspace->changes.tip};
+}
+
+std::string Task::foundation() const {
+    if (start) {
+        return start->foundation;
+    }
+    return workspace ? workspace->checkout.base : "";
+}
+
+Strings Task::checks() const {
+    return joined_without_repeats(workspace ? workspace->checkout.checks : Strings{},
+                                  setup->checks);
+}
+
+Strings Task::test_patterns() const {
+    return joined_without_repeats(workspace ? workspace->checkout.tests : Strings{},
+                                  setup->preparation.repo.recipe.tests);
+}
+
+bool Task::is_verified() const {
+    return !needs_verifying() || (verification.result == Verification::Result::passed &&
+                                  workspace && workspace->changes.tip == verification.tip);
+}
+
+Usage Task::total_usage() const {
+    return usage.value_or(Usage{}) += verification.review_usage.value_or(Usage{});
 }
 
 std::optional<std::string> Task::overspent(const Limits& limits) const {

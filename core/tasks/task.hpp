@@ -7,6 +7,7 @@
 #include "core/tasks/setup.hpp"
 #include "core/tasks/status.hpp"
 #include "core/tasks/summary.hpp"
+#include "core/tasks/verification.hpp"
 
 namespace pastor {
 
@@ -34,6 +35,11 @@ struct Task {
     std::string started_by;
     std::optional<TaskId> retry_of;
     std::optional<FanOut> fan_out;
+    /// The tasks of one `--tries`, this one among them.
+    std::optional<FanOut> tries;
+    /// It starts once these have passed. `from` is among them, and hands over its change.
+    std::vector<TaskId> after;
+    std::optional<TaskId> from;
     /// For a shell: the task whose workspace it borrows.
     std::optional<Visit> visit;
     std::string flock;
@@ -54,11 +60,19 @@ struct Task {
     std::optional<std::string> machine;
     /// When `machine` is a pool: the machine that it made for this task.
     std::optional<std::string> lease;
+    /// The tasks that it comes after have let it go.
+    bool is_released = false;
+    /// What its next workspace is made from, and the summary that came with that.
+    std::optional<Change> start;
+    std::string handover;
 
     // What has come of it.
     std::optional<std::string> conversation;
+    /// The head has a whole copy of it.
+    bool has_saved_conversation = false;
     std::optional<Workspace> workspace;
     std::optional<Summary> summary;
+    Verification verification;
     std::optional<Usage> usage;
     /// What it had used when a person last gave it new limits.
     Usage written_off;
@@ -99,7 +113,21 @@ struct Task {
     TaskId workspace_owner() const { return visit ? visit->host : id; }
     std::string branch() const;
 
-    Usage counted() const { return usage.value_or(Usage{}).beyond(written_off); }
+    /// Whether it runs in the workspace of another task, or on that one's change.
+    bool is_helper() const { return !traits().is_reported; }
+    /// Its work as it was last collected; nothing if it changed nothing.
+    std::optional<Change> change() const;
+    /// The commit of the repo itself that its workspace builds on.
+    std::string foundation() const;
+    /// From its settings, its repo's table and its repo's own file.
+    Strings checks() const;
+    Strings test_patterns() const;
+    bool needs_verifying() const { return !is_helper() && (setup->review || !checks().empty()); }
+    /// Whether the change that it has now has passed all that it has to.
+    bool is_verified() const;
+    /// With what its reviews have cost.
+    Usage total_usage() const;
+    Usage counted() const { return total_usage().beyond(written_off); }
     /// Why its own limits let it go no further.
     std::optional<std::string> overspent(const Limits& limits) const;
     bool has_summary_for_round() const { return summary && summary->round == round.number; }

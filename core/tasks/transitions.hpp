@@ -15,6 +15,7 @@ public:
     // In lifecycle.cpp.
     void operator()(const input::AddPrompt& added);
     void operator()(const input::QueueRound& queue);
+    void operator()(const input::Interrupt& interrupt);
     void operator()(const input::Renew& renew);
     void operator()(const input::Prioritise& prioritise);
     void operator()(const input::Summarise& summarise);
@@ -25,6 +26,16 @@ public:
     void operator()(const input::EndRound& end);
     void operator()(const input::Park& park);
     void operator()(const input::TakeBack& taken);
+
+    // In chain_transitions.cpp.
+    void operator()(const input::AwaitTasks& await);
+    void operator()(const input::FollowRetry& follow);
+    void operator()(const input::Release& release);
+
+    // In verification_transitions.cpp.
+    void operator()(const input::Verify& verify);
+    void operator()(const input::AssignReviewer& assign);
+    void operator()(const input::Reviewed& reviewed);
 
     // In round_transitions.cpp.
     void operator()(const input::Progress& progress);
@@ -43,6 +54,9 @@ public:
     void operator()(const input::DiffPiece& piece);
     void operator()(const input::ReadyToKeep& ready);
     void operator()(const input::BundlePiece& piece);
+    void operator()(const input::WantBundle& want);
+    void operator()(const input::LackBundle& lack);
+    void operator()(const input::Rebuild& rebuild);
     void operator()(const input::HandOver& over);
     void operator()(const input::FailToKeep& failure);
     void operator()(const input::HoldPush& hold);
@@ -62,6 +76,23 @@ private:
 
     void leave_trust_hold();
     void close_round();
+    void begin_round(Round next);
+    void finish(EndState state, std::optional<std::string> error);
+    /// Returns false unless nothing was started, and another start is worth trying.
+    bool start_afresh(const event::Ended& ended);
+    void end_agent_round(const input::EndRound& end);
+    bool has_follow_up() const { return task_.last_round > task_.round.number; }
+
+    /// For an agent's round that has ended well. Returns false if there is nothing to verify.
+    bool begin_verifying();
+    void queue_checks(CheckSubject subject);
+    void end_checks(const input::EndRound& end);
+    void record_checks(const std::vector<event::Checked>& results);
+    void record_base(const std::vector<event::Checked>& results);
+    /// Takes the next step that the results so far call for.
+    void go_on_verifying();
+    void reject(std::string fault, RoundCause cause);
+
     void note_start(const event::Started& started);
     /// Any sign of life shows that a round has started.
     void run();

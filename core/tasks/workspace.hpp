@@ -49,12 +49,16 @@ struct Workspace {
     /// How much of the bundle the head has, in bytes, and whether that is all.
     std::int64_t bundle_bytes = 0;
     bool has_bundle = false;
+    /// Another task needs the bundle; and why the machine could not send it.
+    bool wants_bundle = false;
+    std::optional<std::string> no_bundle;
     /// How much of the diff has come of a collection that `keep` asked for.
     std::int64_t diff_bytes = 0;
     /// Who asked to keep it.
     std::optional<std::string> kept_by;
     /// Such as "branch pastor/t-7 on desk", or a pull request's address.
     std::optional<std::string> kept_as;
+    std::string kept_tip;
     /// Why it could not be kept.
     std::optional<std::string> error;
     Removal removal = Removal::none;
@@ -64,16 +68,18 @@ struct Workspace {
     bool stays = false;
 
     /// Whether it has, or may have, a change of which the head holds no bundle.
-    bool is_only_on_machine() const {
-        return state == State::open ||
-               (state == State::changed && !changes.tip.empty() && !has_bundle);
+    bool is_only_on_machine() const { return state == State::open || change_is_only_on_machine(); }
+    bool change_is_only_on_machine() const {
+        return (state == State::changed || stays) && !changes.tip.empty() && !has_bundle;
     }
     /// Whether it waits for a person to keep or discard it.
     bool is_undecided() const {
         return state == State::open || state == State::changed || state == State::delivering;
     }
+    /// Whether it was kept and removed, so that only the head has its change.
+    bool is_released() const { return state == State::kept && !stays; }
     /// Whether it is to stay on its machine.
-    bool is_held() const { return is_undecided() || stays; }
+    bool is_held() const { return is_undecided() || stays || pending; }
 };
 constexpr auto names(Workspace::State) {
     return std::array{"open", "unchanged", "changed", "delivering", "kept", "discarded"};

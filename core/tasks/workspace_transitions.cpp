@@ -7,11 +7,20 @@ void Transitions::operator()(const input::OpenWorkspace& open) {
     if (task_.setup->containment.level == Isolation::none) {
         return;
     }
-    const event::Changed earlier = task_.workspace ? task_.workspace->changes : event::Changed{};
-    task_.workspace.emplace().changes = earlier;
+    const Workspace earlier = task_.workspace.value_or(Workspace{});
+    task_.workspace.emplace().changes = earlier.changes;
+    workspace().kept_as = earlier.kept_as;
+    workspace().kept_tip = earlier.kept_tip;
     workspace().checkout = {clip(open.checkout.path, kMaxReasonChars), clip(open.checkout.base, 64),
                             clip(open.checkout.origin, kMaxReasonChars)};
     workspace().checkout.is_overlay = open.checkout.is_overlay;
+    const auto within_limits = [](Strings texts) {
+        texts.resize(std::min(texts.size(), kMostChecks));
+        std::erase_if(texts, flaw_in_check);
+        return texts;
+    };
+    workspace().checkout.checks = within_limits(open.checkout.checks);
+    workspace().checkout.tests = within_limits(open.checkout.tests);
     (*this)(input::NameBranch{open.checkout.branch});
 }
 
@@ -29,6 +38,17 @@ void Transitions::operator()(const input::Collect& collect) {
     }
     const event::Changed& changed = collect.changes;
     Workspace& own = workspace();
+    if (own.changes.tip != changed.tip || !own.has_bundle) {
+        own.bundle_bytes = 0;
+        own.has_bundle = false;
+    }
+    // Its workspace goes now, and the next must not bring back what it has undone.
+    if (auto& start = task_.start; start && changed.tip.empty()) {
+        start->tip = start->base;
+        if (start->tip.empty()) {
+            start.reset();
+        }
+    }
     own.state = changed.any ? Workspace::State::changed : Workspace::State::unchanged;
     own.changes = {changed.any,
                    clip(changed.tip, 64),
@@ -39,8 +59,9 @@ void Transitions::operator()(const input::Collect& collect) {
                    clipped(changed.unpushed_submodules),
                    changed.untracked,
                    clip(changed.untracked_in, 200)};
-    own.bundle_bytes = own.diff_bytes = 0;
-    own.has_bundle = own.stays = false;
+    own.diff_bytes = 0;
+    own.stays = own.wants_bundle = false;
+    own.no_bundle.reset();
     own.removal = Workspace::Removal::none;
     own.left.clear();
     own.error.reset();
@@ -53,6 +74,7 @@ void Transitions::operator()(const input::AskToKeep& ask) {
     }
     workspace().pending = ask.pending;
     workspace().kept_by = ask.pending.by;
+    workspace().no_bundle.reset();
     workspace().error.reset();
 }
 
@@ -67,6 +89,24 @@ void Transitions::operator()(const input::ReadyToKeep& /*ready*/) {
 void Transitions::operator()(const input::BundlePiece& piece) {
     workspace().bundle_bytes += piece.bytes;
     workspace().has_bundle = piece.last;
+}
+
+void Transitions::operator()(const input::WantBundle& /*want*/) { workspace().wants_bundle = true; }
+
+void Transitions::operator()(const input::LackBundle& lack) {
+    workspace().no_bundle = clip(lack.why, kMaxReasonChars);
+}
+
+void Transitions::operator()(const input::Rebuild& rebuild) {
+    if (const auto change = task_.change()) {
+        task_.start = change;
+    }
+    if (!rebuild.has_machine) {
+        task_.lease.reset();
+        if (!task_.has_saved_conversation) {
+            task_.conversation.reset();
+        }
+    }
 }
 
 void Transitions::operator()(const input::HandOver& /*over*/) {
@@ -85,13 +125,15 @@ void Transitions::operator()(const input::FailToKeep& failure) {
 void Transitions::operator()(const input::HoldPush& hold) { workspace().error = hold.why; }
 
 void Transitions::operator()(const input::DropPush& /*drop*/) {
-    workspace().state = Workspace::State::changed;
+    const bool was_kept = workspace().kept_tip == workspace().changes.tip;
+    workspace().state = was_kept ? Workspace::State::kept : Workspace::State::changed;
     workspace().error.reset();
 }
 
 void Transitions::operator()(const input::Keep& keep) {
     settle(Workspace::State::kept);
     workspace().kept_as = clip(keep.as, 500);
+    workspace().kept_tip = workspace().changes.tip;
     workspace().removal = Workspace::Removal::if_saved;
     workspace().left = workspace().changes.unsaved;
     workspace().stays = !workspace().left.empty();

@@ -64,6 +64,30 @@ InboxPage list_inbox(Call& call, const InboxList& request) {
     return page;
 }
 
+std::vector<OutcomeRow> task_compare(Call& call, const TaskCompare& request) {
+    TaskRanges ranges = request.ranges;
+    if (ranges.size() == 1 && ranges[0].first == ranges[0].second) {
+        const Task task = call.ledger.task(ranges[0].first);
+        const FanOut tries = task.tries.value_or(FanOut{task.id, task.id});
+        ranges = {{tries.first, tries.last}};
+    }
+    std::vector<Task> tasks;
+    TaskId count = 0;
+    for (const auto& [first, last] : ranges) {
+        if (first < 1 || last < first || last - first >= kPage ||
+            (count += last - first + 1) > kPage) {
+            throw Error("too_large", "at most {} tasks can be compared", kPage);
+        }
+        for (TaskId id = first; id <= last; ++id) {
+            if (auto task = first == last ? call.ledger.task(id) : call.ledger.find_task(id);
+                task && !task->is_helper()) {
+                tasks.push_back(std::move(*task));
+            }
+        }
+    }
+    return best_first(call.ledger, tasks);
+}
+
 Dismissed dismiss_from_inbox(Call& call, const InboxDismiss& request) {
     for (const TaskId id : request.ids.value_or(std::vector<TaskId>{})) {
         if (const Task task = call.ledger.task(id); task.live()) {
@@ -79,9 +103,8 @@ Dismissed dismiss_from_inbox(Call& call, const InboxDismiss& request) {
 
 Operations attention_operations() {
     return {
-        operation(list_events, Effect::reads),
-        operation(watch_needs, Effect::reads),
-        operation(list_inbox, Effect::reads),
+        operation(list_events, Effect::reads),          operation(watch_needs, Effect::reads),
+        operation(list_inbox, Effect::reads),           operation(task_compare, Effect::reads),
         operation(dismiss_from_inbox, Effect::changes),
     };
 }

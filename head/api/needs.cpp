@@ -37,6 +37,9 @@ NeedRow need_of_task(const api::TaskRow& task) {
     if (!error.empty()) {
         return of(task.state.text, error, "describe");
     }
+    if (task.proof && !task.proof->findings.empty()) {
+        return of(task.state.text, join(task.proof->findings, "; "), "describe");
+    }
     return of(left_work_undone(task) ? "partial" : task.state.text,
               task.summary ? clip(first_line(task.summary->text), 200) : "", "describe");
 }

@@ -1,11 +1,14 @@
 #include "core/api/task_changes.hpp"
 
+#include "core/api/terminal.hpp"
 #include "core/config/values.hpp"
 #include "head/api/operation.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/audit.hpp"
 #include "head/state/batch.hpp"
+#include "head/state/chains.hpp"
 #include "head/state/dispatch.hpp"
+#include "head/state/helpers.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/submission.hpp"
 
@@ -36,6 +39,8 @@ actions::Submission submission_of(Call& call, const TaskRun& run) {
     actions::Submission submission{request, run.prompt, run.description};
     submission.by = call.client.user;
     submission.attachments = run.attachments;
+    submission.after = run.after;
+    submission.from = run.from;
     actions::use_named_repo(call.ledger.config(), run.repo_name, submission.request);
     return submission;
 }
@@ -57,7 +62,7 @@ void warn_of_lower_limits(Call& call, const Task& task) {
 }
 
 void warn_of_unasked(Call& call, const Task& task) {
-    if (task.request.layer.ask.empty()) {
+    if (task.request.layer.ask.empty() || task.is_helper()) {
         return;
     }
     if (const auto warning =
@@ -67,7 +72,7 @@ void warn_of_unasked(Call& call, const Task& task) {
 }
 
 bool writes_in_place(const Task& task) {
-    return task.request.repo && !task.finished() && !task.visit &&
+    return task.request.repo && !task.finished() && !task.is_helper() && task.after.empty() &&
            task.setup->containment.level == Isolation::none && task.setup->mode != Mode::read_only;
 }
 
@@ -142,10 +147,16 @@ void warn_of_overruled_flags(Call& call, const Task& task) {
     }
 }
 
+actions::Submission linked_submission_of(Call& call, const TaskRun& run) {
+    actions::Submission submission = submission_of(call, run);
+    chains::link(call.ledger, submission);
+    return submission;
+}
+
 TaskRow task_run(Call& call, const TaskRun& request) {
     const TaskId id = create_once(call, request.token, [&] {
         const Task task =
-            call.ledger.task(actions::submit(call.ledger, submission_of(call, request)));
+            call.ledger.task(actions::submit(call.ledger, linked_submission_of(call, request)));
         warn_of_overruled_flags(call, task);
         if (request.is_in_repo) {
             call.warnings.emplace_back(
@@ -158,7 +169,7 @@ TaskRow task_run(Call& call, const TaskRun& request) {
 }
 
 std::vector<TaskRow> task_run_each(Call& call, const TaskRunEach& request) {
-    actions::Submission submission = submission_of(call, request);
+    actions::Submission submission = linked_submission_of(call, request);
     const TaskId first = create_once(call, request.token, [&] {
         return actions::submit_to_each(call.ledger, [&](TaskId) { return submission; }).first;
     });
@@ -183,14 +194,40 @@ FanOut task_run_batch(Call& call, const TaskRunBatch& request) {
     return {first, first + std::ssize(request.entries) - 1};
 }
 
+std::vector<TaskRow> task_run_spread(Call& call, const TaskRunSpread& request) {
+    const TaskId first = create_once(call, request.token, [&] {
+        return actions::submit_spread(
+            call.ledger, submission_of(call, request),
+            {request.repos, request.tries, request.agents, request.models});
+    });
+    const TaskId count =
+        std::max<TaskId>(std::ssize(request.repos), 1) * std::max(request.tries, 1);
+    std::vector<TaskRow> rows;
+    for (TaskId id = first; id < first + count; ++id) {
+        rows.push_back(settled(call, id, request.brief));
+    }
+    return rows;
+}
+
+TaskRow task_exec(Call& call, const TaskExec& request) {
+    call.config.require_usable(call.warnings);
+    const TaskId id = create_once(call, request.token, [&] {
+        return actions::exec(call.ledger, request.id, request.command, call.client.user);
+    });
+    return settled(call, id, true);
+}
+
 DryRunPlan task_dry_run(Call& call, const TaskDryRun& request) {
-    const actions::Submission submission = submission_of(call, request);
+    const actions::Submission submission = linked_submission_of(call, request);
     const Board& board = call.ledger.board();
     Task task = actions::draft(board, submission);
     warn_of_unasked(call, task);
     task.round.number = task.last_round = 1;
     task.round.queued_at = task.created_at = task.updated_at = call.ledger.now();
 
+    if (!task.after.empty()) {
+        task.status = status::AwaitingTasks{task.after};
+    }
     const Strings matching = matching_machines(board, task);
     const Verdict verdict = route_one(board, task);
     const auto* free_now = std::get_if<verdict::Place>(&verdict);
@@ -222,12 +259,15 @@ TaskRow task_retry(Call& call, const TaskRetry& request) {
 TaskRow task_send(Call& call, const TaskSend& request) {
     if (request.keys) {
         actions::press(call.ledger, request.id, request.text.value_or(""), *request.keys);
+    } else if (request.now) {
+        actions::send_now(call.ledger, request.id, required(request.text, "text"));
     } else {
         actions::send(call.ledger, request.id, required(request.text, "text"));
     }
     const Task task = call.ledger.task(request.id);
     audit::action(call.ledger, task, "sent", call.client.user);
-    if (task.last_round > task.round.number) {
+    if (task.last_round > task.round.number &&
+        !(task.placed() && task.placement()->interrupted_for)) {
         call.warnings.push_back(fmt::format("it is delivered when this round has ended; {} is {}",
                                             task_name(task.id), name_of(task.state())));
     }
@@ -311,6 +351,8 @@ Operations task_change_operations() {
         operation(task_priority, Effect::changes),
         operation(task_run_each, Effect::changes),
         operation(task_run_batch, Effect::changes),
+        operation(task_run_spread, Effect::changes),
+        operation(task_exec, Effect::changes),
     };
 }
 

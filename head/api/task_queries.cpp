@@ -2,6 +2,7 @@
 
 #include "core/api/queue.hpp"
 #include "core/routing/queue.hpp"
+#include "core/routing/router.hpp"
 #include "head/api/operation.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/stored_plan.hpp"
@@ -171,7 +172,14 @@ std::vector<QueueRow> queue(Call& call, const QueueList& request) {
 
     std::vector<QueueRow> rows;
     int position = 0;
-    for (const Routed& routed : route(ledger.board(), ledger.now(), Extent::all)) {
+    std::vector<Routed> waiting = route(ledger.board(), ledger.now(), Extent::all);
+    Router router(ledger.board());
+    for (const auto& [id, task] : ledger.board().live) {
+        if (std::holds_alternative<status::AwaitingTasks>(task.status)) {
+            waiting.push_back({id, task.priority, router.decide(task, Router::Pass::max)});
+        }
+    }
+    for (const Routed& routed : waiting) {
         const Task& task = ledger.board().live.at(routed.task);
         const auto& pin = pin_of(task);
         const Flock* own = ledger.config().find_flock(task.flock);
@@ -192,6 +200,7 @@ std::vector<QueueRow> queue(Call& call, const QueueList& request) {
                         .from = task.job,
                         .waited_secs = seconds_between(task.round.queued_at, ledger.now()),
                         .why = task.error() ? task.error() : reason_of(routed.verdict),
+                        .waits_for = awaited_in(task.status),
                         .task = task_view(ledger, task, brief_if(request.brief))});
     }
     return rows;

@@ -3,6 +3,7 @@
 #include "head/api/operation.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/audit.hpp"
+#include "head/state/helpers.hpp"
 #include "head/state/planning.hpp"
 #include "head/streams/forwards.hpp"
 
@@ -55,7 +56,7 @@ private:
 
 LongAnswer<TaskAttach> task_attach(Call& call, const TaskAttach& request) {
     const Task task = call.ledger.task(request.id);
-    if (!has_terminal(*task.setup)) {
+    if (!has_terminal(task)) {
         throw Error("not_interactive", "{} runs headless", task_name(task.id));
     }
     if (!task.finished()) {
@@ -124,10 +125,30 @@ TaskRow task_shell(Call& call, const TaskShell& request) {
     return task_view(call.ledger, task, Prompt::brief);
 }
 
+LongAnswer<TaskTakeOver> task_take_over(Call& call, const TaskTakeOver& request) {
+    call.config.require_usable(call.warnings);
+    actions::take_over(call.ledger, request.id);
+    audit::action(call.ledger, call.ledger.task(request.id), "attached", call.client.user);
+    call.timeout = Seconds(30);
+    return [&ledger = call.ledger, id = request.id](bool expired) -> Next<TaskTakeOver> {
+        const Task task = ledger.task(id);
+        if (task.finished() || (task.placed() && task.setup->interactive && has_terminal(task))) {
+            return task_view(ledger, task, Prompt::brief);
+        }
+        if (expired) {
+            throw Error("timeout",
+                        "{0} is still {1}; once it has started, run `pastor task attach {0}`",
+                        task_name(id), name_of(task.state()));
+        }
+        return std::nullopt;
+    };
+}
+
 }  // namespace
 
 Operations terminal_operations() {
     return {
+        operation(task_take_over, Effect::changes),
         operation(task_attach, Effect::changes),
         operation(task_shell, Effect::changes),
         operation(task_forward, Effect::changes),

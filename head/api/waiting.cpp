@@ -28,6 +28,12 @@ std::string notice_of(const Board& board, const Task& task) {
     if (!why && task.state() == State::queued) {
         why = reason_of(route_one(board, task));
     }
+    if (const auto* review = std::get_if<status::AwaitingReview>(&task.status);
+        review != nullptr && board.live.contains(review->reviewer)) {
+        const std::string held_up = notice_of(board, board.live.at(review->reviewer));
+        why = fmt::format("{} reviews it{}", task_name(review->reviewer),
+                          held_up.empty() ? "" : "; " + held_up);
+    }
     if (!why && task.placed() && board.state_of(task.host()).channel >= Channel::lost) {
         why = task.machine.value() + " is not connected";
     }

@@ -60,8 +60,41 @@ LongAnswer<Op> answer_once_removed(Call& call, const Op& request) {
     };
 }
 
+LongAnswer<TaskDiff> live_diff(Call& call, const Task& task, const TaskDiff& request) {
+    call.timeout = kKeepTimeout;
+    call.warnings.push_back(task_name(task.id) + " is running; this is its diff so far");
+    return [diff = workspaces::peek(call.ledger, task),
+            view = workspace_view(call.ledger.board(), task),
+            is_sent = request.stat](bool expired) mutable -> Next<TaskDiff> {
+        if (diff->error || (expired && !diff->is_whole)) {
+            throw Error("runtime_error", "the diff of {} could not be made: {}",
+                        task_name(view.task),
+                        clip(diff->error.value_or("its machine does not answer"), 1000));
+        }
+        if (!diff->is_whole) {
+            return std::nullopt;
+        }
+        if (!std::exchange(is_sent, true)) {
+            return DiffPiece{diff->text};
+        }
+        view.stat = diff->changed.value_or(event::Changed{}).stat;
+        view.tip.clear();
+        view.remarks.clear();
+        return view;
+    };
+}
+
 LongAnswer<TaskDiff> task_diff(Call& call, const TaskDiff& request) {
     const Task task = call.ledger.task(request.id);
+    if (request.live && task.placed() && task.workspace &&
+        task.workspace->state == Workspace::State::open &&
+        call.ledger.board().state_of(task.host()).channel == Channel::connected) {
+        return live_diff(call, task, request);
+    }
+    if (!task.workspace && task.live() && task.setup->containment.level != Isolation::none) {
+        throw Error("no_workspace", "{} is {}, and has no workspace yet", task_name(task.id),
+                    name_of(task.state()));
+    }
     if (!task.workspace) {
         throw Error("no_workspace",
                     "{} has no workspace of its own, so its changes are not known; see --isolation",
@@ -111,12 +144,15 @@ LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
         const Task now = ledger.task(id);
         const Workspace& workspace = now.workspace.value();
         KeptWorkspace view{workspace_view(ledger.board(), now), workspace.changes.tip != seen};
-        if (workspace.state == Workspace::State::kept) {
+        const bool is_settled = !workspace.pending && !workspace.error;
+        if (workspace.state == Workspace::State::kept && is_settled && !here) {
             if (awaits_removal(ledger.board(), now, expired)) {
                 return std::nullopt;
             }
-        } else if (here && workspace.state == Workspace::State::changed && workspace.has_bundle &&
-                   !workspace.pending && !workspace.error) {
+        } else if (here && workspace.has_bundle && is_settled &&
+                   (workspace.state == Workspace::State::changed ||
+                    workspace.state == Workspace::State::kept)) {
+            view.foundation = now.foundation();
             view.bundle = ledger.store().joined_pieces(id, Piece::bundle);
             if (goes_back) {
                 view.repo = now.request.repo.value();

@@ -11,7 +11,7 @@ namespace {
 using Result = Check::Result;
 
 constexpr Seconds kMostClockLead{60};
-constexpr std::size_t kMostChecks = 200;
+constexpr std::size_t kMostDoctorChecks = 200;
 constexpr std::size_t kMostDetailChars = 1000;
 
 class Examination {
@@ -167,7 +167,7 @@ std::vector<Check> findings_of(const Machine& machine, const MachineState& state
     const frame::Examined& examined = state.examined.value();
     std::vector<Check> checks{check_link(state)};
     for (const Check& found : examined.checks) {
-        if (checks.size() < kMostChecks) {
+        if (checks.size() < kMostDoctorChecks) {
             checks.push_back({clip(found.subject, 80), found.result,
                               clip(found.detail, kMostDetailChars),
                               clip(found.fix, kMostDetailChars)});

@@ -2,6 +2,7 @@
 
 #include "head/events/log.hpp"
 #include "head/outbox/audit_forwarder.hpp"
+#include "head/state/chains.hpp"
 
 namespace pastor {
 namespace {
@@ -12,8 +13,9 @@ constexpr int kRecordsPrunedAtOnce = 200;
 constexpr std::int64_t kBytesFreedAtOnce = 2 << 20;
 
 std::optional<TaskId> prune_next_task(Ledger& ledger, const PruneRules& rules,
+                                      const std::vector<TaskId>& spared,
                                       std::vector<TaskId>& pruned) {
-    const auto task = ledger.store().prune_one(rules.states, rules.finished_by);
+    const auto task = ledger.store().prune_one(rules.states, rules.finished_by, spared);
     if (!task) {
         return ledger.store().take_task_to_erase();
     }
@@ -27,8 +29,9 @@ std::optional<TaskId> prune_next_task(Ledger& ledger, const PruneRules& rules,
 bool prune_tasks(Ledger& ledger, const PruneRules& rules, std::vector<TaskId>& pruned) {
     Store& store = ledger.store();
     const std::int64_t enough = store.free_bytes() + kBytesFreedAtOnce;
+    const std::vector<TaskId> awaited = chains::finished_parents(ledger.board());
     for (int count = 0; count < kTasksPrunedAtOnce && store.free_bytes() < enough; ++count) {
-        const auto task = prune_next_task(ledger, rules, pruned);
+        const auto task = prune_next_task(ledger, rules, awaited, pruned);
         if (!task) {
             return false;
         }

@@ -263,6 +263,12 @@ StreamServer Head::serve_stream(const StreamRequest& request) {
     if (request.kind == kRepoStream) {
         return serve_repo(ledger_.board(), places_.pools(), request);
     }
+    if (request.kind == kChangeStream) {
+        return serve_bundle(request, store_.start_bundle(request.task.id));
+    }
+    if (request.kind == kConversationStream) {
+        return serve_bundle(request, store_.joined_pieces(request.task.id, Piece::conversation));
+    }
     if (request.kind == kMcpStream) {
         return mcp_.serve(request);
     }

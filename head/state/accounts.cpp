@@ -87,7 +87,8 @@ bool judge_end(Ledger& ledger, const Task& task, event::Ended& ended) {
         adapter_for(task.setup->kind).traits.resumes && task.round.number < kMostRounds;
     const bool gave_up = ended.how == Ending::failed && ended.exit_code;
     const bool of_account = ended.how == Ending::limited || ended.how == Ending::logged_out;
-    if (task.finished() || !task.started_at) {
+    if (task.finished() || !task.started_at || task.round.kind == RoundKind::check ||
+        task.placement()->interrupted_for) {
         return false;
     }
     const Placement& placement = *task.placement();

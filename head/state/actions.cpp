@@ -6,8 +6,10 @@
 #include "core/tasks/input.hpp"
 #include "core/tasks/lifecycle.hpp"
 #include "head/state/audit.hpp"
+#include "head/state/chains.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
+#include "head/state/reviews.hpp"
 #include "head/state/submission.hpp"
 #include "head/state/workspaces.hpp"
 
@@ -27,6 +29,10 @@ Error wrong_state(const char* code, const Task& task, std::string_view consequen
 }
 
 void require_retryable(const Task& task, std::string_view verb) {
+    if (task.is_helper() && task.from) {
+        throw Error("not_retryable", "{} only served {}, and cannot be {}", task_name(task.id),
+                    task_name(*task.from), verb);
+    }
     if (const auto& visit = task.visit) {
         throw Error("not_retryable", "{} was a shell; open another with `pastor task shell {}`",
                     task_name(task.id), task_name(visit->host));
@@ -38,12 +44,31 @@ void require_retryable(const Task& task, std::string_view verb) {
 }
 
 /// Refuses now what the router would refuse later, so that the task stays as it was.
-void reopen(Ledger& ledger, const Task& task, RoundCause cause) {
+void prepare_to_go_on(Ledger& ledger, const Task& task) {
     workspaces::require_usable(task);
-    leases::require_machine(ledger.board(), task);
     workspaces::require_no_shell(ledger, task.id);
-    forecast(ledger.board(), task);
-    ledger.apply(task.id, input::QueueRound{cause});
+    workspaces::rebuild_if_gone(ledger, task);
+    forecast(ledger.board(), ledger.task(task.id));
+}
+
+void reopen(Ledger& ledger, const Task& task, RoundCause cause) {
+    prepare_to_go_on(ledger, task);
+    const Task now = ledger.apply(task.id, input::QueueRound{cause});
+    if (task.conversation && !now.conversation) {
+        Store& store = ledger.store();
+        store.set_prompt(
+            task.id, now.round.number,
+            fmt::format("{}\n\nYou have worked on that before, and the workspace has your work, "
+                        "but that conversation is lost. Now:\n\n{}",
+                        store.prompt(task.id, 1), store.prompt(task.id, now.round.number)));
+    }
+}
+
+/// Whether its agent had finished, and what failed it was a check or its review.
+bool failed_verification(const Task& task) {
+    return task.state() == State::failed && !task.stopping() && !task.verification.empty() &&
+           (task.round.kind == RoundKind::check ||
+            (task.round.end && task.round.end->state == State::done));
 }
 
 /// Stores the prompt of a round after those that the task has.
@@ -51,22 +76,54 @@ void add_prompt(Ledger& ledger, TaskId id, const std::string& prompt) {
     ledger.store().set_prompt(id, ledger.apply(id, input::AddPrompt{}).last_round, prompt);
 }
 
-/// All of a task's walls and rules, with nothing that is its agent's.
-Setup as_shell(Setup setup) {
-    setup.env.clear();
-    setup.agent = setup.kind = "shell";
-    setup.interactive = true;
-    setup.command = setup.agent_args = setup.model_args = setup.fallback = {};
-    setup.provider = setup.account = setup.model = std::nullopt;
-    setup.api.reset();
-    setup.summary = SummaryPolicy::off;
-    setup.mcp = setup.agent_setup = {};
-    return setup;
+/// The same for the next round, before any follow-up that waits.
+void insert_prompt(Ledger& ledger, const Task& task, std::string prompt) {
+    Store& store = ledger.store();
+    for (int round = task.round.number + 1; round <= task.last_round; ++round) {
+        std::string follow_up = store.prompt(task.id, round);
+        store.set_prompt(task.id, round, std::exchange(prompt, std::move(follow_up)));
+    }
+    add_prompt(ledger, task.id, prompt);
+}
+
+/// Whether a round or a review of the task is under way that a person may cut short.
+bool is_at_work(const Task& task) {
+    return !task.finished() && (task.placed() || task.round.kind == RoundKind::check ||
+                                std::holds_alternative<status::AwaitingReview>(task.status));
+}
+
+void interrupt(Ledger& ledger, const Task& task, const std::string& prompt, RoundCause cause) {
+    if (task.placed() && task.placement()->interrupted_for) {
+        throw Error("task_live", "{} is being interrupted already; try again in a moment",
+                    task_name(task.id));
+    }
+    insert_prompt(ledger, task, prompt);
+    reviews::call_off(ledger, task);
+    ledger.apply(task.id, input::Interrupt{cause});
+}
+
+void require_takes_input(const Task& task) {
+    if (task.is_helper() && !task.visit) {
+        throw Error("task_not_live", "{} only serves {}, and takes no input", task_name(task.id),
+                    task_name(task.from.value()));
+    }
+    if (task.stopping() || (task.finished() && task.state() != State::done &&
+                            !(failed_verification(task) && task.setup->takes_feedback))) {
+        throw wrong_state("task_not_live", task,
+                          task.state() == State::closed || task.stopping()
+                              ? "so it takes no more input"
+                              : "so resume it first, with `pastor task resume`");
+    }
+}
+
+void finish_by_hand(Ledger& ledger, const Task& task, EndState state) {
+    reviews::call_off(ledger, task);
+    ledger.apply(task.id, input::Finish{state});
 }
 
 void type_into(Ledger& ledger, const Task& task, const std::string& text, Order order) {
     // Or timing would decide whether an answer is typed in or run as a script.
-    if (!task.placed()) {
+    if (!task.placed() || task.traits().is_scratch) {
         throw wrong_state("task_not_live", task, "and a command takes input only while it runs");
     }
     if (ledger.board().state_of(task.host()).channel != Channel::connected) {
@@ -87,40 +144,101 @@ TaskId retry(Ledger& ledger, TaskId id, const std::string& by) {
     require_retryable(earlier, "retried");
     Request request = earlier.request;
     request.flock = earlier.flock;  // Even if another has become the default since.
-    const TaskId copy = submit(
-        ledger, {request, ledger.store().prompt(id, 1), earlier.description, id, earlier.job,
-                 ledger.store().source(id), earlier.title, by, attachments_of(ledger.store(), id)});
+    Submission submission{request,
+                          ledger.store().prompt(id, 1),
+                          earlier.description,
+                          id,
+                          earlier.job,
+                          ledger.store().source(id),
+                          earlier.title,
+                          by,
+                          attachments_of(ledger.store(), id)};
+    if (earlier.from) {
+        submission.inherited = {{}, *earlier.standing_denies, *earlier.standing_asks};
+    }
+    Task task = draft(ledger.board(), submission);
+    task.after = earlier.after;
+    task.from = earlier.from;
+    // It starts where the earlier one did, whatever has become of its parents since.
+    task.is_released = earlier.is_released;
+    task.handover = earlier.handover;
+    if (earlier.from && earlier.start) {
+        task.start = earlier.start->task == id ? Change{id, earlier.start->foundation,
+                                                        earlier.start->base, earlier.start->base}
+                                               : earlier.start;
+    }
+    const TaskId copy = enqueue(ledger, std::move(task), submission);
+    ledger.store().share_start_bundle(copy, id);
+    chains::follow_retry(ledger, id, copy);
     ledger.store().mark_seen(id);
     return copy;
 }
 
 void send(Ledger& ledger, TaskId id, const std::string& text) {
     const Task task = ledger.task(id);
-    leases::require_machine(ledger.board(), task);
-    if (task.stopping() || (task.finished() && task.state() != State::done)) {
-        throw wrong_state("task_not_live", task,
-                          task.state() == State::closed || task.stopping()
-                              ? "so it takes no more input"
-                              : "so resume it first, with `pastor task resume`");
-    }
+    require_takes_input(task);
     ledger.record(EventType::task_input, task,
                   {{"keys", Json::array()}, {"text_len", text.size()}});
     if (!adapter_for(task.setup->kind).converses()) {
         return type_into(ledger, task, text, order::Input{text});
     }
     check_prompt(text);
-    if (task.setup->interactive && task.state() != State::done) {
+    const bool is_at_interface = task.setup->interactive && task.round.kind != RoundKind::check &&
+                                 !task.finished() && (task.placed() || task.request.interactive);
+    if (is_at_interface) {
         return type_into(ledger, task, text, order::Input{text});
     }
     add_prompt(ledger, id, text);
-    if (task.state() == State::done || task.block() == Block::question) {
+    if (task.finished() || task.block() == Block::question) {
         reopen(ledger, task, RoundCause::follow_up);
     }
 }
 
+void send_now(Ledger& ledger, TaskId id, const std::string& text) {
+    const Task task = ledger.task(id);
+    if (!is_at_work(task)) {
+        return send(ledger, id, text);
+    }
+    require_takes_input(task);
+    if (!task.setup->takes_feedback || has_terminal(task)) {
+        throw Error("usage_error", "{} {}", task_name(id),
+                    has_terminal(task)
+                        ? "runs on a terminal; interrupt it with --key Escape or --key C-c"
+                        : "cannot take up its conversation again, so it is not interrupted");
+    }
+    check_prompt(text);
+    ledger.record(EventType::task_input, task,
+                  {{"keys", Json::array()}, {"text_len", text.size()}});
+    interrupt(ledger, task, text, RoundCause::follow_up);
+}
+
+void take_over(Ledger& ledger, TaskId id) {
+    const Task task = ledger.task(id);
+    if (task.setup->interactive && task.placed() && has_terminal(task)) {
+        return;
+    }
+    if (!task.conversation || !task.setup->takes_feedback || task.is_helper()) {
+        throw wrong_state("no_conversation", task, "and has no conversation to open");
+    }
+    if (task.stopping() || task.state() == State::closed) {
+        throw wrong_state("task_not_live", task, "so it takes no more input");
+    }
+    Task interactive = task;
+    interactive.round.cause = RoundCause::takeover;
+    forecast(ledger.board(), interactive);
+    if (is_at_work(task)) {
+        return interrupt(ledger, task, "", RoundCause::takeover);
+    }
+    if (task.awaits_machine()) {
+        throw wrong_state("task_not_live", task, "so take it over once it runs");
+    }
+    insert_prompt(ledger, task, "");
+    reopen(ledger, task, RoundCause::takeover);
+}
+
 void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& keys) {
     const Task task = ledger.task(id);
-    if (!has_terminal(*task.setup)) {
+    if (!has_terminal(task)) {
         throw Error("not_interactive",
                     "{} runs headless, so it has no keys to press; send it text, or start it with "
                     "--interactive",
@@ -134,56 +252,12 @@ void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& ke
     type_into(ledger, task, bytes, order::Keys{to_hex(bytes)});
 }
 
-TaskId open_shell(Ledger& ledger, TaskId id, const std::string& by) {
-    if (const auto open = ledger.board().index.shell_in(id)) {
-        if (ledger.task(*open).stopping()) {
-            throw Error("task_live", "the last shell in {} is still ending; try again in a moment",
-                        task_name(id));
-        }
-        return *open;
-    }
-    const Task host = ledger.task(id);
-    if (!host.started_at || host.visit) {
-        throw wrong_state("no_workspace", host, "and has no workspace yet");
-    }
-    if (host.workspace && (!host.workspace->is_held() || host.workspace->pending ||
-                           host.workspace->state == Workspace::State::delivering)) {
-        throw Error("no_workspace", "the workspace of {} is gone or on its way, being {}",
-                    task_name(id), name_of(host.workspace->state));
-    }
-    leases::require_machine(ledger.board(), host);
-    Task task;
-    task.request = host.request;
-    task.machine = task.request.machine = host.machine;
-    task.round.kind = RoundKind::shell;
-    task.lease = host.lease;
-    task.request.deliver.reset();
-    task.request.command.reset();
-    task.request.interactive = true;
-    task.visit = Visit{id, host.live(), host.setup->agent};
-    task.flock = host.flock;
-    task.started_by = by;
-    task.title = "a shell in " + task_name(id);
-    task.setup = Shared(
-        as_shell(*setup_on(ledger.board(), host, ledger.config().machine(host.machine.value()))));
-    audit::action(ledger, host, "visited", by);
-    return enqueue(ledger, std::move(task), {});
-}
-
 void add_continuation(Ledger& ledger, const Task& task) {
-    const TaskId id = task.id;
-    // An agent that never got the prompt, and a command, get it again. Follow-ups come after.
-    Store& store = ledger.store();
-    const int next = task.round.number + 1;
-    std::string prompt = task.round.delivered
-                             ? "Your work was interrupted. Look at how things stand, and carry on "
-                               "with the task from where you stopped."
-                             : store.prompt(id, task.round.number);
-    for (int round = next; round <= task.last_round; ++round) {
-        std::string follow_up = store.prompt(id, round);
-        store.set_prompt(id, round, std::exchange(prompt, std::move(follow_up)));
-    }
-    add_prompt(ledger, id, prompt);
+    // An agent that never got the prompt, and a command, get it again.
+    insert_prompt(ledger, task,
+                  task.round.delivered ? "Your work was interrupted. Look at how things stand, and "
+                                         "carry on with the task from where you stopped."
+                                       : ledger.store().prompt(task.id, task.round.number));
 }
 
 void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Limits& limits) {
@@ -192,10 +266,24 @@ void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Lim
         return ledger.set_hold(account_of(*task.setup, task.machine.value()), std::nullopt);
     }
     require_retryable(task, "resumed");
+    const Verification& known = task.verification;
+    const bool was_judged = failed_verification(task);
+    if (was_judged && known.result == Verification::Result::undecided && task.change() &&
+        task.last_round == task.round.number) {
+        prepare_to_go_on(ledger, task);
+        ledger.apply(id, input::Verify{});
+        return;
+    }
     if (const auto why = task.overspent(forecast(ledger.board(), task).setup->limits)) {
         throw Error("budget_reached", "{}", *why);
     }
-    add_continuation(ledger, task);
+    if (was_judged && task.setup->takes_feedback) {
+        insert_prompt(ledger, task,
+                      "pastor has not accepted your change. Look at how things stand, and go on "
+                      "with the task.");
+    } else {
+        add_continuation(ledger, task);
+    }
     reopen(ledger, task, RoundCause::resume);
 }
 
@@ -209,7 +297,8 @@ void answer(Ledger& ledger, TaskId id, order::Answer answer, const std::string& 
 void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summary,
                Summary::Source source) {
     const Task task = ledger.task(id);
-    if ((task.awaits_machine() && task.state() != State::waiting) ||
+    if ((task.state() == State::queued && task.round.kind != RoundKind::check) ||
+        task.block() == Block::trust ||
         (task.finished() && !summary && task.state() != State::done)) {
         throw wrong_state("task_not_live", task, "so it cannot be marked done; close it instead");
     }
@@ -219,15 +308,18 @@ void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summ
     } else if (source == Summary::Source::agent && task.setup->summary == SummaryPolicy::require) {
         throw Error("summary_required", "{} needs a summary", task_name(id));
     }
-    if (!task.finished()) {
-        ledger.apply(id, input::Finish{EndState::done});
+    // An agent's word does not stand in for its checks.
+    if (!task.finished() &&
+        (source != Summary::Source::agent || (!task.needs_verifying() && !task.is_helper()))) {
+        finish_by_hand(ledger, task, EndState::done);
     }
 }
 
-void close(Ledger& ledger, TaskId id) { ledger.apply(id, input::Finish{EndState::closed}); }
+void close(Ledger& ledger, TaskId id) { finish_by_hand(ledger, ledger.task(id), EndState::closed); }
 
 void set_priority(Ledger& ledger, TaskId id, Priority priority) {
-    if (const Task task = ledger.task(id); !task.awaits_machine()) {
+    if (const Task task = ledger.task(id);
+        !task.awaits_machine() && task.state() != State::queued) {
         throw wrong_state("not_queued", task, "and priority only orders the queue");
     }
     ledger.apply(id, input::Prioritise{priority});

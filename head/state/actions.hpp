@@ -10,11 +10,14 @@ TaskId retry(Ledger& ledger, TaskId id, const std::string& by);
 
 /// A new round, once the current one is over; but a command or an open interface gets it as input.
 void send(Ledger& ledger, TaskId id, const std::string& text);
+
+/// The same, but the current round is stopped, and this comes before any follow-up that waits.
+void send_now(Ledger& ledger, TaskId id, const std::string& text);
+
+/// Goes on with the conversation in the agent's own interface, at once.
+void take_over(Ledger& ledger, TaskId id);
 /// Types `text` as it is, and then presses the keys that are named.
 void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& keys);
-
-/// A shell in the task's workspace, as a task of its own: the one that is open, or a new one.
-TaskId open_shell(Ledger& ledger, TaskId id, const std::string& by);
 
 /// Each of the `limits` that is given counts from now. A `waiting` task is tried at once.
 void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Limits& limits = {});

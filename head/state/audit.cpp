@@ -32,9 +32,12 @@ Json details_of(const event::Asked& asked) {
 void report(Ledger& ledger, const Task& task, const RoundEvent& event) {
     const Time now = ledger.now();
     const auto started = [&](const event::Started&) {
-        const std::string prompt = ledger.store().prompt(task.id, task.round.number, kPromptChars);
+        const bool is_check = task.round.kind == RoundKind::check;
+        const std::string prompt =
+            is_check ? join(task.checks(), "\n")
+                     : ledger.store().prompt(task.id, task.round.number, kPromptChars);
         add(ledger, task, "started",
-            {{"tool", task.setup->agent},
+            {{"tool", is_check ? "check" : task.setup->agent},
              {"command", Redactor()(prompt)},
              {"folder", task.request.repo}},
             now);

@@ -11,24 +11,58 @@
 namespace pastor::delivery {
 namespace {
 
-std::string description_of(const Task& task) {
-    const std::string lead = fmt::format(
-        "pastor task {} made this change, with isolation **{}**. Read it before you run it.\n",
-        task_name(task.id), name_of(task.setup->containment.level));
-    return task.summary && task.summary->is_handed_in()
-               ? lead + "\n" + quoted_for_comment(task.summary->text, {})
-               : lead;
+/// Nothing in it is an agent's own text.
+std::string verification_text(const Task& task) {
+    const Verification& known = task.verification;
+    if (!task.needs_verifying()) {
+        return "";
+    }
+    if (known.tip != task.workspace.value().changes.tip) {
+        return "\n**pastor has not checked this commit.**\n";
+    }
+    std::string text;
+    for (const CheckResult& check : known.latest_checks()) {
+        text += fmt::format("- {}: {}\n", check.passed() ? "Check passed" : "**Check failed**",
+                            code_for_comment(check.command));
+    }
+    for (const auto& finding : known.proof.value_or(Proof{}).findings()) {
+        text += fmt::format("- **Finding: {}**\n", finding);
+    }
+    if (const auto& review = known.review) {
+        text += fmt::format("- Review by {}: {}\n", code_for_comment(review->agent),
+                            review->verdict == ReviewVerdict::approve ? "approved"
+                            : review->verdict                         ? "**objected**"
+                                                                      : "**no verdict**");
+    }
+    if (known.result == Verification::Result::undecided) {
+        text += "- **Not all of its checks and its review have run.**\n";
+    }
+    return "\n" + text;
 }
 
-std::optional<std::string> stranger_behind(Store& store, const Task& task) {
-    const auto source = store.source(task.id);
-    return source ? parse_json(source->reply_to).get<ItemOrigin>().stranger : std::nullopt;
+std::string description_of(const Task& task) {
+    std::string text = fmt::format(
+        "pastor task {} made this change, with isolation **{}**. Read it before you run it.\n",
+        task_name(task.id), name_of(task.setup->containment.level));
+    if (task.from && task.foundation() != task.workspace.value().checkout.base) {
+        text +=
+            fmt::format("It builds on {}, and includes that task's work.\n", task_name(*task.from));
+    }
+    text += verification_text(task);
+    return task.summary && task.summary->is_handed_in()
+               ? text + "\n" + quoted_for_comment(task.summary->text, {})
+               : text;
 }
 
 }  // namespace
 
+std::optional<std::string> stranger_behind(Store& store, const Task& task) {
+    const auto source = store.source(task.id);
+    return source ? parse_json(source->reply_to).get<ItemOrigin>().stranger : task.request.stranger;
+}
+
 bool is_due(const Task& task) {
-    return task.request.deliver && task.has_passed() && task.workspace &&
+    return task.request.deliver && task.has_passed() && task.is_verified() && task.workspace &&
            task.workspace->state == Workspace::State::changed &&
            !task.workspace->changes.tip.empty();
 }
@@ -51,7 +85,7 @@ void queue_push(Ledger& ledger, const Task& task) {
                    {"by", pending.by},
                    {"any_free_branch", !task.request.branch && pending.branch == task.branch()},
                    {"ref", task.request.ref},
-                   {"base", workspace.checkout.base},
+                   {"base", task.foundation()},
                    {"tip", workspace.changes.tip},
                    {"title", Redactor()(without_controls(task.title))},
                    {"body", description_of(task)},

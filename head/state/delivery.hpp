@@ -9,6 +9,9 @@ namespace pastor::delivery {
 /// Whether a task whose last round has just ended has a change that its job wants delivered.
 bool is_due(const Task& task);
 
+/// Why a stranger may have steered the task, or one that it builds on.
+std::optional<std::string> stranger_behind(Store& store, const Task& task);
+
 /// For a task whose bundle the head has, and whose pending delivery names a destination.
 void queue_push(Ledger& ledger, const Task& task);
 

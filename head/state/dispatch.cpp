@@ -5,6 +5,7 @@
 #include "core/routing/queue.hpp"
 #include "core/tasks/input.hpp"
 #include "core/tasks/without_keys.hpp"
+#include "head/state/chains.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/stored_plan.hpp"
@@ -17,14 +18,18 @@ void start(Ledger& ledger, TaskId id, const verdict::Place& place) {
     const Placement placement{ledger.board().state_of(place.lease.value_or(place.machine)).instance,
                               ledger.config().machine(place.machine).address.endpoint()};
     Task task = ledger.apply(id, input::Place{place.machine, place.lease, placement, place.setup});
-    if (task.traits().owns_workspace) {
-        leases::assign(ledger, task);
-    } else {  // Its setup is a copy of a stored one, which has no variables.
+    leases::assign(ledger, task);
+    if (!task.traits()
+             .owns_setup) {  // Its setup is a copy of a stored one, which has no variables.
         Setup setup = *task.setup;
         setup.env = configured_env(ledger.config(), task);
         task.setup = Shared(std::move(setup));
     }
     Plan plan = plan_for(ledger.board(), task, ledger.now());
+    if (plan.check) {
+        std::string script = check_script(plan.check->commands);
+        return ledger.send(task.host(), frame::Start{std::move(plan), std::move(script)});
+    }
     ledger.store().save_plan(without_keys(plan, &task.setup->env));
     ledger.send(task.host(),
                 frame::Start{std::move(plan), ledger.store().prompt(id, task.round.number),
@@ -54,6 +59,7 @@ void carry_out(Ledger& ledger, const Routed& routed) {
 }  // namespace
 
 void dispatch(Ledger& ledger) {
+    chains::advance(ledger);
     if (!ledger.take_need_to_route()) {
         return;
     }
@@ -70,6 +76,10 @@ void dispatch(Ledger& ledger) {
     leases::restock(ledger, orders);
     // The router has counted its own placements already.
     ledger.take_need_to_route();
+    // A task that the router has just failed may have others waiting for it.
+    if (ledger.has_tasks_to_revisit()) {
+        dispatch(ledger);
+    }
 }
 
 }  // namespace pastor

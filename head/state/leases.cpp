@@ -49,7 +49,8 @@ void back_off(Ledger& ledger, const Lease& lease, const std::string& why) {
 
 /// Whether the machine is still of use to its task, or has something of it that the head lacks.
 bool is_needed(Ledger& ledger, const Lease& lease, const Task& task) {
-    if (task.live() || ledger.board().index.shell_in(task.id)) {
+    if (task.live() || ledger.board().index.shell_in(task.id) ||
+        !ledger.board().index.placed_on(lease.name).empty()) {
         if (ledger.board().state_of(lease.name).is_fetching) {
             ledger.machine(lease.name).is_fetching = false;
         }
@@ -116,8 +117,8 @@ bool has_machine(const Board& board, const Task& task) {
 void require_machine(const Board& board, const Task& task) {
     if (!has_machine(board, task)) {
         throw Error("machine_gone",
-                    "{} ran in pool {}, and its machine is gone, with its files and its "
-                    "conversation; start a new task",
+                    "{0} ran in pool {1}, and its machine is gone; `pastor task exec {0}` runs a "
+                    "command on its change",
                     task_name(task.id), task.machine.value());
     }
 }
@@ -127,6 +128,9 @@ void assign(Ledger& ledger, const Task& task) {
         return;
     }
     Lease lease = ledger.board().leases.at(*task.lease);
+    if (lease.task.value_or(task.id) != task.id) {
+        return;
+    }
     lease.task = task.id;
     lease.heard_at = ledger.now();
     lease.lifetime = lifetime_for(ledger, lease.terms, task.setup->timeout);
@@ -247,7 +251,13 @@ void condemn(Ledger& ledger, Lease lease, const std::string& why) {
     if (!id) {
         return;
     }
-    for (const TaskId each : {ledger.board().index.shell_in(*id).value_or(0), *id}) {
+    const auto owner = ledger.find_task(*id);
+    const auto* review = owner ? std::get_if<status::AwaitingReview>(&owner->status) : nullptr;
+    std::set<TaskId> users = ledger.board().index.placed_on(name);
+    users.insert({ledger.board().index.shell_in(*id).value_or(0),
+                  review != nullptr ? review->reviewer : 0, *id});
+    // The helpers first, which have the higher ids.
+    for (const TaskId each : std::vector(users.rbegin(), users.rend())) {
         if (auto task = ledger.find_task(each); task && task->lease == name && task->live()) {
             on_machine_gone(ledger, *task, why);
         }

@@ -9,12 +9,13 @@ namespace pastor::leases {
 
 /// Whether the task's machine still exists, as a fixed one always does.
 bool has_machine(const Board& board, const Task& task);
-/// Throws an `Error` if it does not.
+/// Throws an `Error` if it does not, for what needs the workspace itself.
 void require_machine(const Board& board, const Task& task);
 
 /// Condemns the spare machines that the config would no longer make, before any gets a task.
 void retire_outdated(Ledger& ledger);
-/// For a task that has just been placed. From now on its machine serves no other.
+/// For a task that has just been placed. From now on its machine serves no other, but for its
+/// helpers.
 void assign(Ledger& ledger, const Task& task);
 /// Condemns each machine whose task is over, once the head has all that it left.
 void release_used(Ledger& ledger);

@@ -16,6 +16,9 @@ Ledger::Ledger(Store& store, Time now, StringMap head_folders) : store_(store), 
     for (const auto& [id, task] : board_.live) {
         board_.index.enter(task);
     }
+    for (const auto& [parent, dependents] : board_.index.dependents()) {
+        revisit_dependents(parent);
+    }
     board_.leases = store_.leases();
     for (const auto& trust : store_.trust()) {
         board_.trusted.emplace(trust.machine, trust.repo);
@@ -100,9 +103,23 @@ Task Ledger::apply(TaskId id, const TaskInput& input) { return advance(task(id),
 
 Task Ledger::advance(Task task, const TaskInput& input) {
     const auto as_routed = [&] {
-        return std::tuple{task.state(), task.block(), task.placed(), task.priority};
+        return std::tuple{task.state(), task.block(), task.placed(), task.priority,
+                          task.awaits_machine()};
+    };
+    const auto as_parent = [&] {
+        const Workspace none;
+        const Workspace& workspace = task.workspace ? *task.workspace : none;
+        return std::tuple{task.finished() ? std::optional(task.state()) : std::nullopt,
+                          task.live(),
+                          task.has_passed(),
+                          task.finished() ? workspace.state : none.state,
+                          workspace.has_bundle,
+                          workspace.no_bundle.has_value(),
+                          task.finished() && workspace.error};
     };
     const auto routed_before = as_routed();
+    const auto parent_before = as_parent();
+    const bool was_waiting = !awaited_in(task.status).empty();
     const std::optional<Summary> summary_before = task.summary;
     const bool was_finished = task.finished();
 
@@ -115,6 +132,11 @@ Task Ledger::advance(Task task, const TaskInput& input) {
     for (const Round& round : effects.rounds) {
         store_.save_round(task.id, round);
     }
+    if (effects.prompt) {
+        const std::string own = store_.prompt(task.id, task.round.number);
+        store_.set_prompt(task.id, task.round.number,
+                          *effects.prompt + (own.empty() ? "" : "\n" + own));
+    }
     if (task.summary && task.summary != summary_before) {
         store_.save_summary(task.id, *task.summary);
     }
@@ -125,6 +147,13 @@ Task Ledger::advance(Task task, const TaskInput& input) {
         need_to_route_ = true;
     }
 
+    if (as_parent() != parent_before) {
+        revisit_dependents(task.id);
+    }
+    if (!awaited_in(task.status).empty() &&
+        (!was_waiting || std::holds_alternative<input::FollowRetry>(input.value))) {
+        to_revisit_.insert(task.id);
+    }
     for (const Order& order : effects.orders) {
         send(task.host(), frame::Tell{task.round.launch, order});
     }
@@ -149,6 +178,26 @@ std::shared_ptr<const Task> Ledger::replace_live(TaskId id, const Task* task) {
         board_.index.enter(board_.live.emplace(id, *task).first->second);
     }
     return before;
+}
+
+/// Nothing undoes this, since to look at a task once too often does no harm.
+void Ledger::revisit_dependents(TaskId id) {
+    if (const auto found = board_.index.dependents().find(id);
+        found != board_.index.dependents().end()) {
+        to_revisit_.insert(found->second.begin(), found->second.end());
+    }
+}
+
+std::set<TaskId> Ledger::take_tasks_to_revisit() {
+    if (!to_revisit_.empty()) {
+        undo_.add([this, taken = to_revisit_] { to_revisit_.insert(taken.begin(), taken.end()); });
+    }
+    return std::exchange(to_revisit_, {});
+}
+
+std::weak_ptr<LiveDiff>& Ledger::live_diff(TaskId id) {
+    std::erase_if(live_diffs_, [](const auto& entry) { return entry.second.expired(); });
+    return live_diffs_[id];
 }
 
 void Ledger::save(Lease lease) {

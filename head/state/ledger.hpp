@@ -42,6 +42,14 @@ struct Effects {
     bool outbox_changed = false;
 };
 
+/// A running task's diff, while its machine sends it. It is never stored.
+struct LiveDiff {
+    std::optional<event::Changed> changed;
+    std::string text;
+    std::optional<std::string> error;
+    bool is_whole = false;
+};
+
 /// The head's state, in memory and on disk, changed one transaction at a time.
 ///
 /// Nothing that a transaction decides is sent or printed until it has
@@ -123,6 +131,14 @@ public:
     /// Whether anything has changed that could move the queue, since this was last asked.
     bool take_need_to_route() { return std::exchange(need_to_route_, false); }
 
+    /// The tasks that wait for others, and for which something may have changed since this was last
+    /// asked.
+    std::set<TaskId> take_tasks_to_revisit();
+    bool has_tasks_to_revisit() const { return !to_revisit_.empty(); }
+
+    /// The one that is on its way for this task, for as long as someone waits for it.
+    std::weak_ptr<LiveDiff>& live_diff(TaskId id);
+
     /// The latest of each running sandbox.
     const std::map<TaskId, Gauge>& gauges() const { return gauges_; }
     void set_gauge(TaskId id, const std::optional<Gauge>& gauge);
@@ -134,6 +150,7 @@ private:
     Task advance(Task task, const TaskInput& input);
     /// With null, the task is no longer live. Returns what was there.
     std::shared_ptr<const Task> replace_live(TaskId id, const Task* task);
+    void revisit_dependents(TaskId id);
     void record_step(EventType type, const Task& task);
     void load_spending();
     void catch_up_with_clock();
@@ -146,6 +163,8 @@ private:
     std::optional<Time> route_at_;
     Effects effects_;
     UndoLog undo_;
+    std::set<TaskId> to_revisit_;
+    std::map<TaskId, std::weak_ptr<LiveDiff>> live_diffs_;
     std::map<TaskId, Gauge> gauges_;
     std::map<State, std::int64_t> finishes_;
     bool need_to_route_ = true;

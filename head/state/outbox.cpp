@@ -7,7 +7,7 @@
 namespace pastor::outbox {
 namespace {
 
-constexpr int kMostAttempts = 10;
+constexpr int kMostDeliveries = 10;
 constexpr Seconds kLongestRedelivery{3600};
 
 /// 3 s, 9 s, 27 s and so on: some four hours in all.
@@ -69,7 +69,7 @@ void note_failed_attempt(Ledger& ledger, OutboxEntry& entry, const StepFailure& 
     if (failure.kind == StepFailure::Kind::needs_review) {
         return delivery::hold_for_review(ledger, entry, failure.why);
     }
-    if (entry.attempts >= kMostAttempts || failure.kind == StepFailure::Kind::needs_fix) {
+    if (entry.attempts >= kMostDeliveries || failure.kind == StepFailure::Kind::needs_fix) {
         entry.state = OutboxState::failed;
     }
     entry.error = failure.why;

@@ -79,6 +79,61 @@ void plan_mcp(const Config& config, Plan& plan) {
     }
 }
 
+void plan_workspace(const Task& task, Plan& plan) {
+    plan.change = task.round.kind == RoundKind::check ? task.change() : task.start;
+    plan.is_scratch = task.traits().is_scratch;
+    plan.reviews = task.round.kind == RoundKind::review;
+    if (task.round.kind != RoundKind::agent) {
+        return;
+    }
+    plan.earlier_checkout = task.workspace ? task.workspace->checkout.path : "";
+    plan.will_be_checked = !task.checks().empty();
+    plan.saves_conversation = task.lease && task.setup->takes_feedback;
+    plan.has_saved_conversation = task.has_saved_conversation;
+}
+
+void plan_briefing(const Task& task, Plan& plan) {
+    if (task.round.kind != RoundKind::agent) {
+        return;
+    }
+    if (!task.handover.empty() && !adapter_for(plan.kind).converses()) {
+        plan.env["PASTOR_HANDOVER"] = task.handover;
+    } else if (!task.handover.empty() && !task.conversation) {
+        plan.briefing.push_back(task.handover);
+    }
+    for (const auto& command : task.setup->checks) {
+        plan.briefing.push_back(briefing_on_check(command));
+    }
+}
+
+/// For checks and for `task exec`. Whatever the agent could have left outside its change is kept
+/// away.
+void plan_script(const Task& task, Plan& plan) {
+    plan.lists.allow.push_back({"Bash", "check"});
+    plan.env.insert({{"CI", "1"}, {"GIT_TERMINAL_PROMPT", "0"}});
+    plan.read_fleet = false;
+    plan.command.reset();
+    Sandbox& sandbox = plan.containment.sandbox;
+    sandbox.home.reset();
+    if (task.round.kind == RoundKind::check) {
+        plan.check = CheckRun{task.round.subject, task.checks(), task.test_patterns()};
+        plan.timeout = task.setup->check_timeout;
+    }
+}
+
+void fit_verification(const Traits& traits, Setup& setup) {
+    setup.takes_feedback = traits.resumes;
+    if (!traits.resumes || setup.interactive) {
+        setup.attempts = 1;
+    }
+    for (const Rule& rule : setup.checks.empty() ? Rules{} : setup.lists.deny) {
+        if (names_every_command(rule.pattern)) {
+            throw Error("usage_error", "its checks could not run, since {} denies every command",
+                        cite(rule));
+        }
+    }
+}
+
 /// Takes from a setup the servers that its agent cannot be given.
 void fit_mcp(const Traits& traits, Setup& setup) {
     if (traits.takes_mcp || setup.mcp.empty()) {
@@ -128,6 +183,10 @@ bool has_terminal(const Setup& setup) {
     return setup.interactive || !adapter_for(setup.kind).converses();
 }
 
+bool has_terminal(const Task& task) {
+    return !task.traits().is_scratch && has_terminal(*task.setup);
+}
+
 Strings secret_variables(const Config& config) {
     Strings names = built_in_secrets();
     for (const auto& [name, provider] : config.providers) {
@@ -156,6 +215,7 @@ AgentRules agent_rules() {
                 adapter.vet(setup);
                 vet_spending(setup, adapter.traits);
                 fit_mcp(adapter.traits, setup);
+                fit_verification(adapter.traits, setup);
                 if (setup.containment.level == Isolation::vm && adapter.traits.resumes &&
                     !setup.provider) {
                     throw Error("provider_required",
@@ -192,7 +252,8 @@ bool reads_fleet(const Config& config, const Task& task) {
 }
 
 Plan plan_for(const Board& board, const Task& task, Time now) {
-    const Setup& setup = *task.setup;
+    const bool is_check = task.round.kind == RoundKind::check;
+    const Setup setup = is_check ? without_agent(*task.setup) : *task.setup;
     Plan plan;
     static_cast<RoundSettings&>(plan) = setup;
     plan.launch = task.round.launch;
@@ -200,6 +261,8 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
     plan.round = task.round.number;
     plan.kind = setup.kind;
     plan_repo(board, task, plan);
+    plan_workspace(task, plan);
+    plan_briefing(task, plan);
     plan_mcp(board.config, plan);
     plan.mode = setup.mode;
     plan.read_fleet = reads_fleet(board.config, task);
@@ -211,15 +274,20 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
         plan.command = task.request.command;
     }
     plan.visit = task.visit;
-    if (plan.visit) {
-        const Agent agent = board.config.agent(plan.visit->hosts_agent);
+    if (plan.visit || is_check) {
+        const Agent agent =
+            board.config.agent(is_check ? task.setup->agent : plan.visit->hosts_agent);
         plan.hosts_kind = agent.is_declared ? kDeclaredKind : agent.kind;
         plan.hosts_env = agent.env;
     }
     if (setup.interactive) {
         plan.env.insert({{"TERM", "xterm-256color"}, {"COLORTERM", "truecolor"}});
     }
-    plan_spending(board, task, plan);
+    if (is_check || task.round.kind == RoundKind::exec) {
+        plan_script(task, plan);
+    } else {
+        plan_spending(board, task, plan);
+    }
     plan.head_folders = plan.guarded ? board.head_folders : StringMap{};
     plan.age = task.started_at ? seconds_between(*task.started_at, now) + Seconds(1) : Seconds(0);
     if (setup.mode == Mode::read_only) {

@@ -36,5 +36,6 @@ std::optional<std::string> warning_of_unasked(const Request& request, const Setu
 
 /// Whether it runs on a terminal, to which a person can attach.
 bool has_terminal(const Setup& setup);
+bool has_terminal(const Task& task);
 
 }  // namespace pastor

@@ -42,6 +42,9 @@ std::int64_t cost_of(const RoundEvent& event) {
                 return kOutputCost + std::ssize(output.name) + std::ssize(output.text);
             },
             [](const event::FilePiece& piece) { return kEventCost + std::ssize(piece.bytes); },
+            [](const event::ConversationPiece& piece) {
+                return kEventCost + std::ssize(piece.bytes);
+            },
             [](const auto&) { return kEventCost; }},
         event);
 }
@@ -70,15 +73,25 @@ void release_round(Ledger& ledger, const Task& task, const event::Ended& ended) 
 }
 
 void finish_round(Ledger& ledger, const Task& before, const event::Ended& ended) {
-    const std::string pane =
-        before.has_summary_for_round() ? "" : ledger.store().last_output(before.id, 200).text;
+    const bool is_check = before.round.kind == RoundKind::check;
+    const std::string pane = before.has_summary_for_round() && !is_check
+                                 ? ""
+                                 : ledger.store().last_output(before.id, 200).text;
+    if (before.placement()->interrupted_for == RoundCause::follow_up && !is_check &&
+        !before.round.delivered) {
+        // Its agent never got that round's prompt.
+        Store& store = ledger.store();
+        const int number = before.round.number;
+        store.set_prompt(
+            before.id, number + 1,
+            store.prompt(before.id, number) + "\n\n" + store.prompt(before.id, number + 1));
+    }
     const Task task = ledger.apply(before.id, input::EndRound{ended, pane});
     const bool takes_prompt = task.state() == State::done || task.block() == Block::question;
     if (takes_prompt && task.last_round > task.round.number) {
         ledger.apply(task.id, input::QueueRound{RoundCause::follow_up});
     } else {
-        workspaces::deliver_if_asked(ledger, task);
-        workspaces::look_for_leftovers(ledger, task);
+        workspaces::on_task_ended(ledger, task);
     }
 }
 
@@ -107,6 +120,9 @@ void store_text(Ledger& ledger, const Task& task, const RoundEvent& event) {
     Store& store = ledger.store();
     const TaskId owner = task.workspace_owner();
     const auto takes_changes = [&] {
+        if (task.traits().is_scratch) {
+            return false;
+        }
         const auto other = owner == task.id ? std::nullopt : store.task(owner);
         return owner == task.id ||
                (other && !other->live() && other->workspace && other->workspace->is_held());
@@ -117,6 +133,11 @@ void store_text(Ledger& ledger, const Task& task, const RoundEvent& event) {
         store.add_piece(task.id, {Piece::service, printable_line(clip(log->name, 64))}, log->text);
     } else if (const auto* piece = std::get_if<event::FilePiece>(&event)) {
         store_file_piece(store, task.id, *piece);
+    } else if (const auto* talk = std::get_if<event::ConversationPiece>(&event)) {
+        if (talk->is_first) {
+            store.drop_pieces(task.id, Piece::conversation);
+        }
+        store.add_piece(task.id, Piece::conversation, to_hex(from_hex(talk->bytes)));
     } else if (const auto* patch = std::get_if<event::Patch>(&event);
                patch != nullptr && takes_changes()) {
         store.add_piece(owner, Piece::diff, patch->text);
@@ -258,7 +279,7 @@ void on_gone(Ledger& ledger, const std::string& machine, const frame::Gone& gone
             return;
         }
     }
-    end_round(ledger, *task, {Ending::failed, gone.reason});
+    end_round(ledger, *task, {.how = Ending::failed, .reason = gone.reason, .is_outage = true});
 }
 
 }  // namespace
@@ -315,7 +336,7 @@ void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why) {
         ledger.apply(task.id, input::Finish{EndState::failed, why});
         return;
     }
-    const event::Ended ended{Ending::failed, why};
+    const event::Ended ended{.how = Ending::failed, .reason = why, .is_outage = true};
     release_round(ledger, task, ended);
     finish_round(ledger, task, ended);
 }

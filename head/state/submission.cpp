@@ -4,6 +4,7 @@
 #include "core/config/values.hpp"
 #include "core/policy/rule_text.hpp"
 #include "head/state/planning.hpp"
+#include "head/state/reviews.hpp"
 
 namespace pastor::actions {
 namespace {
@@ -35,6 +36,20 @@ void check_command(const std::string& name, const Setup& setup) {
     }
 }
 
+void check_verification(const Layer& layer) {
+    for (const auto& command : layer.check) {
+        if (const auto flaw = flaw_in_check(command)) {
+            throw Error("usage_error", "a check {}", *flaw);
+        }
+    }
+    if (layer.check.size() > kMostChecks) {
+        throw Error("too_large", "a task may have {} checks; join some with &&", kMostChecks);
+    }
+    if (const int attempts = layer.attempts.value_or(1); attempts < 1 || attempts > kMostAttempts) {
+        throw Error("usage_error", "--attempts is a number from 1 to {}", kMostAttempts);
+    }
+}
+
 void check_refs(const Request& request) {
     for (const auto& name : {request.branch, request.ref}) {
         if (name && !is_ref_name(*name)) {
@@ -42,9 +57,7 @@ void check_refs(const Request& request) {
                         clip(*name, 80));
         }
     }
-    if (request.commit &&
-        (!request.is_heads_repo || request.commit->size() < 40 ||
-         request.commit->find_first_not_of("0123456789abcdef") != std::string::npos)) {
+    if (request.commit && (!request.is_heads_repo || !is_commit_id(*request.commit))) {
         throw Error("usage_error",
                     "a commit is given by its whole id, and only for the head's own repo");
     }
@@ -54,6 +67,14 @@ void check_refs(const Request& request) {
 }
 
 }  // namespace
+
+std::vector<TaskId> Submission::parents() const {
+    std::set<TaskId> ids(after.begin(), after.end());
+    if (from) {
+        ids.insert(*from);
+    }
+    return {ids.begin(), ids.end()};
+}
 
 void check_prompt(const std::string& prompt) {
     if (prompt.size() > kMaxPromptBytes) {
@@ -132,6 +153,7 @@ Task draft(const Board& board, const Submission& submission) {
         request.repo = repo_key(*request.repo);
     }
     check_refs(request);
+    check_verification(request.layer);
     const Config& config = board.config;
     request.needs_declared_machine = config.machines.empty() || !config.machines[0].is_implicit;
     for (const auto& model : request.layer.fallback.value_or(Strings{})) {
@@ -143,6 +165,7 @@ Task draft(const Board& board, const Submission& submission) {
     task.priority = ranked.priority;
     task.priority_from = ranked.from;
     Lists standing = standing_lists(config, flock, request);
+    standing.add({}, submission.inherited.deny, submission.inherited.ask);
     task.standing_denies = Shared(std::move(standing.deny));
     task.standing_asks = Shared(std::move(standing.ask));
     task.job = submission.job;
@@ -153,6 +176,8 @@ Task draft(const Board& board, const Submission& submission) {
         task.description = clip(*submission.description, kMaxTitleChars);
     }
     task.retry_of = submission.retry_of;
+    task.after = submission.parents();
+    task.from = submission.from;
     task.setup = forecast(board, task).setup;
     if (submission.prompt.empty() && !adapter_for(task.setup->kind).converses()) {
         throw Error("usage_error", "the prompt is empty; for a shell, give \"bash\"");
@@ -161,6 +186,9 @@ Task draft(const Board& board, const Submission& submission) {
         check_command(*request.command, *task.setup);
         task.title =
             clip(trim(fmt::format("/{} {}", *request.command, task.title)), kMaxTitleChars);
+    }
+    if (task.setup->review) {
+        reviews::require_possible(board, task);
     }
     task.title = task.title.empty() ? "(interactive)" : task.title;
     return task;

@@ -17,6 +17,13 @@ struct Submission {
     /// The person who asked for it, if one did.
     std::optional<std::string> by = {};
     std::vector<Attachment> attachments = {};
+    /// With these it has to pass through `chains::link`, which also fills in `inherited`.
+    std::vector<TaskId> after = {};
+    std::optional<TaskId> from = {};
+    Lists inherited = {};
+
+    /// `after` and `from`, each once.
+    std::vector<TaskId> parents() const;
 };
 
 /// A checked task that has no id yet and is stored nowhere.

@@ -17,7 +17,7 @@ constexpr std::size_t kMostReconciled = 10'000;
 /// More are likelier a tool's cache or output than anyone's work.
 constexpr std::int64_t kMostUntracked = 1000;
 
-Task undecided(Ledger& ledger, TaskId id) {
+Task with_change(Ledger& ledger, TaskId id) {
     Task task = ledger.task(id);
     const std::string name = task_name(id);
     require_no_shell(ledger, id);
@@ -33,11 +33,11 @@ Task undecided(Ledger& ledger, TaskId id) {
                     "{} had no workspace of its own; run it with --isolation worktree or stronger",
                     name);
     }
-    if (const Workspace& workspace = *task.workspace; !workspace.is_undecided()) {
-        throw Error("no_changes", "{} {}", name,
-                    workspace.state == Workspace::State::unchanged ? "changed nothing"
-                    : workspace.kept_as ? "was kept already, as " + *workspace.kept_as
-                                        : "was discarded already");
+    if (const auto state = task.workspace->state;
+        state == Workspace::State::unchanged || state == Workspace::State::discarded) {
+        throw Error(
+            "no_changes", "{} {}", name,
+            state == Workspace::State::unchanged ? "changed nothing" : "was discarded already");
     }
     if (task.workspace->state == Workspace::State::delivering) {
         throw Error(
@@ -108,6 +108,29 @@ void give_up(Ledger& ledger, const Task& task, const std::string& why) {
     ledger.apply(task.id, input::FailToKeep{why});
 }
 
+frame::WorkspaceRequest order_to_make_branch(Ledger& ledger, const Task& task) {
+    const Workspace& workspace = task.workspace.value();
+    const std::string& branch = workspace.pending.value().branch.value();
+    frame::WorkspaceRequest order{.task = task.id,
+                                  .action = Action::make_branch,
+                                  .branch = branch,
+                                  .may_rename = !task.request.branch && branch == task.branch()};
+    if (workspace.is_released()) {
+        Plan& plan =
+            order.plan.emplace(order_to_read(ledger.config(), task, order.action).plan.value());
+        plan.repo = task.request.repo;
+        plan.change = task.change();
+        order.bundle =
+            workspace.has_bundle ? ledger.store().joined_pieces(task.id, Piece::bundle) : "";
+    }
+    return order;
+}
+
+/// A branch is made even if the head can have no bundle. With one, the task can go on after `keep`.
+bool awaits_bundle_to_keep(const Workspace& workspace) {
+    return !workspace.has_bundle && !workspace.no_bundle && !workspace.is_released();
+}
+
 /// Takes the next step towards the task's pending delivery, or with none towards its bundle.
 void pursue(Ledger& ledger, const Task& task) {
     const Workspace& workspace = task.workspace.value();
@@ -116,15 +139,17 @@ void pursue(Ledger& ledger, const Task& task) {
         ledger.send(task.host(), order_to_read(ledger.config(), task, Action::collect));
     } else if (const auto objection = pending ? objection_to(task, *pending) : std::nullopt) {
         give_up(ledger, task, *objection);
-    } else if (pending && is_for_branch_there(*pending)) {
-        ledger.send(task.host(),
-                    frame::WorkspaceRequest{
-                        .task = task.id,
-                        .action = Action::make_branch,
-                        .branch = *pending->branch,
-                        .may_rename = !task.request.branch && pending->branch == task.branch()});
-    } else if (!workspace.has_bundle) {
+    } else if (awaits_bundle_to_keep(workspace)) {
         ask_for_bundle(ledger, task);
+    } else if (pending && is_for_branch_there(*pending)) {
+        ledger.send(task.host(), order_to_make_branch(ledger, task));
+    } else if (!workspace.has_bundle) {
+        // A pool's machine is about to go, so that is news even if nobody has asked.
+        if (pending || (task.lease && !task.live())) {
+            give_up(ledger, task,
+                    workspace.no_bundle.value_or(
+                        "the head has no copy of its change; use the branch that it was kept as"));
+        }
     } else {
         if (pending && pending->destination) {
             delivery::queue_push(ledger, task);
@@ -155,15 +180,15 @@ void require_reachable_change(const Board& board, const Task& task,
 }
 
 bool awaits_bundle(const Task& task) {
-    return task.lease && !task.live() && task.workspace && !task.workspace->error &&
-           task.workspace->state == Workspace::State::changed &&
-           task.workspace->is_only_on_machine();
+    const auto& workspace = task.workspace;
+    return workspace && workspace->change_is_only_on_machine() && !workspace->no_bundle &&
+           (workspace->wants_bundle || (task.lease && !task.live() && !workspace->error));
 }
 
 /// As when its keeper died, or its disk was full, before the start could be reported.
 bool may_have_unknown_workspace(const Task& task) {
-    return !task.live() && !task.workspace && !task.lease && task.traits().owns_workspace &&
-           task.machine && task.setup->containment.level != Isolation::none;
+    return !task.live() && !task.workspace && !task.lease && !task.visit && task.machine &&
+           task.setup->containment.level != Isolation::none;
 }
 
 void ask_for_removal(Ledger& ledger, const Task& task) {
@@ -176,8 +201,13 @@ void ask_for_removal(Ledger& ledger, const Task& task) {
 
 /// For `input::Keep` and `input::Discard`.
 void settle(Ledger& ledger, TaskId id, const TaskInput& decision) {
-    ledger.store().drop_pieces(id, Piece::bundle);
-    ask_for_removal(ledger, ledger.apply(id, decision));
+    const Task task = ledger.apply(id, decision);
+    if (task.workspace.value().state == Workspace::State::discarded) {
+        ledger.store().drop_pieces(id, Piece::bundle);
+        ledger.store().drop_pieces(id, Piece::conversation);
+        ledger.store().drop_start_bundle(id);
+    }
+    ask_for_removal(ledger, task);
 }
 
 void on_collected(Ledger& ledger, const Task& task, const frame::WorkspaceReply& answer) {
@@ -201,7 +231,8 @@ void on_bundle_piece(Ledger& ledger, const Task& task, const frame::WorkspaceRep
     const Workspace& workspace = task.workspace.value();
     const auto size = std::ssize(from_hex(answer.bytes));
     if (workspace.bundle_bytes + size > kMaxBundleBytes) {
-        return give_up(ledger, task, "the change is too large to travel");
+        return pursue(
+            ledger, ledger.apply(task.id, input::LackBundle{"the change is too large to travel"}));
     }
     if (answer.offset == workspace.bundle_bytes && size > 0) {
         if (answer.offset == 0) {
@@ -210,6 +241,16 @@ void on_bundle_piece(Ledger& ledger, const Task& task, const frame::WorkspaceRep
         ledger.store().add_piece(task.id, Piece::bundle, answer.bytes);
         pursue(ledger, ledger.apply(task.id, input::BundlePiece{size, answer.last}));
     }
+}
+
+void on_peeked(LiveDiff& diff, const frame::WorkspaceReply& answer) {
+    if (answer.changed) {
+        diff = {answer.changed, {}, {}};
+    }
+    diff.text += answer.bytes;
+    diff.error = diff.text.size() > 4 * kMaxDiffBytes ? "its machine sent more than a diff may hold"
+                                                      : answer.error;
+    diff.is_whole = answer.last || diff.error;
 }
 
 input::Remove removal_in(const frame::WorkspaceReply& answer) {
@@ -223,23 +264,30 @@ input::Remove removal_in(const frame::WorkspaceReply& answer) {
 std::optional<Action> awaited_action(const Task& task) {
     const Workspace& workspace = task.workspace.value();
     if (const auto& pending = workspace.pending) {
-        return !pending->collected             ? Action::collect
-               : is_for_branch_there(*pending) ? Action::make_branch
-                                               : Action::read_bundle;
+        const bool makes_branch =
+            is_for_branch_there(*pending) && !awaits_bundle_to_keep(workspace);
+        return !pending->collected ? Action::collect
+               : makes_branch      ? Action::make_branch
+                                   : Action::read_bundle;
+    }
+    if (awaits_bundle(task)) {
+        return Action::read_bundle;
+    }
+    if (task.live()) {
+        return std::nullopt;
     }
     if (workspace.removal == Removal::whole) {
         return Action::remove;
     }
-    if (workspace.removal == Removal::if_saved || workspace.stays) {
-        return Action::release;
-    }
-    return awaits_bundle(task) ? std::optional(Action::read_bundle) : std::nullopt;
+    return workspace.removal == Removal::if_saved || workspace.stays
+               ? std::optional(Action::release)
+               : std::nullopt;
 }
 
 }  // namespace
 
 void keep(Ledger& ledger, TaskId id, PendingDelivery pending) {
-    const Task task = undecided(ledger, id);
+    const Task task = with_change(ledger, id);
     const Workspace& workspace = task.workspace.value();
     require_reachable_change(ledger.board(), task, pending);
     // With no repo, a pool's task still has to be kept somehow: as a branch with one commit.
@@ -264,8 +312,9 @@ void keep(Ledger& ledger, TaskId id, PendingDelivery pending) {
     }
     const bool is_reachable = leases::has_machine(ledger.board(), task) &&
                               ledger.board().state_of(task.host()).channel == Channel::connected;
-    pending.collected = !is_reachable && !is_for_branch_there(pending) &&
-                        (workspace.has_bundle || !leases::has_machine(ledger.board(), task));
+    pending.collected = workspace.is_released() ||
+                        (!is_reachable && !is_for_branch_there(pending) &&
+                         (workspace.has_bundle || !leases::has_machine(ledger.board(), task)));
     pursue(ledger, ledger.apply(id, input::AskToKeep{std::move(pending)}));
 }
 
@@ -274,8 +323,14 @@ void discard(Ledger& ledger, TaskId id) {
         require_no_shell(ledger, id);
         return settle(ledger, id, input::Discard{});
     }
-    const Task task = undecided(ledger, id);
-    if (awaited_action(task) == Action::make_branch &&
+    const Task task = with_change(ledger, id);
+    const Workspace& workspace = task.workspace.value();
+    if (workspace.is_released()) {
+        throw Error("no_changes", "{} was kept already, as {}", task_name(id),
+                    workspace.kept_as.value_or(""));
+    }
+    if (workspace.pending && workspace.pending->collected &&
+        is_for_branch_there(*workspace.pending) &&
         ledger.config().find_machine(task.machine.value()) != nullptr) {
         throw already_being_kept(task);
     }
@@ -284,8 +339,11 @@ void discard(Ledger& ledger, TaskId id) {
 
 bool mark_kept(Ledger& ledger, TaskId id, const std::string& as) {
     auto task = ledger.store().task(id);
-    if (!task || task->live() || !task->workspace || !task->workspace->is_undecided()) {
-        return task && task->workspace && task->workspace->state == Workspace::State::kept;
+    const bool was_kept =
+        task && task->workspace && task->workspace->state == Workspace::State::kept;
+    if (!task || task->live() || !task->workspace ||
+        !(was_kept || task->workspace->is_undecided())) {
+        return was_kept;
     }
     audit::action(ledger, *task, "kept", task->workspace->kept_by.value_or(task->started_by));
     settle(ledger, id, input::Keep{as});
@@ -300,30 +358,71 @@ void take_back(Ledger& ledger, TaskId id) {
 }
 
 void require_usable(const Task& task) {
-    if (const auto& workspace = task.workspace;
-        workspace && (workspace->pending || workspace->state >= Workspace::State::delivering)) {
-        throw Error(
-            "task_not_live",
-            "{} cannot go on, because its changes are {}; start a new task, with --ref for a "
-            "branch that you kept",
-            task_name(task.id),
-            workspace->state > Workspace::State::delivering ? name_of(workspace->state)
-                                                            : "being kept");
+    const auto& workspace = task.workspace;
+    if (workspace && workspace->state == Workspace::State::discarded) {
+        throw Error("task_not_live",
+                    "{} cannot go on, because its changes are discarded; start a new task",
+                    task_name(task.id));
+    }
+    if (workspace && (workspace->pending || workspace->state == Workspace::State::delivering)) {
+        throw Error("task_not_live",
+                    "{} cannot go on while its changes are being kept; try again then, or see "
+                    "`pastor outbox list`",
+                    task_name(task.id));
     }
 }
 
-void deliver_if_asked(Ledger& ledger, const Task& task) {
-    if (delivery::is_due(task)) {
+void on_task_ended(Ledger& ledger, const Task& task) {
+    if (task.live()) {
+        return;
+    }
+    const auto& workspace = task.workspace;
+    if (workspace && workspace->state == Workspace::State::changed && workspace->kept_as &&
+        workspace->changes.tip == workspace->kept_tip) {
+        settle(ledger, task.id, input::Keep{*workspace->kept_as});  // It has added nothing since.
+    } else if (delivery::is_due(task)) {
         const PendingDelivery pending{
             .branch = task.branch(), .destination = task.request.deliver, .collected = true};
         pursue(ledger, ledger.apply(task.id, input::AskToKeep{pending}));
+    } else if (may_have_unknown_workspace(task)) {
+        ledger.send(task.host(), frame::WorkspaceRequest{task.id, Action::tidy});
+    }
+    if (task.is_helper()) {
+        ledger.store().drop_start_bundle(task.id);
     }
 }
 
-void look_for_leftovers(Ledger& ledger, const Task& task) {
-    if (may_have_unknown_workspace(task)) {
-        ledger.send(task.host(), frame::WorkspaceRequest{task.id, Action::tidy});
+void rebuild_if_gone(Ledger& ledger, const Task& task) {
+    const bool has_machine = leases::has_machine(ledger.board(), task);
+    const auto& workspace = task.workspace;
+    if (has_machine && !(workspace && workspace->is_released())) {
+        return;
     }
+    if (!has_machine && workspace && workspace->is_only_on_machine()) {
+        throw Error("machine_gone",
+                    "{} ran in pool {}, and its machine went before the head had its change; retry "
+                    "it, or start a new task",
+                    task_name(task.id), task.machine.value());
+    }
+    if (const auto change = task.change(); change && workspace->has_bundle) {
+        ledger.store().hold_start_bundle(task.id, *change);
+    }
+    ledger.apply(task.id, input::Rebuild{has_machine});
+}
+
+void fetch_bundle(Ledger& ledger, const Task& task) {
+    if (!task.workspace.value().wants_bundle) {
+        ask_for_bundle(ledger, ledger.apply(task.id, input::WantBundle{}));
+    }
+}
+
+std::shared_ptr<const LiveDiff> peek(Ledger& ledger, const Task& task) {
+    auto diff = ledger.live_diff(task.id).lock();
+    if (!diff || diff->is_whole) {
+        ledger.live_diff(task.id) = diff = std::make_shared<LiveDiff>();
+        ledger.send(task.host(), order_to_read(ledger.config(), task, Action::peek));
+    }
+    return diff;
 }
 
 bool bring_home(Ledger& ledger, const Task& task) {
@@ -336,6 +435,7 @@ bool bring_home(Ledger& ledger, const Task& task) {
 
 void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why) {
     if (task.workspace && task.workspace->is_only_on_machine()) {
+        ledger.apply(task.id, input::LackBundle{why});
         give_up(ledger, task, why);
     } else if (task.workspace && task.workspace->pending) {
         pursue(ledger, ledger.apply(task.id, input::ReadyToKeep{}));
@@ -350,7 +450,13 @@ void on_reply(Ledger& ledger, const std::string& machine, const frame::Workspace
     if (!task || !task->is_on(machine)) {
         return;
     }
-    if (answer.checkout && may_have_unknown_workspace(*task)) {
+    if (answer.action == Action::peek) {
+        if (const auto diff = ledger.live_diff(task->id).lock(); diff && !diff->is_whole) {
+            on_peeked(*diff, answer);
+        }
+        return;
+    }
+    if (answer.checkout && may_have_unknown_workspace(*task) && !task->is_helper()) {
         ledger.apply(task->id, input::OpenWorkspace{*answer.checkout});
         return;
     }
@@ -359,6 +465,8 @@ void on_reply(Ledger& ledger, const std::string& machine, const frame::Workspace
     }
     if (answer.action == Action::remove || answer.action == Action::release) {
         ledger.apply(task->id, removal_in(answer));
+    } else if (answer.error && answer.action == Action::read_bundle) {
+        pursue(ledger, ledger.apply(task->id, input::LackBundle{*answer.error}));
     } else if (answer.error) {
         give_up(ledger, *task, *answer.error);
     } else if (answer.action == Action::collect) {
@@ -379,8 +487,15 @@ void on_hello(Ledger& ledger, const std::string& machine, const std::vector<Task
         if (!task || (!task->live() && !task->is_on(machine)) ||
             may_have_unknown_workspace(*task)) {
             ledger.send(machine, frame::WorkspaceRequest{workspaces[at], Action::tidy});
-        } else if (task->workspace && task->workspace->state >= Workspace::State::kept) {
+        } else if (!task->workspace) {
+            continue;
+        } else if (const auto action = awaited_action(*task);
+                   action == Action::release ||
+                   task->workspace->state == Workspace::State::discarded ||
+                   action == Action::remove) {
             ask_for_removal(ledger, *task);
+        } else if (action == Action::read_bundle && !task->workspace->pending) {
+            ask_for_bundle(ledger, *task);
         }
     }
     const auto lease = ledger.board().leases.find(machine);

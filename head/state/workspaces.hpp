@@ -7,8 +7,8 @@
 // loses it.
 namespace pastor::workspaces {
 
-/// These throw an `Error` unless the task is over and has a workspace that waits for a decision.
-/// `keep` has it collected again first. `discard` also removes a kept one that has stayed.
+/// These throw an `Error` unless the task is over and has a change. `keep` has it collected again
+/// first, and may be repeated in any form. `discard` also removes a kept workspace that has stayed.
 void keep(Ledger& ledger, TaskId id, PendingDelivery pending);
 void discard(Ledger& ledger, TaskId id);
 
@@ -25,11 +25,19 @@ void require_usable(const Task& task);
 /// Throws an `Error` if a shell is open in the task's workspace.
 void require_no_shell(const Ledger& ledger, TaskId id);
 
-/// For a task whose last round has just ended: delivers its change, if its job asks for that.
-void deliver_if_asked(Ledger& ledger, const Task& task);
+/// For a task whose round or review has just ended. Unless it goes on, this delivers its change if
+/// its job asks for that, and asks after a workspace that was never reported.
+void on_task_ended(Ledger& ledger, const Task& task);
 
-/// For a task whose last round has just ended: asks after a workspace that was never reported.
-void look_for_leftovers(Ledger& ledger, const Task& task);
+/// Before another round: if the workspace is gone, has the round's machine make it again. Throws an
+/// `Error` if the change went with it.
+void rebuild_if_gone(Ledger& ledger, const Task& task);
+
+/// Has the machine send the bundle of the task's change, for another task to start from.
+void fetch_bundle(Ledger& ledger, const Task& task);
+
+/// Has the machine of a running task send its diff as it stands.
+std::shared_ptr<const LiveDiff> peek(Ledger& ledger, const Task& task);
 
 /// Fetches the change of a pool's finished task. Returns whether any of it is still to come.
 bool bring_home(Ledger& ledger, const Task& task);

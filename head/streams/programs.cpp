@@ -1,7 +1,10 @@
 #include "head/streams/programs.hpp"
 
+#include <fmt/core.h>
+
 #include <csignal>
 
+#include "core/base/memory_file.hpp"
 #include "core/base/places.hpp"
 #include "core/base/sockets.hpp"
 #include "core/protocol/seed_order.hpp"
@@ -39,12 +42,26 @@ StreamServer serve_repo(const Board& board, const fs::path& folder, const Stream
         throw Error("refused", "that is no list of commits");
     }
     const Preparation& preparation = task.setup->preparation;
-    const SeedOrder order{.repo = task.request.repo.value(),
-                          .ref = task.request.ref,
-                          .commit = task.request.commit,
-                          .known = split(request.subject, ','),
-                          .copy = files_to_copy(preparation, task.setup->containment)};
+    const SeedOrder order{
+        .repo = task.request.repo.value(),
+        .ref = task.request.ref,
+        .commit = task.request.commit,
+        .foundation = is_commit_id(task.foundation()) && task.start ? task.foundation() : "",
+        .known = split(request.subject, ','),
+        .copy = files_to_copy(preparation, task.setup->containment)};
     return serve_by_runner({"seed", folder / task.lease.value_or("machines"), json_line(order)});
+}
+
+StreamServer serve_bundle(const StreamRequest& request, const std::optional<std::string>& bundle) {
+    if (request.task.state() != State::starting || request.others > 0 || !bundle) {
+        throw Error("refused", "the head has no copy of it to send");
+    }
+    const std::string bytes = from_hex(*bundle);
+    const Fd file = file_in_memory(fmt::format("ok\n{}\n{}", bytes.size(), bytes));
+    auto [near, far] = make_socket_pair();
+    Spawn copy{{"/bin/cat"}};
+    copy.descriptors = {file.get(), far.get(), -1};
+    return {std::move(near), std::make_shared<ChildProcess>(copy)};
 }
 
 StreamServer serve_vm(const StreamRequest& request) {

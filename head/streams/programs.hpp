@@ -22,6 +22,9 @@ private:
 /// The task's repo, for a machine that gets it from the head. `folder` is the head's for pools.
 StreamServer serve_repo(const Board& board, const fs::path& folder, const StreamRequest& request);
 
+/// A git bundle that the head has stored in hexadecimal, for a task that is starting.
+StreamServer serve_bundle(const StreamRequest& request, const std::optional<std::string>& bundle);
+
 /// A VM's connection to a host that its task may reach.
 StreamServer serve_vm(const StreamRequest& request);
 

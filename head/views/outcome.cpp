@@ -2,6 +2,7 @@
 
 #include "core/config/values.hpp"
 #include "head/views/tasks.hpp"
+#include "head/views/verification.hpp"
 
 namespace pastor {
 namespace {
@@ -15,7 +16,48 @@ std::optional<std::string> totals_of_diffstat(const std::string& stat) {
     return lines.empty() ? std::nullopt : std::optional<std::string>(trim(lines.back()));
 }
 
+/// From "2 files changed, 10 insertions(+), 3 deletions(-)".
+std::int64_t lines_changed(const std::string& totals) {
+    std::int64_t lines = 0;
+    for (const auto& part : split(totals, ',')) {
+        lines += contains(part, '(') ? std::atoi(part.c_str())
+                                     : 0;  // NOLINT(cert-err34-c): it only orders them.
+    }
+    return lines;
+}
+
+/// The lowest is the best.
+auto rank_of(const Task& task, const api::OutcomeRow& row) {
+    const std::vector<CheckResult> checks = task.verification.latest_checks();
+    const auto passed =
+        std::count_if(checks.begin(), checks.end(), std::mem_fn(&CheckResult::passed));
+    return std::tuple{!task.change(),
+                      !task.has_passed(),
+                      !task.is_verified(),
+                      !task.finished(),
+                      -passed,
+                      row.proof ? row.proof->findings.size() : 0,
+                      lines_changed(row.diffstat.value_or("")),
+                      task.total_usage().dollars(),
+                      row.duration_secs,
+                      task.id};
+}
+
 }  // namespace
+
+std::vector<api::OutcomeRow> best_first(Ledger& ledger, const std::vector<Task>& tasks) {
+    std::map<decltype(rank_of(Task{}, {})), api::OutcomeRow> ranked;
+    for (const Task& task : tasks) {
+        const api::OutcomeRow row = outcome_view(ledger, task);
+        ranked.emplace(rank_of(task, row), row);
+    }
+    std::vector<api::OutcomeRow> rows;
+    rows.reserve(ranked.size());
+    for (auto& [rank, row] : ranked) {
+        rows.push_back(std::move(row));
+    }
+    return rows;
+}
 
 api::OutcomeRow outcome_view(Ledger& ledger, const Task& task) {
     const Time finished_at = task.finished_at().value_or(ledger.now());
@@ -29,7 +71,14 @@ api::OutcomeRow outcome_view(Ledger& ledger, const Task& task) {
         .usage = task.usage,
         .links = {text_at(item_view(ledger.store(), task.id, Prompt::brief), "url")},
         .finished_at = time_view(task.finished_at()),
-        .finished_secs_ago = seconds_between(finished_at, ledger.now())};
+        .finished_secs_ago = seconds_between(finished_at, ledger.now()),
+        .repo = task.request.repo,
+        .agent = task.setup->agent,
+        .model = task.setup->model};
+    add_verification(row, task);
+    if (task.started_at) {
+        row.duration_secs = seconds_between(*task.started_at, finished_at);
+    }
     if (task.summary) {
         row.summary = summary_view(*task.summary);
     }

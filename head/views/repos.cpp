@@ -18,6 +18,8 @@ api::RepoRow repo_view(const Board& board, const RepoConfig& repo) {
                       {"setup_env", repo.setup_env},
                       {"setup_timeout", format_duration(repo.setup_timeout)},
                       {"cache_key", repo.recipe.cache_key},
+                      {"check", repo.recipe.checks},
+                      {"tests", repo.recipe.tests},
                       {"copy", repo.copy},
                       {"forward", repo.forward},
                       {"env", repo.env},

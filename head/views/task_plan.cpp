@@ -72,6 +72,13 @@ api::TaskPlan plan_view(Ledger& ledger, const Task& task, const Plan& plan, Prom
         values["setup"] = *repo.recipe.setup;
         view.origins["setup"] = "repo " + repo.name;
     }
+    if (const Strings own = task.workspace ? task.workspace->checkout.checks : Strings{};
+        !own.empty()) {
+        values["check"] = task.checks();
+        view.origins["check"] = setup.checks.empty()
+                                    ? kRecipeFile
+                                    : fmt::format("{} and {}", kRecipeFile, view.origins["check"]);
+    }
     if (task.request.commit) {
         values["commit"] = *task.request.commit;
     }

@@ -6,6 +6,7 @@
 #include "core/routing/queue.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
+#include "head/views/verification.hpp"
 
 namespace pastor {
 namespace {
@@ -53,7 +54,7 @@ std::optional<std::string> caveat_of(const Board& board, const Task& task) {
     if (task.silent_since()) {
         return "silent since " + format_time(*task.silent_since());
     }
-    return std::nullopt;
+    return why_unverified(task);
 }
 
 }  // namespace
@@ -76,6 +77,9 @@ api::RoundRow round_view(const Round& round) {
         .started_at = time_view(round.started_at),
         .exit_code = round.exit_code,
         .usage = round.usage};
+    if (round.kind == RoundKind::check) {
+        view.subject = round.subject;
+    }
     if (round.end) {
         view.ended_at = format_time(round.end->at);
         view.state = round.end->state;
@@ -165,7 +169,7 @@ api::TaskRow task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         .mode = task.setup->mode,
         .isolation = task.setup->containment.level,
         .interactive = task.setup->interactive,
-        .has_terminal = has_terminal(*task.setup),
+        .has_terminal = has_terminal(task),
         .fallback = task.setup->fallback,
         .provider = task.setup->provider,
         .silent_since = time_view(task.silent_since()),
@@ -183,7 +187,16 @@ api::TaskRow task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         .updated_at = format_time(task.updated_at),
         .age_secs = seconds_between(task.created_at, ledger.now()),
         .spec = spec_view(task),
+        .after = task.after,
+        .from = task.from,
+        .tries = task.tries,
     };
+    add_verification(view, task);
+    if (std::holds_alternative<status::AwaitingReview>(task.status)) {
+        view.stage = RoundKind::review;
+    } else if (!task.finished() && task.round.kind == RoundKind::check) {
+        view.stage = RoundKind::check;
+    }
     if (task.workspace) {
         view.workspace = workspace_view(ledger.board(), task);
     }

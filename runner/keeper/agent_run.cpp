@@ -1,6 +1,7 @@
 #include "runner/keeper/agent_run.hpp"
 
 #include "core/base/overloaded.hpp"
+#include "runner/checks/check_session.hpp"
 
 namespace pastor {
 namespace {
@@ -30,7 +31,7 @@ pid_t AgentRun::start_tree(const Launch& launch) {
             with_hints(&Hints::on_output, bytes, [&] { on_data(&Session::on_output, bytes); });
         }
     };
-    const bool on_terminal = plan_.interactive || !adapter().converses();
+    const bool on_terminal = plan_.interactive || (!adapter().converses() && !plan_.is_scratch);
     tree_.emplace(
         loop_, launch, on_terminal,
         ProcessTree::Handlers{
@@ -44,7 +45,8 @@ pid_t AgentRun::start_tree(const Launch& launch) {
 
 Session& AgentRun::open_session(Confinement* confinement) {
     confinement_ = confinement;
-    session_ = adapter().open(plan_, context_, *this);
+    session_ = plan_.check ? open_check_session(*plan_.check, context_, *this)
+                           : adapter().open(plan_, context_, *this);
     return *session_;
 }
 
@@ -78,9 +80,15 @@ void AgentRun::obey(const Order& order) {
                    },
                    [&](const order::Keys& keys) {
                        clock_.on_person();
-                       terminal_.value().on_keys(keys);
+                       if (terminal_) {
+                           terminal_->on_keys(keys);
+                       }
                    },
-                   [&](const order::View& view) { terminal_.value().on_view(view); },
+                   [&](const order::View& view) {
+                       if (terminal_) {
+                           terminal_->on_view(view);
+                       }
+                   },
                    [&](const order::Ask& request) { ask(request.asked, [](const Answer&) {}); },
                    [](const order::Reply&) {},
                    [](const order::Connect&) {},

@@ -97,7 +97,8 @@ private:
             return give_up(failure);
         }
         journal_.record(started_);
-        for (const auto& warning : started_.warnings) {
+        // The agent's round has shown those that a check would.
+        for (const auto& warning : plan_.check ? Strings{} : started_.warnings) {
             journal_.show(fmt::format("[warning: {}]\n", printable_line(warning)));
         }
         services_.emplace(resources_.services(), context().redactor, journal_);
@@ -207,8 +208,10 @@ private:
     }
 
     void on_terminated() {
-        const event::Ended why{Ending::failed,
-                               "its keeper was told to terminate, as at a shutdown or reboot"};
+        const event::Ended why{
+            .how = Ending::failed,
+            .reason = "its keeper was told to terminate, as at a shutdown or reboot",
+            .is_outage = true};
         if (is_preparing_) {
             preparer_->stop(why);
         } else if (collection_) {

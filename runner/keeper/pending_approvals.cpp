@@ -27,7 +27,11 @@ std::string PendingApprovals::ask(event::Asked asked, OnAnswer answered) {
     }
     const Seconds timeout = plan_.oversight.timeout();
     if (asked.request.empty()) {  // The head names its own.
-        asked.request = fmt::format("{}.{}{}", plan_.round, plan_.sets_up ? "s" : "", ++asked_);
+                                  // Each run of checks has the number of its agent's round.
+        const std::string run =
+            plan_.is_scratch ? fmt::format("{}.", last_chars(plan_.launch, 4)) : "";
+        asked.request =
+            fmt::format("{}.{}{}{}", plan_.round, run, plan_.sets_up ? "s" : "", ++asked_);
     }
     std::string request = asked.request;
     asked.expires_at = current_time() + timeout;

@@ -6,6 +6,11 @@ namespace pastor {
 namespace {
 
 event::Ended timed_out(const Plan& plan, std::string_view cause, Seconds after) {
+    if (plan.check) {
+        return {Ending::timed_out,
+                fmt::format("the checks took more than their check_timeout of {}",
+                            format_duration(after))};
+    }
     return {Ending::timed_out, fmt::format("{} {}; continue it with `pastor task resume {}`", cause,
                                            format_duration(after), task_name(plan.task))};
 }

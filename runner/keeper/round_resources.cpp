@@ -4,6 +4,7 @@
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
+#include "runner/keeper/saved_conversation.hpp"
 #include "runner/prepare/agent_files.hpp"
 #include "runner/prepare/recipe.hpp"
 #include "runner/round/task_files.hpp"
@@ -58,6 +59,10 @@ void RoundResources::look(bool on_head_machine) {
     launch_ = std::get<Launch>(std::move(prepared));
     engine_ = enclosed ? find_engine(plan_, launch_.login) : std::nullopt;
     if (plan_.containment.level == Isolation::none) {
+        if (has_checks_in_place(plan_, launch_.context.workdir)) {
+            throw Error("needs_workspace", "{} has checks, which need a workspace; add --worktree",
+                        kRecipeFile);
+        }
         return;
     }
     workspace_ = reopen_workspace(workspace_folder_, plan_, launch_.login);
@@ -84,17 +89,30 @@ Strings RoundResources::prepare() {
     };
     warn(recipe_warnings(plan_, repos, context.workdir));
     warn(give_agent_files(plan_, launch_, workspace_folder_, workspace_));
+    if (workspace_) {
+        warn(guard_instructions(plan_, workspace_folder_, *workspace_));
+    }
+    brief_agent(repos);
     prepare_agent();
     prepare_services();
     if (plan_.containment.enclosed()) {
         sandboxed_.emplace(plan_, launch_, engine_, workspace_.value());
     }
-    if (plan_.containment.level == Isolation::sandbox && !plan_.sets_up) {
+    if (plan_.containment.level == Isolation::sandbox && !plan_.sets_up && !plan_.check) {
         if (const auto swaps = warning_of_swaps(sandboxed_->box(), launch_.login, *workspace_)) {
             warn({*swaps});
         }
     }
     return warnings;
+}
+
+void RoundResources::brief_agent(const Recipe& repos) {
+    Strings& facts = launch_.context.facts;
+    facts.insert(facts.end(), plan_.briefing.begin(), plan_.briefing.end());
+    if (plan_.mode != Mode::read_only) {
+        std::transform(repos.checks.begin(), repos.checks.end(), std::back_inserter(facts),
+                       briefing_on_check);
+    }
 }
 
 /// A worktree has no list of its own of what to ignore, and the repo's is the user's.
@@ -131,7 +149,8 @@ void RoundResources::enter_workspace() {
         throw Error("runtime_error", "its checkout has no folder {}", context.workdir.string());
     }
     context.environment["PWD"] = context.workdir;
-    context.instructions = plan_.ref || plan_.containment.enclosed()
+
+    context.instructions = plan_.has_untrusted_files() || plan_.containment.enclosed()
                                ? workspace_->workdir_in(workspace_folder_.instructions())
                                : "";
     if (StringMap secrets = copied_secrets(workspace_folder_); !secrets.empty()) {
@@ -145,6 +164,9 @@ void RoundResources::enter_workspace() {
         context.facts.push_back("The project has been set up there already, with: " +
                                 printable_line(clip(trim(*workspace_->setup), 500)));
     }
+    if (plan_.has_untrusted_files() && adapter_for(plan_.kind).converses()) {
+        fs::create_directories(context.instructions);  // One that stayed after `keep` has none.
+    }
     if (!workspace_->lower.empty()) {
         context.facts.emplace_back(
             "To rename a folder that was there at the start, use `mv` and `git add`; `git mv` "
@@ -157,6 +179,13 @@ void RoundResources::prepare_agent() {
     context.home = own_folder_.agent_home();
     context.conversation = own_folder_.conversation();
     remove_tree(context.home);
+    if (plan_.saves_conversation && !fs::exists(context.conversation)) {
+        if (plan_.has_saved_conversation && plan_.continues) {
+            restore_conversation(plan_, folder_, launch_);
+        }
+        make_private_folder(context.conversation);
+    }
+    has_conversation_ = plan_.saves_conversation;
     if (plan_.api) {
         gateway_listener_ = plan_.containment.enclosed() ? Fd() : listen_on_loopback(0);
         context.gateway = fmt::format(
@@ -191,7 +220,10 @@ std::optional<event::Ended> RoundResources::tear_down(Journal& journal) {
         limit = sandboxed_ ? sandboxed_->tear_down() : std::nullopt;
         overlay_.reset();
         remove_tree(own_folder_.agent_home());
-        if (!launch_.context.folder.empty() && !plan_.sets_up) {
+        if (has_conversation_) {
+            save_conversation(plan_, folder_, launch_, journal);
+        }
+        if (!launch_.context.folder.empty() && !plan_.sets_up && !plan_.check) {
             send_out_files(folder_, launch_.context.out(), launch_.context.redactor, journal);
         }
         if (canaries_) {

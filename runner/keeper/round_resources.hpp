@@ -37,7 +37,7 @@ public:
     Sandboxed* sandboxed() { return sandboxed_ ? &*sandboxed_ : nullptr; }
     std::optional<Checkout> checkout() const;
     bool has_changes_to_collect() const {
-        return workspace_ && !plan_.only_looks() && !plan_.sets_up;
+        return workspace_ && !plan_.only_looks() && !plan_.sets_up && !plan_.is_scratch;
     }
     /// For an agent with a provider; in a sandbox, only once that has started.
     Fd take_gateway_listener();
@@ -50,6 +50,7 @@ private:
     void hide_made_files();
     void prepare_services();
     void prepare_agent();
+    void brief_agent(const Recipe& repos);
 
     Plan& plan_;
     const RoundFolder& folder_;
@@ -63,6 +64,7 @@ private:
     std::optional<Overlay> overlay_;
     Recipe recipe_;
     std::optional<Sandboxed> sandboxed_;
+    bool has_conversation_ = false;
 };
 
 }  // namespace pastor

@@ -39,6 +39,14 @@ Json TaskRequests::handle(const Json& request) {
 }
 
 Json TaskRequests::hand_in(const Json& request) {
+    const auto verdict = from_name<ReviewVerdict>(text_at(request, "verdict"));
+    if (plan_.reviews && (!verdict || !member(request, "summary").is_string())) {
+        throw Error("usage_error",
+                    "a review needs --verdict approve or --verdict object, and a --summary");
+    }
+    if (!plan_.reviews && verdict) {
+        throw Error("usage_error", "only a reviewer gives a --verdict");
+    }
     if (!member(request, "summary").is_string()) {
         if (plan_.summary == SummaryPolicy::require) {
             throw Error("summary_required", "this task needs a summary; add --summary '…'");
@@ -50,7 +58,7 @@ Json TaskRequests::hand_in(const Json& request) {
     if (++summaries_ > kMostSummaries) {
         throw Error("too_large", "a round may hand in at most {} summaries", kMostSummaries);
     }
-    journal_.record(event::Summarised{std::string(trim(text))});
+    journal_.record(event::Summarised{std::string(trim(text)), verdict});
     return description();
 }
 

@@ -15,6 +15,7 @@
 #include "runner/link/streams.hpp"
 #include "runner/round/linux.hpp"
 #include "runner/round/login.hpp"
+#include "runner/workspace/removal.hpp"
 
 namespace pastor {
 namespace {
@@ -218,6 +219,7 @@ private:
             release_.set(kReleaseDelay, [this] {
                 const auto release = [this, launches = std::exchange(to_release_, {})] {
                     for (const auto& each : launches) {
+                        remove_scratch_workspace(root_, each);
                         claims_.release(each);
                     }
                 };
@@ -243,7 +245,7 @@ private:
     std::optional<Seconds> lifetime_;
     Timer silence_;
     Streams streams_;
-    LineBuffer lines_{kMaxRequestBytes};
+    LineBuffer lines_{kMaxHeadFrameBytes};
     std::map<std::string, Follower> followers_;
     std::list<Delegated> delegated_;
     std::set<std::string> to_release_;

@@ -1,9 +1,11 @@
 #include "runner/prepare/agent_files.hpp"
 
 #include "agents/adapter.hpp"
+#include "agents/sessions/home.hpp"
 #include "agents/setup/own_setup.hpp"
 #include "runner/workspace/commit_files.hpp"
 #include "runner/workspace/start.hpp"
+#include "runner/workspace/walk.hpp"
 
 namespace pastor {
 namespace {
@@ -57,6 +59,38 @@ Strings give_agent_files(const Plan& plan, Launch& launch, const WorkspaceFolder
     Strings warnings = load_own_setup(plan, launch.context, repos);
     remove_tree(scratch);
     return warnings;
+}
+
+Strings guard_instructions(const Plan& plan, const WorkspaceFolder& folder,
+                           const WorkspaceRecord& workspace) {
+    const Traits& traits = adapter_for(plan.kind).traits;
+    if (!traits.obeys_checkout || !plan.has_untrusted_files() || plan.continues) {
+        return {};
+    }
+    Strings differing;
+    for (const fs::path holder : folders_with(workspace.checkout, traits.instructions)) {
+        const fs::path file = holder / traits.instructions;
+        const fs::path name = file.lexically_relative(workspace.checkout);
+        const fs::path trusted = folder.instructions() / name;
+        const auto content_of = [](const fs::path& path) {
+            return fs::is_symlink(path)        ? fs::read_symlink(path).native()
+                   : fs::is_regular_file(path) ? read_file(path, 64 << 20).value()
+                                               : "";
+        };
+        if (plan.is_scratch) {
+            remove_tree(file);
+        } else if (content_of(file) != content_of(trusted)) {
+            differing.push_back(name);
+        }
+    }
+    if (differing.empty()) {
+        return {};
+    }
+    if (plan.ref.value_or("HEAD") != "HEAD") {
+        refuse_repo_file(plan, differing[0], "is not the default branch's");
+    }
+    return {fmt::format("{} obeys {}, which is not the default branch's", plan.kind,
+                        some_of(differing))};
 }
 
 }  // namespace pastor

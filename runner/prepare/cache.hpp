@@ -53,9 +53,8 @@ public:
     /// `work` holds the workspaces too.
     explicit PreparedCache(const fs::path& work) : work_(work), root_(work / "prepared") {}
 
-    bool has(const std::string& key) const {
-        return fs::exists(PreparedFolder{root_ / key}.manifest());
-    }
+    PreparedFolder folder_of(const std::string& key) const { return {root_ / key}; }
+    bool has(const std::string& key) const { return fs::exists(folder_of(key).manifest()); }
 
     /// Nothing while another process is making or removing it.
     std::optional<Lock> try_lock(const std::string& key) const;

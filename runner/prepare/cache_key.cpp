@@ -42,8 +42,8 @@ std::string cache_key_of(NewWorkspace& workspace, const Plan& task, const Plan* 
     const Git git = workspace.objects();
     const GitSettings content = workspace.source().settings.only(
         [](const std::string& key) { return is_about_content(key) || key.starts_with("filter."); });
-    Json facts{record.source, record.prefix, record.checkout.size(), task.containment.level,
-               content.text()};
+    Json facts{record.source, record.prefix, record.checkout.size(),
+               std::max(task.containment.level, Isolation::clone), content.text()};
     if (task.preparation.repo.submodules) {
         facts.push_back(submodules_in(git, commit));
     }

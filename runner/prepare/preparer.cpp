@@ -2,6 +2,7 @@
 
 #include <sys/file.h>
 
+#include "runner/checks/subject.hpp"
 #include "runner/prepare/cache_key.hpp"
 #include "runner/prepare/private_copy.hpp"
 #include "runner/prepare/recipe.hpp"
@@ -47,7 +48,7 @@ Preparer::Preparer(Loop& loop, const Plan& plan, const RoundFolder& round, const
 void Preparer::start(bool on_head_machine) {
     on_head_machine_ = on_head_machine;
     or_fail([&] {
-        workspace_.emplace(WorkspaceFolder(round_.claims(), plan_.task), plan_, login_);
+        workspace_.emplace(WorkspaceFolder::of(round_.claims(), plan_), plan_, login_);
         workspace_->make_git_folder();
         if (plan_.repo) {
             choose();
@@ -67,6 +68,13 @@ void Preparer::choose() {
     if (!recipe_.services.empty()) {
         require_may_run_outside_code(plan_, "the repo's services");
     }
+    if (plan_.will_be_checked || (!record.recipe.checks.empty() && plan_.mode != Mode::read_only)) {
+        require_may_run_outside_code(plan_, "its checks");
+    }
+    if (const auto tests =
+            plan_.check ? compare_tests(workspace.objects(), plan_, record.prefix) : std::nullopt) {
+        journal_.record(*tests);
+    }
     if (!recipe_.setup && (plan_.preparation.repo.name.empty() || !may_overlay())) {
         workspace.check_out_files();
         return finish();
@@ -77,6 +85,9 @@ void Preparer::choose() {
     };
     key_ = key_of(record.trusted);
     const bool is_cached = cache_beside(record).has(key_);
+    if (is_cached && refuse_doctored(cache_beside(record).folder_of(key_))) {
+        return;
+    }
     // With `--ref HEAD`, what counts as the default branch is whatever the user has checked out.
     const bool is_shared = (record.base == record.trusted || key_of(record.base) == key_) &&
                            (is_cached || plan_.ref != "HEAD");
@@ -93,8 +104,25 @@ void Preparer::choose() {
         journal_.show(
             "[its commit differs from the default branch in what the set-up depends on, so it is "
             "set up alone]\n");
-        build({fs::path(record.outer) / "prepared"}, record.base);
+        const bool is_as_users = plan_.commit && (record.base == plan_.commit ||
+                                                  key_of(record.base) == key_of(*plan_.commit));
+        build({fs::path(record.outer) / "prepared"}, is_as_users ? *plan_.commit : record.base);
     }
+}
+
+bool Preparer::refuse_doctored(const PreparedFolder& prepared) {
+    const bool applies =
+        plan_.check && plan_.check->subject == CheckSubject::change && recipe_.setup;
+    const Strings files =
+        applies ? files_over_prepared(*workspace_, prepared, plan_.change.value()) : Strings{};
+    if (!files.empty()) {
+        fail({Ending::failed,
+              fmt::format(
+                  "the change has {}, in the place of what the set-up makes; take that out of it",
+                  printable_line(some_of(files))),
+              1});
+    }
+    return !files.empty();
 }
 
 bool Preparer::may_overlay() {
@@ -194,6 +222,9 @@ void Preparer::store() {
 
 void Preparer::use(const PreparedFolder& prepared, const PreparedManifest& manifest,
                    bool is_cached) {
+    if (!building_.path.empty() && refuse_doctored(prepared)) {
+        return;
+    }
     const bool is_overlay = is_cached && manifest.files >= kFilesWorthAnOverlay && may_overlay();
     fill_from_prepared(*workspace_, prepared, manifest, is_overlay ? &overlay_ : nullptr);
     if (!is_cached) {

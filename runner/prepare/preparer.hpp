@@ -28,6 +28,8 @@ public:
 
 private:
     void choose();
+    /// Ends a check whose change would replace a dependency with its own. Returns whether it did.
+    bool refuse_doctored(const PreparedFolder& prepared);
     bool may_overlay();
     void await_lock();
     void build(const PreparedFolder& into, const std::string& commit);

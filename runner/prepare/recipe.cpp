@@ -70,4 +70,17 @@ Strings recipe_warnings(const Plan& plan, const Recipe& repos, const fs::path& w
     return {};
 }
 
+bool has_checks_in_place(const Plan& plan, const fs::path& workdir) {
+    const bool is_followed = plan.repo && (plan.trusts_repo || !plan.preparation.repo.name.empty());
+    std::error_code absent;
+    if (!is_followed || plan.round > 1 || plan.visit || plan.mode == Mode::read_only ||
+        !fs::is_regular_file(workdir / kRecipeFile, absent)) {
+        return false;
+    }
+    Problems for_the_workspace;
+    return !read_recipe(read_file(workdir / kRecipeFile, kMaxConfigBytes).value_or(""),
+                        for_the_workspace)
+                .checks.empty();
+}
+
 }  // namespace pastor

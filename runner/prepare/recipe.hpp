@@ -17,6 +17,9 @@ Recipe recipe_for(const Plan& plan, const Recipe& repos);
 /// before it ran that code. `what` is the thing that would run it unasked.
 void require_may_run_outside_code(const Plan& plan, std::string_view what);
 
+/// Whether a task that is about to work in place has to be checked, by its repo's own file.
+bool has_checks_in_place(const Plan& plan, const fs::path& workdir);
+
 /// What the task goes without, of all that the table and the repo ask for. `workdir` is its folder.
 Strings recipe_warnings(const Plan& plan, const Recipe& repos, const fs::path& workdir);
 

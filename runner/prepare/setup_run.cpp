@@ -23,6 +23,8 @@ Plan plan_setup(const Plan& task, const Recipe& recipe, bool with_secrets) {
     plan.api.reset();
     plan.token.clear();
     plan.command.reset();
+    plan.check.reset();
+    plan.saves_conversation = plan.has_saved_conversation = plan.reviews = false;
     plan.mcp_servers.clear();
     plan.agent_setup.clear();
     plan.summary = SummaryPolicy::off;

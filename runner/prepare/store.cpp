@@ -15,11 +15,6 @@ namespace {
 constexpr std::ptrdiff_t kFewMadeFiles = 500;
 constexpr std::size_t kMaxMadeNameBytes = 2 << 20;
 
-std::string some_of(const Strings& paths) {
-    return paths.size() > 3 ? fmt::format("{} and {} more", paths[0], paths.size() - 1)
-                            : join(paths, ", ");
-}
-
 /// Those of `texts` that the file holds.
 Strings found_in(const fs::path& file, const Strings& texts) {
     std::size_t longest = 0;
@@ -181,6 +176,46 @@ PreparedManifest store_prepared(NewWorkspace& workspace, const WorkspaceRecord& 
     // A manifest that outlasted its files, as at a power cut, would spoil every later task.
     ::syncfs(open_file(into.path, O_RDONLY).get());
     return manifest;
+}
+
+Strings files_over_prepared(NewWorkspace& workspace, const PreparedFolder& prepared,
+                            const Change& change) {
+    const Strings added =
+        workspace.objects().list({"diff-tree", "-r", "-z", "--name-only", "--no-renames",
+                                  "--diff-filter=A", change.base, change.tip});
+    std::set<std::string> there;
+    for (const fs::path path : added) {
+        fs::path part;
+        for (const fs::path& name : path) {
+            std::error_code absent;
+            const auto status = fs::symlink_status(prepared.tree() / (part /= name), absent);
+            if (fs::exists(status)) {
+                there.insert("./" + part.native());
+            }
+            if (!fs::is_directory(status)) {
+                break;
+            }
+        }
+    }
+    if (there.empty()) {
+        return {};
+    }
+    const std::string input = join({there.begin(), there.end()}, std::string(1, '\0')) + '\0';
+    const Strings made = split(workspace.files()
+                                   .with("GIT_INDEX_FILE", prepared.index())
+                                   .in(prepared.tree())
+                                   .reading(std::string_view(input))
+                                   .attempt({"check-ignore", "-z", "--stdin"})
+                                   .output,
+                               '\0');
+    Strings over;
+    std::copy_if(added.begin(), added.end(), std::back_inserter(over),
+                 [&](const std::string& path) {
+                     return std::any_of(made.begin(), made.end(), [&](const std::string& top) {
+                         return begins_with("./" + path, top);
+                     });
+                 });
+    return over;
 }
 
 }  // namespace pastor

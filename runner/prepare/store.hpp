@@ -16,4 +16,8 @@ PreparedManifest store_prepared(NewWorkspace& workspace, const WorkspaceRecord& 
 /// Copies what is in the one folder to the other, sharing blocks where the file system can.
 void copy_contents(const fs::path& from, const fs::path& to, const StringMap& environment);
 
+/// The files that a change adds in the place of what the set-up made, such as in node_modules.
+Strings files_over_prepared(NewWorkspace& workspace, const PreparedFolder& prepared,
+                            const Change& change);
+
 }  // namespace pastor

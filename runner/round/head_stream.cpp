@@ -7,6 +7,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/sockets.hpp"
+#include "core/protocol/frames.hpp"
 
 namespace pastor {
 namespace {
@@ -62,6 +63,17 @@ Fd open_head_stream(const fs::path& claims, const std::string& launch, const std
         if (const auto answer = read_own_line(stream)) {
             require_accepted(*answer);
             return stream;
+        }
+    }
+}
+
+std::string receive_bundle(const fs::path& claims, const std::string& launch, const char* stream) {
+    for (;; std::this_thread::sleep_for(kLinkCheck)) {
+        const Fd socket = open_head_stream(claims, launch, fmt::format("{}/", stream));
+        const auto size = read_own_line(socket);
+        std::string bundle = read_all(socket.get(), kMaxBundleBytes, "the bundle");
+        if (size == std::to_string(bundle.size())) {
+            return bundle;
         }
     }
 }

@@ -17,6 +17,9 @@ void require_accepted(std::string_view answer);
 /// it refuses. `to` is as in `frame::Open`.
 Fd open_head_stream(const fs::path& claims, const std::string& launch, const std::string& to);
 
+/// The bundle that the head has on that stream, through any break of the link.
+std::string receive_bundle(const fs::path& claims, const std::string& launch, const char* stream);
+
 /// On the head: runs `prepare`, answers with how that went, and returns whether it went well.
 bool answer_head_stream(const std::function<void()>& prepare);
 

@@ -29,6 +29,10 @@ RoundEvent without_secrets(Event event, const Redactor& redactor) {
         }
     } else if constexpr (std::is_same_v<Event, event::Summarised>) {
         event.text = clip(redactor(event.text), kMaxSummaryChars);
+    } else if constexpr (std::is_same_v<Event, event::TestsCompared>) {
+        for (auto& path : event.changed) {
+            path = redactor(path);
+        }
     } else if constexpr (std::is_same_v<Event, event::Ended>) {
         event.reason = redactor(event.reason);
     }
@@ -118,6 +122,9 @@ void Journal::record(const RoundEvent& event) {
     if (!std::holds_alternative<event::Started>(event) &&
         !std::holds_alternative<event::Patch>(event) &&
         !std::holds_alternative<event::ServiceOutput>(event) &&
+        !std::holds_alternative<event::Checked>(event) &&
+        !std::holds_alternative<event::TestsCompared>(event) &&
+        !std::holds_alternative<event::ConversationPiece>(event) &&
         !std::holds_alternative<event::FilePiece>(event)) {
         sync();
     }

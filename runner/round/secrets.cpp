@@ -19,7 +19,7 @@ bool is_worth_hiding(std::string_view value) {
 }
 
 StringMap withhold_secrets(StringMap& environment, const Plan& plan) {
-    const Adapter& adapter = adapter_for(plan.visit ? plan.hosts_kind : plan.kind);
+    const Adapter& adapter = adapter_for(plan.hosts_kind.empty() ? plan.kind : plan.hosts_kind);
     const std::string home = variable(environment, "HOME");
     StringMap whole = environment;
     for (const auto& [name, value] : plan.env) {

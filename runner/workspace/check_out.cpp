@@ -5,9 +5,11 @@
 #include "agents/adapter.hpp"
 #include "core/base/process.hpp"
 #include "core/base/random.hpp"
+#include "runner/checks/subject.hpp"
 #include "runner/workspace/clone.hpp"
 #include "runner/workspace/commit_files.hpp"
 #include "runner/workspace/filters.hpp"
+#include "runner/workspace/import.hpp"
 #include "runner/workspace/removal.hpp"
 #include "runner/workspace/seed.hpp"
 #include "runner/workspace/submodules.hpp"
@@ -20,6 +22,18 @@ std::string outer_name(TaskId task) {
     constexpr std::size_t kLength = 14;
     const std::string start = task_name(task) + "-";
     return start + random_hex(std::max(kLength, start.size() + 4) - start.size());
+}
+
+/// The one that its last workspace had, on whichever machine, if that is free here.
+std::string outer_name_for(const Plan& plan, const fs::path& work) {
+    std::string fresh = outer_name(plan.task);
+    for (const auto& name : split(plan.earlier_checkout, '/')) {
+        if (name.size() == fresh.size() && name.starts_with(task_name(plan.task) + "-") &&
+            !fs::exists(fs::symlink_status(work / name))) {
+            return name;
+        }
+    }
+    return fresh;
 }
 
 SourceRepo source_for(const WorkspaceFolder& folder, const Plan& plan, const fs::path& outer,
@@ -52,6 +66,8 @@ WorkspaceRecord saved_for(const Plan& plan, const WorkspaceFolder& folder,
 
 std::optional<WorkspaceRecord> reopen_workspace(const WorkspaceFolder& folder, const Plan& plan,
                                                 const StringMap& environment) {
+    // A workspace that was kept may be on its way out.
+    const Fd lock = lock_repository(folder.path);
     auto earlier = folder.load();
     if (!earlier || !earlier->checked_out) {
         return std::nullopt;
@@ -61,13 +77,15 @@ std::optional<WorkspaceRecord> reopen_workspace(const WorkspaceFolder& folder, c
 
 NewWorkspace::NewWorkspace(WorkspaceFolder folder, const Plan& plan, const StringMap& environment)
     : folder_(std::move(folder)), plan_(plan), environment_(environment) {
+    const Fd lock = lock_repository(folder_.path);
     remove_workspace(folder_, environment);
     record_ = folder_.load().value_or(WorkspaceRecord{});
     if (record_.outer.empty()) {
         const fs::path work = fs::path(variable(environment, "HOME")) / "pastor-work";
         make_private_folder(work);
-        record_.outer = fs::canonical(work) / outer_name(plan.task);
+        record_.outer = fs::canonical(work) / outer_name_for(plan, work);
     }
+    record_.in_use = true;
     folder_.save(record_);
     record_.is_enclosed = plan.containment.enclosed();
 }
@@ -84,27 +102,40 @@ NewWorkspace::~NewWorkspace() {
 
 void NewWorkspace::make_git_folder() {
     if (!plan_.repo) {
-        record_.checkout = fs::path(record_.outer) / "work";
-        record_.identity = identity_in(GitSettings::of(Git::as_user({}, environment_)));
-        fs::create_directories(record_.checkout);
-        return;
+        return make_plain_folder();
     }
-    const SourceRepo& source =
-        source_.emplace(source_for(folder_, plan_, record_.outer, environment_));
+    // A check is to have the very repo and default branch that its change had.
+    auto model = plan_.is_scratch && plan_.change && !plan_.repo_from_head
+                     ? local_record_of(folder_.claims(), *plan_.change)
+                     : std::nullopt;
+    if (model && model->default_branch.empty()) {
+        model.reset();
+    }
+    const SourceRepo& source = source_.emplace(
+        model ? source_of({folder_.claims(), plan_.change->task}, *model, environment_)
+              : source_for(folder_, plan_, record_.outer, environment_));
     record_.checkout = fs::path(record_.outer) / "work" / source.name;
     record_.prefix = source.prefix;
     record_.source = source.git_dir;
     record_.root = source.root;
     record_.origin = source.origin;
+    record_.remote = source.remote;
     record_.identity = identity_in(source.settings);
     record_.branch = plan_.branch;
     make_own_repository();
-    const bool is_worktree = plan_.containment.level == Isolation::worktree;
-    start_ = choose_start(
-        source, {folder_.repository(), plan_.ref, is_worktree, folder_.claims(), plan_.commit},
-        environment_);
+    // A worktree would need the change in the user's repo, where nobody has kept it.
+    const bool is_worktree =
+        plan_.containment.level == Isolation::worktree && !plan_.change && !plan_.is_scratch;
+    start_ = choose_start(source,
+                          {folder_.repository(), plan_.ref, is_worktree, folder_.claims(),
+                           plan_.commit, model.has_value()},
+                          environment_);
     record_.trusted = start_.trusted;
     record_.base = start_.base;
+    record_.default_branch = start_.default_branch;
+    if (plan_.change) {
+        start_at_change();
+    }
     // A clone's own config has no logins, and whatever is fetched for it is not the task's.
     write_file(
         folder_.repository() / "checkout-config",
@@ -116,6 +147,28 @@ void NewWorkspace::make_git_folder() {
         record_.git_dir = fs::path(record_.checkout) / ".git";
         make_clone(source, start_, record_, environment_);
     }
+}
+
+void NewWorkspace::make_plain_folder() {
+    record_.checkout = fs::path(record_.outer) / "work";
+    record_.identity = identity_in(GitSettings::of(Git::as_user({}, environment_)));
+    fs::create_directories(record_.checkout);
+    if (plan_.change && !plan_.change->tip.empty()) {
+        make_repository(folder_.repository(), {}, "", true);
+        import_change(folder_, record_, plan_, environment_);
+        Git::bare_of_config(folder_.repository(), environment_)
+            .with("GIT_INDEX_FILE", folder_.repository() / "scratch-index")
+            .in(record_.checkout)({"read-tree", "--reset", "-u", plan_.change->tip});
+    }
+}
+
+/// Until the workspace is finished, its `base` is the commit that it is to have checked out.
+void NewWorkspace::start_at_change() {
+    import_change(folder_, record_, plan_, environment_);
+    record_.foundation = plan_.change->foundation;
+    record_.base = plan_.check ? commit_to_check(objects(), folder_.repository() / "scratch-index",
+                                                 plan_, record_.prefix)
+                               : plan_.change->tip;
 }
 
 /// Its objects lie beside the checkout, which borrows them and cannot see the runner's folder.
@@ -194,7 +247,9 @@ void NewWorkspace::check_out(const WorkspaceRecord& record) {
     const auto list_in = [&](const std::string& commit) {
         return objects().ask({"rev-parse", commit + ":.gitmodules"});
     };
-    if (record.base != plan_.commit && list_in(record.base) != list_in(record.trusted)) {
+    const bool is_as_users = plan_.commit && (record.base == plan_.commit ||
+                                              list_in(record.base) == list_in(*plan_.commit));
+    if (!is_as_users && list_in(record.base) != list_in(record.trusted)) {
         warnings_.emplace_back(
             "its .gitmodules differs from the default branch's, so no submodule is checked out");
     } else {
@@ -255,8 +310,12 @@ WorkspaceRecord NewWorkspace::finish() {
                 open_file(fs::path(record_.git_dir) / "info/exclude", O_WRONLY | O_APPEND).get(),
                 "\n" + join(record_.made, "\n") + "\n");
         }
-        if (adapter_for(plan_.kind).converses() && (plan_.ref || record_.is_enclosed)) {
+        if (adapter_for(plan_.kind).converses() &&
+            (plan_.has_untrusted_files() || record_.is_enclosed)) {
             copy_instructions();
+        }
+        if (plan_.change) {
+            record_.base = plan_.change->base;
         }
     }
     WorkspaceRecord record = saved_for(plan_, folder_, environment_, record_);

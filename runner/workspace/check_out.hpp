@@ -41,6 +41,8 @@ public:
 private:
     void make_own_repository();
     void add_worktree();
+    void make_plain_folder();
+    void start_at_change();
     Git files_of(const WorkspaceRecord& record) const;
     void check_out(const WorkspaceRecord& record);
     void copy_instructions() const;

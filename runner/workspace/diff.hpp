@@ -16,4 +16,7 @@ struct Diff {
 /// From the base to the tip of pastor's own repository.
 Diff make_diff(const View& view, const Redactor& redactor);
 
+/// From the base to a tree of the view's own, with no look at the commits in between.
+Diff make_diff_to_tree(const View& view, const Redactor& redactor, const std::string& tree);
+
 }  // namespace pastor

@@ -157,6 +157,15 @@ void make_repository(const fs::path& git_dir, const Strings& alternates, std::st
                     sha256 ? "[extensions]\n\tobjectformat = sha256\n" : ""));
 }
 
+std::string commit_as_pastor(const Git& git, const std::string& tree, const char* message,
+                             const std::string& parent) {
+    Strings command{"commit-tree", "-m", message, tree};
+    if (!parent.empty()) {
+        command.insert(command.end(), {"-p", parent});
+    }
+    return git.setting("user.name", "pastor").setting("user.email", "pastor@localhost")(command);
+}
+
 std::string ignore_pattern_for(std::string_view path) {
     const bool is_text = is_utf8(path);
     std::string pattern = "/";

@@ -56,6 +56,10 @@ std::string git_config_text(const StringMap& settings);
 void make_repository(const fs::path& git_dir, const Strings& alternates, std::string_view like,
                      bool bare);
 
+/// Returns a commit of that tree, for pastor's own use. `parent` may be empty.
+std::string commit_as_pastor(const Git& git, const std::string& tree, const char* message,
+                             const std::string& parent = {});
+
 /// The line of a .gitignore at the root that names this path and no other.
 std::string ignore_pattern_for(std::string_view path);
 

@@ -4,8 +4,10 @@
 
 #include "core/base/error.hpp"
 #include "core/tasks/workspace.hpp"
+#include "runner/workspace/import.hpp"
 #include "runner/workspace/leftovers.hpp"
 #include "runner/workspace/lfs.hpp"
+#include "runner/workspace/start.hpp"
 
 namespace pastor {
 namespace {
@@ -64,6 +66,22 @@ void save_submodule(const View& view, const std::string& path, const std::string
         scratch, commit, branch);
 }
 
+/// `name`, or the next one that is free or has an earlier state of this very change.
+std::string free_branch(const Git& users, const Git& own, const std::string& name,
+                        const std::string& base, const std::string& own_branch) {
+    const auto is_free = [&](const std::string& branch) {
+        const auto there =
+            branch == own_branch ? std::nullopt : users.commit("refs/heads/" + branch);
+        return !there || (own.ask({"merge-base", "--is-ancestor", *there, kTipRef}) &&
+                          !own.ask({"merge-base", "--is-ancestor", *there, base}));
+    };
+    std::string branch = name;
+    for (int number = 2; !is_free(branch); ++number) {
+        branch = fmt::format("{}-{}", name, number);
+    }
+    return branch;
+}
+
 bool changes_a_submodule(const View& view) {
     return view.own()({"diff-tree", "-r", view.record().base, kTipRef}).find(" 160000 ") !=
            std::string::npos;
@@ -76,12 +94,8 @@ std::string make_branch(const View& view, const std::string& name, bool may_rena
     const Git users = Git::as_user(record.source, view.environment());
     const std::string tip = view.own()({"rev-parse", "--verify", kTipRef});
     const Fd lock = lock_repository(record.source);
-    std::string branch = name;
-    for (int number = 2; may_rename && branch != record.own_branch &&
-                         users.commit("refs/heads/" + branch).value_or(tip) != tip;
-         ++number) {
-        branch = fmt::format("{}-{}", name, number);
-    }
+    std::string branch =
+        may_rename ? free_branch(users, view.own(), name, record.base, record.own_branch) : name;
 
     if (fs::exists(record.checkout) && changes_a_submodule(view)) {
         for (const auto& [path, commit] :
@@ -112,6 +126,31 @@ std::string make_branch(const View& view, const std::string& name, bool may_rena
     return branch;
 }
 
+std::string make_branch_again(const fs::path& scratch, const frame::WorkspaceRequest& order,
+                              const StringMap& environment) {
+    const Change& change = order.plan.value().change.value();
+    if (!is_commit_id(change.tip) || !is_commit_id(change.base) ||
+        !is_commit_id(change.foundation)) {
+        throw Error("runtime_error", "the head has no commit of it");
+    }
+    const SourceRepo source = find_source(order.plan->repo.value(), {}, environment);
+    choose_start(source, {.own = scratch, .ref = {}, .is_settled = true}, environment);
+    const Git own = Git::bare_of_config(scratch, environment);
+    const Git users = Git::as_user(source.git_dir, environment);
+    if (!own.commit(change.tip)) {
+        require_foundation(scratch, source.remote, change, environment);
+        take_lfs_objects(own, take_bundle(own, from_hex(order.bundle)), users);
+    }
+    own({"update-ref", kTipRef, change.tip});
+    const Fd lock = lock_repository(source.git_dir);
+    std::string branch =
+        order.may_rename ? free_branch(users, own, order.branch, change.base, "") : order.branch;
+    if (!users.ask({"merge-base", "--is-ancestor", change.tip, "refs/heads/" + branch})) {
+        fetch_branch(users, scratch, change.tip, branch);
+    }
+    return branch;
+}
+
 void make_bundle(const View& view) {
     const Git own = view.own();
     Strings create{"bundle", "create", "--quiet", view.folder().bundle(), kTipRef};
@@ -122,14 +161,11 @@ void make_bundle(const View& view) {
     }
     if (!entries.empty()) {
         const std::string tree = own.reading(std::string_view(entries))({"mktree"});
-        own({"update-ref", kLfsRef,
-             own.setting("user.name", "pastor")
-                 .setting("user.email",
-                          "pastor@localhost")({"commit-tree", "-m", "Git LFS objects", tree})});
+        own({"update-ref", kLfsRef, commit_as_pastor(own, tree, "Git LFS objects")});
         create.emplace_back(kLfsRef);
     }
     if (!view.record().base.empty()) {
-        create.push_back("^" + view.record().base);
+        create.push_back("^" + view.record().known_commit());
     }
     own(create);
 }

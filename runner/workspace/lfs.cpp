@@ -10,6 +10,9 @@ std::vector<fs::path> lfs_stores(const View& view) {
     const fs::path tasks = fs::path(record.is_worktree() ? record.source : record.git_dir) /
                            (chosen.empty() ? "lfs" : chosen);
     stores.push_back(record.is_enclosed ? tasks : fs::weakly_canonical(tasks));
+    if (!record.foundation.empty()) {
+        stores.push_back(fs::path(record.outer) / "lfs");
+    }
     std::erase_if(stores, [](const fs::path& store) { return !fs::exists(store / "objects"); });
     return stores;
 }
@@ -26,7 +29,7 @@ std::map<std::string, fs::path> new_lfs_objects(const View& view) {
     // A pointer is a blob of under a kilobyte.
     const std::string small = view.own()({"rev-list", "--objects", "--no-object-names",
                                           "--filter=combine:blob:limit=1024+object:type=blob",
-                                          kTipRef, "^" + view.record().base}) +
+                                          kTipRef, "^" + view.record().known_commit()}) +
                               "\n";
     const std::string text =
         view.own().reading(std::string_view(small)).require({"cat-file", "--batch"}).output;

@@ -31,8 +31,13 @@ struct WorkspaceRecord {
     std::string git_dir;
     std::string origin;
     std::string base;
+    /// Where it began with another task's work: the commit of the repo itself that this builds on.
+    std::string foundation;
     /// The commit whose instructions for agents are followed.
     std::string trusted;
+    std::string default_branch;
+    /// The remote that stands for the repo's origin.
+    std::string remote;
     std::string branch;
     /// The same, if pastor made it in the user's repo and nobody has kept it.
     std::string own_branch;
@@ -57,7 +62,11 @@ struct WorkspaceRecord {
     /// Has the folders that the set-up made in a sandbox's home.
     std::string home;
 
-    Checkout shown() const { return {checkout, base, origin, branch, !lower.empty()}; }
+    Checkout shown() const {
+        return {checkout, base, origin, branch, !lower.empty(), recipe.checks, recipe.tests};
+    }
+    /// What a bundle of its change may leave out.
+    const std::string& known_commit() const { return foundation.empty() ? base : foundation; }
     /// `prefix` below `root`.
     fs::path workdir_in(const fs::path& top) const {
         return prefix.empty() ? top : (top / prefix).parent_path();
@@ -74,10 +83,18 @@ struct WorkspaceFolder {
 
     /// That of the workspace in which the plan runs.
     static WorkspaceFolder of(const fs::path& claims, const Plan& plan) {
-        const WorkspaceFolder tasks(claims, plan.workspace_owner());
+        const WorkspaceFolder tasks = plan.is_scratch
+                                          ? of_scratch(claims, plan.launch)
+                                          : WorkspaceFolder(claims, plan.workspace_owner());
         return plan.sets_up ? tasks.of_setup() : tasks;
     }
 
+    /// For a workspace that goes when that round is released.
+    static WorkspaceFolder of_scratch(const fs::path& claims, const std::string& launch) {
+        WorkspaceFolder scratch(claims, 0);
+        scratch.path = claims / "scratch" / launch;
+        return scratch;
+    }
     /// For the clone in which the task's set-up runs. It has no `claims`.
     WorkspaceFolder of_setup() const {
         WorkspaceFolder inner = *this;

@@ -92,4 +92,12 @@ void remove_workspace(const WorkspaceFolder& folder, const StringMap& environmen
     folder.save(blank);
 }
 
+void remove_scratch_workspace(const fs::path& claims, const std::string& launch) {
+    const WorkspaceFolder folder = WorkspaceFolder::of_scratch(claims, launch);
+    if (const auto record = folder.load()) {
+        remove_tree(record->outer);
+        remove_tree(folder.path);
+    }
+}
+
 }  // namespace pastor

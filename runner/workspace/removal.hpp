@@ -13,6 +13,9 @@ Strings unregister_worktree(const WorkspaceFolder& folder, const StringMap& envi
 /// conversation.
 void remove_workspace(const WorkspaceFolder& folder, const StringMap& environment);
 
+/// Removes the workspace that was made for that round alone, if it had one.
+void remove_scratch_workspace(const fs::path& claims, const std::string& launch);
+
 /// Whether the record's git folder is still that of its checkout. Git gives the name of a
 /// worktree that was removed to the next one.
 bool has_its_git_folder(const WorkspaceRecord& record);

@@ -6,9 +6,11 @@
 #include "core/base/error.hpp"
 #include "runner/round/secrets.hpp"
 #include "runner/workspace/collect.hpp"
+#include "runner/workspace/diff.hpp"
 #include "runner/workspace/ignored_files.hpp"
 #include "runner/workspace/keep.hpp"
 #include "runner/workspace/removal.hpp"
+#include "runner/workspace/snapshot.hpp"
 #include "runner/workspace/walk.hpp"
 
 namespace pastor {
@@ -25,7 +27,8 @@ public:
         : order_(order),
           output_(std::move(output)),
           folder_(claims, order.task),
-          lock_(lock_repository(folder_.path)) {}
+          // A look at a running task must not hold up the end of its round.
+          lock_(order.action == Action::peek ? Fd() : lock_repository(folder_.path)) {}
 
     void run() {
         try {
@@ -34,8 +37,9 @@ public:
                 case Action::collect:
                     return collect_changes();
                 case Action::make_branch:
-                    return answer(
-                        {.branch = make_branch(view(), order_.branch, order_.may_rename)});
+                    return answer({.branch = keep_as_branch()});
+                case Action::peek:
+                    return peek();
                 case Action::read_bundle:
                     return read_bundle();
                 case Action::release:
@@ -66,13 +70,42 @@ private:
         return Redactor(secrets);
     }
 
-    View view() const {
+    View view(View::Scope scope = View::Scope::whole) const {
         if (!record_.checked_out) {
             throw Error("runtime_error", "the machine no longer has its workspace");
         }
         const bool is_limited = order_.plan && order_.plan->containment.enclosed();
         return {folder_, environment_,
-                is_limited ? std::optional(order_.plan->containment.sandbox.memory) : std::nullopt};
+                is_limited ? std::optional(order_.plan->containment.sandbox.memory) : std::nullopt,
+                scope};
+    }
+
+    std::string keep_as_branch() const {
+        if (!order_.plan || !order_.plan->change) {
+            return make_branch(view(), order_.branch, order_.may_rename);
+        }
+        const fs::path scratch = folder_.path / "again.git";
+        remove_tree(scratch);
+        std::string branch = make_branch_again(scratch, order_, environment_);
+        remove_tree(scratch);
+        return branch;
+    }
+
+    void answer_with_diff(const event::Changed& changed, std::string_view rest) const {
+        answer({.last = false, .changed = changed});
+        while (!rest.empty()) {
+            const std::string_view piece = first_chars(rest, kPatchChars);
+            answer({.bytes = std::string(piece), .last = false});
+            rest.remove_prefix(piece.size());
+        }
+        answer({});
+    }
+
+    /// What this reads goes only to a person, and is never kept.
+    void peek() const {
+        const View running = view(View::Scope::while_running);
+        const Diff diff = make_diff_to_tree(running, redactor(), take_snapshot(running).tree);
+        answer_with_diff({.any = !diff.stat.empty(), .stat = diff.stat}, diff.patch);
     }
 
     void collect_changes() {
@@ -87,21 +120,16 @@ private:
         collected.changed.disk_bytes = collected.changed.any ? disk_bytes_of(record_.outer) : 0;
         record_.in_use = false;
         folder_.save(record_);
-        answer({.last = false, .changed = collected.changed});
-        for (std::string_view rest = collected.diff; !rest.empty();) {
-            const std::string_view piece = first_chars(rest, kPatchChars);
-            answer({.bytes = std::string(piece), .last = false});
-            rest.remove_prefix(piece.size());
-        }
-        answer({});
+        answer_with_diff(collected.changed, collected.diff);
         if (!collected.changed.any) {
             remove_workspace(folder_, environment_);
         }
     }
 
     void read_bundle() const {
-        if (order_.offset == 0) {
-            make_bundle(view());
+        // It goes with each new tip, so two who ask at once read the same bytes.
+        if (!fs::exists(folder_.bundle())) {
+            make_bundle(view(View::Scope::collected_only));
         }
         const auto size = static_cast<std::int64_t>(fs::file_size(folder_.bundle()));
         if (size > kMaxBundleBytes) {
@@ -119,6 +147,9 @@ private:
     }
 
     void release() {
+        if (record_.in_use) {
+            return answer({.left = {"Another round has begun in it."}, .stays = true});
+        }
         const Strings unsaved = record_.checked_out && fs::exists(record_.checkout)
                                     ? unsaved_work(view(), redactor())
                                     : Strings{};
@@ -133,7 +164,12 @@ private:
         answer({.left = unregister_worktree(folder_, environment_)});
         output_ = Fd();
         remove_workspace(folder_, environment_);
-        remove_tree(folder_.path);
+        // A task that was kept can go on, until it is pruned.
+        std::error_code absent;
+        if (order_.action != Action::release || !fs::exists(folder_.conversation(), absent) ||
+            fs::is_empty(folder_.conversation(), absent)) {
+            remove_tree(folder_.path);
+        }
     }
 
     const frame::WorkspaceRequest& order_;

@@ -43,6 +43,9 @@ Json pack_list(const fs::path& own, const SeedOrder& order, const StringMap& env
     const Git git = Git::bare_of_config(own, environment);
     const std::string tags = git(list_reached);
     Strings wanted{start.trusted, start.base};
+    if (!order.foundation.empty() && git.commit(order.foundation)) {
+        wanted.push_back(order.foundation);
+    }
     for (const auto& line : split(tags, '\n')) {
         wanted.push_back(line.substr(0, line.find(' ')));
     }

@@ -37,7 +37,9 @@ public:
     StartingPoint run() const {
         StartingPoint start{source_.head, source_.chosen_base, source_.default_branch,
                             known_refs()};
-        if (!source_.is_cache && request_.commit) {
+        if (request_.is_settled) {
+            start.base = start.trusted;
+        } else if (!source_.is_cache && request_.commit) {
             start_at_own_commit(start);
         } else if (!source_.is_cache && request_.ref != "HEAD") {
             bring_up_to_date(start);
@@ -207,13 +209,13 @@ private:
         if (!found && is_a_tasks && !request_.claims) {
             throw Error("runtime_error",
                         "cannot find {}: this machine gets the repo from the head, which has no "
-                        "such branch; run `pastor task keep` on that task first",
+                        "such branch; use --from with that task's id",
                         ref);
         }
         if (!found) {
             throw Error("runtime_error", "cannot find {}: {}", ref,
                         is_a_tasks ? "its task changed nothing, was discarded, or ran on another "
-                                     "machine, from which `pastor task keep --pr` would push it"
+                                     "machine, from which --from would bring it"
                                    : why);
         }
         return *found;

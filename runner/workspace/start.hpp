@@ -14,6 +14,9 @@ struct StartRequest {
     std::optional<fs::path> claims = {};
     /// The user's own commit. Nothing is fetched for it.
     std::optional<std::string> commit = {};
+    /// The source's `head` is what an earlier workspace took for the default branch, so nothing is
+    /// fetched at all.
+    bool is_settled = false;
 };
 
 /// What a workspace begins with.

@@ -1,5 +1,6 @@
 #include "runner/workspace/view.hpp"
 
+#include "core/base/random.hpp"
 #include "core/protocol/frames.hpp"
 #include "runner/workspace/filters.hpp"
 #include "runner/workspace/removal.hpp"
@@ -27,13 +28,17 @@ GitSettings saved_settings(const WorkspaceFolder& folder, const WorkspaceRecord&
 }  // namespace
 
 View::View(const WorkspaceFolder& folder, const StringMap& environment,
-           std::optional<std::int64_t> memory)
+           std::optional<std::int64_t> memory, Scope scope)
     : folder_(folder),
       record_(folder.load().value()),
       environment_(environment),
       memory_(memory),
-      path_(folder.path / "view.git"),
+      path_(folder.path / (scope == Scope::while_running ? "view-" + random_hex(8) : "view.git")),
       users_(saved_settings(folder, record_, environment)) {
+    if (scope != Scope::collected_only) {
+        overlay_.emplace(record_,
+                         scope == Scope::whole ? Overlay::Access::write : Overlay::Access::read);
+    }
     remove_tree(path_);
     find_task_repo();
     configure();

@@ -11,9 +11,12 @@ namespace pastor {
 /// has the user's settings. Of the task's own it takes only those that can start no program.
 class View {
 public:
+    /// Only `whole` needs the task's processes gone, and any other view of it closed.
+    enum class Scope { whole, while_running, collected_only };
+
     /// `memory` is the task's own limit, if it has one.
     View(const WorkspaceFolder& folder, const StringMap& environment,
-         std::optional<std::int64_t> memory);
+         std::optional<std::int64_t> memory, Scope scope = Scope::whole);
     View(const View&) = delete;
     View& operator=(const View&) = delete;
     ~View();
@@ -48,7 +51,7 @@ private:
 
     const WorkspaceFolder& folder_;
     WorkspaceRecord record_;
-    Overlay overlay_{record_, Overlay::Access::write};
+    std::optional<Overlay> overlay_;
     const StringMap& environment_;
     std::optional<std::int64_t> memory_;
     fs::path path_;

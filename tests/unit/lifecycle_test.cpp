@@ -3,6 +3,7 @@
 #include "core/base/json.hpp"
 #include "core/store/schema.hpp"
 #include "core/tasks/input.hpp"
+#include "head/state/helpers.hpp"
 #include "tests/unit/desk_head.hpp"
 
 namespace pastor::test {
