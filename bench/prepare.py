@@ -19,6 +19,7 @@ from world import ROOT, World
 RUNS = 9
 PNPM = ROOT / "build/agents/pnpm/node_modules/pnpm/bin/pnpm.cjs"
 PACKAGES, FILES_OF_PACKAGE = 300, 100
+INSTALL = "pnpm install --frozen-lockfile"
 SANDBOX = ("--agent=shell", "--repo=app", "--isolation=sandbox")
 
 
@@ -76,15 +77,14 @@ def configure(world: World, table: str) -> Machine:
     return box
 
 
-def with_packages(world: World) -> None:
+def set_up_packages(world: World) -> None:
     registry, names = Registry(world), [f"p{n}" for n in range(PACKAGES)]
     for name in names:
         registry.add_npm(name, files(FILES_OF_PACKAGE - 1, name))
     hosts = [url.removeprefix("http://") for url in (registry.url, registry.files_url)]
-    install = "pnpm install --frozen-lockfile"
     box = configure(
         world,
-        f'setup = "{install}"\nsetup_network = {hosts}\ncache_key = ["pnpm-lock.yaml"]\n'
+        f'setup = "{INSTALL}"\nsetup_network = {hosts}\ncache_key = ["pnpm-lock.yaml"]\n'
         f'toolchains = ["~/.local/bin", "{PNPM.parent.parent}"]',
     )
     (box.home / ".local/bin").mkdir(parents=True)
@@ -96,8 +96,11 @@ def with_packages(world: World) -> None:
     for command in (("add", "."), ("commit", "-qm", "Packages"), ("push", "-q", "origin", "main")):
         git(repo, *command)
 
-    check = f"test -s node_modules/{names[-1]}/1/48.js"
-    compare(world, "5,000 files and 30,000 installed", f"{install} --offline", check)
+
+def with_packages(world: World) -> None:
+    set_up_packages(world)
+    check = f"test -s node_modules/p{PACKAGES - 1}/1/48.js"
+    compare(world, "5,000 files and 30,000 installed", f"{INSTALL} --offline", check)
     one, ten = megabytes_with(world, 1), megabytes_with(world, 9)
     print(f"disk: one task {one:.0f} MB, ten {ten:.0f} MB, {ten / one:.2f} x")
 

@@ -84,6 +84,66 @@ BUGS = [
         "entry.kind == OutboxKind::hook ? Time() : entry.due_at",
         "entry.due_at",
     ),
+    (
+        "a child starts while its parent runs",
+        "head/state/chains.cpp",
+        "if (parent.live()) {",
+        "if (parent.live()) { return {parent.change() ? Kind::ready : Kind::coming}; } if (false) {",
+    ),
+    (
+        "a child starts though its parent failed",
+        "head/state/chains.cpp",
+        "if (parent.has_passed() ||",
+        "if (parent.change() ||",
+    ),
+    (
+        "a new head forgets which tasks wait for others",
+        "head/state/ledger.cpp",
+        "board_.index.enter(task);",
+        "if (awaited_in(task.status).empty()) board_.index.enter(task);",
+    ),
+    (
+        "a child is not given its parent's change",
+        "core/tasks/chain_transitions.cpp",
+        "task_.start = release.start;",
+        "",
+    ),
+    (
+        "an attempt too many",
+        "core/tasks/verification_transitions.cpp",
+        "known.attempts >= task_.setup->attempts",
+        "known.attempts > task_.setup->attempts",
+    ),
+    (
+        "a round that changes nothing counts as a pass",
+        "core/tasks/verification_transitions.cpp",
+        "if (!task_.needs_verifying() ||",
+        "if (!task_.needs_verifying() || (change && change->tip == known.tip) ||",
+    ),
+    (
+        "no verdict counts as approval",
+        "core/tasks/verification_transitions.cpp",
+        "} else if (review.verdict) {",
+        "} else if (true) {",
+    ),
+    (
+        "a check that lost its keeper is run again",
+        "core/tasks/verification_transitions.cpp",
+        "if (!results) {",
+        "if (!results) { return queue_checks(CheckSubject::change); } if (false) {",
+    ),
+    (
+        "an agent's word ends its task",
+        "head/state/actions.cpp",
+        "source != Summary::Source::agent ||",
+        "true ||",
+    ),
+    (
+        "a change is delivered whatever its checks said",
+        "head/state/delivery.cpp",
+        "task.has_passed() && task.is_verified() &&",
+        "",
+    ),
 ]
 
 

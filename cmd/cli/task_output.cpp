@@ -34,14 +34,21 @@ std::string repo_cell(const api::TaskRow& task) {
 
 void print_task_table(const TaskRows& tasks, bool wide) {
     Table table{"ID", "STATE", "PRIORITY", "MACHINE", "FLOCK", "AGENT", "MODEL", "JOB", "AGE"};
-    // These two only where there is something to show.
+    // Scripts know the usual columns, so these two appear only where they tell tasks apart.
     std::vector<std::string (*)(const api::TaskRow&)> extras;
-    for (const auto& column : {std::pair{"REPO", &repo_cell}, {"CHECKS", &verification_cell}}) {
-        if (std::any_of(tasks.begin(), tasks.end(),
-                        [&](const auto& task) { return !column.second(task).empty(); })) {
-            table.add_columns({column.first});
-            extras.push_back(column.second);
-        }
+    std::set<std::optional<std::string>> repos;
+    for (const api::TaskRow& task : tasks) {
+        repos.insert(task.spec.repo);
+    }
+    repos.erase(std::nullopt);
+    if (repos.size() > 1) {
+        table.add_columns({"REPO"});
+        extras.push_back(repo_cell);
+    }
+    if (std::any_of(tasks.begin(), tasks.end(),
+                    [](const auto& task) { return !verification_cell(task).empty(); })) {
+        table.add_columns({"CHECKS"});
+        extras.push_back(verification_cell);
     }
     table.add_columns({"NOTE"});
     if (wide) {

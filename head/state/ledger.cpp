@@ -114,6 +114,7 @@ Task Ledger::advance(Task task, const TaskInput& input) {
                           task.has_passed(),
                           task.finished() ? workspace.state : none.state,
                           workspace.has_bundle,
+                          workspace.wants_bundle,
                           workspace.no_bundle.has_value(),
                           task.finished() && workspace.error};
     };

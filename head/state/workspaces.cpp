@@ -105,7 +105,12 @@ Error already_being_kept(const Task& task) {
 }
 
 void give_up(Ledger& ledger, const Task& task, const std::string& why) {
-    ledger.apply(task.id, input::FailToKeep{why});
+    const Task now = ledger.apply(task.id, input::FailToKeep{why});
+    // Another task may wait for the bundle that keeping would have fetched.
+    if (const Workspace& workspace = now.workspace.value();
+        workspace.wants_bundle && !workspace.no_bundle && workspace.change_is_only_on_machine()) {
+        ask_for_bundle(ledger, now);
+    }
 }
 
 frame::WorkspaceRequest order_to_make_branch(Ledger& ledger, const Task& task) {

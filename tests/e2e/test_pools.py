@@ -190,7 +190,8 @@ def test_claude_works_through_the_gateway_and_the_machine_has_no_key(world, engi
     await_leases(world)
     diff = world.pastor("task", "diff", 1)
     assert "PASTOR_TASK=t-1" in diff and "made-up-key" not in diff
-    assert world.error("task", "send", 1, "More")["code"] == "machine_gone"
+    world.pastor("task", "send", 1, "More")
+    assert world.finish(1)["state"] == "done" and world.model.log("request")[-1]["step"] > 1
 
 
 def test_a_bad_pool_is_explained_and_vm_is_never_lowered(world, engine):

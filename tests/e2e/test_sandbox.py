@@ -92,7 +92,8 @@ def test_claude_edits_commits_and_hands_in_and_the_source_is_untouched(world, bo
     world.pastor("task", "keep", 1)
     assert git(box.repo, "log", "-1", "--format=%an: %s", "pastor/t-1~") == "Test: Fix it"
     assert before.items() <= snapshot(box.repo).items()
-    assert world.error("task", "send", 1, "Again")["code"] == "task_not_live"
+    world.pastor("task", "send", 1, "Again")
+    assert world.finish(1)["state"] == "done"
 
 
 def test_review_works_in_a_sandbox_and_an_outside_ref_gives_no_instructions(world, box):

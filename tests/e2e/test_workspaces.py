@@ -46,7 +46,7 @@ def test_a_change_is_shown_whole_and_kept_as_a_branch(world, box, level):
     ]
     eventually(lambda: not Path(workspace["path"]).exists())
     assert len(git(box.repo, "worktree", "list").split("\n")) == 1
-    assert world.error("task", "keep", 1)["code"] == "no_changes"
+    assert world.error("task", "discard", 1)["code"] == "no_changes"
 
 
 @pytest.mark.parametrize("level", LEVELS)

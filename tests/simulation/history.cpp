@@ -9,6 +9,7 @@
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/reports.hpp"
+#include "tests/simulation/chain_user.hpp"
 #include "tests/simulation/configs.hpp"
 #include "tests/simulation/witness.hpp"
 
@@ -18,14 +19,15 @@ namespace {
 constexpr int kSteps = 60;
 constexpr int kMostTasks = 4;
 constexpr int kMostKeepers = 2;
-constexpr int kMostCalmRounds = 60;
+constexpr int kMostCalmRounds = 400;
 
 /// Stands for a disk that fails, or a head that dies, before the commit.
 struct Uncommitted {};
 
 class History {
 public:
-    History(std::uint64_t seed, Tally& faults) : random_(seed), faults_(faults) {
+    History(std::uint64_t seed, Workload workload, Tally& faults)
+        : random_(seed), has_chains_(workload == Workload::chains), faults_(faults) {
         for (const char* name : {"a", "b"}) {
             machines_.try_emplace(name, truth_);
         }
@@ -33,11 +35,21 @@ public:
     }
 
     void run() {
-        for (int count = 0; count < kSteps; ++count) {
-            one_in(6) ? strike() : step();
+        // A chain has many rounds, and would seldom get far among as many faults.
+        for (int count = 0; count < (has_chains_ ? 4 * kSteps : kSteps); ++count) {
+            if (one_in(has_chains_ ? 24 : 6)) {
+                strike();
+            } else {
+                step();
+            }
         }
         calm_down();
-        witness_.check_end(*ledger_, truth_);
+        Witness::check_all_ended(*ledger_, truth_);
+        if (has_chains_) {
+            chain_witness_.check_end(*ledger_, truth_);
+        } else {
+            witness_.check_results(*ledger_, truth_);
+        }
         require(machines_.size() == 2, "a pool's machine was leaked");
     }
 
@@ -67,7 +79,8 @@ private:
     }
 
     /// Returns whether the head lived to answer.
-    bool transaction(const std::function<void()>& work) {
+    bool transaction(
+        const std::function<void()>& work, const std::function<void()>& on_commit = [] {}) {
         Effects effects;
         try {
             effects = ledger_->transaction(now_ += std::chrono::milliseconds(10), [&] {
@@ -83,11 +96,13 @@ private:
             }
             return false;
         }
+        on_commit();
         const bool crashes = strikes("crashes after a commit", 30);
         effects.frames.resize(crashes ? below(effects.frames.size() + 1) : effects.frames.size());
         for (const auto& [link, frame] : effects.frames) {
             if (const auto* start = std::get_if<frame::Start>(&frame)) {
                 witness_.check_start(*ledger_, link, start->plan);
+                chain_witness_.check_start(*ledger_, truth_, start->plan);
             }
             if (const auto found = machines_.find(link);
                 found != machines_.end() && found->second.head_listens) {
@@ -178,7 +193,7 @@ private:
 
     void remove(const std::string& name) {
         if (const auto node = machines_.extract(name)) {
-            require(node.mapped().claims() <= 1, "a pool's machine served two tasks");
+            require(node.mapped().tasks_served() <= 1, "a pool's machine served two tasks");
         }
     }
 
@@ -209,14 +224,28 @@ private:
         });
     }
 
+    void ask_for_work() {
+        if (has_chains_) {
+            user_.submit(*ledger_);
+        } else if (one_in(3)) {
+            offer_item();
+            take_items();
+        } else {
+            submit();
+        }
+    }
+
     void step() {
         auto& [name, machine] = any_machine();
         switch (below(10)) {
             case 0:
             case 1:
                 if (store_.last_task_id() < kMostTasks) {
-                    one_in(3) ? (offer_item(), void(take_items())) : submit();
+                    ask_for_work();
                     break;
+                }
+                if (has_chains_ && one_in(4) && !user_.unstick(*ledger_)) {
+                    user_.claim_done(*ledger_);
                 }
                 [[fallthrough]];
             case 2:
@@ -280,6 +309,7 @@ private:
                                                 static_cast<int>(below(board().live.size())))
                                           ->first;
                     witness_.on_closed(id);
+                    chain_witness_.on_closed(ledger_->task(id));
                     transaction([&] { actions::close(*ledger_, id); });
                 }
         }
@@ -291,7 +321,7 @@ private:
         apply_config();
         for (int round = 0; round < kMostCalmRounds; ++round) {
             transaction([] {});
-            bool moved = take_items();
+            bool moved = take_items() || user_.unstick(*ledger_);
             for (const auto& name : keys_of(board().leases)) {
                 moved = drive(board().leases.at(name)) || moved;
             }
@@ -304,7 +334,7 @@ private:
                 }
                 moved = listen(name, machine) || moved;
             }
-            if (!moved && board().live.empty()) {
+            if (!moved && board().live.empty() && board().leases.empty()) {
                 return;
             }
             now_ = moved ? now_ : ledger_->next_release().value_or(now_);
@@ -312,6 +342,7 @@ private:
     }
 
     std::mt19937_64 random_;
+    bool has_chains_;
     Tally& faults_;
     bool is_stormy_ = true;
     Time now_{std::chrono::days(20'000)};
@@ -320,12 +351,18 @@ private:
     std::optional<Ledger> ledger_;
     Truth truth_;
     Witness witness_;
+    ChainWitness chain_witness_;
+    ChainUser user_{random_, chain_witness_, [this](const auto& work, const auto& on_commit) {
+                        transaction([&] { work(*ledger_); }, on_commit);
+                    }};
     /// The fixed ones, whose names are one letter, and those that the pool's engine has.
     std::map<std::string, Machine> machines_;
 };
 
 }  // namespace
 
-void play(std::uint64_t seed, Tally& faults) { History(seed, faults).run(); }
+void play(std::uint64_t seed, Workload workload, Tally& faults) {
+    History(seed, workload, faults).run();
+}
 
 }  // namespace pastor::simulation

@@ -13,6 +13,10 @@ void Machine::connect() {
         if (!round.is_released || round.has_keeper) {
             hello.claims.push_back(launch);
         }
+        if (round.plan.repo && !round.plan.is_scratch &&
+            !contains(hello.workspaces, round.plan.task)) {
+            hello.workspaces.push_back(round.plan.task);
+        }
     }
     say(hello);
 }
@@ -41,8 +45,10 @@ void Machine::follow(const std::string& launch, std::int64_t seq) {
 
 void Machine::handle(const HeadFrame& frame) {
     const auto start = [&](const frame::Start& order) {
-        if (rounds_.emplace(order.plan.launch, Round{order.plan.task}).second) {
-            ++truth_->starts[{order.plan.task, order.plan.round}];
+        const Plan& plan = order.plan;
+        if (rounds_.emplace(plan.launch, Round{plan, script_for(plan, *truth_)}).second) {
+            ++truth_->starts[{plan.task, plan.round,
+                              plan.check ? std::optional(plan.check->subject) : std::nullopt}];
         }
         follow(order.plan.launch, 0);
     };
@@ -62,7 +68,12 @@ void Machine::handle(const HeadFrame& frame) {
             release(order);
         }
     };
-    std::visit(Overloaded{start, tell, release_if_claimed,
+    const auto tend = [&](const frame::WorkspaceRequest& order) {
+        if (order.action == frame::WorkspaceRequest::Action::read_bundle) {
+            say(frame::WorkspaceReply{.task = order.task, .action = order.action, .bytes = "00"});
+        }
+    };
+    std::visit(Overloaded{start, tell, tend, release_if_claimed,
                           [&](const frame::Follow& order) { follow(order.launch, order.seq); },
                           [](const auto&) {}},
                frame);
@@ -83,14 +94,12 @@ void Machine::relay() {
 }
 
 bool Machine::work() {
-    static const std::array<RoundEvent, 4> script{event::Started{}, event::Output{"one\n"},
-                                                  event::Output{"two\n"},
-                                                  event::Ended{Ending::finished, "", 0}};
     const bool any = keepers() > 0;
     for (auto& [launch, round] : rounds_) {
         if (round.has_keeper) {
-            round.journal.push_back(script.at(round.journal.size()));
-            round.has_keeper = round.journal.size() < script.size();
+            truth_->note(round.plan,
+                         round.journal.emplace_back(round.script.at(round.journal.size())));
+            round.has_keeper = round.journal.size() < round.script.size();
         }
     }
     relay();
@@ -100,10 +109,21 @@ bool Machine::work() {
 void Machine::kill_keepers() {
     for (auto& [launch, round] : rounds_) {
         if (std::exchange(round.has_keeper, false)) {
-            truth_->killed.insert(round.task);
+            truth_->killed.insert(round.plan.reviews ? round.plan.change.value().task
+                                                     : round.plan.task);
         }
     }
     relay();
+}
+
+std::size_t Machine::tasks_served() const {
+    std::set<TaskId> tasks;
+    for (const auto& [launch, round] : rounds_) {
+        if (!round.plan.reviews) {
+            tasks.insert(round.plan.task);
+        }
+    }
+    return tasks.size();
 }
 
 int Machine::keepers() const {

@@ -5,23 +5,14 @@
 #include <set>
 
 #include "core/protocol/frames.hpp"
+#include "tests/simulation/script.hpp"
 
 namespace pastor::simulation {
-
-/// What the machines really did, which no fault erases.
-struct Truth {
-    /// By task and round.
-    std::map<std::pair<TaskId, int>, int> starts;
-    /// The tasks that a fault ended while a machine had them.
-    std::set<TaskId> killed;
-};
 
 /// A model of the runner: claims and journals that outlive a reboot, keepers that do not, and a
 /// link that holds no state. All that it receives and sends is encoded.
 class Machine {
 public:
-    static constexpr const char* kOutput = "one\ntwo\n";
-
     explicit Machine(Truth& truth) : truth_(&truth) {}
 
     /// A new link, which ends the one before it.
@@ -35,7 +26,8 @@ public:
     void kill_keepers();
 
     int keepers() const;
-    std::size_t claims() const { return rounds_.size(); }
+    /// Apart from reviewers, which may be lent a machine.
+    std::size_t tasks_served() const;
     bool has_link() const { return has_link_; }
 
     std::deque<std::string> from_head;
@@ -45,7 +37,8 @@ public:
 
 private:
     struct Round {
-        TaskId task = 0;
+        Plan plan;
+        std::vector<RoundEvent> script;
         std::vector<RoundEvent> journal = {};
         bool has_keeper = true;
         bool is_released = false;

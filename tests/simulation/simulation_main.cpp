@@ -28,7 +28,8 @@ int main(int argc, char** argv) {
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
         try {
             digits.seed(seed);
-            pastor::simulation::play(seed, faults);
+            pastor::simulation::play(seed, pastor::simulation::Workload::commands, faults);
+            pastor::simulation::play(seed, pastor::simulation::Workload::chains, faults);
             pastor::simulation::play_outbox(seed, faults);
         } catch (const std::exception& failure) {
             fmt::print("seed {0}: {1}; repeat it with `simulation {0} 1`\n", seed, failure.what());

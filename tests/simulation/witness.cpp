@@ -1,5 +1,7 @@
 #include "tests/simulation/witness.hpp"
 
+#include <fmt/core.h>
+
 #include "core/base/json.hpp"
 
 namespace pastor::simulation {
@@ -46,14 +48,17 @@ void Witness::check_start(Ledger& ledger, const std::string& link, const Plan& p
         "a cap was exceeded", task.id);
 }
 
-void Witness::check_end(Ledger& ledger, const Truth& truth) const {
+void Witness::check_all_ended(Ledger& ledger, const Truth& truth) {
     for (const auto& [round, count] : truth.starts) {
-        require(count == 1, "a round started twice", round.first);
+        require(count == 1, "a round started twice", std::get<TaskId>(round));
     }
-    require(ledger.board().live.empty(), "a task never finished",
-            ledger.board().live.empty() ? 0 : ledger.board().live.begin()->first);
+    for (const auto& [id, task] : ledger.board().live) {
+        require(false, fmt::format("a task never finished ({})", trim(json_line(task.status))), id);
+    }
     require(ledger.board().leases.empty(), "a pool's machine is still on record");
+}
 
+void Witness::check_results(Ledger& ledger, const Truth& truth) const {
     std::map<std::string, int> tasks_of_item;
     std::set<TaskId> stored;
     for (const Task& task : ledger.store().list({.all = true})) {
@@ -62,8 +67,9 @@ void Witness::check_end(Ledger& ledger, const Truth& truth) const {
             ++tasks_of_item[text_at(parse_json(source->item), "key")];
         }
         if (task.state() == State::done) {
-            require(truth.starts.contains({task.id, 1}), "a task is done that never ran", task.id);
-            require(ledger.store().last_output(task.id, 10).text == Machine::kOutput,
+            require(truth.starts.contains({task.id, 1, {}}), "a task is done that never ran",
+                    task.id);
+            require(ledger.store().last_output(task.id, 10).text == kOutput,
                     "output was lost or repeated", task.id);
         } else {
             const bool lost_machine =

@@ -16,8 +16,9 @@ public:
 
     /// For a start that has just been committed.
     void check_start(Ledger& ledger, const std::string& link, const Plan& plan) const;
-    /// Once faults have stopped and nothing moves.
-    void check_end(Ledger& ledger, const Truth& truth) const;
+    /// Once faults have stopped and nothing moves. The second is only for plain commands.
+    static void check_all_ended(Ledger& ledger, const Truth& truth);
+    void check_results(Ledger& ledger, const Truth& truth) const;
 
 private:
     struct Promise {

@@ -32,6 +32,7 @@ const std::map<std::string, std::string>& expected_rights() {
                      "machine.describe machine.list metrics names outbox.list outbox.show "
                      "policy.test pool.list profile.describe profile.list queue status task.diff "
                      "repo.default repo.list task.file task.files task.service_log "
+                     "task.compare "
                      "task.dry_run task.results task.wait task.wait_batch trust.list usage watch"},
         {"yy------", "config.read connector.inspect connector.try job.dry_run provider.describe"},
         {"y-------", "account.release config.save doctor fleet.edit inbox.dismiss job.enable "
@@ -39,7 +40,7 @@ const std::map<std::string, std::string>& expected_rights() {
                      "outbox.send pool.destroy sandbox.findings sandbox.probe serve.stop "
                      "task.answer task.attach task.close task.close_unfinished task.discard "
                      "task.keep task.kept task.priority task.prune task.resume task.retry "
-                     "repo.ask repo.save task.forward "
+                     "repo.ask repo.save task.forward task.exec task.takeover task.run_spread "
                      "task.run task.run_batch task.run_each task.send task.shell trust.set"},
     };
     // clang-format on

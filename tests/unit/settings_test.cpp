@@ -97,7 +97,9 @@ TEST_CASE("each row of the settings agrees with itself") {
             (row.may_stand_in(settings::kTask) || !(has_flag || row.may_stand_in(settings::kJob))));
         CHECK((!has_flag || form != FlagForm::none));
         CHECK((!has_flag || contains(row.flag.synopsis, ' ') == (form != FlagForm::bare)));
-        CHECK((!has_flag || row.flag.synopsis.ends_with("...") == (form == FlagForm::repeated)));
+        CHECK((!has_flag ||
+               row.flag.synopsis.ends_with("...") ==
+                   (form == FlagForm::repeated || row.key == "agent" || row.key == "model")));
         CHECK((!row.flag.in_batch || form == FlagForm::text || form == FlagForm::choice));
     }
 }

@@ -47,10 +47,10 @@ TEST_CASE("the CLI understands a newer head and an older one") {
     desk.shell("true");
     desk.edit_reply = [](Json& reply) {
         Json& task = reply.contains("tasks") ? reply["tasks"][0] : reply;
-        task.update({{"state", "checking"}, {"checks", 3}});
+        task.update({{"state", "checking"}, {"from_the_future", 3}});
     };
-    CHECK(desk.task_json({"describe", "1"})["checks"] == 3);
-    CHECK(desk.task_json({"list"})[0]["checks"] == 3);
+    CHECK(desk.task_json({"describe", "1"})["from_the_future"] == 3);
+    CHECK(desk.task_json({"list"})[0]["from_the_future"] == 3);
     CHECK_THAT(desk.task({"list"}).out, Contains("t-1  checking"));
 
     desk.edit_reply = [](Json& reply) { reply.erase("rounds"); };
