@@ -69,6 +69,46 @@ def test_fixing_a_bug_in_the_repo_at_hand(world, server):
     assert world.task(1)["workspace"]["base"] == git(server.repo, "rev-parse", "HEAD~1")
 
 
+def test_a_checked_fix(world, server):
+    log_in_here(world)
+    makefile = "test:\n\tfor test in tests/*; do sh $$test || exit 1; done\n"
+    publish(server, {"Makefile": makefile, "export": "first\n", "tests/first": "grep first export"})
+    approve = "pastor task done --current --verdict approve --summary fine"
+    world.model.script(
+        {
+            "Review a change": [{"shell": approve}],
+            "": [
+                {"shell": "echo 'grep last export' > tests/last"},
+                {"text": "All tests pass."},
+                {"shell": "echo last >> export"},
+            ],
+        }
+    )
+    said = follow(world, "a-checked-fix.md", server.repo)
+
+    guide = (ROOT / "docs/guides/a-checked-fix.md").read_text()
+    table, results = re.findall(r"(?ms)^```text\n(.*?)^```", guide)
+    assert table[table.index("check") :] in said and results in said
+    assert (server.repo / "export").read_text() == "first\nlast\n"
+
+
+def test_a_chain(world, server):
+    log_in_here(world)
+    publish(server, {"Makefile": "test:\n\ttest -s export\n"})
+    world.model.script(
+        {
+            "Describe the JSON": [{"shell": "cat export >> README"}],
+            "Carry out PLAN.md": [{"shell": "mv PLAN.md export"}],
+            "Write PLAN.md": [{"shell": "echo json > PLAN.md"}],
+        }
+    )
+    said = follow(world, "a-chain.md", server.repo)
+
+    assert "waits for t-2" in said and world.task(3)["verified"]
+    assert (server.repo / "README").read_text() == "An app.\njson\n"
+    assert (server.repo / "export").exists() and not (server.repo / "PLAN.md").exists()
+
+
 def test_setting_up_a_repo(world, server):
     log_in_here(world)
     registry = Registry(world)
