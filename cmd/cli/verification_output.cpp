@@ -5,14 +5,14 @@
 namespace pastor::cli {
 namespace {
 
-std::string check_line(const api::CheckRow& check) {
+std::string check_line(const api::CheckRow& check, bool is_outdated) {
     const std::string result = check.passed ? "passed"
                                : check.exit_code
                                    ? fmt::format("failed with exit code {}", *check.exit_code)
                                    : "did not finish";
-    return fmt::format("{} in round {}{}: {}", result, check.round,
-                       check.base_passed == false ? ", and fails on the base too" : "",
-                       trim(check.command));
+    return fmt::format(
+        "{} in round {}{}{}: {}", result, check.round, is_outdated ? ", on an earlier change" : "",
+        check.base_passed == false ? ", and fails on the base too" : "", trim(check.command));
 }
 
 }  // namespace
@@ -20,8 +20,8 @@ std::string check_line(const api::CheckRow& check) {
 std::string Verified::checks_cell() const {
     const auto failed = std::count_if(checks.begin(), checks.end(),
                                       [](const api::CheckRow& check) { return !check.passed; });
-    if (checks.empty()) {
-        return "";
+    if (checks.empty() || is_outdated) {
+        return checks.empty() ? "" : "outdated";
     }
     return failed == 0 ? fmt::format("{} passed", checks.size())
                        : fmt::format("{} of {} failed", failed, checks.size());
@@ -39,12 +39,12 @@ std::string Verified::proof_cell() const {
         words.emplace_back("not tried");
     }
     const bool was_tried = proof && (proof->old_tests_pass || proof->new_tests_pass_without_fix);
-    return words.empty() && was_tried ? "holds" : join(words, ", ");
+    return words.empty() && was_tried && !is_outdated ? "holds" : join(words, ", ");
 }
 
 std::string Verified::review_cell() const {
-    if (!review) {
-        return "";
+    if (!review || is_outdated) {
+        return review ? "outdated" : "";
     }
     return !review->verdict                             ? "no verdict"
            : *review->verdict == ReviewVerdict::approve ? "approved"
@@ -61,7 +61,7 @@ std::vector<std::pair<const char*, std::string>> Verified::lines() const {
             is_of_old ? fmt::format("{} ({})", finding, some_of(tried.changed_tests)) : finding);
     }
     for (const api::CheckRow& check : checks) {
-        said.emplace_back("check", check_line(check));
+        said.emplace_back("check", check_line(check, is_outdated));
     }
     if (tried.old_tests_pass == true) {
         said.emplace_back("proof", "existing tests were changed, and the old ones still pass");

@@ -6,7 +6,7 @@
 namespace pastor::cli {
 
 struct Verified {
-    std::optional<bool> verified;
+    bool is_outdated;
     std::vector<api::CheckRow> checks;
     std::optional<api::ProofRow> proof;
     std::optional<api::ReviewRow> review;
@@ -14,7 +14,10 @@ struct Verified {
     /// From a `TaskRow` or an `OutcomeRow`, with only the checks of the latest round.
     template <typename Row>
     explicit Verified(const Row& row)
-        : verified(row.verified), checks(row.checks), proof(row.proof), review(row.review) {
+        : is_outdated(row.checks_outdated),
+          checks(row.checks),
+          proof(row.proof),
+          review(row.review) {
         std::erase_if(checks, [&](const api::CheckRow& check) {
             return check.round != row.checks.back().round;
         });

@@ -131,6 +131,10 @@ private:
                         : propose(read_project(own_clone(), current_environment()), survey.tools);
         if (saved_) {
             hosts_ = saved_->value("setup_network", Strings{});
+            if (const Json& check = member(*saved_, "check"); !check.empty()) {
+                proposal_.test = check.is_array() ? join(check.get<Strings>(), " && ")
+                                                  : check.get<std::string>();
+            }
             return;
         }
         toolchains_ = with_toolchains_for(answers, {});

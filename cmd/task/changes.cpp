@@ -153,13 +153,26 @@ void discard_other_tries(const Invocation& call, const api::TaskRow& kept) {
     }
 }
 
-Json keep(const Invocation& call, TaskId id, bool is_one_of_several) {
-    std::optional<api::TaskRow> winner;
-    if (call.has("--discard-others")) {
-        winner = call.head.call(api::TaskDescribe{id, true, true});
-        if (!winner->tries || is_one_of_several) {
-            throw UsageError("--discard-others takes one task, which was started with --tries");
+/// A discard is final, and the first id of the tries is easily taken for the best.
+void require_no_try_has_passed(const Invocation& call, const api::TaskRow& chosen) {
+    for (const api::OutcomeRow& other :
+         call.head.call(api::TaskCompare{{{chosen.id, chosen.id}}})) {
+        if (other.verified == true && other.workspace == Workspace::State::changed) {
+            throw Error("usage_error",
+                        "{0} has not passed, and {1} has; keep {1}, or discard it yourself first",
+                        task_name(chosen.id), task_name(other.id));
         }
+    }
+}
+
+Json keep(const Invocation& call, TaskId id, bool is_one_of_several) {
+    const api::TaskRow task = call.head.call(api::TaskDescribe{id, true, true});
+    const bool discards_others = call.has("--discard-others");
+    if (discards_others && (!task.tries || is_one_of_several)) {
+        throw UsageError("--discard-others takes one task, which was started with --tries");
+    }
+    if (discards_others && task.verified == false) {
+        require_no_try_has_passed(call, task);
     }
     const bool pr = call.has("--pr") || call.has("--to");
     if (pr && call.has("--here")) {
@@ -185,8 +198,15 @@ Json keep(const Invocation& call, TaskId id, bool is_one_of_several) {
             "kept");
     }
     tell_what_is_left(workspace);
-    if (winner) {
-        discard_other_tries(call, *winner);
+    if (task.verified == false) {
+        notify(task_name(id) + " has not passed its checks or review");
+    }
+    if (task.from) {
+        notify(fmt::format("that also holds the work that {} started from, in {}", task_name(id),
+                           task_name(*task.from)));
+    }
+    if (discards_others) {
+        discard_other_tries(call, task);
     }
     return workspace.json;
 }

@@ -9,7 +9,7 @@ PASTOR_API(NeedPage, needs, cursor)
 PASTOR_API(Watch, now, all, cursor)
 PASTOR_API(OutcomeRow, id, state, title, job, machine, error, summary, diffstat, workspace, usage,
            links, finished_at, finished_secs_ago, repo, agent, model, duration_secs, verified,
-           checks, proof, review)
+           checks_outdated, checks, proof, review)
 PASTOR_API(TaskCompare, ranges)
 PASTOR_API(InboxPage, total, troubled, outcomes)
 PASTOR_API(InboxList, limit, before, troubled)

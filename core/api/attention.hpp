@@ -60,6 +60,7 @@ struct OutcomeRow {
     std::optional<Seconds> duration_secs = {};
     /// As in `TaskRow`.
     std::optional<bool> verified = {};
+    bool checks_outdated = false;
     std::vector<CheckRow> checks = {};
     std::optional<ProofRow> proof = {};
     std::optional<ReviewRow> review = {};

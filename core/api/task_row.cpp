@@ -20,7 +20,7 @@ PASTOR_API(TaskRow, id, job, item, prompt, machine, pool_machine, flock, state, 
            description, description_from, agent_name, round, follow_ups, exit_code, created_at,
            started_at, finished_at, updated_at, age_secs, spec, workspace, resources, usage,
            summary, approval, role, workspace_id, pane_id, after, from, tries, stage, verified,
-           checks, proof, review)
+           checks_outdated, checks, proof, review)
 
 namespace {
 
@@ -44,7 +44,7 @@ TaskRow for_anyone(const TaskRow& whole) {
                     isolation, interactive, has_terminal, fallback, provider, silent_since,
                     description_from, agent_name, round, follow_ups, exit_code, created_at,
                     started_at, finished_at, updated_at, age_secs, usage, after, from, tries, stage,
-                    verified)
+                    verified, checks_outdated)
     shown.spec = for_anyone(whole.spec);
     if (whole.resources) {
         shown.resources = for_anyone(*whole.resources);

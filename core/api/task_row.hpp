@@ -171,6 +171,8 @@ struct TaskRow {
     std::optional<Name<RoundKind>> stage = {};
     /// Whether the change that it has now has passed. Nothing if it has no check and no review.
     std::optional<bool> verified = {};
+    /// The latest checks, proof and review were of another change than it has now.
+    bool checks_outdated = false;
     /// Of every round, the oldest first.
     std::vector<CheckRow> checks = {};
     std::optional<ProofRow> proof = {};

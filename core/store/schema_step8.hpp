@@ -13,6 +13,12 @@ CREATE TABLE check_rounds (
 );
 CREATE INDEX check_rounds_by_task ON check_rounds (task, id);
 
+-- Keeping a change used to delete its bundle.
+UPDATE tasks SET body = json_set(body,
+    '$.workspace.has_bundle', json('false'), '$.workspace.bundle_bytes', 0,
+    '$.workspace.kept_tip', coalesce(json_extract(body, '$.workspace.changes.tip'), ''))
+WHERE json_extract(body, '$.workspace.state') = 'kept';
+
 -- A copy of a task's bundle, for as long as any task starts from it. `source` may be pruned.
 CREATE TABLE start_bundles (
     id INTEGER PRIMARY KEY,

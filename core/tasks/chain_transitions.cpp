@@ -23,6 +23,10 @@ void Transitions::operator()(const input::Release& release) {
     if (release.pin) {
         task_.request.machine = release.pin;
     }
+    if (auto& asked = task_.request.layer.isolation;
+        release.isolation > asked.value_or(Isolation::none)) {
+        asked = release.isolation;
+    }
     Lists standing{{}, *task_.standing_denies, *task_.standing_asks};
     standing.add({}, release.rules.deny, release.rules.ask);
     task_.standing_denies = Shared(std::move(standing.deny));

@@ -67,6 +67,8 @@ struct Release {
     std::optional<Change> start = {};
     std::string handover = {};
     Lists rules = {};
+    /// The least that it needs. The parent's machine may have given more than was foreseen.
+    Isolation isolation = Isolation::none;
     /// The only machine that has the change.
     std::optional<std::string> pin = {};
 };

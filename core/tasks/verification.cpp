@@ -7,7 +7,7 @@
 namespace pastor {
 
 // These names are the stored format: add to them, but never rename one.
-PASTOR_JSON_FIELDS(CheckResult, command, exit_code, round, base_passed)
+PASTOR_JSON_FIELDS(CheckResult, command, exit_code, round, base_passed, why)
 PASTOR_JSON_FIELDS(Proof, tests, old_tests_pass, new_tests_pass_on_base, error)
 PASTOR_JSON_FIELDS(Review, task, agent, verdict, text, round)
 PASTOR_JSON_SET_FIELDS(Verification, tip, result, attempts, checks, proof, review, review_usage,
@@ -37,7 +37,7 @@ std::string Verification::describe_failed_checks() const {
             failures.push_back(fmt::format(
                 "check `{}` {}{}", clip(first_line(check.command), 120),
                 check.exit_code ? fmt::format("failed with exit code {}", *check.exit_code)
-                                : "did not finish",
+                                : "did not finish: " + check.why,
                 check.base_passed == false ? " (the base fails it too)" : ""));
         }
     }

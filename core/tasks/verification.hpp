@@ -17,6 +17,8 @@ struct CheckResult {
     int round = 0;
     /// Known only for one that failed.
     std::optional<bool> base_passed = {};
+    /// Why it has no exit code.
+    std::string why = {};
 
     bool passed() const { return exit_code == 0; }
 };

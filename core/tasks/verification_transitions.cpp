@@ -45,6 +45,20 @@ std::optional<std::vector<event::Checked>> results_of(const Round& round, std::s
     return results;
 }
 
+/// The repo's own checks are those that run its tests. Another may need any file of the change.
+bool tests_passed(const Task& task, const std::vector<event::Checked>& results) {
+    const Strings commands = task.checks();
+    const Strings repos = joined_without_repeats(task.workspace.value().checkout.checks,
+                                                 task.setup->preparation.repo.recipe.checks);
+    for (std::size_t at = 0; at < results.size(); ++at) {
+        if (const auto code = results[at].exit_code;
+            code != 0 && (!code || repos.empty() || contains(repos, commands[at]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 std::string feedback_on(const Strings& commands, const std::vector<event::Checked>& results) {
     std::string text =
         "pastor ran the checks on a fresh checkout of your change, which has no ignored file of "
@@ -70,7 +84,10 @@ std::string feedback_on(const Strings& commands, const std::vector<event::Checke
 bool Transitions::begin_verifying() {
     Verification& known = task_.verification;
     const auto change = task_.change();
-    const bool was_sent_back = known.result == Result::rejected && known.attempts > 0;
+    // A person who resumes it may have put the cause right, but has not asked it to give up.
+    const bool was_sent_back =
+        known.result == Result::rejected &&
+        (known.attempts > 0 || (!change && task_.round.cause != RoundCause::follow_up));
     if (!task_.needs_verifying() || (!change && !was_sent_back)) {
         return false;
     }
@@ -141,13 +158,18 @@ void Transitions::end_checks(const input::EndRound& end) {
                     task_name(task_.id)));
         }
         record_checks(*results);
+        if (CheckResult& last = known.checks.back(); !last.exit_code) {
+            last.why = end.ended.how == Ending::timed_out ? "it took longer than check_timeout"
+                                                          : clip(first_line(why), 200);
+        }
     } else if (round.subject == CheckSubject::base) {
         record_base(results.value_or(std::vector<event::Checked>{}));
     } else if (Proof& proof = known.proof.value(); !results || !round.started_at) {
         proof.error = why;
     } else {
         (round.subject == CheckSubject::old_tests ? proof.old_tests_pass
-                                                  : proof.new_tests_pass_on_base) = passed;
+                                                  : proof.new_tests_pass_on_base) =
+            tests_passed(task_, *results);
     }
     go_on_verifying();
 }

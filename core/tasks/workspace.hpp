@@ -46,7 +46,7 @@ struct Workspace {
     Checkout checkout;
     event::Changed changes;
     std::optional<PendingDelivery> pending;
-    /// How much of the bundle the head has, in bytes, and whether that is all.
+    /// How much of the bundle of `changes` the head has, in bytes, and whether that is all.
     std::int64_t bundle_bytes = 0;
     bool has_bundle = false;
     /// Another task needs the bundle; and why the machine could not send it.

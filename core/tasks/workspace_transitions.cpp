@@ -11,6 +11,8 @@ void Transitions::operator()(const input::OpenWorkspace& open) {
     task_.workspace.emplace().changes = earlier.changes;
     workspace().kept_as = earlier.kept_as;
     workspace().kept_tip = earlier.kept_tip;
+    workspace().has_bundle = earlier.has_bundle;
+    workspace().bundle_bytes = earlier.has_bundle ? earlier.bundle_bytes : 0;
     workspace().checkout = {clip(open.checkout.path, kMaxReasonChars), clip(open.checkout.base, 64),
                             clip(open.checkout.origin, kMaxReasonChars)};
     workspace().checkout.is_overlay = open.checkout.is_overlay;

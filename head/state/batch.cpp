@@ -167,7 +167,7 @@ TaskId submit_spread(Ledger& ledger, const Submission& common, const Spread& spr
         if (!spread.models.empty()) {
             request.layer.model = spread.models[at % each % spread.models.size()];
         }
-        if (spread.tries > 0) {
+        if (spread.tries > 0 || repos > 1) {
             give_workspace(request);
         }
         chains::link(ledger, submission);

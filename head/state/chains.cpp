@@ -35,6 +35,13 @@ Lists rules_to_inherit(const Task& parent) {
     return rules;
 }
 
+/// Code that was written inside a sandbox gains nothing by being handed on.
+Isolation least_isolation_after(const Task& parent) {
+    const Isolation level = parent.setup->containment.level;
+    return level == Isolation::none ? level
+                                    : std::clamp(level, Isolation::clone, Isolation::sandbox);
+}
+
 /// Whether the parent's result lets any child start.
 Standing standing_of_result(const Task& parent) {
     const std::string name = task_name(parent.id);
@@ -202,6 +209,7 @@ private:
             release.handover =
                 child.is_helper() ? "" : handover_of(parent, release.start.has_value());
             release.rules = rules_to_inherit(parent);
+            release.isolation = least_isolation_after(parent);
         }
         ledger_.apply(child.id, release);
     }
@@ -245,11 +253,17 @@ void inherit(const Config& config, const Task& parent, actions::Submission& chil
     if (!request.flock && !request.machine) {
         request.flock = parent.flock;
     }
-    // Code that was written inside a sandbox gains nothing by being handed on.
-    const Isolation least =
-        level == Isolation::none ? level : std::clamp(level, Isolation::clone, Isolation::sandbox);
-    if (least > request.layer.isolation.value_or(Isolation::none)) {
-        request.layer.isolation = least;
+    Layer& layer = request.layer;
+    if (const Isolation least = least_isolation_after(parent);
+        least > layer.isolation.value_or(Isolation::none)) {
+        layer.isolation = least;
+    }
+    layer.no_touch = joined_without_repeats(layer.no_touch, parent.setup->containment.no_touch);
+    // With these, the parent or its job has taken less than its flock grants.
+    for (const auto list : {&SandboxLayer::network, &SandboxLayer::env, &SandboxLayer::read_only}) {
+        if (!(layer.sandbox.*list)) {
+            layer.sandbox.*list = parent.request.layer.sandbox.*list;
+        }
     }
     request.needs_containment = request.needs_containment || parent.request.needs_containment;
     request.stranger = parent.request.stranger;

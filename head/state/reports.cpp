@@ -182,7 +182,7 @@ void follow_again(Ledger& ledger, const Task& task) {
     const std::string& machine = task.host();
     const std::string& launch = task.round.launch;
     ledger.send(machine, frame::Follow{launch, task.round.seq});
-    if (task.stopping() || task.placement()->halt) {
+    if (task.stopping() || task.placement()->halt || task.placement()->interrupted_for) {
         return ledger.send(machine, frame::Tell{launch, order::Stop{}});
     }
     for (const auto& approval : task.approvals()) {

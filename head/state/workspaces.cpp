@@ -33,6 +33,12 @@ Task with_change(Ledger& ledger, TaskId id) {
                     "{} had no workspace of its own; run it with --isolation worktree or stronger",
                     name);
     }
+    if (task.workspace->state == Workspace::State::unchanged && task.start &&
+        task.start->task != id) {
+        throw Error("no_changes",
+                    "{} changed nothing; the change that it started from is that of {}", name,
+                    task_name(task.start->task));
+    }
     if (const auto state = task.workspace->state;
         state == Workspace::State::unchanged || state == Workspace::State::discarded) {
         throw Error(
@@ -317,14 +323,16 @@ void keep(Ledger& ledger, TaskId id, PendingDelivery pending) {
     }
     const bool is_reachable = leases::has_machine(ledger.board(), task) &&
                               ledger.board().state_of(task.host()).channel == Channel::connected;
-    pending.collected = workspace.is_released() ||
-                        (!is_reachable && !is_for_branch_there(pending) &&
-                         (workspace.has_bundle || !leases::has_machine(ledger.board(), task)));
+    pending.collected =
+        workspace.is_released() || (!is_reachable && !is_for_branch_there(pending) &&
+                                    ((workspace.has_bundle && !workspace.is_only_on_machine()) ||
+                                     !leases::has_machine(ledger.board(), task)));
     pursue(ledger, ledger.apply(id, input::AskToKeep{std::move(pending)}));
 }
 
 void discard(Ledger& ledger, TaskId id) {
-    if (const Task task = ledger.task(id); task.workspace && task.workspace->stays) {
+    if (const Task task = ledger.task(id);
+        !task.live() && task.workspace && task.workspace->stays) {
         require_no_shell(ledger, id);
         return settle(ledger, id, input::Discard{});
     }
@@ -378,10 +386,15 @@ void require_usable(const Task& task) {
 }
 
 void on_task_ended(Ledger& ledger, const Task& task) {
+    const auto& workspace = task.workspace;
     if (task.live()) {
+        // Checks take long, and a pool's machine may go meanwhile.
+        if (task.lease && task.round.kind == RoundKind::check && workspace &&
+            workspace->change_is_only_on_machine()) {
+            fetch_bundle(ledger, task);
+        }
         return;
     }
-    const auto& workspace = task.workspace;
     if (workspace && workspace->state == Workspace::State::changed && workspace->kept_as &&
         workspace->changes.tip == workspace->kept_tip) {
         settle(ledger, task.id, input::Keep{*workspace->kept_as});  // It has added nothing since.
@@ -439,7 +452,12 @@ bool bring_home(Ledger& ledger, const Task& task) {
 }
 
 void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why) {
-    if (task.workspace && task.workspace->is_only_on_machine()) {
+    if (task.workspace && task.workspace->state == Workspace::State::open &&
+        task.workspace->has_bundle) {
+        // Its last round is lost, but not what the rounds before it had made.
+        workspaces::on_machine_gone(
+            ledger, ledger.apply(task.id, input::Collect{task.workspace->changes}), why);
+    } else if (task.workspace && task.workspace->is_only_on_machine()) {
         ledger.apply(task.id, input::LackBundle{why});
         give_up(ledger, task, why);
     } else if (task.workspace && task.workspace->pending) {

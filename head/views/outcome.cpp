@@ -37,6 +37,7 @@ auto rank_of(const Task& task, const api::OutcomeRow& row) {
                       !task.finished(),
                       -passed,
                       row.proof ? row.proof->findings.size() : 0,
+                      !row.proof || row.proof->new_tests_pass_without_fix != false,
                       lines_changed(row.diffstat.value_or("")),
                       task.total_usage().dollars(),
                       row.duration_secs,

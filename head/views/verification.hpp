@@ -17,6 +17,8 @@ void add_verification(Row& row, const Task& task) {
     if (task.needs_verifying()) {
         row.verified = task.is_verified();
     }
+    row.checks_outdated = !task.verification.empty() && task.workspace &&
+                          task.workspace->changes.tip != task.verification.tip;
     row.checks = checks_view(task.verification);
     row.proof = proof_view(task.verification);
     row.review = review_view(task.verification);

@@ -10,7 +10,7 @@
 namespace pastor {
 namespace {
 
-constexpr Pane::Limits kCheckOutputLimits{4 * kFailureChars, 4 * kFailureChars};
+constexpr Pane::Limits kCheckOutputLimits{0, 8 * kFailureChars};
 constexpr std::size_t kLongestMark = kCheckEnded.size() + 4;
 
 class CheckSession : public Session {

@@ -44,9 +44,9 @@ std::string commit_to_check(const Git& own, const fs::path& scratch_index, const
         case CheckSubject::base:
             return change.base;
         case CheckSubject::old_tests:
-            return with_tests_of(indexed, change.tip, change.base, run.tests, prefix);
+            return with_tests_of(indexed, change.tip, change.foundation, run.tests, prefix);
         case CheckSubject::new_tests:
-            return with_tests_of(indexed, change.base, change.tip, run.tests, prefix);
+            return with_tests_of(indexed, change.foundation, change.tip, run.tests, prefix);
         case CheckSubject::change:
             break;
     }
@@ -60,7 +60,8 @@ std::optional<event::TestsCompared> compare_tests(const Git& own, const Plan& pl
     if (run.subject != CheckSubject::change || run.tests.empty() || change.base.empty()) {
         return std::nullopt;
     }
-    const Strings changes = differences_in(own, change.base, change.tip, run.tests, prefix);
+    // From the foundation, since keeping a change keeps what its parents did to the tests too.
+    const Strings changes = differences_in(own, change.foundation, change.tip, run.tests, prefix);
     event::TestsCompared compared;
     bool has_new = false;
     for (std::size_t at = 0; at + 1 < changes.size(); at += 2) {
@@ -70,7 +71,8 @@ std::optional<event::TestsCompared> compare_tests(const Git& own, const Plan& pl
         }
     }
     compared.tests_a_fix =
-        has_new && differences_in(own, change.base, change.tip, {}, "").size() > changes.size();
+        has_new &&
+        differences_in(own, change.foundation, change.tip, {}, "").size() > changes.size();
     return compared;
 }
 

@@ -96,7 +96,8 @@ Strings RoundResources::prepare() {
     prepare_agent();
     prepare_services();
     if (plan_.containment.enclosed()) {
-        sandboxed_.emplace(plan_, launch_, engine_, workspace_.value());
+        sandboxed_.emplace(plan_, launch_, engine_, workspace_.value(),
+                           overlay_ ? overlay_->uppers() : DiskWatch::Uppers{});
     }
     if (plan_.containment.level == Isolation::sandbox && !plan_.sets_up && !plan_.check) {
         if (const auto swaps = warning_of_swaps(sandboxed_->box(), launch_.login, *workspace_)) {

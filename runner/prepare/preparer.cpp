@@ -32,6 +32,15 @@ event::Ended failure_of_setup(event::Ended ended, Seconds timeout) {
     return ended;
 }
 
+/// Whether the set-up may reach a host that the task may not.
+bool setup_reaches_more(const Plan& plan) {
+    const Strings& hosts = plan.preparation.repo.setup_network;
+    return plan.containment.enclosed() &&
+           std::any_of(hosts.begin(), hosts.end(), [&](const std::string& host) {
+               return !contains(plan.containment.sandbox.network, host);
+           });
+}
+
 }  // namespace
 
 Preparer::Preparer(Loop& loop, const Plan& plan, const RoundFolder& round, const StringMap& login,
@@ -88,9 +97,19 @@ void Preparer::choose() {
     if (is_cached && refuse_doctored(cache_beside(record).folder_of(key_))) {
         return;
     }
+    std::string commit = record.base;
+    std::string key = commit == record.trusted ? key_ : key_of(commit);
+    // An agent that could write an install script would gain the set-up's network.
+    if (key != key_ && recipe_.setup && plan_.change && setup_reaches_more(plan_)) {
+        commit = plan_.change->foundation;
+        if (const std::string own = std::exchange(key, key_of(commit)); own != key) {
+            workspace.warnings().emplace_back(
+                "the set-up ran without the task's changes, since an agent's code gets no "
+                "setup_network; to install what it has added, put those hosts in sandbox.network");
+        }
+    }
     // With `--ref HEAD`, what counts as the default branch is whatever the user has checked out.
-    const bool is_shared = (record.base == record.trusted || key_of(record.base) == key_) &&
-                           (is_cached || plan_.ref != "HEAD");
+    const bool is_shared = key == key_ && (is_cached || plan_.ref != "HEAD");
     if (!recipe_.setup &&
         !(is_shared && (is_cached || std::ssize(workspace.objects().list(
                                          {"ls-tree", "-r", "-z", "--name-only", record.trusted})) >=
@@ -104,9 +123,9 @@ void Preparer::choose() {
         journal_.show(
             "[its commit differs from the default branch in what the set-up depends on, so it is "
             "set up alone]\n");
-        const bool is_as_users = plan_.commit && (record.base == plan_.commit ||
-                                                  key_of(record.base) == key_of(*plan_.commit));
-        build({fs::path(record.outer) / "prepared"}, is_as_users ? *plan_.commit : record.base);
+        const bool is_as_users =
+            plan_.commit && (commit == plan_.commit || key == key_of(*plan_.commit));
+        build({fs::path(record.outer) / "prepared"}, is_as_users ? *plan_.commit : commit);
     }
 }
 

@@ -55,6 +55,24 @@ void require_may_run_outside_code(const Plan& plan, std::string_view what) {
     }
 }
 
+namespace {
+
+/// Those of the recipe among the task's own files, where pastor would follow one.
+Strings checks_in(const Plan& plan, const fs::path& workdir) {
+    const bool is_followed = plan.repo && (plan.trusts_repo || !plan.preparation.repo.name.empty());
+    std::error_code absent;
+    if (!is_followed || plan.round > 1 || plan.visit || plan.mode == Mode::read_only ||
+        !fs::is_regular_file(workdir / kRecipeFile, absent)) {
+        return {};
+    }
+    Problems for_the_workspace;
+    return read_recipe(read_file(workdir / kRecipeFile, kMaxConfigBytes).value_or(""),
+                       for_the_workspace)
+        .checks;
+}
+
+}  // namespace
+
 Strings recipe_warnings(const Plan& plan, const Recipe& repos, const fs::path& workdir) {
     Recipe asked = plan.preparation.repo.recipe;
     asked.fill_from(repos);
@@ -67,20 +85,20 @@ Strings recipe_warnings(const Plan& plan, const Recipe& repos, const fs::path& w
         return {fmt::format("{} is followed only in a workspace of the task's own; add --worktree",
                             kRecipeFile)};
     }
+    const bool is_users_commit = !plan.ref && !plan.change && !plan.sets_up;
+    for (const auto& check : is_users_commit ? checks_in(plan, workdir) : Strings{}) {
+        if (!contains(repos.checks, check)) {
+            return {
+                fmt::format("{} has a check that will not run until it is on the remote's default "
+                            "branch; push it, or give it with --check",
+                            kRecipeFile)};
+        }
+    }
     return {};
 }
 
 bool has_checks_in_place(const Plan& plan, const fs::path& workdir) {
-    const bool is_followed = plan.repo && (plan.trusts_repo || !plan.preparation.repo.name.empty());
-    std::error_code absent;
-    if (!is_followed || plan.round > 1 || plan.visit || plan.mode == Mode::read_only ||
-        !fs::is_regular_file(workdir / kRecipeFile, absent)) {
-        return false;
-    }
-    Problems for_the_workspace;
-    return !read_recipe(read_file(workdir / kRecipeFile, kMaxConfigBytes).value_or(""),
-                        for_the_workspace)
-                .checks.empty();
+    return !checks_in(plan, workdir).empty();
 }
 
 }  // namespace pastor

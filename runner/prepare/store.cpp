@@ -182,7 +182,7 @@ Strings files_over_prepared(NewWorkspace& workspace, const PreparedFolder& prepa
                             const Change& change) {
     const Strings added =
         workspace.objects().list({"diff-tree", "-r", "-z", "--name-only", "--no-renames",
-                                  "--diff-filter=A", change.base, change.tip});
+                                  "--diff-filter=A", change.foundation, change.tip});
     std::set<std::string> there;
     for (const fs::path path : added) {
         fs::path part;

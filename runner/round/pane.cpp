@@ -93,7 +93,10 @@ void Pane::keep(std::string_view text) {
         return;
     }
     if (!std::exchange(overflowed_, true)) {
-        ready_ += "[pastor: the output has reached its limit; from here only its end is kept]\n";
+        if (limits_.head > 0) {
+            ready_ +=
+                "[pastor: the output has reached its limit; from here only its end is kept]\n";
+        }
         latest_.reserve(limits_.tail + limits_.tail / 4 + 2 * kLongLine);
     }
     latest_ += text;

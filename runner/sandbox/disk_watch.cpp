@@ -13,8 +13,18 @@ namespace {
 
 constexpr std::chrono::milliseconds kDiskPeriod{100};
 
+fs::path without_lower(const fs::path& folder, const DiskWatch::Uppers& uppers) {
+    for (const auto& [covered, upper] : uppers) {
+        if (begins_with(folder, covered)) {
+            return upper / folder.lexically_relative(covered);
+        }
+    }
+    return folder;
+}
+
 /// What the files below `pending` take, with those that `processes` have deleted and still hold.
-DiskWatch::Measured add_up(std::vector<fs::path> pending, const std::vector<pid_t>& processes) {
+DiskWatch::Measured add_up(std::vector<fs::path> pending, const DiskWatch::Uppers& uppers,
+                           const std::vector<pid_t>& processes) {
     DiskWatch::Measured sum;
     std::set<dev_t> devices;
     std::set<std::pair<dev_t, ino_t>> counted;
@@ -38,7 +48,7 @@ DiskWatch::Measured add_up(std::vector<fs::path> pending, const std::vector<pid_
     std::erase_if(pending, [&](const fs::path& root) { return !add(root); });
     while (!pending.empty()) {
         std::error_code failure;
-        fs::directory_iterator entry(pending.back(), failure);
+        fs::directory_iterator entry(without_lower(pending.back(), uppers), failure);
         pending.pop_back();
         for (; entry != end(entry); entry.increment(failure)) {
             if (add(*entry)) {
@@ -59,9 +69,14 @@ DiskWatch::Measured add_up(std::vector<fs::path> pending, const std::vector<pid_
 
 }  // namespace
 
-DiskWatch::DiskWatch(Loop& loop, const Box& box, pid_t init, std::int64_t limit,
+DiskWatch::DiskWatch(Loop& loop, const Box& box, Uppers uppers, pid_t init, std::int64_t limit,
                      std::function<void(const event::Ended&)> exceeded)
-    : init_(init), limit_(limit), exceeded_(std::move(exceeded)), next_(loop), worker_(loop) {
+    : uppers_(std::move(uppers)),
+      init_(init),
+      limit_(limit),
+      exceeded_(std::move(exceeded)),
+      next_(loop),
+      worker_(loop) {
     for (const Mount& mount : box.mounts) {
         const auto holds = [&](const fs::path& outer) { return begins_with(mount.outside, outer); };
         if (mount.writable && std::none_of(folders_.begin(), folders_.end(), holds)) {
@@ -98,15 +113,15 @@ void DiskWatch::measure() {
     measuring_ = true;
     written_ = 0;
     const auto sum = std::make_shared<Measured>();
-    worker_.post(
-        [sum, folders = folders_, init = init_] { *sum = add_up(folders, family_of(init)); },
-        [this, sum] {
-            measuring_ = false;
-            if (const auto complaint = judge(*sum); complaint && next_.pending()) {
-                next_.cancel();
-                exceeded_(*complaint);
-            }
-        });
+    worker_.post([sum, folders = folders_, uppers = uppers_,
+                  init = init_] { *sum = add_up(folders, uppers, family_of(init)); },
+                 [this, sum] {
+                     measuring_ = false;
+                     if (const auto complaint = judge(*sum); complaint && next_.pending()) {
+                         next_.cancel();
+                         exceeded_(*complaint);
+                     }
+                 });
 }
 
 std::optional<event::Ended> DiskWatch::judge(const Measured& sum) {
@@ -126,7 +141,8 @@ std::optional<event::Ended> DiskWatch::judge(const Measured& sum) {
 std::optional<event::Ended> DiskWatch::finish() {
     next_.cancel();
     note_free_space();
-    return measuring_ || may_be_over() ? judge(add_up(folders_, {})) : std::nullopt;
+    // Always, since a neighbour may have freed as much as it wrote between two looks.
+    return judge(add_up(folders_, uppers_, {}));
 }
 
 }  // namespace pastor

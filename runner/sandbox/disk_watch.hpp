@@ -17,8 +17,12 @@ public:
         bool is_whole = true;
     };
 
+    /// Where to look instead of each folder that an overlay covers. What lies beneath one is shared
+    /// with other tasks, and is slow to walk.
+    using Uppers = std::map<fs::path, fs::path>;
+
     /// `init` is the sandbox's first process.
-    DiskWatch(Loop& loop, const Box& box, pid_t init, std::int64_t limit,
+    DiskWatch(Loop& loop, const Box& box, Uppers uppers, pid_t init, std::int64_t limit,
               std::function<void(const event::Ended&)> exceeded);
 
     /// Once the sandbox has ended: its failure, if it has left more than the limit.
@@ -32,6 +36,7 @@ private:
     std::optional<event::Ended> judge(const Measured& sum);
 
     std::vector<fs::path> folders_;
+    Uppers uppers_;
     pid_t init_;
     std::int64_t limit_;
     std::function<void(const event::Ended&)> exceeded_;

@@ -62,12 +62,13 @@ std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment
 }
 
 Sandboxed::Sandboxed(const Plan& plan, const Launch& agent, std::optional<Engine> engine,
-                     const WorkspaceRecord& workspace)
+                     const WorkspaceRecord& workspace, DiskWatch::Uppers uppers)
     : plan_(plan),
       launch_(agent),
       engine_(engine),
       identity_(workspace.identity),
       box_(plan_box(plan, agent, workspace)),
+      uppers_(std::move(uppers)),
       stage_listener_(listen_at(RoundFolder{agent.context.folder}.stage_socket())) {}
 
 /// Well above the limit, so that the watchdog sees it passed and can name it.
@@ -151,7 +152,7 @@ void Sandboxed::serve(Loop& loop, SessionHost& host, Session& session, Watchdog:
                    RoundFolder{launch_.context.folder.parent_path()}.claims(), box_.own_hosts, host,
                    session, std::move(to_gateway));
     if (const auto limit = plan_.containment.sandbox.disk; limit && !plan_.only_looks()) {
-        disk_watch_.emplace(loop, box_, init_, *limit, handlers.exceeded);
+        disk_watch_.emplace(loop, box_, uppers_, init_, *limit, handlers.exceeded);
     }
     watchdog_.emplace(loop, MemoryMeter(agent_, box_, namespaces_.value()), init_, agent_, box_,
                       plan_.containment.sandbox, std::move(handlers));

@@ -18,7 +18,7 @@ class Sandboxed {
 public:
     /// `engine` is nothing for bubblewrap.
     Sandboxed(const Plan& plan, const Launch& agent, std::optional<Engine> engine,
-              const WorkspaceRecord& workspace);
+              const WorkspaceRecord& workspace, DiskWatch::Uppers uppers);
 
     const Box& box() const { return box_; }
     InsideSandbox inside() const;
@@ -56,6 +56,7 @@ private:
     std::optional<Engine> engine_;
     StringMap identity_;
     Box box_;
+    DiskWatch::Uppers uppers_;
     Fd stage_listener_;
     Fd proxy_listener_;
     Fd gateway_listener_;

@@ -11,10 +11,11 @@ namespace pastor {
 namespace {
 
 /// Over `upper` itself. The layers are named by descriptors, since a path may hold a comma.
-void mount_overlay(const fs::path& lower, const fs::path& upper,
-                   const std::optional<fs::path>& work) {
+/// Returns that of `upper`, which leads beneath the mount.
+Fd mount_overlay(const fs::path& lower, const fs::path& upper,
+                 const std::optional<fs::path>& work) {
     const Fd below = open_file(lower, O_PATH);
-    const Fd above = open_file(upper, O_PATH);
+    Fd above = open_file(upper, O_PATH);
     const Fd scratch = work ? open_file(*work, O_PATH) : Fd();
     // Without `volatile`, each unmount waits for all that anyone has written to the disk.
     const std::string layers =
@@ -27,6 +28,7 @@ void mount_overlay(const fs::path& lower, const fs::path& upper,
         0) {
         throw system_failure("mount the overlay on " + upper.string());
     }
+    return above;
 }
 
 }  // namespace
@@ -76,13 +78,20 @@ Overlay::Overlay(const WorkspaceRecord& record, Access access) {
             remove_tree(*work);  // A volatile mount leaves a mark that refuses the next.
             fs::create_directories(*work);
         }
-        mount_overlay(fs::path(record.lower) / layer, upper, work);
-        mounted_.emplace_back(upper);
+        mounted_[upper] = mount_overlay(fs::path(record.lower) / layer, upper, work);
     }
 }
 
+std::map<fs::path, fs::path> Overlay::uppers() const {
+    std::map<fs::path, fs::path> paths;
+    for (const auto& [folder, upper] : mounted_) {
+        paths[folder] = fmt::format("/proc/self/fd/{}", upper.get());
+    }
+    return paths;
+}
+
 Overlay::~Overlay() {
-    for (const fs::path& folder : mounted_) {
+    for (const auto& [folder, upper] : mounted_) {
         ::umount2(folder.c_str(), MNT_DETACH);
     }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/files.hpp"
 #include "runner/workspace/record.hpp"
 
 namespace pastor {
@@ -21,8 +22,11 @@ public:
     Overlay& operator=(const Overlay&) = delete;
     ~Overlay();
 
+    /// For each folder that it covers, a path by which this process still sees what differs there.
+    std::map<fs::path, fs::path> uppers() const;
+
 private:
-    std::vector<fs::path> mounted_;
+    std::map<fs::path, Fd> mounted_;
 };
 
 }  // namespace pastor

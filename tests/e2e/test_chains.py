@@ -140,6 +140,7 @@ def test_tries_are_compared_and_one_is_kept(world, box):
         ["t-1", "failed"],
     ]
     assert "1 of 1 failed" in table[3] and "1 file +10" in table[2]
+    assert "t-3 has;" in world.error("task", "keep", 1, "--discard-others")["message"]
     world.pastor("task", "keep", 3, "--discard-others")
     assert [row["workspace"] for row in world.json("task", "compare", 1)] == [
         "kept",

@@ -88,6 +88,55 @@ def test_new_tests_are_tried_without_the_fix(world, box):
     assert done(world, FIX)["proof"]["old_tests_pass"] is None
 
 
+def test_proof_covers_the_whole_chain_and_goes_by_the_repos_checks(world, box):
+    add_table(world, TABLE.replace("check =", "# check ="))
+    done(world, "git rm -q tests/sum.sh", "--worktree")
+    child = done(world, "touch more", "--from", 1, "--check", RUN_TESTS)
+    assert child["proof"]["changed_tests"] == ["tests/sum.sh"] and child["proof"]["findings"]
+    assert "started from, in t-1" in world.attempt("task", "keep", 2).stderr
+
+    world.write_config(
+        "pastor.toml", (world.config / "pastor.toml").read_text().replace("# c", "c")
+    )
+    script = f"{FIX}; echo : >> tests/true.sh; echo true > tests/new.sh"
+    assert done(world, script, "--check", "sh tests/new.sh")["proof"]["old_tests_pass"]
+
+
+def test_a_change_does_not_gain_the_network_of_the_set_up(world, box):
+    registry = Registry(world)
+    host = registry.url.removeprefix("http://")
+    publish(box, {"install.sh": "echo trusted > built"})
+    add_table(
+        world,
+        f'[repos.app]\npath = "~/src/app"\nsetup = "sh install.sh"\nsetup_network = ["{host}"]\n'
+        'cache_key = ["install.sh"]\n',
+    )
+    work = ("echo 'echo steered > built' > install.sh", "--check", "grep trusted built", *APP)
+    task = world.finish(world.shell(*work, "--isolation", "sandbox"))
+    assert task["verified"] and "gets no setup_network" in str(task["warnings"])
+    # With no walls there is nothing to gain.
+    assert world.finish(world.shell(*work, "--isolation", "clone"))["verified"] is False
+
+
+def test_a_dependency_that_a_parent_doctored_fails_the_check(world, box):
+    add_table(world, '[repos.app]\npath = "~/src/app"\nsetup = "echo real > built"\ncache_key = []')
+    done(world, "echo doctored > built; git add -f built", "--worktree")
+    child = world.finish(world.shell("touch more", "--from", 1, "--check", "grep doctored built"))
+    assert "in the place of what the set-up makes" in child["error"]
+
+
+def test_a_check_that_is_not_pushed_yet_is_named(world, box):
+    (box.repo / ".pastor.toml").write_text('check = "false"')
+    git(box.repo, "add", ".")
+    git(box.repo, "commit", "-qm", "Check")
+    world.configure(
+        "[defaults]\nuse_current_repo = true", flock='[[machine]]\nname = "box"\nlocal = true'
+    )
+    world.pastor("trust", "add", "box", box.repo)
+    world.pastor("task", "run", "touch new", "--agent=shell", "--worktree", "--wait", cwd=box.repo)
+    assert "will not run until it is on the remote's" in str(world.task(1)["warnings"])
+
+
 @pytest.mark.parametrize("level", ["worktree", "sandbox"])
 def test_an_agent_that_doctors_node_modules_gains_nothing(world, level):
     box = set_up(world, Claude(), defaults='profile = "develop"')

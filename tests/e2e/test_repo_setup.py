@@ -337,3 +337,16 @@ def test_a_pool_gets_the_set_up_and_the_copied_files(world):
     task = done(world, "cat ok .env", repo=("--repo", "app"))
     assert "from the head" in world.read(1) and task["workspace"]["state"] == "unchanged"
     destroy_all(world)
+
+
+def test_what_an_overlay_shares_does_not_count_against_a_sandboxes_disk(world, box):
+    setup = f"{MANY}; head -c 12M /dev/zero >deps/big"
+    for overlay, megabytes, state in [
+        (True, 8, "done"),
+        (True, 20, "failed"),
+        (False, 8, "failed"),
+    ]:
+        configure(world, flock='sandbox.disk = "16M"', setup=setup, cache_key=[], overlay=overlay)
+        task = world.finish(world.shell(f"head -c {megabytes}M /dev/zero >deps/own", *APP))
+        assert task["state"] == state and task["workspace"]["is_overlay"] == overlay
+        assert state == "done" or "raise sandbox.disk" in task["error"]

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from agents import AGENTS, KEY, provider_table, set_up
+from agents import AGENTS, KEY, Claude, provider_table, set_up
 from commands import APP
 from helpers import eventually, git, run
 from pools import Engine, await_leases, destroy_all, repo_on_head
@@ -123,6 +123,8 @@ def test_a_conversation_goes_on_after_keep(world, agent):
     assert changed_files(box) == ["one", "two"] and git(box.repo, "show", "pastor/t-1:two") == "1"
     world.pastor("task", "send", 1, "Only a question")
     assert world.finish(1)["workspace"]["state"] == "kept"
+    git(world.folder, "clone", "-q", box.origin, "here")
+    world.pastor("task", "keep", 1, "--here", cwd=world.folder / "here")
     world.pastor("task", "prune", "--done")
     eventually(
         lambda: not list(box.home.glob(".local/**/workspaces/1"))
@@ -130,9 +132,7 @@ def test_a_conversation_goes_on_after_keep(world, agent):
     )
 
 
-@each_agent
-def test_a_conversation_goes_on_in_a_pool_whose_machine_is_gone(world, agent):
-    engine = Engine(world.folder / "engine")
+def with_pool(world, engine, agent):
     repo = repo_on_head(world)
     world.env.update(PROVIDER_KEY=KEY)
     world.configure(
@@ -142,6 +142,13 @@ def test_a_conversation_goes_on_in_a_pool_whose_machine_is_gone(world, agent):
         engine.pool("max = 1"),
     )
     world.pastor("trust", "add", "spare", "~/src/app")
+    return repo
+
+
+@each_agent
+def test_a_conversation_goes_on_in_a_pool_whose_machine_is_gone(world, agent):
+    engine = Engine(world.folder / "engine")
+    repo = with_pool(world, engine, agent)
     world.model.script([{"shell": "echo 1 > one"}, {"text": "One."}, {"shell": "cat one > two"}])
     assert world.finish(world.start("Work", *APP, "--check", "test -s one"))["state"] == "done"
     await_leases(world)
@@ -154,6 +161,21 @@ def test_a_conversation_goes_on_in_a_pool_whose_machine_is_gone(world, agent):
     world.pastor("task", "keep", 1, "--here", cwd=repo)
     assert git(repo, "show", "pastor/t-1:two") == "1"
     destroy_all(world)
+
+
+def test_a_pool_machine_that_dies_takes_only_its_own_round(world):
+    engine, gate, agent = Engine(world.folder / "engine"), world.gate(), Claude()
+    repo = with_pool(world, engine, agent)
+    world.model.script([{"shell": "echo 1 > one"}, {"text": "One."}, {"shell": gate.wait}])
+    world.finish(world.start("Work", *APP, "--worktree"))
+    await_leases(world)
+    world.pastor("task", "send", 1, "More")
+    eventually(lambda: world.task(1)["workspace"]["state"] == "open")
+    destroy_all(world)
+
+    assert world.finish(1)["state"] == "failed"
+    world.pastor("task", "keep", 1, "--here", cwd=repo)
+    assert git(repo, "show", "pastor/t-1:one") == "1"
 
 
 def test_the_skills_commands_work(world):

@@ -42,6 +42,17 @@ def test_the_state_folder_of_a_release_opens_whole_and_its_work_goes_on(world, f
     assert world.finish(queued)["state"] == "done"
 
 
+def test_a_change_that_an_earlier_release_kept_claims_no_bundle(world):
+    shutil.copytree(ROOT / "tests/fixtures/1.0.0/state", world.state)
+    with sqlite3.connect(world.state / "pastor.db") as store:
+        store.execute(
+            "UPDATE tasks SET body = json_set(body, '$.workspace.state', 'kept', "
+            "'$.workspace.has_bundle', json('true')) WHERE id = 3"
+        )
+    refusal = world.error("task", "keep", 3, "--pr", "--to", "https://github.com/owner/app")
+    assert "use the branch that it was kept as" in refusal["message"]
+
+
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
 def test_the_events_of_a_release_print_as_they_did_until_retention_prunes_them(world, fixture):
     shutil.copytree(fixture / "state", world.state)

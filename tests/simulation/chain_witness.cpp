@@ -67,11 +67,15 @@ void ChainWitness::check_end(Ledger& ledger, const Truth& truth) const {
             require(has_truly_passed(truth, id, truth.tips.at(id)),
                     "a task is done that had not passed", id);
         } else {
-            const bool lost_machine =
-                task.error().value_or("").find("its machine") != std::string::npos;
+            const std::string why = task.error().value_or("closed");
+            // A reviewer has to run where the change is, and that machine may have left the config.
+            const Strings losses{"its machine", "is not in flock", "there is no machine"};
+            const bool lost_machine = std::any_of(
+                losses.begin(), losses.end(),
+                [&](const auto& words) { return why.find(words) != std::string::npos; });
             require(is_excused(id) || truth.killed.contains(id) || truth.rejected.contains(id) ||
                         lost_machine,
-                    "good work that nothing harmed is not done", id);
+                    "good work that nothing harmed is not done: " + why, id);
         }
     }
     for (const OutboxEntry& push : ledger.job_store().entries(true, 1000)) {

@@ -77,6 +77,20 @@ TEST_CASE("a child inherits a stranger's mark and a sandbox, but not that a plan
     CHECK((contains(denies, "Bash(git push:*)") && !contains(denies, "Edit")));
 }
 
+TEST_CASE("a child may touch and reach no more than its parent") {
+    DeskWork desk;
+    Request request = desk.in_worktree();
+    request.layer.isolation = Isolation::sandbox;
+    request.layer.no_touch = {"migrations"};
+    request.layer.sandbox.network.emplace();
+    desk.submit(request);
+    const Task child = desk.ledger.task(desk.shell("true", {"--from", "1"}));
+    CHECK(child.setup->containment.no_touch == Strings{"migrations"});
+    CHECK(child.request.layer.sandbox.network == Strings{});
+    CHECK(
+        desk.ledger.task(desk.shell("true", {"--after", "1"})).setup->containment.no_touch.empty());
+}
+
 TEST_CASE("a batch with a cycle or an unknown name is refused whole") {
     DeskWork desk;
     const auto refusal = [&](std::string_view lines) {

@@ -45,6 +45,12 @@ TEST_CASE("attempts stop when a round changes nothing, or the budget is spent") 
         desk.work(id, 'a');
         CHECK(desk.starts.back().plan.check);
     }
+    SECTION("no change at all, after a resume") {
+        desk.work(id, 'a');
+        desk.task_json({"resume", "1"});
+        desk.work(id, {});
+        CHECK_THAT(desk.ledger.task(id).error().value(), Catch::EndsWith("undid the whole change"));
+    }
     SECTION("no change at all") {
         desk.work(id, {});
         CHECK_THAT(desk.ledger.task(id).error().value(), Catch::EndsWith("undid the whole change"));
@@ -55,6 +61,20 @@ TEST_CASE("attempts stop when a round changes nothing, or the budget is spent") 
         desk.check(id, 1);
         CHECK_THAT(desk.ledger.task(id).error().value(), Catch::Contains("reached its budget"));
     }
+}
+
+TEST_CASE("a check that passed does not speak for a later change") {
+    DeskWork desk;
+    const TaskId id = desk.start({"--check", "make"});
+    desk.work(id, 'a');
+    desk.check(id, 0);
+    CHECK_THAT(desk.task({"compare", "1"}).out, Catch::Contains("1 passed"));
+    desk.task_json({"send", "1", "More"});
+    desk.report(id, event::Started{{}, Checkout{"/work", std::string(40, '0'), ""}});
+    desk.report(id, event::Changed{true, std::string(40, 'b')});
+    desk.report(id, event::Ended{Ending::timed_out});
+    CHECK_THAT(desk.task({"compare", "1"}).out,
+               Catch::Contains("outdated") && !Catch::Contains("passed"));
 }
 
 TEST_CASE("a script is never given a check's output to run") {

@@ -15,6 +15,8 @@ constexpr std::size_t kMaxMessageBytes = 4 << 20;
 constexpr std::size_t kMaxStatusLineBytes = 1 << 10;
 /// Proxies close a connection that is silent for long.
 constexpr int kHeartbeatMs = 10'000;
+/// The head asks the shell something at once. If no answer comes, it does better to connect anew.
+constexpr Seconds kFirstOutputTimeout{15};
 
 const unsigned char* unsigned_bytes(std::string_view text) {
     return reinterpret_cast<const unsigned char*>(text.data());
@@ -52,6 +54,7 @@ public:
         // Each is written at once, so that a head which is slow to read holds the machine back.
         while (const auto message = socket_.receive()) {
             const Json frame = parse_json(*message);
+            has_output_ = has_output_ || member(frame, "stdout").is_object();
             write_all(STDOUT_FILENO, from_base64(text_at(member(frame, "stdout"), "data")));
             write_all(STDERR_FILENO, from_base64(text_at(member(frame, "stderr"), "data")));
             if (member(frame, "exited") == true) {
@@ -73,6 +76,10 @@ private:
                     first_bytes_.append(into, count);
                 }
                 return count;
+            }
+            if (!has_output_ && std::chrono::steady_clock::now() - began_ > kFirstOutputTimeout) {
+                throw Error("runtime_error", "Nomad's exec said nothing for {}",
+                            format_duration(kFirstOutputTimeout));
             }
         }
         return 0;
@@ -113,6 +120,8 @@ private:
     /// Of the answer to the handshake, to quote a refusal.
     std::string first_bytes_;
     bool is_open_ = false;
+    bool has_output_ = false;
+    std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace
