@@ -205,7 +205,7 @@ Command task_run_command() {
              {"--branch NAME", "The branch of its own workspace; else pastor/t-N"},
              {"--ref REF", "Start from this branch, tag or commit, and not the default branch"},
              {"--pr NUMBER", "Start from this pull request"},
-             {"--after ID...", "Start once these tasks are done"},
+             {"--after ID...", "Start once these tasks are done, as in t-2,t-3 or t-2..t-5"},
              {"--from ID", "The same, and start from that task's change and summary"},
              {"--check", {}},
              {"--check-timeout", {}},

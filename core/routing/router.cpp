@@ -84,8 +84,10 @@ Verdict Router::decide(const Task& task, Pass pass) {
         return never(fmt::format("flock {} is no longer in flock.toml", task.flock));
     }
     if (const auto* chained = std::get_if<status::AwaitingTasks>(&task.status)) {
-        return verdict::Wait{
-            chained->obstacle.value_or("waits for " + some_tasks(chained->parents))};
+        return verdict::Wait{chained->obstacle.value_or(
+            fmt::format(fmt::runtime(task.is_helper() ? "the head is fetching the change of {}"
+                                                      : "waits for {}"),
+                        some_tasks(chained->parents)))};
     }
     switch (task.round.kind) {
         case RoundKind::shell:
