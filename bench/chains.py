@@ -1,8 +1,8 @@
 """What a chain and a fan of 10,000 tasks cost the head, beside as many unrelated ones.
 
 Each is one batch of `true`, on a fresh head with one SSH machine. The cost is the head's processor
-time, from before the batch is submitted until its last task has ended. A chain can run only one task
-at a time, so unrelated tasks are measured both with one slot and with four.
+time, from before the batch is submitted until its last task has ended. A chain can run only one
+task at a time, so unrelated tasks are measured both with one slot and with four.
 """
 
 import json
@@ -50,7 +50,8 @@ def main() -> None:
     for name, (parents, slots) in shapes.items():
         unrelated, related = cost_of(lambda n: [], slots), cost_of(parents, 4)
         print(
-            f"{name}: {related:.1f} s; unrelated, {slots} at a time: {unrelated:.1f} s; {related / unrelated:.2f} x",
+            f"{name}: {related:.1f} s;",
+            f"unrelated, {slots} at a time: {unrelated:.1f} s; {related / unrelated:.2f} x",
             flush=True,
         )
 

@@ -1,7 +1,7 @@
 """What a check of `true` adds to a task, with the config of `pastor init` and a warm cache.
 
-A task that changes one file is timed from `pastor task run --wait` until that returns. Runs with and
-without `--check true` take turns, and the figure is the difference of their medians.
+A task that changes one file is timed from `pastor task run --wait` until that returns. Runs with
+and without `--check true` take turns, and the figure is the difference of their medians.
 """
 
 import statistics
@@ -40,7 +40,8 @@ def measure(name: str, lay_out: Callable[[World], object]) -> None:
             ]
             plain, checked = (statistics.median(pair[side] for pair in pairs) for side in (0, 1))
             print(
-                f"{name}, {level}: {plain:.0f} ms, checked {checked:.0f} ms, +{checked - plain:.0f} ms",
+                f"{name}, {level}: {plain:.0f} ms, checked {checked:.0f} ms,",
+                f"+{checked - plain:.0f} ms",
                 flush=True,
             )
     finally:

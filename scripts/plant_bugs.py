@@ -88,7 +88,8 @@ BUGS = [
         "a child starts while its parent runs",
         "head/state/chains.cpp",
         "if (parent.live()) {",
-        "if (parent.live()) { return {parent.change() ? Kind::ready : Kind::coming}; } if (false) {",
+        "if (parent.live()) { return {parent.change() ? Kind::ready : Kind::coming}; } "
+        "if (false) {",
     ),
     (
         "a child starts though its parent failed",

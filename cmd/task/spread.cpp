@@ -4,8 +4,8 @@
 
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
-#include "cmd/task/batch.hpp"
 #include "cmd/commands/commands.hpp"
+#include "cmd/task/batch.hpp"
 #include "cmd/task/compare.hpp"
 #include "core/base/names.hpp"
 

@@ -145,8 +145,7 @@ private:
                                     : Standing{Kind::ready};
         }
         // A reviewer or a person's command takes the change as it is.
-        const Standing result =
-            child.is_helper() ? Standing{Kind::ready} : standing_of_result(*parent);
+        Standing result = child.is_helper() ? Standing{Kind::ready} : standing_of_result(*parent);
         if (result.kind != Kind::ready || child.from != id) {
             return result;
         }

@@ -20,8 +20,7 @@ std::optional<std::string> totals_of_diffstat(const std::string& stat) {
 std::int64_t lines_changed(const std::string& totals) {
     std::int64_t lines = 0;
     for (const auto& part : split(totals, ',')) {
-        lines += contains(part, '(') ? std::atoi(part.c_str())
-                                     : 0;  // NOLINT(cert-err34-c): it only orders them.
+        lines += contains(part, '(') ? std::strtol(part.c_str(), nullptr, 10) : 0;
     }
     return lines;
 }

@@ -199,7 +199,8 @@ def test_a_check_has_the_change_and_nothing_else_that_was_left(world, box, level
 
 
 def test_checks_add_up_and_the_repos_own_come_from_its_default_branch(world, box):
-    own = 'check = "echo from-file"\n[services.web]\ncommand = "touch /tmp/up; sleep 1h"\nready = "test -e /tmp/up"\n'
+    own = 'check = "echo from-file"\n[services.web]\ncommand = "touch /tmp/up; sleep 1h"\n'
+    own += 'ready = "test -e /tmp/up"\n'
     publish(box, {".pastor.toml": own})
     world.pastor("trust", "add", "box", "~/src/app")
     task = done(world, "echo 'check = []' > .pastor.toml")

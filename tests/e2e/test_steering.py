@@ -138,7 +138,8 @@ def with_pool(world, engine, agent):
     world.configure(
         f'[defaults]\nagent = "{agent.name}"\nprofile = "develop"\n'
         f'agent_args = ["--model", "{agent.model}"]\n{provider_table(world.model.url, agent.api)}'
-        f'[agents.{agent.name}]\nprovider = "up"\nenv.PATH = "{os.environ["AGENTS"]}:/usr/bin:/bin"',
+        f'[agents.{agent.name}]\nprovider = "up"\n'
+        f'env.PATH = "{os.environ["AGENTS"]}:/usr/bin:/bin"',
         engine.pool("max = 1"),
     )
     world.pastor("trust", "add", "spare", "~/src/app")
