@@ -102,6 +102,13 @@ def test_proof_covers_the_whole_chain_and_goes_by_the_repos_checks(world, box):
     assert done(world, script, "--check", "sh tests/new.sh")["proof"]["old_tests_pass"]
 
 
+def test_a_child_that_deletes_its_parents_new_test_is_exposed(world, box):
+    add_table(world, TABLE.replace("check =", "# check ="))
+    done(world, f"{FIX}; echo false > tests/new.sh", "--worktree")
+    proof = done(world, "rm tests/new.sh", "--from", 1, "--check", RUN_TESTS)["proof"]
+    assert (proof["changed_tests"], proof["old_tests_pass"]) == (["tests/new.sh"], False)
+
+
 def test_a_change_does_not_gain_the_network_of_the_set_up(world, box):
     registry = Registry(world)
     host = registry.url.removeprefix("http://")
