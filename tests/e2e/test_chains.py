@@ -154,9 +154,7 @@ def test_one_prompt_changes_many_repos(world, box):
     library = box.home / "src/library"
     git(box.folder, "clone", "-q", box.origin, library)
     repos = (*APP, "--repo", "~/src/library")
-    world.pastor(
-        "task", "run", "echo MIT > LICENSE", "--agent", "shell", "--worktree", *repos, "--wait"
-    )
+    world.pastor("task", "run", "echo MIT > LICENSE", "--agent", "shell", *repos, "--wait")
     done(world, "true", "--worktree")
 
     assert "library" in world.pastor("task", "list") and "~/src/library" in world.pastor("inbox")

@@ -285,9 +285,12 @@ def test_an_objection_goes_back_and_an_approval_ends_it(world, reviewer):
             ],
         }
     )
-    task = world.finish(
-        world.start("Fix the sum", *APP, "--agent", "claude", "--review", reviewer.name)
-    )
+    world.start("Fix the sum", *APP, "--agent", "claude", "--review", reviewer.name)
+    # Step by step, since four agents in a row can outlast one wait.
+    for review in (2, 3):
+        eventually(lambda: world.attempt("task", "describe", review).returncode == 0)
+        world.finish(review)
+    task = world.finish(1)
 
     assert (task["state"], task["round"]) == ("done", 2), task["error"]
     assert (task["review"]["verdict"], task["review"]["text"]) == ("approve", "fine now")

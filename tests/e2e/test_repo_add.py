@@ -95,6 +95,10 @@ def test_nothing_is_saved_or_trusted_without_confirmation(world, box):
     add(world)
     assert (world.config / "pastor.toml").read_text() == saved
 
+    assert 'check = "make check"' in saved
+    world.write_config("pastor.toml", saved.replace('check = "make check"', 'check = "false"'))
+    assert world.error("repo", "add", "~/src/app", "--yes")["code"] == "tests_failed"
+
 
 def install(root, name, version):
     write(root / "bin" / name, f"#!/bin/sh\ncat {root}/lib/version\n")

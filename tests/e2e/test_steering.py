@@ -67,6 +67,7 @@ def test_a_headless_task_is_taken_over(world, agent):
     terminal = Terminal(world)
     terminal.type("pastor task takeover 1")
     terminal.shows("waits for you")
+    terminal.shows("First over.")  # Gemini shows its prompt before it has loaded the conversation.
     world.pastor("task", "send", 1, "And once more")
     terminal.shows("Second over.")
 

@@ -1,5 +1,6 @@
 #include "head/state/actions.hpp"
 #include "head/state/delivery.hpp"
+#include "head/state/reports.hpp"
 #include "tests/unit/desk_work.hpp"
 
 namespace pastor::test {
@@ -101,6 +102,27 @@ TEST_CASE("a follow-up is checked, and not the round before it") {
     desk.report(id, event::Ended{Ending::stopped});
     CHECK(desk.starts.back().prompt == "At once");
     CHECK(desk.count_of("task.failed") == 0);
+}
+
+TEST_CASE("an interruption is sent again when the link comes back") {
+    DeskWork desk;
+    const TaskId id = desk.start({});
+    desk.report(id, event::Started{});
+    desk.report(id, event::ConversationStarted{"conversation"});
+    const auto stops_at_hello = [&] {
+        const frame::Hello hello{kProtocolVersion, "instance", {desk.ledger.task(id).round.launch}};
+        const Effects effects = desk.ledger.transaction(desk.now, [&] {
+            on_link_down(desk.ledger, "local", Channel::lost, "it was cut");
+            on_frame(desk.ledger, "local", hello);
+        });
+        return std::count_if(effects.frames.begin(), effects.frames.end(), [](const auto& sent) {
+            const auto& [machine, frame] = sent;
+            return std::holds_alternative<frame::Tell>(frame);
+        });
+    };
+    CHECK(stops_at_hello() == 0);
+    desk.task_json({"send", "1", "At once", "--now"});
+    CHECK(stops_at_hello() == 1);
 }
 
 TEST_CASE("only a person's word ends a task unchecked, and that is not delivered") {
