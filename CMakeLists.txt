@@ -76,7 +76,7 @@ add_library(hot OBJECT ${hot_sources})
 target_compile_options(hot PRIVATE $<$<CONFIG:Release>:-O2>)
 pastor_join_sources(hot)
 
-set(folders_of_head core/jobs core/routing core/store)
+set(folders_of_head core/forge core/jobs core/routing core/store)
 pastor_library(core -O1 FOLDERS core EXCEPT ${folders_of_head} ${hot_sources}
                FILES transport/refusals.cpp USES ${UTF8PROC} Threads::Threads)
 pastor_library(agents -Os FOLDERS agents profiles USES core)

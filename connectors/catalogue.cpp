@@ -2,6 +2,7 @@
 
 #include "core/base/places.hpp"
 #include "core/config/values.hpp"
+#include "core/jobs/item_origin.hpp"
 
 namespace pastor {
 namespace {
@@ -56,18 +57,18 @@ Connector github(const std::string& id, const char* description) {
         {"state", {false, "open (the default), closed or all"}},
         {"api_url", {false, "for GitHub Enterprise (…/api/v3) or Gitea (…/api/v1)"}},
         {"authors", {false, "vetted (the default), writers or anyone"}},
-        {"comment", {false, "off (the default), review or auto"}}};
+        {"comment", {false, "off (the default), review or auto"}},
+        {"mention", {false, "what a writer's comment says to address pastor; \"\" for nothing"}}};
     connector.secrets = {
         {"GH_TOKEN", "a token, for one host; with several, write GH_TOKEN_HOST_NAME"},
         {"GITHUB_TOKEN", "used when there is no GH_TOKEN"}};
-    connector.comment = step(id, "comment", kWriting);
-    connector.push = step("github-issues", "push", kListing);
+    connector.comment = step(kForgeConnector, "comment", kWriting);
     connector.check = check_github;
     return connector;
 }
 
 Connector github_prs() {
-    Connector connector = github("github-prs", "Pull requests on GitHub or Gitea");
+    Connector connector = github(kPullsConnector, "Pull requests on GitHub or Gitea");
     connector.config["each_head"] = {false, "true takes a pull request again at each new head"};
     connector.check = [](Table& table) {
         check_github(table);
@@ -107,8 +108,8 @@ Connectors built_in_connectors() {
     Connector clock = base("clock", "One item for each run");
     clock.from_outside = false;
     Connectors all;
-    for (const Connector& connector :
-         {clock, github("github-issues", "Issues on GitHub or Gitea"), github_prs(), paperclip()}) {
+    for (const Connector& connector : {clock, github(kIssuesConnector, "Issues on GitHub or Gitea"),
+                                       github_prs(), paperclip()}) {
         all[connector.id] = connector;
     }
     return all;
@@ -118,6 +119,16 @@ std::pair<Connector, Step> audit_step(const std::string& target) {
     Connector connector = base("audit", "Copies of the audit trail");
     connector.secrets = {{"AUDIT_TOKEN", "sent as a bearer token"}};
     return {connector, step(connector.id, target.c_str(), kWriting)};
+}
+
+const ForgeSteps& forge_steps() {
+    static const ForgeSteps steps = [] {
+        Connector connector = github(kForgeConnector, "Pushes, comments and polls");
+        connector.push = step(connector.id, "push", kListing);
+        return ForgeSteps{connector, step(connector.id, "poll", kListing),
+                          step(connector.id, "check", Seconds(60))};
+    }();
+    return steps;
 }
 
 Strings built_in_secrets() {

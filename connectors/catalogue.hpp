@@ -14,4 +14,12 @@ Strings built_in_secrets();
 /// What sends audit records to the `[audit]` key `target`. No job can use it.
 std::pair<Connector, Step> audit_step(const std::string& target);
 
+/// What pushes to a forge, comments there and polls it, for any task. No job can use it.
+struct ForgeSteps {
+    Connector connector;
+    Step poll;
+    Step check;
+};
+const ForgeSteps& forge_steps();
+
 }  // namespace pastor

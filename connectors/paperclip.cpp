@@ -150,7 +150,7 @@ void paperclip_comment(const Json& input) {
     Board board(input);
     const std::string marker = text_at(input, "marker");
     if (board.marked_comments(marker).empty()) {
-        post_once(input, [&] {
+        post_once(text_at(input, "marker"), member(input, "forced") == true, [&] {
             board.call("POST", board.issue_path + "/comments",
                        {{"body", text_at(input, "body") + "\n" + marker}});
         });

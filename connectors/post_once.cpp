@@ -12,10 +12,10 @@ constexpr Seconds kTimeToLand{90};
 
 }  // namespace
 
-void post_once(const Json& input, const std::function<void()>& post) {
+void post_once(const std::string& marker, bool forced, const std::function<void()>& post) {
     // A file for each write whose fate is unknown. It is made first, so that it outlives a crash.
     const fs::path folder = fs::path(variable("PASTOR_CONNECTOR_STATE_DIR")) / "unanswered";
-    const fs::path note = folder / sha256_of(text_at(input, "marker"));
+    const fs::path note = folder / sha256_of(marker);
     fs::create_directories(folder);
     for (const auto& entry : fs::directory_iterator(folder)) {
         std::error_code gone;
@@ -23,7 +23,7 @@ void post_once(const Json& input, const std::function<void()>& post) {
             fs::remove(entry, gone);
         }
     }
-    if (fs::exists(note) && member(input, "forced") != true) {
+    if (fs::exists(note) && !forced) {
         throw Error(kUnclearAnswer,
                     "the last attempt got no clear answer, and the server may still store it; it "
                     "is not posted again within {} of that, unless you run `pastor outbox send`",

@@ -6,9 +6,9 @@
 
 namespace pastor::connectors {
 
-/// Calls `post`, for a step that has looked for its input's `marker` on the server and not found
-/// it. A server that gave an earlier attempt no clear answer may still be storing that one, so
-/// for a while this throws instead, unless the input says that a person has `forced` it.
-void post_once(const Json& input, const std::function<void()>& post);
+/// Calls `post`, for a step that has looked for `marker` on the server and not found it. A server
+/// that gave an earlier attempt no clear answer may still be storing that one, so for a while this
+/// throws instead, unless a person has `forced` it.
+void post_once(const std::string& marker, bool forced, const std::function<void()>& post);
 
 }  // namespace pastor::connectors

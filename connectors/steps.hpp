@@ -22,10 +22,12 @@ void audit_to_url(const Json& input);
 
 void clock_list(const Json& input);
 
-void github_list_issues(const Json& input);
-void github_list_pulls(const Json& input);
-void github_comment(const Json& input);
-void github_push(const Json& input);
+void forge_list_issues(const Json& input);
+void forge_list_pulls(const Json& input);
+void forge_comment(const Json& input);
+void forge_push(const Json& input);
+void forge_poll(const Json& input);
+void forge_check(const Json& input);
 
 void paperclip_list(const Json& input);
 void paperclip_claim(const Json& input);

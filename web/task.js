@@ -53,7 +53,7 @@ const showActions = (id, actions) =>
   showList(byId(id), actions.filter(Boolean), (action) => button(...action), ([label]) => label);
 
 function showFacts(task) {
-  const { summary, workspace } = task;
+  const { summary, workspace, pull } = task;
   const place = listed(task.machine, `flock ${task.flock}`, task.spec.repo);
   const setup = listed(task.agent_name, task.model, task.profile, `isolation ${task.isolation}`);
   const parts = [
@@ -61,6 +61,8 @@ function showFacts(task) {
     ["p.said", listed(task.caveat, !task.approval && (task.error ?? task.why))],
     ["p.said", summary?.source !== "pane" && summary?.text],
     ["p.quiet", workspace && listed(`workspace ${workspace.state}`, workspace.kept_as)],
+    ["p.quiet", pull && listed(`pull request ${pull.number} ${pull.state}`, `CI ${pull.ci}`, pull.conflict && "conflict")],
+    ["p.said", pull?.need],
   ];
   showList(byId("task-facts"), parts.filter(([, text]) => text), (part) => make(...part));
   fill(byId("task-title"), chip(task.state), `t-${task.id}`, make("span.rest", task.title));

@@ -89,7 +89,7 @@ private:
         host_.show(render_prompt(context_.redactor(prompt)));
         Strings texts{std::move(prompt), briefing_for(plan_, context_)};
         if (plan_.summary != SummaryPolicy::off) {
-            texts.emplace_back(kSummaryRequest);
+            texts.push_back(summary_request(plan_));
         }
         Json images = Json::array();
         for (const AttachedImage& image : attached_images(plan_, context_)) {

@@ -132,7 +132,8 @@ std::string brief_outcome(const Plan& plan) {
         "Your commits, and whatever else git would commit there, are collected when you finish, so "
         "leave no scratch files. {} Do not push unless the task says so.",
         delivery.empty()   ? "A person then keeps or discards the change."
-        : delivery == "pr" ? "pastor then offers the change as a pull request."
+        : delivery == "pr" ? "pastor then offers the change as a pull request, and closes the "
+                             "issue itself, so no commit's message is to close one."
                            : "pastor then pushes the change as a branch.");
 }
 
@@ -162,6 +163,22 @@ std::string briefing_for(const Plan& plan, const RoundContext& context) {
     return join(lines, "\n- ") + (plan.continues || context.users_instructions.empty()
                                       ? ""
                                       : "\n" + context.users_instructions);
+}
+
+std::string summary_request(const Plan& plan) {
+    std::string text =
+        "When you have finished, hand in a short summary by running, as a command of its own: "
+        "pastor task done --current --summary '…'\nBegin the summary with the outcome (done, "
+        "partial, blocked or nothing to do), then say what you did and what is left, in under "
+        "2,000 characters.";
+    if (plan.repo && plan.containment.level != Isolation::none && !plan.is_scratch &&
+        plan.mode != Mode::read_only) {
+        text +=
+            " If you have changed files, add --title '…' with one line in the imperative, as for a "
+            "commit. Title and summary may become those of a pull request, so write for a "
+            "colleague: what was wrong, what the whole change does, and how you tested it.";
+    }
+    return text;
 }
 
 }  // namespace pastor

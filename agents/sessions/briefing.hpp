@@ -8,4 +8,7 @@ namespace pastor {
 /// becomes of its work. It only informs; nothing is enforced by it.
 std::string briefing_for(const Plan& plan, const RoundContext& context);
 
+/// Follows each prompt, unless `summary = "off"`.
+std::string summary_request(const Plan& plan);
+
 }  // namespace pastor

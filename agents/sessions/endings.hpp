@@ -4,12 +4,6 @@
 
 namespace pastor {
 
-/// Follows each prompt, unless `summary = "off"`.
-constexpr const char* kSummaryRequest =
-    "When you have finished, hand in a short summary by running, as a command of its own: pastor "
-    "task done --current --summary '…'\nBegin the summary with the outcome (done, partial, blocked "
-    "or nothing to do), then say what you did and what is left, in under 2,000 characters.";
-
 /// For a turn that ended well, with these last words.
 event::Ended answered_with(std::string_view text);
 

@@ -39,7 +39,7 @@ void EventSession::begin() {
     host_.show(render_prompt(context_.redactor(prompt)));
     prompt += "\n\n" + briefing_for(plan_, context_);
     if (plan_.summary != SummaryPolicy::off) {
-        prompt += fmt::format("\n\n{}", kSummaryRequest);
+        prompt += "\n\n" + summary_request(plan_);
     }
     if (!instructions_.empty()) {
         prompt.insert(0, instructions_ + "\nThe task:\n");

@@ -1,5 +1,6 @@
 #include "cmd/cli/task_description.hpp"
 
+#include "cmd/cli/pull_output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/cli/task_settings.hpp"
 #include "cmd/cli/verification_output.hpp"
@@ -41,6 +42,7 @@ void add_summaries(Fields& fields, const api::TaskDescription& task, bool all) {
                 fmt::format("{} (round {}, from {} {}, {})", summary.outcome.text, summary.round,
                             summary.source == Summary::Source::person ? "a" : "the",
                             summary.source.text, summary.at));
+            fields.add_text(summary.title.value_or(""));
             fields.add_text(summary.text);
         }
     }
@@ -194,6 +196,9 @@ std::string description_text(const api::TaskDescription& task, bool all_summarie
     add_trouble(fields, task, "waiting");
     if (task.approval) {
         add_request(fields, *task.approval);
+    }
+    if (task.pull) {
+        add_pull(fields, *task.pull);
     }
     add_verification(fields, task);
     add_summaries(fields, task, all_summaries);

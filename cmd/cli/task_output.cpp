@@ -1,5 +1,6 @@
 #include "cmd/cli/task_output.hpp"
 
+#include "cmd/cli/pull_output.hpp"
 #include "cmd/cli/verification_output.hpp"
 
 namespace pastor::cli {
@@ -34,7 +35,7 @@ std::string repo_cell(const api::TaskRow& task) {
 
 void print_task_table(const TaskRows& tasks, bool wide) {
     Table table{"ID", "STATE", "PRIORITY", "MACHINE", "FLOCK", "AGENT", "MODEL", "JOB", "AGE"};
-    // Scripts know the usual columns, so these two appear only where they tell tasks apart.
+    // Scripts know the usual columns, so these appear only where they tell tasks apart.
     std::vector<std::string (*)(const api::TaskRow&)> extras;
     std::set<std::optional<std::string>> repos;
     for (const api::TaskRow& task : tasks) {
@@ -49,6 +50,11 @@ void print_task_table(const TaskRows& tasks, bool wide) {
                     [](const auto& task) { return !verification_cell(task).empty(); })) {
         table.add_columns({"CHECKS"});
         extras.push_back(verification_cell);
+    }
+    if (std::any_of(tasks.begin(), tasks.end(),
+                    [](const auto& task) { return task.pull.has_value(); })) {
+        table.add_columns({"PULL"});
+        extras.push_back(pull_cell);
     }
     table.add_columns({"NOTE"});
     if (wide) {

@@ -18,6 +18,9 @@ std::string next_run_of(const api::JobRow& job) {
 void print_run_details(const RunReport& run) {
     Fields fields;
     fields.add_if_any("warning", run.warning);
+    if (!run.continued.empty()) {
+        fields.add("continued", some_tasks(run.continued));
+    }
     if (run.left > 0) {
         fields.add("left",
                    fmt::format("{0} older items of {1}; take one with `pastor job forget {1} KEY`",

@@ -2,6 +2,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
+#include "cmd/task/pulls.hpp"
 #include "core/api/workspace.hpp"
 
 namespace pastor::cli {
@@ -175,6 +176,10 @@ Json keep(const Invocation& call, TaskId id, bool is_one_of_several) {
         require_no_try_has_passed(call, task);
     }
     const bool pr = call.has("--pr") || call.has("--to");
+    const auto options = pull_options_of(call);
+    if (options && !pr) {
+        throw UsageError("those flags are for a pull request, so add --pr");
+    }
     if (pr && call.has("--here")) {
         throw UsageError("give either --here or --pr");
     }
@@ -184,7 +189,8 @@ Json keep(const Invocation& call, TaskId id, bool is_one_of_several) {
                                 .pr = pr,
                                 .to = call.value("--to"),
                                 .untracked = call.has("--untracked"),
-                                .takes_bundle = !call.head.remote()};
+                                .takes_bundle = !call.head.remote(),
+                                .pull = options};
     const auto workspace = keep_change(call, request);
     if (!call.json()) {
         print(
@@ -198,10 +204,16 @@ Json keep(const Invocation& call, TaskId id, bool is_one_of_several) {
             "kept");
     }
     tell_what_is_left(workspace);
+    const auto pull = pr ? call.head.call(api::TaskDescribe{id, true, true}).pull : std::nullopt;
+    for (const std::string& warning : pull ? pull->warnings : Strings{}) {
+        notify(printable_line(warning));
+    }
     if (task.verified == false) {
         notify(task_name(id) + " has not passed its checks or review");
     }
-    if (task.from) {
+    if (task.from && pull && pull->base.starts_with(default_branch_of(*task.from))) {
+        notify(fmt::format("that is on top of the pull request of {}", task_name(*task.from)));
+    } else if (task.from) {
         notify(fmt::format("that also holds the work that {} started from, in {}", task_name(id),
                            task_name(*task.from)));
     }
@@ -240,10 +252,19 @@ std::vector<Command> task_change_commands() {
           {"--here", "Into the repo of this folder, not the one on the task's machine"},
           {"--pr", "Have the head push it, and open a draft pull request"},
           {"--to URL", "The repository for --pr, if it is not the repo's origin on a known server"},
+          {"--title TEXT", "The pull request's title; else the agent's"},
+          {"--body TEXT", "Its description; else the agent's summary"},
+          {"--body-file FILE", "Take that from a file, or from stdin with -"},
+          {"--base BRANCH", "What it goes into; else the branch that the task started from"},
+          {"--ready", "Ready for review, and not a draft"},
+          {"--label NAME...", "Give it this label; may repeat"},
+          {"--reviewer USER...", "Ask this user, or ORG/TEAM, for a review; may repeat"},
+          {"--follow", "Fix its failed checks, reviews and conflicts until it is merged"},
           {"--untracked", "Even if it has over a thousand files that nobody added to git"},
           {"--discard-others", "Then stop its other tries, and drop their changes"},
           kJson},
          [](const Invocation& call) { for_each_change(call, keep); }},
+        task_follow_command(),
         {"discard",
          "Drop a task's change, and remove its workspace",
          "pastor task discard t-31",

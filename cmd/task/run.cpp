@@ -5,6 +5,7 @@
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "cmd/task/batch.hpp"
+#include "cmd/task/pulls.hpp"
 #include "cmd/task/setting_flags.hpp"
 #include "cmd/task/spread.hpp"
 #include "core/base/random.hpp"
@@ -21,7 +22,8 @@ std::string as_typed(std::string_view text) {
 
 std::string prompt_of(const Invocation& call) {
     if (call.has("--prompt-file") == call.has("PROMPT") &&
-        (call.has("PROMPT") || (!call.has("--interactive") && !call.has("--command")))) {
+        (call.has("PROMPT") ||
+         (!call.has("--interactive") && !call.has("--command") && !call.has("--follow")))) {
         throw UsageError("give either a PROMPT or --prompt-file");
     }
     std::string prompt = call.value("PROMPT").value_or("");
@@ -141,6 +143,7 @@ void run(const Invocation& call) {
                          .attachments = attachments_of(call)};
     choose_parents(call, request);
     choose_repo(call, request);
+    request.adopt = adoption_of(call, request.request);
     if (call.has("--batch")) {
         return run_batch(call, request);
     }
@@ -205,6 +208,8 @@ Command task_run_command() {
              {"--branch NAME", "The branch of its own workspace; else pastor/t-N"},
              {"--ref REF", "Start from this branch, tag or commit, and not the default branch"},
              {"--pr NUMBER", "Start from this pull request"},
+             {"--follow", "With --pr: push to that pull request, and follow it until it is merged"},
+             {"--to URL", "The repository for --follow, if pastor cannot tell"},
              {"--after ID...", "Start once these tasks are done, as in t-2,t-3 or t-2..t-5"},
              {"--from ID", "The same, and start from that task's change and summary"},
              {"--check", {}},

@@ -43,6 +43,9 @@ void done(const Invocation& call) {
     if (call.has("--current") && !Endpoint::current_task()) {
         throw UsageError("--current works only inside a task; give the task's ID");
     }
+    if (call.has("--title") && !summary) {
+        throw UsageError("--title goes with a --summary");
+    }
     const auto verdict = call.value("--verdict");
     if (verdict && (!from_name<ReviewVerdict>(*verdict) || !Endpoint::current_task())) {
         throw UsageError(
@@ -54,8 +57,8 @@ void done(const Invocation& call) {
         throw Error("summary_outcome_unknown",
                     "begin the summary with its outcome: done, partial, blocked or nothing to do");
     }
-    const auto task =
-        call.head.call(api::TaskDone{chosen_task(call), summary, !call.json(), verdict});
+    const auto task = call.head.call(
+        api::TaskDone{chosen_task(call), summary, !call.json(), verdict, call.value("--title")});
     if (Endpoint::current_task() && !call.json()) {
         return print("DONE\n");
     }
@@ -165,6 +168,8 @@ std::vector<Command> changing_commands() {
           {"--current", "The task that this runs inside; the summary must name an outcome"},
           {"--summary TEXT", "Begin with done, partial, blocked or nothing to do"},
           {"--summary-file FILE", "Take the summary from a file, or from stdin with -"},
+          {"--title TEXT",
+           "One line that says what the change does, for its commit and pull request"},
           {"--verdict VERDICT", "For a reviewer: approve or object"},
           kJson},
          done},

@@ -27,4 +27,22 @@ void from_json(const Json& json, UsageRow& value) {
     }
 }
 
+std::optional<double> PullUsageRow::cost_per_merged() const {
+    return merged > 0 ? std::optional(spent.usage.cost_usd / static_cast<double>(merged))
+                      : std::nullopt;
+}
+
+void to_json(Json& json, const PullUsageRow& value) {
+    json = value.spent;
+    json.update({{"opened", value.opened},
+                 {"merged", value.merged},
+                 {"closed", value.closed},
+                 {"cost_per_merged_usd", value.cost_per_merged()}});
+}
+
+void from_json(const Json& json, PullUsageRow& value) {
+    value = {json.get<UsageRow>(), count_at(json, "opened"), count_at(json, "merged"),
+             count_at(json, "closed")};
+}
+
 }  // namespace pastor::api

@@ -56,6 +56,24 @@ struct UsageReport {
 };
 PASTOR_JSON(UsageReport);
 
+/// What became of the pull requests of one group of tasks. On the wire, as a `UsageRow` is.
+struct PullUsageRow {
+    /// Of all of the group's tasks, also those that opened nothing.
+    UsageRow spent = {};
+    std::int64_t opened = 0;
+    std::int64_t merged = 0;
+    std::int64_t closed = 0;
+
+    std::optional<double> cost_per_merged() const;
+};
+PASTOR_JSON(PullUsageRow);
+
+/// With no `by`, it goes by job, agent and model.
+struct PullUsageReport : UsageReport {
+    static constexpr const char* kName = "usage.pulls";
+    using Reply = std::vector<PullUsageRow>;
+};
+
 struct AccountList {
     static constexpr const char* kName = "account.list";
     using Reply = std::vector<AccountRow>;

@@ -6,6 +6,16 @@
 // Starting and steering tasks. Most answer with the task's row, once the queue has moved.
 namespace pastor::api {
 
+/// A pull request for a new task to push to and follow.
+struct Adoption {
+    std::int64_t number = 0;
+    /// The address of its repository, if the user named it.
+    std::optional<std::string> to = {};
+    /// That of the task's repo, if the caller can read it.
+    std::string origin = {};
+};
+PASTOR_JSON(Adoption);
+
 struct TaskRun {
     static constexpr const char* kName = "task.run";
     using Reply = TaskRow;
@@ -22,6 +32,7 @@ struct TaskRun {
     bool is_in_repo = false;
     std::vector<TaskId> after = {};
     std::optional<TaskId> from = {};
+    std::optional<Adoption> adopt = {};
 };
 PASTOR_JSON(TaskRun);
 
@@ -128,6 +139,7 @@ struct TaskDone {
     bool brief = false;
     /// Only a reviewer's keeper takes this.
     std::optional<std::string> verdict = {};
+    std::optional<std::string> title = {};
 };
 PASTOR_JSON(TaskDone);
 

@@ -9,7 +9,10 @@ PASTOR_API(SpecRow, agent, agent_args, repo, worktree, ref, branch, machine, tag
 PASTOR_API(WorkspaceRow, task, machine, state, path, branch, base, tip, stat, remarks, disk_bytes,
            left, stays, kept_as, error, is_overlay)
 PASTOR_API(ResourcesRow, task, machine, memory, memory_limit, cpu_percent, cpus, pids, pids_limit)
-PASTOR_API(SummaryRow, round, outcome, text, source, at)
+PASTOR_API(SummaryRow, round, outcome, text, source, at, title)
+PASTOR_API(PullRow, url, number, state, draft, branch, base, head, ci, fails_on_base, conflict,
+           follow, ended, rounds, follow_rounds, stands_back, waiting_comments, need, warnings,
+           looked_at)
 PASTOR_API(ApprovalRow, request, tool, detail, folder, rule, notes, expires_at)
 PASTOR_API(CheckRow, command, passed, exit_code, round, base_passed)
 PASTOR_API(ProofRow, findings, changed_tests, old_tests_pass, new_tests_pass_without_fix, error)
@@ -20,7 +23,7 @@ PASTOR_API(TaskRow, id, job, item, prompt, machine, pool_machine, flock, state, 
            description, description_from, agent_name, round, follow_ups, exit_code, created_at,
            started_at, finished_at, updated_at, age_secs, spec, workspace, resources, usage,
            summary, approval, role, workspace_id, pane_id, after, from, tries, stage, verified,
-           checks_outdated, checks, proof, review)
+           checks_outdated, checks, proof, review, pull)
 
 namespace {
 
@@ -92,7 +95,7 @@ TaskRow for_other_machines(const TaskRow& whole) {
 
 SummaryRow for_agents(const SummaryRow& whole) {
     SummaryRow shown = for_connectors(whole);
-    PASTOR_API_SHOW(text)
+    PASTOR_API_SHOW(text, title)
     return shown;
 }
 

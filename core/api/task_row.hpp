@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/api/wire.hpp"
+#include "core/forge/states.hpp"
 #include "core/tasks/task.hpp"
 
 // A task as users see it, in replies and in events.
@@ -64,6 +65,7 @@ struct SummaryRow {
     std::string text = {};
     Name<Summary::Source> source = {};
     Timestamp at = {};
+    std::optional<std::string> title = {};
 
     bool operator==(const SummaryRow&) const = default;
 };
@@ -116,6 +118,34 @@ struct ReviewRow {
     std::optional<Usage> usage = {};
 };
 PASTOR_JSON(ReviewRow);
+
+/// The pull request that a task pushes to, as it was at the last look.
+struct PullRow {
+    std::string url = {};
+    std::int64_t number = 0;
+    Name<ThreadState> state = {};
+    bool draft = false;
+    std::string branch = {};
+    std::string base = {};
+    std::string head = {};
+    Name<CiState> ci = {};
+    Strings fails_on_base = {};
+    bool conflict = false;
+    /// What starts a round, besides a mention. Empty once following has ended.
+    Strings follow = {};
+    /// Why it has.
+    std::optional<std::string> ended = {};
+    int rounds = 0;
+    int follow_rounds = 0;
+    /// A person has pushed to it.
+    bool stands_back = false;
+    int waiting_comments = 0;
+    /// Why it needs a person.
+    std::optional<std::string> need = {};
+    Strings warnings = {};
+    std::optional<Timestamp> looked_at = {};
+};
+PASTOR_JSON(PullRow);
 
 struct TaskRow {
     TaskId id = 0;
@@ -177,6 +207,7 @@ struct TaskRow {
     std::vector<CheckRow> checks = {};
     std::optional<ProofRow> proof = {};
     std::optional<ReviewRow> review = {};
+    IfSet<PullRow> pull = {};
     // Always null. Older scripts look for these keys.
     std::nullptr_t role = {};
     std::nullptr_t workspace_id = {};

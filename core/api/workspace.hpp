@@ -50,8 +50,24 @@ struct TaskKeep {
     bool untracked = false;
     /// The caller is on the head's computer, and does as for `here` if the task's repo is there.
     bool takes_bundle = false;
+    /// For `pr`.
+    std::optional<PullOptions> pull = {};
 };
 PASTOR_JSON(TaskKeep);
+
+/// Has the head look at a task's pull request now, and answers once it has.
+struct TaskFollow {
+    static constexpr const char* kName = "task.follow";
+    static constexpr std::array kRequired{"id"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+    bool stop = false;
+    /// How many it may start from now on.
+    std::optional<int> rounds = {};
+    std::optional<Seconds> delay = {};
+    Limits limits = {};
+};
+PASTOR_JSON(TaskFollow);
 
 struct TaskKept {
     static constexpr const char* kName = "task.kept";

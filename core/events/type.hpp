@@ -33,6 +33,10 @@ enum class EventType {
     connector_finish_failed,
     outbox_review,
     outbox_failed,
+    pull_opened,
+    pull_merged,
+    pull_closed,
+    follow_stalled,
 };
 constexpr auto names(EventType) {
     return std::array{"task.queued",
@@ -61,7 +65,11 @@ constexpr auto names(EventType) {
                       "job.failed",
                       "connector.finish_failed",
                       "outbox.review",
-                      "outbox.failed"};
+                      "outbox.failed",
+                      "pull.opened",
+                      "pull.merged",
+                      "pull.closed",
+                      "follow.stalled"};
 }
 
 }  // namespace pastor

@@ -4,7 +4,8 @@
 
 namespace pastor {
 
-PASTOR_JSON_FIELDS(ItemFacts, older, stranger, vouched, rank, replaces)
+PASTOR_JSON_FIELDS(ItemComment, author, text, by_stranger, vouched)
+PASTOR_JSON_FIELDS(ItemFacts, older, stranger, vouched, rank, replaces, comments)
 PASTOR_JSON_FIELDS(HeldItem, key, title, reason)
 
 Item item_from(Json line) {

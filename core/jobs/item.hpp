@@ -4,11 +4,22 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "core/base/json_fwd.hpp"
 #include "core/base/names.hpp"
 
 namespace pastor {
+
+/// One of an issue's comments.
+struct ItemComment {
+    std::string author;
+    std::string text;
+    bool by_stranger = true;
+    /// It was there, as it is now, when a writer vouched for the item.
+    bool vouched = false;
+};
+PASTOR_JSON(ItemComment);
 
 /// What a connector knows of an item, beside its fields: the `pastor` member of an item line.
 struct ItemFacts {
@@ -22,6 +33,8 @@ struct ItemFacts {
     std::int64_t rank = 0;
     /// Untaken items whose keys begin with this are out of date.
     std::optional<std::string> replaces;
+    /// For `item.comments`, if the job uses that. The head decides which of them a task gets.
+    std::optional<std::vector<ItemComment>> comments = {};
 };
 PASTOR_JSON(ItemFacts);
 

@@ -1,6 +1,7 @@
 #include "core/jobs/item_origin.hpp"
 
 #include "core/base/json.hpp"
+#include "core/config/values.hpp"
 
 namespace pastor {
 
@@ -24,6 +25,13 @@ void from_json(const Json& json, ItemOrigin& value) {
 std::optional<std::string> api_url_in(const std::string& config) {
     const Json table = parse_json(config);
     return table.contains("api_url") ? std::optional(text_at(table, "api_url")) : std::nullopt;
+}
+
+ForgeRepo forge_repo_in(const std::string& config) {
+    const Json table = parse_json(config);
+    const std::string api =
+        table.contains("api_url") ? text_at(table, "api_url") : "https://api.github.com";
+    return {fmt::format("{}/{}", web_root_of(api), text_at(table, "repo")), api};
 }
 
 }  // namespace pastor

@@ -3,6 +3,7 @@
 #include "core/config/load.hpp"
 #include "core/jobs/connector.hpp"
 #include "core/jobs/cron.hpp"
+#include "core/jobs/item_origin.hpp"
 #include "core/jobs/template.hpp"
 #include "core/tasks/setup.hpp"
 
@@ -13,8 +14,14 @@ namespace pastor {
 enum class Authors { vetted, writers, anyone };
 constexpr auto names(Authors) { return std::array{"vetted", "writers", "anyone"}; }
 
-enum class Commenting { off, review, automatic };
-constexpr auto names(Commenting) { return std::array{"off", "review", "auto"}; }
+/// A job's `[dispatch.pr]`.
+struct PullTemplates {
+    std::optional<Template> title;
+    std::optional<Template> body;
+    std::optional<Template> base;
+    std::vector<Template> labels;
+    std::vector<Template> reviewers;
+};
 
 /// One file of `jobs/`.
 struct Job {
@@ -34,6 +41,11 @@ struct Job {
     std::string query;
     Authors authors = Authors::vetted;
     Commenting comment = Commenting::off;
+    /// The repo that its items are in, if that is on a forge.
+    std::optional<ForgeRepo> forge;
+    /// Empty if no comment is to address it.
+    std::string mention = kDefaultMention;
+    FollowSettings follow;
 
     /// What is the same for every item.
     Request request;
@@ -46,12 +58,15 @@ struct Job {
     std::optional<Template> task_description;
     std::optional<Template> model;
     std::optional<Template> priority;
+    PullTemplates pull;
     int max_tasks_per_run = 5;
     Seconds backfill{0};
     bool each_machine = false;
 
     /// "every 10m", or "0 3 * * * (Europe/Oslo)".
     std::string schedule() const;
+    /// Whether a template has `item.comments`, which cost a request for each item.
+    bool uses_comments() const;
 };
 
 /// Has the last word on a job that reads well; `dispatch` is where to report.

@@ -19,8 +19,10 @@ constexpr auto names(OutboxState) {
 }
 
 /// What makes a job's push wait for a person, unless it is in the job's `deliver_unread`.
-enum class Unread { strangers, outside_code, ci_files };
-constexpr auto names(Unread) { return std::array{"strangers", "outside-code", "ci-files"}; }
+enum class Unread { strangers, outside_code, ci_files, commit_commands };
+constexpr auto names(Unread) {
+    return std::array{"strangers", "outside-code", "ci-files", "commit-commands"};
+}
 
 /// Something that the head owes the outside world. It is stored in the transaction that caused it.
 struct OutboxEntry {
@@ -34,7 +36,7 @@ struct OutboxEntry {
     std::optional<std::int64_t> task;
     /// The line of JSON for the step's stdin. Nothing is decided by it.
     std::string input;
-    /// Which server's token it needs: a push's repository, or the `api_url` of a reply's job.
+    /// Which server's token it needs: a repository for `kForgeConnector`, else its job's `api_url`.
     std::optional<std::string> url;
     /// The user who asked for a push; nothing if a job did.
     std::optional<std::string> asked_by;
@@ -49,6 +51,8 @@ struct OutboxEntry {
     bool forced = false;
 
     bool is_settled() const { return state == OutboxState::sent || state == OutboxState::dropped; }
+    /// Whether it is `kForgeConnector`'s. A user's own connector may have that name too.
+    bool is_for_any_forge() const;
     /// The entries of one lane go one at a time.
     std::string lane() const { return connector + "." + name_of(kind); }
 };

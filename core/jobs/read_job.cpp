@@ -3,6 +3,7 @@
 #include "core/config/values.hpp"
 #include "core/jobs/job.hpp"
 #include "core/jobs/outbox_entry.hpp"
+#include "core/jobs/read_delivery.hpp"
 
 namespace pastor {
 namespace {
@@ -40,6 +41,7 @@ void read_connector(Table& table, const Connectors& connectors, Job& job) {
     job.connector_config = json_line(config);
     config.erase("authors");
     config.erase("comment");
+    config.erase("mention");
     job.query = job.connector + json_line(config);
     if (job.connector.empty()) {
         return;
@@ -63,21 +65,13 @@ void read_connector(Table& table, const Connectors& connectors, Job& job) {
         if (connector.comment) {
             job.comment = table.choice<Commenting>("comment").value_or(job.comment);
         }
+        if (lists_a_forge(connector.id)) {
+            job.forge = forge_repo_in(job.connector_config);
+            job.mention = trim(table.text("mention").value_or(job.mention));
+        }
         connector.check(table);
         // A mistyped `label` or `authors` would let in more than was meant.
         table.finish();
-    }
-}
-
-std::optional<Template> read_template(Table& table, const std::string& key, bool has_task) {
-    try {
-        const auto text = table.text(key);
-        return text ? std::optional(Template(*text, has_task)) : std::nullopt;
-    } catch (const Error& flaw) {
-        table.error(key, flaw.what(),
-                    fmt::format("use {{{{ item.FIELD }}}}{} or {{{{ job.name }}}}",
-                                has_task ? ", {{ task.id }}" : ""));
-        return std::nullopt;
     }
 }
 
@@ -113,50 +107,13 @@ void read_place(Table& table, const Config& config, Job& job) {
     }
 }
 
-/// Never a place that a machine or an item names: the head's token goes there.
-std::optional<Destination> read_destination(Table& table, const Job& job) {
-    const auto as = table.choice<Delivery>("deliver");
-    const auto named = table.text("deliver_to");
-    const Json settings = parse_json(job.connector_config.empty() ? "{}" : job.connector_config);
-    if (!as) {
-        return std::nullopt;
-    }
-    if (!named && job.connector.starts_with("github-")) {
-        const std::string api =
-            settings.contains("api_url") ? text_at(settings, "api_url") : "https://api.github.com";
-        return Destination{*as, fmt::format("{}/{}", web_root_of(api), text_at(settings, "repo")),
-                           api};
-    }
-    const std::string url =
-        named.value_or(job.repo && job.repo->is_constant() ? job.repo->source() : "");
-    if (!is_web_address(url)) {
-        table.error(named ? "deliver_to" : "deliver", "names no repository to push to",
-                    R"(write deliver_to = "https://github.com/owner/name")");
-    }
-    return Destination{*as, url, {}};
-}
-
-void read_deliver_unread(Table& table, Job& job) {
-    job.deliver_unread = table.texts("deliver_unread").value_or(Strings{});
-    for (const auto& name : job.deliver_unread) {
-        if (!from_name<Unread>(name)) {
-            table.error("deliver_unread", fmt::format("there is no \"{}\"", clip(name, 60)),
-                        "list any of: " + all_names<Unread>());
-        }
-    }
-    if (!job.deliver_unread.empty() && !table.has("deliver")) {
-        table.warning("deliver_unread", "has no effect without `deliver`", "remove it");
-    }
-}
-
 void read_workspace(Table& table, Job& job) {
     job.ref = read_template(table, "ref", false);
     auto& isolation = job.request.layer.isolation;
     if (table.flag("worktree").value_or(false)) {
         isolation = std::max(Isolation::worktree, isolation.value_or(Isolation::none));
     }
-    job.request.deliver = read_destination(table, job);
-    read_deliver_unread(table, job);
+    read_delivery(table, job);
     for (const char* key : {"worktree", "ref", "deliver"}) {
         if (!job.repo && table.has(key) && member(table.json(), key) != false) {
             table.error(key, "needs a repo", "add repo = \"…\"");
@@ -193,6 +150,15 @@ void read_dispatch(Table& table, const Config& config, Job& job) {
 std::string Job::schedule() const {
     return cron ? fmt::format("{} ({})", cron->expression(), cron->zone())
                 : "every " + format_duration(every.value());
+}
+
+bool Job::uses_comments() const {
+    const auto has_them = [](const std::optional<Template>& source) {
+        return source &&
+               std::any_of(source->parts().begin(), source->parts().end(),
+                           [](const auto& part) { return part.variable == "item.comments"; });
+    };
+    return has_them(prompt) || has_them(pull.body);
 }
 
 std::optional<Job> read_job(const fs::path& file, std::string_view text, const Config& config,

@@ -7,7 +7,7 @@ namespace pastor {
 
 PASTOR_JSON_FIELDS(RunReport::Preview, key, title, prompt)
 PASTOR_JSON_FIELDS(RunReport, job, outcome, items, created, skipped_seen, deferred, held, left,
-                   error, warning, held_items, tasks, fan_outs, prompts)
+                   error, warning, held_items, tasks, fan_outs, prompts, continued)
 
 void RunReport::count(ItemState state) {
     ++items;
@@ -28,8 +28,10 @@ std::string RunReport::result() const {
         return "failed: " + *error;
     }
     std::string text = fmt::format("ok: {} items, {} tasks", items, created);
-    for (const auto& [number, what] :
-         {std::pair{deferred, "deferred"}, {held, "held"}, {left, "older left"}}) {
+    for (const auto& [number, what] : {std::pair{deferred, "deferred"},
+                                       {held, "held"},
+                                       {left, "older left"},
+                                       {std::ssize(continued), "continued"}}) {
         text += number > 0 ? fmt::format(", {} {}", number, what) : "";
     }
     return warning ? text + ", " + *warning : text;

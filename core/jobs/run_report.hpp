@@ -35,6 +35,8 @@ struct RunReport {
     /// The first few of those that are held.
     std::vector<HeldItem> held_items = {};
     std::vector<std::int64_t> tasks = {};
+    /// Those that a comment, failed CI or a conflict has given another round.
+    std::vector<std::int64_t> continued = {};
     /// The first copy of each item that was fanned out.
     std::vector<std::int64_t> fan_outs = {};
     /// For a dry run.

@@ -18,6 +18,10 @@ struct Change {
     /// What the new workspace's diff is to begin at.
     std::string base;
     std::string tip;
+    /// `tip` is a pull request's latest commit, which people may have added to.
+    bool is_pushed = false;
+    /// The workspace is to begin in the middle of merging `base` into `tip`.
+    bool merges_base = false;
 
     /// For a task that goes on from here, and whose diff is to have only its own work.
     Change as_base() const { return {task, foundation, foundation.empty() ? "" : tip, tip}; }

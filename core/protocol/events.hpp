@@ -174,6 +174,7 @@ struct Summarised {
     static constexpr const char* kType = "summarised";
     std::string text;
     std::optional<ReviewVerdict> verdict = {};
+    std::string title = {};
 };
 PASTOR_JSON(Summarised);
 

@@ -30,7 +30,7 @@ PASTOR_JSON_FIELDS(ConversationStarted, conversation)
 PASTOR_JSON_FIELDS(Asked, request, tool, detail, folder, rule, notes, expires_at, needs_person,
                    is_cut)
 PASTOR_JSON_FIELDS(Resolved, request, how)
-PASTOR_JSON_FIELDS(Summarised, text, verdict)
+PASTOR_JSON_FIELDS(Summarised, text, verdict, title)
 PASTOR_JSON_FIELDS(ConversationPiece, is_first, is_last, bytes)
 PASTOR_JSON_FIELDS(Checked, exit_code, output)
 PASTOR_JSON_FIELDS(TestsCompared, changed, tests_a_fix)
@@ -63,7 +63,8 @@ PASTOR_JSON_FIELDS(Painted, launch, picture)
 PASTOR_JSON_FIELDS(Examine::Subject, name, plan, needed)
 PASTOR_JSON_FIELDS(Examine, id, subjects, repo)
 PASTOR_JSON_FIELDS(Examined, id, checks, room, at, survey, caches)
-PASTOR_JSON_FIELDS(WorkspaceRequest, task, action, branch, offset, may_rename, plan, bundle)
+PASTOR_JSON_FIELDS(WorkspaceRequest, task, action, branch, offset, may_rename, plan, bundle,
+                   subject)
 PASTOR_JSON_FIELDS(WorkspaceReply, task, action, error, offset, bytes, last, checkout, changed,
                    branch, left, stays)
 PASTOR_JSON_FIELDS(Reading, launch, gauge)

@@ -155,6 +155,8 @@ struct WorkspaceRequest {
     std::optional<Plan> plan = {};
     /// For `make_branch` once the workspace is gone: the plan's change, in hexadecimal.
     std::string bundle = {};
+    /// For `collect`: what the agent called its work, for the commit of what it left uncommitted.
+    std::string subject = {};
 };
 constexpr auto names(WorkspaceRequest::Action) {
     return std::array{"make_branch", "read_bundle", "remove", "tidy", "collect", "release", "peek"};

@@ -7,6 +7,7 @@
 #include "core/base/error.hpp"
 #include "core/store/schema_step7.hpp"
 #include "core/store/schema_step8.hpp"
+#include "core/store/schema_step9.hpp"
 
 namespace pastor {
 namespace {
@@ -148,7 +149,7 @@ constexpr std::array kMigrations{R"sql(
     CREATE TABLE leases (name TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
 
     CREATE INDEX tasks_under_way ON tasks (id) WHERE of_note AND state != 'queued';
-)sql", kSchemaStep7, kSchemaStep8};
+)sql", kSchemaStep7, kSchemaStep8, kSchemaStep9};
 
 }  // namespace
 

@@ -51,9 +51,9 @@ struct Source {
 
 /// Long text that belongs to a task, and is kept in pieces. The last three have names. All but a
 /// diff and a service's output are in hexadecimal.
-enum class Piece { diff, bundle, conversation, service, attachment, file };
+enum class Piece { diff, bundle, conversation, pull, service, attachment, file };
 constexpr auto names(Piece) {
-    return std::array{"diff", "bundle", "conversation", "service", "attachment", "file"};
+    return std::array{"diff", "bundle", "conversation", "pull", "service", "attachment", "file"};
 }
 
 struct PieceKey {
@@ -87,6 +87,13 @@ constexpr auto names(SpendingKey) {
 struct SpendingRow {
     Strings keys;
     Usage usage;
+};
+
+/// What the audit trail has on one task.
+struct Trail {
+    /// Those that its sandbox connected to.
+    Strings hosts;
+    std::int64_t refusals = 0;
 };
 
 struct Trust {
@@ -136,8 +143,8 @@ public:
     Tasks live_tasks();
     /// Newest first.
     std::vector<Task> list(const TaskFilter& filter);
-    /// Deletes one such task, with its prompts and output, unless its workspace is held or it is
-    /// `spared`.
+    /// Deletes one such task, with its prompts and output, unless its workspace is held, its pull
+    /// request is followed or it is `spared`.
     std::optional<Pruned> prune_one(const std::vector<State>& states, Time finished_by,
                                     const std::vector<TaskId>& spared = {});
 
@@ -167,7 +174,7 @@ public:
     std::map<std::string, std::int64_t> piece_sizes(TaskId task, Piece kind);
 
     /// Keeps the bundle that the task of `change` has now, for `task` to start from.
-    void hold_start_bundle(TaskId task, const Change& change);
+    void hold_start_bundle(TaskId task, const Change& change, Piece kind = Piece::bundle);
     /// The same for the bundle that `other` starts from.
     void share_start_bundle(TaskId task, TaskId other);
     void drop_start_bundle(TaskId task);
@@ -209,10 +216,13 @@ public:
     std::vector<Entry> audit_after(std::int64_t seq, std::optional<TaskId> task, Time since,
                                    int limit);
     std::int64_t last_audit();
+    Trail trail_of(TaskId task);
     /// Deletes up to `limit` records from before that time, and none after `last`. Says how many.
     int prune_audit(Time before, std::int64_t last, int limit);
 
     void add_spending(const std::string& day, const Task& task, const Charge& charge);
+    /// Those that the task has used, the costliest first.
+    Strings models_of(const Task& task);
     /// From the day `since` on. `by` may not be empty.
     std::vector<SpendingRow> spending(const std::vector<SpendingKey>& by, const std::string& since);
 
@@ -230,6 +240,7 @@ public:
 
 private:
     friend class JobStore;
+    friend class ThreadStore;
     class Connection;
     std::unique_ptr<Connection> db_;
 };

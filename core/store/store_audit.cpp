@@ -39,4 +39,18 @@ int Store::prune_audit(Time before, std::int64_t last, int limit) {
         before, last, limit);
 }
 
+Trail Store::trail_of(TaskId task) {
+    Trail trail;
+    for (auto rows = db_->query("SELECT DISTINCT record ->> 'command' FROM audit WHERE task = ?"
+                                " AND record ->> 'kind' IN ('tool', 'approved')"
+                                " AND record ->> 'tool' = ? ORDER BY 1",
+                                task, std::string(kNetworkTool));
+         rows.next();) {
+        trail.hosts.push_back(rows.text(0));
+    }
+    trail.refusals = db_->number(
+        "SELECT count(*) FROM audit WHERE task = ? AND record ->> 'kind' = 'refused'", task);
+    return trail;
+}
+
 }  // namespace pastor

@@ -38,14 +38,16 @@ std::map<std::string, std::int64_t> Store::piece_sizes(TaskId task, Piece kind) 
     return sizes;
 }
 
-void Store::hold_start_bundle(TaskId task, const Change& change) {
+void Store::hold_start_bundle(TaskId task, const Change& change, Piece kind) {
     drop_start_bundle(task);
-    std::int64_t bundle = db_->number("SELECT id FROM start_bundles WHERE source = ? AND tip = ?",
-                                      change.task, change.tip);
+    // A pull request's bundle may gain its base while its tip stays.
+    const std::string key = kind == Piece::bundle ? change.tip : change.tip + " " + change.base;
+    std::int64_t bundle =
+        db_->number("SELECT id FROM start_bundles WHERE source = ? AND tip = ?", change.task, key);
     if (bundle == 0) {
         bundle = db_->number(
             "INSERT INTO start_bundles (source, tip, text) VALUES (?, ?, ?) RETURNING id",
-            change.task, change.tip, joined_pieces(change.task, Piece::bundle));
+            change.task, key, joined_pieces(change.task, kind));
     }
     db_->run("INSERT INTO starts VALUES (?, ?)", task, bundle);
 }

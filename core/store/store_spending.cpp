@@ -44,4 +44,16 @@ std::vector<SpendingRow> Store::spending(const std::vector<SpendingKey>& by,
     return sums;
 }
 
+Strings Store::models_of(const Task& task) {
+    Strings models;
+    for (auto rows =
+             db_->query("SELECT model FROM spending WHERE day >= ? AND task = ? AND model != ''"
+                        " GROUP BY 1 ORDER BY sum(cost + unpriced_cost) DESC",
+                        local_date(task.created_at), task.id);
+         rows.next();) {
+        models.push_back(rows.text(0));
+    }
+    return models;
+}
+
 }  // namespace pastor

@@ -176,7 +176,9 @@ std::optional<Pruned> Store::prune_one(const std::vector<State>& states, Time fi
     auto rows = db_->query(
         "DELETE FROM tasks WHERE id = (SELECT id FROM tasks INDEXED BY tasks_prunable"
         " WHERE NOT held AND NOT live AND state IN (SELECT value FROM json_each(?))"
-        " AND finished_at <= ? AND id NOT IN (SELECT value FROM json_each(?)) LIMIT 1)"
+        " AND finished_at <= ? AND id NOT IN (SELECT value FROM json_each(?))"
+        " AND (state = 'closed' OR NOT EXISTS"
+        " (SELECT 1 FROM threads WHERE task = tasks.id AND followed)) LIMIT 1)"
         " RETURNING id,"
         " iif(body ->> 'workspace' NOT NULL OR body ->> 'conversation' NOT NULL, machine, '')",
         as_list(states), finished_by, json_line(spared));

@@ -23,7 +23,13 @@ struct Verify {};
 /// Its workspace is gone, so the next round gets a new one, and on a pool a new machine.
 struct Rebuild {
     bool has_machine;
+    /// What its pull request holds now, and that one's address. It then starts from there.
+    std::optional<Change> pushed = {};
+    std::string pull = {};
 };
+
+/// A stranger's text is about to reach it, so no later round may run uncontained.
+struct RequireContainment {};
 
 /// Each of the limits that is given counts from now.
 struct Renew {
@@ -44,6 +50,7 @@ struct Summarise {
     std::string text;
     Summary::Source source;
     std::optional<ReviewVerdict> verdict = {};
+    std::string title = {};
 };
 
 /// The head's own verdict. A round that is placed is told to stop.
@@ -219,17 +226,16 @@ struct Remove {
 
 }  // namespace input
 
-using AnyInput =
-    std::variant<input::AddPrompt, input::QueueRound, input::Renew, input::Prioritise,
-                 input::Answer, input::Summarise, input::Finish, input::Place, input::Wait,
-                 input::NeedTrust, input::Progress, input::Report, input::EndRound, input::Park,
-                 input::TakeBack, input::Reconnect, input::Strand, input::Spend, input::Halt,
-                 input::PassToPerson, input::OpenWorkspace, input::Collect, input::AskToKeep,
-                 input::DiffPiece, input::ReadyToKeep, input::BundlePiece, input::HandOver,
-                 input::FailToKeep, input::HoldPush, input::DropPush, input::NameBranch,
-                 input::Keep, input::Discard, input::Remove, input::Interrupt, input::Verify,
-                 input::Rebuild, input::AwaitTasks, input::FollowRetry, input::Release,
-                 input::AssignReviewer, input::Reviewed, input::WantBundle, input::LackBundle>;
+using AnyInput = std::variant<
+    input::AddPrompt, input::QueueRound, input::Renew, input::Prioritise, input::Answer,
+    input::Summarise, input::Finish, input::Place, input::Wait, input::NeedTrust, input::Progress,
+    input::Report, input::EndRound, input::Park, input::TakeBack, input::Reconnect, input::Strand,
+    input::Spend, input::Halt, input::PassToPerson, input::OpenWorkspace, input::Collect,
+    input::AskToKeep, input::DiffPiece, input::ReadyToKeep, input::BundlePiece, input::HandOver,
+    input::FailToKeep, input::HoldPush, input::DropPush, input::NameBranch, input::Keep,
+    input::Discard, input::Remove, input::Interrupt, input::Verify, input::Rebuild,
+    input::AwaitTasks, input::FollowRetry, input::Release, input::AssignReviewer, input::Reviewed,
+    input::WantBundle, input::LackBundle, input::RequireContainment>;
 
 /// A class of its own, so that a header can name it without paying for the variant.
 struct TaskInput {

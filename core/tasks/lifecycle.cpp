@@ -144,6 +144,10 @@ void Transitions::operator()(const input::Renew& renew) {
     }
 }
 
+void Transitions::operator()(const input::RequireContainment& /*require*/) {
+    task_.request.needs_containment = true;
+}
+
 void Transitions::operator()(const input::Prioritise& prioritise) {
     task_.priority = prioritise.priority;
     task_.priority_from = "task priority";
@@ -152,6 +156,7 @@ void Transitions::operator()(const input::Prioritise& prioritise) {
 void Transitions::operator()(const input::Summarise& summarise) {
     task_.summary = handed_in_summary(task_.round.number, summarise.text, summarise.source, now_);
     task_.summary->verdict = summarise.verdict;
+    task_.summary->title = clip(first_line(summarise.title), kMaxSummaryTitleChars);
 }
 
 void Transitions::operator()(const input::Finish& finish) {

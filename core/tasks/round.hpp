@@ -58,10 +58,24 @@ constexpr RoundTraits traits_of(RoundKind kind) {
 }
 
 /// Why a round was queued. Release 1.0.0 did not record it, and its later rounds are `unknown`.
-enum class RoundCause { unknown, prompt, follow_up, resume, wait, check, review, takeover };
+/// The last three come from a forge.
+enum class RoundCause {
+    unknown,
+    prompt,
+    follow_up,
+    resume,
+    wait,
+    check,
+    review,
+    takeover,
+    comment,
+    ci,
+    conflict
+};
 constexpr auto names(RoundCause) {
-    return std::array{"unknown", "prompt",       "follow-up", "resume",
-                      "wait",    "failed check", "review",    "takeover"};
+    return std::array{"unknown", "prompt",        "follow-up", "resume",
+                      "wait",    "failed check",  "review",    "takeover",
+                      "comment", "failed CI run", "conflict"};
 }
 
 struct RoundEnd {

@@ -115,7 +115,7 @@ void Transitions::operator()(const input::Report& report) {
                 // The code that a check runs does not speak for the agent.
                 if (task_.round.kind != RoundKind::check) {
                     (*this)(input::Summarise{summarised.text, Summary::Source::agent,
-                                             summarised.verdict});
+                                             summarised.verdict, summarised.title});
                 }
             },
             [&](const event::Silence& silence) {

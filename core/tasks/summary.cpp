@@ -7,7 +7,7 @@
 
 namespace pastor {
 
-PASTOR_JSON_FIELDS(Summary, round, outcome, text, source, at, verdict)
+PASTOR_JSON_FIELDS(Summary, round, outcome, text, source, at, verdict, title)
 
 bool is_incomplete(std::string_view outcome) {
     return is_incomplete(from_name<Summary::Outcome>(outcome).value_or(Summary::Outcome::unknown));
@@ -26,6 +26,13 @@ Summary::Outcome outcome_of(std::string_view text) {
         }
     }
     return unknown;
+}
+
+std::string_view without_done(std::string_view text) {
+    const std::string_view whole = trim(text);
+    const auto marks = whole.find_first_of(":.\n");
+    const bool is_word = marks != std::string_view::npos && lower(whole.substr(0, marks)) == "done";
+    return is_word ? trim(whole.substr(marks + 1)) : whole;
 }
 
 Summary handed_in_summary(int round, std::string_view text, Summary::Source source, Time now) {

@@ -11,6 +11,7 @@
 namespace pastor {
 
 constexpr std::size_t kMaxSummaryChars = 2000;
+constexpr std::size_t kMaxSummaryTitleChars = 120;
 
 /// How one round went.
 struct Summary {
@@ -26,6 +27,8 @@ struct Summary {
     Time at;
     /// A reviewer's.
     std::optional<ReviewVerdict> verdict = {};
+    /// One line, for a commit and a pull request.
+    std::string title = {};
 
     bool is_handed_in() const { return source != Source::pane; }
     bool operator==(const Summary&) const = default;
@@ -44,6 +47,9 @@ constexpr bool is_incomplete(Summary::Outcome outcome) {
 bool is_incomplete(std::string_view outcome);
 
 Summary::Outcome outcome_of(std::string_view text);
+
+/// The text after its leading "done:". Any other outcome is worth reading, and stays.
+std::string_view without_done(std::string_view text);
 
 Summary handed_in_summary(int round, std::string_view text, Summary::Source source, Time now);
 Summary summary_from_pane(int round, std::string_view pane, Time now);

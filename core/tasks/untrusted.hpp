@@ -9,4 +9,8 @@ namespace pastor {
 /// line that says so. `what` is such as "The end of its output".
 std::string quote_untrusted(std::string_view what, std::string_view text);
 
+/// For a forge: text that reads the same, but mentions nobody, refers to no issue, links nowhere,
+/// has no HTML and gives no bot a command. Zero-width spaces do that.
+std::string defused(std::string_view text);
+
 }  // namespace pastor

@@ -8,7 +8,6 @@ namespace pastor {
 template <>
 constexpr const char* kJsonKey<&Workspace::pending> = "wish";
 
-PASTOR_JSON_FIELDS(Destination, as, url, api_url)
 PASTOR_JSON_FIELDS(PendingDelivery, branch, destination, by, with_untracked, collected)
 PASTOR_JSON_FIELDS(Workspace, state, checkout, changes, pending, bundle_bytes, has_bundle, kept_as,
                    error, diff_bytes, kept_by, removal, left, stays, wants_bundle, no_bundle,

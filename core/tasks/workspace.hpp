@@ -1,23 +1,9 @@
 #pragma once
 
 #include "core/protocol/events.hpp"
+#include "core/tasks/destination.hpp"
 
 namespace pastor {
-
-enum class Delivery { branch, pr };
-constexpr auto names(Delivery) { return std::array{"branch", "pr"}; }
-
-/// Where the head is to push a task's change.
-struct Destination {
-    Delivery as = Delivery::pr;
-    /// The repository's web address, such as https://github.com/owner/name.
-    std::string url;
-    /// Its API, if the config names one.
-    std::optional<std::string> api_url;
-
-    bool operator==(const Destination&) const = default;
-};
-PASTOR_JSON(Destination);
 
 /// What a person or a job has asked for, until the machine has done it.
 struct PendingDelivery {

@@ -47,6 +47,7 @@ void Transitions::operator()(const input::Collect& collect) {
     // Its workspace goes now, and the next must not bring back what it has undone.
     if (auto& start = task_.start; start && changed.tip.empty()) {
         start->tip = start->base;
+        start->is_pushed = start->merges_base = false;
         if (start->tip.empty()) {
             start.reset();
         }
@@ -100,7 +101,13 @@ void Transitions::operator()(const input::LackBundle& lack) {
 }
 
 void Transitions::operator()(const input::Rebuild& rebuild) {
-    if (const auto change = task_.change()) {
+    if (rebuild.pushed) {
+        task_.start = rebuild.pushed;
+        if (task_.workspace) {
+            workspace().kept_as = rebuild.pull;
+            workspace().kept_tip = rebuild.pushed->tip;
+        }
+    } else if (const auto change = task_.change()) {
         task_.start = change;
     }
     if (!rebuild.has_machine) {

@@ -37,7 +37,7 @@ const api::Operations& api::all_operations() {
               pool_operations,        prune_operations,       sandbox_check_operations,
               spending_operations,    task_change_operations, task_query_operations,
               terminal_operations,    waiting_operations,     repo_operations,
-              task_file_operations}) {
+              task_file_operations,   following_operations}) {
             const Operations some = table();
             joined.insert(joined.end(), some.begin(), some.end());
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/api/task_changes.hpp"
 #include "head/api/call.hpp"
 
 namespace pastor::api {
@@ -8,5 +9,8 @@ namespace pastor::api {
 /// only for a server that the token is for anyway.
 Destination destination_for(const Call& call, const Task& task,
                             const std::optional<std::string>& named);
+
+/// Where a new task is to push that adopts a pull request. No machine has a say in that.
+Destination destination_for(const Call& call, const Request& request, const Adoption& adoption);
 
 }  // namespace pastor::api

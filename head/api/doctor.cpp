@@ -3,6 +3,7 @@
 #include "core/base/process.hpp"
 #include "head/api/operation.hpp"
 #include "head/doctor/checks.hpp"
+#include "head/doctor/forges.hpp"
 #include "head/doctor/playbook.hpp"
 
 namespace pastor::api {
@@ -92,8 +93,11 @@ struct DoctorRun {
             checks.insert(checks.begin(), found.begin(), found.end());
             return !found.empty();
         });
-        if (!awaited.empty()) {
+        if (!awaited.empty() || (forges && !forges->is_done() && !expired)) {
             return std::nullopt;
+        }
+        for (Check& check : forges ? forges->checks() : std::vector<Check>{}) {
+            report.head.push_back(std::move(check));
         }
         return report;
     }
@@ -101,6 +105,7 @@ struct DoctorRun {
     const Board* board;
     DoctorReport report;
     std::vector<Awaited> awaited = {};
+    std::shared_ptr<const ForgeChecks> forges = {};
 };
 
 LongAnswer<MachineAwait> machine_await(Call& call, const MachineAwait& request) {
@@ -137,6 +142,10 @@ LongAnswer<MachineAwait> machine_await(Call& call, const MachineAwait& request) 
 LongAnswer<Doctor> doctor(Call& call, const Doctor& request) {
     const Board& board = call.ledger.board();
     DoctorRun run{&board, {checks_of_head(call)}};
+    if (!request.machine && !request.flock) {
+        run.forges = std::make_shared<ForgeChecks>(call.jobs.services(),
+                                                   [&jobs = call.jobs] { jobs.tell_clients(); });
+    }
     if (request.flock) {
         run.report.playbook =
             grade_flock(board, call.jobs.catalog(), board.config.flock(*request.flock));

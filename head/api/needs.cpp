@@ -64,6 +64,11 @@ NeedRow need_of_job(const std::string& name, const std::string& error) {
     return {"job", name, error, "pastor job describe " + name};
 }
 
+NeedRow need_of_thread(std::optional<TaskId> task, const std::string& url, const std::string& why) {
+    return {"follow", task ? task_name(*task) : url, task ? fmt::format("{}: {}", url, why) : why,
+            task ? "pastor task describe " + task_name(*task) : "pastor job list", task};
+}
+
 NeedRow need_of_outbox(const api::EventRow& event, const std::string& why) {
     return {"outbox", event.task ? task_name(event.task->id) : event.job.value_or(""),
             why.empty() ? "something awaits your review" : why, "pastor outbox list",
@@ -99,6 +104,21 @@ void add_outbox(JobStore& store, int most, Needs& needs) {
     auto counts = store.entry_counts();
     add_remainder(needs, counts["review"] + counts["failed"] - most, "outbox",
                   "await your review or have failed", "pastor outbox list");
+}
+
+void add_threads(Call& call, int most, Needs& needs) {
+    int count = 0;
+    for (const Thread& thread : call.ledger.threads().watched()) {
+        if (thread.need && ++count <= most) {
+            const bool has_task = call.ledger.store().has_task(thread.task);
+            needs.push_back(need_of_thread(has_task ? std::optional(thread.task) : std::nullopt,
+                                           thread.url, *thread.need));
+        }
+    }
+    add_remainder(needs, count - most, "pull requests", "need a person", "pastor task list --all");
+    if (const auto& error = call.jobs.polls().error()) {
+        needs.push_back({"follow", "head", *error, "pastor doctor"});
+    }
 }
 
 void add_finished_tasks(Ledger& ledger, int most, Needs& needs) {
@@ -149,6 +169,7 @@ Needs present_needs(Call& call, int most_of_a_kind) {
         }
     }
     add_outbox(call.ledger.job_store(), most_of_a_kind, needs);
+    add_threads(call, most_of_a_kind, needs);
     add_finished_tasks(call.ledger, most_of_a_kind, needs);
     return needs;
 }
@@ -187,6 +208,12 @@ std::optional<NeedRow> need_in(const api::EventRow& event, bool all) {
             return need_of_outbox(event, event.detail.get<api::ReviewDetail>().why.value_or(""));
         case EventType::outbox_failed:
             return need_of_outbox(event, error());
+        case EventType::follow_stalled:
+            return need_of_thread(event.task ? std::optional(event.task->id) : std::nullopt,
+                                  text_at(event.detail, "url"), error());
+        case EventType::pull_opened:
+        case EventType::pull_merged:
+        case EventType::pull_closed:
         case EventType::task_queued:
         case EventType::task_running:
         case EventType::task_waiting:

@@ -90,6 +90,7 @@ Operations config_edit_operations();
 Operations connector_operations();
 Operations doctor_operations();
 Operations fleet_operations();
+Operations following_operations();
 Operations job_operations();
 Operations metrics_operations();
 Operations outbox_operations();

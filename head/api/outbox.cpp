@@ -1,5 +1,6 @@
 #include "head/state/outbox.hpp"
 
+#include "core/forge/push.hpp"
 #include "head/api/jobs.hpp"
 #include "head/api/operation.hpp"
 
@@ -7,6 +8,12 @@ namespace pastor::api {
 namespace {
 
 constexpr int kMostEntriesListed = 1000;
+
+std::optional<std::string> body_in(const Json& input) {
+    const std::string proof = member(input, "details").get<PullDetails>().proof;
+    const auto body = member(input, "body").get<std::optional<std::string>>();
+    return proof.empty() ? body : fmt::format("{}\n{}", body.value_or(""), proof);
+}
 
 OutboxRow outbox_row(const OutboxEntry& entry, Time now) {
     const Json input = parse_json(entry.input);
@@ -20,7 +27,7 @@ OutboxRow outbox_row(const OutboxEntry& entry, Time now) {
             .task = entry.task,
             .to = entry.kind == OutboxKind::hook ? text_at(input, "type")
                                                  : (url.empty() ? text_at(item, "key") : url),
-            .body = member(input, "body").get<std::optional<std::string>>(),
+            .body = body_in(input),
             .attempts = entry.attempts,
             .error = entry.error,
             .created_at = format_time(entry.created_at),

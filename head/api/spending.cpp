@@ -6,24 +6,51 @@
 namespace pastor::api {
 namespace {
 
+std::string first_day_of(const UsageReport& request) {
+    return request.since ? local_date(*request.since) : request.since_day.value_or("");
+}
+
+UsageRow row_of(const std::vector<SpendingKey>& by, const Strings& keys, const Usage& usage) {
+    UsageRow row{usage};
+    for (std::size_t at = 0; at < by.size(); ++at) {
+        Json& key = row.keys[name_of(by[at])];
+        if (!keys[at].empty()) {
+            key = by[at] == SpendingKey::task ? Json(std::stoll(keys[at])) : Json(keys[at]);
+        }
+    }
+    return row;
+}
+
 UsageReport::Reply usage_report(Call& call, const UsageReport& request) {
     auto by = Json(request.by).get<std::vector<SpendingKey>>();
     if (by.empty()) {
         by = {SpendingKey::day, SpendingKey::flock, SpendingKey::job, SpendingKey::agent,
               SpendingKey::model};
     }
-    const std::string first_day =
-        request.since ? local_date(*request.since) : request.since_day.value_or("");
     std::vector<UsageRow> rows;
-    for (const SpendingRow& sum : call.ledger.store().spending(by, first_day)) {
-        UsageRow& row = rows.emplace_back(UsageRow{sum.usage});
-        for (std::size_t at = 0; at < by.size(); ++at) {
-            Json& key = row.keys[name_of(by[at])];
-            if (!sum.keys[at].empty()) {
-                key = by[at] == SpendingKey::task ? Json(std::stoll(sum.keys[at]))
-                                                  : Json(sum.keys[at]);
-            }
-        }
+    for (const SpendingRow& sum : call.ledger.store().spending(by, first_day_of(request))) {
+        rows.push_back(row_of(by, sum.keys, sum.usage));
+    }
+    return rows;
+}
+
+PullUsageReport::Reply pull_usage_report(Call& call, const PullUsageReport& request) {
+    auto by = Json(request.by).get<std::vector<SpendingKey>>();
+    if (by.empty()) {
+        by = {SpendingKey::job, SpendingKey::agent, SpendingKey::model};
+    }
+    std::map<Strings, PullUsageRow> groups;
+    for (const SpendingRow& sum : call.ledger.store().spending(by, first_day_of(request))) {
+        groups[sum.keys].spent.usage = sum.usage;
+    }
+    for (const PullCounts& counts : call.ledger.threads().pull_counts(by, first_day_of(request))) {
+        PullUsageRow& row = groups[counts.keys];
+        row = {row.spent, counts.opened, counts.merged, counts.closed};
+    }
+    std::vector<PullUsageRow> rows;
+    for (auto& [keys, row] : groups) {
+        row.spent = row_of(by, keys, row.spent.usage);
+        rows.push_back(std::move(row));
     }
     return rows;
 }
@@ -60,6 +87,7 @@ Nothing keys_forget(Call& call, const KeysForget& /*request*/) {
 Operations spending_operations() {
     return {
         operation(usage_report, Effect::reads),
+        operation(pull_usage_report, Effect::reads),
         operation(account_list, Effect::reads),
         operation(account_release, Effect::changes),
         operation(provider_describe, Effect::rehearses),

@@ -2,12 +2,14 @@
 
 #include "core/api/terminal.hpp"
 #include "core/config/values.hpp"
+#include "head/api/destination.hpp"
 #include "head/api/operation.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/audit.hpp"
 #include "head/state/batch.hpp"
 #include "head/state/chains.hpp"
 #include "head/state/dispatch.hpp"
+#include "head/state/following.hpp"
 #include "head/state/helpers.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/submission.hpp"
@@ -42,6 +44,18 @@ actions::Submission submission_of(Call& call, const TaskRun& run) {
     submission.after = run.after;
     submission.from = run.from;
     actions::use_named_repo(call.ledger.config(), run.repo_name, submission.request);
+    if (run.adopt) {
+        submission.request.deliver = destination_for(call, submission.request, *run.adopt);
+        submission.title = run.prompt.empty()
+                               ? fmt::format("Follow pull request #{}", run.adopt->number)
+                               : run.prompt;
+        submission.prompt = fmt::format(
+            "{}\n{}", prompt_for_adoption(run.adopt->number),
+            run.prompt.empty()
+                ? "For now, read it and change nothing. Reviews and failed checks will follow."
+                : run.prompt);
+        following::require_can_follow(actions::draft(call.ledger.board(), submission));
+    }
     return submission;
 }
 
@@ -291,7 +305,8 @@ TaskRow task_answer(Call& call, const TaskAnswer& answer) {
 
 TaskRow task_done(Call& call, const TaskDone& request) {
     actions::mark_done(call.ledger, request.id, request.summary,
-                       call.by_person() ? Summary::Source::person : Summary::Source::agent);
+                       call.by_person() ? Summary::Source::person : Summary::Source::agent,
+                       request.title.value_or(""));
     return settled(call, request.id, request.brief);
 }
 

@@ -4,6 +4,7 @@
 #include "head/api/destination.hpp"
 #include "head/api/operation.hpp"
 #include "head/state/audit.hpp"
+#include "head/state/following.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
 
@@ -122,6 +123,26 @@ LongAnswer<TaskDiff> task_diff(Call& call, const TaskDiff& request) {
     };
 }
 
+/// What the user has said takes the place of what the task's job did.
+void apply_options(const Task& task, const PullOptions& given, PullOptions& pull) {
+    if (given.base && !is_ref_name(*given.base)) {
+        throw Error("usage_error", "\"{}\" is not a branch's name", clip(*given.base, 80));
+    }
+    if (given.title && trim(*given.title).empty()) {
+        throw Error("usage_error", "the title is empty");
+    }
+    if (!given.follow.on.empty()) {
+        following::require_can_follow(task);
+        pull.follow = given.follow;
+    }
+    for (const auto text : {&PullOptions::title, &PullOptions::body, &PullOptions::base}) {
+        pull.*text = given.*text ? given.*text : pull.*text;
+    }
+    pull.ready = pull.ready || given.ready;
+    pull.labels = joined_without_repeats(pull.labels, given.labels);
+    pull.reviewers = joined_without_repeats(pull.reviewers, given.reviewers);
+}
+
 LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
     const Task task = call.ledger.task(request.id);
     PendingDelivery pending;
@@ -134,6 +155,7 @@ LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
         pending.branch = request.branch.value_or(task.branch());
         if (request.pr && task.workspace) {
             pending.destination = destination_for(call, task, request.to);
+            apply_options(task, request.pull.value_or(PullOptions{}), pending.destination->pull);
         }
     }
     workspaces::keep(call.ledger, task.id, std::move(pending));

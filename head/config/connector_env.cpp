@@ -26,9 +26,8 @@ StringMap variables_of(const Connector& connector, StringMap env_file) {
 StringMap secrets_of(const Connector& connector, StringMap env_file) {
     StringMap secrets = variables_of(connector, std::move(env_file));
     std::erase_if(secrets, [&](const auto& entry) {
-        return entry.second.empty() ||
-               !(connector.secrets.contains(entry.first) ||
-                 (is_forge(connector.id) && is_token_variable(entry.first)));
+        return entry.second.empty() || !(connector.secrets.contains(entry.first) ||
+                                         (is_forge(connector) && is_token_variable(entry.first)));
     });
     return secrets;
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/places.hpp"
 #include "core/jobs/connector.hpp"
+#include "core/jobs/item_origin.hpp"
 #include "head/config/saved_files.hpp"
 
 // A connector's own variables and secrets.
@@ -16,8 +17,10 @@ StringMap variables_of(const Connector& connector, StringMap env_file);
 /// Those of them that are secret.
 StringMap secrets_of(const Connector& connector, StringMap env_file);
 
-inline constexpr std::array kForges{"github-issues", "github-prs"};
-inline bool is_forge(const std::string& connector) { return contains(kForges, connector); }
+/// Whether its steps reach a forge, and so get that one's token and no other.
+inline bool is_forge(const Connector& connector) {
+    return connector.built_in() && (lists_a_forge(connector.id) || connector.id == kForgeConnector);
+}
 
 /// A forge's token has one of the plain names, or one with its host, such as
 /// `GH_TOKEN_GIT_EXAMPLE_ORG`.

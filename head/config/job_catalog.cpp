@@ -12,6 +12,14 @@ namespace {
 void try_job(const Board& board, const Connector& connector, const Job& job, Table& dispatch) {
     try {
         const Task task = actions::draft(board, sample_submission(board, job, connector));
+        if (!job.follow.on.empty() && (!task.setup->takes_feedback || job.each_machine)) {
+            dispatch.error("follow",
+                           job.each_machine
+                               ? "cannot go with `each_machine`"
+                               : fmt::format("agent {} cannot take up its conversation again",
+                                             task.setup->agent),
+                           "remove it, or use an agent such as claude");
+        }
         if (!task.setup->profile && adapter_for(task.setup->kind).converses()) {
             dispatch.warning("profile", "there is none, so each task would block at its first edit",
                              R"(add profile = "review" or "develop", here or on the flock)");

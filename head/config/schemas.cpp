@@ -41,6 +41,7 @@ constexpr const char* kFleet = R"(
 constexpr const char* kJob = R"(
     connector.use = "any"
     dispatch.sandbox = {}
+    dispatch.pr = {}
 )";
 
 constexpr const char* kManifest = R"(

@@ -56,10 +56,12 @@ struct TokenSource {
 class TokenFinder {
 public:
     TokenFinder(const JobServices& services, const std::string& connector) : services_(services) {
-        for (const std::string id : {connector.c_str(), kForges[connector == kForges[0] ? 1 : 0]}) {
+        for (const auto& id : joined_without_repeats(
+                 {connector}, {kForgeConnector, kIssuesConnector, kPullsConnector})) {
             sources_.push_back({id, env_file_of(services.places, services.saved_files, id)});
         }
-        if (sources_[0].plain().empty()) {
+        if (sources_[0].plain().empty() &&
+            (connector != kForgeConnector || sources_[1].plain().empty())) {
             StringMap& inherited = sources_.emplace_back().variables;
             for (const char* name : kPlainTokenNames) {
                 inherited[name] = variable(name);
@@ -94,7 +96,7 @@ private:
     /// Whether it is the file of `github-prs`, and nothing has shown its token to be in use. Then
     /// it must not take the place of the login that a job of `github-issues` has.
     bool is_spare(const TokenSource& source) const {
-        return source.connector == kForges[1] && &source != sources_.data() &&
+        return source.connector == kPullsConnector && &source != sources_.data() &&
                hosts_for(source.connector).empty() &&
                !services_.ledger.store().meta(binding_key(source.plain()));
     }
@@ -111,19 +113,18 @@ private:
         return fmt::format("put a token in {} as {}", services_.places.env_file(id).string(), name);
     }
 
-    /// Those that the connector's jobs reach, or with "" all jobs. Any other job pushes through
-    /// `github-issues`.
+    /// Those that the connector's jobs reach, or with "" all jobs. The token of `github-issues`
+    /// also serves any job that only pushes.
     Hosts hosts_for(const std::string& connector) const {
         Hosts hosts;
         for (const auto& [name, entry] : services_.catalog.entries()) {
             const Job* job = entry.job.get();
-            if (job == nullptr ||
-                (!connector.empty() &&
-                 connector != (is_forge(job->connector) ? job->connector : kForges[0]))) {
+            if (job == nullptr || (!connector.empty() &&
+                                   connector != (job->forge ? job->connector : kIssuesConnector))) {
                 continue;
             }
-            if (is_forge(job->connector)) {
-                hosts.insert(host_of_api(api_url_in(job->connector_config)));
+            if (job->forge) {
+                hosts.insert(host_in(job->forge->url));
             }
             if (job->request.deliver) {
                 hosts.insert(host_in(job->request.deliver->url));
@@ -176,20 +177,30 @@ StringMap ForgeToken::variables() const {
 }
 
 ForgeToken forge_token_for(const JobServices& services, const Job& job) {
-    if (!is_forge(job.connector)) {
-        return {};
+    return job.forge ? TokenFinder(services, job.connector).find(host_in(job.forge->url), false)
+                     : ForgeToken{};
+}
+
+ForgeToken forge_token_for(const JobServices& services, const ForgeRepo& repo, const Job* job) {
+    if (job != nullptr && job->forge && host_in(job->forge->url) == host_in(repo.url)) {
+        return forge_token_for(services, *job);
     }
-    return TokenFinder(services, job.connector)
-        .find(host_of_api(api_url_in(job.connector_config)), false);
+    return TokenFinder(services, kForgeConnector).find(host_in(repo.url), true);
 }
 
 ForgeToken forge_token_for(const JobServices& services, const OutboxEntry& entry) {
-    if (!is_forge(entry.connector)) {
+    if (lists_a_forge(entry.connector)) {
+        return TokenFinder(services, entry.connector).find(host_of_api(entry.url), false);
+    }
+    if (!entry.is_for_any_forge()) {
         return {};
     }
-    const bool to_push = entry.kind == OutboxKind::push;
-    return TokenFinder(services, entry.connector)
-        .find(to_push ? host_in(entry.url.value()) : host_of_api(entry.url), to_push);
+    auto job = services.catalog.job(entry.job.value_or(""));
+    // A token that is meant for reviewing may not be able to push.
+    if (job && job->connector == kPullsConnector && entry.kind == OutboxKind::push) {
+        job.reset();
+    }
+    return forge_token_for(services, {entry.url.value(), {}}, job.get());
 }
 
 void bind_to_host(Store& store, const ForgeToken& token) {

@@ -2,7 +2,7 @@
 
 #include "head/connectors/services.hpp"
 
-// Which token a step of `github-issues` or `github-prs` gets. A token belongs to one host, and the
+// Which token a step gets that reaches a forge. A token belongs to one host, and the
 // step never sees that of another.
 namespace pastor {
 
@@ -22,6 +22,8 @@ struct ForgeToken {
 
 ForgeToken forge_token_for(const JobServices& services, const Job& job);
 ForgeToken forge_token_for(const JobServices& services, const OutboxEntry& entry);
+/// For a poll or a check. `job` is null if there is none.
+ForgeToken forge_token_for(const JobServices& services, const ForgeRepo& repo, const Job* job);
 
 /// The host has accepted the token, so no change to the jobs will send it to another.
 void bind_to_host(Store& store, const ForgeToken& token);

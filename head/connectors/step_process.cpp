@@ -38,7 +38,7 @@ StringMap step_environment(const Places& places, SavedFiles& files, const StepRe
                            const fs::path& state) {
     const Connector& connector = request.connector;
     StringMap environment = variables_of(connector, env_file_of(places, files, connector.id));
-    if (is_forge(connector.id)) {
+    if (is_forge(connector)) {
         std::erase_if(environment,
                       [](const auto& entry) { return is_token_variable(entry.first); });
     }

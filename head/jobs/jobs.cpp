@@ -32,6 +32,12 @@ void Jobs::wake_outbox() {
     }
 }
 
+void Jobs::wake_polls() {
+    if (online_ && services_.ledger.threads().has_watched()) {
+        polls_.wake();
+    }
+}
+
 void Jobs::reload(bool config_changed) {
     if (!files_.refresh() && !config_changed) {
         return;
@@ -41,6 +47,7 @@ void Jobs::reload(bool config_changed) {
         services_.ledger.touch();
         poll_soon(kAfterChange);
         wake_outbox();
+        wake_polls();
     }
 }
 
@@ -52,11 +59,15 @@ std::optional<Time> Jobs::next_due(const Job& job) {
 }
 
 SharedReport Jobs::run(const std::shared_ptr<const Job>& job, RunPurpose purpose) {
+    const bool is_by_hand = purpose == RunPurpose::by_hand;
     // A run by hand that finds the job due stands for that slot.
-    if (purpose == RunPurpose::by_hand && next_due(*job).value_or(Time::max()) <= current_time()) {
+    if (is_by_hand && next_due(*job).value_or(Time::max()) <= current_time()) {
         purpose = RunPurpose::scheduled;
     }
     JobRun run(services_.ledger, job, catalog().connector(job->connector), purpose, current_time());
+    if (is_by_hand) {
+        run.make_thorough();
+    }
     if (purpose == RunPurpose::dry_run) {
         const auto on_end = [this] {
             dry_runs_.remove_if(

@@ -4,6 +4,7 @@
 
 #include "core/base/alarm.hpp"
 #include "head/config/job_files.hpp"
+#include "head/jobs/head_polls.hpp"
 #include "head/jobs/job_stream.hpp"
 #include "head/jobs/run_driver.hpp"
 #include "head/outbox/sender.hpp"
@@ -36,6 +37,9 @@ public:
     /// Sends what is due soon.
     void wake_outbox();
 
+    /// Sees that pull requests with no job are polled.
+    void wake_polls();
+    HeadPolls& polls() { return polls_; }
     /// Has those who wait for something that is not stored look again.
     void tell_clients();
 
@@ -54,6 +58,7 @@ private:
     Timer soon_{loop_};
     Alarm next_due_{loop_, [this] { poll_soon({}); }};
     OutboxSender sender_{services_, [this] { wake_outbox(); }};
+    HeadPolls polls_{loop_, services_, [this] { tell_clients(); }};
     Timer outbox_soon_{loop_};
     Alarm outbox_due_{loop_, [this] { wake_outbox(); }};
 };

@@ -3,6 +3,20 @@
 #include "core/base/json.hpp"
 
 namespace pastor {
+namespace {
+
+/// Of several jobs that hear the same mention, one that delivers starts the task.
+bool is_first_to_answer(const JobCatalog& catalog, const Job& job) {
+    return job.request.deliver ||
+           std::none_of(catalog.entries().begin(), catalog.entries().end(), [&](const auto& entry) {
+               const auto& other = entry.second.job;
+               return other && other->enabled && other->request.deliver && other->forge &&
+                      job.forge && other->forge->key() == job.forge->key() &&
+                      other->connector == job.connector && other->mention == job.mention;
+           });
+}
+
+}  // namespace
 
 RunDriver::RunDriver(Loop& loop, JobServices& services, JobRun run, Callback on_end)
     : services_(services), run_(std::move(run)), on_end_(std::move(on_end)), next_(loop) {
@@ -32,10 +46,30 @@ void RunDriver::begin() {
         if (result.failure) {
             return fail(*result.failure);
         }
-        then([this] { store(); });
+        then([this] { poll(); });
     };
     start(run_.connector().source.value(), std::move(request),
           {[this](Json line) { spool_->add(std::move(line)); }, on_end});
+}
+
+/// A poll that fails is only a warning, since new items need not wait for it.
+void RunDriver::poll() {
+    if (run_.is_dry()) {
+        return store();
+    }
+    const auto on_end = [this](const PollResult& result) {
+        report()->tasks.resize(report()->created);
+        report()->continued = result.continued;
+        if (result.failure || result.warning) {
+            report()->warning = result.failure ? result.failure->why : result.warning;
+        }
+        then([this] { store(); });
+    };
+    polls_
+        .emplace(
+            services_, run_.poller(is_first_to_answer(services_.catalog, run_.job())),
+            [this](const Callback& work) { commit(work); }, on_end)
+        .start();
 }
 
 void RunDriver::store() {

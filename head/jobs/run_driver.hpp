@@ -3,6 +3,7 @@
 #include "core/base/loop.hpp"
 #include "head/connectors/forge_tokens.hpp"
 #include "head/jobs/item_spool.hpp"
+#include "head/jobs/poll_driver.hpp"
 #include "head/state/job_run.hpp"
 
 namespace pastor {
@@ -19,6 +20,7 @@ public:
 private:
     void then(Callback phase);
     void begin();
+    void poll();
     void store();
     void take();
     void claim(const Item& item);
@@ -33,6 +35,7 @@ private:
     ForgeToken token_;
     std::optional<ItemSpool> spool_;
     std::unique_ptr<RunningStep> step_;
+    std::optional<PollDriver> polls_;
     Timer next_;
 };
 

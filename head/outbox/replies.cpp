@@ -8,6 +8,7 @@
 #include "head/outbox/hooks.hpp"
 #include "head/state/outbox.hpp"
 #include "head/state/stored_plan.hpp"
+#include "head/state/threads.hpp"
 #include "head/views/tasks.hpp"
 
 namespace pastor {
@@ -16,7 +17,6 @@ namespace {
 constexpr std::size_t kLastOutputLines = 40;
 constexpr std::size_t kLastOutputChars = 64'000;
 
-/// Every secret that the head knows of and that the task could have come across.
 StringMap known_secrets(const Config& config, const JobCatalog& catalog, const Task& task) {
     StringMap secrets = catalog.secrets();
     for (const StringMap& env : {configured_env(config, task), task.setup->env}) {
@@ -154,11 +154,11 @@ void queue_replies(Ledger& ledger, const JobCatalog& catalog, const Task& task) 
     // Today's setting if the job is still there, so that turning comments off works at once.
     const auto job = catalog.job(task.job);
     if (const Commenting setting = job ? job->comment : origin.comment;
-        connector->comment && setting != Commenting::off && !closed) {
-        replies.comment(task.fan_out
-                            ? comment_on(results)
-                            : comment_on(task, known_secrets(ledger.config(), catalog, task)),
-                        setting == Commenting::review);
+        connector->comment && setting != Commenting::off && !closed &&
+        !threads::replies_on_pull(ledger, task.id)) {
+        replies.comment(
+            task.fan_out ? comment_on(results) : comment_on(task, ledger.secrets_of(task)),
+            setting == Commenting::review);
     }
     if (connector->hand_back) {
         replies.hand_back();
@@ -170,6 +170,10 @@ void queue_replies(Ledger& ledger, const JobCatalog& catalog, const Task& task) 
 void fill_outbox_from(Ledger& ledger, const JobCatalog& catalog) {
     ledger.on_event = [&](const Json& record) { queue_hooks(ledger, catalog, record); };
     ledger.on_finished = [&](const Task& task) { queue_replies(ledger, catalog, task); };
+    ledger.find_job = [&](const std::string& name) { return catalog.job(name); };
+    ledger.secrets_of = [&](const Task& task) {
+        return known_secrets(ledger.config(), catalog, task);
+    };
 }
 
 }  // namespace pastor

@@ -1,9 +1,11 @@
 #include "head/outbox/sender.hpp"
 
+#include "connectors/catalogue.hpp"
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
 #include "head/connectors/forge_tokens.hpp"
 #include "head/state/outbox.hpp"
+#include "head/state/threads.hpp"
 #include "head/state/workspaces.hpp"
 
 namespace pastor {
@@ -25,7 +27,9 @@ std::optional<Time> OutboxSender::poll(Time now) {
 void OutboxSender::send(const OutboxEntry& entry) {
     services_.transaction([&] { outbox::count_attempt(services_.ledger, entry); });
     try {
-        const Connector& connector = services_.catalog.connector(entry.connector);
+        const Connector& connector = entry.is_for_any_forge()
+                                         ? forge_steps().connector
+                                         : services_.catalog.connector(entry.connector);
         const auto job = services_.catalog.job(entry.job.value_or(""));
         std::visit(Overloaded{[&](outbox::Attempt attempt) {
                                   start(entry, connector, attempt.step, std::move(attempt.input));
@@ -45,6 +49,9 @@ void OutboxSender::start(const OutboxEntry& entry, const Connector& connector, c
         if (entry.kind == OutboxKind::push && text_at(line, "type") == "delivered") {
             services_.transaction([&] {
                 bind_to_host(services_.ledger.store(), token);
+                if (line.contains("pull")) {
+                    threads::on_pushed(services_.ledger, entry, line["pull"].get<PushedPull>());
+                }
                 workspaces::mark_kept(services_.ledger, entry.task.value(), text_at(line, "as"));
             });
         }

@@ -103,6 +103,9 @@ void Head::transaction(const std::function<void()>& work) {
     if (effects.outbox_changed) {
         jobs_.wake_outbox();
     }
+    if (effects.threads_changed) {
+        jobs_.wake_polls();
+    }
     if (effects.asked) {
         approver_.wake();
     }

@@ -44,15 +44,14 @@ void require_retryable(const Task& task, std::string_view verb) {
 }
 
 /// Refuses now what the router would refuse later, so that the task stays as it was.
-void prepare_to_go_on(Ledger& ledger, const Task& task) {
+void prepare_to_go_on(Ledger& ledger, const Task& task, bool merges = false) {
     workspaces::require_usable(task);
     workspaces::require_no_shell(ledger, task.id);
-    workspaces::rebuild_if_gone(ledger, task);
+    workspaces::rebuild_if_gone(ledger, task, merges);
     forecast(ledger.board(), ledger.task(task.id));
 }
 
-void reopen(Ledger& ledger, const Task& task, RoundCause cause) {
-    prepare_to_go_on(ledger, task);
+void queue_round(Ledger& ledger, const Task& task, RoundCause cause) {
     const Task now = ledger.apply(task.id, input::QueueRound{cause});
     if (task.conversation && !now.conversation) {
         Store& store = ledger.store();
@@ -62,6 +61,11 @@ void reopen(Ledger& ledger, const Task& task, RoundCause cause) {
                         "but that conversation is lost. Now:\n\n{}",
                         store.prompt(task.id, 1), store.prompt(task.id, now.round.number)));
     }
+}
+
+void reopen(Ledger& ledger, const Task& task, RoundCause cause) {
+    prepare_to_go_on(ledger, task);
+    queue_round(ledger, task, cause);
 }
 
 /// Whether its agent had finished, and what failed it was a check or its review.
@@ -116,9 +120,10 @@ void require_takes_input(const Task& task) {
     }
 }
 
-void finish_by_hand(Ledger& ledger, const Task& task, EndState state) {
+void finish_by_hand(Ledger& ledger, const Task& task, EndState state,
+                    const std::optional<std::string>& why = {}) {
     reviews::call_off(ledger, task);
-    ledger.apply(task.id, input::Finish{state});
+    ledger.apply(task.id, input::Finish{state, why});
 }
 
 void type_into(Ledger& ledger, const Task& task, const std::string& text, Order order) {
@@ -252,6 +257,17 @@ void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& ke
     type_into(ledger, task, bytes, order::Keys{to_hex(bytes)});
 }
 
+void go_on(Ledger& ledger, const Task& task, const std::string& prompt, RoundCause cause,
+           bool merges) {
+    prepare_to_go_on(ledger, task, merges);
+    // A round that never reached its agent has not been said yet.
+    const bool was_unheard = task.round.kind == RoundKind::agent && !task.round.delivered;
+    insert_prompt(
+        ledger, task,
+        was_unheard ? ledger.store().prompt(task.id, task.round.number) + "\n\n" + prompt : prompt);
+    queue_round(ledger, task, cause);
+}
+
 void add_continuation(Ledger& ledger, const Task& task) {
     // An agent that never got the prompt, and a command, get it again.
     insert_prompt(ledger, task,
@@ -295,7 +311,7 @@ void answer(Ledger& ledger, TaskId id, order::Answer answer, const std::string& 
 }
 
 void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summary,
-               Summary::Source source) {
+               Summary::Source source, const std::string& title) {
     const Task task = ledger.task(id);
     if ((task.state() == State::queued && task.round.kind != RoundKind::check) ||
         task.block() == Block::trust ||
@@ -304,7 +320,7 @@ void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summ
     }
     if (summary) {
         check_summary(*summary);
-        ledger.apply(id, input::Summarise{*summary, source});
+        ledger.apply(id, input::Summarise{*summary, source, {}, title});
     } else if (source == Summary::Source::agent && task.setup->summary == SummaryPolicy::require) {
         throw Error("summary_required", "{} needs a summary", task_name(id));
     }
@@ -315,7 +331,9 @@ void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summ
     }
 }
 
-void close(Ledger& ledger, TaskId id) { finish_by_hand(ledger, ledger.task(id), EndState::closed); }
+void close(Ledger& ledger, TaskId id, const std::optional<std::string>& why) {
+    finish_by_hand(ledger, ledger.task(id), EndState::closed, why);
+}
 
 void set_priority(Ledger& ledger, TaskId id, Priority priority) {
     if (const Task task = ledger.task(id);

@@ -21,6 +21,11 @@ void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& ke
 
 /// Each of the `limits` that is given counts from now. A `waiting` task is tried at once.
 void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Limits& limits = {});
+/// A round for a task that is over or has asked a question, whatever it ended as. With `merges`,
+/// its workspace begins by merging in the base of its pull request.
+void go_on(Ledger& ledger, const Task& task, const std::string& prompt, RoundCause cause,
+           bool merges);
+
 /// Stores the prompt of a next round that takes up an interrupted one.
 void add_continuation(Ledger& ledger, const Task& task);
 
@@ -29,9 +34,9 @@ void answer(Ledger& ledger, TaskId id, order::Answer answer, const std::string& 
 
 /// Marks a task done and stops it; of a finished one, replaces the summary.
 void mark_done(Ledger& ledger, TaskId id, const std::optional<std::string>& summary,
-               Summary::Source source);
+               Summary::Source source, const std::string& title = {});
 
-void close(Ledger& ledger, TaskId id);
+void close(Ledger& ledger, TaskId id, const std::optional<std::string>& why = {});
 
 void set_priority(Ledger& ledger, TaskId id, Priority priority);
 

@@ -6,18 +6,21 @@
 // Sending a task's change to a forge, through the outbox.
 namespace pastor::delivery {
 
-/// Whether a task whose last round has just ended has a change that its job wants delivered.
-bool is_due(const Task& task);
+/// For a task whose last round has just ended: where its change is to go without anyone asking.
+std::optional<Destination> due_to(Ledger& ledger, const Task& task);
 
 /// Why a stranger may have steered the task, or one that it builds on.
 std::optional<std::string> stranger_behind(Store& store, const Task& task);
+
+/// The same, unless its job has said that this needs nobody to read it.
+bool may_be_steered(Ledger& ledger, const Task& task);
 
 /// For a task whose bundle the head has, and whose pending delivery names a destination.
 void queue_push(Ledger& ledger, const Task& task);
 
 /// What the push may do though nobody has read it: all, if a person asked for it or let it go, and
 /// else what its job allows today. `job` is null if there is none.
-Strings allowed_unread(const OutboxEntry& push, const Job* job);
+Strings allowed_unread(Ledger& ledger, const OutboxEntry& push, const Job* job);
 
 /// Why the push has to wait for a person, as far as the head can tell without its commits.
 std::optional<std::string> reason_to_review(Ledger& ledger, const OutboxEntry& push,

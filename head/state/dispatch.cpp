@@ -10,6 +10,7 @@
 #include "head/state/planning.hpp"
 #include "head/state/stored_plan.hpp"
 #include "head/state/submission.hpp"
+#include "head/state/threads.hpp"
 
 namespace pastor {
 namespace {
@@ -59,7 +60,12 @@ void carry_out(Ledger& ledger, const Routed& routed) {
 }  // namespace
 
 void dispatch(Ledger& ledger) {
-    chains::advance(ledger);
+    while (ledger.has_tasks_to_revisit()) {
+        for (const TaskId id : ledger.take_tasks_with_news()) {
+            threads::catch_up(ledger, id);
+        }
+        chains::advance(ledger);
+    }
     if (!ledger.take_need_to_route()) {
         return;
     }

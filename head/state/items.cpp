@@ -2,9 +2,11 @@
 
 #include "agents/adapter.hpp"
 #include "core/base/json.hpp"
+#include "core/forge/work.hpp"
 #include "core/jobs/item_origin.hpp"
 #include "core/jobs/prompts.hpp"
 #include "core/tasks/input.hpp"
+#include "core/tasks/untrusted.hpp"
 
 namespace pastor {
 namespace {
@@ -25,6 +27,63 @@ Request request_for(const Job& job, const Json& values) {
         request.layer.priority = Json(*priority).get<Priority>();
     }
     return request;
+}
+
+/// An item's values stay text in a pull request, as an agent's do.
+void expand_pull(const PullTemplates& templates, const Json& values, PullOptions& pull) {
+    const auto as_text = [](const std::string& /*variable*/, const std::string& value) {
+        return replace_all(defused(without_controls(value)), "\n", "\n\u200b");
+    };
+    if (templates.title) {
+        if (const std::string title = templates.title->expand(values, as_text);
+            !trim(title).empty()) {
+            pull.title = clip(first_line(title), 200);
+        }
+    }
+    if (templates.body) {
+        pull.body = clip(templates.body->expand(values, as_text), 50'000);
+    }
+    if (templates.base) {
+        pull.base = templates.base->expand_path(values);
+    }
+    for (const auto& [sources, names] : {std::pair{&templates.labels, &pull.labels},
+                                         std::pair{&templates.reviewers, &pull.reviewers}}) {
+        for (const Template& source : *sources) {
+            if (auto name = setting_from(source, values)) {
+                names->push_back(std::move(*name));
+            }
+        }
+    }
+}
+
+/// What a task gets of an issue's comments.
+struct GivenComments {
+    std::string text;
+    bool has_strangers = false;
+    /// The author of one that no writer has vouched for.
+    std::optional<std::string> unvouched = {};
+};
+
+GivenComments give_comments(const std::vector<ItemComment>& comments, bool takes_strangers) {
+    GivenComments given;
+    int withheld = 0;
+    for (const ItemComment& comment : comments) {
+        if (comment.by_stranger && !takes_strangers) {
+            ++withheld;
+            continue;
+        }
+        given.text += fmt::format("{}{} wrote:\n{}\n\n", comment.author,
+                                  comment.by_stranger ? ", a stranger," : "", trim(comment.text));
+        given.has_strangers = given.has_strangers || comment.by_stranger;
+        if (comment.by_stranger && !comment.vouched) {
+            given.unvouched = comment.author;
+        }
+    }
+    if (withheld > 0) {
+        given.text += fmt::format("(Strangers' comments that are left out: {}.)", withheld);
+    }
+    given.text = trim(given.text);
+    return given;
 }
 
 std::string prompt_for(const Job& job, const Connector& connector, const Setup& setup,
@@ -53,9 +112,9 @@ actions::Submission submission_for(const Board& board, const Job& job, const Con
     if (stranger && job.authors == Authors::writers) {
         throw Error("stranger", "{}; this job takes only writers' items", *stranger);
     }
-    const Json values{{"item", parse_json(item.fields)},
-                      {"job", {{"name", job.name}}},
-                      {"task", {{"id", task_name(id)}}}};
+    Json values{{"item", parse_json(item.fields)},
+                {"job", {{"name", job.name}}},
+                {"task", {{"id", task_name(id)}}}};
     actions::Submission submission{request_for(job, values), "(not yet known)",
                                    setting_from(job.task_description, values)};
     submission.request.needs_containment =
@@ -72,6 +131,22 @@ actions::Submission submission_for(const Board& board, const Job& job, const Con
                     "\"anyone\"",
                     *stranger);
     }
+    ItemOrigin origin{job.connector, job.connector_config, job.comment,
+                      item.facts.vouched ? std::nullopt : stranger};
+    if (item.facts.comments) {
+        const GivenComments given = give_comments(
+            *item.facts.comments, setup->contained() && job.authors != Authors::writers);
+        values["item"]["comments"] = given.text;
+        submission.request.needs_containment |= given.has_strangers;
+        if (given.unvouched && !origin.stranger) {
+            origin.stranger =
+                fmt::format("{}, who has commented, is not known to have write access",
+                            clip(*given.unvouched, 60));
+        }
+    }
+    if (auto& deliver = submission.request.deliver) {
+        expand_pull(job.pull, values, deliver->pull);
+    }
     submission.request.kind = setup->kind;
     submission.prompt = prompt_for(job, connector, *setup, values);
     submission.job = job.name;
@@ -79,9 +154,7 @@ actions::Submission submission_for(const Board& board, const Job& job, const Con
     if (submission.title.empty()) {
         submission.title = job.prompt.expand(values);
     }
-    const ItemOrigin origin{job.connector, job.connector_config, job.comment,
-                            item.facts.vouched ? std::nullopt : stranger};
-    submission.source = {item.fields, json_line(origin)};
+    submission.source = {json_line(values["item"]), json_line(origin)};
     actions::draft(board, submission);  // The prompt has limits of its own.
     return submission;
 }
@@ -95,7 +168,8 @@ actions::Submission sample_submission(const Board& board, const Job& job,
         }
     }
     Json fields = Json::object();
-    for (const auto& source : {job.repo, job.branch, job.ref, std::optional(job.prompt)}) {
+    for (const auto& source :
+         {job.repo, job.branch, job.ref, job.pull.base, std::optional(job.prompt)}) {
         for (const auto& part : source ? source->parts() : std::vector<Template::Part>{}) {
             if (is_item_variable(part.variable)) {
                 Json* field = &fields;
@@ -125,6 +199,45 @@ FanOut take_item(Ledger& ledger, const Job& job, const Connector& connector, con
                                          : FanOut{next, actions::submit(ledger, for_task(next))};
     ledger.job_store().set_item_state(job.name, item.key, ItemState::taken);
     return made;
+}
+
+bool hears_mentions(const Board& board, const Job& job, const Connector& connector) {
+    return job.forge && !job.mention.empty() && !job.each_machine &&
+           actions::draft(board, sample_submission(board, job, connector)).setup->takes_feedback;
+}
+
+bool is_for_job(const Job& job, bool is_pull) {
+    if (job.connector == kPullsConnector || !is_pull) {
+        return is_pull == (job.connector == kPullsConnector);
+    }
+    const auto& deliver = job.request.deliver;
+    return deliver && deliver->as == Delivery::pr &&
+           deliver->repo().key() == job.forge.value().key();
+}
+
+TaskId take_asked_item(Ledger& ledger, const Job& job, const Connector& connector, const Item& item,
+                       const Asked& asked) {
+    auto submission =
+        submission_for(ledger.board(), job, connector, item, ledger.store().last_task_id() + 1);
+    const bool is_an_item = asked.pull.has_value() == (job.connector == kPullsConnector);
+    if (!is_an_item) {
+        // The job's prompt is about an issue, and this is a pull request to work on.
+        Request& request = submission.request;
+        if (asked.pull.value().is_from_fork) {
+            throw Error("stranger", "it is from a fork, where pastor does not push");
+        }
+        request.ref = asked.pull->ref;
+        request.branch.reset();
+        request.deliver.value().pull = {.follow = job.follow, .number = asked.number};
+        submission.prompt = prompt_for_adoption(asked.number);
+    }
+    submission.prompt += "\n" + prompt_for_comments(asked.comments);
+    const TaskId id = actions::submit(ledger, submission);
+    if (is_an_item) {
+        ledger.job_store().offer(job.name, item);
+        ledger.job_store().set_item_state(job.name, item.key, ItemState::taken);
+    }
+    return id;
 }
 
 void rearm_item(JobStore& store, const std::string& job, const std::string& key) {

@@ -26,6 +26,7 @@ std::string source_request(Ledger& ledger, const Job& job, const Connector& conn
                         {"slot", slot},
                         {"backfill_secs", job.backfill},
                         {"relist", state.relist},
+                        {"with_comments", job.uses_comments()},
                         {"waiting", ledger.job_store().waiting_keys(job.name)},
                         {"vet_authors", connector.config.contains("authors") &&
                                             needs_vetting(ledger.board(), job, connector)}});
@@ -75,6 +76,34 @@ std::string JobRun::begin() {
     return source_request(ledger_, *job_, connector_, state,
                           purpose_ == RunPurpose::scheduled ? format_time(next_slot(*job_, state))
                                                             : exact_time(started_));
+}
+
+Poller JobRun::poller(bool may_start) {
+    Poller poller{job_, is_thorough_};
+    if (hears_mentions(ledger_.board(), *job_, connector_)) {
+        poller.listing =
+            source_request(ledger_, *job_, connector_, ledger_.job_store().state(job_->name), "");
+        if (may_start) {
+            poller.start = [this](const Item& item, const Asked& asked) {
+                return take_asked(item, asked);
+            };
+        }
+    }
+    return poller;
+}
+
+std::optional<TaskId> JobRun::take_asked(const Item& item, const Asked& asked) {
+    if (room_ == 0) {
+        return std::nullopt;
+    }
+    try {
+        const TaskId id = take_asked_item(ledger_, *job_, connector_, item, asked);
+        --room_;
+        return report_->tasks.emplace_back(id);
+    } catch (const Error& objection) {
+        report_->hold(item, objection.what());
+        throw;
+    }
 }
 
 bool JobRun::store_batch(const NextUpdate& next, bool complete) {

@@ -2,6 +2,7 @@
 
 #include "core/jobs/run_report.hpp"
 #include "head/state/ledger.hpp"
+#include "head/state/poll_run.hpp"
 
 namespace pastor {
 
@@ -26,10 +27,16 @@ public:
     const Job& job() const { return *job_; }
     const Connector& connector() const { return connector_; }
     bool is_dry() const { return purpose_ == RunPurpose::dry_run; }
+    /// A person has asked for it, even if it stands for a slot of the schedule.
+    void make_thorough() { is_thorough_ = true; }
     const SharedReport& report() const { return report_; }
 
     /// Returns the line for the connector's stdin.
     std::string begin();
+
+    /// For the polls that come before the items are stored. Without `may_start`, a mention is left
+    /// to another job, unless it is for a task of this one.
+    Poller poller(bool may_start);
 
     /// Returns whether that was the last batch. `complete` says that there are no other items.
     bool store_batch(const NextUpdate& next, bool complete);
@@ -53,6 +60,7 @@ public:
 private:
     bool admits(const Item& item);
     void hold(const Item& item, const std::string& reason);
+    std::optional<TaskId> take_asked(const Item& item, const Asked& asked);
     void take(const Item& item);
 
     Ledger& ledger_;
@@ -61,6 +69,7 @@ private:
     RunPurpose purpose_;
     Time started_;
     SharedReport report_;
+    bool is_thorough_ = false;
     bool relisting_ = false;
     bool looks_further_back_ = false;
     /// The keys that the connector has named in this run.

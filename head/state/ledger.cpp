@@ -118,6 +118,11 @@ Task Ledger::advance(Task task, const TaskInput& input) {
                           workspace.no_bundle.has_value(),
                           task.finished() && workspace.error};
     };
+    const auto as_news = [&] {
+        return std::tuple{as_parent(), task.block() == Block::question,
+                          task.workspace && task.workspace->pending};
+    };
+    const auto news_before = as_news();
     const auto routed_before = as_routed();
     const auto parent_before = as_parent();
     const bool was_waiting = !awaited_in(task.status).empty();
@@ -150,6 +155,9 @@ Task Ledger::advance(Task task, const TaskInput& input) {
 
     if (as_parent() != parent_before) {
         revisit_dependents(task.id);
+    }
+    if (as_news() != news_before) {
+        with_news_.insert(task.id);
     }
     if (!awaited_in(task.status).empty() &&
         (!was_waiting || std::holds_alternative<input::FollowRetry>(input.value))) {
@@ -189,11 +197,20 @@ void Ledger::revisit_dependents(TaskId id) {
     }
 }
 
-std::set<TaskId> Ledger::take_tasks_to_revisit() {
-    if (!to_revisit_.empty()) {
-        undo_.add([this, taken = to_revisit_] { to_revisit_.insert(taken.begin(), taken.end()); });
+std::set<TaskId> Ledger::take(std::set<TaskId>& ids) {
+    if (!ids.empty()) {
+        undo_.add([&ids, taken = ids] { ids.insert(taken.begin(), taken.end()); });
     }
-    return std::exchange(to_revisit_, {});
+    return std::exchange(ids, {});
+}
+
+std::set<TaskId> Ledger::take_tasks_to_revisit() { return take(to_revisit_); }
+
+std::set<TaskId> Ledger::take_tasks_with_news() { return take(with_news_); }
+
+void Ledger::save(const Thread& thread) {
+    effects_.threads_changed = true;
+    thread_store_.save(thread);
 }
 
 std::weak_ptr<LiveDiff>& Ledger::live_diff(TaskId id) {

@@ -3,6 +3,7 @@
 #include "core/events/type.hpp"
 #include "core/routing/router.hpp"
 #include "core/store/job_store.hpp"
+#include "core/store/thread_store.hpp"
 #include "head/state/undo_log.hpp"
 
 namespace pastor {
@@ -10,6 +11,7 @@ namespace pastor {
 /// Several times what an honest keeper can send for one round.
 constexpr std::int64_t kMaxRoundBytes = 64 << 20;
 
+struct Job;
 struct TaskInput;
 
 /// Something that has happened. It is good only until the task or the config next changes.
@@ -40,6 +42,7 @@ struct Effects {
     bool keys_changed = false;
     bool leases_changed = false;
     bool outbox_changed = false;
+    bool threads_changed = false;
 };
 
 /// A running task's diff, while its machine sends it. It is never stored.
@@ -65,6 +68,8 @@ public:
     Time now() const { return now_; }
     Store& store() { return store_; }
     JobStore& job_store() { return job_store_; }
+    /// To change one, use `save`.
+    ThreadStore& threads() { return thread_store_; }
     const Board& board() const { return board_; }
     const Config& config() const { return board_.config; }
 
@@ -79,6 +84,7 @@ public:
     /// Returns the task as it is now.
     Task apply(TaskId id, const TaskInput& input);
 
+    void save(const Thread& thread);
     void save(Lease lease);
     void drop_lease(const std::string& name);
 
@@ -128,13 +134,21 @@ public:
     std::function<void(const Json& record)> on_event = [](const Json&) {};
     std::function<void(const Task&)> on_finished = [](const Task&) {};
 
+    /// Null if there is no such job.
+    std::function<std::shared_ptr<const Job>(const std::string&)> find_job =
+        [](const std::string&) { return nullptr; };
+    /// Every secret that the head knows of, and that the task could have come across.
+    std::function<StringMap(const Task&)> secrets_of = [](const Task&) { return StringMap{}; };
+
     /// Whether anything has changed that could move the queue, since this was last asked.
     bool take_need_to_route() { return std::exchange(need_to_route_, false); }
 
     /// The tasks that wait for others, and for which something may have changed since this was last
     /// asked.
     std::set<TaskId> take_tasks_to_revisit();
-    bool has_tasks_to_revisit() const { return !to_revisit_.empty(); }
+    /// Those that have ended or asked a question since then, or whose change has moved on.
+    std::set<TaskId> take_tasks_with_news();
+    bool has_tasks_to_revisit() const { return !to_revisit_.empty() || !with_news_.empty(); }
 
     /// The one that is on its way for this task, for as long as someone waits for it.
     std::weak_ptr<LiveDiff>& live_diff(TaskId id);
@@ -151,12 +165,14 @@ private:
     /// With null, the task is no longer live. Returns what was there.
     std::shared_ptr<const Task> replace_live(TaskId id, const Task* task);
     void revisit_dependents(TaskId id);
+    std::set<TaskId> take(std::set<TaskId>& ids);
     void record_step(EventType type, const Task& task);
     void load_spending();
     void catch_up_with_clock();
 
     Store& store_;
     JobStore job_store_{store_};
+    ThreadStore thread_store_{store_};
     Board board_;
     Time now_;
     Time tomorrow_;
@@ -164,6 +180,7 @@ private:
     Effects effects_;
     UndoLog undo_;
     std::set<TaskId> to_revisit_;
+    std::set<TaskId> with_news_;
     std::map<TaskId, std::weak_ptr<LiveDiff>> live_diffs_;
     std::map<TaskId, Gauge> gauges_;
     std::map<State, std::int64_t> finishes_;

@@ -132,7 +132,8 @@ std::variant<Attempt, Needless, StepFailure> prepare_attempt(Ledger& ledger,
         if (const auto reason = delivery::reason_to_review(ledger, entry, job)) {
             return StepFailure{*reason, {}, StepFailure::Kind::needs_review};
         }
-        input["unread"] = delivery::allowed_unread(entry, job);
+        input["reviewed"] = entry.reviewed;
+        input["unread"] = delivery::allowed_unread(ledger, entry, job);
         input["bundle"] = ledger.store().joined_pieces(entry.task.value(), Piece::bundle);
     }
     return Attempt{*step, json_line(input)};

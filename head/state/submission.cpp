@@ -5,6 +5,7 @@
 #include "core/policy/rule_text.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/reviews.hpp"
+#include "head/state/threads.hpp"
 
 namespace pastor::actions {
 namespace {
@@ -98,7 +99,12 @@ TaskId enqueue(Ledger& ledger, Task task, const Submission& submission) {
     if (submission.source) {
         store.set_source(id, *submission.source);
     }
+    // Only these can have a thread.
+    const bool may_link = submission.source || task.request.deliver;
     ledger.add(std::move(task));
+    if (may_link) {
+        threads::link(ledger, ledger.task(id), submission.source);
+    }
     for (const Attachment& file : submission.attachments) {
         store.add_piece(id, {Piece::attachment, file.name}, file.bytes);
     }

@@ -6,6 +6,7 @@
 #include "head/state/delivery.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
+#include "head/state/threads.hpp"
 
 namespace pastor::workspaces {
 namespace {
@@ -398,9 +399,9 @@ void on_task_ended(Ledger& ledger, const Task& task) {
     if (workspace && workspace->state == Workspace::State::changed && workspace->kept_as &&
         workspace->changes.tip == workspace->kept_tip) {
         settle(ledger, task.id, input::Keep{*workspace->kept_as});  // It has added nothing since.
-    } else if (delivery::is_due(task)) {
+    } else if (const auto destination = delivery::due_to(ledger, task)) {
         const PendingDelivery pending{
-            .branch = task.branch(), .destination = task.request.deliver, .collected = true};
+            .branch = task.branch(), .destination = destination, .collected = true};
         pursue(ledger, ledger.apply(task.id, input::AskToKeep{pending}));
     } else if (may_have_unknown_workspace(task)) {
         ledger.send(task.host(), frame::WorkspaceRequest{task.id, Action::tidy});
@@ -410,9 +411,17 @@ void on_task_ended(Ledger& ledger, const Task& task) {
     }
 }
 
-void rebuild_if_gone(Ledger& ledger, const Task& task) {
+void rebuild_if_gone(Ledger& ledger, const Task& task, bool merges) {
     const bool has_machine = leases::has_machine(ledger.board(), task);
     const auto& workspace = task.workspace;
+    const bool has_nothing_unpushed =
+        workspace && (workspace->is_released() || workspace->state == Workspace::State::unchanged);
+    if (const auto start =
+            has_nothing_unpushed ? threads::start_from_pull(ledger, task, merges) : std::nullopt) {
+        ledger.apply(task.id, input::Rebuild{has_machine, start,
+                                             ledger.threads().pull_of(task.id).value().url});
+        return;
+    }
     if (has_machine && !(workspace && workspace->is_released())) {
         return;
     }

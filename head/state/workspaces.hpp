@@ -31,7 +31,8 @@ void on_task_ended(Ledger& ledger, const Task& task);
 
 /// Before another round: if the workspace is gone, has the round's machine make it again. Throws an
 /// `Error` if the change went with it.
-void rebuild_if_gone(Ledger& ledger, const Task& task);
+/// One with a pull request goes on from what that holds now, and `merges` as for `actions::go_on`.
+void rebuild_if_gone(Ledger& ledger, const Task& task, bool merges = false);
 
 /// Has the machine send the bundle of the task's change, for another task to start from.
 void fetch_bundle(Ledger& ledger, const Task& task);

@@ -6,6 +6,7 @@
 #include "core/routing/queue.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
+#include "head/views/pulls.hpp"
 #include "head/views/verification.hpp"
 
 namespace pastor {
@@ -64,7 +65,12 @@ std::optional<api::Timestamp> time_view(const std::optional<Time>& time) {
 }
 
 api::SummaryRow summary_view(const Summary& summary) {
-    return {summary.round, summary.outcome, summary.text, summary.source, format_time(summary.at)};
+    api::SummaryRow view{summary.round, summary.outcome, summary.text, summary.source,
+                         format_time(summary.at)};
+    if (!summary.title.empty()) {
+        view.title = summary.title;
+    }
+    return view;
 }
 
 api::RoundRow round_view(const Round& round) {
@@ -192,6 +198,7 @@ api::TaskRow task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         .tries = task.tries,
     };
     add_verification(view, task);
+    view.pull = pull_view(ledger, task);
     if (std::holds_alternative<status::AwaitingReview>(task.status)) {
         view.stage = RoundKind::review;
     } else if (!task.finished() && task.round.kind == RoundKind::check) {

@@ -17,12 +17,13 @@ constexpr Seconds kLongestCollection = std::chrono::minutes(20);
 }  // namespace
 
 Collection::Collection(Loop& loop, const fs::path& claims, const Plan& plan, const StringMap& login,
-                       Journal& journal, Done done)
+                       const std::string& subject, Journal& journal, Done done)
     : journal_(journal), done_(std::move(done)), deadline_(loop) {
     const Fd order = file_in_memory(
         encode(HeadFrame(frame::WorkspaceRequest{.task = plan.workspace_owner(),
                                                  .action = frame::WorkspaceRequest::Action::collect,
-                                                 .plan = plan})));
+                                                 .plan = plan,
+                                                 .subject = subject})));
     Pipe pipe = make_pipe();
     spawn({{own_executable(), "tend", claims}, login, "/", {order.get(), pipe.write.get(), -1}});
     answers_.emplace(loop, std::move(pipe.read),

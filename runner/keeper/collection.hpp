@@ -15,7 +15,7 @@ public:
 
     /// Records the changes in `journal`. It gets as long as the round had, within reason.
     Collection(Loop& loop, const fs::path& claims, const Plan& plan, const StringMap& login,
-               Journal& journal, Done done);
+               const std::string& subject, Journal& journal, Done done);
 
     /// Gives it up unless it ends within `grace`.
     void stop(Seconds grace);

@@ -232,7 +232,8 @@ private:
         if (!resources_.has_changes_to_collect()) {
             return finish(ended);
         }
-        collection_.emplace(loop_, folder_.claims(), plan_, resources_.launch().login, journal_,
+        collection_.emplace(loop_, folder_.claims(), plan_, resources_.launch().login,
+                            requests_.title(), journal_,
                             [this, ended](const std::optional<std::string>& failure) {
                                 finish(failure ? not_collected(ended, *failure) : ended);
                             });

@@ -58,7 +58,8 @@ Json TaskRequests::hand_in(const Json& request) {
     if (++summaries_ > kMostSummaries) {
         throw Error("too_large", "a round may hand in at most {} summaries", kMostSummaries);
     }
-    journal_.record(event::Summarised{std::string(trim(text)), verdict});
+    title_ = first_line(text_at(request, "title"));
+    journal_.record(event::Summarised{std::string(trim(text)), verdict, title_});
     return description();
 }
 

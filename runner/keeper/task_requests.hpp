@@ -13,6 +13,9 @@ public:
     /// Nothing for a request to pass on to the head.
     std::optional<std::string> answer(const Json& request);
 
+    /// The last one that was handed in, not yet redacted.
+    const std::string& title() const { return title_; }
+
 private:
     Json handle(const Json& request);
     Json hand_in(const Json& request);
@@ -21,6 +24,7 @@ private:
     const Plan& plan_;
     Journal& journal_;
     int summaries_ = 0;
+    std::string title_;
 };
 
 }  // namespace pastor

@@ -29,6 +29,7 @@ RoundEvent without_secrets(Event event, const Redactor& redactor) {
         }
     } else if constexpr (std::is_same_v<Event, event::Summarised>) {
         event.text = clip(redactor(event.text), kMaxSummaryChars);
+        event.title = clip(first_line(redactor(event.title)), kMaxSummaryTitleChars);
     } else if constexpr (std::is_same_v<Event, event::TestsCompared>) {
         for (auto& path : event.changed) {
             path = redactor(path);

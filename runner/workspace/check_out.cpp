@@ -166,9 +166,26 @@ void NewWorkspace::make_plain_folder() {
 void NewWorkspace::start_at_change() {
     import_change(folder_, record_, plan_, environment_);
     record_.foundation = plan_.change->foundation;
+    record_.pushed = plan_.change->is_pushed ? plan_.change->tip : "";
     record_.base = plan_.check ? commit_to_check(objects(), folder_.repository() / "scratch-index",
                                                  plan_, record_.prefix)
                                : plan_.change->tip;
+}
+
+/// Leaves the conflicts in the files, for the agent to resolve.
+void NewWorkspace::begin_merge(const std::string& commit) const {
+    Git git = files().setting("user.name", "pastor").setting("user.email", "pastor@localhost");
+    // A driver is a program, which would run on an agent's files outside its sandbox.
+    for (const auto& driver : source().settings.subsections("merge")) {
+        git = git.setting("merge." + driver + ".driver", "git merge-file %A %O %B");
+    }
+    const Captured result = git.setting("rerere.enabled", "false")
+                                .attempt({"merge", "--quiet", "--no-commit", "--no-ff",
+                                          "--no-autostash", "--no-verify-signatures", commit});
+    if (!fs::exists(fs::path(record_.git_dir) / "MERGE_HEAD")) {
+        throw Error("runtime_error", "its base could not be merged in: {}",
+                    first_line(result.errors + result.output));
+    }
 }
 
 /// Its objects lie beside the checkout, which borrows them and cannot see the runner's folder.
@@ -316,6 +333,9 @@ WorkspaceRecord NewWorkspace::finish() {
         }
         if (plan_.change) {
             record_.base = plan_.change->base;
+            if (plan_.change->merges_base) {
+                begin_merge(record_.base);
+            }
         }
     }
     WorkspaceRecord record = saved_for(plan_, folder_, environment_, record_);

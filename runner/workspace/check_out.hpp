@@ -43,6 +43,7 @@ private:
     void add_worktree();
     void make_plain_folder();
     void start_at_change();
+    void begin_merge(const std::string& commit) const;
     Git files_of(const WorkspaceRecord& record) const;
     void check_out(const WorkspaceRecord& record);
     void copy_instructions() const;

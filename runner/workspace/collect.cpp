@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include "core/base/error.hpp"
+#include "core/tasks/summary.hpp"
+#include "core/tasks/untrusted.hpp"
 #include "runner/workspace/diff.hpp"
 #include "runner/workspace/filters.hpp"
 #include "runner/workspace/leftovers.hpp"
@@ -49,8 +51,40 @@ std::optional<std::string> earlier_tip(const View& view, const Snapshot& snapsho
     return words.at(1) == snapshot.tree && has_same_parents ? std::optional(tip) : std::nullopt;
 }
 
+/// Such as "Change export.py and README.md".
+std::string subject_from_files(const View& view, const Snapshot& snapshot) {
+    const Git git = view.objects();
+    const Strings changes =
+        git.list({"diff-tree", "-r", "-z", "--name-status",
+                  snapshot.parents.empty() ? git({"hash-object", "-t", "tree", "/dev/null"})
+                                           : snapshot.parents[0],
+                  snapshot.tree});
+    std::set<std::string> kinds;
+    Strings files;
+    for (std::size_t at = 0; at + 1 < changes.size(); at += 2) {
+        kinds.insert(changes[at]);
+        files.push_back(fs::path(changes[at + 1]).filename());
+    }
+    const auto are_all = [&](const char* kind) {
+        return kinds.size() == 1 && kinds.contains(kind);
+    };
+    return (are_all("A") ? "Add " : are_all("D") ? "Remove " : "Change ") + some_of(files);
+}
+
+/// A forge acts on a commit's message once that is merged, so the agent's words are defused.
+std::string message_for(const View& view, const Snapshot& snapshot, const Redactor& redactor,
+                        const std::string& subject) {
+    std::string line = subject;
+    if (line.empty()) {
+        line = snapshot.parents.size() > 1 ? fmt::format("Merge {:.12}", snapshot.parents[1])
+                                           : subject_from_files(view, snapshot);
+    }
+    return defused(clip(printable_line(redactor(line)), kMaxSummaryTitleChars));
+}
+
 /// Its parent, or a commit on top of that with whatever was not committed.
-std::string commit_snapshot(const View& view, Snapshot& snapshot, TaskId task) {
+std::string commit_snapshot(const View& view, Snapshot& snapshot, const Redactor& redactor,
+                            const std::string& subject) {
     if (snapshot.parents.size() == 1 &&
         snapshot.tree == view.objects()({"rev-parse", snapshot.parents[0] + "^{tree}"})) {
         return snapshot.parents[0];
@@ -62,7 +96,7 @@ std::string commit_snapshot(const View& view, Snapshot& snapshot, TaskId task) {
             .setting("user.email", identity["user.email"]);
     };
     Strings command{"commit-tree", snapshot.tree, "-m",
-                    fmt::format("Add what {} left uncommitted", task_name(task))};
+                    message_for(view, snapshot, redactor, subject)};
     for (const auto& parent : snapshot.parents) {
         command.insert(command.end(), {"-p", parent});
     }
@@ -157,12 +191,12 @@ void count_untracked(const Strings& paths, event::Changed& changed) {
 
 }  // namespace
 
-Collected collect(const View& view, const Redactor& redactor, TaskId task) {
+Collected collect(const View& view, const Redactor& redactor, const std::string& subject) {
     const WorkspaceRecord& record = view.record();
     Snapshot snapshot = take_snapshot(view);
     const Leftovers leftovers = find_leftovers(view, snapshot);
     const bool is_empty = record.source.empty() && fs::is_empty(record.checkout);
-    const std::string tip = is_empty ? "" : commit_snapshot(view, snapshot, task);
+    const std::string tip = is_empty ? "" : commit_snapshot(view, snapshot, redactor, subject);
 
     Collected collected;
     event::Changed& changed = collected.changed;

@@ -88,7 +88,7 @@ void import_change(const WorkspaceFolder& folder, const WorkspaceRecord& record,
     }
     link_objects(folder, record, change);
     const Git own = Git::bare_of_config(folder.repository(), environment);
-    if (own.commit(change.tip)) {
+    if (own.commit(change.tip) && (!change.is_pushed || own.commit(change.base))) {
         return;
     }
     require_foundation(folder.repository(), record.remote, change, environment);

@@ -33,6 +33,8 @@ struct WorkspaceRecord {
     std::string base;
     /// Where it began with another task's work: the commit of the repo itself that this builds on.
     std::string foundation;
+    /// Where it began with a pull request's commits: the latest of those.
+    std::string pushed;
     /// The commit whose instructions for agents are followed.
     std::string trusted;
     std::string default_branch;

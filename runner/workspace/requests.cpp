@@ -115,7 +115,7 @@ private:
             }
             return answer({});  // What was collected still stands.
         }
-        Collected collected = collect(view(), redactor(), order_.task);
+        Collected collected = collect(view(), redactor(), order_.subject);
         // With the view gone, this counts nothing that lies beneath an overlay.
         collected.changed.disk_bytes = collected.changed.any ? disk_bytes_of(record_.outer) : 0;
         record_.in_use = false;

@@ -184,13 +184,18 @@ private:
         update_index({"--add", "--replace"}, readable);
     }
 
-    /// A commit can change a file without writing to it.
+    /// A commit can change a file without writing to it. What a pull request had there is no doing
+    /// of the task's.
     void restore_no_touch() {
         for (const auto& path : record_.no_touch) {
             const std::string pathspec = ":(literal)" + path;
-            if (!files_.ask({"diff-index", "--cached", "--quiet", "--ignore-submodules=dirty",
-                             record_.base, "--", pathspec})) {
-                files_({"reset", "--quiet", record_.base, "--", pathspec});
+            const auto is_as_in = [&](const std::string& commit) {
+                return files_.ask({"diff-index", "--cached", "--quiet", "--ignore-submodules=dirty",
+                                   commit, "--", pathspec});
+            };
+            const std::string& given = record_.pushed.empty() ? record_.base : record_.pushed;
+            if (!is_as_in(given) && !(given != record_.base && is_as_in(record_.base))) {
+                files_({"reset", "--quiet", given, "--", pathspec});
                 result_.remarks.push_back(fmt::format(
                     "Its commits change {}, which is no_touch; the last one undoes that.", path));
             }

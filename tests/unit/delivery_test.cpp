@@ -1,4 +1,4 @@
-#include "connectors/github/ci_files.hpp"
+#include "connectors/forge/ci_files.hpp"
 #include "tests/unit/support.hpp"
 
 namespace pastor::test {

@@ -1,0 +1,131 @@
+#include "head/state/thread_posts.hpp"
+
+#include "core/api/events.hpp"
+#include "core/base/json.hpp"
+#include "core/jobs/comment_text.hpp"
+#include "head/state/delivery.hpp"
+#include "head/state/outbox.hpp"
+
+namespace pastor::threads {
+namespace {
+
+struct Posting {
+    std::string body;
+    std::string reply_to = {};
+    bool needs_review = false;
+};
+
+/// Returns its marker.
+std::string post(Ledger& ledger, const Thread& thread, const Posting& posting) {
+    std::string marker = new_comment_marker();
+    const auto task = ledger.find_task(thread.task);
+    OutboxEntry entry;
+    entry.kind = OutboxKind::comment;
+    entry.connector = kForgeConnector;
+    entry.job = thread.job;
+    entry.task = task ? std::optional(task->id) : std::nullopt;
+    entry.url = thread.repo.url;
+    entry.input = json_line({{"repo", thread.repo},
+                             {"item", {{"number", thread.number}, {"url", thread.url}}},
+                             {"body", posting.body},
+                             {"reply_to", posting.reply_to},
+                             {"marker", marker}});
+    if (!posting.needs_review && thread.comment != Commenting::review) {
+        outbox::add(ledger, std::move(entry));
+        return marker;
+    }
+    entry.state = OutboxState::review;
+    record(ledger, thread, EventType::outbox_review,
+           api::ReviewDetail{outbox::add(ledger, std::move(entry))});
+    return marker;
+}
+
+std::string result_of(const Thread& thread, const Task& task, const OwedReply& owed) {
+    const OwnPull& pull = thread.pull.value();
+    if (pull.set_aside) {
+        return fmt::format(
+            "Its work does not build on this branch as it is now, and pastor never pushes with "
+            "force. So that is on the branch {}, and not in this pull request.",
+            code_for_comment(*pull.set_aside));
+    }
+    if (task.workspace && task.workspace->is_undecided()) {
+        return "Its work was not pushed, and it needs a person.";
+    }
+    if (const auto change = task.change();
+        change && change->tip == pull.built_on && change->tip != owed.head) {
+        return fmt::format("It has pushed {:.12}.", change->tip);
+    }
+    return task.has_passed() ? "It has changed nothing."
+                             : "It has changed nothing, and it needs a person.";
+}
+
+}  // namespace
+
+void record(Ledger& ledger, const Thread& thread, EventType type, const Json& detail) {
+    if (const auto task = ledger.find_task(thread.task)) {
+        ledger.save(thread);  // The event shows the task with its pull request.
+        ledger.record(type, *task, detail);
+    } else {
+        ledger.record_job(type, thread.job, detail);
+    }
+}
+
+void stall(Ledger& ledger, Thread& thread, const Stall& why) {
+    thread.need = why.need;
+    if (!thread.told.insert(why.key).second) {
+        return;
+    }
+    record(ledger, thread, EventType::follow_stalled, {{"url", thread.url}, {"error", why.need}});
+    const std::string text = why.in_public.value_or(why.need);
+    if (!text.empty() && (thread.pull || thread.comment != Commenting::off)) {
+        post(ledger, thread, {fmt::format("pastor needs a person here: {}.\n", text)});
+    }
+}
+
+Stall stall_after_round(const Task& task) {
+    std::string what = "has a change that was not pushed";
+    if (task.state() != State::done) {
+        what = "ended as " + name_of(task.state());
+    } else if (!task.has_passed()) {
+        what = "says " + name_of(task.summary.value().outcome);
+    }
+    return {fmt::format("round {}", task.round.number),
+            fmt::format("round {} {}; see `pastor task describe {}`", task.round.number, what,
+                        task_name(task.id))};
+}
+
+void reply(Ledger& ledger, Thread& thread, const Task& task) {
+    const OwedReply owed = std::exchange(thread.owed, {}).value();
+    const bool has_words = task.has_summary_for_round() && task.summary->is_handed_in();
+    std::string body = fmt::format(
+        "pastor task {} has worked on {}{}. {}\n", task_name(task.id), owed.subject,
+        task.state() == State::done ? "" : ", and ended as **" + name_of(task.state()) + "**",
+        result_of(thread, task, owed));
+    if (has_words) {
+        body += "\n" + prose_for_comment(without_done(task.summary->text), ledger.secrets_of(task));
+    }
+    post(
+        ledger, thread,
+        {body, owed.reply_to,
+         has_words && thread.comment == Commenting::off && delivery::may_be_steered(ledger, task)});
+    if (!task.has_passed() || (task.workspace && task.workspace->is_undecided())) {
+        thread.failed_round = task.round.number;
+        Stall why = stall_after_round(task);
+        why.in_public = "";
+        stall(ledger, thread, why);
+    }
+}
+
+void ask(Ledger& ledger, Thread& thread, const Task& task) {
+    if (thread.comment == Commenting::off ||
+        (thread.question && thread.question->round == task.round.number)) {
+        return;
+    }
+    const std::string body = fmt::format(
+        "pastor task {} has a question. The next comment by someone with write access answers "
+        "it.\n\n{}",
+        task_name(task.id), prose_for_comment(task.error().value_or(""), ledger.secrets_of(task)));
+    thread.question = {task.round.number, post(ledger, thread, {body})};
+}
+
+}  // namespace pastor::threads

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "head/state/ledger.hpp"
+
+// What the head says on an issue or a pull request, through the outbox. The caller saves the
+// thread.
+namespace pastor::threads {
+
+/// An event of the thread's task, or of its job if it has none.
+void record(Ledger& ledger, const Thread& thread, EventType type, const Json& detail);
+
+/// Why a thread needs a person.
+struct Stall {
+    /// The same reason has the same key, and is told only once.
+    std::string key;
+    std::string need;
+    /// What to post in place of `need`, if that may hold more than pastor's own words. Empty for no
+    /// comment at all.
+    std::optional<std::string> in_public = {};
+};
+
+void stall(Ledger& ledger, Thread& thread, const Stall& why);
+
+/// That the task's last round has left the pull request as it was.
+Stall stall_after_round(const Task& task);
+
+/// Posts how the round went that the thread has asked for.
+void reply(Ledger& ledger, Thread& thread, const Task& task);
+
+/// Posts the agent's question, if the job's `comment` allows that.
+void ask(Ledger& ledger, Thread& thread, const Task& task);
+
+}  // namespace pastor::threads

@@ -1,0 +1,291 @@
+#include "head/state/threads.hpp"
+
+#include "core/base/json.hpp"
+#include "core/jobs/job.hpp"
+#include "head/state/actions.hpp"
+#include "head/state/outbox.hpp"
+#include "head/state/thread_posts.hpp"
+#include "head/state/workspaces.hpp"
+
+namespace pastor::threads {
+namespace {
+
+/// It keeps the comments that it has, so that none is lost or acted on again.
+Thread claimed_for(Ledger& ledger, const Task& task, const ForgeRepo& repo, std::int64_t number) {
+    const Thread earlier = ledger.threads().find(repo, number).value_or(Thread{});
+    Thread thread{.repo = repo, .number = number, .url = earlier.url, .task = task.id};
+    if (task.job != kManualJob) {
+        thread.job = task.job;
+    }
+    thread.since = ledger.now();
+    thread.waiting = earlier.waiting;
+    thread.seen = earlier.seen;
+    if (earlier.pull) {
+        thread.rounds = earlier.rounds;
+    }
+    refresh(ledger, thread);
+    return thread;
+}
+
+/// The other task that is still working through this thread, if one is.
+std::optional<TaskId> holder_of(Ledger& ledger, const ForgeRepo& repo, std::int64_t number) {
+    const auto thread = ledger.threads().find(repo, number);
+    const auto task = thread ? ledger.find_task(thread->task) : std::nullopt;
+    const auto pull = task && can_go_on(*task) ? open_pull_of(ledger, task->id) : std::nullopt;
+    return pull && pull->is_followed() ? std::optional(task->id) : std::nullopt;
+}
+
+void adopt(Ledger& ledger, const Task& task, const Destination& destination) {
+    const std::int64_t number = destination.pull.number;
+    const auto earlier = ledger.threads().find(destination.repo(), number);
+    if (const auto holder = holder_of(ledger, destination.repo(), number);
+        holder && earlier->pull && holder != task.retry_of) {
+        throw Error("already_followed",
+                    "{0} follows pull request {1} already; send it more with `pastor task send "
+                    "{0}`, or stop it with `pastor task follow {0} --stop`",
+                    task_name(*holder), number);
+    }
+    Thread thread = claimed_for(ledger, task, destination.repo(), number);
+    thread.pull.emplace();
+    thread.follow = destination.pull.follow;
+    ledger.save(thread);
+}
+
+/// Nothing is lost by that: the head has its change first.
+void free_workspace(Ledger& ledger, Thread& thread) {
+    if (const auto push = ledger.job_store().unsettled_push(thread.task); push && !push->asked_by) {
+        outbox::drop(ledger, push->id);
+    }
+    const Task task = ledger.task(thread.task);
+    const auto& workspace = task.workspace;
+    if (!is_at_rest(task)) {
+        return;
+    }
+    if (!workspace || !workspace->is_undecided() || workspace->error) {
+        thread.frees_workspace = false;
+    } else if (workspace->state == Workspace::State::changed && workspace->has_bundle) {
+        thread.frees_workspace = false;
+        workspaces::mark_kept(ledger, task.id,
+                              fmt::format("a copy on the head, which `pastor task keep {}` takes",
+                                          task_name(task.id)));
+    } else {
+        try {
+            workspaces::keep(ledger, task.id, {});
+        } catch (const Error&) {
+            thread.frees_workspace = false;  // It waits for a person, as any other does.
+        }
+    }
+}
+
+/// Whether the closing of its item would stop anything.
+bool awaits_close(Ledger& ledger, const Thread& item, const Task& task) {
+    const auto pull = open_pull_of(ledger, task.id);
+    return item.is_followed() && (pull ? pull->is_followed() : !is_at_rest(task));
+}
+
+void end_following(Ledger& ledger, Thread& thread, const std::string& why) {
+    const bool was_at_work = thread.is_followed() || thread.owed;
+    thread.ended = why;
+    thread.need.reset();
+    thread.owed.reset();
+    thread.question.reset();
+    const auto task = ledger.find_task(thread.task);
+    thread.frees_workspace = was_at_work && task;
+    ledger.save(thread);
+    if (was_at_work && task && !task->finished()) {
+        actions::close(ledger, task->id, why);
+    }
+}
+
+}  // namespace
+
+bool can_go_on(const Task& task) {
+    return task.state() != State::closed && task.setup->takes_feedback &&
+           !task.request.interactive &&
+           !(task.workspace && task.workspace->state == Workspace::State::discarded);
+}
+
+bool is_at_rest(const Task& task) {
+    const auto& workspace = task.workspace;
+    return !task.live() &&
+           !(workspace && (workspace->pending || workspace->state == Workspace::State::delivering));
+}
+
+std::optional<Thread> open_pull_of(Ledger& ledger, TaskId id) {
+    auto thread = ledger.threads().pull_of(id);
+    return thread && thread->is_open() ? thread : std::nullopt;
+}
+
+bool replies_on_pull(Ledger& ledger, TaskId id) {
+    const auto thread = ledger.threads().pull_of(id);
+    return thread && thread->owed && !thread->owed->is_also_for_issue;
+}
+
+void refresh(Ledger& ledger, Thread& thread) {
+    if (const auto job = ledger.find_job(thread.job.value_or(""))) {
+        thread.comment = job->comment;
+        thread.mention = job->mention;
+        if (!thread.has_own_settings) {
+            thread.follow = job->follow;
+        }
+    }
+}
+
+void link(Ledger& ledger, const Task& task, const std::optional<Source>& source) {
+    if (const auto& deliver = task.request.deliver; deliver && deliver->pull.number > 0) {
+        return adopt(ledger, task, *deliver);
+    }
+    if (!source || !task.setup->takes_feedback || task.fan_out) {
+        return;
+    }
+    const auto origin = parse_json(source->reply_to).get<ItemOrigin>();
+    if (!lists_a_forge(origin.connector)) {
+        return;
+    }
+    const Json item = parse_json(source->item);
+    const ForgeRepo repo = forge_repo_in(origin.config);
+    const std::int64_t number = count_at(item, "number");
+    const auto earlier = ledger.threads().find(repo, number);
+    if ((earlier && earlier->pull) || holder_of(ledger, repo, number)) {
+        return;
+    }
+    Thread thread = claimed_for(ledger, task, repo, number);
+    thread.url = text_at(item, "url");
+    // An item that may be closed already would stop its task at once.
+    if (parse_json(origin.config).value("state", "open") != "open") {
+        thread.has_own_settings = true;
+        thread.follow.on.clear();
+    }
+    thread.awaits_close = thread.is_followed();
+    ledger.save(thread);
+}
+
+void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed) {
+    const Json input = parse_json(push.input);
+    const auto destination = input.at("destination").get<Destination>();
+    const ForgeRepo repo = destination.repo();
+    const auto task = ledger.find_task(push.task.value());
+    const auto earlier = ledger.threads().find(repo, pushed.number);
+    const bool is_asked_to_follow = push.asked_by && !destination.pull.follow.on.empty();
+    const bool is_known = task && earlier && earlier->pull && earlier->task == task->id;
+    if (!task ||
+        (!is_known && !pushed.is_new &&
+         (!pushed.is_open || (holder_of(ledger, repo, pushed.number) && !is_asked_to_follow)))) {
+        return;
+    }
+    Thread thread = is_known ? *earlier : claimed_for(ledger, *task, repo, pushed.number);
+    if (!is_known) {
+        thread.pull.emplace();
+        thread.since = pushed.is_new ? Time() : thread.since;
+        if (auto older = open_pull_of(ledger, task->id)) {
+            older->ended = "its task has gone on in " + pushed.url;
+            ledger.save(*older);
+        }
+    }
+    if (is_asked_to_follow) {
+        thread.follow.on = destination.pull.follow.on;
+        thread.has_own_settings = true;
+        thread.ended.reset();
+    }
+    thread.url = pushed.url;
+    OwnPull& pull = thread.pull.value();
+    if (const std::string tip = text_at(input, "tip"); !pushed.set_aside) {
+        if (pull.head != tip) {
+            pull = {.head = tip, .head_since = ledger.now(), .stands_back = pull.stands_back};
+            thread.need.reset();
+        }
+        pull.built_on = tip;
+    }
+    pull.branch = pushed.branch;
+    pull.base_branch = pushed.base_branch;
+    pull.is_draft = pushed.is_draft;
+    pull.warnings = pushed.warnings;
+    pull.set_aside = pushed.set_aside;
+    ledger.save(thread);
+    if (pushed.is_new && !is_known) {
+        ledger.threads().count_pull(thread, *task, local_date(ledger.now()));
+        record(ledger, thread, EventType::pull_opened, {{"url", thread.url}});
+    }
+}
+
+void on_closed(Ledger& ledger, Thread thread, ThreadState state) {
+    thread.state = state;
+    // What was said up to here is history, should it be opened again.
+    for (const Comment& said : std::exchange(thread.waiting, {})) {
+        thread.seen.insert(said.id);
+    }
+    const std::string why =
+        fmt::format("{} was {}", thread.url.empty() ? "its item" : thread.url, name_of(state));
+    if (thread.pull) {
+        ledger.store().drop_pieces(thread.task, Piece::pull);
+        thread.pull->commits.reset();
+        end_following(ledger, thread, why);
+        record(ledger, thread,
+               state == ThreadState::merged ? EventType::pull_merged : EventType::pull_closed,
+               {{"url", thread.url}});
+    } else if (auto pull = open_pull_of(ledger, thread.task); pull || !thread.awaits_close) {
+        thread.need.reset();
+        ledger.save(thread);
+        if (pull && pull->is_followed()) {
+            end_following(ledger, *pull, why);
+        }
+    } else {
+        end_following(ledger, thread, why);
+    }
+}
+
+void catch_up(Ledger& ledger, TaskId id) {
+    std::vector<Thread> own = ledger.threads().of_task(id);
+    if (own.empty() || !ledger.store().has_task(id)) {
+        return;
+    }
+    const auto owing =
+        std::find_if(own.begin(), own.end(), [](const Thread& one) { return one.owed; });
+    // A question goes to where the round was asked for, and else to the item.
+    const Thread& asked = owing != own.end() ? *owing : own.front();
+    for (Thread& thread : own) {
+        const std::string before = json_line(thread);
+        refresh(ledger, thread);
+        if (thread.frees_workspace) {
+            free_workspace(ledger, thread);
+        }
+        const Task task = ledger.task(id);
+        if (task.block() != Block::question) {
+            thread.question.reset();
+        } else if (&thread == &asked && thread.is_open() && !thread.ended &&
+                   (!thread.pull || thread.owed || thread.is_followed())) {
+            ask(ledger, thread, task);
+        }
+        if (thread.owed && is_at_rest(task)) {
+            reply(ledger, thread, task);
+        }
+        thread.awaits_close = !thread.pull && awaits_close(ledger, thread, task);
+        if (json_line(thread) != before) {
+            ledger.save(thread);
+        }
+    }
+}
+
+std::optional<Change> start_from_pull(Ledger& ledger, const Task& task, bool merges) {
+    auto thread = open_pull_of(ledger, task.id);
+    if (!thread) {
+        return std::nullopt;
+    }
+    OwnPull& pull = thread->pull.value();
+    std::optional<Change> start = task.change();
+    if (pull.commits) {
+        start = merges ? pull.commits->merge.value() : pull.commits->change;
+        start->task = task.id;
+        ledger.store().hold_start_bundle(task.id, *start, Piece::pull);
+    } else if (start && start->tip == pull.head && task.workspace.value().has_bundle) {
+        start->is_pushed = true;
+        ledger.store().hold_start_bundle(task.id, *start);
+    } else {
+        return std::nullopt;
+    }
+    pull.built_on = start->tip;
+    ledger.save(*thread);
+    return start;
+}
+
+}  // namespace pastor::threads

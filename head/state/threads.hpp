@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/forge/push.hpp"
+#include "head/state/ledger.hpp"
+
+// Ties issues and pull requests to their tasks, from when a task is made until its pull request is
+// merged. What starts a round is in following.hpp.
+namespace pastor::threads {
+
+/// For a new task: its job's item, and a pull request that it adopts. Throws an `Error` if another
+/// task follows that.
+void link(Ledger& ledger, const Task& task, const std::optional<Source>& source);
+
+/// The task's change is in this pull request, or beside it.
+void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed);
+
+/// Takes the settings that the thread's job has now.
+void refresh(Ledger& ledger, Thread& thread);
+
+/// The forge says that it is merged or closed. This stops its task, if that was following it.
+void on_closed(Ledger& ledger, Thread thread, ThreadState state);
+
+/// Does what the task's state calls for: posts its question or its reply, or frees its workspace.
+void catch_up(Ledger& ledger, TaskId id);
+
+/// The pull request that the task pushes to, if that is open.
+std::optional<Thread> open_pull_of(Ledger& ledger, TaskId id);
+
+/// Whether the task can be given another round at all.
+bool can_go_on(const Task& task);
+
+/// Whether its round is over, and its change has gone as far as it will without a person.
+bool is_at_rest(const Task& task);
+
+/// Whether the result of the task's round is to be posted on its pull request, and nowhere else.
+bool replies_on_pull(Ledger& ledger, TaskId id);
+
+/// For a task whose workspace is gone: what its pull request holds now, with the bundle set aside
+/// for it. Nothing if the head does not have that. With `merges`, the base is to be merged in.
+std::optional<Change> start_from_pull(Ledger& ledger, const Task& task, bool merges);
+
+}  // namespace pastor::threads
