@@ -200,7 +200,7 @@ def test_no_lfs_pointer_is_pushed_without_its_object(world, gitea, clone):
             "bundle": (world.folder / "bundle").read_bytes().hex(),
         }
         env = {"GH_TOKEN": gitea.tokens["owner"], "PASTOR_CONNECTOR_STATE_DIR": str(world.folder)}
-        step = [PASTOR.with_name("pastor-connector"), "github-issues", "push"]
+        step = [PASTOR.with_name("pastor-connector"), "forge", "push"]
         return subprocess.run(
             step, input=json.dumps(request), env=world.env | env, capture_output=True, text=True
         ).stdout
