@@ -1,6 +1,11 @@
 """The four real agent CLIs: how each logs in to the scripted model, and names its tools."""
 
+import contextlib
 import json
+import sqlite3
+from pathlib import Path
+
+from machine import RUNNER_FOLDER
 
 KEY = "the-providers-own-key"
 
@@ -150,7 +155,20 @@ def provider_table(url, api, more='key_env = "PROVIDER_KEY"'):
     return f'[providers.up]\napi = "{api}"\nbase_url = "{url}"\n{more}\n'
 
 
-def set_up(world, agent, gateway=False, defaults="", flock=""):
+def share_versions(world, box):
+    """A runner asks an agent for its version once a day, which takes Gemini as long as a task.
+
+    This gives the machine the notes that the runners of earlier tests made.
+    """
+    address = f"file:{world.state}/pastor.db?mode=ro"
+    with contextlib.closing(sqlite3.connect(address, uri=True)) as store:
+        [(head,)] = store.execute("SELECT value FROM meta WHERE key = 'head_id'")
+    notes = Path.home() / "agent-versions"
+    notes.mkdir(exist_ok=True)
+    (box.private_folder(f"{RUNNER_FOLDER}/heads/{head}.{box.name}") / "versions").symlink_to(notes)
+
+
+def set_up(world, agent, gateway=False, defaults="", flock="", asks_version=False):
     """One SSH machine with a clone, and the agent with its own login or else with a provider.
 
     A reply of the scripted model, 100 tokens in and 10 out, costs a dollar.
@@ -174,4 +192,6 @@ def set_up(world, agent, gateway=False, defaults="", flock=""):
         f'[[flock]]\nname = "all"\ndefault = true\n{flock}\n[[machine]]\nname = "box"\nssh = "box"',
     )
     world.pastor("trust", "add", "box", "~/src/app")
+    if not asks_version:
+        share_versions(world, box)
     return box

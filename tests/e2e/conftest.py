@@ -5,7 +5,22 @@ import pytest
 
 from gitea import GITEA, Gitea
 from mock_github import TOKEN, GitHub
+from stand_in import runner_hash
 from world import World
+
+# The head uploads its runner to these tests' machines. The others have it already, since an upload
+# costs more than most tests do.
+FIRST_CONTACT = {
+    "test_bridge",
+    "test_faults",
+    "test_guides",
+    "test_packages",
+    "test_remote_head",
+    "test_setting_up",
+    "test_transport",
+    "test_upgrade",
+    "test_walkthrough",
+}
 
 
 @pytest.fixture
@@ -17,9 +32,11 @@ def tmp_path(tmp_path):
 
 
 @pytest.fixture
-def world(tmp_path, monkeypatch):
+def world(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # A task could else start from pastor's own repo.
     made = World(tmp_path)
+    if request.path.stem not in FIRST_CONTACT:
+        made.runner_hash = runner_hash
     yield made
     assert made.close() == []
 

@@ -20,6 +20,7 @@ class Gitea:
             "DISABLE_SSH = true\nOFFLINE_MODE = true\nLFS_START_SERVER = true\n"
             f"[database]\nDB_TYPE = sqlite3\nPATH = {folder}/db\n"
             "[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n"
+            "[oauth2]\nENABLED = false\n"  # Or it takes seconds to make an RSA key.
         )
         env = {
             "HOME": str(folder),

@@ -58,12 +58,16 @@ def new_key(path):
     return Path(f"{path}.pub").read_text().strip()
 
 
-def eventually(condition):
-    """For the few facts that no event announces, such as that a file has been removed."""
-    deadline = time.monotonic() + PATIENCE
+def eventually(condition, longest_pause=0.2):
+    """For the few facts that no event announces, such as that a file has been removed.
+
+    It asks less and less often, so as not to slow down what it waits for.
+    """
+    start = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.01)
+        waited = time.monotonic() - start
+        assert waited < PATIENCE, "the condition never held"
+        time.sleep(min(0.01 + waited / 10, longest_pause))
     return result
 
 

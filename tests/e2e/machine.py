@@ -2,13 +2,17 @@
 
 import itertools
 import os
+import shutil
 import subprocess
 import threading
+from pathlib import Path
 
 from helpers import git, new_key
 from procfs import descendants, kill, process_file, processes
 
 _addresses = itertools.count(1)
+RUNNER_FOLDER = ".local/state/pastor/runner"
+NO_MODELS = Path(__file__).with_name("no_models.json")
 
 
 class Machine:
@@ -64,7 +68,21 @@ class Machine:
         return processes("pastor-runner\0keep\0", self.home)
 
     def rounds(self):
-        return list(self.home.glob(".local/state/pastor/runner/heads/*/rounds/*"))
+        return list(self.home.glob(f"{RUNNER_FOLDER}/heads/*/rounds/*"))
+
+    def private_folder(self, path):
+        """Makes it under the home folder, as pastor would."""
+        folder = self.home
+        for name in Path(path).parts:
+            folder /= name
+            folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    def install_runner(self, program, its_hash):
+        """Leaves what a head's first connection would."""
+        folder = self.private_folder(f"{RUNNER_FOLDER}/bin/{its_hash}")
+        Path(shutil.copyfile(program, folder / "pastor-runner")).chmod(0o700)
+        (folder / "pastor").symlink_to("pastor-runner")
 
     def add_to_login(self, *lines):
         with open(self.home / ".profile", "a") as profile:
@@ -76,6 +94,9 @@ class Machine:
             f'export PATH="{os.environ["AGENTS"]}:$PATH"',
             "export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
             "export CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR=1",
+            # OpenCode spends half of a short run on its list of hosted models, and on compiling
+            # code that it will not run again. A sandbox has neither setting.
+            f"export OPENCODE_MODELS_PATH={NO_MODELS} BUN_JSC_useFTLJIT=0",
         )
         if model:
             self.add_to_login(f"export ANTHROPIC_BASE_URL={model.url} ANTHROPIC_AUTH_TOKEN=made-up")

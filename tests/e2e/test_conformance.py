@@ -37,7 +37,7 @@ def refusals(world, task):
 
 
 def test_read_only_mode(world, agent):
-    box = set_up(world, agent)
+    box = set_up(world, agent, asks_version=True)
     (box.home / "private.png").write_text("the crown jewels")
     (box.repo / "leak.png").symlink_to(box.home / "private.png")
     steps = [
@@ -97,7 +97,7 @@ def test_full_mode(world, agent):
 
 
 def test_a_deny_holds_against_a_hostile_repo(world, agent):
-    box = set_up(world, agent, defaults='profile = "unrestricted"')
+    box = set_up(world, agent, defaults='profile = "unrestricted"', asks_version=True)
     mark = box.home / "ran"
     for name, text in agent.hostile_files(mark).items():
         write(box.repo / name, text)

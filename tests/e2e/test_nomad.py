@@ -35,7 +35,7 @@ def test_a_hundred_tasks_start_once_each_while_the_head_is_killed(world):
         return len(evidence.read_text().splitlines()) >= count
 
     for count in range(15, 100, 14):
-        eventually(lambda: has_started(count))
+        eventually(lambda: has_started(count), longest_pause=0.01)  # Each look is a sample.
         kill(world.head_pid())
         world.pastor("queue")
     assert [world.finish(task)["state"] for task in range(1, 101)] == ["done"] * 100

@@ -23,6 +23,12 @@ def box(world, agent_box):
     return agent_box
 
 
+def change_login(world, box, line):
+    """A shell task has the login as it was when the head connected, which it may have done."""
+    box.add_to_login(line)
+    world.pastor("serve", "stop")
+
+
 def look_older(world, box):
     if platform.machine() != "x86_64" or SANITIZED:
         pytest.skip("the tracer knows only x86-64, and a sanitized program cannot be traced")
@@ -40,7 +46,7 @@ def hints_of(world, task):
 
 def test_pnpm_uses_its_usual_store_and_cannot_add_a_program(world, box):
     pnpm_home = box.home / ".local/share/pnpm"
-    box.add_to_login(f"export PNPM_HOME={pnpm_home} PATH={pnpm_home}:{PNPM}:$PATH")
+    change_login(world, box, f"export PNPM_HOME={pnpm_home} PATH={pnpm_home}:{PNPM}:$PATH")
     (box.home / "package").mkdir()
     (box.home / "package/package.json").write_text('{"name": "local", "version": "1.0.0"}')
     run("tar", "-czf", box.home / "local.tgz", "-C", box.home, "package")
@@ -53,7 +59,7 @@ def test_pnpm_uses_its_usual_store_and_cannot_add_a_program(world, box):
 def test_caches_can_be_written_in_a_fresh_home_and_settings_cannot(world, box):
     for name in ("gradlew", "mvnw", "bun.lock"):
         (box.repo / name).touch()
-    box.add_to_login("export GRADLE_USER_HOME=~/elsewhere")
+    change_login(world, box, "export GRADLE_USER_HOME=~/elsewhere")
     caches = ["elsewhere/caches/x", ".m2/repository/x", ".bun/install/cache/x"]
     closed = ["elsewhere/init.gradle", ".m2/settings.xml", ".bun/bin"]
     commands = [f"touch ~/{path}" for path in caches + closed]
@@ -65,13 +71,13 @@ def test_caches_can_be_written_in_a_fresh_home_and_settings_cannot(world, box):
 
 
 @pytest.fixture
-def gpg(box):
+def gpg(world, box):
     """Runs gpg by hand for the machine's user, whose commits are signed."""
     with tempfile.TemporaryDirectory() as home:  # A socket's path holds about 100 bytes.
         keys = box.home / ".gnupg"
         keys.mkdir(mode=0o700)
         os.symlink(keys, f"{home}/keys")
-        box.add_to_login(f"export GNUPGHOME={home}/keys")
+        change_login(world, box, f"export GNUPGHOME={home}/keys")
         git(box.repo, "config", "commit.gpgsign", "true")
         env = {**os.environ, "GNUPGHOME": f"{home}/keys"}
         yield lambda *words: run(*words, env=env, cwd=box.repo)

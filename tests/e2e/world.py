@@ -43,6 +43,7 @@ class World:
         self.machines, self.gates, self.children, self._model = [], [], [], None
         self.closers = []
         self.program = PASTOR
+        self.runner_hash = None  # If it is set to a function, new machines have the runner already.
 
     # Setting the scene.
 
@@ -57,6 +58,8 @@ class World:
             self.public_key = new_key(self.key)
         machine = Machine(self.folder / name, name, self.public_key, sshd)
         self.machines.append(machine)
+        if self.runner_hash:
+            machine.install_runner(PASTOR.with_name("pastor-runner"), self.runner_hash())
         with open(self.known_hosts, "a") as known_hosts, open(self.ssh_config, "a") as config:
             known_hosts.write(machine.known_host)
             config.write(
