@@ -6,16 +6,36 @@
 namespace pastor::connectors {
 namespace {
 
-/// A matrix may fail in dozens of jobs, mostly for one reason.
-constexpr std::size_t kMostFailures = 8;
+/// A matrix may fail in dozens of jobs, mostly for one reason. The rest are only named.
+constexpr std::size_t kMostLogsRead = 40;
+constexpr std::size_t kMostLogsKept = 8;
+
+bool has_any(const CiChecks& found, CiState state) {
+    return std::any_of(found.checks.begin(), found.checks.end(),
+                       [&](const CiCheck& check) { return check.state == state; });
+}
+
+void drop_repeated_logs(std::vector<CiFailure>& failures) {
+    std::vector<const CiFailure*> kept;
+    for (CiFailure& failure : failures) {
+        if (failure.fails_on_base || failure.log.empty()) {
+            continue;
+        }
+        const auto like = std::find_if(kept.begin(), kept.end(), [&](const CiFailure* earlier) {
+            return fails_alike(failure.log, earlier->log);
+        });
+        if (like == kept.end() && kept.size() < kMostLogsKept) {
+            kept.push_back(&failure);
+        } else {
+            failure.same_as = like != kept.end() ? (*like)->name : "";
+            failure.log.clear();
+        }
+    }
+}
 
 CiState combined(const CiChecks& found) {
-    const auto has = [&](CiState state) {
-        return std::any_of(found.checks.begin(), found.checks.end(),
-                           [&](const CiCheck& check) { return check.state == state; });
-    };
     for (const CiState state : {CiState::pending, CiState::failed, CiState::needs_approval}) {
-        if (has(state)) {
+        if (has_any(found, state)) {
             return state;
         }
     }
@@ -66,23 +86,25 @@ std::optional<std::string> report_ci(Forge& forge, const Pull& pull, bool reads_
     std::erase_if(found.checks, [](const CiCheck& check) {
         return check.name == kStatusContext || check.name == kUncheckedStatusContext;
     });
+    if (has_any(found, CiState::failed)) {
+        std::erase_if(found.checks, std::mem_fn(&CiCheck::is_cancelled));
+    }
     report.ci = combined(found);
     BaseChecks base(forge, pull);
     std::set<std::string> names;
-    std::size_t own = 0;
     for (const CiCheck& check : found.checks) {
-        if (!reads_logs || check.state != CiState::failed || own == kMostFailures ||
-            !names.insert(check.name).second) {
+        if (!reads_logs || check.state != CiState::failed || !names.insert(check.name).second) {
             continue;
         }
-        CiFailure failure{check.name, excerpt_of_log(forge.log_of(check))};
+        CiFailure failure{check.name,
+                          names.size() <= kMostLogsRead ? excerpt_of_log(forge.log_of(check)) : ""};
         const CiState on_base = base.state_of(failure);
         failure.log = without_token(forge, failure.log);
         failure.fails_on_base = on_base == CiState::failed;
-        own += failure.fails_on_base ? 0 : 1;
         report.awaits_base = report.awaits_base || on_base == CiState::pending;
         report.failures.push_back(std::move(failure));
     }
+    drop_repeated_logs(report.failures);
     return found.unread;
 }
 

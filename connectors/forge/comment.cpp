@@ -37,10 +37,18 @@ void forge_comment(const Json& input) {
     const auto forge =
         open_forge(input.contains("repo") ? input["repo"].get<ForgeRepo>()
                                           : forge_repo_in(json_line(input.at("config"))));
-    comment_once(*forge,
-                 {input.at("item").at("number").get<std::int64_t>(), text_at(input, "body"),
-                  text_at(input, "marker"), text_at(input, "reply_to")},
-                 member(input, "forced") == true);
+    const auto number = input.at("item").at("number").get<std::int64_t>();
+    const bool closes = member(input, "closes") == true;
+    if (closes && !forge->issue(number).value_or(Issue{.is_open = false}).is_open) {
+        return;
+    }
+    comment_once(
+        *forge,
+        {number, text_at(input, "body"), text_at(input, "marker"), text_at(input, "reply_to")},
+        member(input, "forced") == true);
+    if (closes) {
+        forge->close_issue(number);
+    }
 }
 
 }  // namespace pastor::connectors

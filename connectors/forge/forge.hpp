@@ -106,6 +106,8 @@ struct CiCheck {
     std::string name;
     CiState state = CiState::pending;
     std::string summary = {};
+    /// It is `pending`, for a newer run, unless another check has failed and so cut it short.
+    bool is_cancelled = false;
     /// These are for the forge's own `log_of`.
     std::int64_t id = 0;
     bool is_job = false;
@@ -152,6 +154,7 @@ public:
                             const std::function<void(const Issue&)>& visit) = 0;
     /// Nothing if it has been deleted.
     virtual std::optional<Issue> issue(std::int64_t number) = 0;
+    virtual void close_issue(std::int64_t number) = 0;
     virtual IssueHistory history_of(const Issue& issue, const std::string& label) = 0;
     /// Whether the forge can show that its text is as it was at that time.
     virtual bool is_unedited_since(const Issue& issue, Time time) = 0;

@@ -28,7 +28,7 @@ public:
     /// Whether `commit` is `history` or lies behind it. False if either is missing.
     bool holds(const std::string& history, const std::string& commit) const;
     std::optional<std::string> tip_of(const std::string& branch) const;
-    /// Nothing if this git is too old to tell, or if the two have no history in common.
+    /// Nothing if this git is too old to tell.
     std::optional<bool> would_conflict(const std::string& ours, const std::string& theirs) const;
     /// The tip of each branch that holds the commit.
     StringMap branches_with(const std::string& commit) const;

@@ -9,6 +9,7 @@
 #include "connectors/forge/pull_history.hpp"
 #include "connectors/http.hpp"
 #include "connectors/steps.hpp"
+#include "core/jobs/comment_text.hpp"
 
 namespace pastor::connectors {
 namespace {
@@ -36,11 +37,13 @@ public:
                 try_to_look(thread);
             }
         }
-        look_at_others(since);
+        // A watched thread that has failed is read again in its turn. Any other is found only once.
+        if (look_at_others(since)) {
+            print_({{"type", "cursor"}, {"cursor", PollCursor{std::min(newest, *began), *began}}});
+        }
         if (failure_) {
             throw Error(*failure_);
         }
-        print_({{"type", "cursor"}, {"cursor", PollCursor{std::min(newest, *began), *began}}});
     }
 
 private:
@@ -50,13 +53,14 @@ private:
         print_({{"type", "log"}, {"level", "warn"}, {"message", message}});
     }
 
-    void look_at_others(Time since) {
+    /// Returns whether it could read all that it had to.
+    bool look_at_others(Time since) {
         const Time polled_at = request_.cursor.polled_at;
         std::erase_if(changed_, [&](const auto& entry) {
             return !entry.second.is_open || !may_be_after(entry.second.updated_at, polled_at);
         });
         if (changed_.empty()) {
-            return;
+            return true;
         }
         Json numbers = Json::array();
         for (const auto& [number, issue] : changed_) {
@@ -64,23 +68,26 @@ private:
         }
         print_({{"type", "open"}, {"numbers", numbers}});
         if (request_.mention.empty()) {
-            return;
+            return true;
         }
+        bool has_read_all = true;
         for (const Post& post : forge_.conversations_since(since)) {
             if (changed_.contains(post.thread) && may_be_after(post.at, polled_at) &&
                 mentions(post.text, request_.mention) && !post.is_by_bot &&
                 vetting_.access_of(post.author) == Access::write) {
                 changed_.erase(post.thread);
-                try_to_look({.number = post.thread, .mention = request_.mention});
+                has_read_all &= try_to_look({.number = post.thread, .mention = request_.mention});
             }
         }
+        return has_read_all;
     }
 
     /// One thread's trouble does not keep the others waiting, unless the forge seems to be down.
-    void try_to_look(const WatchedThread& thread) {
+    bool try_to_look(const WatchedThread& thread) {
         constexpr int kMostFailures = 3;
         try {
             look(thread);
+            return true;
         } catch (const RateLimited&) {
             throw;
         } catch (const Error& failure) {
@@ -88,6 +95,7 @@ private:
             if (failure.code() != kTurnedDown && ++failures_ == kMostFailures) {
                 throw Error(*failure_);
             }
+            return false;
         }
     }
 
@@ -105,8 +113,12 @@ private:
                            .head = issue->head_commit,
                            .ref = forge_.ref_of_pull(thread.number),
                            .is_draft = pull->is_draft,
-                           .is_from_fork = pull->is_from_fork};
-            report.state = pull->is_merged ? ThreadState::merged : report.state;
+                           .is_from_fork = pull->is_from_fork,
+                           .is_pastors = marker_in(issue->body).has_value()};
+        }
+        if (pull && pull->is_merged) {
+            report.state = ThreadState::merged;
+            report.pull->closes_issues = issue->base_branch == forge_.default_branch();
         }
         report.url = issue ? issue->url : "";
         if (issue && issue->is_open) {
@@ -142,13 +154,14 @@ private:
     void read_commits(const WatchedThread& thread, const Pull& pull, ThreadReport& whole) {
         PullReport& report = whole.pull.value();
         const bool merges = contains(thread.on, Trigger::conflicts);
-        const bool may_start_round =
-            !thread.on.empty() || thread.is_asked ||
+        const bool is_asked =
+            thread.is_asked ||
             std::any_of(whole.comments.begin(), whole.comments.end(),
                         [](const Comment& said) { return said.kind == Comment::Kind::mention; });
         const auto wants_commits = [&](const PullHistory& history) {
-            return may_start_round && (history.head != thread.known_tip ||
-                                       (history.has_conflict && merges && !thread.knows_merge));
+            return (history.head != thread.known_tip && (is_asked || !thread.on.empty())) ||
+                   (history.has_conflict &&
+                    (thread.may_merge || (merges && is_asked && !thread.is_asked)));
         };
         PullHistory history{report.head, pull.has_conflict.value_or(false)};
         if (wants_commits(history) || report.head != thread.known_head ||

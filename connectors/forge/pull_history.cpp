@@ -5,7 +5,7 @@
 namespace pastor::connectors {
 namespace {
 
-/// A machine's set-up trusts a change's foundation, so that is never in an open pull request.
+/// A machine's set-up trusts a change's foundation, so that is never in an unmerged pull request.
 PullCommits commits_of(Forge& forge, const Mirror& mirror, const Pull& pull,
                        const PullHistory& history, const std::string& base_tip) {
     const auto fork_from = [&](const std::string& commit) {
@@ -13,7 +13,8 @@ PullCommits commits_of(Forge& forge, const Mirror& mirror, const Pull& pull,
     };
     const std::string main = forge.default_branch();
     const std::string& base = pull.issue.base_branch;
-    const bool is_stacked = base != main && !forge.pulls_from(base).empty();
+    const auto own = base == main ? std::vector<Pull>{} : forge.pulls_from(base);
+    const bool is_stacked = !own.empty() && !own.front().is_merged;
     const std::string fork = fork_from(base_tip);
     const std::string foundation = is_stacked ? fork_from(Mirror::ref_of(main)) : fork;
     PullCommits commits{{0, foundation, fork, history.head, true}};
@@ -31,6 +32,9 @@ PullHistory history_of(Forge& forge, const Mirror& mirror, const Pull& pull,
     const auto base = mirror.tip_of(pull.issue.base_branch);
     if (!head || !base) {
         return {.head = pull.issue.head_commit, .no_commits = "its branch or its base is gone"};
+    }
+    if (!mirror.ask({"merge-base", *head, *base})) {
+        return {.head = *head, .no_commits = "it has no history in common with its base"};
     }
     PullHistory history{*head};
     if (!mirror.holds(*head, *base)) {

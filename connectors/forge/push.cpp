@@ -15,6 +15,13 @@ std::optional<Pull> pull_of_ref(Forge& forge, const std::string& ref) {
     return number ? forge.pull(*number) : std::nullopt;
 }
 
+Error takes_nothing_more(const Pull& closed) {
+    return {kNeedsFix,
+            "{} has been merged or closed, so its branch takes nothing more; drop this, and name a "
+            "new one with --branch",
+            closed.issue.url};
+}
+
 /// It came from a machine, and goes on a command line.
 std::string commit_at(const Json& input, const char* key) {
     return to_hex(from_hex(text_at(input, key)));
@@ -82,13 +89,11 @@ public:
             }
             if (started_from_ ? started_from_->is_from(branch_)
                               : ref_ == branch_ && !holders_.contains(branch_)) {
-                throw Error(kNeedsFix,
-                            "{} has been merged or closed, so its branch takes nothing more; drop "
-                            "this, and name a new one with --branch",
-                            closed.issue.url);
+                throw takes_nothing_more(closed);
             }
         }
-        const auto base_branch = named_base() ? named_base() : find_base();
+        require_usable_base();
+        const auto base_branch = chosen_base();
         if (!base_branch) {
             throw no_base_branch();
         }
@@ -103,7 +108,7 @@ public:
                         pull.issue.url, pull.is_from_fork ? "a fork" : "the default branch");
         }
         branch_ = pull.head_branch;
-        named_base();
+        require_usable_base();
         const std::string there = Mirror::ref_of(branch_);
         // A person may also have taken commits away, which a push would bring back.
         const bool has_moved =
@@ -131,8 +136,8 @@ private:
                 mirror_.holds("FETCH_HEAD", tip_));
     }
 
-    /// The one that the user or the job has named, or else the branch of the parent's pull request.
-    std::optional<std::string> named_base() const {
+    /// For one that the user or the job has named.
+    void require_usable_base() const {
         const auto& named = destination_.pull.base;
         if (named && !holders_.contains(*named)) {
             throw Error(
@@ -143,11 +148,17 @@ private:
                                   *named, base_)
                     : "the repo has no branch " + *named);
         }
+    }
+
+    std::optional<std::string> chosen_base() const {
+        if (destination_.pull.base) {
+            return destination_.pull.base;
+        }
         const auto& parent = details_.parent;
-        if (!named && parent && mirror_.holds(Mirror::ref_of(parent->branch), parent->commit)) {
+        if (parent && mirror_.holds(Mirror::ref_of(parent->branch), parent->commit)) {
             return parent->branch;
         }
-        return named;
+        return find_base();
     }
 
     bool is_branch_taken() const {
@@ -278,10 +289,7 @@ PushedPull push_as_pull(const Json& input, Forge& forge, const std::string& defa
             throw Error(kNeedsFix, "the repo has no pull request {}; drop this", number);
         }
         if (!pull->issue.is_open && pull->issue.head_commit != text_at(input, "tip")) {
-            throw Error(kNeedsFix,
-                        "{} has been merged or closed, so its branch takes nothing more; drop "
-                        "this, and name a new one with --branch",
-                        pull->issue.url);
+            throw takes_nothing_more(*pull);
         }
         return pull->issue.is_open ? Push(input, forge, page, default_branch).onto(*pull)
                                    : pushed_to(*pull);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "connectors/forge/ci_files.hpp"
+#include "core/tasks/commit_message.hpp"
 
 namespace pastor::connectors {
 namespace {
@@ -17,34 +18,20 @@ std::string log_of_new(const Mirror& mirror, const NewCommits& commits, Strings 
     return mirror.read(options);
 }
 
-/// What merging `tip` into the base would change: each path, with its old and new content.
-std::set<std::pair<std::string, std::string>> differences(const Mirror& mirror,
-                                                          const std::string& base_branch,
-                                                          const std::string& tip) {
+/// Each path, with its old and its new content.
+using Differences = std::set<std::pair<std::string, std::string>>;
+
+/// What merging `tip` into the base would change.
+Differences differences(const Mirror& mirror, const std::string& base_branch,
+                        const std::string& tip) {
     const Strings fields = split(mirror.read({"diff", "-z", "--raw", "--no-abbrev", "--no-renames",
                                               Mirror::ref_of(base_branch) + "..." + tip}),
                                  '\0');
-    std::set<std::pair<std::string, std::string>> found;
+    Differences found;
     for (std::size_t at = 0; at + 1 < fields.size(); at += 2) {
         found.emplace(fields[at + 1], fields[at]);
     }
     return found;
-}
-
-bool is_closing_word(const std::string& word) {
-    return contains(std::array{"close", "closes", "closed", "fix", "fixes", "fixed", "resolve",
-                               "resolves", "resolved", "reopen", "reopens", "reopened"},
-                    word);
-}
-
-/// Such as "#9", "owner/name#9", "gh-9" or an issue's address.
-bool is_reference(const std::string& word) {
-    return std::ranges::any_of(
-        std::array<std::string_view, 5>{"#", "!", "gh-", "/issues/", "/pull/"}, [&](auto mark) {
-            const auto at = word.find(mark);
-            return at != std::string::npos &&
-                   std::isdigit(static_cast<unsigned char>(word[at + mark.size()])) != 0;
-        });
 }
 
 }  // namespace
@@ -53,7 +40,7 @@ std::optional<std::string> changed_ci_file(const Mirror& mirror, const NewCommit
     Strings paths = split(
         log_of_new(mirror, commits, {"-z", "--name-only", "--no-renames", "--format="}), '\0');
     // A merge may change what neither of its parents did.
-    const auto before = commits.branch.empty() ? decltype(differences(mirror, "", "")){}
+    const auto before = commits.branch.empty() ? Differences{}
                                                : differences(mirror, commits.base_branch,
                                                              Mirror::ref_of(commits.branch));
     for (const auto& difference : differences(mirror, commits.base_branch, commits.tip)) {
@@ -63,34 +50,6 @@ std::optional<std::string> changed_ci_file(const Mirror& mirror, const NewCommit
     }
     const auto found = std::find_if(paths.begin(), paths.end(), is_ci_file);
     return found != paths.end() ? std::optional(*found) : std::nullopt;
-}
-
-std::optional<std::string> command_in(std::string_view message, std::int64_t own_issue) {
-    std::string text = lower(message);
-    for (const char* skip : {"[skip ci]", "[ci skip]", "[no ci]", "[skip actions]",
-                             "[actions skip]", "skip-checks:"}) {
-        if (text.find(skip) != std::string::npos) {
-            return skip;
-        }
-    }
-    std::replace_if(
-        text.begin(), text.end(),
-        [](unsigned char c) {
-            return std::isspace(c) != 0 || contains(std::string_view("()[],;:*\"'"), c);
-        },
-        ' ');
-    std::string previous;
-    for (std::string word : split(replace_all(text, "http //", " "), ' ')) {
-        word.erase(word.find_last_not_of(".!?") + 1);
-        if (is_closing_word(previous) && is_reference(word) &&
-            word != fmt::format("#{}", own_issue)) {
-            return previous + " " + word;
-        }
-        if (word != "https") {
-            previous = word.substr(word.find_last_of(".-/") + 1);
-        }
-    }
-    return std::nullopt;
 }
 
 std::optional<std::string> command_in_message(const Mirror& mirror, const NewCommits& commits,

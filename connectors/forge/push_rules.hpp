@@ -16,11 +16,9 @@ struct NewCommits {
 
 std::optional<std::string> changed_ci_file(const Mirror& mirror, const NewCommits& commits);
 
-/// Words in a message that a forge or its CI would obey, such as "fixes #9" or "[skip ci]".
-/// Closing `own_issue` does not count.
+/// As `command_in`, for each commit's message.
 std::optional<std::string> command_in_message(const Mirror& mirror, const NewCommits& commits,
                                               std::int64_t own_issue);
-std::optional<std::string> command_in(std::string_view message, std::int64_t own_issue);
 
 /// A file in which a merge has left its markers.
 std::optional<std::string> unresolved_file(const Mirror& mirror, const NewCommits& commits);

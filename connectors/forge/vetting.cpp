@@ -5,7 +5,10 @@
 namespace pastor::connectors {
 
 Access Vetting::access_of(const std::string& user) {
-    if (user.empty() || forge_.token().empty()) {
+    if (forge_.token().empty()) {
+        return Access::unknown;
+    }
+    if (user.empty()) {
         return Access::none;
     }
     if (!access_.contains(user)) {

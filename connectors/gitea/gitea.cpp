@@ -103,7 +103,8 @@ CiChecks Gitea::checks_on(const std::string& ref) {
         if (check.is_job) {
             check.name = check.name.substr(0, check.name.rfind(" ("));
         }
-        if (check.is_job && check.summary == "Has been cancelled") {
+        check.is_cancelled = check.is_job && check.summary == "Has been cancelled";
+        if (check.is_cancelled) {
             check.state = CiState::pending;
         }
     }
@@ -117,24 +118,19 @@ std::string Gitea::log_of(const CiCheck& check) {
         return check.summary;
     }
     const std::string page = check.url.substr(check.url.find(kRuns));
-    std::int64_t id = 0;
-    try {
-        rest().each(
-            "/actions/jobs?status=failure",
-            [&](const Json& job) {
-                id = text_at(job, "html_url").ends_with(page) ? count_at(job, "id") : 0;
-                return id == 0;
-            },
-            "jobs");
-    } catch (const Error& failure) {
-        if (failure.code() != kTurnedDown) {  // As by a Gitea before 1.25.
-            throw;
-        }
-    }
-    return id == 0 ? check.summary
-                   : rest()
-                         .lasting_text(fmt::format("/actions/jobs/{}/logs", id))
-                         .value_or(check.summary);
+    const auto find_path = [&] {
+        std::int64_t id = 0;
+        const auto is_another = [&](const Json& job) {
+            id = text_at(job, "html_url").ends_with(page) ? count_at(job, "id") : 0;
+            return id == 0;
+        };
+        rest().each("/actions/jobs?status=failure", is_another, "jobs");
+        return fmt::format("/actions/jobs/{}/logs", id);
+    };
+    // A job that is run again keeps its page, and has a new status.
+    return rest()
+        .lasting_text(fmt::format("{} {}", page, check.id), find_path)
+        .value_or(check.summary);
 }
 
 }  // namespace pastor::connectors

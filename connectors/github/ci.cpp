@@ -31,7 +31,10 @@ std::optional<std::string> refusal_of(const std::function<void()>& read) {
         read();
         return std::nullopt;
     } catch (const Error& failure) {
-        return failure.code() == kTurnedDown ? failure.what() : throw;
+        if (failure.code() != kTurnedDown) {
+            throw;
+        }
+        return failure.what();
     }
 }
 
@@ -47,6 +50,7 @@ CiChecks GitHub::statuses_on(const std::string& ref) {
                                     .state = state_of_status(
                                         text_at(json, json.contains("state") ? "state" : "status")),
                                     .summary = text_at(json, "description"),
+                                    .id = count_at(json, "id"),
                                     .url = text_at(json, "target_url")});
         }
     });
@@ -63,6 +67,7 @@ std::multimap<std::int64_t, CiCheck> GitHub::check_runs_on(const std::string& re
                     .state = state_of_run(run),
                     .summary = fmt::format("{}\n{}\n{}", text_at(output, "title"),
                                            text_at(output, "summary"), text_at(output, "text")),
+                    .is_cancelled = text_at(run, "conclusion") == "cancelled",
                     .id = count_at(run, "id"),
                     .is_job = text_at(member(run, "app"), "slug") == "github-actions",
                     .has_annotations = count_at(output, "annotations_count") > 0});
@@ -85,6 +90,7 @@ std::vector<CiCheck> GitHub::jobs_of(const Json& run) {
          rest_.all(fmt::format("/actions/runs/{}/jobs", count_at(run, "id")), "jobs")) {
         jobs.push_back({.name = text_at(job, "name"),
                         .state = state_of_run(job),
+                        .is_cancelled = text_at(job, "conclusion") == "cancelled",
                         .id = count_at(job, "id"),
                         .is_job = true});
     }
@@ -115,8 +121,9 @@ CiChecks GitHub::checks_on(const std::string& ref) {
             by_suite.emplace(suite, std::move(job));
         }
         if (!by_suite.contains(suite) || state_of_run(run) == CiState::pending) {
+            const std::string conclusion = text_at(run, "conclusion");
             found.checks.push_back(
-                {text_at(run, "name"), state_of_run(run), text_at(run, "conclusion")});
+                {text_at(run, "name"), state_of_run(run), conclusion, conclusion == "cancelled"});
         }
     }
     for (auto& [suite, check] : by_suite) {
@@ -126,8 +133,8 @@ CiChecks GitHub::checks_on(const std::string& ref) {
 }
 
 std::string GitHub::log_of(const CiCheck& check) {
-    if (auto log = check.is_job ? rest_.lasting_text(fmt::format("/actions/jobs/{}/logs", check.id))
-                                : std::nullopt) {
+    const std::string path = fmt::format("/actions/jobs/{}/logs", check.id);
+    if (auto log = check.is_job ? rest_.lasting_text(path, [&] { return path; }) : std::nullopt) {
         return std::move(*log);
     }
     std::string text = check.summary;

@@ -23,6 +23,7 @@ public:
     void each_issue(const IssueQuery& query,
                     const std::function<void(const Issue&)>& visit) override;
     std::optional<Issue> issue(std::int64_t number) override;
+    void close_issue(std::int64_t number) override;
     IssueHistory history_of(const Issue& issue, const std::string& label) override;
     bool is_unedited_since(const Issue& issue, Time time) override;
 

@@ -71,6 +71,10 @@ std::optional<Issue> GitHub::issue(std::int64_t number) {
     return issue_in(rest_.require(reply).json(), false);
 }
 
+void GitHub::close_issue(std::int64_t number) {
+    rest_.call("PATCH", fmt::format("/issues/{}", number), {{"state", "closed"}});
+}
+
 IssueHistory GitHub::history_of(const Issue& issue, const std::string& label) {
     IssueHistory history;
     for (const Json& event : rest_.all(fmt::format("/issues/{}/events", issue.number))) {

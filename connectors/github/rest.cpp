@@ -152,15 +152,16 @@ std::vector<Json> RestRepo::all(const std::string& path, const char* key) {
     return elements;
 }
 
-std::optional<std::string> RestRepo::lasting_text(const std::string& path) {
+std::optional<std::string> RestRepo::lasting_text(const std::string& name,
+                                                  const std::function<std::string()>& find_path) {
     // The end of a log says why it failed.
     constexpr std::size_t kMaxKeptChars = 1 << 20;
-    const std::string key = fmt::format("{} {} {}", api_url(), name_, path);
+    const std::string key = fmt::format("{} {} {}", api_url(), name_, name);
     if (auto known = cache_ ? cache_->find(key) : std::nullopt) {
         return std::move(known->body);
     }
     try {
-        Response response = checked(api_.send("GET", "/repos/" + name_ + path));
+        Response response = checked(api_.send("GET", "/repos/" + name_ + find_path()));
         if (!response.ok()) {
             return std::nullopt;
         }

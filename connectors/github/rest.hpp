@@ -31,8 +31,10 @@ public:
               const char* key = nullptr);
     std::vector<Json> all(const std::string& path, const char* key = nullptr);
 
-    /// For text that never changes once it is there. Nothing if it cannot be had.
-    std::optional<std::string> lasting_text(const std::string& path);
+    /// For text that never changes once it is there, and that is known by `name`. `find_path` is
+    /// called unless that is in the cache. Nothing if it cannot be had.
+    std::optional<std::string> lasting_text(const std::string& name,
+                                            const std::function<std::string()>& find_path);
 
     /// The `data` of the answer; null on any failure.
     Json graphql(const std::string& query, const Json& variables);

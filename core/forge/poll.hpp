@@ -42,6 +42,8 @@ struct CiFailure {
     /// The part of its log that matters. It is a stranger's text.
     std::string log = {};
     bool fails_on_base = false;
+    /// In place of a log: an earlier check that has the same errors.
+    std::string same_as = {};
 };
 PASTOR_JSON(CiFailure);
 
@@ -62,6 +64,10 @@ struct PullReport {
     std::string ref = {};
     bool is_draft = false;
     bool is_from_fork = false;
+    /// This head or another has opened it.
+    bool is_pastors = false;
+    /// For one that is merged: whether the forge has closed the issues that it names.
+    bool closes_issues = true;
     /// `pending` for as long as any check is, though another has failed.
     CiState ci = CiState::unknown;
     std::vector<CiFailure> failures = {};
@@ -102,9 +108,10 @@ struct WatchedThread {
     bool is_asked = false;
     /// Its latest commit, as far as the head knows.
     std::string known_head = {};
-    /// The commit that a round could start from with no new bundle; and whether it could merge.
+    /// The commit that a round could start from with no new bundle.
     std::string known_tip = {};
-    bool knows_merge = false;
+    /// A conflict would start a round, which needs the base as it is now.
+    bool may_merge = false;
 };
 PASTOR_JSON(WatchedThread);
 

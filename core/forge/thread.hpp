@@ -21,8 +21,9 @@ struct OwnPull {
     bool has_conflict = false;
     /// A person has pushed, so only a mention starts a round.
     bool stands_back = false;
-    /// The failures and the conflict of `head` that have had their round.
-    std::set<std::string> handled = {};
+    /// What `head` has had a round for.
+    std::set<std::string> tried_checks = {};
+    bool has_tried_merge = false;
     /// Their bundle is the task's `Piece::pull`.
     std::optional<PullCommits> commits = {};
     /// From the last push.
@@ -93,6 +94,8 @@ struct Thread {
     bool frees_workspace = false;
     /// For an item: whether its closing would end anything.
     bool awaits_close = false;
+    /// It may have been closed when it was taken.
+    bool ignores_close = false;
 
     bool is_open() const { return state == ThreadState::open; }
     bool is_followed() const { return !follow.on.empty() && !ended; }
@@ -100,6 +103,11 @@ struct Thread {
     /// Whether a round is to be started for that comment, and not only told of it.
     bool is_request(const Comment& said) const;
     bool has_request() const;
+    bool is_mentioned() const;
+    /// Whether the writers have said all that they are going to. `now` is the forge's.
+    bool is_quiet(Time now) const;
+    /// Moves those that are waiting to `seen`.
+    std::vector<Comment> take_comments();
     /// Whether polls ask about it by number. They find any other by a mention.
     bool is_watched() const {
         return is_open() && (pull || awaits_close || question || (has_request() && !ended));

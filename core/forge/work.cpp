@@ -17,13 +17,16 @@ std::string prompt_for_failures(const std::vector<CiFailure>& failures, bool wit
         "that end.\n";
     for (const CiFailure& failure : failures) {
         text += fmt::format("\nThis check failed: {}\n", printable_line(clip(failure.name, 100)));
-        if (with_logs && !failure.log.empty()) {
+        if (!failure.same_as.empty()) {
+            text += fmt::format("It has the same errors as {}.\n",
+                                printable_line(clip(failure.same_as, 100)));
+        } else if (with_logs && !failure.log.empty()) {
             text += quote_untrusted("The part of its log that matters", failure.log);
         }
     }
     return with_logs ? text
                      : text +
-                           "\nYou get no log, since you are not in a sandbox. Run the same "
+                           "\nYou get no log, since anyone may have written in that. Run the same "
                            "tests yourself.\n";
 }
 

@@ -7,7 +7,7 @@ namespace pastor {
 
 /// All that one more round is to deal with.
 struct Work {
-    std::vector<Comment> comments;
+    std::vector<Comment> comments = {};
     std::vector<CiFailure> failures = {};
     bool merges = false;
 

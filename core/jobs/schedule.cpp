@@ -68,4 +68,8 @@ void note_failure(JobState& state, Time now, Seconds asked) {
     state.not_before = now + std::max(back_off, std::min(asked, kLongestAsked));
 }
 
+void note_pause(JobState& state, Time now, Seconds asked) {
+    state.not_before = now + std::min(asked, kLongestAsked);
+}
+
 }  // namespace pastor

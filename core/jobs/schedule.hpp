@@ -49,4 +49,7 @@ void note_success(JobState& state, Time started);
 /// Backs off for a minute, doubling to an hour, or for `asked` if a server asked for longer.
 void note_failure(JobState& state, Time now, Seconds asked);
 
+/// For a run that went well, though a server has asked for a pause.
+void note_pause(JobState& state, Time now, Seconds asked);
+
 }  // namespace pastor

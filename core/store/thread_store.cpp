@@ -48,6 +48,13 @@ std::vector<Thread> ThreadStore::watched() {
     return threads_in(db_.query("SELECT body FROM threads WHERE watched ORDER BY id"));
 }
 
+TaskId ThreadStore::task_with_address(const std::string& job, const std::string& url) {
+    return db_.number(
+        "SELECT id FROM tasks JOIN sources ON task = id WHERE job = ?1"
+        " AND (item ->> 'url' = ?2 OR body ->> '$.workspace.kept_as' = ?2) ORDER BY id DESC",
+        job, url);
+}
+
 bool ThreadStore::has_watched() { return db_.query("SELECT 1 FROM threads WHERE watched").next(); }
 
 void ThreadStore::count_pull(const Thread& thread, const Task& task, const std::string& day) {

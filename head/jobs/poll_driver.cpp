@@ -36,6 +36,7 @@ void PollDriver::poll_next() {
 
 void PollDriver::poll(const ForgeRepo& repo) {
     bundle_.clear();
+    has_missed_a_mention_ = false;
     run_.emplace(services_.ledger, poller_, repo);
     std::string request;
     commit_([&] { request = json_line(run_->begin()); });
@@ -49,14 +50,24 @@ void PollDriver::poll(const ForgeRepo& repo) {
         }
         poll_next();
     };
+    // One thread that cannot be dealt with does not keep the others waiting.
+    const auto on_line = [this, repo](const Json& line) {
+        try {
+            take(line);
+        } catch (const std::exception& failure) {
+            // Only a thread with an item may be one that is found by the cursor alone.
+            has_missed_a_mention_ |= !text_at(member(line, "thread"), "item").empty();
+            note_failure(repo, {failure.what()});
+        }
+    };
     const ForgeSteps& forge = forge_steps();
     step_ = services_.start_step(
         {forge.connector, forge.poll, std::move(request), job, "poll." + job.value_or(""),
          forge_token_for(services_, repo, poller_.job.get()).variables()},
-        {[this](const Json& line) { on_line(line); }, on_end});
+        {on_line, on_end});
 }
 
-void PollDriver::on_line(const Json& line) {
+void PollDriver::take(const Json& line) {
     const std::string type = text_at(line, "type");
     PollRun& run = run_.value();
     if (type == "bundle") {
@@ -70,7 +81,7 @@ void PollDriver::on_line(const Json& line) {
         }
     } else if (type == "open") {
         commit_([&] { run.on_open(line.at("numbers").get<std::vector<std::int64_t>>()); });
-    } else if (type == "cursor") {
+    } else if (type == "cursor" && !has_missed_a_mention_) {
         commit_([&] { run.on_cursor(line.at("cursor").get<PollCursor>()); });
     }
 }

@@ -29,7 +29,7 @@ public:
 private:
     void poll_next();
     void poll(const ForgeRepo& repo);
-    void on_line(const Json& line);
+    void take(const Json& line);
     void note_failure(const ForgeRepo& repo, StepFailure failure);
 
     JobServices& services_;
@@ -39,6 +39,7 @@ private:
     std::vector<ForgeRepo> repos_;
     std::optional<PollRun> run_;
     std::string bundle_;
+    bool has_missed_a_mention_ = false;
     PollResult result_;
     std::unique_ptr<RunningStep> step_;
 };

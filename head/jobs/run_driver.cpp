@@ -60,6 +60,7 @@ void RunDriver::poll() {
     const auto on_end = [this](const PollResult& result) {
         report()->tasks.resize(report()->created);
         report()->continued = result.continued;
+        pause_ = result.failure.value_or(StepFailure{}).retry_after;
         if (result.failure || result.warning) {
             report()->warning = result.failure ? result.failure->why : result.warning;
         }
@@ -90,7 +91,7 @@ void RunDriver::take() {
     if (!run_.can_take_more(services_.catalog.job(run_.job().name).get())) {
         commit([&] {
             bind_to_host(services_.ledger.store(), token_);
-            run_.succeed(spool_->cursor());
+            run_.succeed(spool_->cursor(), pause_);
         });
         return end(RunOutcome::ran);
     }
@@ -127,6 +128,7 @@ void RunDriver::commit(const Callback& work) {
     if (run_.is_dry()) {
         return work();
     }
+    report()->tasks.resize(report()->created);  // Without those of a transaction that failed.
     services_.transaction(work);
     report()->created = std::ssize(report()->tasks);
 }

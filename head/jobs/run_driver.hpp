@@ -36,6 +36,7 @@ private:
     std::optional<ItemSpool> spool_;
     std::unique_ptr<RunningStep> step_;
     std::optional<PollDriver> polls_;
+    Seconds pause_{0};
     Timer next_;
 };
 

@@ -43,7 +43,7 @@ void require_retryable(const Task& task, std::string_view verb) {
     }
 }
 
-/// Refuses now what the router would refuse later, so that the task stays as it was.
+/// Refuses now what the router would refuse later, so that no round is queued in vain.
 void prepare_to_go_on(Ledger& ledger, const Task& task, bool merges = false) {
     workspaces::require_usable(task);
     workspaces::require_no_shell(ledger, task.id);

@@ -13,20 +13,6 @@
 namespace pastor::delivery {
 namespace {
 
-std::optional<LinkedIssue> issue_of(Store& store, const Task& task) {
-    const auto source = store.source(task.id);
-    if (!source) {
-        return std::nullopt;
-    }
-    const auto origin = parse_json(source->reply_to).get<ItemOrigin>();
-    const Json item = parse_json(source->item);
-    if (origin.connector != kIssuesConnector || item.contains("head_sha")) {
-        return std::nullopt;
-    }
-    return LinkedIssue{forge_repo_in(origin.config), count_at(item, "number"),
-                       text_at(item, "url")};
-}
-
 /// The task's open pull request, if this delivery is for that one.
 std::optional<Thread> pull_to_update(Ledger& ledger, const Task& task,
                                      const PendingDelivery& pending) {
@@ -41,7 +27,7 @@ std::optional<Thread> pull_to_update(Ledger& ledger, const Task& task,
 
 PullDetails details_of(Ledger& ledger, const Task& task, const Destination& destination) {
     PullDetails details{pull_text::proof_of(ledger, task), pull_text::status_of(task),
-                        issue_of(ledger.store(), task)};
+                        issue_of(ledger.store(), task.id)};
     if (const auto parent = threads::open_pull_of(ledger, task.from.value_or(0));
         parent && parent->repo.key() == destination.repo().key()) {
         details.parent = {parent->pull.value().branch, task.workspace.value().checkout.base};
@@ -54,6 +40,21 @@ PullDetails details_of(Ledger& ledger, const Task& task, const Destination& dest
 std::optional<std::string> stranger_behind(Store& store, const Task& task) {
     const auto source = store.source(task.id);
     return source ? parse_json(source->reply_to).get<ItemOrigin>().stranger : task.request.stranger;
+}
+
+std::optional<LinkedIssue> issue_of(Store& store, TaskId task) {
+    const auto source = store.source(task);
+    if (!source) {
+        return std::nullopt;
+    }
+    const auto origin = parse_json(source->reply_to).get<ItemOrigin>();
+    const Json item = parse_json(source->item);
+    // A mention may have given it a pull request as its item.
+    if (origin.connector != kIssuesConnector || item.contains("head_sha")) {
+        return std::nullopt;
+    }
+    return LinkedIssue{forge_repo_in(origin.config), count_at(item, "number"),
+                       text_at(item, "url")};
 }
 
 bool may_be_steered(Ledger& ledger, const Task& task) {

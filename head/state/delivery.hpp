@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/forge/push.hpp"
 #include "core/jobs/job.hpp"
 #include "head/state/ledger.hpp"
 
@@ -8,6 +9,9 @@ namespace pastor::delivery {
 
 /// For a task whose last round has just ended: where its change is to go without anyone asking.
 std::optional<Destination> due_to(Ledger& ledger, const Task& task);
+
+/// The issue that the task was made for, which its pull request closes.
+std::optional<LinkedIssue> issue_of(Store& store, TaskId task);
 
 /// Why a stranger may have steered the task, or one that it builds on.
 std::optional<std::string> stranger_behind(Store& store, const Task& task);

@@ -1,21 +1,30 @@
 #include "head/state/following.hpp"
 
 #include "core/base/json.hpp"
+#include "core/routing/placement.hpp"
 #include "core/tasks/input.hpp"
 #include "head/state/actions.hpp"
+#include "head/state/next_round.hpp"
 #include "head/state/thread_posts.hpp"
 #include "head/state/threads.hpp"
+#include "head/state/workspaces.hpp"
 
 namespace pastor::following {
 namespace {
 
 using threads::Stall;
 
-/// A check that never reports must not hold back the round for one that has failed.
-constexpr Seconds kLongestWaitForCi = std::chrono::minutes(30);
-constexpr const char* kConflictKey = "conflict";
-
-std::string key_of(const CiFailure& failure) { return "check " + failure.name; }
+/// A log is a stranger's text. A task that reads one is a stranger's from then on, so one that
+/// would lose its copied files or its ports by that gets none.
+bool may_read_logs(const Board& board, Task task) {
+    const RepoConfig before = task.setup->preparation.repo;
+    if (!task.setup->contained()) {
+        return false;
+    }
+    task.request.needs_containment = true;
+    const RepoConfig after = forecast(board, task).setup->preparation.repo;
+    return after.copy.size() >= before.copy.size() && after.forward.size() >= before.forward.size();
+}
 
 class Reaction {
 public:
@@ -25,52 +34,30 @@ public:
     bool run() {
         const auto task = ledger_.find_task(thread_.task);
         const auto own_pull = ledger_.threads().pull_of(thread_.task);
-        bool has_round = false;
-        if (!thread_.pull && own_pull && own_pull->is_open()) {
+        const bool can_go_on = task && threads::can_go_on(*task);
+        if (!thread_.pull && can_go_on && own_pull && own_pull->is_open()) {
             pass_on_to(*own_pull);
-        } else if (!task || !threads::can_go_on(*task) || (!thread_.pull && own_pull)) {
+        } else if (!can_go_on || (!thread_.pull && own_pull)) {
             start_task();
         } else if (thread_.ended) {
-            if (is_mentioned()) {
+            if (thread_.is_mentioned()) {
                 stall({"ended", "following has ended, since " + *thread_.ended});
             }
         } else if (threads::is_at_rest(*task) || task->block() == Block::question) {
-            thread_.need.reset();
-            has_round = consider(*task);
+            consider(*task);
         }
         ledger_.save(thread_);
-        return has_round;
+        return has_round_;
     }
 
 private:
     void stall(const Stall& why) { threads::stall(ledger_, thread_, why); }
     void reload() { thread_ = ledger_.threads().find(thread_.repo, thread_.number).value(); }
 
-    bool is_mentioned() const {
-        return std::any_of(thread_.waiting.begin(), thread_.waiting.end(),
-                           [](const Comment& said) { return said.kind == Comment::Kind::mention; });
-    }
-
-    /// Whether the writers have said all that they are going to, for now.
-    bool is_quiet() const {
-        return std::all_of(thread_.waiting.begin(), thread_.waiting.end(),
-                           [&](const Comment& said) {
-                               return thread_.follow.delay == Seconds(0) ||
-                                      said.at + thread_.follow.delay <= report_.at;
-                           });
-    }
-
-    std::vector<Comment> take_comments() {
-        for (const Comment& said : thread_.waiting) {
-            thread_.seen.insert(said.id);
-        }
-        return std::exchange(thread_.waiting, {});
-    }
-
     /// Only a look at the pull request shows which commit a round has to start from.
     void pass_on_to(Thread pull) {
-        if (is_mentioned()) {
-            for (Comment& said : take_comments()) {
+        if (thread_.is_mentioned()) {
+            for (Comment& said : thread_.take_comments()) {
                 said.is_from_issue = true;
                 pull.waiting.push_back(std::move(said));
             }
@@ -79,21 +66,22 @@ private:
     }
 
     void start_task() {
-        if (!is_mentioned() || !is_quiet()) {
+        if (!thread_.is_mentioned() || !thread_.is_quiet(report_.at)) {
             return;
         }
         if (!start_ || report_.item.empty()) {
             if (thread_.pull) {
-                return stall({"no task", task_name(thread_.task) + " takes no more rounds"});
+                stall({"no task", task_name(thread_.task) + " takes no more rounds"});
+            } else {
+                thread_.waiting.clear();  // They stay new to a job that may start one.
             }
-            take_comments();
             return;
         }
         try {
             if (start_(item_from(parse_json(report_.item)),
                        {thread_.waiting, report_.number, report_.pull})) {
                 reload();
-                take_comments();
+                thread_.take_comments();
                 thread_.need.reset();
             }
         } catch (const Error& objection) {
@@ -102,159 +90,49 @@ private:
         }
     }
 
-    bool is_ci_over() const {
-        const PullReport& pull = report_.pull.value();
-        return (pull.ci != CiState::pending && !pull.awaits_base) ||
-               thread_.pull.value().head_since + kLongestWaitForCi <= ledger_.now();
+    void consider(const Task& task) {
+        thread_.need.reset();
+        std::visit(Overloaded{[&](Wait) { workspaces::ask_again_for_removal(ledger_, task); },
+                              [&](const Stall& why) { stall(why); },
+                              [&](const Work& work) { begin_round(task, work); }},
+                   next_round(thread_, report_, task, ledger_.now()));
     }
 
-    /// Adds what is wrong with the pull request's latest commit. Returns why it needs a person, if
-    /// something is wrong that no round is to be started for.
-    std::optional<Stall> add_faults(Work& work) const {
-        const OwnPull& pull = thread_.pull.value();
-        const auto lasting = [&](const std::string& key, const char* what) {
-            return Stall{key + " " + pull.head,
-                         fmt::format("{} at {:.12}, after a round for that", what, pull.head)};
-        };
-        if (pull.has_conflict && thread_.follows(Trigger::conflicts)) {
-            work.merges = !pull.handled.contains(kConflictKey);
-            return lasting(kConflictKey, "it still conflicts with its base");
-        }
-        if (!thread_.follows(Trigger::checks)) {
-            return std::nullopt;
-        }
-        std::optional<Stall> why;
-        if (pull.ci == CiState::needs_approval) {
-            why = {"approval " + pull.head, "CI waits for someone's approval"};
-        }
-        for (const CiFailure& failure : report_.pull.value().failures) {
-            if (pull.handled.contains(key_of(failure))) {
-                why = lasting("checks", "CI still fails");
-            } else if (!failure.fails_on_base && is_ci_over()) {
-                work.failures.push_back(failure);
-            }
-        }
-        return why;
-    }
-
-    bool consider(const Task& task) {
-        if (thread_.has_request() && !is_quiet()) {
-            return false;
-        }
-        Work work{thread_.has_request() ? thread_.waiting : std::vector<Comment>{}};
-        const auto& workspace = task.workspace;
-        const bool is_stuck = thread_.pull && !task.live() &&
-                              (thread_.failed_round == task.round.number ||
-                               (workspace && workspace->is_undecided() && thread_.is_followed()));
-        std::optional<Stall> why;
-        if (is_stuck) {
-            why = threads::stall_after_round(task);
-        } else if (thread_.pull && !task.live()) {
-            why = add_faults(work);
-        }
-        if (thread_.pull && thread_.pull->stands_back && !is_mentioned()) {
-            if (!work.empty()) {
-                stall(stall_for_push());
-            }
-            return false;
-        }
-        if (!work.empty()) {
-            why = obstacle_to(task, work);
-        }
-        if (why) {
-            stall(*why);
-        }
-        return !why && !work.empty() && is_ready_for(task, work) && begin_round(task, work);
-    }
-
-    Stall stall_for_push() const {
-        return {fmt::format("push after round {}", thread_.rounds),
-                thread_.mention.empty()
-                    ? "someone has pushed, so it stands back"
-                    : fmt::format("someone has pushed, so it stands back until a comment says `{}`",
-                                  thread_.mention)};
-    }
-
-    /// Whether the workspace has to begin with something else than the task's own change.
-    bool needs_commits(const Task& task, const Work& work) const {
-        const auto change = task.change();
-        return thread_.pull && task.workspace && !task.workspace->is_undecided() &&
-               (work.merges || !change || change->tip != thread_.pull->head);
-    }
-
-    std::optional<Stall> obstacle_to(const Task& task, const Work& work) const {
-        const std::string follow = "pastor task follow " + task_name(task.id);
-        if (const int most = thread_.follow.rounds; thread_.rounds >= most) {
-            return Stall{
-                fmt::format("rounds {}", most),
-                fmt::format(
-                    "it has had {} round{}, which is its limit; `{} --rounds N` allows more",
-                    thread_.rounds, thread_.rounds == 1 ? "" : "s", follow)};
-        }
-        if (const auto reached = task.setup->limits.reached_by(task.counted())) {
-            return Stall{fmt::format("limit in round {}", task.round.number),
-                         fmt::format("its task has reached its {}; `{} {} N` allows more",
-                                     reached->limit, follow, reached->flag)};
-        }
-        if (!needs_commits(task, work)) {
-            return std::nullopt;
-        }
-        if (task.workspace.value().stays) {
-            return Stall{
-                fmt::format("stays in round {}", task.round.number),
-                fmt::format("its workspace holds other work; see `pastor task describe {}`",
-                            task_name(task.id))};
-        }
-        const auto& why = report_.pull.value().no_commits;
-        return why ? std::optional(Stall{*why, *why}) : std::nullopt;
-    }
-
-    /// A workspace that is still there would be used as it is.
-    bool is_ready_for(const Task& task, const Work& work) const {
-        if (!needs_commits(task, work)) {
-            return true;
-        }
-        const auto& commits = thread_.pull.value().commits;
-        return commits && (!work.merges || commits->merge) &&
-               (task.lease || task.workspace.value().removal == Workspace::Removal::none);
-    }
-
-    bool begin_round(const Task& task, const Work& work) {
-        const bool has_logs = task.setup->contained() && !work.failures.empty();
-        const bool has_moved = thread_.pull && thread_.pull->head != thread_.pull->built_on;
+    void begin_round(const Task& task, const Work& work) {
+        const bool has_moved = thread_.pull && thread_.pull->head != thread_.pull->built_on &&
+                               !threads::has_unpushed_work(task);
+        bool has_logs = false;
         ledger_.save(thread_);
         try {
+            has_logs = !work.failures.empty() && may_read_logs(ledger_.board(), task);
             actions::go_on(ledger_, task, prompt_for_work(thread_, work, has_logs, has_moved),
                            work.cause(), work.merges);
         } catch (const Error& refusal) {
-            stall({fmt::format("refused after round {}", task.round.number), refusal.what(),
-                   "its task cannot go on; see `pastor watch`"});
-            return false;
+            return stall({fmt::format("refused after round {}", task.round.number), refusal.what(),
+                          "its task cannot go on; see `pastor watch`"});
         }
         if (has_logs) {
             ledger_.apply(task.id, input::RequireContainment{});
         }
+        has_round_ = true;
         reload();
         ++thread_.rounds;
         thread_.question.reset();
         if (!work.comments.empty()) {
-            take_comments();
+            thread_.take_comments();
         }
         if (thread_.pull) {
             note_round(work);
         }
-        return true;
     }
 
     void note_round(const Work& work) {
         OwnPull& pull = thread_.pull.value();
         pull.stands_back = false;
         pull.set_aside.reset();
-        if (work.merges) {
-            pull.handled.insert(kConflictKey);
-        }
+        pull.has_tried_merge |= work.merges;
         for (const CiFailure& failure : work.failures) {
-            pull.handled.insert(key_of(failure));
+            pull.tried_checks.insert(failure.name);
         }
         if (thread_.owed) {
             return;  // This answers a question of that round.
@@ -272,6 +150,7 @@ private:
     Thread thread_;
     const ThreadReport& report_;
     const StartTask& start_;
+    bool has_round_ = false;
 };
 
 }  // namespace
@@ -323,7 +202,8 @@ void direct(Ledger& ledger, const Task& task, const Orders& orders) {
         thread->failed_round = 0;
         if (auto& pull = thread->pull) {
             pull->stands_back = false;
-            pull->handled.clear();
+            pull->tried_checks.clear();
+            pull->has_tried_merge = false;
         }
     }
     thread->follow.delay = orders.delay.value_or(thread->follow.delay);

@@ -199,11 +199,14 @@ void JobRun::end_claim(const Item& item, const std::optional<StepFailure>& failu
     }
 }
 
-void JobRun::succeed(const std::optional<std::string>& cursor) {
+void JobRun::succeed(const std::optional<std::string>& cursor, Seconds pause) {
     report_->deferred = std::ssize(waiting_);
     JobState state = ledger_.job_store().state(job_->name);
     const auto stream_error = connector_.streams ? state.error : std::nullopt;
     note_success(state, started_);
+    if (pause > Seconds(0)) {
+        note_pause(state, ledger_.now(), pause);
+    }
     state.error = connector_.built_in() ? report_->warning : stream_error;
     state.last_run_at = started_;
     state.last_result = report_->result();

@@ -51,7 +51,8 @@ public:
     std::string claim_request(const Item& item) const;
     void end_claim(const Item& item, const std::optional<StepFailure>& failure, bool lost);
 
-    void succeed(const std::optional<std::string>& cursor);
+    /// `pause` is how long a server has asked to be left alone.
+    void succeed(const std::optional<std::string>& cursor, Seconds pause = {});
     void fail(const StepFailure& failure);
 
     /// For a dry run: reports what storing and taking would come to, without a write.

@@ -11,6 +11,36 @@ namespace {
 constexpr std::int64_t kQuietLooksEachMinute = 5;
 constexpr std::size_t kMostWaitingRemarks = 30;
 
+/// A remark after the agent's question answers it. Of the others, only the latest are worth
+/// telling.
+void sort_out_remarks(Thread& thread) {
+    std::size_t remarks = 0;
+    const auto asked_at = thread.question ? thread.question->posted_at : std::nullopt;
+    for (auto said = thread.waiting.rbegin(); said != thread.waiting.rend(); ++said) {
+        if (said->kind == Comment::Kind::remark && asked_at && said->at >= *asked_at) {
+            said->kind = Comment::Kind::mention;
+        } else if (said->kind == Comment::Kind::remark && ++remarks > kMostWaitingRemarks) {
+            thread.seen.insert(said->id);
+        }
+    }
+    std::erase_if(thread.waiting,
+                  [&](const Comment& said) { return thread.seen.contains(said.id); });
+}
+
+/// Makes due those that have gone longest without a look.
+void add_quiet_looks(std::vector<WatchedThread>& threads, std::int64_t minutes) {
+    // Items come first, since their comments go on to their pull requests.
+    std::sort(threads.begin(), threads.end(), [](const WatchedThread& a, const WatchedThread& b) {
+        return std::tie(a.is_own_pull, a.looked_at) < std::tie(b.is_own_pull, b.looked_at);
+    });
+    // Whatever happens to an item shows as a change, so a look at one is only for safety.
+    std::int64_t at_items = minutes;
+    std::int64_t at_pulls = minutes * kQuietLooksEachMinute;
+    for (WatchedThread& thread : threads) {
+        thread.is_due = thread.is_due || (thread.is_own_pull ? at_pulls : at_items)-- > 0;
+    }
+}
+
 /// The head polls for a job whose own schedule is about something else, such as a nightly one.
 bool polls(Ledger& ledger, const Poller& poller, const Thread& thread) {
     if (poller.job) {
@@ -80,10 +110,12 @@ WatchedThread PollRun::watched(const Thread& thread) {
         asked.on = thread.ended ? std::vector<Trigger>{} : thread.follow.on;
         asked.is_asked = thread.has_request();
         asked.known_head = heads_[thread.number] = pull->head;
-        asked.knows_merge = pull->commits && pull->commits->merge;
         const auto task = ledger_.find_task(thread.task);
+        asked.may_merge = thread.follows(Trigger::conflicts) &&
+                          (!pull->has_tried_merge || thread.is_mentioned()) && !thread.need &&
+                          task && threads::is_at_rest(*task);
         const auto change = task ? task->change() : std::nullopt;
-        if (pull->commits || !task || !threads::is_at_rest(*task) ||
+        if (pull->commits || thread.ended || !task || !threads::is_at_rest(*task) ||
             (change && change->tip == pull->head && task->workspace.value().has_bundle)) {
             asked.known_tip = pull->head;
         }
@@ -117,18 +149,7 @@ PollRequest PollRun::begin() {
             request.threads.push_back(watched(thread));
         }
     }
-    // Items come first, since their comments go on to their pull requests.
-    const auto order = [](const WatchedThread& one) {
-        return std::pair(one.is_own_pull, one.looked_at);
-    };
-    std::sort(request.threads.begin(), request.threads.end(),
-              [](const auto& a, const auto& b) { return a.looked_at < b.looked_at; });
-    std::int64_t looks = minutes * kQuietLooksEachMinute;
-    for (WatchedThread& thread : request.threads) {
-        thread.is_due = thread.is_due || looks-- > 0;
-    }
-    std::sort(request.threads.begin(), request.threads.end(),
-              [&](const auto& a, const auto& b) { return order(a) < order(b); });
+    add_quiet_looks(request.threads, minutes);
     return request;
 }
 
@@ -155,12 +176,18 @@ void PollRun::on_open(const std::vector<std::int64_t>& numbers) {
 /// Nothing if it is for another job to deal with.
 std::optional<Thread> PollRun::thread_for(const ThreadReport& report) {
     auto thread = ledger_.threads().find(repo_, report.number);
+    if (!thread && poller_.job && !report.item.empty()) {
+        thread = threads::link_earlier(ledger_, poller_.job->name, repo_, report);
+    }
     if (thread && polls(ledger_, poller_, *thread)) {
         return thread;
     }
     const auto task = thread ? ledger_.find_task(thread->task) : std::nullopt;
-    const bool is_taken = thread && (thread->is_watched() || (task && threads::can_go_on(*task) &&
-                                                              ledger_.find_job(task->job)));
+    // One that pastor has opened may be another head's, or its push may not have ended yet.
+    const bool is_taken =
+        thread ? (thread->pull && thread->is_open()) ||
+                     (task && threads::can_go_on(*task) && ledger_.find_job(task->job))
+               : report.pull && report.pull->is_pastors;
     if (is_taken || !poller_.start || report.item.empty() ||
         !is_for_job(*poller_.job, report.pull.has_value())) {
         return std::nullopt;
@@ -172,50 +199,44 @@ std::optional<Thread> PollRun::thread_for(const ThreadReport& report) {
     return thread;
 }
 
-void PollRun::note_comments(Thread& thread, const ThreadReport& report) const {
-    using Kind = Comment::Kind;
-    const auto find_in = [](const std::vector<Comment>& comments, const std::string& id) {
-        return std::find_if(comments.begin(), comments.end(),
-                            [&](const Comment& one) { return one.id == id; });
-    };
+bool PollRun::is_history(const Thread& thread, const Comment& said) const {
     const Time since = std::chrono::floor<Seconds>(thread.since);
-    std::vector<Comment> waiting;
-    std::copy_if(thread.waiting.begin(), thread.waiting.end(), std::back_inserter(waiting),
-                 [](const Comment& said) { return said.is_from_issue; });
-    // One that is not named again has been deleted. If the forge was only behind, it comes back.
+    switch (said.kind) {
+        case Comment::Kind::feedback:
+            return false;
+        case Comment::Kind::remark:
+            return said.at < since;
+        case Comment::Kind::mention:
+            // One on an item may have been made while that waited to become a task.
+            return said.path.empty() &&
+                   said.at < (thread.pull ? since : std::min(since, first_poll_));
+        case Comment::Kind::ignored:
+        case Comment::Kind::pastors:
+            break;
+    }
+    return true;
+}
+
+/// One that is not named again has been deleted. If the forge was only behind, it comes back.
+void PollRun::note_comments(Thread& thread, const ThreadReport& report) const {
+    const std::vector<Comment> before = thread.waiting;
+    std::erase_if(thread.waiting, [](const Comment& said) { return !said.is_from_issue; });
     for (const Comment& said : report.comments) {
-        if (said.kind == Kind::pastors && thread.question && said.text == thread.question->marker) {
+        if (said.kind == Comment::Kind::pastors && thread.question &&
+            said.text == thread.question->marker) {
             thread.question->posted_at = said.at;
         }
-        if (thread.seen.contains(said.id)) {
-            continue;
-        }
-        const auto known = find_in(thread.waiting, said.id);
-        const bool is_history =
-            said.kind == Kind::remark ? said.at < since
-            : said.kind == Kind::mention
-                ? said.at < (thread.pull ? since : first_poll_) && said.path.empty()
-                : said.kind != Kind::feedback;
-        if (said.kind == Kind::ignored || (is_history && known == thread.waiting.end())) {
+        const auto known = std::find_if(before.begin(), before.end(),
+                                        [&](const Comment& one) { return one.id == said.id; });
+        if (known != before.end() && said.kind != Comment::Kind::ignored) {
+            thread.waiting.push_back(*known);  // What is edited in later was never asked for.
+        } else if (is_history(thread, said)) {
             thread.seen.insert(said.id);
-        } else {
-            // As it was first seen: what is edited in later was never asked for.
-            waiting.push_back(known != thread.waiting.end() ? *known : said);
+        } else if (!thread.seen.contains(said.id)) {
+            thread.waiting.push_back(said);
         }
     }
-    std::size_t remarks = 0;
-    thread.waiting.clear();
-    for (auto said = waiting.rbegin(); said != waiting.rend(); ++said) {
-        if (said->kind == Kind::remark && thread.question && thread.question->posted_at &&
-            said->at >= *thread.question->posted_at) {
-            said->kind = Kind::mention;
-        }
-        if (said->kind == Kind::remark && ++remarks > kMostWaitingRemarks) {
-            thread.seen.insert(said->id);
-        } else {
-            thread.waiting.insert(thread.waiting.begin(), std::move(*said));
-        }
-    }
+    sort_out_remarks(thread);
 }
 
 void PollRun::note_commits(Thread& thread, const PullReport& report, const std::string& bundle) {
@@ -227,7 +248,8 @@ void PollRun::note_commits(Thread& thread, const PullReport& report, const std::
         pull.stands_back |= !pull.head.empty() && !(change && change->tip == report.head);
         pull.head = report.head;
         pull.head_since = ledger_.now();
-        pull.handled.clear();
+        pull.tried_checks.clear();
+        pull.has_tried_merge = false;
         pull.commits.reset();
     }
     pull.ci = report.ci;
@@ -238,7 +260,8 @@ void PollRun::note_commits(Thread& thread, const PullReport& report, const std::
             pull.fails_on_base.push_back(clip(failure.name, 100));
         }
     }
-    if (report.commits && task) {
+    if (report.commits && task &&
+        ledger_.threads().pull_of(task->id).value().number == thread.number) {
         pull.commits = report.commits;
         ledger_.store().drop_pieces(task->id, Piece::pull);
         ledger_.store().add_piece(task->id, Piece::pull, bundle);
@@ -255,7 +278,7 @@ std::optional<TaskId> PollRun::on_report(const ThreadReport& report, const std::
     }
     const TaskId task = thread->task;
     threads::refresh(ledger_, *thread);
-    thread->looked_at = report.at;
+
     thread->url = report.url.empty() ? thread->url : report.url;
     if (auto& pull = thread->pull; pull && report.pull) {
         pull->branch = report.pull->branch;
@@ -263,10 +286,11 @@ std::optional<TaskId> PollRun::on_report(const ThreadReport& report, const std::
         pull->is_draft = report.pull->is_draft;
     }
     if (report.state != ThreadState::open) {
-        threads::on_closed(ledger_, std::move(*thread), report.state);
+        threads::on_closed(ledger_, std::move(*thread), report);
         threads::catch_up(ledger_, task);
         return std::nullopt;
     }
+    thread->looked_at = report.at;
     note_comments(*thread, report);
     if (thread->pull && report.pull.value().is_from_fork) {
         thread->ended = "it is from a fork, where pastor does not push";

@@ -40,6 +40,7 @@ private:
     std::string state_key() const;
     WatchedThread watched(const Thread& thread);
     std::optional<Thread> thread_for(const ThreadReport& report);
+    bool is_history(const Thread& thread, const Comment& said) const;
     void note_comments(Thread& thread, const ThreadReport& report) const;
     void note_commits(Thread& thread, const PullReport& report, const std::string& bundle);
 

@@ -3,6 +3,7 @@
 #include "core/base/error.hpp"
 #include "core/base/redact.hpp"
 #include "core/jobs/comment_text.hpp"
+#include "core/tasks/untrusted.hpp"
 #include "head/state/planning.hpp"
 
 namespace pastor::pull_text {
@@ -12,6 +13,9 @@ namespace {
 std::string cell_code(std::string_view text) {
     return replace_all(replace_all(code_for_comment(text), "|", "\\|"), "<!--", "<!\u200b--");
 }
+
+/// For a name that a machine has given.
+std::string cell_name(std::string_view text) { return cell_code(defused(text)); }
 
 bool is_judged(const Task& task) {
     return task.verification.tip == task.workspace.value().changes.tip;
@@ -79,7 +83,7 @@ std::string hosts_cell(const Task& task, const Trail& trail) {
         return "Not known, since it had no sandbox";
     }
     Strings hosts;
-    std::transform(trail.hosts.begin(), trail.hosts.end(), std::back_inserter(hosts), cell_code);
+    std::transform(trail.hosts.begin(), trail.hosts.end(), std::back_inserter(hosts), cell_name);
     return hosts.empty() ? "None" : some_of(hosts, kMostHosts);
 }
 
@@ -114,15 +118,14 @@ std::string proof_of(Ledger& ledger, const Task& task) {
     const Setup& setup = *task.setup;
     const Trail trail = ledger.store().trail_of(task.id);
     Strings models = ledger.store().models_of(task);
-    std::transform(models.begin(), models.end(), models.begin(), cell_code);
+    std::transform(models.begin(), models.end(), models.begin(), cell_name);
     std::string text = fmt::format(
         "pastor task {} made {:.12}, with isolation **{}**. Read it before you run it.",
         task_name(task.id), task.workspace.value().changes.tip, name_of(setup.containment.level));
     if (task.from && task.foundation() != task.workspace->checkout.base) {
         const auto parent = ledger.threads().pull_of(*task.from);
-        text +=
-            fmt::format(" It builds on {}{}.", task_name(*task.from),
-                        parent ? ", which is " + parent->url : ", and includes that task's work");
+        text += fmt::format(" It builds on {}{}, and its branch includes that task's work.",
+                            task_name(*task.from), parent ? " (" + parent->url + ")" : "");
     }
     text += "\n\n| What pastor saw | |\n|---|---|\n";
     for (const auto& [name, cell] : std::initializer_list<std::pair<const char*, std::string>>{

@@ -13,6 +13,7 @@ struct Posting {
     std::string body;
     std::string reply_to = {};
     bool needs_review = false;
+    bool closes = false;
 };
 
 /// Returns its marker.
@@ -29,6 +30,7 @@ std::string post(Ledger& ledger, const Thread& thread, const Posting& posting) {
                              {"item", {{"number", thread.number}, {"url", thread.url}}},
                              {"body", posting.body},
                              {"reply_to", posting.reply_to},
+                             {"closes", posting.closes},
                              {"marker", marker}});
     if (!posting.needs_review && thread.comment != Commenting::review) {
         outbox::add(ledger, std::move(entry));
@@ -126,6 +128,22 @@ void ask(Ledger& ledger, Thread& thread, const Task& task) {
         "it.\n\n{}",
         task_name(task.id), prose_for_comment(task.error().value_or(""), ledger.secrets_of(task)));
     thread.question = {task.round.number, post(ledger, thread, {body})};
+}
+
+void close_issue(Ledger& ledger, const Thread& pull) {
+    const auto issue = delivery::issue_of(ledger.store(), pull.task);
+    if (issue &&
+        lower(issue->repo.root_and_name().first) == lower(pull.repo.root_and_name().first)) {
+        post(ledger,
+             {.repo = issue->repo,
+              .number = issue->number,
+              .url = issue->url,
+              .task = pull.task,
+              .job = pull.job},
+             {.body = fmt::format("{} has been merged into {}.\n", pull.url,
+                                  code_for_comment(pull.pull.value().base_branch)),
+              .closes = true});
+    }
 }
 
 }  // namespace pastor::threads

@@ -30,4 +30,7 @@ void reply(Ledger& ledger, Thread& thread, const Task& task);
 /// Posts the agent's question, if the job's `comment` allows that.
 void ask(Ledger& ledger, Thread& thread, const Task& task);
 
+/// For a pull request that has been merged into a branch where "Closes" means nothing to the forge.
+void close_issue(Ledger& ledger, const Thread& pull);
+
 }  // namespace pastor::threads

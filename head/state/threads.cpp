@@ -3,12 +3,15 @@
 #include "core/base/json.hpp"
 #include "core/jobs/job.hpp"
 #include "head/state/actions.hpp"
+#include "head/state/delivery.hpp"
 #include "head/state/outbox.hpp"
 #include "head/state/thread_posts.hpp"
 #include "head/state/workspaces.hpp"
 
 namespace pastor::threads {
 namespace {
+
+constexpr std::string_view kCopyOnHead = "a copy on the head";
 
 /// It keeps the comments that it has, so that none is lost or acted on again.
 Thread claimed_for(Ledger& ledger, const Task& task, const ForgeRepo& repo, std::int64_t number) {
@@ -65,9 +68,9 @@ void free_workspace(Ledger& ledger, Thread& thread) {
         thread.frees_workspace = false;
     } else if (workspace->state == Workspace::State::changed && workspace->has_bundle) {
         thread.frees_workspace = false;
-        workspaces::mark_kept(ledger, task.id,
-                              fmt::format("a copy on the head, which `pastor task keep {}` takes",
-                                          task_name(task.id)));
+        workspaces::mark_kept(
+            ledger, task.id,
+            fmt::format("{}, which `pastor task keep {}` takes", kCopyOnHead, task_name(task.id)));
     } else {
         try {
             workspaces::keep(ledger, task.id, {});
@@ -80,7 +83,33 @@ void free_workspace(Ledger& ledger, Thread& thread) {
 /// Whether the closing of its item would stop anything.
 bool awaits_close(Ledger& ledger, const Thread& item, const Task& task) {
     const auto pull = open_pull_of(ledger, task.id);
-    return item.is_followed() && (pull ? pull->is_followed() : !is_at_rest(task));
+    return !item.ignores_close &&
+           (pull ? pull->is_followed() : item.is_followed() && !is_at_rest(task));
+}
+
+/// What was asked on the issue since the last look may be meant for a new try.
+void hand_back_to_item(Ledger& ledger, const Thread& pull) {
+    for (Thread& item : ledger.threads().of_task(pull.task)) {
+        for (Comment said : item.pull || !item.is_open() ? std::vector<Comment>{} : pull.waiting) {
+            if (std::exchange(said.is_from_issue, false) && said.at >= pull.looked_at) {
+                item.seen.erase(said.id);
+                item.waiting.push_back(std::move(said));
+                ledger.save(item);
+            }
+        }
+    }
+}
+
+void stall_if_push_waits(Ledger& ledger, Thread& thread) {
+    const auto push = ledger.job_store().unsettled_push(thread.task);
+    if (push && push->state != OutboxState::pending) {
+        stall(ledger, thread,
+              {fmt::format("push {}", push->id),
+               fmt::format("its push {}; see `pastor outbox show {}`",
+                           push->state == OutboxState::review ? "waits for someone to read it"
+                                                              : "has failed",
+                           push->id)});
+    }
 }
 
 void end_following(Ledger& ledger, Thread& thread, const std::string& why) {
@@ -90,7 +119,7 @@ void end_following(Ledger& ledger, Thread& thread, const std::string& why) {
     thread.owed.reset();
     thread.question.reset();
     const auto task = ledger.find_task(thread.task);
-    thread.frees_workspace = was_at_work && task;
+    thread.frees_workspace |= was_at_work && task;
     ledger.save(thread);
     if (was_at_work && task && !task->finished()) {
         actions::close(ledger, task->id, why);
@@ -109,6 +138,13 @@ bool is_at_rest(const Task& task) {
     const auto& workspace = task.workspace;
     return !task.live() &&
            !(workspace && (workspace->pending || workspace->state == Workspace::State::delivering));
+}
+
+bool has_unpushed_work(const Task& task) {
+    const auto& workspace = task.workspace;
+    return workspace && (workspace->is_undecided() ||
+                         (workspace->state == Workspace::State::kept &&
+                          workspace->kept_as.value_or("").starts_with(kCopyOnHead)));
 }
 
 std::optional<Thread> open_pull_of(Ledger& ledger, TaskId id) {
@@ -151,13 +187,25 @@ void link(Ledger& ledger, const Task& task, const std::optional<Source>& source)
     }
     Thread thread = claimed_for(ledger, task, repo, number);
     thread.url = text_at(item, "url");
-    // An item that may be closed already would stop its task at once.
-    if (parse_json(origin.config).value("state", "open") != "open") {
-        thread.has_own_settings = true;
-        thread.follow.on.clear();
-    }
-    thread.awaits_close = thread.is_followed();
+    thread.ignores_close = parse_json(origin.config).value("state", "open") != "open";
+    thread.awaits_close = awaits_close(ledger, thread, task);
     ledger.save(thread);
+}
+
+std::optional<Thread> link_earlier(Ledger& ledger, const std::string& job, const ForgeRepo& repo,
+                                   const ThreadReport& report) {
+    const auto task = ledger.find_task(ledger.threads().task_with_address(job, report.url));
+    if (!task) {
+        return std::nullopt;
+    }
+    Thread thread = claimed_for(ledger, *task, repo, report.number);
+    thread.url = report.url;
+    thread.since = task->created_at;
+    if (task->workspace && task->workspace->kept_as == report.url) {
+        thread.pull = {.head = task->workspace->kept_tip, .built_on = task->workspace->kept_tip};
+    }
+    ledger.save(thread);
+    return thread;
 }
 
 void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed) {
@@ -179,6 +227,7 @@ void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed
         thread.since = pushed.is_new ? Time() : thread.since;
         if (auto older = open_pull_of(ledger, task->id)) {
             older->ended = "its task has gone on in " + pushed.url;
+            older->pull.value().commits.reset();
             ledger.save(*older);
         }
     }
@@ -195,6 +244,7 @@ void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed
             thread.need.reset();
         }
         pull.built_on = tip;
+        thread.failed_round = 0;
     }
     pull.branch = pushed.branch;
     pull.base_branch = pushed.base_branch;
@@ -208,17 +258,23 @@ void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed
     }
 }
 
-void on_closed(Ledger& ledger, Thread thread, ThreadState state) {
-    thread.state = state;
-    // What was said up to here is history, should it be opened again.
-    for (const Comment& said : std::exchange(thread.waiting, {})) {
-        thread.seen.insert(said.id);
+void on_closed(Ledger& ledger, Thread thread, const ThreadReport& report) {
+    const ThreadState state = report.state;
+    if (thread.pull) {
+        hand_back_to_item(ledger, thread);
     }
+    thread.state = state;
+    thread.looked_at = report.at;
+    thread.take_comments();  // They are history, should it be opened again.
     const std::string why =
         fmt::format("{} was {}", thread.url.empty() ? "its item" : thread.url, name_of(state));
     if (thread.pull) {
-        ledger.store().drop_pieces(thread.task, Piece::pull);
-        thread.pull->commits.reset();
+        if (std::exchange(thread.pull->commits, {})) {
+            ledger.store().drop_pieces(thread.task, Piece::pull);
+        }
+        if (state == ThreadState::merged && !report.pull.value().closes_issues) {
+            close_issue(ledger, thread);
+        }
         end_following(ledger, thread, why);
         record(ledger, thread,
                state == ThreadState::merged ? EventType::pull_merged : EventType::pull_closed,
@@ -250,6 +306,9 @@ void catch_up(Ledger& ledger, TaskId id) {
             free_workspace(ledger, thread);
         }
         const Task task = ledger.task(id);
+        if (thread.pull && (task.live() || !can_go_on(task)) && task.block() != Block::question) {
+            thread.need.reset();
+        }
         if (task.block() != Block::question) {
             thread.question.reset();
         } else if (&thread == &asked && thread.is_open() && !thread.ended &&
@@ -258,6 +317,8 @@ void catch_up(Ledger& ledger, TaskId id) {
         }
         if (thread.owed && is_at_rest(task)) {
             reply(ledger, thread, task);
+        } else if (thread.owed && !task.live()) {
+            stall_if_push_waits(ledger, thread);
         }
         thread.awaits_close = !thread.pull && awaits_close(ledger, thread, task);
         if (json_line(thread) != before) {
@@ -274,7 +335,11 @@ std::optional<Change> start_from_pull(Ledger& ledger, const Task& task, bool mer
     OwnPull& pull = thread->pull.value();
     std::optional<Change> start = task.change();
     if (pull.commits) {
-        start = merges ? pull.commits->merge.value() : pull.commits->change;
+        // A round that was to merge, and never reached its agent, is given again as it was.
+        const bool was_to_merge = task.start && task.start->merges_base && !task.round.delivered &&
+                                  task.round.kind == RoundKind::agent;
+        start = (merges || was_to_merge) && pull.commits->merge ? *pull.commits->merge
+                                                                : pull.commits->change;
         start->task = task.id;
         ledger.store().hold_start_bundle(task.id, *start, Piece::pull);
     } else if (start && start->tip == pull.head && task.workspace.value().has_bundle) {

@@ -14,11 +14,16 @@ void link(Ledger& ledger, const Task& task, const std::optional<Source>& source)
 /// The task's change is in this pull request, or beside it.
 void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed);
 
+/// For an issue or a pull request whose task an earlier release made, which kept no threads.
+/// Nothing if the job has no such task.
+std::optional<Thread> link_earlier(Ledger& ledger, const std::string& job, const ForgeRepo& repo,
+                                   const ThreadReport& report);
+
 /// Takes the settings that the thread's job has now.
 void refresh(Ledger& ledger, Thread& thread);
 
 /// The forge says that it is merged or closed. This stops its task, if that was following it.
-void on_closed(Ledger& ledger, Thread thread, ThreadState state);
+void on_closed(Ledger& ledger, Thread thread, const ThreadReport& report);
 
 /// Does what the task's state calls for: posts its question or its reply, or frees its workspace.
 void catch_up(Ledger& ledger, TaskId id);
@@ -31,6 +36,9 @@ bool can_go_on(const Task& task);
 
 /// Whether its round is over, and its change has gone as far as it will without a person.
 bool is_at_rest(const Task& task);
+
+/// Whether it has work that is neither in its pull request nor on any other branch.
+bool has_unpushed_work(const Task& task);
 
 /// Whether the result of the task's round is to be posted on its pull request, and nowhere else.
 bool replies_on_pull(Ledger& ledger, TaskId id);

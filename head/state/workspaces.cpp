@@ -414,10 +414,10 @@ void on_task_ended(Ledger& ledger, const Task& task) {
 void rebuild_if_gone(Ledger& ledger, const Task& task, bool merges) {
     const bool has_machine = leases::has_machine(ledger.board(), task);
     const auto& workspace = task.workspace;
-    const bool has_nothing_unpushed =
-        workspace && (workspace->is_released() || workspace->state == Workspace::State::unchanged);
-    if (const auto start =
-            has_nothing_unpushed ? threads::start_from_pull(ledger, task, merges) : std::nullopt) {
+    const bool is_gone = workspace && !workspace->is_undecided() && !workspace->stays;
+    if (const auto start = is_gone && !threads::has_unpushed_work(task)
+                               ? threads::start_from_pull(ledger, task, merges)
+                               : std::nullopt) {
         ledger.apply(task.id, input::Rebuild{has_machine, start,
                                              ledger.threads().pull_of(task.id).value().url});
         return;
@@ -435,6 +435,12 @@ void rebuild_if_gone(Ledger& ledger, const Task& task, bool merges) {
         ledger.store().hold_start_bundle(task.id, *change);
     }
     ledger.apply(task.id, input::Rebuild{has_machine});
+}
+
+void ask_again_for_removal(Ledger& ledger, const Task& task) {
+    if (!task.live() && task.workspace && task.workspace->removal != Removal::none) {
+        ask_for_removal(ledger, task);
+    }
 }
 
 void fetch_bundle(Ledger& ledger, const Task& task) {

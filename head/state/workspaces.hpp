@@ -34,6 +34,9 @@ void on_task_ended(Ledger& ledger, const Task& task);
 /// One with a pull request goes on from what that holds now, and `merges` as for `actions::go_on`.
 void rebuild_if_gone(Ledger& ledger, const Task& task, bool merges = false);
 
+/// If the machine has yet to confirm that the workspace is gone, since its answer may be lost.
+void ask_again_for_removal(Ledger& ledger, const Task& task);
+
 /// Has the machine send the bundle of the task's change, for another task to start from.
 void fetch_bundle(Ledger& ledger, const Task& task);
 

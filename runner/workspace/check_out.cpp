@@ -126,10 +126,12 @@ void NewWorkspace::make_git_folder() {
     // A worktree would need the change in the user's repo, where nobody has kept it.
     const bool is_worktree =
         plan_.containment.level == Isolation::worktree && !plan_.change && !plan_.is_scratch;
-    start_ = choose_start(source,
-                          {folder_.repository(), plan_.ref, is_worktree, folder_.claims(),
-                           plan_.commit, model.has_value()},
-                          environment_);
+    // A pull request outlives the branch that its task began at.
+    const auto ref = plan_.change && plan_.change->is_pushed ? std::nullopt : plan_.ref;
+    start_ = choose_start(
+        source,
+        {folder_.repository(), ref, is_worktree, folder_.claims(), plan_.commit, model.has_value()},
+        environment_);
     record_.trusted = start_.trusted;
     record_.base = start_.base;
     record_.default_branch = start_.default_branch;

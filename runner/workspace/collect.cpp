@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "core/base/error.hpp"
+#include "core/tasks/commit_message.hpp"
 #include "core/tasks/summary.hpp"
 #include "core/tasks/untrusted.hpp"
 #include "runner/workspace/diff.hpp"
@@ -71,7 +72,7 @@ std::string subject_from_files(const View& view, const Snapshot& snapshot) {
     return (are_all("A") ? "Add " : are_all("D") ? "Remove " : "Change ") + some_of(files);
 }
 
-/// A forge acts on a commit's message once that is merged, so the agent's words are defused.
+/// A forge acts on a commit's message once that is merged, so any order in it is defused.
 std::string message_for(const View& view, const Snapshot& snapshot, const Redactor& redactor,
                         const std::string& subject) {
     std::string line = subject;
@@ -79,7 +80,8 @@ std::string message_for(const View& view, const Snapshot& snapshot, const Redact
         line = snapshot.parents.size() > 1 ? fmt::format("Merge {:.12}", snapshot.parents[1])
                                            : subject_from_files(view, snapshot);
     }
-    return defused(clip(printable_line(redactor(line)), kMaxSummaryTitleChars));
+    line = clip(printable_line(redactor(line)), kMaxSummaryTitleChars);
+    return command_in(line) ? defused(line) : line;
 }
 
 /// Its parent, or a commit on top of that with whatever was not committed.

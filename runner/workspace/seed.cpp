@@ -43,6 +43,12 @@ Json pack_list(const fs::path& own, const SeedOrder& order, const StringMap& env
     const Git git = Git::bare_of_config(own, environment);
     const std::string tags = git(list_reached);
     Strings wanted{start.trusted, start.base};
+    // A pull request may have moved on to a commit that the user has not fetched.
+    if (!order.foundation.empty() && !git.commit(order.foundation) && !source.remote.empty()) {
+        own_git(own, environment)
+            .ask({"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", source.remote,
+                  order.foundation});
+    }
     if (!order.foundation.empty() && git.commit(order.foundation)) {
         wanted.push_back(order.foundation);
     }

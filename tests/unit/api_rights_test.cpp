@@ -33,13 +33,13 @@ const std::map<std::string, std::string>& expected_rights() {
                      "policy.test pool.list profile.describe profile.list queue status task.diff "
                      "repo.default repo.list task.file task.files task.service_log "
                      "task.compare "
-                     "task.dry_run task.results task.wait task.wait_batch trust.list usage watch"},
+                     "task.dry_run task.results task.wait task.wait_batch trust.list usage usage.pulls watch"},
         {"yy------", "config.read connector.inspect connector.try job.dry_run provider.describe"},
         {"y-------", "account.release config.save doctor fleet.edit inbox.dismiss job.enable "
                      "job.forget job.run keys.forget machine.await machine.cordon outbox.drop "
                      "outbox.send pool.destroy sandbox.findings sandbox.probe serve.stop "
                      "task.answer task.attach task.close task.close_unfinished task.discard "
-                     "task.keep task.kept task.priority task.prune task.resume task.retry "
+                     "task.follow task.keep task.kept task.priority task.prune task.resume task.retry "
                      "repo.ask repo.save task.forward task.exec task.takeover task.run_spread "
                      "task.run task.run_batch task.run_each task.send task.shell trust.set"},
     };

@@ -1,8 +1,8 @@
 #include "connectors/forge/ci_log.hpp"
 #include "connectors/forge/intents.hpp"
 #include "connectors/forge/pull_page.hpp"
-#include "connectors/forge/push_rules.hpp"
 #include "core/jobs/comment_text.hpp"
+#include "core/tasks/commit_message.hpp"
 #include "core/tasks/untrusted.hpp"
 #include "tests/unit/support.hpp"
 
@@ -53,15 +53,15 @@ TEST_CASE("a mention is a word of its own, outside quotations and code") {
 TEST_CASE("a commit's message may close its own issue, and give no other order") {
     for (const char* message :
          {"Fixes #9", "Sum\n\n(closes: #70).", "resolved other/app#7", "Fix GH-9", "**Fixes** #9",
-          "fixes https://host/owner/app/issues/9", "Fixes http://host/o/a/issues/9",
+          "fixes https://host/owner/app/issues/9", "Fixes http://host:3000/o/a/issues/9",
           "Closes #7, closes #8", "Tidy [skip ci]"}) {
         INFO(message);
-        CHECK(connectors::command_in(message, 7));
+        CHECK(command_in(message, 7));
     }
     for (const char* message :
          {"Fixes #7.", "Fix the sum, as in #9", "Fix @cache", "prefix #9", "Fix it!"}) {
         INFO(message);
-        CHECK_FALSE(connectors::command_in(message, 7));
+        CHECK_FALSE(command_in(message, 7));
     }
 }
 

@@ -140,9 +140,9 @@ TEST_CASE("only a person's word ends a task unchecked, and that is not delivered
     desk.report(id, event::Ended{Ending::stopped});
     Task task = desk.ledger.task(id);
     CHECK(desk.task_json({"describe", "1"})["caveat"] == "it was marked done before it had passed");
-    CHECK_FALSE(delivery::is_due(task));
+    CHECK_FALSE(delivery::due_to(desk.ledger, task));
     task.verification.result = Verification::Result::passed;
-    CHECK(delivery::is_due(task));
+    CHECK(delivery::due_to(desk.ledger, task));
 }
 
 TEST_CASE("a check gets the task's denies, and nothing that is its agent's") {
