@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 from gitea import GITEA, Gitea
-from mock_github import TOKEN, GitHub
+from mock_github import GitHub
+from mock_github_rest import TOKEN
 from stand_in import runner_hash
 from world import World
 

@@ -6,6 +6,23 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 
+def backend(root, method, path, query, headers, body, **variables):
+    """The headers and the body of git's answer, for the repos in `root`."""
+    request = {
+        "GIT_PROJECT_ROOT": root,
+        "GIT_HTTP_EXPORT_ALL": "1",
+        "PATH_INFO": path,
+        "QUERY_STRING": query,
+        "REQUEST_METHOD": method,
+        "CONTENT_TYPE": headers.get("Content-Type", ""),
+        "HTTP_CONTENT_ENCODING": headers.get("Content-Encoding", ""),
+        "HTTP_GIT_PROTOCOL": headers.get("Git-Protocol", ""),
+    }
+    return subprocess.run(
+        ["git", "http-backend"], env=request | variables, input=body, capture_output=True
+    ).stdout
+
+
 class GitHttp:
     def __init__(self, repo, login):
         wanted = login and "Basic " + base64.b64encode(login.encode()).decode()
@@ -18,19 +35,8 @@ class GitHttp:
                     self.send_header("WWW-Authenticate", 'Basic realm="git"')
                     return self.end_headers()
                 path, _, query = self.path.partition("?")
-                request = {
-                    "GIT_PROJECT_ROOT": repo.parent,
-                    "GIT_HTTP_EXPORT_ALL": "1",
-                    "PATH_INFO": path,
-                    "QUERY_STRING": query,
-                    "REQUEST_METHOD": self.command,
-                    "CONTENT_TYPE": self.headers.get("Content-Type", ""),
-                    "HTTP_GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
-                }
-                reply = subprocess.run(
-                    ["git", "http-backend"], env=request, input=body, capture_output=True
-                )
-                self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply.stdout)
+                reply = backend(repo.parent, self.command, path, query, self.headers, body)
+                self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply)
 
             do_GET = do_POST = serve
 

@@ -3,11 +3,12 @@
 import collections
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 Request = collections.namedtuple("Request", "method path query headers body")
-# `cut` sends only that many bytes of the body, and hangs up.
+# A body of bytes is sent as it is. `cut` sends only that many bytes of it, and hangs up.
 Reply = collections.namedtuple("Reply", "status body headers cut", defaults=(None, {}, None))
 
 
@@ -25,9 +26,12 @@ class JsonServer:
 
             def serve(self):
                 address = urlsplit(self.path)
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-                if body and "json" in self.headers.get("Content-Type", ""):
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                kind = self.headers.get("Content-Type", "")
+                if body and "json" in kind:
                     body = json.loads(body)
+                elif not kind.startswith("application/x-git"):
+                    body = body.decode()
                 request = Request(
                     self.command, address.path, dict(parse_qsl(address.query)), self.headers, body
                 )
@@ -35,7 +39,9 @@ class JsonServer:
                 with outer.changed:
                     outer.log.append((request, reply.status))
                     outer.changed.notify_all()
-                data = b"" if reply.status == 304 else json.dumps(reply.body).encode()
+                data = b"" if reply.status == 304 else reply.body
+                if not isinstance(data, bytes):
+                    data = json.dumps(data).encode()
                 self.close_connection = reply.cut is not None
                 try:
                     self.send_response(reply.status)
@@ -56,6 +62,9 @@ class JsonServer:
 
             do_GET = do_POST = do_PATCH = do_DELETE = serve
 
+            def date_time_string(self):
+                return super().date_time_string(outer.now())
+
             def log_message(self, *arguments):
                 pass
 
@@ -65,6 +74,10 @@ class JsonServer:
 
     def answer(self, request):
         return Reply(200, {})
+
+    def now(self):
+        """For the header `Date`."""
+        return time.time()
 
     def wait_until(self, condition):
         with self.changed:

@@ -7,7 +7,8 @@ import pytest
 
 from helpers import eventually
 from json_server import Reply
-from mock_github import TOKEN, GitHub
+from mock_github import GitHub
+from mock_github_rest import TOKEN
 from test_github import OPEN, held, summarise, taken, watch
 
 ISSUES, PRS = "connectors/github-issues/.env", "connectors/github-prs/.env"

@@ -10,7 +10,7 @@ import pytest
 
 from helpers import eventually, files_with, run
 from json_server import JsonServer, Reply
-from mock_github import TOKEN
+from mock_github_rest import TOKEN
 from procfs import kill
 from world import ROOT
 
