@@ -94,7 +94,9 @@ std::optional<Seconds> reset_in(const std::string& error, Time now) {
 
 event::Ended answered_with(std::string_view text) {
     if (const auto question = question_in(text)) {
-        return {Ending::question, clip(*question, 1000)};
+        event::Ended ended{Ending::question, clip(*question, 1000)};
+        ended.last_words = trim(text);
+        return ended;
     }
     return {Ending::finished, clip(last_lines(trim(text), 1), 1000)};
 }

@@ -7,6 +7,9 @@ std::string state_of(const api::PullRow& pull) {
     if (pull.state != ThreadState::open) {
         return pull.state.text;
     }
+    if (pull.url.empty()) {
+        return "not yet seen";
+    }
     Strings parts{pull.draft ? "draft" : "open"};
     if (pull.ci != CiState::unknown && pull.ci != CiState::none) {
         parts.push_back("CI " + pull.ci.text);
@@ -24,7 +27,7 @@ std::string following_of(const api::PullRow& pull) {
     if (pull.follow.empty()) {
         return "no";
     }
-    return fmt::format("{}; {} of {} rounds used{}", join(pull.follow, ", "), pull.rounds,
+    return fmt::format("{}; {} of {} follow rounds used{}", join(pull.follow, ", "), pull.rounds,
                        pull.follow_rounds,
                        pull.stands_back ? "; it stands back, since someone has pushed" : "");
 }
@@ -47,6 +50,7 @@ void add_pull(Fields& fields, const api::PullRow& pull) {
     if (pull.state != ThreadState::open) {
         return;
     }
+    fields.add_if_any("goes into", pull.base);
     fields.add("following", following_of(pull));
     fields.add_if_any("fails on its base too", join(pull.fails_on_base, ", "));
     if (pull.waiting_comments > 0) {

@@ -81,7 +81,9 @@ void PullPage::attempt(const std::string& what, const std::function<void()>& wor
         if (failure.code() != kTurnedDown) {
             throw;
         }
-        warnings_.push_back(fmt::format("{}: {}", what, failure.what()));
+        const std::string_view why =
+            failure.what();  // Its advice is about the repo, which is there.
+        warnings_.push_back(fmt::format("{}: {}", what, why.substr(0, why.find("; "))));
     }
 }
 
@@ -122,6 +124,7 @@ PushedPull PullPage::complete(const Pull& pull, const std::string& tip) {
         attempt("its text or its state is not up to date", [&] {
             update(pull);
             pushed.is_draft = pushed.is_draft && !options.ready;
+            pushed.base_branch = options.base.value_or(pushed.base_branch);
         });
     }
     if (!options.labels.empty()) {

@@ -32,6 +32,11 @@ std::vector<GitHub::Probe> GitHub::probes(const TokenDuties& duties) {
              "Actions: read"}};
 }
 
+bool GitHub::sees_all_checks() {
+    return rest_.request("GET", "/commits/" + url_escape(default_branch()) + "/check-runs")
+               .status != 403;
+}
+
 std::vector<Check> GitHub::check_permissions(const TokenDuties& duties) {
     using Result = Check::Result;
     const Json repo = rest_.call("GET", "");
@@ -59,6 +64,11 @@ std::vector<Check> GitHub::check_permissions(const TokenDuties& duties) {
                                fmt::format("the token may not {}", probe.purpose),
                                fmt::format("give it the permission \"{}\"", probe.permission)});
         }
+    }
+    if (missing.empty() && duties.reads_ci && !sees_all_checks()) {
+        return {{"", Result::ok,
+                 "the token may do all that the jobs need; it sees the CI of Actions and of commit "
+                 "statuses, but not the check runs of other apps"}};
     }
     if (missing.empty()) {
         return {{"", Result::ok, "the token may do all that the jobs need"}};

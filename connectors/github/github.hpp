@@ -80,6 +80,7 @@ protected:
 private:
     std::set<std::string> resolved_threads(std::int64_t number);
     Json about(std::int64_t number) const;
+    bool sees_all_checks();
     std::vector<Json> workflow_runs_on(const std::string& ref);
     /// These have the id of their check suite as their key.
     std::multimap<std::int64_t, CiCheck> check_runs_on(const std::string& ref);

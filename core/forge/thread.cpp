@@ -6,8 +6,8 @@ namespace pastor {
 
 // These names are the stored format: add to them, but never rename one.
 PASTOR_JSON_FIELDS(OwnPull, branch, base_branch, is_draft, head, head_since, built_on, ci,
-                   fails_on_base, has_conflict, stands_back, tried_checks, has_tried_merge, commits,
-                   warnings, set_aside)
+                   fails_on_base, has_conflict, ended_base, stands_back, tried_checks,
+                   has_tried_merge, commits, warnings, set_aside)
 PASTOR_JSON_FIELDS(OwedReply, subject, head, reply_to, is_also_for_issue)
 PASTOR_JSON_FIELDS(PostedQuestion, round, marker, posted_at)
 PASTOR_JSON_SET_FIELDS(Thread, repo, number, url, task, job, state, pull, comment, mention, follow,

@@ -19,6 +19,8 @@ struct OwnPull {
     /// The failed checks that fail on the base too.
     Strings fails_on_base = {};
     bool has_conflict = false;
+    /// The branch of a pull request that this one was on top of, and that is no longer open.
+    std::string ended_base = {};
     /// A person has pushed, so only a mention starts a round.
     bool stands_back = false;
     /// What `head` has had a round for.

@@ -141,6 +141,8 @@ void read_dispatch(Table& table, const Config& config, Job& job) {
     job.backfill = table.duration("backfill", Table::Zero::as_number).value_or(job.backfill);
     read_place(table, config, job);
     read_workspace(table, job);
+    table.belong({"title", "body", "base", "ready", "labels", "reviewers"}, "under [dispatch.pr]");
+    table.belong({"label", "authors", "comment", "mention"}, "under [connector]");
     table.unused({"preempt", "no_fetch", "workdir_set", "workdir_bundles"}, kNotSupported);
     table.finish();
 }

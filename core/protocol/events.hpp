@@ -297,6 +297,8 @@ struct Ended {
     std::optional<SandboxLimit> limit = {};
     /// The machine ended it, or was lost. That says nothing of the task's work.
     bool is_outage = false;
+    /// For a question: the end of the reply that it is in, such as the options to choose from.
+    std::string last_words = {};
 };
 PASTOR_JSON(Ended);
 

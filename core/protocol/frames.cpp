@@ -37,7 +37,7 @@ PASTOR_JSON_FIELDS(TestsCompared, changed, tests_a_fix)
 PASTOR_JSON_FIELDS(Spent, model, usage)
 PASTOR_JSON_FIELDS(Silence, begins)
 PASTOR_JSON_FIELDS(Idle, begins)
-PASTOR_JSON_FIELDS(Ended, how, reason, exit_code, resets_in, limit, is_outage)
+PASTOR_JSON_FIELDS(Ended, how, reason, exit_code, resets_in, limit, is_outage, last_words)
 }  // namespace event
 
 namespace order {

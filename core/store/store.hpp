@@ -162,6 +162,7 @@ public:
     std::vector<Task> not_kept();
     /// Takes a finished task out of the inbox and the plain `task list`.
     void mark_seen(TaskId id);
+    void mark_unread(TaskId id);
     /// Marks as seen up to `limit` of the inbox that match, and returns how many they were.
     int dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state,
                 int limit);

@@ -229,6 +229,8 @@ void Store::mark_seen(TaskId id) {
     db_->run("UPDATE tasks SET unread = 0 WHERE id = ? AND unread AND NOT live", id);
 }
 
+void Store::mark_unread(TaskId id) { db_->run("UPDATE tasks SET unread = 1 WHERE id = ?", id); }
+
 int Store::dismiss(const std::optional<std::vector<TaskId>>& ids, std::optional<State> state,
                    int limit) {
     const char* index = state ? "INDEXED BY tasks_unread_by_state" : "INDEXED BY tasks_unread";

@@ -255,7 +255,8 @@ void Transitions::end_agent_round(const input::EndRound& end) {
     }
     // Nobody answers a reviewer.
     if (end.ended.how == Ending::question && lacks_summary && !task_.is_helper()) {
-        task_.status = status::AwaitingAnswer{reason};
+        task_.status = status::AwaitingAnswer{
+            reason, std::string(last_chars(end.ended.last_words, kMaxSummaryChars))};
         return close_round();
     }
     if (judged.state == EndState::done) {

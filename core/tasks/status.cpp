@@ -19,7 +19,7 @@ PASTOR_JSON_FIELDS(AwaitingReview, reviewer)
 PASTOR_JSON_FIELDS(AwaitingTrust, machines)
 PASTOR_JSON_FIELDS(Starting, placement)
 PASTOR_JSON_FIELDS(Running, placement, idle)
-PASTOR_JSON_FIELDS(AwaitingAnswer, question)
+PASTOR_JSON_FIELDS(AwaitingAnswer, question, last_words)
 PASTOR_JSON_FIELDS(Stopping, placement, end)
 PASTOR_JSON_FIELDS(Finished, end)
 }  // namespace status

@@ -105,6 +105,8 @@ PASTOR_JSON(Running);
 struct AwaitingAnswer {
     static constexpr const char* kType = "awaiting_answer";
     std::string question;
+    /// With what led up to it. Empty if its keeper is of an earlier release.
+    std::string last_words = {};
 };
 PASTOR_JSON(AwaitingAnswer);
 

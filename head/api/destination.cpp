@@ -28,9 +28,14 @@ Destination named_destination(const std::string& address) {
     return {Delivery::pr, address, {}};
 }
 
-/// The repo at that address, if its server is github.com or a job's.
+/// The repo at that address, if the head is polling that, or its server is github.com or a job's.
 std::optional<Destination> on_known_server(const Call& call, const std::string& origin) {
     const auto [host, repo] = forge_place(origin);
+    for (const Thread& thread : call.ledger.threads().watched()) {
+        if (ForgeRepo{origin, {}}.key() == thread.repo.key()) {
+            return Destination{Delivery::pr, thread.repo.url, thread.repo.api_url};
+        }
+    }
     Strings apis{"https://api.github.com"};
     for (const auto& [name, entry] : call.jobs.catalog().entries()) {
         if (entry.job && entry.job->forge) {

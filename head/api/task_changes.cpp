@@ -172,6 +172,9 @@ TaskRow task_run(Call& call, const TaskRun& request) {
         const Task task =
             call.ledger.task(actions::submit(call.ledger, linked_submission_of(call, request)));
         warn_of_overruled_flags(call, task);
+        if (request.adopt) {
+            call.jobs.polls().poll_now(task.id);  // It may be merged, or from a fork.
+        }
         if (request.is_in_repo) {
             call.warnings.emplace_back(
                 "this task gets no repo; to work on the one that you are in, add --repo . or set "

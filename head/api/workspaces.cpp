@@ -6,6 +6,7 @@
 #include "head/state/audit.hpp"
 #include "head/state/following.hpp"
 #include "head/state/leases.hpp"
+#include "head/state/outbox.hpp"
 #include "head/state/planning.hpp"
 
 namespace pastor::api {
@@ -144,6 +145,11 @@ void apply_options(const Task& task, const PullOptions& given, PullOptions& pull
 }
 
 LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
+    // As after a mistyped --base.
+    if (const auto push = call.ledger.job_store().unsettled_push(request.id);
+        push && push->asked_by && push->state == OutboxState::failed) {
+        outbox::drop(call.ledger, push->id);
+    }
     const Task task = call.ledger.task(request.id);
     PendingDelivery pending;
     pending.by = call.client.user;

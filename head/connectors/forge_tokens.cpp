@@ -195,12 +195,14 @@ ForgeToken forge_token_for(const JobServices& services, const OutboxEntry& entry
     if (!entry.is_for_any_forge()) {
         return {};
     }
-    auto job = services.catalog.job(entry.job.value_or(""));
-    // A token that is meant for reviewing may not be able to push.
-    if (job && job->connector == kPullsConnector && entry.kind == OutboxKind::push) {
-        job.reset();
+    const auto job = services.catalog.job(entry.job.value_or(""));
+    if (entry.kind != OutboxKind::push) {
+        return forge_token_for(services, {entry.url.value(), {}}, job.get());
     }
-    return forge_token_for(services, {entry.url.value(), {}}, job.get());
+    // Not that of `github-prs` first, which may be meant only for reviewing.
+    const bool has_own = job && job->connector == kIssuesConnector;
+    return TokenFinder(services, has_own ? kIssuesConnector : kForgeConnector)
+        .find(host_in(entry.url.value()), true);
 }
 
 void bind_to_host(Store& store, const ForgeToken& token) {

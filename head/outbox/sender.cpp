@@ -53,6 +53,7 @@ void OutboxSender::start(const OutboxEntry& entry, const Connector& connector, c
                     threads::on_pushed(services_.ledger, entry, line["pull"].get<PushedPull>());
                 }
                 workspaces::mark_kept(services_.ledger, entry.task.value(), text_at(line, "as"));
+                threads::keep_in_inbox(services_.ledger, entry);
             });
         }
     };

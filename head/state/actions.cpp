@@ -7,10 +7,13 @@
 #include "core/tasks/lifecycle.hpp"
 #include "head/state/audit.hpp"
 #include "head/state/chains.hpp"
+#include "head/state/delivery.hpp"
 #include "head/state/leases.hpp"
+#include "head/state/outbox.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/reviews.hpp"
 #include "head/state/submission.hpp"
+#include "head/state/threads.hpp"
 #include "head/state/workspaces.hpp"
 
 namespace pastor::actions {
@@ -44,7 +47,15 @@ void require_retryable(const Task& task, std::string_view verb) {
 }
 
 /// Refuses now what the router would refuse later, so that no round is queued in vain.
-void prepare_to_go_on(Ledger& ledger, const Task& task, bool merges = false) {
+void prepare_to_go_on(Ledger& ledger, Task task, bool merges = false) {
+    // The next push has all of this one's commits, and is judged anew.
+    if (const auto push = threads::open_pull_of(ledger, task.id)
+                              ? delivery::stuck_push_of(ledger, task)
+                              : std::nullopt) {
+        forecast(ledger.board(), task);
+        outbox::drop(ledger, push->id);
+        task = ledger.task(task.id);
+    }
     workspaces::require_usable(task);
     workspaces::require_no_shell(ledger, task.id);
     workspaces::rebuild_if_gone(ledger, task, merges);

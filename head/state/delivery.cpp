@@ -114,6 +114,11 @@ void queue_push(Ledger& ledger, const Task& task) {
     outbox::add(ledger, std::move(entry));
 }
 
+std::optional<OutboxEntry> stuck_push_of(Ledger& ledger, const Task& task) {
+    auto push = ledger.job_store().unsettled_push(task.id);
+    return push && push->state != OutboxState::pending && !push->asked_by ? push : std::nullopt;
+}
+
 Strings allowed_unread(Ledger& ledger, const OutboxEntry& push, const Job* job) {
     if (push.reviewed || push.asked_by) {
         const auto all = names(Unread{});

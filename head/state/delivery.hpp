@@ -22,6 +22,9 @@ bool may_be_steered(Ledger& ledger, const Task& task);
 /// For a task whose bundle the head has, and whose pending delivery names a destination.
 void queue_push(Ledger& ledger, const Task& task);
 
+/// The push that nobody asked for by hand, if it waits for review or has failed.
+std::optional<OutboxEntry> stuck_push_of(Ledger& ledger, const Task& task);
+
 /// What the push may do though nobody has read it: all, if a person asked for it or let it go, and
 /// else what its job allows today. `job` is null if there is none.
 Strings allowed_unread(Ledger& ledger, const OutboxEntry& push, const Job* job);

@@ -1,9 +1,11 @@
 #include "head/state/following.hpp"
 
 #include "core/base/json.hpp"
+#include "core/base/overloaded.hpp"
 #include "core/routing/placement.hpp"
 #include "core/tasks/input.hpp"
 #include "head/state/actions.hpp"
+#include "head/state/delivery.hpp"
 #include "head/state/next_round.hpp"
 #include "head/state/thread_posts.hpp"
 #include "head/state/threads.hpp"
@@ -43,7 +45,8 @@ public:
             if (thread_.is_mentioned()) {
                 stall({"ended", "following has ended, since " + *thread_.ended});
             }
-        } else if (threads::is_at_rest(*task) || task->block() == Block::question) {
+        } else if (threads::is_at_rest(*task) || task->block() == Block::question ||
+                   (thread_.has_request() && delivery::stuck_push_of(ledger_, *task))) {
             consider(*task);
         }
         ledger_.save(thread_);
@@ -66,7 +69,7 @@ private:
     }
 
     void start_task() {
-        if (!thread_.is_mentioned() || !thread_.is_quiet(report_.at)) {
+        if (!thread_.is_mentioned() || !thread_.is_quiet(report_.at) || thread_.frees_workspace) {
             return;
         }
         if (!start_ || report_.item.empty()) {
@@ -81,12 +84,16 @@ private:
             if (start_(item_from(parse_json(report_.item)),
                        {thread_.waiting, report_.number, report_.pull})) {
                 reload();
-                thread_.take_comments();
+                const Work work{thread_.take_comments()};
                 thread_.need.reset();
+                if (thread_.pull) {
+                    note_round(work);
+                }
             }
         } catch (const Error& objection) {
             stall({"held", objection.what(),
-                   "its job may not start a task for this; see `pastor watch`"});
+                   threads::call_for_person(
+                       "its job may not start a task for this; see `pastor watch`")});
         }
     }
 
@@ -109,7 +116,7 @@ private:
                            work.cause(), work.merges);
         } catch (const Error& refusal) {
             return stall({fmt::format("refused after round {}", task.round.number), refusal.what(),
-                          "its task cannot go on; see `pastor watch`"});
+                          threads::call_for_person("its task cannot go on; see `pastor watch`")});
         }
         if (has_logs) {
             ledger_.apply(task.id, input::RequireContainment{});
@@ -198,7 +205,7 @@ void direct(Ledger& ledger, const Task& task, const Orders& orders) {
     thread->ended.reset();
     thread->told.erase("ended");
     if (orders.rounds) {
-        thread->follow.rounds = thread->rounds + *orders.rounds;
+        thread->follow.rounds = std::max(thread->follow.rounds, thread->rounds + *orders.rounds);
         thread->failed_round = 0;
         if (auto& pull = thread->pull) {
             pull->stands_back = false;

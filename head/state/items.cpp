@@ -2,6 +2,7 @@
 
 #include "agents/adapter.hpp"
 #include "core/base/json.hpp"
+#include "core/config/values.hpp"
 #include "core/forge/work.hpp"
 #include "core/jobs/item_origin.hpp"
 #include "core/jobs/prompts.hpp"
@@ -31,7 +32,11 @@ Request request_for(const Job& job, const Json& values) {
 
 /// An item's values stay text in a pull request, as an agent's do.
 void expand_pull(const PullTemplates& templates, const Json& values, PullOptions& pull) {
-    const auto as_text = [](const std::string& /*variable*/, const std::string& value) {
+    const auto as_text = [](const std::string& variable, const std::string& value) {
+        if (variable == "item.url" && is_web_address(value) &&
+            value.find_first_of(" \n\t<>()") == std::string::npos) {
+            return without_controls(value);
+        }
         return replace_all(defused(without_controls(value)), "\n", "\n\u200b");
     };
     if (templates.title) {
@@ -229,7 +234,11 @@ TaskId take_asked_item(Ledger& ledger, const Job& job, const Connector& connecto
         request.ref = asked.pull->ref;
         request.branch.reset();
         request.deliver.value().pull = {.follow = job.follow, .number = asked.number};
-        submission.prompt = prompt_for_adoption(asked.number);
+        const Json fields = parse_json(item.fields);
+        submission.prompt =
+            prompt_for_adoption(asked.number) +
+            quote_untrusted("What it says of itself",
+                            text_at(fields, "title") + "\n\n" + text_at(fields, "body"));
     }
     submission.prompt += "\n" + prompt_for_comments(asked.comments);
     const TaskId id = actions::submit(ledger, submission);

@@ -29,7 +29,8 @@ public:
             return work.empty() ? Decision(Wait{}) : stall_for_push();
         }
         if (work.empty()) {
-            return faults;
+            return std::holds_alternative<Wait>(faults) && thread_.pull ? what_else_needs_a_person()
+                                                                        : faults;
         }
         if (auto limit = limit_reached()) {
             return std::move(*limit);
@@ -78,23 +79,52 @@ private:
         if (has_lasting_failure) {
             return lasting("CI still fails");
         }
-        if (found().ci == CiState::needs_approval) {
+        return Wait{};
+    }
+
+    Decision what_else_needs_a_person() const {
+        if (pull().set_aside) {
+            return Stall{
+                "aside " + *pull().set_aside,
+                fmt::format(
+                    "its last round's work is on the branch {}, and not in the pull request",
+                    *pull().set_aside),
+                ""};
+        }
+        if (!thread_.is_followed()) {
+            return Wait{};
+        }
+        if (pull().base_branch == pull().ended_base) {
+            return Stall{
+                "base " + pull().ended_base,
+                "the pull request that it is on top of is no longer open, so give it another base"};
+        }
+        if (thread_.follows(Trigger::checks) && found().ci == CiState::needs_approval) {
             return Stall{"approval " + pull().head, "CI waits for someone's approval"};
+        }
+        if (found().ci == CiState::failed && !found().failures.empty() &&
+            found().failures.size() == pull().fails_on_base.size()) {
+            return Stall{"fails on base",
+                         "CI fails, but in the same way on its base, so that is left alone"};
         }
         return Wait{};
     }
 
     Stall lasting(const std::string& what) const {
         return {what + " " + pull().head,
-                fmt::format("{} at {:.12}, after a round for that", what, pull().head)};
+                fmt::format("{}, after a round for that{}", what,
+                            until_mentioned("; a comment that says `{}` has it try again"))};
+    }
+
+    std::string until_mentioned(const char* sentence) const {
+        return thread_.mention.empty() ? "" : fmt::format(fmt::runtime(sentence), thread_.mention);
     }
 
     Stall stall_for_push() const {
+        const std::string until = until_mentioned(" until a comment says `{}`");
         return {fmt::format("push after round {}", thread_.rounds),
-                thread_.mention.empty()
-                    ? "someone has pushed, so it stands back"
-                    : fmt::format("someone has pushed, so it stands back until a comment says `{}`",
-                                  thread_.mention)};
+                "someone has pushed, so it stands back" + until,
+                fmt::format("Someone else has pushed, so pastor stands back{}.", until)};
     }
 
     std::optional<Stall> limit_reached() const {

@@ -231,7 +231,10 @@ void PollRun::note_comments(Thread& thread, const ThreadReport& report) const {
         if (known != before.end() && said.kind != Comment::Kind::ignored) {
             thread.waiting.push_back(*known);  // What is edited in later was never asked for.
         } else if (is_history(thread, said)) {
-            thread.seen.insert(said.id);
+            // Only an item's job knows since when its mentions count.
+            if (said.kind != Comment::Kind::mention || thread.pull || poller_.job) {
+                thread.seen.insert(said.id);
+            }
         } else if (!thread.seen.contains(said.id)) {
             thread.waiting.push_back(said);
         }

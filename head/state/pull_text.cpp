@@ -43,7 +43,7 @@ std::string checks_cell(const Task& task) {
 std::string proof_cell(const Task& task) {
     const auto& proof = task.verification.proof;
     if (!is_judged(task) || !proof) {
-        return "None";
+        return task.test_patterns().empty() ? "Not tried, since no `tests` are named" : "Not tried";
     }
     Strings parts;
     for (const auto& finding : proof->findings()) {
@@ -92,7 +92,7 @@ std::string cost_cell(const Task& task) {
     if (!task.usage) {
         return uses_a_model(*task.setup) ? "Not known" : "None";
     }
-    return fmt::format("${:.2f}{}, in {} round{}", used.cost_usd,
+    return fmt::format("${:.{}f}{}, in {} round{}", used.cost_usd, used.cost_usd < 0.1 ? 4 : 2,
                        used.unpriced_tokens > 0 ? " and tokens with no known price" : "",
                        task.round.number, task.round.number == 1 ? "" : "s");
 }
@@ -120,7 +120,8 @@ std::string proof_of(Ledger& ledger, const Task& task) {
     Strings models = ledger.store().models_of(task);
     std::transform(models.begin(), models.end(), models.begin(), cell_name);
     std::string text = fmt::format(
-        "pastor task {} made {:.12}, with isolation **{}**. Read it before you run it.",
+        "pastor task {} made commit {:.12}, with isolation **{}**. Read the change before you run "
+        "it.",
         task_name(task.id), task.workspace.value().changes.tip, name_of(setup.containment.level));
     if (task.from && task.foundation() != task.workspace->checkout.base) {
         const auto parent = ledger.threads().pull_of(*task.from);

@@ -51,14 +51,13 @@ std::string result_of(const Thread& thread, const Task& task, const OwedReply& o
             code_for_comment(*pull.set_aside));
     }
     if (task.workspace && task.workspace->is_undecided()) {
-        return "Its work was not pushed, and it needs a person.";
+        return "Its work was not pushed.";
     }
     if (const auto change = task.change();
         change && change->tip == pull.built_on && change->tip != owed.head) {
         return fmt::format("It has pushed {:.12}.", change->tip);
     }
-    return task.has_passed() ? "It has changed nothing."
-                             : "It has changed nothing, and it needs a person.";
+    return "It has changed nothing.";
 }
 
 }  // namespace
@@ -78,31 +77,41 @@ void stall(Ledger& ledger, Thread& thread, const Stall& why) {
         return;
     }
     record(ledger, thread, EventType::follow_stalled, {{"url", thread.url}, {"error", why.need}});
-    const std::string text = why.in_public.value_or(why.need);
+    const std::string text = why.in_public.value_or(call_for_person(why.need));
     if (!text.empty() && (thread.pull || thread.comment != Commenting::off)) {
-        post(ledger, thread, {fmt::format("pastor needs a person here: {}.\n", text)});
+        post(ledger, thread, {text + "\n"});
     }
+}
+
+std::string call_for_person(const std::string& why) {
+    return fmt::format("pastor needs a person here: {}.", why);
 }
 
 Stall stall_after_round(const Task& task) {
     std::string what = "has a change that was not pushed";
-    if (task.state() != State::done) {
+    if (const auto spent = task.has_passed() ? std::nullopt : task.overspent(task.setup->limits)) {
+        what = "was stopped, since " + *spent;
+    } else if (task.state() == State::failed &&
+               task.verification.result == Verification::Result::rejected) {
+        what = "did not pass its checks or its review";
+    } else if (task.state() != State::done) {
         what = "ended as " + name_of(task.state());
     } else if (!task.has_passed()) {
         what = "says " + name_of(task.summary.value().outcome);
     }
-    return {fmt::format("round {}", task.round.number),
-            fmt::format("round {} {}; see `pastor task describe {}`", task.round.number, what,
-                        task_name(task.id))};
+    return {fmt::format("round {}", task.round.number), "its last round " + what};
 }
 
 void reply(Ledger& ledger, Thread& thread, const Task& task) {
     const OwedReply owed = std::exchange(thread.owed, {}).value();
     const bool has_words = task.has_summary_for_round() && task.summary->is_handed_in();
-    std::string body = fmt::format(
-        "pastor task {} has worked on {}{}. {}\n", task_name(task.id), owed.subject,
-        task.state() == State::done ? "" : ", and ended as **" + name_of(task.state()) + "**",
-        result_of(thread, task, owed));
+    std::optional<Stall> trouble;
+    if (!task.has_passed() || (task.workspace && task.workspace->is_undecided())) {
+        trouble = stall_after_round(task);
+    }
+    std::string body = fmt::format("pastor task {} has worked on {}. {}{}\n", task_name(task.id),
+                                   owed.subject, result_of(thread, task, owed),
+                                   trouble ? " " + call_for_person(trouble->need) : "");
     if (has_words) {
         body += "\n" + prose_for_comment(without_done(task.summary->text), ledger.secrets_of(task));
     }
@@ -110,11 +119,9 @@ void reply(Ledger& ledger, Thread& thread, const Task& task) {
         ledger, thread,
         {body, owed.reply_to,
          has_words && thread.comment == Commenting::off && delivery::may_be_steered(ledger, task)});
-    if (!task.has_passed() || (task.workspace && task.workspace->is_undecided())) {
+    if (trouble) {
         thread.failed_round = task.round.number;
-        Stall why = stall_after_round(task);
-        why.in_public = "";
-        stall(ledger, thread, why);
+        stall(ledger, thread, {trouble->key, trouble->need, ""});
     }
 }
 
@@ -123,10 +130,13 @@ void ask(Ledger& ledger, Thread& thread, const Task& task) {
         (thread.question && thread.question->round == task.round.number)) {
         return;
     }
+    const auto& asked = std::get<status::AwaitingAnswer>(task.status);
     const std::string body = fmt::format(
         "pastor task {} has a question. The next comment by someone with write access answers "
         "it.\n\n{}",
-        task_name(task.id), prose_for_comment(task.error().value_or(""), ledger.secrets_of(task)));
+        task_name(task.id),
+        prose_for_comment(asked.last_words.empty() ? asked.question : asked.last_words,
+                          ledger.secrets_of(task)));
     thread.question = {task.round.number, post(ledger, thread, {body})};
 }
 

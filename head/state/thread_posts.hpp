@@ -14,12 +14,15 @@ struct Stall {
     /// The same reason has the same key, and is told only once.
     std::string key;
     std::string need;
-    /// What to post in place of `need`, if that may hold more than pastor's own words. Empty for no
-    /// comment at all.
+    /// The comment, if that is not just to repeat `need`, which may hold more than pastor's own
+    /// words. Empty for none.
     std::optional<std::string> in_public = {};
 };
 
 void stall(Ledger& ledger, Thread& thread, const Stall& why);
+
+/// A comment that says that a person is needed, and why.
+std::string call_for_person(const std::string& why);
 
 /// That the task's last round has left the pull request as it was.
 Stall stall_after_round(const Task& task);

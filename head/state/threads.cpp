@@ -41,6 +41,9 @@ std::optional<TaskId> holder_of(Ledger& ledger, const ForgeRepo& repo, std::int6
 void adopt(Ledger& ledger, const Task& task, const Destination& destination) {
     const std::int64_t number = destination.pull.number;
     const auto earlier = ledger.threads().find(destination.repo(), number);
+    if (earlier && !earlier->is_open()) {
+        throw Error("cannot_follow", "#{} has been {}", number, name_of(earlier->state));
+    }
     if (const auto holder = holder_of(ledger, destination.repo(), number);
         holder && earlier->pull && holder != task.retry_of) {
         throw Error("already_followed",
@@ -66,6 +69,7 @@ void free_workspace(Ledger& ledger, Thread& thread) {
     }
     if (!workspace || !workspace->is_undecided() || workspace->error) {
         thread.frees_workspace = false;
+        workspaces::ask_again_for_removal(ledger, task);
     } else if (workspace->state == Workspace::State::changed && workspace->has_bundle) {
         thread.frees_workspace = false;
         workspaces::mark_kept(
@@ -100,15 +104,25 @@ void hand_back_to_item(Ledger& ledger, const Thread& pull) {
     }
 }
 
-void stall_if_push_waits(Ledger& ledger, Thread& thread) {
-    const auto push = ledger.job_store().unsettled_push(thread.task);
-    if (push && push->state != OutboxState::pending) {
-        stall(ledger, thread,
-              {fmt::format("push {}", push->id),
-               fmt::format("its push {}; see `pastor outbox show {}`",
-                           push->state == OutboxState::review ? "waits for someone to read it"
-                                                              : "has failed",
-                           push->id)});
+void note_ended_base(Ledger& ledger, const Thread& ended) {
+    for (Thread& other : ledger.threads().watched()) {
+        if (other.pull && other.repo.key() == ended.repo.key() &&
+            other.pull->base_branch == ended.pull.value().branch) {
+            other.pull->ended_base = other.pull->base_branch;
+            ledger.save(other);
+        }
+    }
+}
+
+void stall_if_push_waits(Ledger& ledger, Thread& thread, const Task& task) {
+    if (const auto push = delivery::stuck_push_of(ledger, task)) {
+        stall(
+            ledger, thread,
+            {fmt::format("push {}", push->id), "its push is held up: " + push->error.value_or(""),
+             call_for_person(fmt::format(
+                 "its push {}; see `pastor outbox show {}`",
+                 push->state == OutboxState::review ? "waits for someone to read it" : "has failed",
+                 push->id))});
     }
 }
 
@@ -150,6 +164,13 @@ bool has_unpushed_work(const Task& task) {
 std::optional<Thread> open_pull_of(Ledger& ledger, TaskId id) {
     auto thread = ledger.threads().pull_of(id);
     return thread && thread->is_open() ? thread : std::nullopt;
+}
+
+void keep_in_inbox(Ledger& ledger, const OutboxEntry& push) {
+    if (const auto thread = open_pull_of(ledger, push.task.value());
+        thread && thread->is_followed() && !push.asked_by) {
+        ledger.store().mark_unread(thread->task);
+    }
 }
 
 bool replies_on_pull(Ledger& ledger, TaskId id) {
@@ -225,6 +246,12 @@ void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed
     if (!is_known) {
         thread.pull.emplace();
         thread.since = pushed.is_new ? Time() : thread.since;
+        // Its issue may have been closed while the push was on its way.
+        for (const Thread& item : ledger.threads().of_task(task->id)) {
+            if (!item.pull && !item.is_open() && item.ended) {
+                thread.ended = item.ended;
+            }
+        }
         if (auto older = open_pull_of(ledger, task->id)) {
             older->ended = "its task has gone on in " + pushed.url;
             older->pull.value().commits.reset();
@@ -238,9 +265,16 @@ void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed
     }
     thread.url = pushed.url;
     OwnPull& pull = thread.pull.value();
+    if (is_known && !push.asked_by && !pushed.is_new && !thread.owed && thread.is_followed()) {
+        thread.owed = {"a request from its user",
+                       pull.built_on};  // No commit appears without a word.
+    }
     if (const std::string tip = text_at(input, "tip"); !pushed.set_aside) {
         if (pull.head != tip) {
-            pull = {.head = tip, .head_since = ledger.now(), .stands_back = pull.stands_back};
+            pull = {.head = tip,
+                    .head_since = ledger.now(),
+                    .ended_base = pull.ended_base,
+                    .stands_back = pull.stands_back};
             thread.need.reset();
         }
         pull.built_on = tip;
@@ -266,11 +300,17 @@ void on_closed(Ledger& ledger, Thread thread, const ThreadReport& report) {
     thread.state = state;
     thread.looked_at = report.at;
     thread.take_comments();  // They are history, should it be opened again.
-    const std::string why =
-        fmt::format("{} was {}", thread.url.empty() ? "its item" : thread.url, name_of(state));
+    const std::string why = thread.url.empty()
+                                ? fmt::format("the repo has no pull request {}", thread.number)
+                                : fmt::format("{} was {}", thread.url, name_of(state));
     if (thread.pull) {
         if (std::exchange(thread.pull->commits, {})) {
             ledger.store().drop_pieces(thread.task, Piece::pull);
+        }
+        note_ended_base(ledger, thread);
+        if (thread.is_followed() &&
+            ledger.threads().pull_of(thread.task).value().number == thread.number) {
+            ledger.store().mark_seen(thread.task);
         }
         if (state == ThreadState::merged && !report.pull.value().closes_issues) {
             close_issue(ledger, thread);
@@ -318,7 +358,7 @@ void catch_up(Ledger& ledger, TaskId id) {
         if (thread.owed && is_at_rest(task)) {
             reply(ledger, thread, task);
         } else if (thread.owed && !task.live()) {
-            stall_if_push_waits(ledger, thread);
+            stall_if_push_waits(ledger, thread, task);
         }
         thread.awaits_close = !thread.pull && awaits_close(ledger, thread, task);
         if (json_line(thread) != before) {

@@ -14,6 +14,10 @@ void link(Ledger& ledger, const Task& task, const std::optional<Source>& source)
 /// The task's change is in this pull request, or beside it.
 void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed);
 
+/// After that, and once its change counts as kept: a followed pull request is still for a person to
+/// read.
+void keep_in_inbox(Ledger& ledger, const OutboxEntry& push);
+
 /// For an issue or a pull request whose task an earlier release made, which kept no threads.
 /// Nothing if the job has no such task.
 std::optional<Thread> link_earlier(Ledger& ledger, const std::string& job, const ForgeRepo& repo,

@@ -36,6 +36,7 @@ RoundEvent without_secrets(Event event, const Redactor& redactor) {
         }
     } else if constexpr (std::is_same_v<Event, event::Ended>) {
         event.reason = redactor(event.reason);
+        event.last_words = last_chars(redactor(event.last_words), kMaxSummaryChars);
     }
     return event;
 }

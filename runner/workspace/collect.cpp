@@ -76,7 +76,9 @@ std::string subject_from_files(const View& view, const Snapshot& snapshot) {
 std::string message_for(const View& view, const Snapshot& snapshot, const Redactor& redactor,
                         const std::string& subject) {
     std::string line = subject;
-    if (line.empty()) {
+    if (line.empty() && snapshot.parents.size() > 1 && !view.record().pushed.empty()) {
+        line = "Merge the base branch, and resolve its conflicts";
+    } else if (line.empty()) {
         line = snapshot.parents.size() > 1 ? fmt::format("Merge {:.12}", snapshot.parents[1])
                                            : subject_from_files(view, snapshot);
     }

@@ -111,8 +111,16 @@ class Project:
             bodies = (one["body"] for one in self.call("GET", f"/issues/{number}/comments"))
             return [body for body in bodies if "<!-- pastor " in body]
 
-        eventually(lambda: len(posted()) >= count and self.world.json("outbox", "list") == [])
+        eventually(lambda: self.is_all_sent() and len(posted()) >= count)
         return posted()
+
+    def is_all_sent(self):
+        """A write that a killed head has cut off would wait longer than a test does."""
+        entries = self.world.json("outbox", "list")
+        for entry in entries:
+            if "no clear answer" in (entry["error"] or ""):
+                self.world.attempt("outbox", "send", entry["id"])
+        return not entries
 
     def run(self):
         report = json.loads(self.world.pastor("job", "run", "fix", "--json"))

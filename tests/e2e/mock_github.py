@@ -138,6 +138,11 @@ class GitHub(RestServer):
     def get_issue(self, request, number):
         return self.shown(self.find(number))
 
+    @route("PATCH", r"/issues/(\d+)", "issues")
+    def update_issue(self, request, number):
+        self.touch(int(number), **request.body)
+        return self.shown(self.find(number))
+
     @route("GET", r"/issues/(\d+)/events", *EITHER)
     def list_events(self, request, number):
         return self.page(request, found(self.events.get(int(number))))

@@ -31,11 +31,16 @@ def test_an_issue_is_followed_to_its_merge_though_the_head_is_killed_at_each_ste
     project.job(isolation="sandbox", check=["sh test.sh"])
     issue = project.labelled_issue()
 
+    def listed():
+        [task] = world.json("task", "list", "--all")
+        return task
+
     def round_ends(count):
         project.kill_head()
         world.event("task.done", 1, count=count)
         project.kill_head()  # At best, in the middle of the push.
-        world.event("task.kept", 1, count=count)
+        world.attempt("serve")
+        eventually(lambda: project.is_all_sent() and listed()["workspace"]["state"] == "kept")
         project.kill_head()  # At best, in the middle of the comment.
         assert project.run()["continued"] == []
 
@@ -54,6 +59,7 @@ def test_an_issue_is_followed_to_its_merge_though_the_head_is_killed_at_each_ste
     assert git(project.gitea.repo, "log", "-1", "--format=%s", BRANCH) == "Add, in add"
     [link] = project.comments(issue, 1)
     assert pull["html_url"] in link
+    assert "pulls/2" in world.pastor("inbox")
 
     project.set_status(BRANCH, "failure", "SC2148: no shell is named")
     assert project.run()["continued"] == [1]
@@ -85,10 +91,11 @@ def test_an_issue_is_followed_to_its_merge_though_the_head_is_killed_at_each_ste
     project.kill_head()
     project.run()
     assert project.call("GET", f"/issues/{issue}")["state"] == "closed"
-    [task] = world.json("task", "list", "--all")
+    task = listed()
     assert task["pull"]["state"] == "merged" and len(project.comments(issue)) == 1
     assert causes(world.task(1)) == ["prompt", "failed CI run", "comment", "conflict"]
     assert len(project.call("GET", "/pulls?state=all")) == 1
+    assert world.error("task", "run", *APP, "--pr", 2, "--follow")["code"] == "cannot_follow"
     assert re.search(r"#2 merged", world.pastor("task", "list", "--all"))
     [row] = world.json("usage", "--pulls")
     assert (row["job"], row["opened"], row["merged"], row["closed"]) == ("fix", 1, 1, 0)
@@ -114,6 +121,7 @@ def test_a_pull_request_has_what_the_user_asks_for_and_an_agents_words_do_nothin
 
     world.finish(world.shell("echo more > more", "--from", 1))
     project.make_writer()
+    assert "no branch mian" in world.error("task", "keep", 2, "--pr", "--base", "mian")["message"]
     told = ("--title", "More", "--body", "fixes #2", "--reviewer", "stranger")
     assert "on top of" in world.attempt("task", "keep", 2, "--pr", *told).stderr
     pull = project.call("GET", "/pulls/4")
@@ -194,7 +202,7 @@ def test_it_stands_back_after_a_push_stops_at_its_limit_and_loses_no_work(world,
 
 
 def test_a_mention_starts_a_task_and_a_writers_reply_answers_its_question(world, project):
-    world.model.script([{"text": "Should it add, or multiply?"}, *turn(FIX)])
+    world.model.script([{"text": "Two ways:\n\n1. add\n2. multiply\n\nWhich?"}, *turn(FIX)])
     prompt = "Fix #{{ item.number }}\n{{ item.comments }}"
     project.job({"comment": "auto"}, prompt=prompt, worktree=True)
     issue = project.gitea.open("owner", "The sum is wrong")
@@ -204,7 +212,7 @@ def test_a_mention_starts_a_task_and_a_writers_reply_answers_its_question(world,
 
     project.say(issue, "@pastor please look")
     assert project.run()["tasks"] == [1]
-    assert "Should it add, or multiply?" in project.comments(issue, 1)[0]
+    assert "> 2. multiply\n> \n> Which?" in project.comments(issue, 1)[0]
     assert world.model.heard("It began last week") and world.model.heard("please look")
 
     project.say(issue, "Multiply", user="stranger")

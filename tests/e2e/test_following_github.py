@@ -3,8 +3,11 @@
 test_github_polls.py has those that are the connector's alone.
 """
 
+import contextlib
 import json
 import re
+import sqlite3
+import subprocess
 
 import pytest
 
@@ -138,6 +141,7 @@ def test_red_ci_starts_a_round_only_for_this_commits_own_fault_and_not_for_ever(
     base = github.ci.run("main", "failure", WRONG_SUM)
     github.ci.run(first, "failure", WRONG_SUM)
     assert continued(world) == [] and world.task(1)["pull"]["fails_on_base"] == ["test"]
+    assert "in the same way on its base" in replies(github, 1)[0]["body"]
     github.ci.run_again(base, "failure", job_log("FAIL test_network: timed out"))
     assert continued(world) == [1]
     pushed(world, 2)
@@ -148,10 +152,97 @@ def test_red_ci_starts_a_round_only_for_this_commits_own_fault_and_not_for_ever(
     for conclusion in (None, "failure") * 2:
         github.ci.run_again(run, conclusion)
         assert continued(world) == [] and world.task(1)["pull"]["rounds"] == 1
-    assert "its limit" in world.event("follow.stalled", 1)["detail"]["error"]
-    assert "needs a person" in replies(github, 2)[1]["body"]
-    assert world.pastor("events", "--json").count('"follow.stalled"') == 1
+    assert "its limit" in world.event("follow.stalled", 1, count=2)["detail"]["error"]
+    assert "its limit" in replies(github, 3)[2]["body"]
+    assert world.pastor("events", "--json").count('"follow.stalled"') == 2
     assert world.json("task", "follow", 1, "--rounds", 1)["pull"]["rounds"] == 2
+
+
+def test_a_conflict_that_is_left_is_not_pushed_and_a_mention_tries_it_again(world, github, box):
+    ran, gate = world.folder / "the driver ran", world.gate()
+    git(box.home / "src/app", "config", "merge.mine.driver", f"touch '{ran}'; false")
+    resolve = "git show HEAD^:sum.sh > sum.sh"
+    world.model.script(
+        turn(f"{FIX}; echo 'sum.sh merge=mine' > .gitattributes")
+        + turn("git reset -q; git show HEAD:sum.sh > sum.sh")
+        + turn("grep '^<<<<' sum.sh")
+        + turn(resolve)
+        + turn(f"echo unfinished > unfinished; {gate.wait}")
+    )
+    write_job(world, github, worktree=True)
+    world.run_job("fix")
+    first = pushed(world, 1)["pull"]["head"]
+    github.repo.push("main", {"sum.sh": "add() { expr $1 - $2; }\n"})
+    assert eventually(lambda: continued(world)) == [1]
+    pushed(world, 2)
+    assert continued(world) == [] and "still conflicts" in replies(github, 2)[1]["body"]
+
+    github.say(PULL, "@pastor keep ours")
+    assert eventually(lambda: continued(world)) == [1]
+    assert "waits for someone to read it" in replies(github, 3)[2]["body"]
+    assert "sum.sh still has the markers" in world.task(1)["pull"]["need"]
+    assert github.repo.branches[BRANCH] == first
+    github.say(PULL, "@pastor take the markers out")
+    assert continued(world) == [1]
+    assert pushed(world, 3)["pull"]["head"] != first
+
+    # The user's own git would have run the driver, outside any sandbox.
+    assert not ran.exists()
+    git(box.home / "src/app", "fetch", "-q")
+    git(box.home / "src/app", "checkout", "-q", first)
+    with pytest.raises(subprocess.CalledProcessError):
+        git(box.home / "src/app", "merge", "origin/main")
+    assert ran.exists()
+
+    github.say(PULL, "@pastor one more thing")
+    assert eventually(lambda: continued(world)) == [1]
+    eventually(lambda: list(box.home.glob("pastor-work/*/work/app/unfinished")))
+    github.touch(PULL, draft=False)
+    github.pulls.merge(PULL)
+    assert continued(world) == [] and pushed(world, 4)["state"] == "closed"
+    eventually(lambda: not list(box.home.glob("pastor-work/t-*")))
+    assert len(github.pulls.all()) == 1
+
+
+def test_a_task_of_an_earlier_release_gets_its_mention_and_another_head_its_own(world, github, box):
+    world.model.script(turn(FIX) + turn("echo more > more"))
+    write_job(world, github, worktree=True, follow=[])
+    world.run_job("fix")
+    pushed(world, 1)
+    world.pastor("serve", "stop")
+    with contextlib.closing(sqlite3.connect(world.state / "pastor.db")) as store, store:
+        store.execute("DELETE FROM threads")
+
+    github.say(ISSUE, "@pastor add more")
+    assert continued(world) == [1]
+    assert pushed(world, 2)["pull"]["number"] == PULL
+
+    bodies = {"theirs": "<!-- pastor 0123 -->", "a-persons": "My own words"}
+    for branch, body in bodies.items():
+        github.repo.push(branch, {"other": branch})
+        github.pulls.open(branch, author="maintainer", body=body)
+    for number in (3, 4):
+        github.say(number, "@pastor what is this?")
+    assert world.run_job("fix")[1] == ["4"]
+    github.wait_until(lambda: len(github.comments[4]) == 2)
+    assert "has worked on a comment" in github.comments[4][1]["body"]
+    assert world.model.heard("My own words") and len(github.comments[3]) == 1
+
+
+def test_an_issue_closes_though_its_pull_request_goes_into_another_branch(world, github):
+    github.repo.git("branch", "develop", "main")
+    github.repo.note_push()
+    github.open("The sum is wrong", labels=["go"])
+    keys = {"agent": "shell", "prompt": FIX, "follow": [], "repo": github.repo.url}
+    keys |= {"pr.base": "develop", "pr.ready": True, "pr.body": "For {{ item.url }}"}
+    write_job(world, github, **keys)
+    world.run_job("fix")
+    assert pushed(world, 1)["pull"]["base"] == "develop"
+    assert f"For {github.issues[ISSUE]['html_url']}\n" in github.issues[PULL]["body"]
+    github.pulls.merge(PULL)
+    assert github.issues[ISSUE]["state"] == "open"
+    world.run_job("fix")
+    github.wait_until(lambda: github.issues[ISSUE]["state"] == "closed")
 
 
 def test_the_schedule_finds_checks_that_begin_a_while_after_the_push(world, github, box):

@@ -341,3 +341,21 @@ def test_a_poll_stops_at_a_rate_limit_and_says_how_long_to_wait(github, polls):
     assert 540 < polls.lines()[-1]["retry_after"] <= 601
     github.skip(601)
     assert polls.ci() == ("failed", ["test"])
+
+
+def test_a_matrix_that_fails_fast_is_over_and_its_log_is_given_once(github, polls):
+    github.ci.check(BRANCH, "3.11", "cancelled")
+    assert polls.ci() == ("pending", [])
+    for name, error in (("3.12", "test_add"), ("3.13", "test_add"), ("lint", "style")):
+        github.ci.check(BRANCH, name, "failure", f"FAIL {error}")
+    pull = polls.pull()
+    told = {one["name"]: (one["same_as"], "FAIL" in one["log"]) for one in pull["failures"]}
+    assert pull["ci"] == "failed" and len(told) == 3 and told["lint"] == ("", True)
+    assert sorted(has_log for _, has_log in told.values()) == [False, True, True]
+
+
+def test_without_a_token_a_comment_is_neither_heard_nor_passed_over(github, polls):
+    github.say(PULL, "@pastor go on")
+    assert polls.said() == {"@pastor go on": "mention"}
+    polls.env["GH_TOKEN"] = ""
+    assert polls.reports()[0]["comments"] == []

@@ -1,5 +1,6 @@
 """Runs the commands of each guide. A TOML block is what the user types into the editor first."""
 
+import base64
 import os
 import re
 import sqlite3
@@ -22,7 +23,7 @@ def server(world):
     return box
 
 
-def follow(world, guide, folder=None):
+def follow(world, guide, folder=None, api_url=None):
     blocks = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / "docs/guides" / guide).read_text())
     write(world.home / "bin/systemctl", "#!/bin/sh")
     (world.home / "bin/systemctl").chmod(0o755)
@@ -33,6 +34,8 @@ def follow(world, guide, folder=None):
             typed = typed.replace(
                 'api = "anthropic"', f'api = "anthropic"\nbase_url = "{world.model.url}"'
             )
+            if api_url:
+                typed = typed.replace("[connector]", f'[connector]\napi_url = "{api_url}"')
             write(world.home / "typed", typed)
             env = {
                 **world.env,
@@ -157,3 +160,24 @@ def test_moving_from_the_earlier_pastor(world, server):
 
     said = follow(world, "from-pastor-0.9.md")
     assert "head_address" in said and "Linux" in said
+
+
+def test_going_from_an_issue_to_a_merge(world, gitea):
+    box = world.machine("server-1")
+    box.install_claude()
+    world.configure(flock='[[machine]]\nname = "server-1"\nssh = "server-1"\n')
+    makefile = base64.b64encode(b"test:\n\tgrep mended sum\n").decode()
+    gitea.call("owner", "POST", "/contents/Makefile", {"content": makefile})
+    git(world.folder, "clone", "-q", gitea.url, box.home / "src/app")
+    label = gitea.call("owner", "POST", "/labels", {"name": "pastor", "color": "#000000"})["id"]
+    gitea.label(gitea.open("owner", "The sum is wrong"), label)
+    world.model.script([{"shell": "echo mended > sum"}])
+
+    said = follow(world, "from-issue-to-merge.md", api_url=gitea.api)
+    assert "the token may do all that the jobs need" in said and "PER MERGED" in said
+    assert world.event("pull.opened", 1)["task"]["pull"]["follow"] == [
+        "checks",
+        "reviews",
+        "conflicts",
+    ]
+    assert "`make test` passed" in gitea.call("owner", "GET", "/pulls/2")["body"]
