@@ -1,6 +1,7 @@
 """Shows that the simulation catches bugs: plants each in a copy of one file, and runs it.
 
-Needs `scripts/build simulation`.
+Needs `scripts/build simulation`. With arguments, it plants only the bugs whose descriptions hold
+one of them.
 """
 
 import shlex
@@ -57,8 +58,10 @@ BUGS = [
     (
         "an item is not marked as taken",
         "head/state/items.cpp",
-        "ledger.job_store().set_item_state(job.name, item.key, ItemState::taken);",
-        "if (next > 2) ledger.job_store().set_item_state(job.name, item.key, ItemState::taken);",
+        "ledger.job_store().set_item_state(job.name, item.key, ItemState::taken);\n"
+        "    return made;",
+        "if (next > 2) ledger.job_store().set_item_state(job.name, item.key, ItemState::taken);"
+        " return made;",
     ),
     (
         "a machine that failed to be made is forgotten",
@@ -142,7 +145,55 @@ BUGS = [
     (
         "a change is delivered whatever its checks said",
         "head/state/delivery.cpp",
-        "task.has_passed() && task.is_verified() &&",
+        "!task.has_passed() || !task.is_verified() ||",
+        "",
+    ),
+    (
+        "a comment that had its round is not marked as seen",
+        "core/forge/thread.cpp",
+        "seen.insert(said.id);",
+        "",
+    ),
+    (
+        "a comment that shows late is skipped",
+        "connectors/forge/intents.cpp",
+        "if (thread.seen.contains(post.id)) {",
+        "if (thread.seen.contains(post.id) || post.at < thread.looked_at) {",
+    ),
+    (
+        "a bot is answered",
+        "connectors/forge/intents.cpp",
+        "stands && !post.is_by_bot ?",
+        "stands ?",
+    ),
+    (
+        "a pull request gets a round too many",
+        "head/state/next_round.cpp",
+        "thread_.rounds >= most",
+        "thread_.rounds > most",
+    ),
+    (
+        "a task that is not contained gets CI's log",
+        "core/forge/work.cpp",
+        "prompt_for_failures(work.failures, with_logs)",
+        "prompt_for_failures(work.failures, true)",
+    ),
+    (
+        "a person's push is built on unasked",
+        "head/state/poll_run.cpp",
+        "pull.stands_back |= !pull.head.empty() &&",
+        "pull.stands_back |= false &&",
+    ),
+    (
+        "a comment is posted again without a look for it",
+        "connectors/forge/comment.cpp",
+        "return is_among(forge.conversation(comment.number)) ||",
+        "return false ||",
+    ),
+    (
+        "a merge leaves the workspace",
+        "head/state/threads.cpp",
+        "thread.frees_workspace |= was_at_work && task;",
         "",
     ),
 ]
@@ -155,7 +206,7 @@ def catches(what: str, file: str, sound: str, bug: str) -> bool:
     source, program = FOLDER / "planted.cpp", FOLDER / "simulation"
     source.write_text(text.replace(sound, bug))
     flags = [*flags_by_file()[Path(file).resolve()], "-O0", "-w"]
-    flags += ["-include", "nlohmann/json.hpp"]  # The build has it precompiled.
+    flags += ["-include", "cmake/precompiled.hpp"]  # As the build does.
     subprocess.run(["c++", *flags, "-c", source, "-o", FOLDER / "planted.o"], check=True)
     # The first definition of each function is the one that is used.
     commands = subprocess.check_output(["ninja", "-C", "build", "-t", "commands", "simulation"])
@@ -170,7 +221,8 @@ def catches(what: str, file: str, sound: str, bug: str) -> bool:
 
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
-    sys.exit(not all([catches(*bug) for bug in BUGS]))
+    chosen = [bug for bug in BUGS if any(words in bug[0] for words in sys.argv[1:] or [""])]
+    sys.exit(not chosen or not all([catches(*bug) for bug in chosen]))
 
 
 if __name__ == "__main__":

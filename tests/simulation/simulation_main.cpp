@@ -3,7 +3,9 @@
 #include <random>
 
 #include "core/base/random.hpp"
+#include "tests/simulation/follow_history.hpp"
 #include "tests/simulation/outbox_history.hpp"
+#include "tests/simulation/quick_stores.hpp"
 
 namespace {
 
@@ -24,6 +26,7 @@ int main(int argc, char** argv) {
     }
     const std::uint64_t first = std::stoull(argv[1]);
     const std::uint64_t count = std::stoull(argv[2]);
+    pastor::simulation::copy_new_stores();
     pastor::simulation::Tally faults;
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
         try {
@@ -31,6 +34,7 @@ int main(int argc, char** argv) {
             pastor::simulation::play(seed, pastor::simulation::Workload::commands, faults);
             pastor::simulation::play(seed, pastor::simulation::Workload::chains, faults);
             pastor::simulation::play_outbox(seed, faults);
+            pastor::simulation::play_following(seed, faults);
         } catch (const std::exception& failure) {
             fmt::print("seed {0}: {1}; repeat it with `simulation {0} 1`\n", seed, failure.what());
             return 1;
