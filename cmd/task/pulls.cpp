@@ -12,7 +12,7 @@ namespace pastor::cli {
 namespace {
 
 /// A forge takes no more than 65,536 characters, and pastor adds some.
-constexpr std::size_t kMaxBodyBytes = 50'000;
+constexpr std::size_t kMaxPullBodyBytes = 50'000;
 
 /// Empty unless the repo is on this computer too.
 std::string origin_of(const std::string& repo) {
@@ -60,11 +60,11 @@ std::optional<PullOptions> pull_options_of(const Invocation& call) {
     PullOptions options{call.value("--title"), call.value("--body"),   call.value("--base"),
                         call.has("--ready"),   call.values("--label"), call.values("--reviewer")};
     if (call.has("--body-file")) {
-        options.body =
-            without_byte_order_mark(call.file_content("--body-file", kMaxBodyBytes, "the body"));
+        options.body = without_byte_order_mark(
+            call.file_content("--body-file", kMaxPullBodyBytes, "the body"));
     }
-    if (options.body.value_or("").size() > kMaxBodyBytes) {
-        throw UsageError(fmt::format("the body may have {} bytes", kMaxBodyBytes));
+    if (options.body.value_or("").size() > kMaxPullBodyBytes) {
+        throw UsageError(fmt::format("the body may have {} bytes", kMaxPullBodyBytes));
     }
     if (!is_utf8(options.title.value_or("") + options.body.value_or(""))) {
         throw UsageError("the title and the body must be UTF-8 text");

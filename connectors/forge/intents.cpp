@@ -26,14 +26,14 @@ bool has_word(const std::string& line, const std::string& word) {
 /// followed with an approval.
 std::set<std::string> withdrawn_reviews(const std::vector<Post>& oldest_first) {
     std::set<std::string> withdrawn;
-    std::set<std::string> approvers;
-    for (auto post = oldest_first.rbegin(); post != oldest_first.rend(); ++post) {
-        const bool is_outdated =
-            post->kind == Post::Kind::change_request && approvers.contains(post->author);
-        if (post->kind != Post::Kind::line && (post->is_settled || is_outdated)) {
-            withdrawn.insert(post->id);
-        } else if (post->kind == Post::Kind::approval) {
-            approvers.insert(post->author);
+    std::map<std::string, Strings> objections;
+    for (const Post& post : oldest_first) {
+        if (post.kind != Post::Kind::line && post.is_settled) {
+            withdrawn.insert(post.id);
+        } else if (post.kind == Post::Kind::change_request) {
+            objections[post.author].push_back(post.id);
+        } else if (post.kind == Post::Kind::approval) {
+            withdrawn.insert(objections[post.author].begin(), objections[post.author].end());
         }
     }
     return withdrawn;

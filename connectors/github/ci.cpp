@@ -133,8 +133,8 @@ CiChecks GitHub::checks_on(const std::string& ref) {
 }
 
 std::string GitHub::log_of(const CiCheck& check) {
-    const std::string path = fmt::format("/actions/jobs/{}/logs", check.id);
-    if (auto log = check.is_job ? rest_.lasting_text(path, [&] { return path; }) : std::nullopt) {
+    const auto path = [&] { return fmt::format("/actions/jobs/{}/logs", check.id); };
+    if (auto log = check.is_job ? rest_.lasting_text(path(), path) : std::nullopt) {
         return std::move(*log);
     }
     std::string text = check.summary;

@@ -51,7 +51,7 @@ std::optional<std::string> command_in(std::string_view message, std::int64_t own
         word.erase(word.find_last_not_of(".!?") + 1);
         if (is_closing_word(previous) && is_reference(word) &&
             word != "#" + std::to_string(own_issue)) {
-            return previous + " " + word;
+            return join({previous, word}, " ");
         }
         previous = word.substr(word.find_last_of(".-/") + 1);
     }

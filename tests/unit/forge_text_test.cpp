@@ -15,7 +15,7 @@ TEST_CASE("an agent's words read the same on a forge, and do nothing there") {
          {"@alice", "#12", "owner/app#12", "GH-12", "!12", "https://host/a", "www.host", "<img",
           "<!--", "[a](b)", "[a]: b", "&#64;a", "&commat;a", "/deploy", "[skip ci]", "[CI skip]"}) {
         INFO(live);
-        const std::string text = "fixes " + live + "\n" + live;
+        const std::string text = fmt::format("fixes {0}\n{0}", live);
         CHECK(replace_all(defused(text), "\u200b", "") == text);
         for (const std::string& posted :
              {line_for_comment(text), prose_for_comment(text, {}), quoted_for_comment(text, {})}) {
