@@ -192,7 +192,7 @@ BUGS = [
     ),
     (
         "a merge leaves the workspace",
-        "head/state/threads.cpp",
+        "head/state/thread_ends.cpp",
         "thread.frees_workspace |= was_at_work && task;",
         "",
     ),

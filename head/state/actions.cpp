@@ -47,19 +47,23 @@ void require_retryable(const Task& task, std::string_view verb) {
 }
 
 /// Refuses now what the router would refuse later, so that no round is queued in vain.
-void prepare_to_go_on(Ledger& ledger, Task task, bool merges = false) {
-    // The next push has all of this one's commits, and is judged anew.
-    if (const auto push = threads::open_pull_of(ledger, task.id)
-                              ? delivery::stuck_push_of(ledger, task)
-                              : std::nullopt) {
-        forecast(ledger.board(), task);
-        outbox::drop(ledger, push->id);
-        task = ledger.task(task.id);
-    }
+void prepare_to_go_on(Ledger& ledger, const Task& task, bool merges = false) {
     workspaces::require_usable(task);
     workspaces::require_no_shell(ledger, task.id);
     workspaces::rebuild_if_gone(ledger, task, merges);
     forecast(ledger.board(), ledger.task(task.id));
+}
+
+/// For a task that is about to go on. Its next push has all of this one's commits, and is judged
+/// anew. Returns the task as it is now.
+Task without_stuck_push(Ledger& ledger, const Task& task) {
+    const auto push = delivery::stuck_push_of(ledger, task);
+    if (!push) {
+        return task;
+    }
+    forecast(ledger.board(), task);  // It stays if no round can follow.
+    outbox::drop(ledger, push->id);
+    return ledger.task(task.id);
 }
 
 void queue_round(Ledger& ledger, const Task& task, RoundCause cause) {
@@ -75,7 +79,8 @@ void queue_round(Ledger& ledger, const Task& task, RoundCause cause) {
 }
 
 void reopen(Ledger& ledger, const Task& task, RoundCause cause) {
-    prepare_to_go_on(ledger, task);
+    prepare_to_go_on(
+        ledger, threads::open_pull_of(ledger, task.id) ? without_stuck_push(ledger, task) : task);
     queue_round(ledger, task, cause);
 }
 
@@ -270,7 +275,7 @@ void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& ke
 
 void go_on(Ledger& ledger, const Task& task, const std::string& prompt, RoundCause cause,
            bool merges) {
-    prepare_to_go_on(ledger, task, merges);
+    prepare_to_go_on(ledger, without_stuck_push(ledger, task), merges);
     // A round that never reached its agent has not been said yet.
     const bool was_unheard = task.round.kind == RoundKind::agent && !task.round.delivered;
     insert_prompt(

@@ -14,6 +14,8 @@ struct Poller {
     /// For a job that a mention can reach: the input of its listing, and how it makes a task.
     std::string listing = {};
     following::StartTask start = {};
+
+    bool polls(Ledger& ledger, const Thread& thread) const;
 };
 
 /// One poll of one repo. Each call belongs in a transaction of its own. A poll that is cut off is

@@ -7,9 +7,16 @@
 // merged. What starts a round is in following.hpp.
 namespace pastor::threads {
 
-/// For a new task: its job's item, and a pull request that it adopts. Throws an `Error` if another
-/// task follows that.
+// In thread_links.cpp.
+
+/// For a new task: its job's item, and a pull request that it adopts. Throws an `Error` if that has
+/// ended, or if another task follows it.
 void link(Ledger& ledger, const Task& task, const std::optional<Source>& source);
+
+/// For an issue or a pull request whose task an earlier release made, which kept no threads.
+/// Nothing if the job has no such task.
+std::optional<Thread> link_earlier(Ledger& ledger, const std::string& job, const ForgeRepo& repo,
+                                   const ThreadReport& report);
 
 /// The task's change is in this pull request, or beside it.
 void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed);
@@ -18,16 +25,22 @@ void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed
 /// read.
 void keep_in_inbox(Ledger& ledger, const OutboxEntry& push);
 
-/// For an issue or a pull request whose task an earlier release made, which kept no threads.
-/// Nothing if the job has no such task.
-std::optional<Thread> link_earlier(Ledger& ledger, const std::string& job, const ForgeRepo& repo,
-                                   const ThreadReport& report);
-
-/// Takes the settings that the thread's job has now.
-void refresh(Ledger& ledger, Thread& thread);
+// In thread_ends.cpp.
 
 /// The forge says that it is merged or closed. This stops its task, if that was following it.
 void on_closed(Ledger& ledger, Thread thread, const ThreadReport& report);
+
+/// Takes the next step towards that. Nothing is lost, since the head gets the change first. The
+/// caller saves the thread.
+void free_workspace(Ledger& ledger, Thread& thread);
+
+/// Whether it has work that is neither in its pull request nor on any other branch.
+bool has_unpushed_work(const Task& task);
+
+// In threads.cpp.
+
+/// Takes the settings that the thread's job has now.
+void refresh(Ledger& ledger, Thread& thread);
 
 /// Does what the task's state calls for: posts its question or its reply, or frees its workspace.
 void catch_up(Ledger& ledger, TaskId id);
@@ -41,8 +54,8 @@ bool can_go_on(const Task& task);
 /// Whether its round is over, and its change has gone as far as it will without a person.
 bool is_at_rest(const Task& task);
 
-/// Whether it has work that is neither in its pull request nor on any other branch.
-bool has_unpushed_work(const Task& task);
+/// Whether the closing of the task's item would stop anything.
+bool awaits_close(Ledger& ledger, const Thread& item, const Task& task);
 
 /// Whether the result of the task's round is to be posted on its pull request, and nowhere else.
 bool replies_on_pull(Ledger& ledger, TaskId id);

@@ -1,7 +1,9 @@
 """An engine for the `command` driver whose machines are folders, and questions about pools."""
 
 import json
+import os
 
+from agents import KEY, provider_table
 from helpers import eventually, git
 
 ENGINE = """#!/bin/sh
@@ -83,4 +85,18 @@ def repo_on_head(world):
     (repo / "README").write_text("An app.\n")
     git(repo, "add", ".")
     git(repo, "commit", "-qm", "Begin")
+    return repo
+
+
+def with_pool(world, engine, agent):
+    repo = repo_on_head(world)
+    world.env.update(PROVIDER_KEY=KEY)
+    world.configure(
+        f'[defaults]\nagent = "{agent.name}"\nprofile = "develop"\n'
+        f'agent_args = ["--model", "{agent.model}"]\n{provider_table(world.model.url, agent.api)}'
+        f'[agents.{agent.name}]\nprovider = "up"\n'
+        f'env.PATH = "{os.environ["AGENTS"]}:/usr/bin:/bin"',
+        engine.pool("max = 1"),
+    )
+    world.pastor("trust", "add", "spare", "~/src/app")
     return repo

@@ -11,10 +11,12 @@ import subprocess
 
 import pytest
 
+from agents import Codex
 from following import FIX, SUM, TEST, turn
 from helpers import eventually, git
 from json_server import Reply
 from mock_github_ci import job_log
+from pools import Engine, await_leases, destroy_all, with_pool
 
 ISSUE, PULL, BRANCH = 1, 2, "pastor/t-1"
 WRONG_SUM = job_log("FAIL test_add: expected 4, got 0")
@@ -243,6 +245,62 @@ def test_an_issue_closes_though_its_pull_request_goes_into_another_branch(world,
     assert github.issues[ISSUE]["state"] == "open"
     world.run_job("fix")
     github.wait_until(lambda: github.issues[ISSUE]["state"] == "closed")
+
+
+def test_on_a_pool_it_holds_no_machine_while_it_waits(world, github):
+    engine = Engine(world.folder / "engine")
+    repo = with_pool(world, engine, Codex())
+    git(repo, "remote", "add", "origin", github.repo.url)
+    resolve = "git show :2:sum.sh > sum.sh"
+    world.model.script([{"shell": FIX}, {"text": "Done."}, {"shell": resolve}])
+    github.open("The sum is wrong", labels=["go"])
+    write_job(world, github, worktree=True, check=["sh test.sh"])
+    world.run_job("fix")
+    pushed(world, 1)
+    await_leases(world)
+
+    base = github.repo.push("main", {"sum.sh": "add() { expr $1 - $2; }\n"})
+    assert continued(world) == [1]
+    pushed(world, 2)
+    assert github.repo.git("rev-parse", f"{BRANCH}^2") == base
+    await_leases(world)
+    destroy_all(world)
+
+
+def test_a_task_with_copied_secrets_gets_no_log_unless_a_strangers_may_have_them(
+    world, github, box
+):
+    (box.home / "src/app/.env").write_text("A=b\n")
+    (box.home / "src/app/.git/info/exclude").write_text(".env\n")
+    settings = (world.config / "pastor.toml").read_text()
+    world.write_config("pastor.toml", settings + '[repos.app]\npath = "~/src/app"\ncopy = [".env"]')
+    flock = (world.config / "flock.toml").read_text() + '[[flock]]\nname = "all"\ndefault = true\n'
+    world.configure(flock=flock)
+    world.model.script(turn(FIX) + turn("test -s .env && echo 2 > try") + turn("true"))
+    write_job(world, github, isolation="sandbox")
+    world.run_job("fix")
+    pushed(world, 1)
+    github.ci.run(BRANCH, "failure", WRONG_SUM)
+    assert continued(world) == [1]
+    pushed(world, 2)
+    assert github.repo.git("show", f"{BRANCH}:try") and not world.model.heard("expected 4")
+
+    world.configure(flock=flock + 'strangers_get = ["copy"]')
+    github.ci.run(BRANCH, "failure", WRONG_SUM)
+    assert continued(world) == [1]
+    pushed(world, 3)
+    assert world.model.heard("expected 4")
+
+
+def test_a_mention_goes_to_a_task_whose_first_push_waits_and_the_next_waits_too(world, github, box):
+    world.model.script(turn("mkdir .github; echo x > .github/x") + turn(FIX))
+    write_job(world, github, worktree=True)
+    world.run_job("fix")
+    world.event("outbox.review", 1)
+    github.say(ISSUE, "@pastor fix the sum too")
+    assert continued(world) == [1]
+    world.event("outbox.review", 1, count=2)
+    assert len(world.json("outbox", "list")) == 1 and BRANCH not in github.repo.branches
 
 
 def test_the_schedule_finds_checks_that_begin_a_while_after_the_push(world, github, box):

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from agents import AGENTS, KEY, Claude, provider_table, set_up
+from agents import AGENTS, Claude, set_up
 from commands import APP
 from helpers import eventually, git, run
-from pools import Engine, await_leases, destroy_all, repo_on_head
+from pools import Engine, await_leases, destroy_all, repo_on_head, with_pool
 from repos import LEVELS, await_removal, changed_files, done
 from terminal import Terminal
 from world import PASTOR
@@ -131,20 +131,6 @@ def test_a_conversation_goes_on_after_keep(world, agent):
         lambda: not list(box.home.glob(".local/**/workspaces/1"))
         and not list(box.home.glob("pastor-work/t-*"))
     )
-
-
-def with_pool(world, engine, agent):
-    repo = repo_on_head(world)
-    world.env.update(PROVIDER_KEY=KEY)
-    world.configure(
-        f'[defaults]\nagent = "{agent.name}"\nprofile = "develop"\n'
-        f'agent_args = ["--model", "{agent.model}"]\n{provider_table(world.model.url, agent.api)}'
-        f'[agents.{agent.name}]\nprovider = "up"\n'
-        f'env.PATH = "{os.environ["AGENTS"]}:/usr/bin:/bin"',
-        engine.pool("max = 1"),
-    )
-    world.pastor("trust", "add", "spare", "~/src/app")
-    return repo
 
 
 @each_agent
