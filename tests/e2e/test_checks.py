@@ -333,7 +333,10 @@ def test_only_a_checked_change_is_delivered_and_its_pull_request_says_so(world, 
     world.event("task.kept", good["id"])
 
     [pull] = gitea.call("owner", "GET", "/pulls")
-    assert "Check passed: `grep good fix`" in pull["body"]
+    assert "| Checks | `grep good fix` passed |" in pull["body"]
     assert (bad["state"], world.task(bad["id"])["workspace"]["state"]) == ("failed", "changed")
     world.pastor("task", "keep", bad["id"], "--pr")
-    assert "**Check failed**" in gitea.call("owner", "GET", "/pulls")[0]["body"]
+    failed = gitea.call("owner", "GET", "/pulls")[0]
+    assert "`grep good fix` **failed**" in failed["body"]
+    for one, state in ((pull, "success"), (failed, "failure")):
+        assert gitea.call("owner", "GET", f"/commits/{one['head']['sha']}/status")["state"] == state

@@ -156,7 +156,7 @@ def test_a_servers_key_stays_on_the_head_and_it_outlasts_a_restart_of_the_head(w
 
 
 def test_a_server_is_reached_by_its_address_and_one_that_fails_is_named(world):
-    agent, port = Claude(), 20000 + os.getpid() % 10000
+    agent, port = Claude(), 10000 + os.getpid() % 10000  # Below Gitea's.
     server = subprocess.Popen(
         [f"{SERVERS}/.bin/mcp-server-everything", "streamableHttp"],
         env={**world.env, "PORT": str(port)},

@@ -9,6 +9,7 @@ from agents import AGENTS, Claude, set_up
 from commands import APP
 from helpers import eventually, git, run
 from pools import Engine, await_leases, destroy_all, repo_on_head, with_pool
+from procfs import descendants, kill, processes
 from repos import LEVELS, await_removal, changed_files, done
 from terminal import Terminal
 from world import PASTOR
@@ -159,7 +160,10 @@ def test_a_pool_machine_that_dies_takes_only_its_own_round(world):
     await_leases(world)
     world.pastor("task", "send", 1, "More")
     eventually(lambda: world.task(1)["workspace"]["state"] == "open")
+    keepers = processes("pastor-runner\0keep\0", engine.folder)
     destroy_all(world)
+    # A real machine takes its processes with it.
+    kill(*keepers, *(pid for keeper in keepers for pid in descendants(keeper)))
 
     assert world.finish(1)["state"] == "failed"
     world.pastor("task", "keep", 1, "--here", cwd=repo)

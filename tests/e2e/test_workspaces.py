@@ -39,7 +39,7 @@ def test_a_change_is_shown_whole_and_kept_as_a_branch(world, box, level):
     box.start()
     world.event("task.kept", 1)
     assert git(box.repo, "log", "--format=%s", "pastor/t-1").split("\n") == [
-        "Add what t-1 left uncommitted",
+        "Change README, loose",
         "Mine",
         "Newer",
         "Begin",
