@@ -45,7 +45,11 @@ void doctor(const Invocation& call) {
             report.json["machines"][at]["checks"].push_back(check);
         }
     }
-    if (!chosen.machine && count_problems(report.head) == 0) {
+    const bool can_run_jobs =
+        std::all_of(report.head.begin(), report.head.end(), [](const Check& check) {
+            return check.result != Result::problem || check.subject.starts_with("forge ");
+        });
+    if (!chosen.machine && can_run_jobs) {
         for (const Check& check : check_jobs(call)) {
             report.head.push_back(check);
             report.json["head"].push_back(check);

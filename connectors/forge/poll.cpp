@@ -70,7 +70,7 @@ private:
         if (request_.mention.empty()) {
             return true;
         }
-        bool has_read_all = true;
+        bool has_read_all = !forge_.token().empty();  // Or nobody is known to be a writer.
         for (const Post& post : forge_.conversations_since(since)) {
             if (changed_.contains(post.thread) && may_be_after(post.at, polled_at) &&
                 mentions(post.text, request_.mention) && !post.is_by_bot &&

@@ -48,11 +48,18 @@ std::vector<Thread> ThreadStore::watched() {
     return threads_in(db_.query("SELECT body FROM threads WHERE watched ORDER BY id"));
 }
 
-TaskId ThreadStore::task_with_address(const std::string& job, const std::string& url) {
+TaskId ThreadStore::task_made_for(const std::string& job, const std::string& url) {
     return db_.number(
-        "SELECT id FROM tasks JOIN sources ON task = id WHERE job = ?1"
-        " AND (item ->> 'url' = ?2 OR body ->> '$.workspace.kept_as' = ?2) ORDER BY id DESC",
+        "SELECT id FROM tasks JOIN sources ON task = id WHERE job = ? AND item ->> 'url' = ?"
+        " ORDER BY id DESC",
         job, url);
+}
+
+TaskId ThreadStore::task_kept_as(const std::string& url) {
+    return db_.number(
+        "SELECT id FROM tasks WHERE instr(body, ?1) AND body ->> '$.workspace.kept_as' = ?1"
+        " ORDER BY id DESC",
+        url);
 }
 
 bool ThreadStore::has_watched() { return db_.query("SELECT 1 FROM threads WHERE watched").next(); }

@@ -24,8 +24,10 @@ public:
     std::vector<Thread> of_task(TaskId task);
     /// The latest pull request that the task has pushed to.
     std::optional<Thread> pull_of(TaskId task);
-    /// The job's latest task that was made for that address or was kept as it; else zero.
-    TaskId task_with_address(const std::string& job, const std::string& url);
+    /// The latest task whose item has that address, or whose change was kept as it; else zero.
+    /// These read many tasks.
+    TaskId task_made_for(const std::string& job, const std::string& url);
+    TaskId task_kept_as(const std::string& url);
     std::vector<Thread> watched();
     bool has_watched();
 

@@ -39,7 +39,7 @@ public:
         const bool can_go_on = task && threads::can_go_on(*task);
         if (!thread_.pull && can_go_on && own_pull && own_pull->is_open()) {
             pass_on_to(*own_pull);
-        } else if (!can_go_on || (!thread_.pull && own_pull)) {
+        } else if (!task || !threads::takes_comments(ledger_, thread_, *task)) {
             start_task();
         } else if (thread_.ended) {
             if (thread_.is_mentioned()) {
@@ -81,12 +81,12 @@ private:
             return;
         }
         try {
-            if (start_(item_from(parse_json(report_.item)),
-                       {thread_.waiting, report_.number, report_.pull})) {
+            if (const auto id = start_(item_from(parse_json(report_.item)),
+                                       {thread_.waiting, report_.number, report_.pull})) {
                 reload();
                 const Work work{thread_.take_comments()};
                 thread_.need.reset();
-                if (thread_.pull) {
+                if (thread_.pull && thread_.task == id) {
                     note_round(work);
                 }
             }
@@ -204,6 +204,9 @@ void direct(Ledger& ledger, const Task& task, const Orders& orders) {
     }
     thread->ended.reset();
     thread->told.erase("ended");
+    if (thread->pull) {
+        thread->pull->ended_base.clear();
+    }
     if (orders.rounds) {
         thread->follow.rounds = std::max(thread->follow.rounds, thread->rounds + *orders.rounds);
         thread->failed_round = 0;

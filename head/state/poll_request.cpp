@@ -58,15 +58,26 @@ bool Poller::polls(Ledger& ledger, const Thread& thread) const {
            (own->enabled && (!own->forge || own->forge->key() != thread.repo.key()));
 }
 
+std::vector<Thread> Poller::threads(Ledger& ledger) const {
+    std::vector<Thread> own = ledger.threads().watched();
+    std::erase_if(own, [&](const Thread& thread) { return !polls(ledger, thread); });
+    for (const TaskId task : asked_for) {
+        // It may have been opened again.
+        if (auto pull = ledger.threads().pull_of(task);
+            pull && pull->state == ThreadState::closed) {
+            own.push_back(std::move(*pull));
+        }
+    }
+    return own;
+}
+
 std::vector<ForgeRepo> PollRun::repos_of(Ledger& ledger, const Poller& poller) {
     std::map<std::string, ForgeRepo> repos;
     if (!poller.listing.empty()) {
         repos.emplace(poller.job->forge.value().key(), *poller.job->forge);
     }
-    for (const Thread& thread : ledger.threads().watched()) {
-        if (poller.polls(ledger, thread)) {
-            repos.emplace(thread.repo.key(), thread.repo);
-        }
+    for (const Thread& thread : poller.threads(ledger)) {
+        repos.emplace(thread.repo.key(), thread.repo);
     }
     std::vector<ForgeRepo> all;
     all.reserve(repos.size());
@@ -125,8 +136,8 @@ PollRequest PollRun::begin() {
         request.mention = poller_.job->mention;
         request.listing = poller_.listing;
     }
-    for (Thread& thread : ledger_.threads().watched()) {
-        if (thread.repo.key() == repo_.key() && poller_.polls(ledger_, thread)) {
+    for (Thread& thread : poller_.threads(ledger_)) {
+        if (thread.repo.key() == repo_.key()) {
             threads::refresh(ledger_, thread);
             request.threads.push_back(watched(thread));
         }

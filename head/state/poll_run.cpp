@@ -26,16 +26,21 @@ void sort_out_remarks(Thread& thread) {
 
 }  // namespace
 
+/// Following stays ended, unless a person has just asked for it.
+void PollRun::reopen(Thread& thread) {
+    thread.state = ThreadState::open;
+    thread.since = thread.looked_at;
+    if (!thread.pull || poller_.asked_for.contains(thread.task)) {
+        thread.ended.reset();
+    }
+    ledger_.save(thread);
+}
+
 void PollRun::on_open(const std::vector<std::int64_t>& numbers) {
     for (const std::int64_t number : numbers) {
         if (auto thread = ledger_.threads().find(repo_, number);
             thread && thread->state == ThreadState::closed) {
-            thread->state = ThreadState::open;
-            thread->since = thread->looked_at;
-            if (!thread->pull) {
-                thread->ended.reset();
-            }
-            ledger_.save(*thread);
+            reopen(*thread);
         }
     }
 }
@@ -51,10 +56,10 @@ std::optional<Thread> PollRun::thread_for(const ThreadReport& report) {
     }
     const auto task = thread ? ledger_.find_task(thread->task) : std::nullopt;
     // One that pastor has opened may be another head's, or its push may not have ended yet.
-    const bool is_taken =
-        thread ? (thread->pull && thread->is_open()) ||
-                     (task && threads::can_go_on(*task) && ledger_.find_job(task->job))
-               : report.pull && report.pull->is_pastors;
+    const bool is_taken = thread ? (thread->pull && thread->is_open()) ||
+                                       (task && threads::takes_comments(ledger_, *thread, *task) &&
+                                        ledger_.find_job(task->job))
+                                 : report.pull && report.pull->is_pastors;
     if (is_taken || !poller_.start || report.item.empty() ||
         !is_for_job(*poller_.job, report.pull.has_value())) {
         return std::nullopt;
@@ -90,7 +95,7 @@ void PollRun::note_comments(Thread& thread, const ThreadReport& report) const {
     std::erase_if(thread.waiting, [](const Comment& said) { return !said.is_from_issue; });
     for (const Comment& said : report.comments) {
         if (said.kind == Comment::Kind::pastors && thread.question &&
-            said.text == thread.question->marker) {
+            said.text == thread.question->marker && !thread.question->posted_at) {
             thread.question->posted_at = said.at;
         }
         const auto known = std::find_if(before.begin(), before.end(),
@@ -140,6 +145,10 @@ void PollRun::note_commits(Thread& thread, const PullReport& report, const std::
 
 std::optional<TaskId> PollRun::on_report(const ThreadReport& report, const std::string& bundle) {
     auto thread = thread_for(report);
+    if (thread && thread->state == ThreadState::closed && report.state != ThreadState::closed &&
+        poller_.asked_for.contains(thread->task)) {
+        reopen(*thread);
+    }
     // Another poll, or a push, may have overtaken this one.
     if (!thread || !thread->is_open() || report.at < thread->looked_at ||
         (thread->pull &&

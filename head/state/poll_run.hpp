@@ -16,6 +16,8 @@ struct Poller {
     following::StartTask start = {};
 
     bool polls(Ledger& ledger, const Thread& thread) const;
+    /// Those that it asks about by number.
+    std::vector<Thread> threads(Ledger& ledger) const;
 };
 
 /// One poll of one repo. Each call belongs in a transaction of its own. A poll that is cut off is
@@ -41,6 +43,7 @@ public:
 private:
     std::string state_key() const;
     WatchedThread watched(const Thread& thread);
+    void reopen(Thread& thread);
     std::optional<Thread> thread_for(const ThreadReport& report);
     bool is_history(const Thread& thread, const Comment& said) const;
     void note_comments(Thread& thread, const ThreadReport& report) const;

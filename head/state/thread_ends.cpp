@@ -66,8 +66,10 @@ void on_closed(Ledger& ledger, Thread thread, const ThreadReport& report) {
         if (std::exchange(thread.pull->commits, {})) {
             ledger.store().drop_pieces(thread.task, Piece::pull);
         }
-        note_ended_base(ledger, thread);
-        if (thread.is_followed() &&
+        if (report.pull && !report.pull->is_from_fork) {
+            note_ended_base(ledger, thread);
+        }
+        if (!thread.follow.on.empty() &&
             ledger.threads().pull_of(thread.task).value().number == thread.number) {
             ledger.store().mark_seen(thread.task);
         }

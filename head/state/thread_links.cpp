@@ -35,8 +35,8 @@ std::optional<TaskId> holder_of(Ledger& ledger, const ForgeRepo& repo, std::int6
 void adopt(Ledger& ledger, const Task& task, const Destination& destination) {
     const std::int64_t number = destination.pull.number;
     const auto earlier = ledger.threads().find(destination.repo(), number);
-    if (earlier && !earlier->is_open()) {
-        throw Error("cannot_follow", "#{} has been {}", number, name_of(earlier->state));
+    if (earlier && earlier->state == ThreadState::merged) {
+        throw Error("cannot_follow", "pull request {} has been merged", number);
     }
     if (const auto holder = holder_of(ledger, destination.repo(), number);
         holder && earlier->pull && holder != task.retry_of) {
@@ -80,15 +80,19 @@ void link(Ledger& ledger, const Task& task, const std::optional<Source>& source)
 
 std::optional<Thread> link_earlier(Ledger& ledger, const std::string& job, const ForgeRepo& repo,
                                    const ThreadReport& report) {
-    const auto task = ledger.find_task(ledger.threads().task_with_address(job, report.url));
+    const bool is_own_pull = report.pull && report.pull->is_pastors;
+    const auto task =
+        ledger.find_task(is_own_pull ? ledger.threads().task_kept_as(report.url)
+                                     : ledger.threads().task_made_for(job, report.url));
     if (!task) {
         return std::nullopt;
     }
     Thread thread = claimed_for(ledger, *task, repo, report.number);
     thread.url = report.url;
     thread.since = task->created_at;
-    if (task->workspace && task->workspace->kept_as == report.url) {
-        thread.pull = {.head = task->workspace->kept_tip, .built_on = task->workspace->kept_tip};
+    if (is_own_pull) {
+        const std::string& tip = task->workspace.value().kept_tip;
+        thread.pull = {.head = tip, .built_on = tip};
     }
     ledger.save(thread);
     return thread;

@@ -28,6 +28,12 @@ bool can_go_on(const Task& task) {
            !(task.workspace && task.workspace->state == Workspace::State::discarded);
 }
 
+bool takes_comments(Ledger& ledger, const Thread& thread, const Task& task) {
+    const auto pull = ledger.threads().pull_of(task.id);
+    const bool has_had_its_try = !thread.pull && pull && !pull->is_open() && is_at_rest(task);
+    return can_go_on(task) && !has_had_its_try;
+}
+
 bool is_at_rest(const Task& task) {
     const auto& workspace = task.workspace;
     return !task.live() &&

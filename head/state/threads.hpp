@@ -14,7 +14,7 @@ namespace pastor::threads {
 void link(Ledger& ledger, const Task& task, const std::optional<Source>& source);
 
 /// For an issue or a pull request whose task an earlier release made, which kept no threads.
-/// Nothing if the job has no such task.
+/// Nothing if there is none. An issue's is looked for only among those of `job`.
 std::optional<Thread> link_earlier(Ledger& ledger, const std::string& job, const ForgeRepo& repo,
                                    const ThreadReport& report);
 
@@ -50,6 +50,9 @@ std::optional<Thread> open_pull_of(Ledger& ledger, TaskId id);
 
 /// Whether the task can be given another round at all.
 bool can_go_on(const Task& task);
+
+/// Whether a mention in that thread is for this task, and not for a new one.
+bool takes_comments(Ledger& ledger, const Thread& thread, const Task& task);
 
 /// Whether its round is over, and its change has gone as far as it will without a person.
 bool is_at_rest(const Task& task);

@@ -93,6 +93,7 @@ def test_an_issue_is_followed_to_its_merge_though_the_head_is_killed_at_each_ste
     assert project.call("GET", f"/issues/{issue}")["state"] == "closed"
     task = listed()
     assert task["pull"]["state"] == "merged" and len(project.comments(issue)) == 1
+    assert world.pastor("inbox") == "nothing new\n"
     assert causes(world.task(1)) == ["prompt", "failed CI run", "comment", "conflict"]
     assert len(project.call("GET", "/pulls?state=all")) == 1
     assert world.error("task", "run", *APP, "--pr", 2, "--follow")["code"] == "cannot_follow"
@@ -258,6 +259,11 @@ def test_a_pull_request_that_a_person_opened_is_adopted(world, project):
     assert "+" in project.file("feature", "sum.sh") and project.file("feature", "Makefile")
     assert project.call("GET", "/pulls/1")["body"].startswith("My own words\n\n<!-- pastor proof")
 
+    for state, follows in (("closed", 0), ("closed", 0), ("open", 3)):
+        project.call("PATCH", "/pulls/1", {"state": state})
+        pull = world.json("task", "follow", 1)["pull"]
+        assert (pull["state"], len(pull["follow"])) == (state, follows)
+    assert world.pastor("events", "--json").count('"pull.closed"') == 1
     assert world.json("task", "follow", 1, "--stop")["pull"]["follow"] == []
     assert world.json("usage", "--pulls")[0]["opened"] == 0
 

@@ -231,6 +231,26 @@ def test_a_task_of_an_earlier_release_gets_its_mention_and_another_head_its_own(
     assert world.model.heard("My own words") and len(github.comments[3]) == 1
 
 
+def test_a_task_that_goes_on_after_its_pull_request_was_closed_gets_its_answer(world, github, box):
+    world.model.script([*turn(FIX), {"text": "Which way?"}, {"text": "Done."}])
+    write_job(world, github, worktree=True)
+    job = (world.config / "jobs/fix.toml").read_text()
+    world.write_config("jobs/fix.toml", job.replace("[connector]", '[connector]\ncomment = "auto"'))
+    world.run_job("fix")
+    pushed(world, 1)
+    github.touch(PULL, state="closed")
+    assert continued(world) == []
+    world.pastor("task", "send", 1, "Try another way")
+    github.wait_until(lambda: "Which way?" in github.comments[ISSUE][-1]["body"])
+    question = github.comments[ISSUE][-1]["body"]
+    github.say(ISSUE, "The short one")
+    github.say(ISSUE, question, author="stranger")
+    assert continued(world) == [1] and world.finish(1)["state"] == "done"
+
+    github.say(ISSUE, "@pastor start afresh")
+    assert world.run_job("fix")[0]["tasks"] == [2]
+
+
 def test_an_issue_closes_though_its_pull_request_goes_into_another_branch(world, github):
     github.repo.git("branch", "develop", "main")
     github.repo.note_push()
