@@ -2,14 +2,12 @@
 
 A real head turns 200 labelled issues on the mock GitHub into pull requests, with a script for the
 agent. Each gets a green run of Actions. The job then runs each second, and at each run the mock's
-clock moves on by a minute; a head does the same work for any interval of up to a minute. It reads
-the quiet issues and pull requests in turn, so hours differ, and the dearest is given.
+clock moves on by a minute; a head does the same work for any interval of up to a minute.
 """
 
 import shutil
 import tempfile
 from collections.abc import Callable
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +17,7 @@ from mock_github_rest import TOKEN, counts
 from world import World
 
 PULLS = 200
-# One whole turn: each has an issue too, and a head reads five a minute.
-MINUTES = 2 * PULLS // 5
+MINUTES = 60
 AGENT = """#!/bin/sh
 cat > /dev/null
 echo '{"type": "system", "subtype": "init", "session_id": "c6b62c6f-7ead-4fd6"}'
@@ -75,7 +72,7 @@ def read_all(world: World, github: GitHub) -> tuple[int, int]:
     return tally(github.log)
 
 
-def dearest_hour(world: World, github: GitHub, each_minute: Callable[[], object]) -> str:
+def one_hour(world: World, github: GitHub, each_minute: Callable[[], object]) -> str:
     starts: list[int] = []
 
     def note_run(request: Any) -> None:
@@ -91,9 +88,7 @@ def dearest_hour(world: World, github: GitHub, each_minute: Callable[[], object]
     world.pastor("job", "disable", "fix")
     eventually(lambda: not world.json("job", "list")[0]["running"])
     github.intercept = lambda request: None
-    minutes = [github.log[starts[at] : starts[at + 1]] for at in range(MINUTES)] * 2
-    hours = (list(chain(*minutes[first : first + 60])) for first in range(MINUTES))
-    counted, every = max(map(tally, hours))
+    counted, every = tally(github.log[starts[0] : starts[MINUTES]])
     return f"{counted:4} counted, of {every:4} requests"
 
 
@@ -106,7 +101,7 @@ def measure(world: World, github: GitHub) -> None:
     assert [(pull["ci"], len(pull["follow"])) for pull in pulls] == [("passed", 3)] * PULLS
 
     def report(name: str, each_minute: Callable[[], object]) -> None:
-        print(f"  an hour, {name:40} {dearest_hour(world, github, each_minute)}", flush=True)
+        print(f"  an hour, {name:40} {one_hour(world, github, each_minute)}", flush=True)
 
     def push_to(branch: str) -> Callable[[], object]:
         return lambda: github.repo.push(branch, {"news": str(github.now())})
