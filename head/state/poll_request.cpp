@@ -104,11 +104,12 @@ WatchedThread PollRun::watched(const Thread& thread) {
         asked.is_asked = thread.has_request();
         asked.known_head = heads_[thread.number] = pull->head;
         const auto task = ledger_.find_task(thread.task);
+        const bool is_at_rest = task && threads::is_at_rest(*task);
         asked.may_merge = thread.follows(Trigger::conflicts) &&
                           (!pull->has_tried_merge || thread.is_mentioned()) && !thread.need &&
-                          task && threads::is_at_rest(*task);
+                          is_at_rest;
         const auto change = task ? task->change() : std::nullopt;
-        if (pull->commits || thread.ended || !task || !threads::is_at_rest(*task) ||
+        if (pull->commits || thread.ended || !is_at_rest ||
             (change && change->tip == pull->head && task->workspace.value().has_bundle)) {
             asked.known_tip = pull->head;
         }

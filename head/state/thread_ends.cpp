@@ -15,8 +15,12 @@ constexpr std::string_view kCopyOnHead = "a copy on the head";
 /// What was asked on the issue since the last look may be meant for a new try.
 void hand_back_to_item(Ledger& ledger, const Thread& pull) {
     for (Thread& item : ledger.threads().of_task(pull.task)) {
-        for (Comment said : item.pull || !item.is_open() ? std::vector<Comment>{} : pull.waiting) {
-            if (std::exchange(said.is_from_issue, false) && said.at >= pull.looked_at) {
+        if (item.pull || !item.is_open()) {
+            continue;
+        }
+        for (Comment said : pull.waiting) {
+            if (said.is_from_issue && said.at >= pull.looked_at) {
+                said.is_from_issue = false;
                 item.seen.erase(said.id);
                 item.waiting.push_back(std::move(said));
                 ledger.save(item);
