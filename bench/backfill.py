@@ -3,14 +3,12 @@
 The one machine is cordoned, so every task stays in the queue, and so in the head's memory.
 """
 
-import shutil
-import tempfile
 import time
-from pathlib import Path
 
 from dispatch import cpu_ms
 from mock_github import GitHub
 from procfs import resident_mb
+from scratch import scratch_world
 from world import World
 
 ISSUES = 10_000
@@ -52,13 +50,8 @@ def measure(world: World, github: GitHub) -> None:
 
 
 def main() -> None:
-    world = World(Path(tempfile.mkdtemp(dir=Path.home())))
-    with GitHub() as github:
-        try:
-            measure(world, github)
-        finally:
-            world.attempt("serve", "stop")
-            shutil.rmtree(world.folder)
+    with GitHub() as github, scratch_world() as world:
+        measure(world, github)
 
 
 if __name__ == "__main__":

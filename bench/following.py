@@ -5,15 +5,13 @@ agent. Each gets a green run of Actions. The job then runs each second, and at e
 clock moves on by a minute; a head does the same work for any interval of up to a minute.
 """
 
-import shutil
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from helpers import eventually
 from mock_github import GitHub
 from mock_github_rest import TOKEN, counts
+from scratch import scratch_world
 from world import World
 
 PULLS = 200
@@ -115,13 +113,8 @@ def measure(world: World, github: GitHub) -> None:
 
 
 def main() -> None:
-    world = World(Path(tempfile.mkdtemp(dir=Path.home())))
-    with GitHub() as github:
-        try:
-            measure(world, github)
-        finally:
-            world.attempt("serve", "stop")
-            shutil.rmtree(world.folder)
+    with GitHub() as github, scratch_world() as world:
+        measure(world, github)
 
 
 if __name__ == "__main__":

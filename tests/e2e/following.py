@@ -8,6 +8,14 @@ from procfs import kill
 SUM = "add() { echo $(($1 - $2)); }\n"
 TEST = '. ./sum.sh; [ "$(add 2 2)" = 4 ]\n'
 FIX = "sed -i 's/ - / + /' sum.sh"
+DISPATCH = {
+    "repo": "~/src/app",
+    "prompt": "Fix #{{ item.number }}: {{ item.title }}",
+    "deliver": "pr",
+    "follow": ["checks", "reviews", "conflicts"],
+    "follow_delay": "0s",
+    "backfill": "1h",
+}
 
 
 def turn(command, summary="done: as asked", title=None):
@@ -38,15 +46,7 @@ class Project:
 
     def job(self, connector=None, **keys):
         source = {"use": "github-issues", "repo": "owner/app", "api_url": self.gitea.api}
-        dispatch = {
-            "repo": "~/src/app",
-            "prompt": "Fix #{{ item.number }}: {{ item.title }}",
-            "deliver": "pr",
-            "follow": ["checks", "reviews", "conflicts"],
-            "follow_delay": "0s",
-            "backfill": "1h",
-        }
-        self.world.job("fix", source | {"label": "go"} | (connector or {}), dispatch | keys)
+        self.world.job("fix", source | {"label": "go"} | (connector or {}), DISPATCH | keys)
 
     # What people do.
 

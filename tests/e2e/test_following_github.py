@@ -12,7 +12,7 @@ import subprocess
 import pytest
 
 from agents import Codex
-from following import FIX, SUM, TEST, turn
+from following import DISPATCH, FIX, SUM, TEST, turn
 from helpers import eventually, git
 from json_server import Reply
 from mock_github_ci import job_log
@@ -45,15 +45,7 @@ def box(world, github):
 
 def write_job(world, github, schedule='every = "1d"\nenabled = false', **keys):
     source = {"use": "github-issues", "repo": "owner/app", "api_url": github.url, "label": "go"}
-    dispatch = {
-        "repo": "~/src/app",
-        "prompt": "Fix #{{ item.number }}: {{ item.title }}",
-        "deliver": "pr",
-        "follow": ["checks", "reviews", "conflicts"],
-        "follow_delay": "0s",
-        "backfill": "1h",
-    }
-    world.job("fix", source, dispatch | keys, schedule)
+    world.job("fix", source, DISPATCH | keys, schedule)
 
 
 def continued(world):
