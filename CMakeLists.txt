@@ -54,13 +54,7 @@ configure_file(agents/embedded.hpp.in agents/embedded.hpp @ONLY)
 file(READ cmd/commands/skill.md PASTOR_SKILL)
 configure_file(cmd/commands/skill_text.hpp.in cmd/commands/skill_text.hpp @ONLY)
 
-file(GLOB web_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/web web/*)
-foreach(name IN LISTS web_files)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS web/${name})
-  file(READ web/${name} text)
-  string(APPEND PASTOR_WEB_FILES "{\"/${name}\", R\"web(${text})web\"},\n")
-endforeach()
-configure_file(cmd/web/files.hpp.in cmd/web/files.hpp @ONLY)
+
 
 # How Debian built its time zone library.
 set_property(SOURCE core/jobs/cron.cpp PROPERTY COMPILE_DEFINITIONS USE_OS_TZDB=1 ONLY_C_LOCALE=1)
@@ -93,6 +87,7 @@ endif()
 
 pastor_library(core_of_head -O1 FOLDERS ${folders_of_head} USES core)
 pastor_library(commands -Os FOLDERS cmd/commands cmd/web USES cli)
+include(cmake/dashboard.cmake)
 # The API's replies hold types of core/jobs, so `core` is named on both sides of that.
 pastor_program(pastor -Os cmd/pastor_main.cpp commands cli commands core core_of_head core)
 target_link_options(pastor PRIVATE ${static_unless_sanitized})

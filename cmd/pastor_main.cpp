@@ -29,8 +29,9 @@ Command root_command(std::string_view named = "") {
     add_group("Jobs and connectors",
               {job_command, tick_command, connector_command, outbox_command});
     add_group("Permissions", {profile_command, policy_command, sandbox_command, trust_command});
-    add_group("Watching and spending", {queue_command, watch_command, events_command, audit_command,
-                                        metrics_command, usage_command, account_command});
+    add_group("Watching and spending",
+              {queue_command, watch_command, notify_command, events_command, audit_command,
+               metrics_command, usage_command, account_command});
     add_group("The head", {serve_command, head_command, backup_command, bridge_command});
     return root;
 }

@@ -121,6 +121,17 @@ std::pair<Connector, Step> audit_step(const std::string& target) {
     return {connector, step(connector.id, target.c_str(), kWriting)};
 }
 
+Connector connector_of(const Notifier& notifier) {
+    Connector connector = base("notifier", "Notifications");
+    for (const std::string& name : notifier.variables()) {
+        connector.secrets[name] = "";
+    }
+    connector.notify = notifier.command.empty()
+                           ? step(connector.id, notifier.service().c_str(), kWriting)
+                           : Step{notifier.command};
+    return connector;
+}
+
 const ForgeSteps& forge_steps() {
     static const ForgeSteps steps = [] {
         Connector connector = github(kForgeConnector, "Pushes, comments and polls");

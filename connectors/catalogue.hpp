@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/config/notifier.hpp"
 #include "core/jobs/connector.hpp"
 
 namespace pastor {
@@ -13,6 +14,9 @@ Strings built_in_secrets();
 
 /// What sends audit records to the `[audit]` key `target`. No job can use it.
 std::pair<Connector, Step> audit_step(const std::string& target);
+
+/// What sends a notifier's messages. Its source prints the token of each button that is pressed.
+Connector connector_of(const Notifier& notifier);
 
 /// What pushes to a forge, comments there and polls it, for any task. No job can use it.
 struct ForgeSteps {

@@ -37,6 +37,14 @@ bool has_header(const Strings& headers, const std::string& name) {
 }
 
 std::size_t on_body(char* bytes, std::size_t /*one*/, std::size_t count, Response* response) {
+    if (response->on_data) {
+        try {
+            response->on_data({bytes, count});
+            return count;
+        } catch (const std::exception&) {
+            return 0;  // Nothing may be thrown through libcurl.
+        }
+    }
     response->body.append(bytes, count);
     return response->body.size() <= kMaxReplyBytes ? count : 0;
 }
@@ -140,6 +148,14 @@ Response Api::send_bytes(const char* method, const std::string& target,
     throw Error("runtime_error", "{} redirects more than {} times", base_, kMostRedirects);
 }
 
+Response Api::stream(const std::string& target,
+                     const std::function<void(std::string_view)>& on_data) {
+    on_data_ = on_data;
+    Response response = send("GET", target);
+    on_data_ = nullptr;
+    return response;
+}
+
 Response Api::send_once(const char* method, const std::string& url,
                         std::optional<std::string_view> body, Strings headers) {
     CURL* curl = curl_.get();
@@ -167,6 +183,7 @@ Response Api::send_once(const char* method, const std::string& url,
     }
     Response response;
     response.url = url;
+    response.on_data = on_data_;
     std::array<char, CURL_ERROR_SIZE> error{};
     curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);

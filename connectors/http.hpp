@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "core/base/json.hpp"
@@ -25,6 +26,8 @@ struct Response {
     /// By lower-case name.
     StringMap headers;
     std::string body;
+    /// If this is set, it gets the body as it comes.
+    std::function<void(std::string_view)> on_data = {};
 
     std::string header(const std::string& name) const;
     bool ok() const { return status >= 200 && status < 300; }
@@ -62,6 +65,10 @@ public:
     Response send_bytes(const char* method, const std::string& target,
                         std::optional<std::string_view> body, const Strings& headers);
 
+    /// A GET whose body goes to `on_data`, for as long as the server sends.
+    Response stream(const std::string& target,
+                    const std::function<void(std::string_view)>& on_data);
+
 private:
     Response send_once(const char* method, const std::string& url,
                        std::optional<std::string_view> body, Strings headers);
@@ -71,6 +78,7 @@ private:
     Strings headers_;
     Login login_;
     std::optional<Seconds> silence_;
+    std::function<void(std::string_view)> on_data_;
     std::shared_ptr<void> curl_;
 };
 

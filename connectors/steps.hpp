@@ -29,6 +29,11 @@ void forge_push(const Json& input);
 void forge_poll(const Json& input);
 void forge_check(const Json& input);
 
+void notify_by_ntfy(const Json& input);
+void notify_by_webhook(const Json& input);
+/// It prints each press until it is ended.
+void list_presses(const Json& input);
+
 void paperclip_list(const Json& input);
 void paperclip_claim(const Json& input);
 void paperclip_comment(const Json& input);

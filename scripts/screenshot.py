@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from agents import Claude, provider_table
-from browser import Browser, serve_dashboard
+from browser import Browser
 from world import World
 
 FLEET = """
@@ -110,8 +110,9 @@ def main() -> None:
     try:
         set_scene(world)
         stage_history(world)
-        page = Browser(world)
-        page.driver.get(serve_dashboard(world))
+        page = Browser()
+        world.closers.append(page.driver.quit)
+        page.open(world)
         page.shows("of 512M", "#sandboxes")
         page.shows("today", "#spend-sum")
         for name, width, height, scheme in (
@@ -125,6 +126,8 @@ def main() -> None:
         page.click("t-3", "#inbox")
         page.shows("stream", "#diff")
         page.driver.save_screenshot(str(folder / "task.png"))
+        page.look(380, 1100, "dark")
+        page.driver.save_screenshot(str(folder / "task-on-phone.png"))
     finally:
         world.close()
 

@@ -1,34 +1,30 @@
+import { action } from "./actions.js";
 import { call } from "./api.js";
-import { button, chip, make, notify, showList } from "./dom.js";
-import { listed, when } from "./words.js";
+import { block, chip, make, taskLink } from "./dom.js";
+import { counted, listed, when } from "./words.js";
 
-// A card that slides under the pointer must not get a click that was meant for another.
-const SETTLING_MS = 600;
+const LINES_THAT_FIT = 8;
+const CHARACTERS_THAT_FIT = 300;
 
-function card(request, list) {
-  const answer = (allow) =>
+export function approvalCard(request) {
+  const answer = (allow) => () =>
     call({ op: "task.answer", id: request.task, request: request.request, allow });
-  const approve = () =>
-    performance.now() - list.changedAt < SETTLING_MS
-      ? notify("The requests have just changed; look again.")
-      : answer(true);
+  const lines = request.detail.split("\n").length;
+  const isLong = lines > LINES_THAT_FIT || request.detail.length > CHARACTERS_THAT_FIT;
+  const length = listed(counted(lines, "line"), counted(request.detail.length, "character"));
   return make(
     "li",
-    make("p", chip("approval"), make("strong", `t-${request.task}`), `asks to use ${request.tool}`),
-    make("pre", request.detail),
+    make("p.line", chip("approval"), taskLink(request.task), make("span.rest", request.title)),
+    make("p", `It asks to use ${request.tool}:`),
+    block("pre.short", "The request", request.detail),
+    isLong && make("p.caution", `${length}; read it to its end.`),
     make("p.quiet", listed(`on ${request.machine} in ${request.folder}`, request.rule)),
     request.notes.map((note) => make("p.quiet", note)),
     make(
       "div.actions",
-      button("Approve", approve, "primary"),
-      button("Refuse", () => answer(false)),
+      action("Approve", answer(true), "primary"),
+      action("Refuse", answer(false)),
       make("span.quiet", `expires ${when(request.expires_at)}`),
     ),
   );
-}
-
-export function showApprovals(list, requests) {
-  if (showList(list, requests, (request) => card(request, list))) {
-    list.changedAt = performance.now();
-  }
 }

@@ -1,45 +1,33 @@
 // The form for a new task.
-import { call, newToken } from "./api.js";
-import { attempt, byId, fill, make, notify } from "./dom.js";
-import { openTask } from "./task.js";
+import { onSubmit } from "./actions.js";
+import { call, callOnce } from "./api.js";
+import { byId, fill, options, showDialog } from "./dom.js";
+import { go } from "./router.js";
+import { keepDraft } from "./stored.js";
 
 const dialog = byId("start");
 const form = dialog.querySelector("form");
-// Kept until the task exists, so that pressing Start again cannot make a second.
-let token = newToken();
+const clearPrompt = keepDraft(form.elements.prompt, "prompt");
+keepDraft(form.elements.repo, "repo");
 
 export async function offerNewTask() {
-  dialog.showModal();
+  showDialog(dialog);
   const names = await call({ op: "names" });
   names.isolation = ["worktree", "clone", "sandbox", "container", "vm"];
   for (const select of form.querySelectorAll("select")) {
     const chosen = select.value;
-    const options = names[select.name].map((name) => make("option", name));
-    fill(select, Object.assign(make("option", "as configured"), { value: "" }), options);
+    fill(
+      select,
+      options([["", "as configured"], ...names[select.name].map((name) => [name, name])]),
+    );
     select.value = chosen;
   }
 }
 
-async function start() {
-  const given = [...new FormData(form)].filter(([, value]) => value !== "");
-  const { prompt, repo, flock, machine, ...layer } = Object.fromEntries(given);
-  let warnings;
-  const task = await call(
-    { op: "task.run", token, prompt, request: { repo, flock, machine, layer } },
-    { onMessage: (message) => (warnings = message.warnings) },
-  );
-  token = newToken();
-  form.elements.prompt.value = "";
+onSubmit(form, async ({ prompt, repo, flock, machine, ...layer }) => {
+  const task = await callOnce({ op: "task.run", prompt, request: { repo, flock, machine, layer } });
+  clearPrompt();
   dialog.close();
-  await openTask(task.id);
-  if (warnings) notify(warnings.join("; "));
-}
-
-form.onsubmit = (event) => {
-  event.preventDefault();
-  attempt(start);
-};
-form.onkeydown = (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
-};
+  go(`/tasks/${task.id}`);
+});
 byId("start-cancel").onclick = () => dialog.close();

@@ -235,6 +235,22 @@ std::optional<Seconds> Invocation::duration(std::string_view name) const {
     return parsed;
 }
 
+std::optional<Time> Invocation::past_time(std::string_view name) const {
+    const auto text = value(name);
+    if (!text) {
+        return std::nullopt;
+    }
+    if (const auto ago = parse_duration(*text)) {
+        return current_time() - *ago;
+    }
+    if (const auto time = parse_time(contains(*text, 'T') ? *text : *text + "T00:00:00Z")) {
+        return time;
+    }
+    throw UsageError(std::string(name) +
+                     " takes a duration such as 12h, a date in UTC such as "
+                     "2026-03-01, or a time such as 2026-03-01T08:00:00+01:00");
+}
+
 std::optional<std::size_t> Invocation::count(std::string_view name) const {
     const auto text = value(name);
     if (!text) {

@@ -60,6 +60,8 @@ struct Invocation {
     /// where it would read any file for an agent that may not.
     std::string file_content(std::string_view name, std::size_t limit, std::string_view what) const;
     std::optional<Seconds> duration(std::string_view name) const;
+    /// A duration ago, a date in UTC, or a time.
+    std::optional<Time> past_time(std::string_view name) const;
     std::optional<std::size_t> count(std::string_view name) const;
     std::optional<int> port(std::string_view name) const;
 };

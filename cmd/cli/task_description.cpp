@@ -65,6 +65,7 @@ void add_change(Fields& fields, const api::TaskRow& task, const api::WorkspaceRo
     }
     fields.add_text(workspace.stat);
     fields.add_if_any("not kept", workspace.error);
+    fields.add_if_any("keeping", workspace.keeping ? "waits for its machine" : "");
     for (const std::string& sentence : workspace.left) {
         fields.add("left", sentence);
     }

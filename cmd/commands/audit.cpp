@@ -8,21 +8,6 @@ namespace {
 
 constexpr std::size_t kShownChars = 300;
 
-std::optional<Time> audit_since(const Invocation& call) {
-    const auto text = call.value("--since");
-    if (!text) {
-        return std::nullopt;
-    }
-    if (const auto ago = parse_duration(*text)) {
-        return current_time() - *ago;
-    }
-    const auto time = parse_time(contains(*text, 'T') ? *text : *text + "T00:00:00Z");
-    return time ? time
-                : throw UsageError(
-                      "--since takes a duration such as 12h, a date in UTC such as "
-                      "2026-03-01, or a time such as 2026-03-01T08:00:00+01:00");
-}
-
 std::string audit_line(const api::AuditRow& record) {
     const std::string command = clip(record.command.value_or(""), kShownChars);
     const std::string by = record.kind == "started" ? record.started_by : record.by.value_or("");
@@ -39,7 +24,7 @@ std::string audit_line(const api::AuditRow& record) {
 void show_audit(const Invocation& call) {
     const auto task = call.value("--task");
     const api::AuditRead request{.task = task ? std::optional(task_id(*task)) : std::nullopt,
-                                 .since = audit_since(call),
+                                 .since = call.past_time("--since"),
                                  .follow = call.has("--follow")};
     const auto print_page = [&](const Received<api::AuditPage>& page) {
         for (std::size_t at = 0; at < page.records.size(); ++at) {

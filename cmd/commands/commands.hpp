@@ -22,6 +22,7 @@ Command init_command();
 Command job_command();
 Command machine_command();
 Command metrics_command();
+Command notify_command();
 Command outbox_command();
 Command policy_command();
 Command pool_command();
@@ -43,6 +44,7 @@ Command watch_command();
 
 // The verbs that have files of their own.
 Command task_run_command();
+Command task_list_command();
 Command task_files_command();
 Command task_forward_command();
 Command repo_add_command();

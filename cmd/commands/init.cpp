@@ -47,6 +47,11 @@ agent_setup = ["instructions", "skills", "subagents", "commands"]
 # budget = 10
 # timeout = "2h"
 
+# To be told when a task needs you; `pastor notify test` tries it.
+# [notify.phone]
+# ntfy = "https://ntfy.example.org/pastor"
+# token_env = "NTFY_TOKEN"
+
 # With a provider, the key stays on this computer and the machines need no login.
 # [providers.anthropic]
 # api = "anthropic"

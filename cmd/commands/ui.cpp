@@ -1,3 +1,4 @@
+#include "cmd/cli/local_keep.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "cmd/web/files.hpp"
@@ -8,12 +9,14 @@
 namespace pastor::cli {
 namespace {
 
-/// The page cannot edit the config, trust a repo or type into a terminal.
-constexpr std::array kPagesOperations{"board",         "changes",    "names",        "usage",
-                                      "task.describe", "task.read",  "task.diff",    "task.run",
-                                      "task.close",    "task.retry", "task.resume",  "task.send",
-                                      "task.answer",   "task.keep",  "task.discard", "outbox.send",
-                                      "outbox.drop",   "job.run",    "inbox.dismiss"};
+/// The page cannot edit the config or attach to a terminal, and can trust only a repo that a task
+/// waits for.
+constexpr std::array kPagesOperations{
+    "audit",        "board",       "changes",     "inbox.dismiss", "job.run",      "names",
+    "outbox.drop",  "outbox.send", "task.answer", "task.close",    "task.compare", "task.diff",
+    "task.discard", "task.file",   "task.files",  "task.keep",     "task.read",    "task.resume",
+    "task.retry",   "task.review", "task.run",    "task.sandbox",  "task.search",  "task.send",
+    "task.trust",   "usage"};
 
 /// In the same time, however much of it is right.
 bool is_same_secret(std::string_view given, std::string_view secret) {
@@ -30,10 +33,11 @@ void serve_file(WebVisit& visit) {
                                  {".js", "text/javascript; charset=utf-8"},
                                  {".svg", "image/svg+xml"}};
     const std::string& target = visit.request().target;
-    for (const auto& [name, text] : kWebFiles) {
-        if ((target == "/" ? "/index.html" : target) == name) {
-            return visit.answer(200, types.at(fs::path(name).extension()), text);
-        }
+    const std::string path = target.substr(0, target.find('?'));
+    // Any address that is not a file's is one of the page's own.
+    const std::string wanted = contains(path, '.') ? path : "/index.html";
+    if (const auto text = web_file(wanted)) {
+        return visit.answer(200, types.at(fs::path(wanted).extension()), *text);
     }
     visit.answer(404, "text/plain", "there is no such page\n");
 }
@@ -45,11 +49,17 @@ void serve_api(WebVisit& visit, Endpoint& head, const std::string& secret) {
     if (!is_same_secret(visit.header("authorization"), "Bearer " + secret)) {
         return refuse(401, Error("no_secret", "open the whole link that `pastor ui` printed last"));
     }
-    const Json request = parse_json(visit.request().body);
+    Json request = parse_json(visit.request().body);
     if (!contains(kPagesOperations, text_at(request, "op"))) {
         return refuse(403, Error("usage_error", "the dashboard cannot do that"));
     }
-    visit.relay(head, request);
+    request["takes_bundle"] = !head.remote();
+    if (text_at(request, "op") != api::TaskKeep::kName) {
+        return visit.relay(head, request);
+    }
+    visit.relay(head, request, [&head, keep = request.get<api::TaskKeep>()](const Json& reply) {
+        return finish_keeping(head, keep, Received<api::KeptWorkspace>(reply)).json;
+    });
 }
 
 void ui(const Invocation& call) {

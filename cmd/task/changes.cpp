@@ -1,4 +1,4 @@
-#include "cmd/cli/local_repo.hpp"
+#include "cmd/cli/local_keep.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
@@ -88,46 +88,12 @@ void tell_what_is_left(const api::WorkspaceRow& workspace) {
     }
 }
 
-Received<api::KeptWorkspace> keep_in(const LocalRepo& repo, const Invocation& call,
-                                     const api::TaskKeep& request,
-                                     const api::KeptWorkspace& change) {
-    if (!change.bundle) {
-        throw Error("no_changes", "it was kept meanwhile, as {}", change.kept_as.value_or(""));
-    }
-    const std::string tip = to_hex(from_hex(change.tip));
-    std::string branch = request.branch.value_or(change.branch);
-    if (!is_ref_name(branch)) {
-        throw UsageError(fmt::format("\"{}\" is not a branch's name", clip(branch, 80)));
-    }
-    repo.take(from_hex(*change.bundle), to_hex(from_hex(change.foundation.value_or(change.base))));
-    if (!request.branch && branch.starts_with(default_branch_of(request.id))) {
-        branch = repo.free_name(branch, tip);
-    }
-    const auto before = repo.move_forward(branch, tip);
-    try {
-        const std::string kept_as = fmt::format("branch {} of {}", branch, repo.root());
-        Json workspace = call.head.call(api::TaskKept{request.id, kept_as}).json;
-        workspace["collected_again"] = change.collected_again;
-        return Received<api::KeptWorkspace>(std::move(workspace));
-    } catch (const Error& failure) {
-        if (failure.code() == "not_kept") {
-            repo.move_back(branch, tip, before);
-        }
-        throw;
-    }
-}
-
 Received<api::KeptWorkspace> keep_change(const Invocation& call, const api::TaskKeep& request) {
     if (request.here) {
         const LocalRepo repo(fs::current_path());
-        return keep_in(repo, call, request, call.head.call(request));
+        return keep_in(repo, call.head, request, call.head.call(request));
     }
-    auto change = call.head.call(request);
-    if (change.repo && request.takes_bundle) {
-        return keep_in(LocalRepo(expand_home(*change.repo, variable("HOME"))), call, request,
-                       change);
-    }
-    return change;
+    return finish_keeping(call.head, request, call.head.call(request));
 }
 
 /// Stops those that still run. One that has been kept stays kept.

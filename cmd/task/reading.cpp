@@ -7,45 +7,6 @@
 namespace pastor::cli {
 namespace {
 
-void list_tasks(const Invocation& call) {
-    const bool is_plain_table =
-        call.given.size() == (call.has("--wide") ? 1U : 0U) + (call.has("--head") ? 1U : 0U);
-    api::TaskList request{.all = call.has("--all"),
-                          .flock = call.value("--flock"),
-                          .machine = call.value("--machine"),
-                          .job = call.value("--job"),
-                          .short_queue = is_plain_table,
-                          .short_unread = is_plain_table,
-                          .brief = !call.json()};
-    for (const State state : {State::blocked, State::done}) {
-        if (call.has("--" + name_of(state))) {
-            request.states.push_back(state);
-        }
-    }
-    Json rows = Json::array();
-    std::int64_t more_queued = 0;
-    std::int64_t more_unread = 0;
-    do {
-        auto page = call.head.call(request, IfDown::read_store);
-        Json& as_sent = page.json["tasks"];
-        std::move(as_sent.begin(), as_sent.end(), std::back_inserter(rows));
-        request.before = page.before;
-        more_queued = page.more_queued;
-        more_unread = page.more_unread.value_or(0);
-    } while (request.before);
-    if (call.json()) {
-        return print_json(rows);
-    }
-    print_tasks(call, Received<TaskRows>(std::move(rows)));
-    if (more_queued > 0) {
-        notify(fmt::format("{} more are queued; see `pastor queue`", more_queued));
-    }
-    if (more_unread > 0) {
-        notify(fmt::format("{} older tasks are finished and unread; see `pastor task list --all`",
-                           more_unread));
-    }
-}
-
 void describe_task(const Invocation& call) {
     const auto task = call.head.call(api::TaskDescribe{chosen_task(call)}, IfDown::read_store);
     if (call.json()) {
@@ -110,18 +71,7 @@ void wait_for_tasks(const Invocation& call) {
 std::vector<Command> task_reading_commands() {
     constexpr Option kTask{"[ID]", "The task, such as t-7; inside a task, that task"};
     return {
-        {"list",
-         "List live tasks, and finished ones that nobody has looked at",
-         "pastor task list --flock sandbox",
-         {{"--flock NAME", "Only this flock's"},
-          {"--machine NAME", "Only this machine's"},
-          {"--job NAME", "Only this job's"},
-          {"--blocked", "Only those that wait for a person"},
-          {"--done", "Only those that are done"},
-          {"--all", "Every task"},
-          kWide,
-          kJson},
-         list_tasks},
+        task_list_command(),
         {"describe",
          "Show a task: how it went, its rounds, its settings and what enforces them",
          "pastor task describe t-31",

@@ -17,7 +17,7 @@ constexpr std::string_view kText = "text/plain; charset=utf-8";
 
 constexpr std::string_view kSafetyHeaders =
     "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "
-    "connect-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; "
+    "connect-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'\r\n"
     "X-Content-Type-Options: nosniff\r\n"
     "Referrer-Policy: same-origin\r\n"
@@ -80,9 +80,16 @@ void WebVisit::answer(int status, std::string_view type, std::string_view body) 
     finish();
 }
 
-void WebVisit::relay(Endpoint& head, const Json& request) {
-    head_connection_ = head.open(IfDown::start_head);
+void WebVisit::relay(Endpoint& head, const Json& request, Amend amend) {
+    // The headers go first. By them the page tells a head that is silent from a lost connection.
     begin_answer(200, "application/x-ndjson");
+    try {
+        head_connection_ = head.open(IfDown::fail);
+    } catch (const std::exception& failure) {
+        browser_.write(json_line(error_message(failure)));
+        return finish();
+    }
+    amend_ = std::move(amend);
     from_head_.emplace(
         loop_, duplicate(head_connection_.get()),
         Stream::Handlers{[this, &head](std::string_view bytes) { on_head_data(head, bytes); },
@@ -91,16 +98,32 @@ void WebVisit::relay(Endpoint& head, const Json& request) {
 }
 
 void WebVisit::on_head_data(Endpoint& head, std::string_view bytes) {
-    browser_.write(bytes);
-    from_head_->pause(browser_.unwritten() > 0);
     head_lines_.append(bytes);
     while (const auto line = head_lines_.next()) {
         // An answer's keys are in order, and "warnings" comes after both of these.
         if (line->starts_with(R"({"ok":)") || line->starts_with(R"({"error":)")) {
-            head.give_back(std::move(head_connection_), IfDown::start_head);
-            return finish();
+            return end_relay(head, *line);
+        }
+        browser_.hand_over(std::string(*line) + "\n");
+    }
+    from_head_->pause(browser_.unwritten() > 0);
+}
+
+void WebVisit::end_relay(Endpoint& head, std::string_view line) {
+    from_head_.reset();
+    head.give_back(std::move(head_connection_), IfDown::fail);
+    std::string last = std::string(line) + "\n";
+    if (amend_ && line.starts_with(R"({"ok":)")) {
+        try {
+            Json message = parse_json(line);
+            message["ok"] = amend_(message["ok"]);
+            last = json_line(message);
+        } catch (const std::exception& failure) {
+            last = json_line(error_message(failure));
         }
     }
+    browser_.hand_over(std::move(last));
+    finish();
 }
 
 void WebVisit::finish() {

@@ -18,12 +18,15 @@ public:
     std::string header(const std::string& name) const;
 
     void answer(int status, std::string_view type, std::string_view body);
-    /// Answers with each line that the head has to `request`, as they come.
-    void relay(Endpoint& head, const Json& request);
+    /// Gives the reply that takes the place of the head's. It may throw.
+    using Amend = std::function<Json(const Json& reply)>;
+    /// Answers with each line that the head has to `request`, as they come. It starts no head.
+    void relay(Endpoint& head, const Json& request, Amend amend = {});
 
 private:
     void on_data(std::string_view bytes);
     void on_head_data(Endpoint& head, std::string_view bytes);
+    void end_relay(Endpoint& head, std::string_view line);
     void begin_answer(int status, std::string_view type);
     void finish();
 
@@ -32,6 +35,7 @@ private:
     Callback over_;
     RequestReader request_;
     LineBuffer head_lines_;
+    Amend amend_;
     Fd head_connection_;
     std::optional<Stream> from_head_;
     Timer deadline_;

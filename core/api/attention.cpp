@@ -4,7 +4,7 @@
 
 namespace pastor::api {
 
-PASTOR_API(NeedRow, kind, subject, text, next, task, count, at)
+PASTOR_API(NeedRow, kind, subject, text, next, task, count, at, title, repo, last_output)
 PASTOR_API(NeedPage, needs, cursor)
 PASTOR_API(Watch, now, all, cursor)
 PASTOR_API(OutcomeRow, id, state, title, job, machine, error, summary, diffstat, workspace, usage,

@@ -15,6 +15,11 @@ struct NeedRow {
     /// For the kind "more": how many a limit left out.
     IfSet<std::int64_t> count = {};
     IfSet<Timestamp> at = {};
+    /// Of its task.
+    IfSet<std::string> title = {};
+    IfSet<std::string> repo = {};
+    /// Of one that failed and handed in no summary.
+    IfSet<std::string> last_output = {};
 };
 PASTOR_JSON(NeedRow);
 

@@ -9,5 +9,6 @@ PASTOR_API(DashboardInbox, total, outcomes)
 PASTOR_API(Dashboard, now, counts, tasks, task_total, sandboxes, inbox, today, needs, approvals,
            machines, jobs, outbox)
 PASTOR_API(Revision, revision)
+PASTOR_API(DashboardChanges, timeout)
 
 }  // namespace pastor::api

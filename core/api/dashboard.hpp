@@ -53,12 +53,15 @@ struct Revision {
 };
 PASTOR_JSON(Revision);
 
-/// Never ends: an update whenever anything may have changed.
+/// An update at once, and then whenever anything may have changed.
 struct DashboardChanges {
     static constexpr const char* kName = "changes";
     using Reply = Nothing;
     using Update = Revision;
+    /// It ends after this long, which shows that the head still answers.
+    std::optional<Seconds> timeout = {};
 };
+PASTOR_JSON(DashboardChanges);
 
 /// All that a command or a form can name, by its kind. A description may follow a tab.
 struct KnownNames {

@@ -12,7 +12,8 @@ struct OutboxRow {
     std::string connector = {};
     std::optional<std::string> job = {};
     std::optional<std::int64_t> task = {};
-    /// The item's address or key; for a hook, the event's type.
+    /// The item's or the repo's address, or the item's key. For a hook it is the event's type, and
+    /// for a notification its table.
     std::string to = {};
     /// The text that is posted.
     std::optional<std::string> body = {};
@@ -21,6 +22,8 @@ struct OutboxRow {
     Timestamp created_at = {};
     Seconds age_secs = {};
     std::optional<Timestamp> next_attempt_at = {};
+    /// An attempt is under way.
+    bool sending = false;
 };
 PASTOR_JSON(OutboxRow);
 
@@ -48,6 +51,7 @@ struct OutboxSend {
 };
 PASTOR_JSON(OutboxSend);
 
+/// If an attempt is under way, it answers when that has ended, and fails if the entry was sent.
 struct OutboxDrop {
     static constexpr const char* kName = "outbox.drop";
     static constexpr std::array kRequired{"id"};
@@ -55,5 +59,14 @@ struct OutboxDrop {
     std::int64_t id = 0;
 };
 PASTOR_JSON(OutboxDrop);
+
+/// Sends a message at once, tries it once, and answers when that has ended.
+struct NotifyTest {
+    static constexpr const char* kName = "notify.test";
+    static constexpr std::array kRequired{"name"};
+    using Reply = OutboxRow;
+    std::string name = {};
+};
+PASTOR_JSON(NotifyTest);
 
 }  // namespace pastor::api

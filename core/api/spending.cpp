@@ -7,7 +7,7 @@ namespace pastor::api {
 PASTOR_API(AccountRow, name, api, base_url, key, today_usd, daily_budget, held_for, until, why)
 PASTOR_API(ReleasedAccount, name, was_held)
 PASTOR_API(ProviderRow, name, uses_keyring)
-PASTOR_API(UsageReport, by, since, since_day)
+PASTOR_API(UsageReport, by, since, since_day, costliest)
 PASTOR_API(AccountRelease, name)
 PASTOR_API(ProviderDescribe, name)
 

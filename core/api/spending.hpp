@@ -53,6 +53,8 @@ struct UsageReport {
     std::optional<Time> since = {};
     /// A date goes as it is, since days are the head's, which may be in another time zone.
     std::optional<std::string> since_day = {};
+    /// Only so many rows, the costliest first.
+    std::optional<int> costliest = {};
 };
 PASTOR_JSON(UsageReport);
 

@@ -102,6 +102,8 @@ struct TaskSend {
     /// Stops the round that is running.
     bool now = false;
     bool brief = false;
+    /// A caller that got no answer sends the same token again, and the text is said once.
+    std::optional<std::string> token = {};
 };
 PASTOR_JSON(TaskSend);
 
@@ -142,6 +144,26 @@ struct TaskDone {
     std::optional<std::string> title = {};
 };
 PASTOR_JSON(TaskDone);
+
+/// Has a task that waits for trust run in a sandbox, which needs none.
+struct TaskSandbox {
+    static constexpr const char* kName = "task.sandbox";
+    static constexpr std::array kRequired{"id"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+    bool brief = false;
+};
+PASTOR_JSON(TaskSandbox);
+
+/// Trusts the repo of a task that waits for that, on one of the machines that it waits for.
+struct TaskTrust {
+    static constexpr const char* kName = "task.trust";
+    static constexpr std::array kRequired{"id", "machine"};
+    using Reply = TaskRow;
+    TaskId id = 0;
+    std::string machine = {};
+};
+PASTOR_JSON(TaskTrust);
 
 struct TaskPriority {
     static constexpr const char* kName = "task.priority";

@@ -6,6 +6,7 @@ namespace pastor::api {
 
 PASTOR_API(TaskPage, tasks, before, more_queued, more_unread)
 PASTOR_API(TaskList, all, states, flock, machine, job, before, short_queue, short_unread, brief)
+PASTOR_API_EXTENDS(TaskSearch, TaskList, grep, repo, since, unkept, limit)
 PASTOR_API(EnforcementRow, restriction, by, gap)
 PASTOR_API_EXTENDS(TaskPlan, TaskRow, kind, origins, settings, rules, risky_list, limits,
                    agent_version, warnings, writable, approvals, approval_timeout_secs, guard,

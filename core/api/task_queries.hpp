@@ -33,6 +33,20 @@ struct TaskList {
 };
 PASTOR_JSON(TaskList);
 
+/// A list with more filters. It has its own name, so that an older head refuses it and does not
+/// ignore them.
+struct TaskSearch : TaskList {
+    static constexpr const char* kName = "task.search";
+    std::string grep = {};
+    /// A path, its last part, or the name of a repo's table.
+    std::optional<std::string> repo = {};
+    std::optional<Time> since = {};
+    /// Only those whose change waits to be kept or discarded.
+    bool unkept = false;
+    std::optional<int> limit = {};
+};
+PASTOR_JSON(TaskSearch);
+
 struct EnforcementRow {
     std::string restriction = {};
     std::string by = {};

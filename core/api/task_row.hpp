@@ -43,6 +43,8 @@ struct WorkspaceRow {
     std::optional<std::string> error = {};
     /// `path` holds only the files that differ from a prepared checkout.
     bool is_overlay = false;
+    /// Someone has asked to keep it, and its machine has yet to do its part.
+    bool keeping = false;
 };
 PASTOR_JSON(WorkspaceRow);
 

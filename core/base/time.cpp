@@ -75,12 +75,28 @@ std::string local_date(Time time) {
     return fmt::format("{}-{:02}-{:02}", day.tm_year + 1900, day.tm_mon + 1, day.tm_mday);
 }
 
-Time next_local_midnight(Time time) {
-    std::tm day = local_time_of(time);
-    day.tm_sec = day.tm_min = 0;
-    day.tm_hour = 24;
-    day.tm_isdst = -1;
-    return Time(Seconds(std::mktime(&day)));
+Time next_local_midnight(Time time) { return next_local_time(time, TimeOfDay(0)); }
+
+std::optional<TimeOfDay> parse_time_of_day(const std::string& text) {
+    std::tm parts{};
+    const char* rest = ::strptime(text.c_str(), " %H:%M ", &parts);
+    if (rest == nullptr || *rest != '\0') {
+        return std::nullopt;
+    }
+    return std::chrono::hours(parts.tm_hour) + TimeOfDay(parts.tm_min);
+}
+
+Time next_local_time(Time time, TimeOfDay shown) {
+    const auto in_days = [&](int days) {
+        std::tm day = local_time_of(time);
+        day.tm_mday += days;
+        day.tm_hour = day.tm_sec = 0;
+        day.tm_min = static_cast<int>(shown.count());
+        day.tm_isdst = -1;
+        return Time(Seconds(std::mktime(&day)));
+    };
+    const Time today = in_days(0);
+    return today > time ? today : in_days(1);
 }
 
 std::optional<Time> parse_time(const std::string& text) {

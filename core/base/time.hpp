@@ -31,6 +31,13 @@ std::string format_time(Time time);
 std::string local_date(Time time);
 Time next_local_midnight(Time time);
 
+/// Since midnight, on this computer's clock.
+using TimeOfDay = std::chrono::minutes;
+/// Reads "7:30" or "22:00".
+std::optional<TimeOfDay> parse_time_of_day(const std::string& text);
+/// When the clock next shows that, after `time`.
+Time next_local_time(Time time, TimeOfDay shown);
+
 /// Reads RFC 3339 with any offset; fractions of a second are dropped.
 std::optional<Time> parse_time(const std::string& text);
 

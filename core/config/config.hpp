@@ -2,6 +2,7 @@
 
 #include "core/config/address.hpp"
 #include "core/config/mcp.hpp"
+#include "core/config/notifier.hpp"
 #include "core/config/pool.hpp"
 #include "core/config/provider.hpp"
 #include "core/config/repo.hpp"
@@ -123,6 +124,7 @@ struct Config {
     std::map<std::string, Profile> profiles;
     std::map<std::string, RepoConfig> repos;
     std::map<std::string, McpServer> mcp;
+    std::map<std::string, Notifier> notifiers;
     std::vector<Flock> flocks;
     std::vector<Machine> machines;
 

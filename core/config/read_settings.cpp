@@ -114,6 +114,9 @@ void read_settings(Table& settings, Context& context) {
     for (auto& table : settings.named_tables("mcp")) {
         config.mcp[table.name()] = read_mcp_server(table);
     }
+    for (auto& table : settings.named_tables("notify")) {
+        config.notifiers[table.name()] = read_notifier(table, context);
+    }
     config.home = variable("HOME");
     read_repos(settings, context);
     if (auto defaults = settings.table("defaults")) {

@@ -40,6 +40,7 @@ void read_prices(Table& file, Prices& prices);
 /// `[providers]`, `[approver]` and `[prices]`.
 void read_providers(Table& settings, Config& config);
 McpServer read_mcp_server(Table& table);
+Notifier read_notifier(Table& table, const Context& context);
 void read_repos(Table& settings, Context& context);
 /// From the text of a `kRecipeFile`.
 Recipe read_recipe(std::string_view text, Problems& problems);

@@ -61,6 +61,7 @@ struct Connector {
     std::optional<Step> push;
     std::optional<Step> claim;
     std::optional<Step> hand_back;
+    std::optional<Step> notify;
     /// Whether its items hold text that someone else wrote.
     bool from_outside = true;
 

@@ -8,9 +8,9 @@
 
 namespace pastor {
 
-enum class OutboxKind { comment, hand_back, finish, hook, push };
+enum class OutboxKind { comment, hand_back, finish, hook, push, notification };
 constexpr auto names(OutboxKind) {
-    return std::array{"comment", "hand-back", "finish", "hook", "push"};
+    return std::array{"comment", "hand-back", "finish", "hook", "push", "notification"};
 }
 
 enum class OutboxState { review, pending, sent, dropped, failed };
@@ -29,6 +29,7 @@ struct OutboxEntry {
     std::int64_t id = 0;
     OutboxKind kind = OutboxKind::hook;
     OutboxState state = OutboxState::pending;
+    /// For a notification, the name of its `[notify.NAME]`.
     std::string connector;
     /// For a hook, which of the connector's; its command, so that a manifest may be reordered.
     std::vector<std::string> hook;
@@ -51,6 +52,11 @@ struct OutboxEntry {
     bool forced = false;
 
     bool is_settled() const { return state == OutboxState::sent || state == OutboxState::dropped; }
+    /// Whether it is deleted once it has been sent.
+    bool leaves_no_record() const {
+        return kind == OutboxKind::hook || kind == OutboxKind::finish ||
+               kind == OutboxKind::notification;
+    }
     /// Whether it is `kForgeConnector`'s. A user's own connector may have that name too.
     bool is_for_any_forge() const;
     /// The entries of one lane go one at a time.

@@ -171,6 +171,11 @@ std::optional<OutboxEntry> JobStore::unsettled_push(TaskId task) {
                   task));
 }
 
+std::vector<OutboxEntry> JobStore::pending_in(const std::string& lane) {
+    return entries_in(db_.query(
+        "SELECT body FROM outbox WHERE state = 'pending' AND lane = ? ORDER BY id", lane));
+}
+
 std::vector<OutboxEntry> JobStore::stuck_entries(int limit) {
     return entries_in(db_.query(
         "SELECT body FROM outbox WHERE state IN ('review', 'failed') ORDER BY id LIMIT ?", limit));

@@ -44,6 +44,8 @@ public:
     std::vector<OutboxEntry> entries(bool all, int limit);
     /// The task's push that is neither sent nor dropped.
     std::optional<OutboxEntry> unsettled_push(TaskId task);
+    /// The lane's entries that are pending, oldest first.
+    std::vector<OutboxEntry> pending_in(const std::string& lane);
     /// Those that wait for a person, to be reviewed or because they failed. Oldest first.
     std::vector<OutboxEntry> stuck_entries(int limit);
     /// Deletes the sent and dropped entries of pruned tasks. Returns how many others they have.

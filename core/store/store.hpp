@@ -137,6 +137,8 @@ public:
     /// Ties a task to the random token that it was submitted with, so a repeat finds it.
     void set_token(TaskId id, const std::string& token);
     std::optional<TaskId> task_with_token(const std::string& token);
+    /// The same for a follow-up. False if the task has had that token before.
+    bool add_send_token(TaskId id, const std::string& token);
     std::optional<Task> task(TaskId id);
     bool has_task(TaskId id);
     std::int64_t task_count();
@@ -224,8 +226,10 @@ public:
     void add_spending(const std::string& day, const Task& task, const Charge& charge);
     /// Those that the task has used, the costliest first.
     Strings models_of(const Task& task);
-    /// From the day `since` on. `by` may not be empty.
-    std::vector<SpendingRow> spending(const std::vector<SpendingKey>& by, const std::string& since);
+    /// From the day `since` on. `by` may not be empty. In the order of the keys, or else only so
+    /// many of the `costliest`.
+    std::vector<SpendingRow> spending(const std::vector<SpendingKey>& by, const std::string& since,
+                                      std::optional<int> costliest = {});
 
     /// These return whether anything changed.
     bool add_trust(const Trust& trust);
@@ -240,7 +244,9 @@ public:
     Leases leases();
 
 private:
+    friend class ButtonStore;
     friend class JobStore;
+    friend class SearchStore;
     friend class ThreadStore;
     class Connection;
     std::unique_ptr<Connection> db_;

@@ -20,18 +20,19 @@ void Store::add_spending(const std::string& day, const Task& task, const Charge&
 }
 
 std::vector<SpendingRow> Store::spending(const std::vector<SpendingKey>& by,
-                                         const std::string& since) {
+                                         const std::string& since, std::optional<int> costliest) {
     Strings keys;
     for (const SpendingKey key : by) {
         keys.push_back(name_of(key));
     }
     auto rows = db_->query(
         fmt::format("SELECT sum(cost), sum(input), sum(output), sum(cache_read), sum(cache_write),"
-                    " sum(turns), sum(unpriced), sum(unpriced_cost), {0} FROM spending WHERE day "
-                    ">= ? GROUP BY {0} "
-                    "ORDER BY {0}",
-                    join(keys, ", ")),
-        since);
+                    " sum(turns), sum(unpriced), sum(unpriced_cost), {0} FROM {1}"
+                    " WHERE day >= ? GROUP BY {0} ORDER BY {2}{0} LIMIT ?",
+                    join(keys, ", "),
+                    contains(by, SpendingKey::task) ? "spending" : "spending_sums",
+                    costliest ? "sum(cost + unpriced_cost) DESC, " : ""),
+        since, costliest.value_or(-1));
     std::vector<SpendingRow> sums;
     while (rows.next()) {
         sums.push_back({{},

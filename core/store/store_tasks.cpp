@@ -135,6 +135,10 @@ std::optional<TaskId> Store::task_with_token(const std::string& token) {
     return rows.next() ? std::optional(rows.number(0)) : std::nullopt;
 }
 
+bool Store::add_send_token(TaskId id, const std::string& token) {
+    return db_->run("INSERT OR IGNORE INTO send_tokens VALUES (?, ?)", id, token) > 0;
+}
+
 std::optional<Task> Store::task(TaskId id) {
     auto rows = db_->query(select_tasks("", "id = ?"), id);
     return rows.next() ? std::optional(task_in(rows)) : std::nullopt;

@@ -31,6 +31,11 @@ struct Rebuild {
 /// A stranger's text is about to reach it, so no later round may run uncontained.
 struct RequireContainment {};
 
+/// It waits for trust, and is to run under this stronger isolation instead.
+struct Isolate {
+    Shared<Setup> setup;
+};
+
 /// Each of the limits that is given counts from now.
 struct Renew {
     std::optional<Seconds> timeout;
@@ -235,7 +240,7 @@ using AnyInput = std::variant<
     input::FailToKeep, input::HoldPush, input::DropPush, input::NameBranch, input::Keep,
     input::Discard, input::Remove, input::Interrupt, input::Verify, input::Rebuild,
     input::AwaitTasks, input::FollowRetry, input::Release, input::AssignReviewer, input::Reviewed,
-    input::WantBundle, input::LackBundle, input::RequireContainment>;
+    input::WantBundle, input::LackBundle, input::RequireContainment, input::Isolate>;
 
 /// A class of its own, so that a header can name it without paying for the variant.
 struct TaskInput {

@@ -57,12 +57,19 @@ TaskEnd judge_ending(const Task& task, Ending how, const std::string& reason, Ti
 
 StepEffects step(Task& task, const TaskInput& input, Time now) {
     const bool is_new = task.round.number == 0;
-    const std::pair before{task.state(), task.block()};
+    // One that is blocked on a second request is blocked anew.
+    const auto standing = [&] {
+        const Approval* approval =
+            task.block() == Block::approval ? first_for_person(task.status) : nullptr;
+        return std::tuple{task.state(), task.block(),
+                          approval != nullptr ? approval->asked.request : ""};
+    };
+    const auto before = standing();
     StepEffects effects;
     std::visit(Transitions(task, now, effects), input.value);
     task.updated_at = now;
     if (const auto event = event_on_entering(task.state());
-        event && (is_new || before != std::pair{task.state(), task.block()})) {
+        event && (is_new || before != standing())) {
         effects.events.push_back(*event);
     }
     return effects;
@@ -146,6 +153,12 @@ void Transitions::operator()(const input::Renew& renew) {
 
 void Transitions::operator()(const input::RequireContainment& /*require*/) {
     task_.request.needs_containment = true;
+}
+
+void Transitions::operator()(const input::Isolate& isolate) {
+    task_.request.layer.isolation = isolate.setup->containment.level;
+    task_.setup = isolate.setup;
+    task_.status = status::Queued{};
 }
 
 void Transitions::operator()(const input::Prioritise& prioritise) {

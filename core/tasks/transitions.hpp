@@ -18,6 +18,7 @@ public:
     void operator()(const input::Interrupt& interrupt);
     void operator()(const input::Renew& renew);
     void operator()(const input::RequireContainment& require);
+    void operator()(const input::Isolate& isolate);
     void operator()(const input::Prioritise& prioritise);
     void operator()(const input::Summarise& summarise);
     void operator()(const input::Finish& finish);

@@ -17,6 +17,8 @@ struct PendingDelivery {
     bool with_untracked = false;
     /// The head knows the workspace as it is now, so the machine may be carrying this out.
     bool collected = false;
+
+    bool is_for_branch_there() const { return branch && !destination; }
 };
 
 /// What the head knows of a task's own folder on its machine.

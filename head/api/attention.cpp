@@ -1,6 +1,7 @@
 #include "head/api/needs.hpp"
 #include "head/api/operation.hpp"
 #include "head/events/log.hpp"
+#include "head/views/needs.hpp"
 #include "head/views/outcome.hpp"
 
 namespace pastor::api {

@@ -44,14 +44,18 @@ std::vector<TimelineRow> timeline_of(Ledger& ledger) {
     return rows;
 }
 
-LongAnswer<DashboardChanges> dashboard_changes(Call& call, const DashboardChanges& /*request*/) {
-    return
-        [&ledger = call.ledger, told = std::int64_t{-1}](bool) mutable -> Next<DashboardChanges> {
-            if (std::exchange(told, ledger.revision()) == ledger.revision()) {
-                return std::nullopt;
-            }
-            return Revision{told};
-        };
+LongAnswer<DashboardChanges> dashboard_changes(Call& call, const DashboardChanges& request) {
+    call.timeout = request.timeout;
+    return [&ledger = call.ledger,
+            told = std::int64_t{-1}](bool expired) mutable -> Next<DashboardChanges> {
+        if (expired) {
+            return Nothing{};
+        }
+        if (std::exchange(told, ledger.revision()) == ledger.revision()) {
+            return std::nullopt;
+        }
+        return Revision{told};
+    };
 }
 
 Dashboard dashboard(Call& call, const DashboardRead& /*request*/) {
@@ -98,6 +102,7 @@ KnownNames::Reply known_names(Call& call, const KnownNames& /*request*/) {
             {"agent", Strings(agents.begin(), agents.end())},
             {"secret", keys_of(config.providers)},
             {"account", keys_of(call.ledger.board().accounts.holds)},
+            {"notify", keys_of(config.notifiers)},
             {"job", keys_of(call.jobs.catalog().entries())},
             {"connector", keys_of(call.jobs.catalog().connectors())}};
 }

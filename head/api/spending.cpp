@@ -28,7 +28,8 @@ UsageReport::Reply usage_report(Call& call, const UsageReport& request) {
               SpendingKey::model};
     }
     std::vector<UsageRow> rows;
-    for (const SpendingRow& sum : call.ledger.store().spending(by, first_day_of(request))) {
+    for (const SpendingRow& sum :
+         call.ledger.store().spending(by, first_day_of(request), request.costliest)) {
         rows.push_back(row_of(by, sum.keys, sum.usage));
     }
     return rows;

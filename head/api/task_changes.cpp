@@ -274,6 +274,10 @@ TaskRow task_retry(Call& call, const TaskRetry& request) {
 }
 
 TaskRow task_send(Call& call, const TaskSend& request) {
+    if (request.token &&
+        !call.ledger.store().add_send_token(call.ledger.task(request.id).id, *request.token)) {
+        return settled(call, request.id, request.brief);
+    }
     if (request.keys) {
         actions::press(call.ledger, request.id, request.text.value_or(""), *request.keys);
     } else if (request.now) {
@@ -343,6 +347,29 @@ LongAnswer<TaskClose> task_close(Call& call, const TaskClose& request) {
     };
 }
 
+TaskRow task_sandbox(Call& call, const TaskSandbox& request) {
+    call.config.require_usable(call.warnings);
+    actions::run_in_sandbox(call.ledger, request.id);
+    return settled(call, request.id, request.brief);
+}
+
+TaskRow task_trust(Call& call, const TaskTrust& request) {
+    const Task task = call.ledger.task(request.id);
+    const auto* held = std::get_if<status::AwaitingTrust>(&task.status);
+    if (held == nullptr || !contains(held->machines, request.machine)) {
+        throw Error("not_blocked", "{} does not wait for trust on {}", task_name(task.id),
+                    clip(request.machine, 80));
+    }
+    // A path is not to become a pattern by way of a task.
+    if (task.request.repo.value().find_first_of("*?[") != std::string::npos) {
+        throw Error(
+            "usage_error",
+            "that path reads as a pattern; to trust all that it matches, use `pastor trust add`");
+    }
+    call.ledger.set_trust(request.machine, *task.request.repo, true);
+    return settled(call, task.id, true);
+}
+
 TaskRow task_priority(Call& call, const TaskPriority& request) {
     const auto priority = from_name<Priority>(request.priority);
     if (!priority) {
@@ -367,6 +394,8 @@ Operations task_change_operations() {
         operation(task_close, Effect::changes),
         operation(task_close_unfinished, Effect::changes),
         operation(task_priority, Effect::changes),
+        operation(task_sandbox, Effect::changes),
+        operation(task_trust, Effect::changes),
         operation(task_run_each, Effect::changes),
         operation(task_run_batch, Effect::changes),
         operation(task_run_spread, Effect::changes),

@@ -1,4 +1,4 @@
-#include "core/api/task_queries.hpp"
+#include "head/api/task_queries.hpp"
 
 #include "core/api/queue.hpp"
 #include "core/routing/queue.hpp"
@@ -27,30 +27,6 @@ Task look_at(Call& call, TaskId id, bool peek) {
 
 std::string pane_of(Store& store, TaskId id, std::size_t lines) {
     return std::string(last_lines(store.last_output(id, lines).text + store.tail(id), lines));
-}
-
-TaskFilter filter_of(const Call& call, const TaskList& request) {
-    TaskFilter filter;
-    filter.states = request.states;
-    filter.without_queued = filter.states == std::vector{State::blocked};
-    filter.all = !filter.without_queued && (request.all || !filter.states.empty());
-    filter.machine = request.machine;
-    filter.job = request.job;
-    filter.before = request.before;
-    filter.limit = kPage;
-    const auto& flock = request.flock;
-    if (const auto machine = call.agent_of()) {
-        for (const Flock* own : call.ledger.config().flocks_of(*machine)) {
-            filter.flocks.push_back(own->name);
-        }
-        if (flock && !contains(filter.flocks, *flock)) {
-            throw Error("not_allowed_for_agent", "{} is not in that flock", *machine);
-        }
-    }
-    if (flock) {
-        filter.flocks = {*flock};
-    }
-    return filter;
 }
 
 bool is_unfiltered(const TaskFilter& filter) {
@@ -96,21 +72,6 @@ std::optional<std::vector<Task>> short_list(Ledger& ledger, const TaskList& requ
     return tasks;
 }
 
-/// A name that matches nothing is more likely a slip than a flock of the past.
-void check_names(Call& call, const TaskFilter& filter) {
-    for (const auto& flock : filter.flocks) {
-        call.ledger.config().flock(flock);
-    }
-    if (filter.machine) {
-        call.ledger.config().machine(*filter.machine);
-    }
-    // A job's file may be gone, so this one is no error.
-    if (filter.job && *filter.job != kManualJob &&
-        !call.jobs.catalog().entries().contains(*filter.job)) {
-        call.warnings.push_back(fmt::format("there is no job \"{}\"", clip(*filter.job, 80)));
-    }
-}
-
 TaskPage task_list(Call& call, const TaskList& request) {
     const TaskFilter filter = filter_of(call, request);
     TaskPage page;
@@ -133,24 +94,6 @@ TaskPage task_list(Call& call, const TaskList& request) {
         page.before = page.tasks.back().id;
     }
     return page;
-}
-
-TaskDescription task_describe(Call& call, const TaskDescribe& request) {
-    Store& store = call.ledger.store();
-    const Task task = look_at(call, request.id, request.peek);
-    TaskDescription view{
-        plan_view(call.ledger, task, plan_to_show(call.ledger, task), brief_if(request.brief))};
-    for (const auto& summary : store.summaries(task.id)) {
-        view.summaries.push_back(summary_view(summary));
-    }
-    for (const Round& round : store.rounds(task)) {
-        view.rounds.push_back(round_view(round));
-    }
-    view.pane = pane_of(store, task.id, kDescribedLines);
-    if (task.state() == State::queued && call.online) {
-        view.why.emplace(reason_of(route_one(call.ledger.board(), task)));
-    }
-    return view;
 }
 
 TaskOutput task_read(Call& call, const TaskRead& request) {
@@ -207,6 +150,62 @@ std::vector<QueueRow> queue(Call& call, const QueueList& request) {
 }
 
 }  // namespace
+
+TaskFilter filter_of(const Call& call, const TaskList& request) {
+    TaskFilter filter;
+    filter.states = request.states;
+    filter.without_queued = filter.states == std::vector{State::blocked};
+    filter.all = !filter.without_queued && (request.all || !filter.states.empty());
+    filter.machine = request.machine;
+    filter.job = request.job;
+    filter.before = request.before;
+    filter.limit = kPage;
+    const auto& flock = request.flock;
+    if (const auto machine = call.agent_of()) {
+        for (const Flock* own : call.ledger.config().flocks_of(*machine)) {
+            filter.flocks.push_back(own->name);
+        }
+        if (flock && !contains(filter.flocks, *flock)) {
+            throw Error("not_allowed_for_agent", "{} is not in that flock", *machine);
+        }
+    }
+    if (flock) {
+        filter.flocks = {*flock};
+    }
+    return filter;
+}
+
+void check_names(Call& call, const TaskFilter& filter) {
+    for (const auto& flock : filter.flocks) {
+        call.ledger.config().flock(flock);
+    }
+    if (filter.machine) {
+        call.ledger.config().machine(*filter.machine);
+    }
+    // A job's file may be gone, so this one is no error.
+    if (filter.job && *filter.job != kManualJob &&
+        !call.jobs.catalog().entries().contains(*filter.job)) {
+        call.warnings.push_back(fmt::format("there is no job \"{}\"", clip(*filter.job, 80)));
+    }
+}
+
+TaskDescription task_describe(Call& call, const TaskDescribe& request) {
+    Store& store = call.ledger.store();
+    const Task task = look_at(call, request.id, request.peek);
+    TaskDescription view{
+        plan_view(call.ledger, task, plan_to_show(call.ledger, task), brief_if(request.brief))};
+    for (const auto& summary : store.summaries(task.id)) {
+        view.summaries.push_back(summary_view(summary));
+    }
+    for (const Round& round : store.rounds(task)) {
+        view.rounds.push_back(round_view(round));
+    }
+    view.pane = pane_of(store, task.id, kDescribedLines);
+    if (task.state() == State::queued && call.online) {
+        view.why.emplace(reason_of(route_one(call.ledger.board(), task)));
+    }
+    return view;
+}
 
 Operations task_query_operations() {
     return {

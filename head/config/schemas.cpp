@@ -22,6 +22,7 @@ constexpr const char* kSettings = R"(
     approver = {}
     repos.any = { path = "/", env.any = "", services.any = {} }
     mcp.any.env.any = ""
+    notify.any = {}
     audit = {}
 )";
 

@@ -29,6 +29,7 @@ Jobs::Jobs(Loop& loop, const Places& places, SavedFiles& saved_files, Ledger& le
 void Jobs::wake_outbox() {
     if (online_) {
         outbox_soon_.set({}, [this] { outbox_due_.set(sender_.poll(current_time())); });
+        notifiers_.wake();
     }
 }
 

@@ -7,6 +7,7 @@
 #include "head/jobs/head_polls.hpp"
 #include "head/jobs/job_stream.hpp"
 #include "head/jobs/run_driver.hpp"
+#include "head/outbox/notifiers.hpp"
 #include "head/outbox/sender.hpp"
 
 namespace pastor {
@@ -36,6 +37,8 @@ public:
 
     /// Sends what is due soon.
     void wake_outbox();
+    const OutboxSender& sender() const { return sender_; }
+    const Notifiers& notifiers() const { return notifiers_; }
 
     /// Sees that pull requests with no job are polled.
     void wake_polls();
@@ -59,6 +62,7 @@ private:
     Alarm next_due_{loop_, [this] { poll_soon({}); }};
     OutboxSender sender_{services_, [this] { wake_outbox(); }};
     HeadPolls polls_{loop_, services_, [this] { tell_clients(); }};
+    Notifiers notifiers_{loop_, services_};
     Timer outbox_soon_{loop_};
     Alarm outbox_due_{loop_, [this] { wake_outbox(); }};
 };

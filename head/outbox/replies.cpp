@@ -6,6 +6,7 @@
 #include "core/jobs/comment_text.hpp"
 #include "core/jobs/item_origin.hpp"
 #include "head/outbox/hooks.hpp"
+#include "head/outbox/notices.hpp"
 #include "head/state/outbox.hpp"
 #include "head/state/stored_plan.hpp"
 #include "head/state/threads.hpp"
@@ -168,7 +169,10 @@ void queue_replies(Ledger& ledger, const JobCatalog& catalog, const Task& task) 
 }  // namespace
 
 void fill_outbox_from(Ledger& ledger, const JobCatalog& catalog) {
-    ledger.on_event = [&](const Json& record) { queue_hooks(ledger, catalog, record); };
+    ledger.on_event = [&](const Json& record) {
+        queue_hooks(ledger, catalog, record);
+        queue_notices(ledger, record);
+    };
     ledger.on_finished = [&](const Task& task) { queue_replies(ledger, catalog, task); };
     ledger.find_job = [&](const std::string& name) { return catalog.job(name); };
     ledger.secrets_of = [&](const Task& task) {

@@ -4,6 +4,7 @@
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
 #include "head/connectors/forge_tokens.hpp"
+#include "head/state/notifications.hpp"
 #include "head/state/outbox.hpp"
 #include "head/state/threads.hpp"
 #include "head/state/workspaces.hpp"
@@ -14,8 +15,15 @@ std::optional<Time> OutboxSender::poll(Time now) {
     constexpr Seconds kAfterFailure{60};
     try {
         const outbox::Due due = outbox::due(services_.ledger.job_store(), keys_of(running_), now);
-        for (const OutboxEntry& entry : due.now) {
-            send(entry);
+        for (OutboxEntry entry : due.now) {
+            if (const auto later =
+                    notifications::held_until(services_.ledger.config(), entry, now)) {
+                entry.due_at = *later;
+                services_.transaction([&] { services_.ledger.job_store().save(entry); });
+                wake_();
+            } else {
+                send(entry);
+            }
         }
         return due.next;
     } catch (const std::exception& failure) {
@@ -24,15 +32,30 @@ std::optional<Time> OutboxSender::poll(Time now) {
     }
 }
 
+bool OutboxSender::is_sending(std::int64_t id) const {
+    return std::any_of(running_.begin(), running_.end(),
+                       [&](const auto& lane) { return lane.second.entry == id; });
+}
+
+Connector OutboxSender::connector_for(const OutboxEntry& entry) const {
+    if (entry.kind != OutboxKind::notification) {
+        return entry.is_for_any_forge() ? forge_steps().connector
+                                        : services_.catalog.connector(entry.connector);
+    }
+    const auto& notifiers = services_.ledger.config().notifiers;
+    if (!notifiers.contains(entry.connector)) {
+        throw Error("config_error", "pastor.toml has no [notify.{}] any more", entry.connector);
+    }
+    return connector_of(notifiers.at(entry.connector));
+}
+
 void OutboxSender::send(const OutboxEntry& entry) {
     services_.transaction([&] { outbox::count_attempt(services_.ledger, entry); });
     try {
-        const Connector& connector = entry.is_for_any_forge()
-                                         ? forge_steps().connector
-                                         : services_.catalog.connector(entry.connector);
+        const Connector connector = connector_for(entry);
         const auto job = services_.catalog.job(entry.job.value_or(""));
         std::visit(Overloaded{[&](outbox::Attempt attempt) {
-                                  start(entry, connector, attempt.step, std::move(attempt.input));
+                                  start(entry, connector, std::move(attempt));
                               },
                               [&](outbox::Needless) { end(entry, {}); },
                               [&](const StepFailure& failure) { end(entry, failure); }},
@@ -42,9 +65,11 @@ void OutboxSender::send(const OutboxEntry& entry) {
     }
 }
 
-void OutboxSender::start(const OutboxEntry& entry, const Connector& connector, const Step& step,
-                         std::string input) {
-    const ForgeToken token = forge_token_for(services_, entry);
+void OutboxSender::start(const OutboxEntry& entry, const Connector& connector,
+                         outbox::Attempt attempt) {
+    const ForgeToken token =
+        entry.kind == OutboxKind::notification ? ForgeToken{} : forge_token_for(services_, entry);
+    attempt.variables.merge(token.variables());
     const auto on_line = [this, entry, token](const Json& line) {
         if (entry.kind == OutboxKind::push && text_at(line, "type") == "delivered") {
             services_.transaction([&] {
@@ -59,9 +84,10 @@ void OutboxSender::start(const OutboxEntry& entry, const Connector& connector, c
     };
     const auto on_end = [this, entry](const StepResult& result) { end(entry, result.failure); };
     running_.emplace(entry.lane(),
-                     services_.start_step({connector, step, std::move(input), entry.job,
-                                           "outbox." + entry.lane(), token.variables()},
-                                          {on_line, on_end}));
+                     Running{entry.id, services_.start_step(
+                                           {connector, attempt.step, std::move(attempt.input),
+                                            entry.job, "outbox." + entry.lane(), attempt.variables},
+                                           {on_line, on_end})});
 }
 
 void OutboxSender::end(const OutboxEntry& entry, const std::optional<StepFailure>& failure) {

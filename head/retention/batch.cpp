@@ -1,5 +1,6 @@
 #include "head/retention/batch.hpp"
 
+#include "core/store/search_store.hpp"
 #include "head/events/log.hpp"
 #include "head/outbox/audit_forwarder.hpp"
 #include "head/state/chains.hpp"
@@ -11,6 +12,19 @@ constexpr int kTasksPrunedAtOnce = 50;
 constexpr int kRecordsPrunedAtOnce = 200;
 /// A batch ends sooner if its tasks are large.
 constexpr std::int64_t kBytesFreedAtOnce = 2 << 20;
+
+/// "due", "begun", or empty once the search index holds no word of a pruned task.
+constexpr const char* kSearchCompaction = "search_compaction";
+
+bool compact_search(Store& store) {
+    const std::string stage = store.meta(kSearchCompaction).value_or("");
+    if (stage.empty()) {
+        return false;
+    }
+    const bool more = SearchStore(store).compact(stage == "due");
+    store.set_meta(kSearchCompaction, more ? "begun" : "");
+    return more;
+}
 
 std::optional<TaskId> prune_next_task(Ledger& ledger, const PruneRules& rules,
                                       const std::vector<TaskId>& spared,
@@ -37,6 +51,7 @@ bool prune_tasks(Ledger& ledger, const PruneRules& rules, std::vector<TaskId>& p
         }
         erase_event_text(store, *task);
         store.set_meta(kEventFileIsStale, "1");
+        store.set_meta(kSearchCompaction, "due");
     }
     return true;
 }
@@ -62,6 +77,7 @@ PruneRules retention_rules(Ledger& ledger) {
 bool prune_batch(Ledger& ledger, const PruneRules& rules, std::vector<TaskId>& pruned) {
     Store& store = ledger.store();
     bool more = !rules.states.empty() && prune_tasks(ledger, rules, pruned);
+    more = more || compact_search(store);
     if (!more && rules.events_before) {
         more =
             prune_events(store, *rules.events_before, kRecordsPrunedAtOnce) == kRecordsPrunedAtOnce;

@@ -120,6 +120,9 @@ void Head::transaction(const std::function<void()>& work) {
     if (const auto next = ledger_.next_release(); std::exchange(release_at_, next) != next) {
         release_.set(next);
     }
+    if (online()) {
+        indexer_.wake();
+    }
     pump_clients();
 }
 

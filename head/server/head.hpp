@@ -10,6 +10,7 @@
 #include "head/pools/drivers.hpp"
 #include "head/retention/pruner.hpp"
 #include "head/server/client.hpp"
+#include "head/server/indexer.hpp"
 #include "head/server/machine_link.hpp"
 #include "head/streams/forwards.hpp"
 #include "head/streams/mcp_proxies.hpp"
@@ -63,6 +64,7 @@ private:
     AuditForwarder to_url_{loop_, jobs_.services(), "url"};
     Pruner pruner_{loop_, ledger_, places_.events(),
                    [this](const Callback& work) { transaction(work); }};
+    Indexer indexer_{loop_, store_, [this](const Callback& work) { transaction(work); }};
     Strings withheld_;
     std::map<std::string, MachineLink> links_;
     std::list<Client> clients_;

@@ -142,7 +142,14 @@ void finish_by_hand(Ledger& ledger, const Task& task, EndState state,
     ledger.apply(task.id, input::Finish{state, why});
 }
 
-void type_into(Ledger& ledger, const Task& task, const std::string& text, Order order) {
+/// Whether what a person says is typed in, and starts no round.
+bool takes_typing(const Task& task) {
+    return !adapter_for(task.setup->kind).converses() ||
+           (task.setup->interactive && task.round.kind != RoundKind::check && !task.finished() &&
+            (task.placed() || task.request.interactive));
+}
+
+void require_listening(const Ledger& ledger, const Task& task) {
     // Or timing would decide whether an answer is typed in or run as a script.
     if (!task.placed() || task.traits().is_scratch) {
         throw wrong_state("task_not_live", task, "and a command takes input only while it runs");
@@ -151,6 +158,10 @@ void type_into(Ledger& ledger, const Task& task, const std::string& text, Order 
         throw Error("runtime_error", "{} is not connected, so nothing can be typed into {}",
                     *task.machine, task_name(task.id));
     }
+}
+
+void type_into(Ledger& ledger, const Task& task, const std::string& text, Order order) {
+    require_listening(ledger, task);
     if (text.size() > kMaxTypedBytes && !adapter_for(task.setup->kind).traits.resumes) {
         throw Error("too_large", "at most {} bytes can be typed into a running command",
                     kMaxTypedBytes);
@@ -158,11 +169,53 @@ void type_into(Ledger& ledger, const Task& task, const std::string& text, Order 
     ledger.send(task.host(), frame::Tell{task.round.launch, std::move(order)});
 }
 
+/// As much of `reopen` as changes nothing.
+void require_can_reopen(Ledger& ledger, const Task& task) {
+    if (!threads::open_pull_of(ledger, task.id) || !delivery::stuck_push_of(ledger, task)) {
+        workspaces::require_usable(task);
+    }
+    workspaces::require_no_shell(ledger, task.id);
+    workspaces::require_change_at_hand(ledger.board(), task);
+    forecast(ledger.board(), task);
+}
+
 }  // namespace
+
+void require_can_retry(const Task& task) { require_retryable(task, "retried"); }
+
+void require_can_resume(Ledger& ledger, const Task& task) {
+    if (task.state() != State::waiting) {
+        require_retryable(task, "resumed");
+        require_can_reopen(ledger, task);
+    }
+}
+
+void require_can_send(Ledger& ledger, const Task& task) {
+    require_takes_input(task);
+    if (takes_typing(task)) {
+        require_listening(ledger, task);
+    } else if (task.finished() || task.block() == Block::question) {
+        require_can_reopen(ledger, task);
+    }
+}
+
+Shared<Setup> require_can_sandbox(const Board& board, Task task) {
+    if (task.block() != Block::trust || task.started_at) {
+        throw wrong_state(
+            "not_blocked", task,
+            "and only a task that waits for trust before its first round can be moved");
+    }
+    task.request.layer.isolation = Isolation::sandbox;
+    return forecast(board, task).setup;
+}
+
+void run_in_sandbox(Ledger& ledger, TaskId id) {
+    ledger.apply(id, input::Isolate{require_can_sandbox(ledger.board(), ledger.task(id))});
+}
 
 TaskId retry(Ledger& ledger, TaskId id, const std::string& by) {
     const Task earlier = ledger.task(id);
-    require_retryable(earlier, "retried");
+    require_can_retry(earlier);
     Request request = earlier.request;
     request.flock = earlier.flock;  // Even if another has become the default since.
     Submission submission{request,
@@ -200,13 +253,10 @@ void send(Ledger& ledger, TaskId id, const std::string& text) {
     require_takes_input(task);
     ledger.record(EventType::task_input, task,
                   {{"keys", Json::array()}, {"text_len", text.size()}});
-    if (!adapter_for(task.setup->kind).converses()) {
-        return type_into(ledger, task, text, order::Input{text});
+    if (adapter_for(task.setup->kind).converses()) {
+        check_prompt(text);
     }
-    check_prompt(text);
-    const bool is_at_interface = task.setup->interactive && task.round.kind != RoundKind::check &&
-                                 !task.finished() && (task.placed() || task.request.interactive);
-    if (is_at_interface) {
+    if (takes_typing(task)) {
         return type_into(ledger, task, text, order::Input{text});
     }
     add_prompt(ledger, id, text);

@@ -40,4 +40,16 @@ void close(Ledger& ledger, TaskId id, const std::optional<std::string>& why = {}
 
 void set_priority(Ledger& ledger, TaskId id, Priority priority);
 
+/// For a task that waits for trust.
+void run_in_sandbox(Ledger& ledger, TaskId id);
+
+// These change nothing, and throw what the action would.
+
+void require_can_retry(const Task& task);
+/// Apart from its limits, which the action can raise.
+void require_can_resume(Ledger& ledger, const Task& task);
+void require_can_send(Ledger& ledger, const Task& task);
+/// Returns the setup that it would have.
+Shared<Setup> require_can_sandbox(const Board& board, Task task);
+
 }  // namespace pastor::actions

@@ -50,6 +50,7 @@ void Ledger::catch_up_with_clock() {
         need_to_route_ = true;
     }
     if (now_ >= tomorrow_) {
+        touch();
         load_spending();
     }
     if (std::erase_if(board_.accounts.holds,

@@ -2,6 +2,7 @@
 
 #include "core/base/json.hpp"
 #include "head/state/delivery.hpp"
+#include "head/state/notifications.hpp"
 #include "head/state/workspaces.hpp"
 
 namespace pastor::outbox {
@@ -31,6 +32,8 @@ const Step* step_for(const Connector& connector, const OutboxEntry& entry) {
             return held(connector.finish);
         case OutboxKind::push:
             return held(connector.push);
+        case OutboxKind::notification:
+            return held(connector.notify);
         case OutboxKind::hook:
             break;
     }
@@ -59,8 +62,9 @@ void record_failure_events(Ledger& ledger, const OutboxEntry& entry) {
     if (entry.kind == OutboxKind::finish && entry.attempts == 1) {
         ledger.record_job(EventType::connector_finish_failed, entry.job, detail);
     }
-    // Not for a hook, which could be the one that listens for this.
-    if (entry.state == OutboxState::failed && entry.kind != OutboxKind::hook) {
+    // Not for a hook or a notification, which could be the one that listens for this.
+    if (entry.state == OutboxState::failed && entry.kind != OutboxKind::hook &&
+        entry.kind != OutboxKind::notification) {
         ledger.record_job(EventType::outbox_failed, entry.job, detail);
     }
 }
@@ -71,6 +75,9 @@ void note_failed_attempt(Ledger& ledger, OutboxEntry& entry, const StepFailure& 
     }
     if (entry.attempts >= kMostDeliveries || failure.kind == StepFailure::Kind::needs_fix) {
         entry.state = OutboxState::failed;
+    }
+    if (entry.kind == OutboxKind::notification && entry.asked_by) {
+        entry.state = OutboxState::dropped;  // It is a test, and its person is waiting.
     }
     entry.error = failure.why;
     entry.due_at = ledger.now() + std::max(back_off(entry.attempts),
@@ -88,8 +95,9 @@ OutboxEntry find_unsettled(JobStore& store, std::int64_t id) {
 
 }  // namespace
 
-std::int64_t add(Ledger& ledger, OutboxEntry entry) {
-    entry.created_at = entry.due_at = ledger.now();
+std::int64_t add(Ledger& ledger, OutboxEntry entry, std::optional<Time> due_at) {
+    entry.created_at = ledger.now();
+    entry.due_at = due_at.value_or(ledger.now());
     ledger.job_store().add(entry);
     ledger.note_outbox_change();
     return entry.id;
@@ -124,6 +132,20 @@ std::variant<Attempt, Needless, StepFailure> prepare_attempt(Ledger& ledger,
     if (step == nullptr || was_pushed(ledger.store(), entry)) {
         return Needless{};
     }
+    if (entry.kind == OutboxKind::notification) {
+        const auto message = notifications::message_for(ledger, entry);
+        if (!message) {
+            return Needless{};
+        }
+        const Notifier& notifier = ledger.config().notifiers.at(entry.connector);
+        Json input = *message;
+        if (notifier.command.empty()) {
+            input["notifier"] = notifier;
+        }
+        return Attempt{*step,
+                       json_line(input),
+                       {{"PASTOR_TITLE", message->title}, {"PASTOR_TEXT", message->text}}};
+    }
     Json input = parse_json(entry.input);
     if (entry.kind == OutboxKind::comment || entry.kind == OutboxKind::push) {
         input["forced"] = entry.forced;
@@ -142,7 +164,7 @@ std::variant<Attempt, Needless, StepFailure> prepare_attempt(Ledger& ledger,
 void end_attempt(Ledger& ledger, std::int64_t id, const std::optional<StepFailure>& failure) {
     JobStore& store = ledger.job_store();
     OutboxEntry entry = find(store, id);
-    if (!failure && (entry.kind == OutboxKind::hook || entry.kind == OutboxKind::finish)) {
+    if (!failure && entry.leaves_no_record()) {
         return store.remove(entry);
     }
     if (!failure) {
@@ -183,6 +205,8 @@ OutboxEntry drop(Ledger& ledger, std::int64_t id) {
     entry.state = OutboxState::dropped;
     if (entry.kind == OutboxKind::push) {
         workspaces::take_back(ledger, entry.task.value());
+    } else if (entry.kind == OutboxKind::notification) {
+        entry.input = "{}";  // It has the text of several tasks, which pruning would not find.
     }
     ledger.job_store().save(entry);
     ledger.note_outbox_change();

@@ -8,8 +8,8 @@
 // built-in ones are written for that.
 namespace pastor::outbox {
 
-/// Makes it due now, and returns its id.
-std::int64_t add(Ledger& ledger, OutboxEntry entry);
+/// Makes it due now, unless a time is given, and returns its id.
+std::int64_t add(Ledger& ledger, OutboxEntry entry, std::optional<Time> due_at = {});
 
 struct Due {
     /// At most one for each lane.
@@ -26,6 +26,7 @@ void count_attempt(Ledger& ledger, OutboxEntry entry);
 struct Attempt {
     Step step;
     std::string input;
+    StringMap variables = {};
 };
 /// The connector no longer has such a step, or the work is done already.
 struct Needless {};

@@ -194,6 +194,9 @@ Strings secret_variables(const Config& config) {
             names.push_back(*provider.key_env);
         }
     }
+    for (const auto& [name, notifier] : config.notifiers) {
+        names = joined_without_repeats(std::move(names), notifier.variables());
+    }
     for (const auto& [name, server] : config.mcp) {
         names.insert(names.end(), server.pass_env.begin(), server.pass_env.end());
         if (server.key_env) {

@@ -127,6 +127,7 @@ std::vector<Attachment> attachments_of(Store& store, TaskId id) {
 }
 
 std::string repo_key(std::string repo) {
+    repo = std::string(trim(repo));  // As a paste or a phone's keyboard leaves it.
     if (is_repo_address(repo) && !is_web_address(repo)) {
         throw Error("usage_error",
                     "the repo's address holds a user or a password; give the machine's git a "

@@ -22,6 +22,16 @@ void require_usable(const Task& task) {
     }
 }
 
+void require_change_at_hand(const Board& board, const Task& task) {
+    if (!leases::has_machine(board, task) && task.workspace &&
+        task.workspace->is_only_on_machine()) {
+        throw Error("machine_gone",
+                    "{} ran in pool {}, and its machine went before the head had its change; retry "
+                    "it, or start a new task",
+                    task_name(task.id), task.machine.value());
+    }
+}
+
 void require_no_shell(const Ledger& ledger, TaskId id) {
     if (const auto visit = ledger.board().index.shell_in(id)) {
         throw Error("task_live", "a shell is open in {}; leave it, or run `pastor task close {}`",
@@ -43,12 +53,7 @@ void rebuild_if_gone(Ledger& ledger, const Task& task, bool merges) {
     if (has_machine && !(workspace && workspace->is_released())) {
         return;
     }
-    if (!has_machine && workspace && workspace->is_only_on_machine()) {
-        throw Error("machine_gone",
-                    "{} ran in pool {}, and its machine went before the head had its change; retry "
-                    "it, or start a new task",
-                    task_name(task.id), task.machine.value());
-    }
+    require_change_at_hand(ledger.board(), task);
     if (const auto change = task.change(); change && workspace->has_bundle) {
         ledger.store().hold_start_bundle(task.id, *change);
     }

@@ -6,6 +6,7 @@
 #include "head/state/delivery.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
+#include "head/state/workspace_rules.hpp"
 
 namespace pastor::workspaces {
 namespace {
@@ -14,50 +15,6 @@ using Action = frame::WorkspaceRequest::Action;
 using Removal = Workspace::Removal;
 
 constexpr std::size_t kMostReconciled = 10'000;
-/// More are likelier a tool's cache or output than anyone's work.
-constexpr std::int64_t kMostUntracked = 1000;
-
-Task with_change(Ledger& ledger, TaskId id) {
-    Task task = ledger.task(id);
-    const std::string name = task_name(id);
-    require_no_shell(ledger, id);
-    if (task.live()) {
-        throw Error("task_live", "{} is still {}; wait for it, or close it", name,
-                    task.stopping() ? "stopping" : name_of(task.state()));
-    }
-    if (!task.workspace && task.setup->containment.level != Isolation::none) {
-        throw Error("no_workspace", "{} ended before it had a workspace", name);
-    }
-    if (!task.workspace) {
-        throw Error("no_workspace",
-                    "{} had no workspace of its own; run it with --isolation worktree or stronger",
-                    name);
-    }
-    if (task.workspace->state == Workspace::State::unchanged && task.start &&
-        task.start->task != id) {
-        throw Error("no_changes",
-                    "{} changed nothing; the change that it started from is that of {}", name,
-                    task_name(task.start->task));
-    }
-    if (const auto state = task.workspace->state;
-        state == Workspace::State::unchanged || state == Workspace::State::discarded) {
-        throw Error(
-            "no_changes", "{} {}", name,
-            state == Workspace::State::unchanged ? "changed nothing" : "was discarded already");
-    }
-    if (task.workspace->state == Workspace::State::delivering) {
-        throw Error(
-            "delivering",
-            "{} is in the outbox; see `pastor outbox list`, and drop it there to decide again",
-            name);
-    }
-    return task;
-}
-
-bool is_for_branch_there(const PendingDelivery& pending) {
-    return pending.branch && !pending.destination;
-}
-
 void ask_for_bundle(Ledger& ledger, const Task& task) {
     ledger.send(task.host(), frame::WorkspaceRequest{task.id, Action::read_bundle, "",
                                                      task.workspace.value().bundle_bytes});
@@ -76,38 +33,6 @@ frame::WorkspaceRequest order_to_read(const Config& config, const Task& task, Ac
         plan.env = shared_env(config, *flock, *machine);
     }
     return {.task = task.id, .action = action, .plan = std::move(plan)};
-}
-
-/// Why the change, as it was last collected, cannot be kept in that way.
-std::optional<std::string> objection_to(const Task& task, const PendingDelivery& pending) {
-    const Workspace& workspace = task.workspace.value();
-    const event::Changed& changes = workspace.changes;
-    const std::string place =
-        fmt::format("{} on {}", workspace.checkout.path, task.machine.value());
-    if (!changes.any) {
-        return "it changed nothing";
-    }
-    if (changes.tip.empty()) {
-        return "it has no commit to keep; its files are in " + place;
-    }
-    if (changes.untracked > kMostUntracked && !pending.with_untracked &&
-        !workspace.checkout.base.empty()) {
-        return fmt::format(
-            "it has {} files that nobody added to git, most of them in {}/; delete or ignore them "
-            "in {} and keep it again, or keep them too with --untracked",
-            changes.untracked, changes.untracked_in, place);
-    }
-    if (!changes.unpushed_submodules.empty() && !is_for_branch_there(pending)) {
-        return fmt::format(
-            "its submodule {} is at a commit that only {} has; push that and keep it again",
-            changes.unpushed_submodules[0], place);
-    }
-    return std::nullopt;
-}
-
-Error already_being_kept(const Task& task) {
-    return {"delivering", "{} is already being kept, once {} answers", task_name(task.id),
-            task.machine.value()};
 }
 
 void give_up(Ledger& ledger, const Task& task, const std::string& why) {
@@ -152,7 +77,7 @@ void pursue(Ledger& ledger, const Task& task) {
         give_up(ledger, task, *objection);
     } else if (awaits_bundle_to_keep(workspace)) {
         ask_for_bundle(ledger, task);
-    } else if (pending && is_for_branch_there(*pending)) {
+    } else if (pending && pending->is_for_branch_there()) {
         ledger.send(task.host(), order_to_make_branch(ledger, task));
     } else if (!workspace.has_bundle) {
         // A pool's machine is about to go, so that is news even if nobody has asked.
@@ -166,27 +91,6 @@ void pursue(Ledger& ledger, const Task& task) {
             delivery::queue_push(ledger, task);
         }
         ledger.apply(task.id, input::HandOver{});
-    }
-}
-
-void require_reachable_change(const Board& board, const Task& task,
-                              const PendingDelivery& pending) {
-    if (task.workspace.value().is_only_on_machine() && !leases::has_machine(board, task)) {
-        throw Error("no_changes",
-                    "the machine of {} is gone, and its change did not reach the head; `pastor "
-                    "task diff` may still show it",
-                    task_name(task.id));
-    }
-    if (task.request.is_heads_repo && gets_repo_from_head(board, task) &&
-        is_for_branch_there(pending)) {
-        throw Error("usage_error",
-                    "{} ran on a copy of {}; run `pastor task keep` on the head's computer, or use "
-                    "--here or --pr",
-                    task_name(task.id), task.request.repo.value());
-    }
-    if (task.lease && is_for_branch_there(pending)) {
-        throw Error("usage_error", "{} ran in pool {}, which keeps nothing; use --here or --pr",
-                    task_name(task.id), task.machine.value());
     }
 }
 
@@ -276,7 +180,7 @@ std::optional<Action> awaited_action(const Task& task) {
     const Workspace& workspace = task.workspace.value();
     if (const auto& pending = workspace.pending) {
         const bool makes_branch =
-            is_for_branch_there(*pending) && !awaits_bundle_to_keep(workspace);
+            pending->is_for_branch_there() && !awaits_bundle_to_keep(workspace);
         return !pending->collected ? Action::collect
                : makes_branch      ? Action::make_branch
                                    : Action::read_bundle;
@@ -298,55 +202,24 @@ std::optional<Action> awaited_action(const Task& task) {
 }  // namespace
 
 void keep(Ledger& ledger, TaskId id, PendingDelivery pending) {
-    const Task task = with_change(ledger, id);
+    const Task task = ledger.task(id);
+    require_can_keep(ledger, task, pending);
     const Workspace& workspace = task.workspace.value();
-    require_reachable_change(ledger.board(), task, pending);
-    // With no repo, a pool's task still has to be kept somehow: as a branch with one commit.
-    if (workspace.checkout.base.empty() && (!task.lease || pending.destination)) {
-        throw Error("no_changes", "{} has no commit to keep; its files are in {} on {}",
-                    task_name(id), workspace.checkout.path, task.machine.value());
-    }
-    if (pending.branch && !is_ref_name(*pending.branch)) {
-        throw Error("usage_error", "\"{}\" is not a branch's name", clip(*pending.branch, 80));
-    }
-    if (is_for_branch_there(pending) && is_repo_address(task.request.repo.value())) {
-        throw Error("usage_error",
-                    "{} came from an address, so {} has no repo to keep it in; use --here or --pr",
-                    task_name(id), *task.machine);
-    }
-    if (const auto& earlier = workspace.pending) {
-        if (earlier->branch != pending.branch || earlier->destination != pending.destination) {
-            throw already_being_kept(task);
-        }
+    if (workspace.pending) {
         ledger.apply(id, input::AskToKeep{std::move(pending)});
         return;
     }
     const bool is_reachable = leases::has_machine(ledger.board(), task) &&
                               ledger.board().state_of(task.host()).channel == Channel::connected;
     pending.collected =
-        workspace.is_released() || (!is_reachable && !is_for_branch_there(pending) &&
+        workspace.is_released() || (!is_reachable && !pending.is_for_branch_there() &&
                                     ((workspace.has_bundle && !workspace.is_only_on_machine()) ||
                                      !leases::has_machine(ledger.board(), task)));
     pursue(ledger, ledger.apply(id, input::AskToKeep{std::move(pending)}));
 }
 
 void discard(Ledger& ledger, TaskId id) {
-    if (const Task task = ledger.task(id);
-        !task.live() && task.workspace && task.workspace->stays) {
-        require_no_shell(ledger, id);
-        return settle(ledger, id, input::Discard{});
-    }
-    const Task task = with_change(ledger, id);
-    const Workspace& workspace = task.workspace.value();
-    if (workspace.is_released()) {
-        throw Error("no_changes", "{} was kept already, as {}", task_name(id),
-                    workspace.kept_as.value_or(""));
-    }
-    if (workspace.pending && workspace.pending->collected &&
-        is_for_branch_there(*workspace.pending) &&
-        ledger.config().find_machine(task.machine.value()) != nullptr) {
-        throw already_being_kept(task);
-    }
+    require_can_discard(ledger, ledger.task(id));
     settle(ledger, id, input::Discard{});
 }
 

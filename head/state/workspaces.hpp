@@ -22,6 +22,9 @@ void take_back(Ledger& ledger, TaskId id);
 /// Throws an `Error` if the task's workspace is gone for good, or on its way out.
 void require_usable(const Task& task);
 
+/// Throws an `Error` if the task's change went with its machine.
+void require_change_at_hand(const Board& board, const Task& task);
+
 /// Throws an `Error` if a shell is open in the task's workspace.
 void require_no_shell(const Ledger& ledger, TaskId id);
 

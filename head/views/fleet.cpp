@@ -139,15 +139,22 @@ std::vector<api::AccountRow> accounts_view(const Board& board) {
     return rows;
 }
 
+std::vector<api::OpenApproval> approvals_view(const Task& task) {
+    std::vector<api::OpenApproval> rows;
+    for (const Approval& approval : task.approvals()) {
+        if (approval.awaits_person() && !task.finished()) {
+            rows.push_back(
+                {approval_view(approval.asked), task.id, task.machine, task.job, task.title});
+        }
+    }
+    return rows;
+}
+
 std::vector<api::OpenApproval> approvals_view(const Board& board) {
     std::vector<api::OpenApproval> rows;
-    for (const auto& [id, task] : board.live) {
-        for (const Approval& approval : task.approvals()) {
-            if (approval.awaits_person() && !task.finished()) {
-                rows.push_back(
-                    {approval_view(approval.asked), id, task.machine, task.job, task.title});
-            }
-        }
+    for (const TaskId id : board.index.under_way()) {
+        const auto some = approvals_view(board.live.at(id));
+        rows.insert(rows.end(), some.begin(), some.end());
     }
     return rows;
 }

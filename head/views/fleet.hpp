@@ -24,5 +24,6 @@ api::ProfileRow profile_view(const std::string& name, const Profile& profile);
 std::vector<api::AccountRow> accounts_view(const Board& board);
 /// Each request that waits for a person.
 std::vector<api::OpenApproval> approvals_view(const Board& board);
+std::vector<api::OpenApproval> approvals_view(const Task& task);
 
 }  // namespace pastor

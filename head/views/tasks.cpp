@@ -117,7 +117,8 @@ api::WorkspaceRow workspace_view(const Board& board, const Task& task) {
             .stays = workspace.stays,
             .kept_as = workspace.kept_as,
             .error = workspace.error,
-            .is_overlay = workspace.checkout.is_overlay};
+            .is_overlay = workspace.checkout.is_overlay,
+            .keeping = workspace.pending.has_value()};
 }
 
 std::vector<api::ResourcesRow> sandboxes_view(const Ledger& ledger) {

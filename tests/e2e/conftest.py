@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from browser import Browser
 from gitea import GITEA, Gitea
 from mock_github import GitHub
 from mock_github_rest import TOKEN
@@ -40,6 +41,20 @@ def world(request, tmp_path, monkeypatch):
         made.runner_hash = runner_hash
     yield made
     assert made.close() == []
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with Browser() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(world, chromium):
+    chromium.look(1280, 860)
+    yield chromium
+    chromium.driver.get("about:blank")
+    assert [line for line in chromium.complaints() if "Failed to load resource" not in line] == []
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from agents import write
-from browser import Browser, serve_dashboard
+
 from procfs import kill
 from terminal import Terminal
 from world import PASTOR
@@ -69,7 +69,7 @@ def test_every_command_goes_to_the_remote_head(world, desk):
     assert world.json("head", "show")["ssh"] is None
 
 
-def test_attach_and_the_dashboard_from_the_laptop(world, desk):
+def test_attach_and_the_dashboard_from_the_laptop(world, desk, page):
     with open(desk.home / ".bashrc", "a") as rc:
         rc.write("\nprintf 'Welcome to the desk'")
     world.pastor("head", "set", "desk")
@@ -79,15 +79,14 @@ def test_attach_and_the_dashboard_from_the_laptop(world, desk):
     terminal.type("echo $((6 * 7)) in $HOME")
     terminal.shows("42 in")
 
-    browser = Browser(world)
-    browser.driver.get(serve_dashboard(world))
-    browser.click("t-1", "#timeline")
-    browser.shows(f"42 in {desk.home}", "#pane")
+    page.open(world)
+    page.click("t-1", "#timeline")
+    page.shows(f"42 in {desk.home}", "#pane")
 
     kill(*desk.sessions())
     world.pastor("task", "send", 1, "echo $((7 * 7)) again")
     terminal.shows("49 again")
-    browser.shows("49 again", "#pane")
+    page.shows("49 again", "#pane")
 
 
 def test_a_task_cannot_choose_another_head(world, desk):

@@ -32,11 +32,12 @@ const std::map<std::string, std::string>& expected_rights() {
                      "machine.describe machine.list metrics names outbox.list outbox.show "
                      "policy.test pool.list profile.describe profile.list queue status task.diff "
                      "repo.default repo.list task.file task.files task.service_log "
-                     "task.compare "
+                     "task.compare task.review task.search "
                      "task.dry_run task.results task.wait task.wait_batch trust.list usage usage.pulls watch"},
         {"yy------", "config.read connector.inspect connector.try job.dry_run provider.describe"},
         {"y-------", "account.release config.save doctor fleet.edit inbox.dismiss job.enable "
                      "job.forget job.run keys.forget machine.await machine.cordon outbox.drop "
+                     "notify.test task.sandbox task.trust "
                      "outbox.send pool.destroy sandbox.findings sandbox.probe serve.stop "
                      "task.answer task.attach task.close task.close_unfinished task.discard "
                      "task.follow task.keep task.kept task.priority task.prune task.resume task.retry "

@@ -2,6 +2,7 @@
 #include "head/api/needs.hpp"
 #include "head/events/file.hpp"
 #include "head/retention/batch.hpp"
+#include "head/views/needs.hpp"
 #include "tests/unit/desk_head.hpp"
 
 namespace pastor::test {
