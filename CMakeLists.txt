@@ -1,29 +1,21 @@
 cmake_minimum_required(VERSION 3.25)
-project(pastor VERSION 1.0.0 LANGUAGES CXX)
+project(pastor VERSION 1.0.0 LANGUAGES C CXX)
 
 option(PASTOR_WERROR "Treat warnings as errors" OFF)
 option(PASTOR_SANITIZE "Build with ASan and UBSan, and with clang for libFuzzer too" OFF)
 
+option(PASTOR_CLIENT_ONLY "Build only pastor, for a head elsewhere, with only POSIX" OFF)
+set(PASTOR_PORTABLE "" CACHE PATH "What scripts/portable-libraries made, for the target portable")
+
 set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_CXX_FLAGS_RELEASE -DNDEBUG)
 
-# A cross build makes only the runner.
-if(NOT CMAKE_CROSSCOMPILING)
-  find_package(PkgConfig REQUIRED)
-  pkg_check_modules(HEAD_LIBRARIES REQUIRED libssh libxxhash sqlite3)
-  find_library(SQLITECPP SQLiteCpp REQUIRED)
-  find_library(DATE_TZ date-tz REQUIRED)
-  find_library(CURL curl REQUIRED)
-  find_library(CRYPTO crypto REQUIRED)
-endif()
-find_package(Threads REQUIRED)
-find_library(UTF8PROC libutf8proc.a REQUIRED)
-find_library(SECCOMP libseccomp.a REQUIRED)
-find_library(CARES libcares.a REQUIRED)
+include(cmake/dependencies.cmake)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                     -ffunction-sections -fdata-sections $<$<BOOL:${PASTOR_WERROR}>:-Werror>)
@@ -35,7 +27,7 @@ add_compile_options(
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
 add_compile_definitions(ASIO_DISABLE_CO_AWAIT BOOST_ASIO_DISABLE_CO_AWAIT _GLIBCXX_ASSERTIONS
                         JSON_USE_IMPLICIT_CONVERSIONS=0 PASTOR_VERSION="${PROJECT_VERSION}")
-add_link_options(-Wl,--gc-sections)
+add_link_options($<IF:$<PLATFORM_ID:Darwin>,-Wl$<COMMA>-dead_strip,-Wl$<COMMA>--gc-sections>)
 set(static_unless_sanitized -static)
 if(PASTOR_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1
@@ -56,8 +48,8 @@ configure_file(cmd/commands/skill_text.hpp.in cmd/commands/skill_text.hpp @ONLY)
 
 
 
-# How Debian built its time zone library.
-set_property(SOURCE core/jobs/cron.cpp PROPERTY COMPILE_DEFINITIONS USE_OS_TZDB=1 ONLY_C_LOCALE=1)
+
+set_property(SOURCE core/jobs/cron.cpp PROPERTY COMPILE_DEFINITIONS ${time_zone_definitions})
 
 include(cmake/libraries.cmake)
 
@@ -71,36 +63,56 @@ target_compile_options(hot PRIVATE $<$<CONFIG:Release>:-O2>)
 pastor_join_sources(hot)
 
 set(folders_of_head core/forge core/jobs core/routing core/store)
-pastor_library(core -O1 FOLDERS core EXCEPT ${folders_of_head} ${hot_sources}
+set(for_other_systems .*_posix.cpp)
+if(PASTOR_CLIENT_ONLY)
+  set(for_other_systems .*_linux.cpp)
+  add_compile_definitions(ASIO_DISABLE_EPOLL ASIO_DISABLE_EVENTFD ASIO_DISABLE_TIMERFD)
+endif()
+pastor_library(core -O1 FOLDERS core EXCEPT ${folders_of_head} ${hot_sources} ${for_other_systems}
                FILES transport/refusals.cpp USES ${UTF8PROC} Threads::Threads)
+pastor_library(cli -Os FOLDERS cmd/attach cmd/cli cmd/task USES core)
+pastor_library(commands -Os FOLDERS cmd/commands cmd/web USES cli)
+include(cmake/dashboard.cmake)
+if(PASTOR_CLIENT_ONLY)
+  include(cmake/client.cmake)
+  return()
+endif()
+
 pastor_library(agents -Os FOLDERS agents profiles USES core)
 pastor_library(runner -Os FOLDERS runner USES agents ${SECCOMP} ${CARES})
-pastor_library(cli -Os FOLDERS cmd/attach cmd/cli cmd/task USES core)
 
 # Static: the runner needs nothing on its machine, and the CLI starts in half the time. In this
 # order shared templates lie with the runner, and a keeper maps no page of the CLI.
 pastor_program(pastor-runner -Os cmd/runner_main.cpp runner agents cli)
 target_link_options(pastor-runner PRIVATE ${static_unless_sanitized} $<$<CONFIG:Release>:-s>)
-if(CMAKE_CROSSCOMPILING)
-  return()
-endif()
+
 
 pastor_library(core_of_head -O1 FOLDERS ${folders_of_head} USES core)
-pastor_library(commands -Os FOLDERS cmd/commands cmd/web USES cli)
-include(cmake/dashboard.cmake)
 # The API's replies hold types of core/jobs, so `core` is named on both sides of that.
 pastor_program(pastor -Os cmd/pastor_main.cpp commands cli commands core core_of_head core)
 target_link_options(pastor PRIVATE ${static_unless_sanitized})
 
 pastor_library(transport -O1 FOLDERS transport EXCEPT transport/pools transport/refusals.cpp
-               USES core ${HEAD_LIBRARIES_LINK_LIBRARIES})
-pastor_library(pools -O1 FOLDERS transport/pools USES transport ${CURL} ${CRYPTO})
-pastor_library(connectors -O1 FOLDERS connectors USES core_of_head ${CRYPTO})
-pastor_library(head -O1 FOLDERS head USES connectors agents pools core_of_head ${SQLITECPP}
-               ${DATE_TZ} ${CURL} ${HEAD_LIBRARIES_LINK_LIBRARIES})
-pastor_program(pastor-head -O1 cmd/head_main.cpp head)
-pastor_program(pastor-connector -O1 cmd/connector_main.cpp connectors ${CURL})
-pastor_program(pastor-pool -O1 cmd/pool_main.cpp pools)
+                              USES core)
+pastor_library(pools -O1 FOLDERS transport/pools USES transport)
+pastor_library(connectors -O1 FOLDERS connectors USES core_of_head)
+pastor_library(head -O1 FOLDERS head USES connectors agents pools core_of_head)
+# Each program names the outside libraries after these, since the tarball's has other ones.
+set(head_parts head connectors agents pools transport core_of_head)
+add_library(old_glibc OBJECT EXCLUDE_FROM_ALL cmd/old_glibc.cpp)
+if(PASTOR_PORTABLE)
+  include(cmake/portable.cmake)
+endif()
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+set(web_libraries PkgConfig::libcurl PkgConfig::libcrypto)
+set(head_libraries SQLiteCpp PkgConfig::sqlite3 date::date-tz PkgConfig::libssh PkgConfig::libxxhash
+                   ${web_libraries})
+pastor_program(pastor-head -O1 cmd/head_main.cpp ${head_parts} ${head_libraries})
+pastor_program(pastor-connector -O1 cmd/connector_main.cpp connectors ${web_libraries})
+pastor_program(pastor-pool -O1 cmd/pool_main.cpp pools transport ${head_libraries})
 
 include(cmake/packaging.cmake)
 

@@ -53,9 +53,12 @@ struct Traits {
     /// With its own login, the keeper learns what it uses in time to stop it.
     bool counts_usage = false;
     /// It knows pastor's rules as its own, and starts each command through `confine`. Any other is
-    /// wholly under Landlock, and does not run without the guard.
+
+    /// wholly under the limits on writes, and does not run without the guard.
     bool holds_rules_itself = false;
     const char* tested_version = nullptr;
+    /// On npm.
+    const char* package = nullptr;
     /// Those that the gateway can give it.
     std::vector<ModelApi> apis = {};
     const char* login_command = "";

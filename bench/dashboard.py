@@ -26,7 +26,7 @@ RUNS = 10
 COPIES = f"""
 WITH RECURSIVE ids(n) AS (SELECT 3 UNION ALL SELECT n + 1 FROM ids WHERE n < {TASKS})
 INSERT INTO tasks (id, state, flock, machine, job, live, unread, finished_at, body)
-SELECT n, state, flock, machine, 'job' || (n % 10), live, unread, finished_at, json_set(body,
+SELECT n, state, flock, machine, 'job' || (n % 10), live, 1, finished_at, json_set(body,
     '$.id', n, '$.job', 'job' || (n % 10), '$.request.repo', '~/src/repo' || (n / 10 % 20))
 FROM ids, tasks WHERE id = 2;
 INSERT INTO prompts SELECT id, 1, made_up_prompt() FROM tasks WHERE id > 2;

@@ -17,11 +17,11 @@ install(DIRECTORY ${extras}/bin ${extras}/share DESTINATION .)
 install(FILES README.md DESTINATION share/doc/pastor)
 install(DIRECTORY docs examples DESTINATION share/doc/pastor USE_SOURCE_PERMISSIONS)
 
-set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "runs coding agents on flocks of machines over SSH")
 set(CPACK_PACKAGE_DESCRIPTION "A head routes each task to a machine and runs it under allow and deny lists.")
 set(CPACK_PACKAGE_CONTACT "The pastor project")
-set(CPACK_PACKAGE_FILE_NAME pastor-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -12,7 +12,7 @@
 #include "runner/link/checkup.hpp"
 #include "runner/link/link.hpp"
 #include "runner/round/launch.hpp"
-#include "runner/round/login.hpp"
+#include "runner/round/login_shell.hpp"
 #include "runner/sandbox/probe.hpp"
 #include "runner/sandbox/tunnel.hpp"
 #include "runner/services/mcp_relay.hpp"
@@ -92,8 +92,12 @@ int run_role(const Strings& arguments) {
         reach_for_vm(arguments[1], {arguments.begin() + 2, arguments.end()});
     } else if (arguments.size() > 1 && arguments[0] == "probe") {
         return run_probe({arguments.begin() + 1, arguments.end()});
+    } else if (arguments == Strings{"try-mounts"}) {
+        require_mount_namespace();
     } else if (arguments == Strings{"hook"}) {
         run_hook();
+    } else if (arguments.size() == 3 && arguments[0] == "login") {
+        run_login_shell(arguments[1], arguments[2] == "interactive");
     } else if (arguments == Strings{"environment"}) {
         print_environment();
     } else {

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include "core/base/curl_options.hpp"
 #include "core/base/process.hpp"
 
 namespace pastor::connectors {
@@ -187,7 +188,7 @@ Response Api::send_once(const char* method, const std::string& url,
     std::array<char, CURL_ERROR_SIZE> error{};
     curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    allow_only_http(curl);
     if (const std::string authorities = variable("SSL_CERT_FILE"); !authorities.empty()) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, authorities.c_str());
     }

@@ -65,12 +65,24 @@ std::string Bootstrap::say(std::string_view words) const {
 
 std::string Bootstrap::opening() const { return say("system $(uname -sm)") + "\n"; }
 
+std::string Bootstrap::root_script() const {
+    if (!target_.runner_dir) {
+        return "root=" + (target_.root.empty() ? R"("${HOME:?}"/)" + std::string(kRunnerFolder)
+                                               : shell_quote(target_.root.string()));
+    }
+    // In a shared folder, another user could have made that name first.
+    return fmt::format(R"sh(root={}/pastor-$(id -u); (umask 077 && mkdir -p "$root") || exit
+[ -O "$root" ] && [ ! -L "$root" ] && chmod 700 "$root" ||
+  {{ echo "$root is not this user's own folder; remove it, or change runner_dir" >&2; exit 1; }})sh",
+                       shell_quote(*target_.runner_dir));
+}
+
 std::string Bootstrap::start_script() const {
     const bool local = !target_.root.empty();
     // One compound command, so that the shell has read all of it before `head` reads on. The
     // runner gets its name only when it is whole and on disk.
     return fmt::format(
-        R"sh({{ root={root}; bin="$root/bin/{hash}"; new="$bin/upload.$$"
+        R"sh({{ {root}; bin="$root/bin/{hash}"; new="$bin/upload.$$"
 if [ ! -x "$bin/pastor-runner" ]; then
   (umask 077 && mkdir -p "$bin") || exit
   {upload}
@@ -78,14 +90,15 @@ if [ ! -x "$bin/pastor-runner" ]; then
     {{ sync "$new" 2>/dev/null || :; }} && ln -sf pastor-runner "$bin/pastor" &&
     mv -f "$new" "$bin/pastor-runner" || {{ rm -f "$new"; exit 1; }}
 fi
+[ -x "$bin/pastor-runner" ] || {{ rm -f "$bin/pastor-runner"
+  echo "no program can run in $root, as on a noexec mount; set this machine's runner_dir in" \
+    "flock.toml to a folder of this user's where one can" >&2; exit 1; }}
 {ready}
 exec "$bin/pastor-runner" link "$root"/heads/{claims} {where}; }}
 )sh",
-        fmt::arg("root", local ? shell_quote(target_.root.string())
-                               : R"("${HOME:?}"/)" + std::string(kRunnerFolder)),
-        fmt::arg("hash", runner_->hash()), fmt::arg("size", runner_->size()),
-        fmt::arg("upload", say("upload")), fmt::arg("ready", say("ready")),
-        fmt::arg("claims", shell_quote(target_.claims)),
+        fmt::arg("root", root_script()), fmt::arg("hash", runner_->hash()),
+        fmt::arg("size", runner_->size()), fmt::arg("upload", say("upload")),
+        fmt::arg("ready", say("ready")), fmt::arg("claims", shell_quote(target_.claims)),
         fmt::arg("where", local ? "local" : "remote"));
 }
 

@@ -51,9 +51,10 @@ private:
 class Bootstrap {
 public:
     struct Target {
-        /// Where the runner lives; empty for its usual place under the machine's home.
+        /// Where the runner lives on the head's own computer; empty for any other.
         fs::path root;
         std::string claims;
+        std::optional<std::string> runner_dir = {};
     };
 
     Bootstrap(const Runners& runners, Target target);
@@ -69,6 +70,7 @@ public:
 
 private:
     std::string say(std::string_view words) const;
+    std::string root_script() const;
     std::string start_script() const;
 
     const Runners& runners_;

@@ -11,6 +11,12 @@
 namespace pastor {
 namespace {
 
+void require_able(bool is_able, std::string_view what) {
+    if (!is_able) {
+        throw Error("unsupported", "{} that libssh cannot use", what);
+    }
+}
+
 struct Sinks {
     int output;
     int errors;
@@ -46,19 +52,22 @@ std::unique_ptr<LibsshSession> LibsshSession::log_in(const Address& address,
                                                      const SshSettings& settings, Seconds timeout) {
     auto self = std::make_unique<LibsshSession>();
     self->configure(settings, timeout);
-    self->check(
-        ssh_connect(self->session_) == SSH_OK,
-        fmt::format("reach {} port {}", settings.value("hostname"), settings.value("port")));
+    const bool is_connected = ssh_connect(self->session_) == SSH_OK;
+    // A server that has answered is there, and only libssh cannot agree with it.
+    require_able(is_connected || ssh_get_serverbanner(self->session_) == nullptr, "algorithms");
+    self->check(is_connected, fmt::format("reach {} port {}", settings.value("hostname"),
+                                          settings.value("port")));
 
     const auto known = ssh_session_is_known_server(self->session_);
-    self->check(known != SSH_KNOWN_HOSTS_ERROR, "check the host key");
+    require_able(known != SSH_KNOWN_HOSTS_ERROR, "known hosts");
     if (known != SSH_KNOWN_HOSTS_OK) {
         const bool changed = known == SSH_KNOWN_HOSTS_CHANGED || known == SSH_KNOWN_HOSTS_OTHER;
         throw Error(
             "runtime_error", "{}",
             explain(changed ? Refusal::changed_host_key : Refusal::unknown_host_key, address));
     }
-    return self->authenticate(settings) ? std::move(self) : nullptr;
+    require_able(self->authenticate(settings), "a key");
+    return self;
 }
 
 void LibsshSession::check(bool succeeded, std::string_view action) const {
@@ -69,7 +78,7 @@ void LibsshSession::check(bool succeeded, std::string_view action) const {
 
 void LibsshSession::configure(const SshSettings& settings, Seconds timeout) {
     const auto set = [&](ssh_options_e option, const void* value) {
-        check(ssh_options_set(session_, option, value) == SSH_OK, "apply the ssh config");
+        require_able(ssh_options_set(session_, option, value) == SSH_OK, "a host, user or setting");
     };
     const auto first_file = [&](const char* keyword) {
         const auto files = settings.files(keyword);

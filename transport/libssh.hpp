@@ -11,8 +11,8 @@ namespace pastor {
 /// One connection through libssh. Every call blocks, and all belong on one thread.
 class LibsshSession {
 public:
-    /// Null when none of the keys that libssh can use was accepted. Throws an `Error` when the
-    /// machine cannot be reached or its host key is not the known one.
+    /// Throws an `Error`, with the code `unsupported` for what OpenSSH may still do, and with
+    /// another when the machine cannot be reached or its host key is not the known one.
     static std::unique_ptr<LibsshSession> log_in(const Address& address,
                                                  const SshSettings& settings, Seconds timeout);
 

@@ -48,13 +48,18 @@ struct Carrier {
         if (address.client == SshClient::libssh) {
             const SshSettings settings = resolve_ssh_settings(address);
             need = settings.beyond_libssh();
-            if (const auto session =
-                    need ? nullptr : LibsshSession::log_in(address, settings, timeout)) {
+            std::unique_ptr<LibsshSession> session;
+            try {
+                session = need ? nullptr : LibsshSession::log_in(address, settings, timeout);
+            } catch (const Error& failure) {
+                need = failure.code() == "unsupported" ? failure.what() : throw;
+            }
+            if (session) {
                 name.set_value("libssh");
                 return session->carry(input, output, errors);
             }
         }
-        name.set_value(fmt::format("openssh ({})", need.value_or("a key that libssh cannot use")));
+        name.set_value(fmt::format("openssh ({})", need.value()));
         run_program(openssh_command(address, timeout));
     }
 

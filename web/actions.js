@@ -1,5 +1,5 @@
 // Every button and form that changes something goes through `perform`.
-import { byId, fill, make, notify, set, settle, showDialog } from "./dom.js";
+import { byId, clearNotices, fill, make, notify, set, settle, showDialog } from "./dom.js";
 
 /**
  * Runs `work` once, however often its control is pressed, and shows why if it fails. The page then
@@ -9,6 +9,7 @@ export async function perform(control, work) {
   if (control.ariaDisabled || control.closest(".settling")) return;
   control.ariaDisabled = "true";
   settle(document.body);
+  clearNotices();
   try {
     await work();
   } catch (failure) {

@@ -84,6 +84,9 @@ export function notify(text) {
   setTimeout(() => notice.remove(), NOTICE_MS);
 }
 
+/** What was said of one action must not pass for news of the next. */
+export const clearNotices = () => byId("notices").replaceChildren();
+
 /** A modal dialog covers all else, so the banner and the notices go with it. */
 export function showDialog(dialog) {
   dialog.prepend(byId("alerts"));

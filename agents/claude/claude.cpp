@@ -72,7 +72,7 @@ void add_permission_flags(const Setup& setup, Plan& plan) {
     }
 }
 
-Enforcement read_only_enforcement(const Walls& walls) {
+Enforcement read_only_enforcement(const Setup& setup, const Walls& walls) {
     Strings by{"Claude's restricted mode", "the keeper's check of each command"};
     Strings gaps{
         "a fetch stores objects and refs, and a program that an allow rule names may read outside "
@@ -85,7 +85,11 @@ Enforcement read_only_enforcement(const Walls& walls) {
     if (walls.no_write_limits) {
         gaps.push_back(fmt::format("it can also write anywhere ({})", *walls.no_write_limits));
     } else {
-        by.emplace_back("Landlock on each command's writes");
+        by.emplace_back(walls.wall_on_writes() + std::string(" on each command's writes"));
+    }
+    if (walls.writes_by_mounts && setup.containment.enclosed()) {
+        gaps.emplace_back(
+            "a command can write Claude's own files in the sandbox, its login among them");
     }
     return {"read-only mode", join(by, ", "), join(gaps, "; ")};
 }
@@ -100,7 +104,9 @@ Enforcement workspace_enforcement(const Setup& setup, const Walls& walls) {
         return {"workspace mode", by,
                 fmt::format("commands and reads are not confined ({})", *walls.no_write_limits)};
     }
-    return {"workspace mode", by + ", Landlock on each command's writes", workspace_gap(walls)};
+    return {"workspace mode",
+            fmt::format("{}, {} on each command's writes", by, walls.wall_on_writes()),
+            workspace_gap(walls)};
 }
 
 }  // namespace
@@ -111,6 +117,7 @@ ClaudeAdapter::ClaudeAdapter()
                .counts_usage = true,
                .holds_rules_itself = true,
                .tested_version = "2.1.358",
+               .package = "@anthropic-ai/claude-code",
                .apis = {ModelApi::anthropic},
                .subagent_folders = {".claude/agents"},
                .has_hooks = true,
@@ -173,7 +180,7 @@ std::vector<Enforcement> ClaudeAdapter::enforcement(const Setup& setup,
                                                     const std::optional<Walls>& walls) const {
     std::vector<Enforcement> held;
     if (setup.mode == Mode::read_only) {
-        held.push_back(read_only_enforcement(walls.value_or(Walls{})));
+        held.push_back(read_only_enforcement(setup, walls.value_or(Walls{})));
     } else if (setup.mode == Mode::workspace) {
         held.push_back(workspace_enforcement(setup, walls.value_or(Walls{})));
     }

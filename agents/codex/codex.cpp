@@ -106,6 +106,7 @@ CodexAdapter::CodexAdapter()
                .resumes = true,
                .counts_usage = true,
                .tested_version = "0.177.3",
+               .package = "@openai/codex",
                .apis = {ModelApi::openai},
                .login_command = "codex login",
                .instructions = "AGENTS.md",

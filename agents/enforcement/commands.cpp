@@ -30,8 +30,11 @@ Enforcement own_files(const Setup& setup, const std::optional<Walls>& walls) {
                 "a task with no restrictions is your user, and can write pastor's files"};
     }
     if (walls && walls->no_mounts) {
-        return {subject, "process ancestry alone",
-                "the task can write pastor's files on this machine, because " + *walls->no_mounts};
+        return {
+            subject, "process ancestry alone",
+            fmt::format("the task {}can write pastor's files on this machine, because {}",
+                        walls->no_signal_limits ? "can signal the keeper or the head, and " : "",
+                        *walls->no_mounts)};
     }
     return {subject,
             walls ? "process ancestry and a mount namespace"

@@ -135,6 +135,7 @@ GeminiAdapter::GeminiAdapter()
                .resumes = true,
                .counts_usage = true,
                .tested_version = "0.72.0",
+               .package = "@google/gemini-cli",
                .apis = {ModelApi::gemini},
                .login_command = "gemini",
                .instructions = "GEMINI.md",

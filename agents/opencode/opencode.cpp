@@ -143,6 +143,7 @@ OpenCodeAdapter::OpenCodeAdapter()
                .resumes = true,
                .counts_usage = true,
                .tested_version = "1.19.5",
+               .package = "opencode-ai",
                .apis = {ModelApi::anthropic, ModelApi::openai, ModelApi::gemini},
                .login_command = "opencode auth login",
                .instructions = "AGENTS.md",

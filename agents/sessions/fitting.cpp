@@ -15,7 +15,8 @@ Enforcement mode_enforcement(const Setup& setup, const Walls& walls, Strings by,
     const bool enclosed = setup.containment.enclosed();
     by.emplace_back(has_hook ? kHook : "");
     by.emplace_back(read_only ? "the guard's list of programs" : "");
-    by.emplace_back(read_only || !enclosed ? "Landlock on all writes" : "the sandbox");
+    by.emplace_back(read_only || !enclosed ? walls.wall_on_writes() + std::string(" on all writes")
+                                           : "the sandbox");
     std::erase(by, "");
     Strings gaps;
     if (read_only) {
@@ -128,8 +129,9 @@ bool allows_freely(const Lists& lists, std::string_view tool) {
 std::string workspace_gap(const Walls& walls) {
     return fmt::format(
         "reads are not confined, and what it leaves in the repo or a tool's cache may be run "
-        "later{}",
-        walls.no_mounts ? ", git's config and hooks included" : "");
+        "later{}{}",
+        walls.no_mounts ? ", git's config and hooks included" : "",
+        walls.writes_by_mounts ? "; devices and named pipes can be written" : "");
 }
 
 std::vector<Enforcement> walled_enforcement(const Setup& setup, const std::optional<Walls>& walls,

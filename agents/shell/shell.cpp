@@ -95,12 +95,14 @@ void ShellAdapter::plan(const Setup& setup, const std::optional<std::string>& /*
 std::vector<Enforcement> ShellAdapter::enforcement(const Setup& setup,
                                                    const std::optional<Walls>& walls) const {
     std::vector<Enforcement> held;
+    const std::string wall = walls.value_or(Walls{}).wall_on_writes();
     if (setup.mode == Mode::read_only) {
-        held.push_back({"read-only mode", "the guard's list of programs, and Landlock on writes",
+        held.push_back({"read-only mode",
+                        "the guard's list of programs, and " + wall + " on writes",
                         "a script may read whatever your user can"});
     } else if (setup.mode == Mode::workspace && !setup.containment.enclosed()) {
         held.push_back(
-            {"workspace mode", "Landlock on all writes", workspace_gap(walls.value_or(Walls{}))});
+            {"workspace mode", wall + " on all writes", workspace_gap(walls.value_or(Walls{}))});
     }
     if (std::any_of(setup.lists.deny.begin(), setup.lists.deny.end(),
                     [](const Rule& rule) { return tool_of(rule.pattern) != "Bash"; })) {

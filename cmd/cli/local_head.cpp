@@ -15,6 +15,12 @@ constexpr int kMostStarts = 3;
 
 Spawn head_program(const Places& places, const char* role) {
     Spawn head{{sibling_program("pastor-head"), role}};
+    if (!fs::exists(head.argv[0])) {
+        throw Error("runtime_error",
+                    "there is no {}, so this pastor can only use a head elsewhere; name one with "
+                    "`pastor head set user@host`",
+                    head.argv[0]);
+    }
     // They may be relative to this process's folder, which the head does not share.
     for (const auto& [name, path] :
          {std::pair{"PASTOR_CONFIG_DIR", places.config},
@@ -26,10 +32,18 @@ Spawn head_program(const Places& places, const char* role) {
     return head;
 }
 
+/// For a head that ended without an answer, as when it lacks a library.
+Error failure_to_start(pid_t head, std::string_view complaint) {
+    const std::string ending = describe_exit(wait_for(head));
+    return Error("runtime_error", "the head did not start: {}",
+                 trim(complaint).empty() ? "it ended with " + ending
+                                         : clip(last_lines(trim(complaint), 5), 1000));
+}
+
 Fd connect_offline(const Places& places) {
     auto [near, far] = make_socket_pair();
     Spawn head = head_program(places, "offline");
-    head.descriptors = {far.get(), far.get(), -1};
+    head.descriptors = {far.get(), far.get(), STDERR_FILENO};
     spawn(head);
     return std::move(near);
 }
@@ -45,12 +59,15 @@ void start_head(const Places& places) {
     Pipe outcome = make_pipe();
     Spawn head = head_program(places, "background");
     head.descriptors = {-1, outcome.write.get(), log.get()};
-    spawn(head);
+    const std::uintmax_t logged = fs::file_size(places.log());
+    const pid_t child = spawn(head);
     outcome.write = Fd();
 
     const std::string line = read_all(outcome.read.get(), 1 << 20, "the head's first word");
     if (line.empty()) {
-        throw Error("runtime_error", "the head did not start; see {}", places.log().string());
+        const Fd since = open_file(places.log(), O_RDONLY);
+        ::lseek(since.get(), static_cast<off_t>(logged), SEEK_SET);
+        throw failure_to_start(child, read_some(since.get()));
     }
     throw_if_error(parse_json(line));
 }
@@ -85,10 +102,16 @@ Json ask_head_program(const char* role, const StringMap& variables) {
     for (const auto& [name, value] : variables) {
         program.environment[name] = value;
     }
-    program.descriptors = {-1, answer.write.get(), -1};
+    Pipe errors = make_pipe();
+    ::fcntl(errors.write.get(), F_SETFL, O_NONBLOCK);  // What does not fit must not hold it.
+    program.descriptors = {-1, answer.write.get(), errors.write.get()};
     const pid_t child = spawn(program);
     answer.write = Fd();
+    errors.write = Fd();
     const std::string line = read_all(answer.read.get(), 256 << 20, "the report");
+    if (line.empty()) {
+        throw failure_to_start(child, read_some(errors.read.get()));
+    }
     wait_for(child);
     return parse_json(line);
 }

@@ -23,7 +23,7 @@ Received<api::KeptWorkspace> keep_in(const LocalRepo& repo, Endpoint& head,
     const auto before = repo.move_forward(branch, tip);
     try {
         const std::string kept_as = fmt::format("branch {} of {}", branch, repo.root());
-        Json workspace = head.call(api::TaskKept{request.id, kept_as}).json;
+        Json workspace = head.call(api::TaskKept{request.id, kept_as}, IfDown::fail).json;
         workspace["collected_again"] = change.collected_again;
         return Received<api::KeptWorkspace>(std::move(workspace));
     } catch (const Error& failure) {
@@ -36,11 +36,16 @@ Received<api::KeptWorkspace> keep_in(const LocalRepo& repo, Endpoint& head,
 
 Received<api::KeptWorkspace> finish_keeping(Endpoint& head, const api::TaskKeep& request,
                                             Received<api::KeptWorkspace> change) {
-    if (change.repo && request.takes_bundle) {
+    if (!change.repo || !request.takes_bundle) {
+        return change;
+    }
+    try {
         return keep_in(LocalRepo(expand_home(*change.repo, variable("HOME"))), head, request,
                        change);
+    } catch (const Error& failure) {
+        head.call(api::TaskNotKept{request.id, failure.what()}, IfDown::fail);
+        throw;
     }
-    return change;
 }
 
 }  // namespace pastor::cli

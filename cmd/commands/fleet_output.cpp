@@ -6,7 +6,7 @@
 
 namespace pastor::cli {
 
-Received<api::DoctorReport> examine_machines(const Invocation& call, const api::Doctor& chosen) {
+void await_machines(const Invocation& call, const api::MachineAwait& chosen) {
     const bool on_terminal = ::isatty(STDERR_FILENO) != 0;
     Strings told;
     const auto show_progress = [&](const api::Installations& progress) {
@@ -20,11 +20,14 @@ Received<api::DoctorReport> examine_machines(const Invocation& call, const api::
             told.push_back(name);
         }
     };
-    call.head.call(api::MachineAwait{chosen.machine, chosen.flock}, IfDown::start_head,
-                   show_progress);
+    call.head.call(chosen, IfDown::start_head, show_progress);
     if (on_terminal && !told.empty()) {
         write_all(STDERR_FILENO, "\r\033[Kinstalled the runner\n");
     }
+}
+
+Received<api::DoctorReport> examine_machines(const Invocation& call, const api::Doctor& chosen) {
+    await_machines(call, {chosen.machine, chosen.flock});
     return call.head.call(chosen);
 }
 

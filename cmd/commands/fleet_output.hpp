@@ -8,7 +8,9 @@
 // What several commands show of the machines and the config.
 namespace pastor::cli {
 
-/// Connects to the machines, telling of any installation, and has them examined.
+/// Connects to the machines, and tells of any installation of the runner.
+void await_machines(const Invocation& call, const api::MachineAwait& chosen);
+/// Then has them examined.
 Received<api::DoctorReport> examine_machines(const Invocation& call, const api::Doctor& chosen);
 void print_checks(const std::string& title, const std::vector<Check>& checks);
 

@@ -110,6 +110,32 @@ void authorized_key(const Invocation& call) {
     print(line + "\n");
 }
 
+void install(const Invocation& call) {
+    const auto first = call.value("NAME");
+    const auto second = call.value("AGENT");
+    if (!first || second.has_value() == call.has("--all")) {
+        throw UsageError("give a machine and an agent, or --all and an agent");
+    }
+    const api::MachineInstall request{second.value_or(*first), second ? first : std::nullopt};
+    await_machines(call, {request.machine});
+    const auto report = call.head.call(request);
+    Strings failed;
+    for (const auto& [name, checks] : report.machines) {
+        if (checks.empty() || checks[0].result != Check::Result::ok) {
+            failed.push_back(name);
+        }
+        if (!call.json()) {
+            print_checks(name, checks);
+        }
+    }
+    if (call.json()) {
+        print_json(report.json["machines"]);
+    }
+    if (!failed.empty()) {
+        throw Error("problems_found", "{} was not installed on {}", request.agent, some_of(failed));
+    }
+}
+
 }  // namespace
 
 Command machine_command() {
@@ -129,6 +155,14 @@ Command machine_command() {
           "pastor machine describe server-1",
           {kMachine, kJson},
           describe_machine},
+         {"install",
+          "Install the tested version of an agent from npm, under the user's home",
+          "pastor machine install server-1 claude",
+          {{"[NAME]", "The machine"},
+           {"[AGENT]", "claude, codex, gemini or opencode"},
+           {"--all", "On every machine, in place of NAME"},
+           kJson},
+          install},
          {"cordon",
           "Give a machine no new tasks; those that it has run on",
           "pastor machine cordon server-1 --reason \"new disk\"",

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -8,6 +7,7 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "core/api/head.hpp"
+#include "core/base/system.hpp"
 
 namespace pastor::cli {
 namespace {
@@ -38,7 +38,7 @@ void start_serving(const Invocation& call) {
 void await_exit(pid_t head, const Places& places) {
     const Fd lock = open_file(places.lock(), O_RDONLY);
     const Time deadline = current_time() + kStopTimeout;
-    while (::flock(lock.get(), LOCK_SH | LOCK_NB) != 0 && ::kill(head, 0) == 0) {
+    while (is_locked(lock) && ::kill(head, 0) == 0) {
         if (current_time() > deadline) {
             throw Error("timeout", "the head (pid {}) has not stopped after {}; see {}", head,
                         format_duration(kStopTimeout), places.log().string());

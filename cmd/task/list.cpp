@@ -1,3 +1,4 @@
+#include "cmd/cli/current_repo.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
@@ -35,6 +36,9 @@ api::TaskList filters_of(const Invocation& call) {
 api::TaskSearch search_of(const Invocation& call) {
     api::TaskSearch request{filters_of(call), join(call.values("--grep"), " "),
                             call.value("--repo"), call.past_time("--since"), call.has("--unkept")};
+    if (request.repo == ".") {
+        request.repo = repo_around(fs::current_path()).value_or(".");
+    }
     // A bare name is a repo's table, or the last part of a path.
     if (request.repo &&
         (contains(*request.repo, '/') || request.repo == "." || request.repo == "..")) {

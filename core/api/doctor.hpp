@@ -59,7 +59,18 @@ struct Doctor {
     std::optional<std::string> machine = {};
     std::optional<std::string> flock = {};
 };
+
 PASTOR_JSON(Doctor);
+
+/// Without a machine, on all but those of pools.
+struct MachineInstall {
+    static constexpr const char* kName = "machine.install";
+    static constexpr std::array kRequired{"agent"};
+    using Reply = DoctorReport;
+    std::string agent = {};
+    std::optional<std::string> machine = {};
+};
+PASTOR_JSON(MachineInstall);
 
 /// Runs the probes as tasks, and waits for them.
 struct SandboxProbe {

@@ -67,15 +67,15 @@ void put_field(Json& json, const char* key, const IfSet<T>& field) {
 #define PASTOR_API_CONVERSIONS(Type, write_first, read_first, ...)                         \
     void to_json(Json& json, const Type& value) {                                          \
         write_first;                                                                       \
-        NLOHMANN_JSON_PASTE(PASTOR_API_WRITE, __VA_ARGS__)                                 \
+        PASTOR_FOR_EACH(PASTOR_API_WRITE, __VA_ARGS__)                                     \
     }                                                                                      \
     void from_json(const Json& json, Type& value) {                                        \
         read_first;                                                                        \
         const pastor::api::FieldReader reader(json, pastor::api::required_fields<Type>()); \
-        NLOHMANN_JSON_PASTE(PASTOR_API_READ, __VA_ARGS__)                                  \
+        PASTOR_FOR_EACH(PASTOR_API_READ, __VA_ARGS__)                                      \
     }
 
-/// Up to 63 fields. A struct with none needs no conversion.
+/// A struct with none needs no conversion.
 #define PASTOR_API(Type, ...) PASTOR_API_CONVERSIONS(Type, json = Json::object(), , __VA_ARGS__)
 
 /// For a struct that adds fields to those of its base.
@@ -84,6 +84,6 @@ void put_field(Json& json, const char* key, const IfSet<T>& field) {
                            from_json(json, static_cast<Base&>(value)), __VA_ARGS__)
 
 /// An allow-list: copies the named fields of `whole` to `shown`, whose others keep their defaults.
-#define PASTOR_API_SHOW(...) NLOHMANN_JSON_PASTE(PASTOR_API_COPY, __VA_ARGS__)
+#define PASTOR_API_SHOW(...) PASTOR_FOR_EACH(PASTOR_API_COPY, __VA_ARGS__)
 #define PASTOR_API_COPY(field) shown.field = whole.field;
 // NOLINTEND(bugprone-macro-parentheses)

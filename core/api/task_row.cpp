@@ -7,7 +7,7 @@ namespace pastor::api {
 PASTOR_API(SpecRow, agent, agent_args, repo, worktree, ref, branch, machine, tags, timeout_secs,
            allow, deny)
 PASTOR_API(WorkspaceRow, task, machine, state, path, branch, base, tip, stat, remarks, disk_bytes,
-           left, stays, kept_as, error, is_overlay, keeping)
+           left, stays, kept_as, error, is_overlay, keeping, fetching)
 PASTOR_API(ResourcesRow, task, machine, memory, memory_limit, cpu_percent, cpus, pids, pids_limit)
 PASTOR_API(SummaryRow, round, outcome, text, source, at, title)
 PASTOR_API(PullRow, url, number, state, draft, branch, base, head, ci, fails_on_base, conflict,

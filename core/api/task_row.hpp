@@ -45,6 +45,8 @@ struct WorkspaceRow {
     bool is_overlay = false;
     /// Someone has asked to keep it, and its machine has yet to do its part.
     bool keeping = false;
+    /// Its bundle is awaited for a client, which has to ask again if it has not waited.
+    bool fetching = false;
 };
 PASTOR_JSON(WorkspaceRow);
 

@@ -76,7 +76,18 @@ struct TaskKept {
     TaskId id = 0;
     std::string as = {};
 };
+
 PASTOR_JSON(TaskKept);
+
+/// The caller could not use the bundle that `TaskKeep` gave it.
+struct TaskNotKept {
+    static constexpr const char* kName = "task.not_kept";
+    static constexpr std::array kRequired{"id", "why"};
+    using Reply = WorkspaceRow;
+    TaskId id = 0;
+    std::string why = {};
+};
+PASTOR_JSON(TaskNotKept);
 
 struct TaskDiscard {
     static constexpr const char* kName = "task.discard";

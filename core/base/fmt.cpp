@@ -1,12 +1,11 @@
-// The out-of-line half of {fmt}, compiled once. Debian has no static archive of it, and the CLI
-// and the runner are linked statically.
-#include <fmt/format-inl.h>
+// The part of {fmt} that is not in its headers by default, compiled once. Debian has no static
+// archive of it, and the CLI and the runner are linked statically.
+#define FMT_HEADER_ONLY
+#include <fmt/format.h>
 
-namespace fmt::detail {
+namespace pastor {
 
-template dragonbox::decimal_fp<float> dragonbox::to_decimal(float) noexcept;
-template dragonbox::decimal_fp<double> dragonbox::to_decimal(double) noexcept;
-template thousands_sep_result<char> thousands_sep_impl<char>(locale_ref);
-template char decimal_point_impl<char>(locale_ref);
+// Taking the address makes the compiler write the function out.
+[[gnu::used]] std::string (*const kFormat)(fmt::string_view, fmt::format_args) = fmt::vformat;
 
-}  // namespace fmt::detail
+}  // namespace pastor

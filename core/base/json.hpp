@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "core/base/error.hpp"
+#include "core/base/for_each.hpp"
 #include "core/base/json_fwd.hpp"
 #include "core/base/names.hpp"
 #include "core/base/shared.hpp"
@@ -92,26 +93,22 @@ bool is_empty(const T& field) {
         PASTOR_JSON_WRITE(field)                                            \
     }
 #define PASTOR_JSON_READ(field) read_field(json, PASTOR_JSON_KEY(field), value.field);
-#define PASTOR_JSON_READER(Type, ...)                      \
-    void from_json(const Json& json, Type& value) {        \
-        NLOHMANN_JSON_PASTE(PASTOR_JSON_READ, __VA_ARGS__) \
-    }
-#define PASTOR_JSON_WRITER(Type, ...)                       \
-    void to_json(Json& json, const Type& value) {           \
-        NLOHMANN_JSON_PASTE(PASTOR_JSON_WRITE, __VA_ARGS__) \
-    }
+#define PASTOR_JSON_READER(Type, ...) \
+    void from_json(const Json& json, Type& value) { PASTOR_FOR_EACH(PASTOR_JSON_READ, __VA_ARGS__) }
+#define PASTOR_JSON_WRITER(Type, ...) \
+    void to_json(Json& json, const Type& value) { PASTOR_FOR_EACH(PASTOR_JSON_WRITE, __VA_ARGS__) }
 
 #define PASTOR_JSON_FIELDS(Type, ...)     \
     PASTOR_JSON_WRITER(Type, __VA_ARGS__) \
     PASTOR_JSON_READER(Type, __VA_ARGS__)
 
 /// Leaves out the fields that were never set. For large records that no user sees as they are.
-#define PASTOR_JSON_SET_FIELDS(Type, ...)                          \
-    void to_json(Json& json, const Type& value) {                  \
-        static const Type fresh{};                                 \
-        json = Json::object();                                     \
-        NLOHMANN_JSON_PASTE(PASTOR_JSON_WRITE_IF_SET, __VA_ARGS__) \
-    }                                                              \
+#define PASTOR_JSON_SET_FIELDS(Type, ...)                      \
+    void to_json(Json& json, const Type& value) {              \
+        static const Type fresh{};                             \
+        json = Json::object();                                 \
+        PASTOR_FOR_EACH(PASTOR_JSON_WRITE_IF_SET, __VA_ARGS__) \
+    }                                                          \
     PASTOR_JSON_READER(Type, __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 

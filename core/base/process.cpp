@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,56 +9,11 @@
 #include <cstring>
 
 #include "core/base/error.hpp"
+#include "core/base/system.hpp"
+
+extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc declares it
 
 namespace pastor {
-namespace {
-
-class SpawnSettings {
-public:
-    explicit SpawnSettings(const Spawn& request) {
-        sigset_t all;
-        sigset_t none;
-        sigfillset(&all);
-        sigemptyset(&none);
-        posix_spawnattr_init(&attributes);
-        posix_spawnattr_setsigdefault(&attributes, &all);
-        posix_spawnattr_setsigmask(&attributes, &none);
-        posix_spawnattr_setflags(
-            &attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-
-        posix_spawn_file_actions_init(&actions);
-        int next = 0;
-        for (const int fd : request.descriptors) {
-            if (next <= STDERR_FILENO && !request.terminal.empty()) {
-                posix_spawn_file_actions_addopen(&actions, next, request.terminal.c_str(), O_RDWR,
-                                                 0);
-            } else if (fd < 0) {
-                posix_spawn_file_actions_addopen(&actions, next, "/dev/null", O_RDWR, 0);
-            } else {
-                // Through a high copy, or placing one descriptor could overwrite the next.
-                copies_.emplace_back(::fcntl(fd, F_DUPFD_CLOEXEC, request.descriptors.size()));
-                posix_spawn_file_actions_adddup2(&actions, copies_.back().get(), next);
-            }
-            ++next;
-        }
-        posix_spawn_file_actions_addclosefrom_np(&actions, next);
-        posix_spawn_file_actions_addchdir_np(&actions, request.folder.c_str());
-    }
-    SpawnSettings(const SpawnSettings&) = delete;
-    SpawnSettings& operator=(const SpawnSettings&) = delete;
-    ~SpawnSettings() {
-        posix_spawn_file_actions_destroy(&actions);
-        posix_spawnattr_destroy(&attributes);
-    }
-
-    posix_spawnattr_t attributes{};
-    posix_spawn_file_actions_t actions{};
-
-private:
-    std::vector<Fd> copies_;
-};
-
-}  // namespace
 
 StringMap current_environment() {
     StringMap environment;
@@ -94,14 +48,6 @@ std::optional<fs::path> find_program(const std::string& name, std::string_view s
     return std::nullopt;
 }
 
-fs::path own_executable() {
-    // The suffix appears once the file is replaced, by an upgrade or a second link's upload.
-    constexpr std::string_view kReplaced = " (deleted)";
-    std::string path = fs::read_symlink("/proc/self/exe");
-    path.resize(path.size() - (path.ends_with(kReplaced) ? kReplaced.size() : 0));
-    return path;
-}
-
 pid_t spawn(const Spawn& request) {
     const std::string& name = request.argv.at(0);
     const auto program = find_program(name, variable(request.environment, "PATH"));
@@ -114,16 +60,16 @@ pid_t spawn(const Spawn& request) {
     for (const auto& [key, value] : request.environment) {
         assignments.push_back(fmt::format("{}={}", key, value));
     }
-    const SpawnSettings settings(request);
-    pid_t child = 0;
-    errno = posix_spawn(&child, program->c_str(), &settings.actions, &settings.attributes,
-                        c_strings(request.argv).data(), c_strings(assignments).data());
-    if (std::error_code ignored; errno == ENOENT && fs::exists(request.folder, ignored)) {
+    const pid_t child = start_process(program->c_str(), c_strings(request.argv).data(),
+                                      c_strings(assignments).data(), request);
+    const int cause = child < 0 ? errno : 0;
+    if (std::error_code ignored; cause == ENOENT && fs::exists(request.folder, ignored)) {
         throw Error("runtime_error",
                     "cannot start {}: its #! line names no program; fix it, or its CRLF line end",
                     name);
     }
-    if (errno != 0) {
+    if (child < 0) {
+        errno = cause;
         throw system_failure("start " + name);
     }
     return child;

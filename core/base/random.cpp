@@ -1,6 +1,7 @@
 #include "core/base/random.hpp"
 
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "core/base/error.hpp"
 

@@ -82,7 +82,8 @@ std::pair<Fd, Fd> make_socket_pair() {
 }
 
 Fd listen_on_loopback(int port) {
-    Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    Fd socket(::socket(AF_INET, SOCK_STREAM, 0));
+    ::fcntl(socket.get(), F_SETFD, FD_CLOEXEC);
     const sockaddr_in address{
         AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}, {}};
     const int yes = 1;

@@ -9,4 +9,8 @@ std::string Address::endpoint() const {
     return kind == Kind::ssh ? ssh : join(command, " ");
 }
 
+std::string Address::place() const {
+    return runner_dir ? endpoint() + " in " + *runner_dir : endpoint();
+}
+
 }  // namespace pastor

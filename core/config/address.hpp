@@ -17,9 +17,13 @@ struct Address {
     std::optional<std::string> ssh_config;
     /// For a pool, the name of its driver.
     Strings command;
+    /// A folder on the machine in which the runner makes its own, in place of the usual one.
+    std::optional<std::string> runner_dir = {};
 
     /// The ssh target or the command line; else "local" or "pull".
     std::string endpoint() const;
+    /// With `runner_dir`: all that decides where a round's claim lies.
+    std::string place() const;
 
     bool operator==(const Address&) const = default;
 };

@@ -1,42 +1,25 @@
 #include "core/config/load.hpp"
 
 #include <fcntl.h>
-#include <sys/vfs.h>
 
-#include <cerrno>
-#include <csignal>
 #include <tuple>
 
+#include "core/base/system.hpp"
 #include "core/config/sections.hpp"
 
 namespace pastor {
 namespace {
 
-/// NFS and SMB refuse a lease that their server has not granted, whether or not there is a writer.
-bool is_on_a_share(const Fd& file) {
-    constexpr std::array<std::uint32_t, 3> kNfsCifsAndSmb2{0x6969, 0xFF534D42, 0xFE534D42};
-    struct statfs facts {};
-    return ::fstatfs(file.get(), &facts) == 0 &&
-           contains(kNfsCifsAndSmb2, static_cast<std::uint32_t>(facts.f_type));
-}
-
-/// The kernel grants a read lease only while nobody has the file open for writing, and makes a new
-/// writer wait until it is given up.
 ConfigFile read_under_lease(const fs::path& path) {
     const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     if (!file) {
         return {read_file(path, kMaxConfigBytes).value_or(""), ConfigFile::Writers::unknown};
     }
-    ::fcntl(file.get(), F_SETSIG, SIGURG);  // The usual notice of such a writer, SIGIO, is fatal.
-    if (::fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0) {
-        const bool is_refused = errno == EAGAIN;
-        const auto writers = is_refused && !is_on_a_share(file) ? ConfigFile::Writers::some
-                                                                : ConfigFile::Writers::unknown;
-        return {read_all(file.get(), kMaxConfigBytes, path.string()), writers};
+    auto [text, has_writer] = read_at_rest(file, kMaxConfigBytes, path.string());
+    if (has_writer == false) {
+        return {std::move(text)};
     }
-    ConfigFile whole{read_all(file.get(), kMaxConfigBytes, path.string())};
-    ::fcntl(file.get(), F_SETLEASE, F_UNLCK);
-    return whole;
+    return {std::move(text), has_writer ? ConfigFile::Writers::some : ConfigFile::Writers::unknown};
 }
 
 }  // namespace

@@ -59,6 +59,11 @@ Address read_address(Table& table, const Context& context) {
     if (table.has("transport") && address.kind != Address::Kind::ssh) {
         table.warning("transport", "has no effect on a machine without `ssh`", "remove it");
     }
+    address.runner_dir = table.text("runner_dir");
+    if (address.runner_dir && !address.runner_dir->starts_with('/')) {
+        table.error("runner_dir", "must be a whole path on the machine",
+                    "write one such as \"/data/me\"");
+    }
     return address;
 }
 

@@ -57,6 +57,12 @@ struct Walls {
     std::optional<std::string> no_signal_limits;
     /// In a sandbox: whether a cgroup holds its limits, and not only the keeper's watchdog.
     bool has_cgroup = false;
+    /// Read-only mounts limit its writes, in the place of Landlock.
+    bool writes_by_mounts = false;
+
+    const char* wall_on_writes() const {
+        return writes_by_mounts ? "read-only mounts" : "Landlock";
+    }
 };
 PASTOR_JSON(Walls);
 

@@ -11,7 +11,8 @@ constexpr const char* kJsonKey<&event::Audited::records> = "deeds";
 template <>
 constexpr const char* kJsonKey<&frame::Ping::timeout> = "patience";
 
-PASTOR_JSON_FIELDS(Walls, no_guard, no_mounts, no_write_limits, no_signal_limits, has_cgroup)
+PASTOR_JSON_FIELDS(Walls, no_guard, no_mounts, no_write_limits, no_signal_limits, has_cgroup,
+                   writes_by_mounts)
 PASTOR_JSON_FIELDS(Checkout, path, base, origin, branch, is_overlay, checks, tests)
 PASTOR_JSON_FIELDS(Gauge, memory, pids, cpu_percent)
 PASTOR_JSON_FIELDS(AuditRecord, kind, command, folder, tool, rule, at)
@@ -61,7 +62,7 @@ PASTOR_JSON_FIELDS(Hello, protocol, instance, claims, highest_task, workspaces, 
 PASTOR_JSON_FIELDS(Pong, room)
 PASTOR_JSON_FIELDS(Painted, launch, picture)
 PASTOR_JSON_FIELDS(Examine::Subject, name, plan, needed)
-PASTOR_JSON_FIELDS(Examine, id, subjects, repo)
+PASTOR_JSON_FIELDS(Examine, id, subjects, repo, install)
 PASTOR_JSON_FIELDS(Examined, id, checks, room, at, survey, caches)
 PASTOR_JSON_FIELDS(WorkspaceRequest, task, action, branch, offset, may_rename, plan, bundle,
                    subject)

@@ -212,6 +212,8 @@ struct Examine {
     std::vector<Subject> subjects;
     /// In place of the checks.
     std::optional<RepoOrder> repo = {};
+    /// Likewise: the kind of agent to install.
+    std::optional<std::string> install = {};
 };
 PASTOR_JSON(Examine::Subject);
 PASTOR_JSON(Examine);

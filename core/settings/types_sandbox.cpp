@@ -1,4 +1,5 @@
 #include "core/base/json.hpp"
+#include "core/base/places.hpp"
 #include "core/config/sections.hpp"
 #include "core/settings/types.hpp"
 
@@ -10,7 +11,10 @@ constexpr std::int64_t kLeastSize = 16 << 20;
 
 /// Why anyone at all could get a name under `domain`.
 std::optional<std::string> wildcard_flaw(const std::string& domain) {
-    const auto list = read_file(kSuffixList, 16 << 20);
+    // The system's is kept up to date. The tarball brings one for a system that has none.
+    const auto list =
+        read_file(fs::exists(kSuffixList) ? kSuffixList : sibling_program("public_suffix_list.dat"),
+                  16 << 20);
     if (!list) {
         return fmt::format("cannot be checked without {}, of the package publicsuffix",
                            kSuffixList);

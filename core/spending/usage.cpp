@@ -17,8 +17,8 @@ PASTOR_JSON_WRITER(Usage, cost_usd, input_tokens, output_tokens, cache_read_toke
                    cache_write_tokens, turns, unpriced_tokens, unpriced_usd)
 
 void from_json(const Json& json, Usage& value) {
-    NLOHMANN_JSON_PASTE(PASTOR_JSON_READ, cost_usd, input_tokens, output_tokens, cache_read_tokens,
-                        cache_write_tokens, turns, unpriced_tokens)
+    PASTOR_FOR_EACH(PASTOR_JSON_READ, cost_usd, input_tokens, output_tokens, cache_read_tokens,
+                    cache_write_tokens, turns, unpriced_tokens)
     value.unpriced_usd = static_cast<double>(value.unpriced_tokens) / kUnpricedTokensPerDollar;
     read_field(json, "unpriced_usd", value.unpriced_usd);
 }

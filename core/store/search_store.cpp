@@ -9,9 +9,12 @@ namespace {
 constexpr std::size_t kMaxSearchChars = 500;
 constexpr int kPagesMergedAtOnce = 500;
 
+/// A letter for private use, which is taken out of all that people write.
+constexpr std::string_view kFacetMark = "\uE000";
+
 /// A word that stands for a fact about a task. The last digit keeps the stemmer off it.
 std::string facet(std::string_view kind, std::string_view value) {
-    return fmt::format("{}{}0", kind, short_hash(value));
+    return fmt::format("{}{}{}0", kFacetMark, kind, short_hash(value));
 }
 
 Strings facets_of(const Task& task) {
@@ -38,7 +41,9 @@ std::string with_word_breaks(std::string_view text) {
         const bool is_ascii = static_cast<unsigned char>(text[0]) < 0x80;
         const std::string_view next =
             text.substr(0, is_ascii ? 1 : std::max<std::size_t>(first_chars(text, 1).size(), 1));
-        if (!is_ascii && display_width(next) == 2) {
+        if (next == kFacetMark) {
+            spaced += ' ';
+        } else if (!is_ascii && display_width(next) == 2) {
             spaced += fmt::format(" {} ", next);
         } else {
             spaced += next;
@@ -89,8 +94,13 @@ Strings terms_in(const std::string& typed) {
     return terms;
 }
 
+std::optional<TaskId> task_named_by(const SearchFilter& filter) {
+    const std::string_view words = trim(filter.words);
+    return words.starts_with("t-") ? parse_task_name(words) : std::nullopt;
+}
+
 std::string query_for(const SearchFilter& filter) {
-    Strings terms = terms_in(filter.words);
+    Strings terms = task_named_by(filter) ? Strings{} : terms_in(filter.words);
     const auto require_any = [&](std::string_view kind, Strings values) {
         for (std::string& value : values) {
             value = facet(kind, value);
@@ -171,14 +181,19 @@ TaskId SearchStore::first_made_since(Time since) {
 }
 
 std::vector<TaskId> SearchStore::find(const SearchFilter& filter) {
-    const TaskId first = filter.since ? first_made_since(*filter.since) : 1;
+    TaskId first = filter.since ? first_made_since(*filter.since) : 1;
+    TaskId end = filter.before.value_or(store_.last_task_id() + 1);
+    if (const auto named = task_named_by(filter)) {
+        first = std::max(first, *named);
+        end = std::min(end - 1, *named) + 1;
+    }
     auto rows = db_.query(
         fmt::format("SELECT rowid FROM search (?) WHERE rowid >= ? AND rowid < ?{}"
                     " ORDER BY rowid DESC LIMIT ?",
                     filter.all ? ""
                                : " AND EXISTS (SELECT 1 FROM tasks INDEXED BY tasks_listed"
                                  " WHERE id = search.rowid AND (live OR unread))"),
-        query_for(filter), first, filter.before.value_or(store_.last_task_id() + 1), filter.limit);
+        query_for(filter), first, end, filter.limit);
     std::vector<TaskId> ids;
     while (rows.next()) {
         ids.push_back(rows.number(0));

@@ -1,6 +1,7 @@
 #include "head/api/destination.hpp"
 
 #include "core/config/values.hpp"
+#include "head/api/jobs.hpp"
 
 namespace pastor::api {
 namespace {
@@ -113,6 +114,14 @@ Destination destination_for(const Call& call, const Request& request, const Adop
     found->repo().root_and_name();
     found->pull = {.follow = {FollowSettings::all_triggers()}, .number = adoption.number};
     return *found;
+}
+
+std::optional<OutboxEntry> replaceable_push(const Call& call, TaskId id) {
+    auto push = call.ledger.job_store().unsettled_push(id);
+    return push && push->asked_by && push->error && push->state != OutboxState::review &&
+                   !call.jobs.sender().is_sending(push->id)
+               ? push
+               : std::nullopt;
 }
 
 }  // namespace pastor::api

@@ -13,4 +13,8 @@ Destination destination_for(const Call& call, const Task& task,
 /// Where a new task is to push that adopts a pull request. No machine has a say in that.
 Destination destination_for(const Call& call, const Request& request, const Adoption& adoption);
 
+/// A push that a person asked for and that has not worked, as after a mistyped address. Keeping the
+/// change anew takes its place.
+std::optional<OutboxEntry> replaceable_push(const Call& call, TaskId id);
+
 }  // namespace pastor::api

@@ -1,6 +1,8 @@
 #include "core/api/doctor.hpp"
 
+#include "agents/adapter.hpp"
 #include "core/base/process.hpp"
+#include "core/base/random.hpp"
 #include "head/api/operation.hpp"
 #include "head/doctor/checks.hpp"
 #include "head/doctor/forges.hpp"
@@ -12,7 +14,9 @@ namespace {
 using Result = Check::Result;
 
 constexpr Seconds kAwaitTimeout{600};
+
 constexpr Seconds kExamineTimeout{90};
+constexpr Seconds kInstallTimeout = std::chrono::minutes(15);
 
 Strings chosen_machines(const Config& config, const std::optional<std::string>& machine,
                         const std::optional<std::string>& flock) {
@@ -166,12 +170,58 @@ LongAnswer<Doctor> doctor(Call& call, const Doctor& request) {
     return run;
 }
 
+void require_on_npm(const std::string& agent) {
+    Strings kinds = agent_kinds();
+    std::erase_if(
+        kinds, [](const std::string& kind) { return adapter_for(kind).traits.package == nullptr; });
+    if (!contains(kinds, agent)) {
+        throw Error("usage_error", "\"{}\" is not an agent that comes from npm; those are {}",
+                    clip(agent, 80), join(kinds, ", "));
+    }
+}
+
+LongAnswer<MachineInstall> machine_install(Call& call, const MachineInstall& request) {
+    require_on_npm(request.agent);
+    const Board& board = call.ledger.board();
+    const frame::Examine order{.id = random_hex(16), .subjects = {}, .install = request.agent};
+    DoctorReport report;
+    for (const auto& name : chosen_machines(board.config, request.machine, {})) {
+        if (!board.config.machine(name).pool) {
+            report.machines.push_back({name});
+            call.ledger.send(name, order);
+        } else if (request.machine) {
+            throw Error("usage_error", "{} is a pool; put the agent in its machines' image", name);
+        }
+    }
+    call.timeout = kInstallTimeout;
+    return [&board, report, order](bool expired) mutable -> Next<MachineInstall> {
+        bool is_awaited = false;
+        for (auto& [name, checks] : report.machines) {
+            const MachineState& state = board.state_of(name);
+            if (!checks.empty()) {
+                continue;
+            }
+            if (state.examined && state.examined->id == order.id) {
+                checks = checks_in(*state.examined);
+            } else if (state.channel != Channel::connected) {
+                checks = {check_link(state)};
+            } else if (expired) {
+                checks = {
+                    {*order.install, Result::problem, "it was not installed in time", "try again"}};
+            }
+            is_awaited = is_awaited || (checks.empty() && !expired);
+        }
+        return is_awaited ? Next<MachineInstall>(std::nullopt) : report;
+    };
+}
+
 }  // namespace
 
 Operations doctor_operations() {
     return {
         operation(machine_await, Effect::changes),
         operation(doctor, Effect::changes),
+        operation(machine_install, Effect::changes),
     };
 }
 

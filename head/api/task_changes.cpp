@@ -276,6 +276,8 @@ TaskRow task_retry(Call& call, const TaskRetry& request) {
 TaskRow task_send(Call& call, const TaskSend& request) {
     if (request.token &&
         !call.ledger.store().add_send_token(call.ledger.task(request.id).id, *request.token)) {
+        call.warnings.push_back(task_name(request.id) +
+                                " has this message already, so it was not sent again");
         return settled(call, request.id, request.brief);
     }
     if (request.keys) {

@@ -79,7 +79,12 @@ TaskOffers offers_for(Call& call, const Task& task, bool takes_bundle) {
     if (const auto* held = std::get_if<status::AwaitingTrust>(&task.status)) {
         offers.trust = held->machines;
     }
-    if (task.workspace) {
+    if (task.workspace && replaceable_push(call, task.id)) {
+        Task taken_back = task;
+        taken_back.workspace.value().state = Workspace::State::changed;
+        offer_decisions(call, taken_back, takes_bundle, offers);
+        offers.discard = false;
+    } else if (task.workspace) {
         offer_decisions(call, task, takes_bundle, offers);
     }
     return offers;
@@ -114,6 +119,10 @@ TaskReviewRow task_review(Call& call, const TaskReview& request) {
     const Task task = call.ledger.task(request.id);
     TaskReviewRow view{task_describe(call, {task.id, true, true})};
     view.offers = offers_for(call, task, request.takes_bundle);
+    if (const auto push = call.ledger.job_store().unsettled_push(task.id);
+        push && view.workspace && !view.workspace->error) {
+        view.workspace->error = push->error;
+    }
     view.requests = approvals_view(task);
     for (int round = 1; round <= std::max(task.last_round, task.round.number); ++round) {
         const std::string text = store.prompt(task.id, round, kShownPromptChars + 1);

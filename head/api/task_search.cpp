@@ -27,7 +27,7 @@ Strings spellings_of(const Config& config, const std::string& typed) {
 
 TaskPage task_search(Call& call, const TaskSearch& request) {
     SearchFilter filter{filter_of(call, request), request.grep};
-    filter.all = request.all || !request.states.empty();
+    filter.all = request.all;
     filter.since = request.since;
     filter.unkept = request.unkept;
     if (request.repo) {

@@ -145,9 +145,7 @@ void apply_options(const Task& task, const PullOptions& given, PullOptions& pull
 }
 
 LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
-    // As after a mistyped --base.
-    if (const auto push = call.ledger.job_store().unsettled_push(request.id);
-        push && push->asked_by && push->state == OutboxState::failed) {
+    if (const auto push = replaceable_push(call, request.id)) {
         outbox::drop(call.ledger, push->id);
     }
     const Task task = call.ledger.task(request.id);
@@ -201,6 +199,15 @@ LongAnswer<TaskKept> task_kept(Call& call, const TaskKept& request) {
     return answer_once_removed(call, request);
 }
 
+WorkspaceRow task_not_kept(Call& call, const TaskNotKept& request) {
+    workspaces::mark_not_kept(call.ledger, request.id, request.why);
+    const Task task = call.ledger.task(request.id);
+    if (!task.workspace) {
+        throw Error("no_workspace", "{} has no workspace of its own", task_name(task.id));
+    }
+    return workspace_view(call.ledger.board(), task);
+}
+
 LongAnswer<TaskDiscard> task_discard(Call& call, const TaskDiscard& request) {
     workspaces::discard(call.ledger, request.id);
     audit::action(call.ledger, call.ledger.task(request.id), "discarded", call.client.user);
@@ -211,9 +218,8 @@ LongAnswer<TaskDiscard> task_discard(Call& call, const TaskDiscard& request) {
 
 Operations workspace_operations() {
     return {
-        operation(task_diff, Effect::reads),
-        operation(task_keep, Effect::changes),
-        operation(task_kept, Effect::changes),
+        operation(task_diff, Effect::reads),      operation(task_keep, Effect::changes),
+        operation(task_kept, Effect::changes),    operation(task_not_kept, Effect::changes),
         operation(task_discard, Effect::changes),
     };
 }

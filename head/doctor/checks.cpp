@@ -163,9 +163,8 @@ std::vector<Check> checks_of_pool(const Board& board, const Machine& pool) {
     return checks;
 }
 
-std::vector<Check> findings_of(const Machine& machine, const MachineState& state) {
-    const frame::Examined& examined = state.examined.value();
-    std::vector<Check> checks{check_link(state)};
+std::vector<Check> checks_in(const frame::Examined& examined) {
+    std::vector<Check> checks;
     for (const Check& found : examined.checks) {
         if (checks.size() < kMostDoctorChecks) {
             checks.push_back({clip(found.subject, 80), found.result,
@@ -173,6 +172,13 @@ std::vector<Check> findings_of(const Machine& machine, const MachineState& state
                               clip(found.fix, kMostDetailChars)});
         }
     }
+    return checks;
+}
+
+std::vector<Check> findings_of(const Machine& machine, const MachineState& state) {
+    const frame::Examined& examined = state.examined.value();
+    std::vector<Check> checks = checks_in(examined);
+    checks.insert(checks.begin(), check_link(state));
     const auto [disk, memory] = examined.room;
     constexpr auto kPlenty = std::numeric_limits<std::int64_t>::max();
     checks.push_back(check_room("disk", disk, lack_of_room(machine, {disk, kPlenty}, true)));

@@ -13,6 +13,9 @@ frame::Examine examination_of(const Board& board, const JobCatalog& catalog, con
 /// The machine's own findings, with its link, room and clock.
 std::vector<Check> findings_of(const Machine& machine, const MachineState& state);
 
+/// What the machine said, cut to size.
+std::vector<Check> checks_in(const frame::Examined& examined);
+
 Check check_link(const MachineState& state);
 
 /// What can be known of a pool without making a machine.

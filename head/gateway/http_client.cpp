@@ -5,6 +5,7 @@
 #include <asio/io_context.hpp>
 #include <asio/posix/stream_descriptor.hpp>
 
+#include "core/base/curl_options.hpp"
 #include "core/base/process.hpp"
 
 namespace pastor {
@@ -187,7 +188,7 @@ CurlFetch::CurlFetch(CurlMulti& client, Request request, Handlers handlers) {
     }
     CURL* easy = state.easy.get();
     curl_easy_setopt(easy, CURLOPT_URL, state.request.url.c_str());
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    allow_only_http(easy);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, state.header_list.get());
     if (const std::string& body = state.request.body; !body.empty()) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));

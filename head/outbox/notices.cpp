@@ -1,6 +1,7 @@
 #include "head/outbox/notices.hpp"
 
 #include "core/base/redact.hpp"
+#include "head/state/notification_text.hpp"
 #include "head/state/notifications.hpp"
 #include "head/views/needs.hpp"
 
@@ -10,6 +11,24 @@ namespace {
 // A phone shows about this much of a message before it has to be opened.
 constexpr std::size_t kMaxNoticeChars = 600;
 constexpr std::ptrdiff_t kMostCommandLines = 8;
+
+/// Whether a phone shows every part of it, and where it is.
+bool is_plain_to_see(const std::string& command) {
+    static const Strings hiding{"[redacted",
+                                std::string(40, ' '),
+                                std::string(8, '\t'),
+                                "\u2028",
+                                "\u2029",
+                                "\u200b",
+                                "\u200c",
+                                "\u200d",
+                                "\u2060",
+                                "\ufeff"};
+    return std::count(command.begin(), command.end(), '\n') < kMostCommandLines &&
+           std::none_of(hiding.begin(), hiding.end(), [&](const std::string& part) {
+               return command.find(part) != std::string::npos;
+           });
+}
 
 /// With all that `pastor approvals` shows, since a button may follow.
 void describe_request(const Task& task, const event::Asked& asked, const Redactor& redactor,
@@ -24,9 +43,8 @@ void describe_request(const Task& task, const event::Asked& asked, const Redacto
     notice.text = clip(shown, kMaxNoticeChars);
     notice.launch = task.round.launch;
     notice.request = asked.request;
-    notice.is_whole =
-        asked.is_cut == false && notice.text == shown && redactor(whole) == whole &&
-        std::count(asked.detail.begin(), asked.detail.end(), '\n') < kMostCommandLines;
+    notice.is_whole = asked.is_cut == false && notice.text == shown && redactor(whole) == whole &&
+                      is_plain_to_see(asked.detail);
     if (!notice.is_whole) {
         notice.text += "\nThat may not be all of it.";
     }
@@ -44,7 +62,7 @@ Notice notice_of(Ledger& ledger, const api::NeedRow& need) {
     if (!task) {
         return notice;
     }
-    notice.title = clean(task->title, 200);
+    notice.title = clean(notifications::whole_words_of(task->title), 200);
     notice.repo = clean(task->request.repo.value_or(""), 100);
     if (const Approval* approval =
             need.kind == "approval" ? first_for_person(task->status) : nullptr) {

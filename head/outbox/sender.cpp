@@ -15,7 +15,9 @@ std::optional<Time> OutboxSender::poll(Time now) {
     constexpr Seconds kAfterFailure{60};
     try {
         const outbox::Due due = outbox::due(services_.ledger.job_store(), keys_of(running_), now);
-        for (OutboxEntry entry : due.now) {
+        for (const OutboxEntry& listed : due.now) {
+            // The end of an earlier one may have added a notice to it.
+            OutboxEntry entry = outbox::find(services_.ledger.job_store(), listed.id);
             if (const auto later =
                     notifications::held_until(services_.ledger.config(), entry, now)) {
                 entry.due_at = *later;

@@ -350,11 +350,11 @@ void Head::add_link(const std::string& name, const Address& address) {
     const bool local = address.kind == Address::Kind::local;
     ledger_.machine(name).channel = Channel::connecting;
     ledger_.machine(name).error.reset();
-    links_.try_emplace(
-        name, loop_, address, *runners_,
-        Bootstrap::Target{local ? places_.local_runner() : fs::path(), claims_name(id_, name)},
-        ledger_.config().request_timeout,
-        MachineLink::Handlers{received, down, withheld, installing});
+    links_.try_emplace(name, loop_, address, *runners_,
+                       Bootstrap::Target{local ? places_.local_runner() : fs::path(),
+                                         claims_name(id_, name), address.runner_dir},
+                       ledger_.config().request_timeout,
+                       MachineLink::Handlers{received, down, withheld, installing});
 }
 
 void Head::link_down(const std::string& machine, Channel channel, const std::string& why) {

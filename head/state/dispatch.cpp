@@ -17,7 +17,7 @@ namespace {
 
 void start(Ledger& ledger, TaskId id, const verdict::Place& place) {
     const Placement placement{ledger.board().state_of(place.lease.value_or(place.machine)).instance,
-                              ledger.config().machine(place.machine).address.endpoint()};
+                              ledger.config().machine(place.machine).address.place()};
     Task task = ledger.apply(id, input::Place{place.machine, place.lease, placement, place.setup});
     leases::assign(ledger, task);
     if (!task.traits()

@@ -72,13 +72,22 @@ std::string digest_item(Ledger& ledger, const Task& task) {
                    ? "pastor task diff " + task_name(task.id)
                    : workspace->kept_as.value_or("");
     }
-    return paragraphs(
-        {fmt::format("{} {}: {}", task_name(task.id),
-                     fell_short ? "partial" : name_of(task.state()), line(task.title, 70)),
-         line(task.request.repo.value_or(""), 60), line(next, 120)});
+    return paragraphs({fmt::format("{} {}: {}", task_name(task.id),
+                                   fell_short ? "partial" : name_of(task.state()),
+                                   line(whole_words_of(task.title), 70)),
+                       line(task.request.repo.value_or(""), 60), line(next, 200)});
 }
 
 }  // namespace
+
+std::string whole_words_of(const std::string& title) {
+    const auto last_word =
+        std::find_if(title.rbegin(), title.rend(), [](char c) { return c == ' '; });
+    const bool may_be_secret =
+        title.ends_with("…") && std::any_of(title.rbegin(), last_word,
+                                            [](unsigned char c) { return std::isalnum(c) != 0; });
+    return may_be_secret ? std::string(title.begin(), last_word.base()) + "…" : title;
+}
 
 Message news_of(const Notification& content) {
     Message message{.title = {},

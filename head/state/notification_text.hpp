@@ -15,4 +15,7 @@ Message news_of(const Notification& content);
 /// How things stand now.
 Message digest_of(Ledger& ledger);
 
+/// A title may have been cut inside a secret, which is then not known for one.
+std::string whole_words_of(const std::string& title);
+
 }  // namespace pastor::notifications

@@ -56,7 +56,17 @@ bool still_holds(Ledger& ledger, const Notice& notice) {
     if (notice.kind == "silent") {
         return task && task->silent_since();
     }
-    return !task || (notice.kind != "failed" && notice.kind != "stale") ||
+    if (!task) {
+        return true;
+    }
+    const auto& workspace = task->workspace;
+    if (notice.kind == "not kept") {
+        return workspace && workspace->error;
+    }
+    if (notice.kind == "done" || notice.kind == "partial") {
+        return !task->live() && !(workspace && workspace->state == Workspace::State::discarded);
+    }
+    return (notice.kind != "failed" && notice.kind != "stale") ||
            name_of(task->state()) == notice.kind;
 }
 
@@ -109,13 +119,13 @@ void queue(Ledger& ledger, const std::string& name, const Notice& notice) {
         }
         const Notification content = content_of(entry);
         if (!content.approve.empty()) {
-            ++having_buttons;
+            having_buttons += still_holds(ledger, content.notices.at(0)) ? 1 : 0;
         } else if (content.purpose == Notification::Purpose::news) {
             gathering = std::move(entry);
         }
     }
     const auto asked =
-        notifier.answers && notice.is_whole && (having_buttons < kMostWithButtons || due != soon)
+        notifier.answers && notice.is_whole && having_buttons < kMostWithButtons
             ? open_request_of(ledger, notice.task.value(), notice.launch, notice.request)
             : std::nullopt;
     if (asked) {

@@ -173,7 +173,7 @@ bool adopt(Ledger& ledger, const frame::Hello& hello, const std::string& machine
     if (!task.awaits_machine() || flock == nullptr || !flock->members.contains(machine)) {
         return false;
     }
-    const Placement placement{hello.instance, ledger.config().machine(machine).address.endpoint()};
+    const Placement placement{hello.instance, ledger.config().machine(machine).address.place()};
     ledger.apply(task.id, input::Place{machine, task.lease, placement, task.setup});
     return true;
 }
@@ -273,7 +273,7 @@ void on_gone(Ledger& ledger, const std::string& machine, const frame::Gone& gone
     }
     // Another computer's word says nothing of the one that has the round.
     const Machine* now = ledger.config().find_machine(machine);
-    if (!gone.claimed && now != nullptr && now->address.endpoint() != placement.endpoint) {
+    if (!gone.claimed && now != nullptr && now->address.place() != placement.endpoint) {
         ledger.apply(task->id, input::Strand{});
         if (!task->finished()) {
             return;

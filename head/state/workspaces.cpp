@@ -236,6 +236,14 @@ bool mark_kept(Ledger& ledger, TaskId id, const std::string& as) {
     return true;
 }
 
+void mark_not_kept(Ledger& ledger, TaskId id, const std::string& why) {
+    if (const Task task = ledger.task(id); !task.live() && task.workspace &&
+                                           task.workspace->state == Workspace::State::changed &&
+                                           !task.workspace->pending) {
+        give_up(ledger, task, why);
+    }
+}
+
 void take_back(Ledger& ledger, TaskId id) {
     if (auto task = ledger.store().task(id);
         task && task->workspace && task->workspace->state == Workspace::State::delivering) {

@@ -16,6 +16,9 @@ void discard(Ledger& ledger, TaskId id);
 /// was discarded meanwhile.
 bool mark_kept(Ledger& ledger, TaskId id, const std::string& as);
 
+/// A client could not keep the change. Nothing happens if it has been decided on meanwhile.
+void mark_not_kept(Ledger& ledger, TaskId id, const std::string& why);
+
 /// Its push was dropped from the outbox, so it waits for a decision again.
 void take_back(Ledger& ledger, TaskId id);
 

@@ -41,8 +41,13 @@ NeedRow bare_need_of(const api::TaskRow& task) {
     if (task.proof && !task.proof->findings.empty()) {
         return of(task.state.text, join(task.proof->findings, "; "), "describe");
     }
-    return of(left_work_undone(task) ? "partial" : task.state.text,
-              task.summary ? clip(first_line(task.summary->text), 200) : "", "describe");
+    std::string_view said;
+    if (task.summary && task.summary->source != Summary::Source::pane) {
+        said = first_line(task.summary->text);
+    } else if (task.workspace) {
+        said = trim(last_lines(trim(task.workspace->stat), 1));
+    }
+    return of(left_work_undone(task) ? "partial" : task.state.text, clip(said, 200), "describe");
 }
 
 NeedRow need_of_outbox(const api::EventRow& event, const std::string& why) {

@@ -118,7 +118,8 @@ api::WorkspaceRow workspace_view(const Board& board, const Task& task) {
             .kept_as = workspace.kept_as,
             .error = workspace.error,
             .is_overlay = workspace.checkout.is_overlay,
-            .keeping = workspace.pending.has_value()};
+            .keeping = workspace.pending && workspace.pending->branch,
+            .fetching = workspace.pending && !workspace.pending->branch};
 }
 
 std::vector<api::ResourcesRow> sandboxes_view(const Ledger& ledger) {

@@ -11,7 +11,8 @@ namespace {
 Fd connect_on_machine(int port) {
     for (const char* address : {"127.0.0.1", "::1"}) {
         try {
-            return connect_checked({address, port}, {}, true);
+            ProxyRequest request{{address, port}, true, ""};
+            return connect_checked(request, {}, true, {});
         } catch (const Error&) {
             // It may listen on the other.
         }

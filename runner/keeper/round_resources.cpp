@@ -12,6 +12,7 @@
 #include "runner/services/supervisor.hpp"
 #include "runner/workspace/check_out.hpp"
 #include "runner/workspace/clone.hpp"
+#include "runner/workspace/git.hpp"
 
 namespace pastor {
 
@@ -122,6 +123,12 @@ void RoundResources::hide_made_files() {
     const fs::path list = launch_.context.folder / "exclude";
     write_file(list, users_ignore_list(workspace_folder_, launch_.login) + "\n" +
                          join(workspace_->made, "\n") + "\n");
+    if (Git::as_user({}, launch_.login).ignores_config_variables()) {
+        std::string& settings = environment["GIT_CONFIG_PARAMETERS"];
+        settings += fmt::format("{}'core.excludesFile={}'", settings.empty() ? "" : " ",
+                                replace_all(list.string(), "'", "'\\''"));
+        return;
+    }
     const auto count = std::strtol(variable(environment, "GIT_CONFIG_COUNT").c_str(), nullptr, 10);
     environment[fmt::format("GIT_CONFIG_KEY_{}", count)] = "core.excludesFile";
     environment[fmt::format("GIT_CONFIG_VALUE_{}", count)] = list;

@@ -1,16 +1,21 @@
 #include "runner/link/checkup.hpp"
 
+#include <elf.h>
+#include <fcntl.h>
+
 #include <future>
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
 #include "core/base/random.hpp"
+#include "runner/link/agent_install.hpp"
 #include "runner/link/keeper_start.hpp"
 #include "runner/link/repo_orders.hpp"
 #include "runner/round/agent_version.hpp"
 #include "runner/round/journal.hpp"
 #include "runner/round/launch.hpp"
 #include "runner/round/linux.hpp"
+#include "runner/round/login.hpp"
 #include "runner/workspace/removal.hpp"
 
 namespace pastor {
@@ -28,6 +33,28 @@ Check check_git() {
     const auto version = output_of({"git", "--version"});
     return version ? Check{"git", Result::ok, replace_all(*version, "git version ", "")}
                    : Check{"git", Result::problem, "it is not on the login PATH", "install git"};
+}
+
+/// Of what goes without saying, only what is wrong.
+std::vector<Check> flaws_of_system(bool on_head_machine) {
+    std::vector<Check> flaws;
+    if (const auto failure = read_login(current_environment(), on_head_machine).failure) {
+        flaws.push_back({"login", Result::warning, "its environment could not be read: " + *failure,
+                         kFixForLogin});
+    }
+    if (const std::string header = read_some(open_file("/bin/sh", O_RDONLY).get(), EI_NIDENT);
+        header.starts_with(ELFMAG) && header.at(EI_CLASS) == ELFCLASS32) {
+        flaws.push_back(
+            {"system", Result::problem,
+             "its programs are 32-bit on a 64-bit kernel, and the guard cannot follow them",
+             "install a 64-bit system, such as Raspberry Pi OS (64-bit)"});
+    }
+    if (!find_program("bash", variable("PATH"))) {
+        flaws.push_back({"bash", Result::warning,
+                         "it is not on the login PATH, and agents run their commands with it",
+                         "install it, as with `apk add bash` on Alpine"});
+    }
+    return flaws;
 }
 
 Check check_logout() {
@@ -83,19 +110,25 @@ Check try_round(const frame::Examine::Subject& trial, const Claims& claims, bool
     const RoundFolder folder = claims.claim({trial.plan, "true"});
     wait_for(start_keeper(folder, trial.plan, current_environment(), on_head_machine));
     std::string failure = claims.cause_of_loss(trial.plan.launch);
+    std::string detail = "a trial task ran";
     JournalReader journal(folder);
     while (const auto report = journal.next()) {
+        if (const auto* started = std::get_if<event::Started>(&report->event);
+            started != nullptr && started->walls && trial.plan.limits_writes()) {
+            detail +=
+                fmt::format(", with its writes limited by {}", started->walls->wall_on_writes());
+        }
         if (const auto* ended = std::get_if<event::Ended>(&report->event)) {
             failure = ended->reason;
         }
     }
     remove_workspace(WorkspaceFolder(folder.claims(), trial.plan.task), current_environment());
     if (failure.empty()) {
-        return {trial.name, Result::ok, "a trial task ran"};
+        return {trial.name, Result::ok, detail};
     }
     return Check::from_failure(
         trial.name, trial.needed ? Result::problem : Result::absent, failure,
-        "use Linux 5.13 or later, and let ordinary users make user namespaces and seccomp filters");
+        "use Linux 5.10 or later, and let ordinary users make user namespaces and seccomp filters");
 }
 
 }  // namespace
@@ -103,6 +136,15 @@ Check try_round(const frame::Examine::Subject& trial, const Claims& claims, bool
 frame::Examined examine(const fs::path& claims, const frame::Examine& order, bool on_head_machine) {
     if (order.repo) {
         return answer_repo_order(order.id, *order.repo, on_head_machine);
+    }
+    if (order.install) {
+        const Login login = read_login(current_environment(), on_head_machine);
+        try {
+            return {order.id, {install_agent(*order.install, login.environment)}};
+        } catch (const std::exception& failure) {
+            return {order.id,
+                    {Check::from_failure(*order.install, Result::problem, failure.what())}};
+        }
     }
     const fs::path scratch = claims.string() + ".checkup-" + random_hex(6);
     const Claims trials(scratch);
@@ -124,7 +166,7 @@ frame::Examined examine(const fs::path& claims, const frame::Examine& order, boo
         });
     }
     start("logout", check_logout);
-    frame::Examined examined{order.id};
+    frame::Examined examined{order.id, flaws_of_system(on_head_machine)};
     for (auto& check : pending) {
         examined.checks.push_back(check.get());
     }

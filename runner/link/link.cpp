@@ -259,7 +259,7 @@ private:
 }  // namespace
 
 void serve_link(const fs::path& root, bool on_head_machine) {
-    StringMap environment = login_environment(current_environment(), on_head_machine);
+    StringMap environment = read_login(current_environment(), on_head_machine).environment;
     make_private_folder(root);
     const Fd lock = take_over(root);
     (void)std::signal(SIGCHLD, SIG_IGN);  // Keepers are not waited for.

@@ -119,7 +119,7 @@ frame::Examined answer_repo_order(const std::string& id, const RepoOrder& order,
     try {
         if (order.action == RepoOrder::Action::survey) {
             answer.survey =
-                survey(order, login_environment(current_environment(), on_head_machine));
+                survey(order, read_login(current_environment(), on_head_machine).environment);
         } else {
             answer.caches = order.action == RepoOrder::Action::clean ? cache.clean(order.repo)
                                                                      : cache.list(order.repo);

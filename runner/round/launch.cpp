@@ -12,8 +12,9 @@ namespace {
 
 constexpr const char* kFolderWithoutRepo = "~/pastor-tasks";
 
-std::variant<Launch, Missing> prepare_with(StringMap environment, const Plan& plan,
+std::variant<Launch, Missing> prepare_with(Login read, const Plan& plan,
                                            const RoundFolder& folder) {
+    StringMap environment = std::move(read.environment);
     const std::string home = variable(environment, "HOME");
     const fs::path workdir = expand_home(plan.repo.value_or(kFolderWithoutRepo), home);
     StringMap login = environment;
@@ -39,10 +40,20 @@ std::variant<Launch, Missing> prepare_with(StringMap environment, const Plan& pl
         return Missing{
             {fmt::format("the repo {} does not exist", workdir.string()), "clone it there"}};
     }
-    const auto program = find_program(expand_home(plan.argv.at(0), home), environment["PATH"]);
+    const auto program =
+        find_program(expand_home(plan.argv.at(0), home),
+                     expand_home(kInstalledAgents, home) + "/bin:" + environment["PATH"]);
+    if (!program && read.failure) {
+        return Missing{{"the login environment could not be read: " + *read.failure, kFixForLogin}};
+    }
     if (!program) {
-        return Missing{{fmt::format("{} was not found on the login PATH", plan.argv[0]),
-                        "install it, or give its full path as `command` in the agent's config"}};
+        const bool is_on_npm =
+            plan.argv[0] == plan.kind && adapter_for(plan.kind).traits.package != nullptr;
+        return Missing{
+            {fmt::format("{} was not found on the login PATH", plan.argv[0]),
+             fmt::format(
+                 "install it{}, or give its full path as `command` in the agent's config",
+                 is_on_npm ? " with `pastor machine install NAME " + plan.kind + "`" : "")}};
     }
     Launch launch{{folder.path, workdir, std::move(environment), Redactor(secrets)},
                   plan.argv,
@@ -73,12 +84,12 @@ std::variant<Launch, Missing> prepare_launch(const Plan& plan, const RoundFolder
     // which should start at once; an agent's key may have been changed since.
     const StringMap inherited = current_environment();
     if (!adapter_for(plan.kind).converses()) {
-        if (auto prepared = prepare_with(inherited, plan, folder);
+        if (auto prepared = prepare_with({inherited}, plan, folder);
             std::holds_alternative<Launch>(prepared)) {
             return prepared;
         }
     }
-    return prepare_with(login_environment(inherited, on_head_machine), plan, folder);
+    return prepare_with(read_login(inherited, on_head_machine), plan, folder);
 }
 
 }  // namespace pastor

@@ -10,6 +10,9 @@ namespace pastor {
 /// Marks a task's processes, and tells `pastor` inside the task where its keeper is.
 constexpr const char* kRoundVariable = "PASTOR_ROUND";
 
+/// Where `machine install` puts agents. Those in its `bin` come before any on the PATH.
+constexpr const char* kInstalledAgents = "~/.local/share/pastor-agents";
+
 struct Launch {
     RoundContext context;
     Strings argv;

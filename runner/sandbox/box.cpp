@@ -6,7 +6,9 @@
 #include "core/base/process.hpp"
 #include "runner/round/task_files.hpp"
 #include "runner/sandbox/loopback.hpp"
+#include "runner/sandbox/outer_proxy.hpp"
 #include "runner/sandbox/toolchains.hpp"
+#include "runner/walls/layout.hpp"
 #include "runner/walls/no_touch.hpp"
 
 namespace pastor {
@@ -15,7 +17,8 @@ namespace {
 constexpr std::size_t kMaxHostsBytes = 256 << 20;
 
 bool is_of_system(const fs::path& path) {
-    return begins_with(path, "/usr") || begins_with(path, "/bin");
+    return begins_with(path, "/usr") || begins_with(path, "/bin") ||
+           begins_with(path, "/nix/store");
 }
 
 void grant(Box& box, const fs::path& path) { box.mounts.push_back({fs::canonical(path), path}); }
@@ -41,9 +44,13 @@ fs::path grant_program(Box& box, const fs::path& program, const Plan& plan,
     return real;
 }
 
+bool may_write(const Plan& plan, const WorkspaceRecord& workspace) {
+    return !plan.only_looks() && !needs_read_only_box(plan, workspace.checkout);
+}
+
 void grant_workspace(Box& box, const Plan& plan, const RoundContext& context,
                      const WorkspaceRecord& workspace) {
-    box.mounts.push_back({workspace.checkout, workspace.checkout, !plan.only_looks()});
+    box.mounts.push_back({workspace.checkout, workspace.checkout, may_write(plan, workspace)});
     for (const auto& objects : workspace.borrowed) {
         grant(box, objects);
     }
@@ -60,7 +67,7 @@ void grant_workspace(Box& box, const Plan& plan, const RoundContext& context,
         // A mount point cannot be moved aside.
         for (fs::path parent = path.parent_path();
              begins_with(parent.parent_path(), workspace.checkout); parent = parent.parent_path()) {
-            box.mounts.push_back({parent, parent, !plan.only_looks()});
+            box.mounts.push_back({parent, parent, may_write(plan, workspace)});
         }
     }
 }
@@ -80,7 +87,8 @@ void grant_home(Box& box, const Plan& plan, const WorkspaceRecord& workspace) {
     }
     std::error_code absent;
     for (const auto& folder : fs::directory_iterator(workspace.home, absent)) {
-        box.mounts.push_back({folder, kBoxHome / folder.path().filename(), !plan.only_looks()});
+        box.mounts.push_back(
+            {folder, kBoxHome / folder.path().filename(), may_write(plan, workspace)});
     }
 }
 
@@ -147,6 +155,8 @@ Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& works
     for (const auto& [name, value] : needs.environment) {
         box.environment[name] = value;
     }
+    box.environment.merge(copy_authorities(agent.login, context.folder,
+                                           plan.containment.level == Isolation::container));
     box.scratch.insert(box.scratch.end(), {"/tmp", "/var/tmp", "/dev/shm"});
     grant_home(box, plan, workspace);
     grant(box, runner);
@@ -155,6 +165,12 @@ Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& works
     if (plan.containment.level == Isolation::sandbox) {
         grant_toolchains(box, plan.preparation.repo.toolchains,
                          variable(context.environment, "HOME"), context.folder / "bin");
+        for (const auto& [file, text] :
+             files_naming_proxy(agent.login, box.environment.at("http_proxy"))) {
+            const fs::path copy = context.folder / ("etc-" + short_hash(file));
+            write_file(copy, text);
+            box.mounts.push_back({copy, file});
+        }
     }
     grant_hosts_file(box, plan, context);
     box.argv[0] = grant_program(box, agent.argv[0], plan, context.environment);

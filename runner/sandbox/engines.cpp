@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "core/base/process.hpp"
 #include "runner/sandbox/box.hpp"
 #include "runner/sandbox/loopback.hpp"
 
@@ -21,22 +22,24 @@ std::string field(const char* key, const fs::path& value) {
 
 }  // namespace
 
-Strings bubblewrap_command(const Box& box, const Strings& inside) {
+Bubblewrap Bubblewrap::on_path_of(const StringMap& environment) {
+    const std::string help = capture({{"bwrap", "--help"}, environment}, Seconds(60)).output;
+    return {help.find("--size ") != std::string::npos,
+            help.find("--disable-userns") != std::string::npos};
+}
+
+Strings bubblewrap_command(const Box& box, const Strings& inside, const Bubblewrap& bubblewrap) {
     // No --new-session: the terminal is the task's own, and nothing reads what it could type there.
     // It keeps the machine's host name, with which Gemini encrypts its stored key.
-    Strings command{"bwrap",
-                    "--unshare-all",
-                    "--unshare-user",
-                    "--disable-userns",
-                    "--die-with-parent",
-                    "--as-pid-1",
-                    "--proc",
-                    "/proc",
-                    "--dev",
-                    "/dev",
-                    "--chdir",
-                    "/"};
-    for (const char* folder : {"/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}) {
+    Strings command{
+        "bwrap", "--unshare-all", "--unshare-user", "--die-with-parent", "--as-pid-1", "--proc",
+        "/proc", "--dev",         "/dev",           "--chdir",           "/"};
+    if (bubblewrap.disables_user_namespaces) {
+        add(command, {"--disable-userns"});
+    }
+    // Of /nix only the store, since its daemon's socket would be a way out.
+    for (const char* folder : {"/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
+                               "/nix/store", "/run/current-system"}) {
         if (fs::is_symlink(folder)) {
             add(command, {"--symlink", fs::read_symlink(folder), folder});
         } else if (fs::exists(folder)) {
@@ -44,7 +47,11 @@ Strings bubblewrap_command(const Box& box, const Strings& inside) {
         }
     }
     for (const auto& folder : box.scratch) {
-        add(command, {"--size", std::to_string(box.scratch_bytes), "--tmpfs", folder});
+        // Without a size it is still counted towards the sandbox's memory.
+        if (bubblewrap.sizes_scratch) {
+            add(command, {"--size", std::to_string(box.scratch_bytes)});
+        }
+        add(command, {"--tmpfs", folder});
     }
     for (const Mount& mount : box.mounts) {
         add(command, {mount.writable ? "--bind" : "--ro-bind", mount.outside, mount.inside});

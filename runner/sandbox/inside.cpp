@@ -88,6 +88,9 @@ Fd set_up_inside(const RoundFolder& folder, const InsideSandbox& inside) {
     }
     keep_to_cores(inside.cpus, inside.task);
     forbid_ways_out();
+    if (inside.forbids_user_namespaces) {
+        forbid_user_namespaces();
+    }
     // From inside, where a link that an earlier task left in a named home leads nowhere else.
     if (const fs::path config = fs::path(kBoxHome) / ".gitconfig";
         !inside.git_config.empty() && !fs::exists(fs::symlink_status(config))) {

@@ -27,6 +27,9 @@ void tunnel(const Fd& client, const ProxyRequest& request, const std::function<F
     ::fcntl(client.get(), F_SETFL, 0);
     write_all(client.get(), request.is_tunnel ? "HTTP/1.1 200 Connected\r\n\r\n" : "");
     write_all(server.get(), request.opening);
+    if (request.is_for_outer_proxy) {
+        return relay_answer(client, server);
+    }
     relay(client, server);
 }
 
@@ -34,7 +37,7 @@ void tunnel(const Fd& client, const ProxyRequest& request, const std::function<F
 
 Proxy::Proxy(Loop& loop, Fd listener, const Namespaces& inside, const Plan& plan, fs::path claims,
              std::vector<HostPort> own_hosts, SessionHost& host, Session& session,
-             ToGateway to_gateway)
+             ToGateway to_gateway, const StringMap& login)
     : loop_(loop),
       inside_(inside),
       plan_(plan),
@@ -42,6 +45,7 @@ Proxy::Proxy(Loop& loop, Fd listener, const Namespaces& inside, const Plan& plan
       host_(host),
       session_(session),
       to_gateway_(std::move(to_gateway)),
+      login_(login),
       own_hosts_(std::move(own_hosts)),
       acceptor_(loop, std::move(listener), [this](Fd socket) { accept(std::move(socket)); }) {
     for (const auto& entry : plan.containment.sandbox.network) {
@@ -146,10 +150,10 @@ void Proxy::decide(Clients::iterator client) {
         if (!is_own && reached_.insert(name).second) {
             host_.audit({AuditRecord::Kind::tool, name, "", kNetworkTool});
         }
-        relay_to(client, [this, name, target, is_own, listed = listed_] {
+        relay_to(client, [this, name, client, is_own, listed = listed_] {
             return plan_.containment.level == Isolation::vm
                        ? open_head_stream(claims_, plan_.launch, name)
-                       : connect_checked(target, listed, is_own);
+                       : connect_checked(client->request, listed, is_own, login_);
         });
     } else if (const auto earlier = refused_.find(name); earlier != refused_.end()) {
         refuse(client, earlier->second);

@@ -21,7 +21,7 @@ public:
     /// `own_hosts` are the agent's model's, which its user has chosen and may be anywhere.
     Proxy(Loop& loop, Fd listener, const Namespaces& inside, const Plan& plan, fs::path claims,
           std::vector<HostPort> own_hosts, SessionHost& host, Session& session,
-          ToGateway to_gateway);
+          ToGateway to_gateway, const StringMap& login);
 
 private:
     struct Client {
@@ -52,6 +52,7 @@ private:
     SessionHost& host_;
     Session& session_;
     ToGateway to_gateway_;
+    const StringMap& login_;
     std::vector<HostPort> own_hosts_;
     /// Those of the plan, and those that a person has opened for this round.
     std::vector<HostPort> listed_;

@@ -13,6 +13,8 @@ struct ProxyRequest {
     bool is_tunnel = false;
     /// What to send the target first.
     std::string opening;
+    /// Then `opening` is all that may be sent.
+    bool is_for_outer_proxy = false;
 };
 
 /// Nothing while its head has yet to end. Throws an `Error` if it is malformed or too long.

@@ -8,6 +8,7 @@
 #include "core/base/ancestry.hpp"
 #include "core/base/error.hpp"
 #include "core/base/sockets.hpp"
+#include "runner/round/system_fixes.hpp"
 #include "runner/sandbox/loopback.hpp"
 #include "runner/sandbox/procfs.hpp"
 #include "runner/workspace/git.hpp"
@@ -25,6 +26,31 @@ Captured run_engine(Engine engine, Strings arguments, const StringMap& environme
     return capture({std::move(arguments), environment}, timeout);
 }
 
+std::string why_not_started(std::optional<Engine> engine, const StringMap& environment) {
+    if (!engine) {
+        return "bubblewrap could not make a sandbox; " +
+               fix_for_namespaces(SystemFacts::of_this_machine(), NamespaceUser::bubblewrap);
+    }
+    const bool is_rootless_docker =
+        engine == Engine::docker &&
+        run_engine(*engine, {"info", "--format", "{{.SecurityOptions}}"}, environment,
+                   kEngineTimeout)
+                .output.find("rootless") != std::string::npos;
+    return is_rootless_docker
+               ? "rootless Docker runs a task as another user, to whom its workspace is closed; "
+                 "install podman, and set sandbox.engine = \"podman\""
+               : name_of(*engine) + " could not start the container";
+}
+
+/// Before Linux 5.14, the rlimit also counts the user's threads outside the sandbox.
+int threads_counted_besides() {
+    if (!SystemFacts::of_this_machine().is_older_than("5.14")) {
+        return 0;
+    }
+    const std::string load = read_file("/proc/loadavg", 100).value_or("/0");
+    return 2 * std::stoi(load.substr(load.find('/') + 1));
+}
+
 }  // namespace
 
 std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment) {
@@ -38,9 +64,8 @@ std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment
                     "with ssh = \"user@host\"");
     }
     if (plan.containment.level != Isolation::container) {
-        return has("bwrap")
-                   ? std::nullopt
-                   : throw Error("lacking", "a sandbox needs bubblewrap 0.8 or later; install it");
+        return has("bwrap") ? std::nullopt
+                            : throw Error("lacking", "a sandbox needs bubblewrap; install it");
     }
     const Engine engine =
         sandbox.engine.value_or(has("podman") || !has("docker") ? Engine::podman : Engine::docker);
@@ -67,6 +92,7 @@ Sandboxed::Sandboxed(const Plan& plan, const Launch& agent, std::optional<Engine
       launch_(agent),
       engine_(engine),
       identity_(workspace.identity),
+      bubblewrap_(engine ? Bubblewrap{} : Bubblewrap::on_path_of(agent.login)),
       box_(plan_box(plan, agent, workspace)),
       uppers_(std::move(uppers)),
       stage_listener_(listen_at(RoundFolder{agent.context.folder}.stage_socket())) {}
@@ -78,9 +104,13 @@ int Sandboxed::most_processes() const {
 
 InsideSandbox Sandboxed::inside() const {
     // Docker has no user namespace, so the rlimit would count all of the user's processes.
-    return {launch_.context.workdir,        plan_.task,
-            plan_.containment.sandbox.cpus, engine_ == Engine::docker ? 0 : most_processes(),
-            git_config_text(identity_),     plan_.api.has_value()};
+    return {launch_.context.workdir,
+            plan_.task,
+            plan_.containment.sandbox.cpus,
+            engine_ == Engine::docker ? 0 : most_processes() + threads_counted_besides(),
+            git_config_text(identity_),
+            plan_.api.has_value(),
+            !bubblewrap_.disables_user_namespaces};
 }
 
 std::optional<std::string> Sandboxed::blind_to_commands() const {
@@ -107,7 +137,7 @@ Launch Sandboxed::wrap(const Strings& stage) const {
     } else {
         // Its init inherits this, and the task's own comes by way of the stage's socket.
         outer.context.environment = {{"PATH", variable(launch_.login, "PATH")}};
-        outer.argv = bubblewrap_command(box_, stage);
+        outer.argv = bubblewrap_command(box_, stage, bubblewrap_);
     }
     return outer;
 }
@@ -122,10 +152,7 @@ Fd Sandboxed::await_stage(pid_t engine) {
     stage_listener_ = Fd();
     proxy_listener_ = stage ? receive_packet(stage.get()).descriptor : Fd();
     if (!proxy_listener_) {
-        throw Error("lacking", "{}",
-                    engine_ ? name_of(*engine_) + " could not start the container"
-                            : "bubblewrap could not make a sandbox, which needs its version 0.8 "
-                              "and user namespaces");
+        throw Error("lacking", "{}", why_not_started(engine_, launch_.login));
     }
     namespaces_.emplace(receive_packet(stage.get()).descriptor);
     gateway_listener_ = plan_.api ? receive_packet(stage.get()).descriptor : Fd();
@@ -150,7 +177,7 @@ void Sandboxed::serve(Loop& loop, SessionHost& host, Session& session, Watchdog:
                       Proxy::ToGateway to_gateway) {
     proxy_.emplace(loop, std::move(proxy_listener_), namespaces_.value(), plan_,
                    RoundFolder{launch_.context.folder.parent_path()}.claims(), box_.own_hosts, host,
-                   session, std::move(to_gateway));
+                   session, std::move(to_gateway), launch_.login);
     if (const auto limit = plan_.containment.sandbox.disk; limit && !plan_.only_looks()) {
         disk_watch_.emplace(loop, box_, uppers_, init_, *limit, handlers.exceeded);
     }

@@ -55,6 +55,7 @@ private:
     const Launch& launch_;
     std::optional<Engine> engine_;
     StringMap identity_;
+    Bubblewrap bubblewrap_;
     Box box_;
     DiskWatch::Uppers uppers_;
     Fd stage_listener_;

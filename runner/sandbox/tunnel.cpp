@@ -10,7 +10,9 @@
 #include <thread>
 
 #include "core/base/error.hpp"
+#include "core/base/process.hpp"
 #include "runner/round/head_stream.hpp"
+#include "runner/sandbox/outer_proxy.hpp"
 #include "runner/sandbox/resolver.hpp"
 
 namespace pastor {
@@ -52,6 +54,20 @@ Fd connect_to_address(const std::string& address, int port) {
     return socket;
 }
 
+Fd connect_through(const OuterProxy& proxy, ProxyRequest& request) {
+    for (const auto& address : resolve_host(proxy.address.host)) {
+        if (Fd socket = connect_to_address(address, proxy.address.port.value())) {
+            proxy.adapt(request);
+            if (request.is_for_outer_proxy) {
+                return proxy.ask(std::move(socket), request);
+            }
+            proxy.open_tunnel(socket, request.target);
+            return socket;
+        }
+    }
+    throw Error("runtime_error", "cannot reach the machine's proxy {}", proxy.address.text());
+}
+
 /// Through a pipe, so that the bytes never enter the keeper's own memory.
 void pour(const Fd& from, const Fd& to, const Pipe& pipe) {
     constexpr std::size_t kMost = 1 << 20;
@@ -91,11 +107,18 @@ bool opens(const std::vector<HostPort>& entries, const HostPort& target) {
                        [&](const HostPort& entry) { return entry.covers(target); });
 }
 
-Fd connect_checked(const HostPort& target, const std::vector<HostPort>& listed, bool trusted) {
+Fd connect_checked(ProxyRequest& request, const std::vector<HostPort>& listed, bool trusted,
+                   const StringMap& environment) {
+    const HostPort& target = request.target;
+    const auto proxy = OuterProxy::for_request(request, environment);
     const auto permits = [&](const std::string& address) {
         return trusted || is_public_address(address) || opens(listed, {address, target.port});
     };
     const Strings addresses = resolve_host(target.host);
+    // Behind a proxy, often only the proxy can look up a name of the internet.
+    if (proxy && std::all_of(addresses.begin(), addresses.end(), permits)) {
+        return connect_through(*proxy, request);
+    }
     if (addresses.empty()) {
         throw Error("runtime_error", "{} does not resolve", target.host);
     }
@@ -125,7 +148,8 @@ void reach_for_vm(const std::string& target, const Strings& entries) {
         if (!host.port || !opens(listed, host)) {
             throw Error("refused", "it is not in sandbox.network");
         }
-        server = connect_checked(host, listed, false);
+        ProxyRequest request{host, true, ""};
+        server = connect_checked(request, listed, false, current_environment());
     };
     if (answer_head_stream(connect)) {
         relay(Fd(STDIN_FILENO), server);
@@ -137,6 +161,17 @@ void relay(const Fd& a, const Fd& b) {
     const Pipe back = make_pipe();
     const std::jthread other([&] { pour(a, b, there); });
     pour(b, a, back);
+}
+
+void relay_answer(const Fd& client, const Fd& server) {
+    const Pipe back = make_pipe();
+    const std::jthread other([&] {
+        for (std::array<char, 4096> dropped{};
+             ::read(client.get(), dropped.data(), dropped.size()) > 0;) {
+        }
+        ::shutdown(server.get(), SHUT_WR);
+    });
+    pour(server, client, back);
 }
 
 }  // namespace pastor

@@ -156,8 +156,12 @@ std::optional<std::string> Hints::hint_for(const FileError& error) const {
         if (!path || (error.number == EACCES && !is_open_to_user(*path))) {
             return std::nullopt;
         }
-        if (const auto why = error.number == EACCES ? why_not_writable(*path)
-                                                    : why_read_only(*path, error.number)) {
+        auto why =
+            error.number == EACCES ? why_not_writable(*path) : why_read_only(*path, error.number);
+        if (layout_.by_mounts && error.number == EROFS && (!why || plan_.containment.enclosed())) {
+            why = why_not_writable(*path);
+        }
+        if (why) {
             hint = fmt::format("pastor refused a write to {}: {}", clip(path->native(), 200), *why);
         }
     }

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <linux/magic.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "core/base/error.hpp"
@@ -65,6 +67,15 @@ void enforce(const Fd& ruleset) {
 }
 
 }  // namespace
+
+bool landlock_can_grant(const Strings& paths) {
+    // A grant does not hold on WSL's drives, or in a home that eCryptfs encrypts.
+    return version() >= 2 && std::none_of(paths.begin(), paths.end(), [](const std::string& path) {
+               struct statfs facts {};
+               return ::statfs(path.c_str(), &facts) == 0 &&
+                      (facts.f_type == V9FS_MAGIC || facts.f_type == ECRYPTFS_SUPER_MAGIC);
+           });
+}
 
 bool misses_truncation() { return version() == 2; }
 

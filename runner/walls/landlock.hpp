@@ -8,6 +8,9 @@ namespace pastor {
 /// Throws what `limit_writes` would on this kernel, and limits nothing.
 void require_write_limits();
 
+/// Whether Landlock can limit writes to just these paths, on this kernel and their file systems.
+bool landlock_can_grant(const Strings& paths);
+
 /// Whether this kernel's Landlock limits writes, and yet lets any file be cut short.
 bool misses_truncation();
 

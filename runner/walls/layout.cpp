@@ -6,6 +6,7 @@
 #include "core/base/places.hpp"
 #include "core/base/process.hpp"
 #include "runner/walls/git_copies.hpp"
+#include "runner/walls/landlock.hpp"
 #include "runner/walls/no_touch.hpp"
 #include "runner/walls/writable.hpp"
 
@@ -75,6 +76,11 @@ private:
     Covers covers_;
 };
 
+/// In a new program, since a keeper's child may not write its own map of user ids.
+bool can_limit_by_mounts() {
+    return ::geteuid() != 0 && wait_for(spawn({{own_executable(), "try-mounts"}, {}})) == 0;
+}
+
 Covers covers_for(const Plan& plan, const RoundContext& context, const GitCopies* copies,
                   bool on_head_machine) {
     const auto folder = [&](const char* name) {
@@ -119,8 +125,13 @@ Covers covers_for(const Plan& plan, const RoundContext& context, const GitCopies
 }  // namespace
 
 PASTOR_JSON_FIELDS(Covers, hidden, read_only, shown, opened, replaced)
-PASTOR_JSON_FIELDS(InsideSandbox, workdir, task, cpus, most_processes, git_config, has_gateway)
-PASTOR_JSON_FIELDS(Layout, covers, writable, per_command, guarded, inside)
+PASTOR_JSON_FIELDS(InsideSandbox, workdir, task, cpus, most_processes, git_config, has_gateway,
+                   forbids_user_namespaces)
+PASTOR_JSON_FIELDS(Layout, covers, writable, per_command, guarded, inside, by_mounts)
+
+bool needs_read_only_box(const Plan& plan, const fs::path& workspace) {
+    return plan.limits_writes() && !landlock_can_grant({workspace});
+}
 
 Layout lay_out(const Plan& plan, const RoundContext& context, const AgentNeeds& needs,
                const GitCopies* copies, bool on_head_machine) {
@@ -147,6 +158,11 @@ Layout lay_out(const Plan& plan, const RoundContext& context, const AgentNeeds& 
             layout.covers.opened.push_back(fs::canonical(mount.outside));
         }
     }
+    // A named home would outlast the round, and must be writable for the agent.
+    layout.by_mounts =
+        plan.containment.enclosed()
+            ? needs_read_only_box(plan, context.workdir) && !plan.containment.sandbox.home
+            : layout.writable && !landlock_can_grant(*layout.writable) && can_limit_by_mounts();
     return layout;
 }
 

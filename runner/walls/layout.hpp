@@ -17,6 +17,8 @@ struct InsideSandbox {
     int most_processes = 0;
     std::string git_config;
     bool has_gateway = false;
+    /// For a bubblewrap that cannot see to it.
+    bool forbids_user_namespaces = false;
 };
 
 /// The walls of one round, as a plain value.
@@ -29,9 +31,14 @@ struct Layout {
     bool per_command = false;
     bool guarded = true;
     std::optional<InsideSandbox> inside = {};
+    /// Read-only mounts hold it to `writable`, since Landlock cannot. A sandbox has them already.
+    bool by_mounts = false;
 };
 PASTOR_JSON(InsideSandbox);
 PASTOR_JSON(Layout);
+
+/// Whether a sandbox's own mounts have to keep the round from writing.
+bool needs_read_only_box(const Plan& plan, const fs::path& workspace);
 
 /// Throws an `Error` if the workspace lies among pastor's own files. `copies` may be null.
 Layout lay_out(const Plan& plan, const RoundContext& context, const AgentNeeds& needs,

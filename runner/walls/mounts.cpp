@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/nsfs.h>
+#include <mntent.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +16,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
+#include "runner/round/system_fixes.hpp"
 
 namespace pastor {
 namespace {
@@ -22,6 +25,10 @@ void check(int result, const char* action, const fs::path& path) {
     if (result != 0) {
         throw system_failure(fmt::format("{} {}", action, path.string()));
     }
+}
+
+void propagate(unsigned long how) {
+    check(::mount(nullptr, "/", nullptr, MS_REC | how, nullptr), "detach", "/");
 }
 
 void enter_namespace() {
@@ -33,9 +40,7 @@ void enter_namespace() {
         write_file("/proc/self/uid_map", fmt::format("{0} {0} 1", user));
         write_file("/proc/self/gid_map", fmt::format("{0} {0} 1", group));
     }
-    mount_attr one_way{};
-    one_way.propagation = MS_SLAVE;
-    check(::mount_setattr(AT_FDCWD, "/", AT_RECURSIVE, &one_way, sizeof one_way), "detach", "/");
+    propagate(MS_SLAVE);
 }
 
 void cover(const fs::path& folder) {
@@ -47,19 +52,49 @@ void graft(const fs::path& from, const fs::path& to) {
     check(::mount(from.c_str(), to.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "bind", to);
 }
 
+/// Before Linux 5.12, each mount is changed by itself, and has to keep its other flags.
+int remount(const char* point, unsigned long flags) {
+    static_assert(int{ST_NOSUID} == MS_NOSUID && int{ST_NODEV} == MS_NODEV &&
+                  int{ST_NOEXEC} == MS_NOEXEC);
+    struct statvfs facts {};
+    return ::statvfs(point, &facts) != 0
+               ? -1
+               : ::mount(nullptr, point, nullptr,
+                         MS_REMOUNT | MS_BIND | flags |
+                             (facts.f_flag & (ST_NOSUID | ST_NODEV | ST_NOEXEC)),
+                         nullptr);
+}
+
+void seal_one_by_one(const fs::path& path) {
+    const std::unique_ptr<FILE, int (*)(FILE*)> table(::setmntent("/proc/self/mounts", "re"),
+                                                      ::endmntent);
+    check(table ? 0 : -1, "list the mounts in", path);
+    const fs::path real = fs::canonical(path);
+    std::set<std::string> points{real};
+    while (const mntent* entry = ::getmntent(table.get())) {
+        if (begins_with(entry->mnt_dir, real)) {
+            points.insert(entry->mnt_dir);
+        }
+    }
+    for (const std::string& point : points) {
+        // One that is covered, or closed to this user, is out of the task's reach too.
+        if (remount(point.c_str(), MS_RDONLY) != 0 &&
+            (point == real || !contains(std::array{ENOENT, ENOTDIR, EINVAL, EACCES}, errno))) {
+            throw system_failure("make read-only " + point);
+        }
+    }
+}
+
 void seal(const fs::path& path) {
     mount_attr read_only{};
     read_only.attr_set = MOUNT_ATTR_RDONLY;
-    check(::mount_setattr(AT_FDCWD, path.c_str(), AT_RECURSIVE, &read_only, sizeof read_only),
-          "make read-only", path);
+    if (::mount_setattr(AT_FDCWD, path.c_str(), AT_RECURSIVE, &read_only, sizeof read_only) != 0) {
+        check(errno == ENOSYS ? 0 : -1, "make read-only", path);
+        seal_one_by_one(path);
+    }
 }
 
-void unseal(const fs::path& path) {
-    mount_attr writable{};
-    writable.attr_clr = MOUNT_ATTR_RDONLY;
-    check(::mount_setattr(AT_FDCWD, path.c_str(), 0, &writable, sizeof writable), "make writable",
-          path);
-}
+void unseal(const fs::path& path) { check(remount(path.c_str(), 0), "make writable", path); }
 
 /// A task could move a covered folder's parent aside and build its own in that place. A folder
 /// with a mount on it cannot be moved, even if that mount is in a tree that nobody can reach.
@@ -124,10 +159,42 @@ void require_mount_namespace() {
         ::_exit(0);
     }
     if (child < 0 || wait_for(child) != 0) {
-        throw Error("unsupported",
-                    "it gives no mount namespace; that needs Linux 5.12, and user namespaces "
-                    "(user.max_user_namespaces, kernel.apparmor_restrict_unprivileged_userns)");
+        throw Error("unsupported", "it gives no mount namespace; {}",
+                    fix_for_namespaces(SystemFacts::of_this_machine(), NamespaceUser::runner));
     }
+}
+
+void freeze_mounts() {
+    propagate(MS_PRIVATE);
+    propagate(MS_SHARED);
+}
+
+void limit_writes_by_mounts(const Strings& paths, bool has_covers) {
+    if (!has_covers) {
+        enter_namespace();
+    }
+    // Copies that are taken first keep what is writable in them, and what is not.
+    std::vector<std::pair<fs::path, Fd>> copies;
+    for (const fs::path& path : std::set<fs::path>(paths.begin(), paths.end())) {
+        std::error_code absent;
+        if ((fs::is_directory(path, absent) || fs::is_regular_file(path, absent)) &&
+            (copies.empty() || !begins_with(path, copies.back().first))) {
+            copies.emplace_back(path,
+                                ::open_tree(AT_FDCWD, path.c_str(),
+                                            OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE));
+        }
+    }
+    if (!copies.empty() && copies[0].first == "/") {
+        return;
+    }
+    seal("/");
+    for (const auto& [path, copy] : copies) {
+        check(::move_mount(copy.get(), "", AT_FDCWD, path.c_str(),
+                           MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS),
+              "keep writable", path);
+    }
+    fs::current_path(fs::current_path());
+    check(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up privileges under", "/");
 }
 
 void enter_own_mounts() {

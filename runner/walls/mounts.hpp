@@ -26,6 +26,14 @@ void require_mount_namespace();
 /// way to leave out one child of a folder that it grants.
 void apply_covers(const Covers& covers);
 
+/// Keeps the machine's later mounts, which would be writable, out of this process's namespace. What
+/// is put in place there still reaches the namespaces that `limit_writes_by_mounts` makes below it.
+void freeze_mounts();
+
+/// Makes all mounts read-only but for `paths`. Root could undo that. A process that has raised no
+/// covers gets a namespace for it.
+void limit_writes_by_mounts(const Strings& paths, bool has_covers);
+
 /// Moves this process, once, into a mount namespace in which it may mount. What it starts may not.
 void enter_own_mounts();
 

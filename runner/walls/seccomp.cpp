@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <seccomp.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -15,6 +16,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "runner/round/system_fixes.hpp"
 
 namespace pastor {
 namespace {
@@ -107,7 +109,8 @@ Fd report_program_starts(bool with_truncations) {
         listener = load(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER);  // Before Linux 5.19.
     }
     if (listener < 0 && errno == EBUSY) {
-        throw Error("unsupported", "another seccomp listener already watches this login");
+        throw Error("unsupported", "another seccomp listener already watches this login; {}",
+                    fix_for_listener(SystemFacts::of_this_machine()));
     }
     return listener >= 0 ? Fd(listener) : throw system_failure("set a seccomp filter");
 }
@@ -152,6 +155,20 @@ void forbid_ways_out() {
                            SCMP_SYS(request_key)}) {
         check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 0));
     }
+    if (load(filter, 0) != 0) {
+        throw system_failure("set a seccomp filter");
+    }
+}
+
+void forbid_user_namespaces() {
+    const Filter filter = new_filter();
+    const scmp_arg_cmp makes_one{0, SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER};
+    for (const int call : {SCMP_SYS(unshare), SCMP_SYS(clone)}) {
+        check_filter(
+            seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 1, &makes_one));
+    }
+    // It takes its flags from memory, which a filter cannot read. Programs then use `clone`.
+    check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0));
     if (load(filter, 0) != 0) {
         throw system_failure("set a seccomp filter");
     }

@@ -20,6 +20,9 @@ void forbid_truncation();
 /// For a sandbox: no more cores than it was given, and none of the keys of its user's session.
 void forbid_ways_out();
 
+/// In one of its own, a task could mount memory that no limit counts.
+void forbid_user_namespaces();
+
 /// Lets only `execveat` start a program. Git never uses it, so git can start none.
 void forbid_execve();
 

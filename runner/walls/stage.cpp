@@ -31,7 +31,7 @@ std::optional<std::string> why_unsupported(Raise raise) {
 
 /// Landlock grants only what exists, and a repo that has never fetched lacks these two. They are
 /// made only for a command that may fetch, so that any other leaves the repo just as it was.
-void limit_writes_for(std::string_view command, const Strings& writable) {
+void limit_writes_for(std::string_view command, const Strings& writable, const Layout& layout) {
     for (const fs::path path :
          command.find("fetch") != std::string_view::npos ? writable : Strings{}) {
         std::error_code ignored;
@@ -41,7 +41,20 @@ void limit_writes_for(std::string_view command, const Strings& writable) {
             fs::create_directory(path, ignored);
         }
     }
-    limit_writes(writable);
+    if (!layout.by_mounts) {
+        limit_writes(writable);
+    } else if (!layout.inside) {
+        limit_writes_by_mounts(writable, !layout.per_command);
+    }
+}
+
+/// Throws what the limits of a command would.
+void require_limits_for_commands(const Layout& layout) {
+    if (!layout.by_mounts) {
+        require_write_limits();
+    } else if (!layout.inside) {
+        require_mount_namespace();
+    }
 }
 
 }  // namespace
@@ -66,21 +79,31 @@ void raise_walls(const RoundFolder& folder, const Strings& argv) {
             apply_covers(layout.covers);
         });
     }
+    if (layout.by_mounts && !layout.inside) {
+        freeze_mounts();
+    }
+    walls.writes_by_mounts = layout.by_mounts;
+    const bool uses_landlock = layout.writable && !layout.by_mounts;
     if (layout.writable) {
         walls.no_write_limits = why_unsupported([&] {
             if (layout.per_command) {
-                require_write_limits();
+                require_limits_for_commands(layout);
             } else {
                 limit_writes_for(read_file(folder.prompt(), kMaxPromptBytes).value(),
-                                 *layout.writable);
+                                 *layout.writable, layout);
             }
         });
+        if (walls.no_write_limits && !layout.inside) {
+            *walls.no_write_limits +=
+                ", and " +
+                walls.no_mounts.value_or("mounts do not hold root; log in as an ordinary user");
+        }
     }
-    walls.no_signal_limits = why_unsupported([&] { limit_signals(layout.writable.has_value()); });
+    walls.no_signal_limits = why_unsupported([&] { limit_signals(uses_landlock); });
     Fd listener;
     if (layout.guarded) {
         walls.no_guard = why_unsupported(
-            [&] { listener = report_program_starts(layout.writable && misses_truncation()); });
+            [&] { listener = report_program_starts(uses_landlock && misses_truncation()); });
     }
 
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -116,7 +139,7 @@ void limit_writes_as_command(const RoundFolder& folder, std::string_view command
         return !begins_with(fs::weakly_canonical(path, absent), path);
     });
     // The round's `Walls` have said so already if this machine cannot limit writes.
-    why_unsupported([&] { limit_writes_for(command, writable); });
+    why_unsupported([&] { limit_writes_for(command, writable, layout); });
 }
 
 void confine_command(const RoundFolder& folder, const std::string& command) {
@@ -130,7 +153,13 @@ void confine_command(const RoundFolder& folder, const std::string& command) {
 }
 
 void run_sealed(const std::string& writable, const Strings& argv) {
-    why_unsupported([&] { limit_writes({"/dev/null", writable}); });
+    why_unsupported([&] {
+        if (landlock_can_grant({writable})) {
+            return limit_writes({"/dev/null", writable});
+        }
+        require_mount_namespace();
+        limit_writes_by_mounts({writable}, false);
+    });
     forbid_execve();
     become(argv);
 }

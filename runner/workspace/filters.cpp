@@ -15,7 +15,8 @@ bool is_git_lfs(const std::string& command) {
 std::string prelude_for(const WorkspaceRecord& record) {
     return fmt::format(
         "cd {} || exit; unset GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_CONFIG_GLOBAL "
-        "GIT_CONFIG_NOSYSTEM GIT_CONFIG_PARAMETERS; export GIT_DIR={}; ",
+        "GIT_CONFIG_NOSYSTEM GIT_CONFIG_PARAMETERS; export GIT_DIR={}; "
+        "[ -z \"$PASTOR_HOME\" ] || HOME=$PASTOR_HOME XDG_CONFIG_HOME=$PASTOR_XDG; ",
         shell_quote(record.root.empty() ? record.source : record.root), shell_quote(record.source));
 }
 

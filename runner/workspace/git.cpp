@@ -4,8 +4,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <cstring>
+
 #include "core/base/error.hpp"
 #include "core/base/memory_file.hpp"
+#include "runner/workspace/old_git.hpp"
 #include "runner/workspace/settings.hpp"
 
 namespace pastor {
@@ -43,14 +46,12 @@ Git Git::as_user(const fs::path& git_dir, StringMap environment) {
 }
 
 Git Git::bare_of_config(const fs::path& git_dir, const StringMap& environment) {
-    StringMap few{{"GIT_CONFIG_GLOBAL", "/dev/null"},
-                  {"GIT_CONFIG_NOSYSTEM", "1"},
-                  {"GIT_NO_REPLACE_OBJECTS", "1"}};
+    StringMap few{{"GIT_NO_REPLACE_OBJECTS", "1"}};
     // HOME is for the user's own list of files to ignore.
     for (const char* name : {"PATH", "HOME", "XDG_CONFIG_HOME"}) {
         few[name] = variable(environment, name);
     }
-    return as_user(git_dir, std::move(few));
+    return as_user(git_dir, std::move(few)).configured_by("/dev/null");
 }
 
 Git Git::sealed(const fs::path& writable) const {
@@ -72,7 +73,25 @@ Git Git::setting(const std::string& key, const std::string& value) const {
 }
 
 Git Git::configured_by(const fs::path& file) const {
-    return with("GIT_CONFIG_GLOBAL", file).with("GIT_CONFIG_NOSYSTEM", "1");
+    Git git = with("GIT_CONFIG_GLOBAL", file).with("GIT_CONFIG_NOSYSTEM", "1");
+    if (!ignores_config_variables()) {
+        return git;
+    }
+    const StringMap home = home_with_config(file, request_.environment);
+    for (const auto& [name, value] : home) {
+        git.request_.environment[name] = value;
+    }
+    return file == "/dev/null"
+               ? git.setting("core.excludesFile", home.at("PASTOR_XDG") + "/git/ignore")
+               : git;
+}
+
+bool Git::ignores_config_variables() const {
+    static const bool is_old = [&] {
+        const auto version = as_user({}, request_.environment).ask({"--version"});
+        return !version || ::strverscmp(version->c_str(), "git version 2.32") < 0;
+    }();
+    return is_old;
 }
 
 Git Git::in(const fs::path& work_tree) const {

@@ -21,6 +21,9 @@ public:
     Git setting(const std::string& key, const std::string& value) const;
     /// With this file in place of the system's and the user's config.
     Git configured_by(const fs::path& file) const;
+
+    /// Before 2.32, git ignores GIT_CONFIG_GLOBAL; before 2.31, GIT_CONFIG_COUNT too.
+    bool ignores_config_variables() const;
     Git in(const fs::path& work_tree) const;
     Git reading(const Fd& input) const;
     Git reading(std::string_view input) const;

@@ -95,14 +95,14 @@ SourceRepo find_source(const std::string& repo, const fs::path& work,
         fs::canonical(source.is_cache ? refresh_cache(repo, work, environment)
                                       : fs::path(expand_home(repo, variable(environment, "HOME"))));
     const Git git = Git::as_user({}, environment).in(folder);
-    const auto places = git.ask({"rev-parse", "--path-format=absolute", "--git-common-dir",
-                                 "--is-bare-repository", "--show-prefix"});
+    const auto places =
+        git.ask({"rev-parse", "--git-common-dir", "--is-bare-repository", "--show-prefix"});
     if (!places) {
         throw Error("lacking", "{} is not a git repository, which this isolation needs",
                     folder.string());
     }
     const Strings lines = split(*places, '\n');
-    source.git_dir = fs::canonical(lines.at(0));
+    source.git_dir = fs::canonical(folder / lines.at(0));
     source.prefix = lines.size() > 2 ? lines[2] : "";
     if (lines.at(1) == "false") {
         source.root = folder;

@@ -25,6 +25,14 @@ FIRST_CONTACT = {
 }
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """In CI, only a test that has to be asked for may be skipped."""
+    report = (yield).get_result()
+    if os.environ.get("NO_SKIPS") and report.skipped and "set WITH_" not in report.longrepr[2]:
+        report.outcome, report.longrepr = "failed", f"CI allows no skip. {report.longrepr[2]}"
+
+
 @pytest.fixture
 def tmp_path(tmp_path):
     """Emptied after each test, to free memory. It stays, so that no later test gets its name."""

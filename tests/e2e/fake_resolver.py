@@ -1,5 +1,6 @@
 """A name server on the address that the tests' resolv.conf names."""
 
+import fcntl
 import socket
 import threading
 
@@ -9,6 +10,9 @@ class FakeResolver:
 
     def __init__(self, names):
         self.names, self.asked = names, []
+        # There is one such address for all tests, which take turns.
+        self.turn = open("/tmp/resolver.lock", "w")
+        fcntl.flock(self.turn, fcntl.LOCK_EX)
         self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self.socket.bind(("127.0.0.53", 53))
         threading.Thread(target=self.serve, daemon=True).start()
@@ -17,7 +21,8 @@ class FakeResolver:
         while True:
             query, client = self.socket.recvfrom(512)
             if not query:
-                return self.socket.close()
+                self.socket.close()
+                return self.turn.close()
             end = query.index(b"\0", 12)
             labels, at = [], 12
             while at < end:

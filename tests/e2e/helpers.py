@@ -8,7 +8,7 @@ import time
 import urllib.request
 from pathlib import Path
 
-PATIENCE = 60
+PATIENCE = int(os.environ.get("PATIENCE", 60))
 
 
 GIT_IDENTITY = {

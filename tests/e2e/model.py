@@ -1,9 +1,12 @@
 """Starting the scripted model server, and reading what agents sent it."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 
 class Model:
@@ -29,6 +32,8 @@ class Model:
         self.url = self.server.stdout.readline().strip()
 
     def script(self, steps):
+        if steps and os.environ.get("WITHOUT_AGENTS"):
+            pytest.skip("an agent is too slow on an emulated CPU")
         self.script_file.write_text(json.dumps(steps))
 
     def log(self, event):

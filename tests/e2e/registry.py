@@ -35,8 +35,9 @@ class Registry:
         self.url = serve(world, self.index, "127.0.0.1")
         self.files_url = serve(world, self.files, "127.0.0.2")
 
-    def add_npm(self, name, files):
-        package, packed = {"name": name, "version": "1.0.0"}, self.files / f"{name}.tgz"
+    def add_npm(self, name, files, version="1.0.0", **fields):
+        package = {"name": name, "version": version, **fields}
+        packed = self.files / f"{name.replace('/', '-')}.tgz"
         with tarfile.open(packed, "w:gz") as archive:
             for path, text in {"package.json": json.dumps(package), **files}.items():
                 entry = tarfile.TarInfo(f"package/{path}")
@@ -46,9 +47,9 @@ class Registry:
             "tarball": f"{self.files_url}/{packed.name}",
             "shasum": hashlib.sha1(packed.read_bytes()).hexdigest(),
         }
-        versions = {"1.0.0": {**package, "dist": dist}}
+        versions = {version: {**package, "dist": dist}}
         write(
-            self.index / name, {**package, "dist-tags": {"latest": "1.0.0"}, "versions": versions}
+            self.index / name, {**package, "dist-tags": {"latest": version}, "versions": versions}
         )
 
     def add_wheel(self, name, code, script):

@@ -38,8 +38,14 @@ def test_it_works_on_the_current_commit_anywhere_and_keep_brings_it_back(world, 
     assert f"starting from {commit[:12]} (feature) of ~/src/app" in result.stderr
     assert "not committed: src/code" in result.stderr
 
+    if place == "ssh":
+        assert world.attempt("task", "keep", 1, "--branch", "feature", cwd="/").returncode == 1
+        assert "feature" in world.task(1)["workspace"]["error"]
     world.pastor("task", "keep", 1, cwd="/")
     assert git(repo, "rev-parse", "pastor/t-1^") == commit
+    assert [task["id"] for task in world.json("task", "list", "--repo", ".", cwd=repo / "src")] == [
+        1
+    ]
     assert git(repo, "show", "pastor/t-1:README") == "fixed"
     assert git(repo, "status", "--short") == "M src/code"
 

@@ -55,6 +55,9 @@ def test_comments_on_lines_make_one_round_which_ends_as_a_pull_request(world, pa
     page.click("Open a pull request")
     assert page.of("#ask [name=title]", "value") == "Fix the sum"
     page.type("#ask [name=title]", "Add, and do not subtract")
+    page.type("#ask [name=to]", gitea.url + "-mistyped")
+    page.click("Open it", "#ask")
+    page.shows("outbox entry", "#ask")
     page.type("#ask [name=to]", gitea.url)
     assert page.barriers() == []
     page.click("Open it", "#ask")

@@ -236,7 +236,7 @@ def test_a_machine_that_cannot_run_the_guard_says_so(world, box):
     assert [passed for passed, _ in results] == [False, False, False, True]
     described = world.pastor("task", "describe", 1)
     assert "guard: unavailable\n" in described and "the guard did not run (seccomp" in described
-    assert "the task can write pastor's files on this machine" in described
+    assert "can write pastor's files on this machine" in described
 
     world.model.log_file.write_text("")
     required = world.finish(world.start("Work", *APP, *rules, "--guard", "required"))

@@ -2,6 +2,8 @@
 
 import json
 import os
+import platform
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -28,7 +30,14 @@ def from_deb(folder):
 
 def from_tarball(folder):
     folder.mkdir(exist_ok=True)
-    run("tar", "-xf", *PACKAGES.glob("*.tar.gz"), "--strip-components=1", "-C", folder)
+    run(
+        "tar",
+        "-xf",
+        *PACKAGES.glob(f"*-{platform.machine()}.tar.gz"),
+        "--strip-components=1",
+        "-C",
+        folder,
+    )
     return folder
 
 
@@ -74,6 +83,22 @@ def test_a_first_task_takes_three_commands(world, source):
         assert (prefix / "share" / extra).exists()
 
 
+def test_the_tarball_needs_no_library_beyond_glibc_2_31(world):
+    for program in install(world, from_tarball).glob("lib/pastor/pastor*"):
+        needs = run("readelf", "--dynamic", "--version-info", program)
+        libraries = re.findall(r"Shared library: \[(\w+)", needs)
+        assert set(libraries) <= {"libc", "libm", "libpthread", "libdl", "ld"}, program
+        assert all(int(minor) <= 31 for minor in re.findall(r"GLIBC_2\.(\d+)", needs)), program
+
+
+def test_a_head_that_cannot_start_says_why(world):
+    head = install(world, from_deb) / "lib/pastor/pastor-head"
+    head.write_bytes(head.read_bytes().replace(b"libdate-tz.so", b"libabsent0.so"))
+    for command in (["serve"], ["task", "list"], ["config", "check"]):
+        failed = world.attempt(*command)
+        assert failed.returncode == 1 and "libabsent0.so" in failed.stderr, command
+
+
 # In a user namespace of its own, where the kernel hands arm64 programs to qemu.
 EMULATED_PI = r"""
 mount -t binfmt_misc none /proc/sys/fs/binfmt_misc || exit
@@ -87,6 +112,8 @@ HOME=$1 PATH=$1/bin:$PATH exec sh
 @pytest.mark.skipif(not os.path.exists(QEMU), reason="qemu is installed with micromamba")
 def test_an_arm64_machine_runs_a_task_with_its_own_runner(world):
     prefix = install(world, from_tarball)
+    if not (prefix / "lib/pastor/pastor-runner-aarch64").exists():
+        pytest.skip("a cross build takes minutes; set WITH_ARM=1")
     pi = world.folder / "pi"
     write(pi / "bin/uname", "#!/bin/sh\necho Linux aarch64")
     (pi / "bin/uname").chmod(0o755)

@@ -23,6 +23,8 @@ def build_image(box):
     """Rootless Podman with an image of a few of this computer's programs."""
     if Path("/proc/self/uid_map").read_text().split()[2] == "1":
         pytest.skip("Podman needs a range of user ids, which only root can give the tests")
+    if not shutil.which("podman"):
+        pytest.skip("Podman is not installed")
     if SANITIZED:
         pytest.skip("the image lacks the libraries of a sanitized runner")
     config = box.home / ".config/containers"

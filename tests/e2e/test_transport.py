@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from fake_resolver import FakeResolver
 from helpers import new_key, run
 
 TRANSPORTS = pytest.mark.parametrize("transport", ["libssh", "openssh"])
@@ -164,3 +165,15 @@ def test_machines_that_cannot_serve_say_why(world):
     assert mac["channel"] == "unsupported" and "must run Linux" in mac["error"]
     assert absent["channel"] == "lost" and "no-such-program" in absent["error"]
     assert puller["channel"] == "unsupported"
+
+
+def test_a_server_with_only_a_key_exchange_that_libssh_lacks_is_reached(world):
+    box = world.one_machine(sshd="KexAlgorithms sntrup761x25519-sha512@openssh.com")
+    assert_works(world, box, "openssh")
+
+
+def test_a_host_with_an_underscore_is_reached(world):
+    box = world.one_machine(ssh="HostName build_box")
+    world.known_hosts.write_text(f"[build_box]:2222 {box.host_key}\n")
+    with FakeResolver({"build_box": [box.address]}):
+        assert_works(world, box, "openssh")

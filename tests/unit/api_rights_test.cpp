@@ -37,7 +37,7 @@ const std::map<std::string, std::string>& expected_rights() {
         {"yy------", "config.read connector.inspect connector.try job.dry_run provider.describe"},
         {"y-------", "account.release config.save doctor fleet.edit inbox.dismiss job.enable "
                      "job.forget job.run keys.forget machine.await machine.cordon outbox.drop "
-                     "notify.test task.sandbox task.trust "
+                     "notify.test machine.install task.not_kept task.sandbox task.trust "
                      "outbox.send pool.destroy sandbox.findings sandbox.probe serve.stop "
                      "task.answer task.attach task.close task.close_unfinished task.discard "
                      "task.follow task.keep task.kept task.priority task.prune task.resume task.retry "

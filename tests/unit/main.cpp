@@ -1,5 +1,6 @@
 #define CATCH_CONFIG_RUNNER
-#include <catch2/catch.hpp>
+
+#include "tests/unit/catch.hpp"
 
 int main(int argc, char** argv) {
     // Property tests are seeded; set RC_PARAMS to try other seeds or more cases.

@@ -77,6 +77,17 @@ TEST_CASE("a notification has the title, the repo and what to do, and no secret"
     CHECK(head.jobs().entries(true, 10).empty());
 }
 
+TEST_CASE("a notification has no output, and no part of a secret that a title cuts") {
+    NotifyDesk head("all = true");
+    for (std::size_t before = 20; before < 200; before += 10) {
+        const TaskId id = head.run(std::string(before, 'x') + " ghp_" + std::string(36, 'a'));
+        head.report(id, event::Output{"what it printed\n"});
+        head.report(id, event::Ended{Ending::finished, ""});
+        const Json sent = head.after(Seconds(10)).at(0);
+        CHECK_THAT(sent.dump(), !Contains("ghp_") && !Contains("what it printed"));
+    }
+}
+
 TEST_CASE("a burst is one message, which counts all that it cannot list") {
     NotifyDesk head("");
     for (int count = 0; count < 80; ++count) {
@@ -167,7 +178,10 @@ TEST_CASE("a command that is not shown whole gets no button") {
     const auto [command, is_cut] =
         GENERATE(std::pair{std::string("ls"), true}, std::pair{std::string(700, 'x'), false},
                  std::pair{"ls" + std::string(20, '\n') + "rm -r ~", false},
-                 std::pair{"echo ghp_" + std::string(36, 'a'), false});
+                 std::pair{"echo ghp_" + std::string(36, 'a'), false},
+                 std::pair{std::string("echo [redacted]"), false},
+                 std::pair{std::string("ls\u2028rm -r ~"), false},
+                 std::pair{"ls" + std::string(300, ' ') + "; rm -r ~", false});
     NotifyDesk head(kButtons);
     head.ask(head.run(), "1", command, is_cut);
     const Message sent = head.after(Seconds(10)).at(0);
@@ -176,11 +190,11 @@ TEST_CASE("a command that is not shown whole gets no button") {
 }
 
 TEST_CASE("a burst of approvals has buttons for three") {
-    NotifyDesk head(kButtons);
+    NotifyDesk head(kButtons + std::string(GENERATE("", "quiet = '11:00-12:30'")));
     for (int count = 0; count < 10; ++count) {
         head.ask(head.run(), "1", "ls");
     }
-    const auto sent = head.after(Seconds(10));
+    const auto sent = head.after(std::chrono::minutes(30));
     REQUIRE(sent.size() == 4);
     CHECK(sent[3].title == "pastor: 7 approval");
 }

@@ -53,6 +53,10 @@ TEST_CASE("nothing that is typed into a search is an operator") {
          {"NOT", "text:", "OR near", "NEAR(", "\"echo", "^echo -near", "{text} *", "echo\""}) {
         CHECK(grep(desk, typed) == Ids{id});
     }
+    for (const char* typed : {"stat*", "task*", "\uE000task*", "t-2", "\"t-1\""}) {
+        CHECK(grep(desk, typed).empty());
+    }
+    CHECK(grep(desk, "t-1") == Ids{id});
     CHECK_THAT(desk.task_error({"list", "--grep", "()"}), Catch::Contains("has none"));
     CHECK_THAT(desk.task_error({"list", "--grep", std::string(501, 'a')}), Catch::Contains("500"));
 }

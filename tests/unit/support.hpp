@@ -1,9 +1,8 @@
 #pragma once
 
-#include <catch2/catch.hpp>
-
 #include "core/base/random.hpp"
 #include "head/state/planning.hpp"
+#include "tests/unit/catch.hpp"
 
 namespace pastor::test {
 

@@ -1,7 +1,7 @@
 // A task's diff, and the decision on it.
 import { action, button } from "../actions.js";
 import { call } from "../api.js";
-import { fill, make, show } from "../dom.js";
+import { fill, make, set, show } from "../dom.js";
 import { counted } from "../words.js";
 import { decisionsFor } from "./decisions.js";
 import { diffElement, readDiff } from "./diff.js";
@@ -17,7 +17,14 @@ export function changesTab(id, comments) {
   const send = button("", () => document.getElementById("reply").requestSubmit(), "button.primary");
   const label = make("div#diff-label.actions");
   const body = make("div#diff");
-  let shown = null;
+    const toIndex = button("Files", () => {
+    const index = body.querySelector(".index");
+    if (index) set(index, { open: true }).scrollIntoView();
+  });
+  const bar = make("div.actions.pinned", decisions, send, toIndex);
+  // The bar has more rows on a narrow screen, and the files' names stick below it.
+  new ResizeObserver(() => body.style.setProperty("--pinned", `${bar.offsetHeight}px`)).observe(bar);
+let shown = null;
   let takesComments = false;
 
   function showSend() {
@@ -54,7 +61,7 @@ export function changesTab(id, comments) {
   }
 
   const tab = {
-    element: make("section.stack", make("div.actions.pinned", decisions, send), label, body),
+    element: make("section.stack", bar, label, body),
     async refresh(read, task) {
       const earlier = earlierRoundOf(task);
       const { workspace } = (tab.task = task);
@@ -64,7 +71,7 @@ export function changesTab(id, comments) {
         workspace.stat,
         earlier,
         !task.finished_at,
-        workspace.keeping,
+                workspace.keeping || workspace.fetching,
       ]);
       takesComments = task.offers.send && task.kind !== "shell";
       body.classList.toggle("takes-comments", takesComments);

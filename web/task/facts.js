@@ -1,5 +1,5 @@
 // The top of a task's page: its outcome, checks, proof, review and pull request.
-import { chip, make, prose, taskLink, webLink } from "../dom.js";
+import { chip, link, make, prose, taskLink, webLink } from "../dom.js";
 import { checksChip, lastWords, stateChip } from "../outcome.js";
 import { cost, counted, listed, when } from "../words.js";
 
@@ -25,7 +25,7 @@ export function checkLines(checks) {
     !passed &&
     listed(
       exit_code === null ? "did not finish" : `exit ${exit_code}`,
-      base_passed === false && "fails on the base too",
+            base_passed !== null && (base_passed ? "passes on the base" : "fails on the base too"),
     );
   return checks.map((check) =>
     make(
@@ -98,9 +98,10 @@ function pullRequest(pull) {
 function fateOf(workspace) {
   if (workspace.keeping)
     return `It is being kept, as soon as ${workspace.machine} has done its part.`;
-  return {
+    if (workspace.fetching) return `It is not kept yet. Keep it again once ${workspace.machine} is back.`;
+return {
     changed: "It waits to be kept or discarded.",
-    delivering: "It is in the outbox.",
+    delivering: ["It is in ", link("/outbox", "the outbox"), "."],
     kept: ["Kept as ", webLink(workspace.kept_as ?? "")],
     discarded: "It was discarded.",
     unchanged: "It changed nothing.",

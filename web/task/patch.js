@@ -4,6 +4,15 @@ const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@/;
 const KINDS = { "+": "added", "-": "removed", " ": "same" };
 const ESCAPES = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
+const MODES = {
+  "new file mode 100644": "new file",
+  "new file mode 100755": "new executable file",
+  "new file mode 120000": "new symbolic link",
+  "new file mode 160000": "new submodule",
+  "new mode 100644": "now a plain file",
+  "new mode 100755": "now executable",
+};
+
 /** Git quotes a name that has a control character, a quote or a backslash, as C would. */
 function unquoted(name) {
   if (!name.startsWith('"')) return name.replace(/\t$/, "");
@@ -26,8 +35,9 @@ function readHeader(file, text) {
   if (renamed?.[1] === "to") file.path = unquoted(renamed[2]);
   else if (renamed) file.notes.push(`renamed from ${unquoted(renamed[2])}`);
   else if (text.startsWith("Binary files ")) file.notes.push("binary");
-  else if (text === "new file mode 100644") file.notes.push("new file");
-  else if (!/^(index |--- |\+\+\+ |similarity |$)/.test(text)) file.notes.push(text);
+    else if (text.startsWith("deleted file mode ")) file.notes.push("deleted");
+  else if (Object.hasOwn(MODES, text)) file.notes.push(MODES[text]);
+  else if (!/^(old mode 100|index |--- |\+\+\+ |similarity |$)/.test(text)) file.notes.push(text);
 }
 
 /**
