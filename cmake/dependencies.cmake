@@ -4,7 +4,7 @@ set(missing)
 
 # Has a CMake package. Its headers are for every target, since they share precompiled ones.
 macro(pastor_find_package name target debian)
-  find_package(${name} QUIET)
+  find_package(${name} CONFIG QUIET)
   if(TARGET ${target})
     include_directories(SYSTEM $<TARGET_PROPERTY:${target},INTERFACE_INCLUDE_DIRECTORIES>)
   else()

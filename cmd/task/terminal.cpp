@@ -44,28 +44,28 @@ void exec(const Invocation& call) {
 }  // namespace
 
 std::vector<Command> task_terminal_commands() {
-    constexpr Option kTask{"ID", "The task, such as t-7"};
-    return {
-        {"attach",
-         "Sit at a task's terminal; Ctrl-] leaves it running",
-         "pastor task attach t-31",
-         {kTask},
-         [](const Invocation& call) { attach(call, chosen_task(call)); }},
-        {"shell",
-         "Open a shell in a task's workspace, under its isolation and rules",
-         "pastor task shell t-31",
-         {kTask},
-         shell},
-        {"exec",
-         "Run one command on a task's change, in a fresh workspace, and exit as it does",
-         "pastor task exec t-31 -- npm test",
-         {kTask, {"COMMAND...", "A program and its arguments, after --; or one script in quotes"}},
-         exec},
-        {"takeover",
-         "Go on with a headless task's conversation in the agent's own interface",
-         "pastor task takeover t-31",
-         {kTask},
-         take_over}};
+    constexpr Option kJoined{"ID", "The task, such as t-7"};
+    return {{"attach",
+             "Sit at a task's terminal; Ctrl-] leaves it running",
+             "pastor task attach t-31",
+             {kJoined},
+             [](const Invocation& call) { attach(call, chosen_task(call)); }},
+            {"shell",
+             "Open a shell in a task's workspace, under its isolation and rules",
+             "pastor task shell t-31",
+             {kJoined},
+             shell},
+            {"exec",
+             "Run one command on a task's change, in a fresh workspace, and exit as it does",
+             "pastor task exec t-31 -- npm test",
+             {kJoined,
+              {"COMMAND...", "A program and its arguments, after --; or one script in quotes"}},
+             exec},
+            {"takeover",
+             "Go on with a headless task's conversation in the agent's own interface",
+             "pastor task takeover t-31",
+             {kJoined},
+             take_over}};
 }
 
 }  // namespace pastor::cli

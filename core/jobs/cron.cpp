@@ -3,6 +3,7 @@
 #include <date/tz.h>
 
 #include <charconv>
+#include <filesystem>
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
@@ -85,6 +86,9 @@ const date::time_zone* find_zone(std::string name) {
     try {
         return name.empty() ? date::current_zone() : date::locate_zone(name);
     } catch (const std::exception&) {
+        if (!std::filesystem::exists("/usr/share/zoneinfo/UTC")) {
+            throw Error("unknown_timezone", "this system knows no time zones; install tzdata");
+        }
         throw Error("unknown_timezone", "the time zone \"{}\" is not known", clip(name, 60));
     }
 }

@@ -1,6 +1,6 @@
 #include "core/spending/limits.hpp"
 
-#include <charconv>
+#include <cstdlib>
 
 #include "core/base/json.hpp"
 
@@ -29,9 +29,12 @@ std::optional<Limits::Reached> Limits::reached_by(const Usage& used) const {
 
 std::optional<double> parse_dollars(std::string_view text) {
     text.remove_prefix(text.starts_with('$') ? 1 : 0);
-    double dollars = 0;
-    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), dollars);
-    const bool whole = failure == std::errc() && end == text.data() + text.size();
+    // Not by from_chars, which older releases of libc++ lack for a double.
+    const std::string number(text);
+    char* end = nullptr;
+    const double dollars = std::strtod(number.c_str(), &end);
+    const bool whole = !number.empty() && end == number.c_str() + number.size() &&
+                       number.find_first_not_of("0123456789.eE+-") == std::string::npos;
     return whole && dollars >= 0 && dollars <= 1e6 ? std::optional(dollars) : std::nullopt;
 }
 

@@ -1,5 +1,7 @@
 #include "runner/sandbox/resolver.hpp"
 
+// What replaces ares_fds is not in Debian 12's c-ares.
+#define CARES_NO_DEPRECATED
 #include <ares.h>
 #include <arpa/inet.h>
 #include <netdb.h>

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from browser import Browser
+
 from gitea import GITEA, Gitea
 from mock_github import GitHub
 from mock_github_rest import TOKEN
@@ -45,7 +45,7 @@ def tmp_path(tmp_path):
 def world(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # A task could else start from pastor's own repo.
     made = World(tmp_path)
-    if request.path.stem not in FIRST_CONTACT:
+    if request.module.__name__ not in FIRST_CONTACT:
         made.runner_hash = runner_hash
     yield made
     assert made.close() == []
@@ -53,6 +53,8 @@ def world(request, tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def chromium():
+    from browser import Browser  # Only here, since the systems in VMs have no Selenium.
+
     with Browser() as browser:
         yield browser
 

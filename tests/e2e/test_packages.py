@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import shutil
+import ssl
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 
 from agents import write
 from helpers import run
+from json_server import JsonServer
 from procfs import process_file
 from terminal import Terminal
 from world import ROOT
@@ -89,6 +91,29 @@ def test_the_tarball_needs_no_library_beyond_glibc_2_31(world):
         libraries = re.findall(r"Shared library: \[(\w+)", needs)
         assert set(libraries) <= {"libc", "libm", "libpthread", "libdl", "ld"}, program
         assert all(int(minor) <= 31 for minor in re.findall(r"GLIBC_2\.(\d+)", needs)), program
+
+
+def test_the_tarball_looks_up_names_certificates_and_time_zones(world):
+    install(world, from_tarball)
+    store, key = world.folder / "certs", world.folder / "key.pem"
+    store.mkdir()
+    new_certificate = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost".split()
+    run(*new_certificate, "-keyout", key, "-out", store / "ca.pem")
+    run("openssl", "rehash", store)
+    with JsonServer() as server:
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(store / "ca.pem", key)
+        server.server.socket = tls.wrap_socket(server.server.socket, server_side=True)
+        world.configure(f'[notify.hook]\nwebhook = "https://localhost:{server.server.server_port}"')
+        assert "certificate" in world.attempt("notify", "test").stderr and server.log == []
+        world.pastor("serve", "stop")
+        script = f"mount --bind {store} /etc/ssl/certs && {world.program} notify test"
+        run(*"unshare --map-current-user --keep-caps --mount sh -c".split(), script, env=world.env)
+        assert server.log
+
+    schedule = 'cron = "0 12 * * *"\ntimezone = "Asia/Kolkata"'
+    world.job("noon", {"use": "clock"}, {"agent": "shell", "prompt": "true"}, schedule)
+    assert "T06:30:00Z" in world.pastor("job", "describe", "noon", "--json")
 
 
 def test_a_head_that_cannot_start_says_why(world):

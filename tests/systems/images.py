@@ -15,14 +15,21 @@ FOR_TESTS = (
     "git-lfs,strace,zsh,fish,kmod,file"
 )
 FOR_SERVICES = "systemd-sysv,libpam-systemd,dbus-user-session,udev,slurmctld,slurmd,slurm-client"
-MODULES = ("virtio_pci", "virtio_blk", "crc32c_generic", "ext4", "overlay")
-# The initrd only mounts the root disk, and the disk with the checkout.
+FOR_CLUSTER = "containerd,containernetworking-plugins,etcd-server,iproute2,mount,openssl"
+MODULES = ("virtio_pci", "virtio_blk", "crc32c_generic", "ext4", "overlay", "veth")
+# The initrd only mounts what a bare system has no program to.
 FIRST_PROCESS = """#!/busybox sh
 /busybox mount -t devtmpfs dev /dev
 for module in /modules/*; do /busybox insmod $module; done
 until [ -e /dev/vdb ]; do /busybox sleep 0.1; done
 /busybox mount -t ext4 /dev/vda /root
 /busybox mount -t ext4 -o ro /dev/vdb /root/srv
+/busybox mount -t proc proc /root/proc
+/busybox mount -t sysfs sys /root/sys
+/busybox mount -t tmpfs -o mode=755 run /root/run
+/busybox mkdir /dev/pts /dev/shm
+/busybox mount -t devpts -o ptmxmode=666,gid=5,mode=620 devpts /dev/pts
+/busybox mount -t tmpfs shm /dev/shm
 /busybox mount --move /dev /root/dev
 exec /busybox switch_root /root "$start"
 """
@@ -58,7 +65,7 @@ class Debian:
             *("mmdebstrap", "--quiet", "--skip=check/qemu", f"--variant={variant}", *unneeded),
             *(f"--architectures={self.architecture}", f"--include={packages}"),
             # The security updates of a release that has ended are listed, but gone.
-            """--setup-hook=sed -i /security/d "$1/etc/apt/sources.list" """,
+            """--setup-hook=sed -i /bullseye-security/d "$1/etc/apt/sources.list" """,
             *(SUITES[self.version], tree),
         )
         return tree
@@ -98,7 +105,7 @@ class Debian:
         return kernel, initrd
 
     def disk(self, name: str) -> Path:
-        """One of "bare", "tests" and "services"."""
+        """One of "bare", "tests", "services" and "cluster"."""
         disk = self.folder / f"{name}.img"
         if disk.exists():
             return disk
@@ -106,11 +113,18 @@ class Debian:
             "bare": BARE,
             "tests": f"{BARE},{FOR_TESTS}",
             "services": f"{BARE},{FOR_TESTS},{FOR_SERVICES}",
+            "cluster": f"{BARE},{FOR_CLUSTER}",
         }[name]
+        if self.version == 11 and name == "tests":
+            packages += ",usrmerge"  # As its installer does.
         if self.architecture == "amd64":
             tree = self.bootstrap(name, "essential", packages)
         else:
             tree = self.unpack(name, packages)
+        if name == "cluster":
+            packages = (f"kubernetes-{part}=1.34" for part in ("server", "node", "client"))
+            prefix = ("--prefix", tree / "opt/kubernetes", "--channel", "conda-forge")
+            run("micromamba", "create", "--yes", "--quiet", *prefix, *packages)
         with open(tree / "etc/passwd", "a") as users, open(tree / "etc/group", "a") as groups:
             users.write("user:*:4242:4242::/home/user:/bin/bash\n")
             groups.write("user:*:4242:\n")

@@ -1,6 +1,6 @@
 """Tries the tarball on real kernels, and prints the manual's table of what holds where.
 
-scripts/test-systems [--only walls|tests|services] [--tests FILE_OR_TEST…] [SYSTEM…]
+scripts/test-systems [--only walls|tests|services|cluster] [--tests FILE_OR_TEST…] [SYSTEM…]
 """
 
 import argparse
@@ -56,7 +56,7 @@ def row_of(system: System, steps: dict[str, Any]) -> list[str]:
         assert "works" in sandboxed["pane"] and "files hold" in sandboxed["pane"]
         assert {probe["result"] for probe in steps["probes"]} == {"held", "best effort"}
     else:
-        assert "user.max_user_namespaces" in doctor["sandbox"]["fix"], doctor["sandbox"]
+        assert "user.max_user_namespaces" in doctor["sandbox"]["mend"], doctor["sandbox"]
     versions = [re.findall(r"\d+\.\d+", text)[0] for text in steps["versions"]]
     held = ["yes" if holds else "no" for holds in (hides, stops_signals, has_sandbox)]
     return [system.title, *versions, "yes", wall, *held]
@@ -96,9 +96,17 @@ def try_services() -> bool:
     return said[-1:] == ["all held"]
 
 
+def try_cluster() -> bool:
+    debian = Debian(12)
+    shown = boot(debian, debian.disk("cluster"), f"{START} script=cluster", FOLDER / "cluster.log")
+    said = re.findall(r"(?m)^= (.*)$", shown)
+    print("\n".join(said))
+    return said[-1:] == ["all held"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--only", choices=["walls", "tests", "services"])
+    parser.add_argument("--only", choices=["walls", "tests", "services", "cluster"])
     parser.add_argument("--tests", nargs="+", default=[f"tests/e2e/test_{n}.py" for n in TESTS])
     parser.add_argument("systems", nargs="*", default=list(SYSTEMS))
     given = parser.parse_args()
@@ -113,6 +121,8 @@ def main() -> None:
         results += (run_tests(name, given.tests) for name in given.systems if name != "no-userns")
     if given.only in (None, "services"):
         results.append(try_services())
+    if given.only in (None, "cluster"):
+        results.append(try_cluster())
     sys.exit(not all(results))
 
 
