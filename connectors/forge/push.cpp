@@ -319,8 +319,8 @@ void forge_push(const Json& input) {
         throw Error(kNeedsFix, "{} is the default branch, and pastor never pushes to that",
                     default_branch);
     }
-    const auto [root, name] = destination.repo().root_and_name();
-    const auto as_branch = [&, root = root, name = name](const std::string& branch) {
+    const auto as_branch = [&](const std::string& branch) {
+        const auto [root, name] = destination.repo().root_and_name();
         return fmt::format("branch {} of {}/{}", branch, root, name);
     };
     if (destination.as == Delivery::branch) {

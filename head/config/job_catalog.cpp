@@ -71,10 +71,10 @@ void JobCatalog::load_connectors(const FileTexts& manifests) {
     for (const auto& [id, manifest] : manifests) {
         Problems problems = manifest.problems;
         const fs::path folder = places_.connectors() / id;
-        const auto complain = [&, id = id](Severity severity, const char* message,
-                                           const char* fix) {
+        const auto complain = [&, name = id](Severity severity, const char* message,
+                                             const char* fix) {
             problems.push_back({severity, folder / kManifestFile, 1, "id", message,
-                                fmt::format(fmt::runtime(fix), id)});
+                                fmt::format(fmt::runtime(fix), name)});
         };
         if (connectors_.contains(id)) {
             complain(Severity::warning, "the built-in connector is used in its place",

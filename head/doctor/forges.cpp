@@ -52,14 +52,13 @@ std::map<std::string, ForgeUse> uses_of(JobServices& services) {
 }  // namespace
 
 ForgeChecks::ForgeChecks(JobServices& services, const std::function<void()>& on_answer) {
-    using Result = Check::Result;
     const ForgeSteps& forge = forge_steps();
     for (const auto& [key, use] : uses_of(services)) {
         std::vector<Check>& found = found_[use.duties.repo.url];
-        found = {{"", Result::not_checked, "it does not answer"}};
+        found = {{"", Check::Result::not_checked, "it does not answer"}};
         const auto on_end = [this, &found, on_answer](const StepResult& result) {
             if (result.failure) {
-                found = {Check::from_failure("", Result::problem, result.failure->why)};
+                found = {Check::from_failure("", Check::Result::problem, result.failure->why)};
             }
             --awaited_;
             on_answer();
@@ -78,7 +77,7 @@ ForgeChecks::ForgeChecks(JobServices& services, const std::function<void()>& on_
                  on_end}));
             ++awaited_;
         } catch (const Error& failure) {
-            found = {Check::from_failure("", Result::problem, failure.what())};
+            found = {Check::from_failure("", Check::Result::problem, failure.what())};
         }
     }
 }

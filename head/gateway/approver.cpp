@@ -134,8 +134,8 @@ void Approver::start_reviews() {
     std::vector<std::pair<Task, event::Asked>> unreviewed;
     for (const auto& [id, task] : upstream_.ledger.board().live) {
         for (const Approval& approval : task.approvals()) {
-            const auto is_it = [&, id = id](const Review& one) {
-                return one.task == id && one.request == approval.asked.request;
+            const auto is_it = [&, owner = id](const Review& one) {
+                return one.task == owner && one.request == approval.asked.request;
             };
             if (before_model(task, approval.asked.request) != nullptr &&
                 std::none_of(reviews_.begin(), reviews_.end(), is_it)) {

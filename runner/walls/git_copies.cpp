@@ -129,6 +129,13 @@ void GitCopies::cover_global_config(RoundContext& context) {
             return;
         }
     }
+    if (chosen.empty() && !lies_within(home, root_) &&
+        find_program("git", variable(context.environment, "PATH")) &&
+        Git::as_user({}, context.environment).ignores_config_variables()) {
+        // Only a file that exists can be covered.
+        open_file(home / ".gitconfig", O_WRONLY | O_CREAT);
+        return replace(fs::canonical(home) / ".gitconfig");
+    }
     context.environment["GIT_CONFIG_GLOBAL"] = folder() / "global";
 }
 

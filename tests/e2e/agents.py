@@ -2,9 +2,11 @@
 
 import contextlib
 import json
+import os
 import sqlite3
 from pathlib import Path
 
+from helpers import need
 from machine import RUNNER_FOLDER
 
 KEY = "the-providers-own-key"
@@ -173,6 +175,7 @@ def set_up(world, agent, gateway=False, defaults="", flock="", asks_version=Fals
 
     A reply of the scripted model, 100 tokens in and 10 out, costs a dollar.
     """
+    need(os.environ["CLAUDE"])
     box = world.machine("box")
     box.install_claude()
     box.repo = box.clone({agent.instructions: "Mind the sheep.\n"})

@@ -3,10 +3,13 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import time
 import urllib.request
 from pathlib import Path
+
+import pytest
 
 PATIENCE = int(os.environ.get("PATIENCE", 60))
 
@@ -16,6 +19,12 @@ GIT_IDENTITY = {
     for who in ("AUTHOR", "COMMITTER")
     for what, value in (("NAME", "Test"), ("EMAIL", "test@example.invalid"))
 }
+
+
+def need(*programs):
+    """The small systems of `scripts/test-systems` lack some."""
+    if absent := [str(name) for name in programs if not shutil.which(name)]:
+        pytest.skip(f"{', '.join(absent)} is not installed")
 
 
 def run(*argv, **options):

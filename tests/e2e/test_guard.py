@@ -9,7 +9,7 @@ import pytest
 
 import spellings
 from commands import AGENTS, APP, failures, run_commands
-from helpers import eventually, git
+from helpers import eventually, git, need
 from json_server import JsonServer
 from procfs import alive
 
@@ -139,6 +139,7 @@ def test_a_users_own_rm_rf_deny_spares_nothing(world, box):
 
 
 def test_real_builds_pass_under_develop(world, box):
+    need("autoconf", "cmake", "npm")
     files = {
         "configure.ac": "AC_INIT([app], [1])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
         "Makefile.in": "out/app:\n\tmkdir -p out; @CC@ -o $@ main.c\nclean:\n\trm -rf out\n",

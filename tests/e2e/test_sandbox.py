@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from commands import APP, failures, run_commands
-from helpers import eventually, git, run
+from helpers import eventually, git, need, run
 from json_server import JsonServer
 from procfs import processes
 from world import ROOT, SANITIZED
@@ -23,8 +23,7 @@ def build_image(box):
     """Rootless Podman with an image of a few of this computer's programs."""
     if Path("/proc/self/uid_map").read_text().split()[2] == "1":
         pytest.skip("Podman needs a range of user ids, which only root can give the tests")
-    if not shutil.which("podman"):
-        pytest.skip("Podman is not installed")
+    need("podman")
     if SANITIZED:
         pytest.skip("the image lacks the libraries of a sanitized runner")
     config = box.home / ".config/containers"

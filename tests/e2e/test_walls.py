@@ -1,5 +1,6 @@
 """Ordinary tools work behind the walls of `develop`, and a wall that refuses says so."""
 
+import ctypes
 import json
 import os
 import platform
@@ -10,7 +11,7 @@ import pytest
 
 from agents import Codex, Gemini, OpenCode, set_up
 from commands import AGENTS, APP, failures, run_commands
-from helpers import git, new_key, run
+from helpers import git, need, new_key, run
 from world import ROOT, SANITIZED
 
 DEVELOP = ("--profile", "develop")
@@ -32,6 +33,8 @@ def change_login(world, box, line):
 def look_older(world, box):
     if platform.machine() != "x86_64" or SANITIZED:
         pytest.skip("the tracer knows only x86-64, and a sanitized program cannot be traced")
+    if ctypes.CDLL(None).syscall(444, 0, 0, 1) < 2:
+        pytest.skip("this kernel's own Landlock is older still")
     login = ["env", f"HOME={box.home}", "python3", str(ROOT / "tests/e2e/older_kernel.py")]
     world.configure(flock=f'[[machine]]\nname = "box"\ncommand = {json.dumps(login)}')
 
@@ -45,6 +48,7 @@ def hints_of(world, task):
 
 
 def test_pnpm_uses_its_usual_store_and_cannot_add_a_program(world, box):
+    need(PNPM / "pnpm")
     pnpm_home = box.home / ".local/share/pnpm"
     change_login(world, box, f"export PNPM_HOME={pnpm_home} PATH={pnpm_home}:{PNPM}:$PATH")
     (box.home / "package").mkdir()
@@ -73,6 +77,7 @@ def test_caches_can_be_written_in_a_fresh_home_and_settings_cannot(world, box):
 @pytest.fixture
 def gpg(world, box):
     """Runs gpg by hand for the machine's user, whose commits are signed."""
+    need("gpg")
     with tempfile.TemporaryDirectory() as home:  # A socket's path holds about 100 bytes.
         keys = box.home / ".gnupg"
         keys.mkdir(mode=0o700)
@@ -117,6 +122,8 @@ def test_gpg_signs_and_the_keyring_cannot_be_changed(world, box, gpg, passphrase
 
 
 def test_ssh_signs_with_a_key_file_and_a_key_in_an_agent_names_its_fix(world, box):
+    if "2.30" in run("git", "--version"):
+        pytest.skip("git signs with ssh keys from 2.34")
     public = new_key(box.home / "key")
     git(box.repo, "config", "gpg.format", "ssh")
     commit = "git -c user.signingkey={} commit -S --allow-empty -m Signed"

@@ -98,7 +98,7 @@ void patterns(std::string_view input) {
 
 void templates(std::string_view input) {
     const auto [value, text] = halves(input);
-    const auto parsed = unless_refused([&, text = text] { return Template(text, true); });
+    const auto parsed = unless_refused([&, source = text] { return Template(source, true); });
     if (!parsed || !is_utf8(input)) {
         return;
     }
