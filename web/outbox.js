@@ -20,11 +20,11 @@ function row(entry) {
     const { state } = await call({ op, id: entry.id });
     notify(`The ${what} ${state === "pending" ? "is still on its way" : `was ${state}`}.`);
   };
-    const after =
+  const after =
     entry.kind === "push"
       ? "The change stays, and you can keep it another way."
       : "It cannot be brought back.";
-const drop = () =>
+  const drop = () =>
     ask({
       title: `Drop this ${entry.kind}?`,
       text: `It would go to ${entry.to}. ${after}`,

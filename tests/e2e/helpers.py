@@ -27,6 +27,11 @@ def need(*programs):
         pytest.skip(f"{', '.join(absent)} is not installed")
 
 
+def need_ssh_signing():
+    if "version 2.30" in run("git", "--version"):
+        pytest.skip("git signs with ssh keys from 2.34")
+
+
 def run(*argv, **options):
     return subprocess.run(
         [str(word) for word in argv],

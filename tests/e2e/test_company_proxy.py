@@ -1,6 +1,7 @@
 """A machine that reaches the internet only through a proxy, which has a CA of its own."""
 
 import base64
+import shlex
 import socket
 import ssl
 
@@ -39,12 +40,13 @@ def test_a_sandbox_goes_through_it_and_trusts_its_ca(world, proxy):
         f"export http_proxy={proxy.address} HTTPS_PROXY={proxy.address} no_proxy=127.0.0.0/8",
         f"export SSL_CERT_FILE={proxy.ca}",
     )
-    smuggle = "printf 'GET http://%s/first HTTP/1.1\\r\\n\\r\\n' $1 >&3; read -r _ <&3; "
-    smuggle += "printf 'GET http://other.example.com/second HTTP/1.1\\r\\n\\r\\n' >&3"
+    smuggle = rf"""exec 3<>/dev/tcp/127.0.0.1/3128
+        printf 'GET http://{HOST}/first HTTP/1.1\r\n\r\n' >&3; read -r _ <&3
+        printf 'GET http://other.example.com/second HTTP/1.1\r\n\r\n' >&3"""
     commands = [
         f"curl -sf https://{HOST}/secure",
         f"curl -sf http://{HOST}/plain",
-        f"set -- {HOST}; bash -c \"$(cat <<'END'\nexec 3<>/dev/tcp/127.0.0.1/3128; {smuggle}\nEND\n)\" _ $1",
+        f"bash -c {shlex.quote(smuggle)}",
         f"env -u SSL_CERT_FILE curl -sf https://{HOST}/untrusted",
         "curl -sf https://other.example.com/unlisted",
         f"curl -s http://{HOST}/absent | grep Basic",

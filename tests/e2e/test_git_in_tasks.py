@@ -6,7 +6,7 @@ import pytest
 
 from commands import APP
 from git_http import GitHttp
-from helpers import eventually, git, new_key
+from helpers import eventually, git, need_ssh_signing, new_key
 from repos import (
     DEVELOP,
     LEVELS,
@@ -190,6 +190,7 @@ def test_a_clone_of_an_address_has_its_branches(world, box):
     "level, has_key", [("worktree", True), ("clone", False), ("sandbox", True)]
 )
 def test_pastors_own_commit_is_signed_or_says_why_not(world, box, level, has_key):
+    need_ssh_signing()
     if has_key:
         new_key(box.home / "signing")
     settings = {"commit.gpgsign": "true", "gpg.format": "ssh", "user.signingkey": "~/signing"}

@@ -134,7 +134,7 @@ HOME=$1 PATH=$1/bin:$PATH exec sh
 """
 
 
-@pytest.mark.skipif(not os.path.exists(QEMU), reason="qemu is installed with micromamba")
+@pytest.mark.skipif(not os.path.exists(QEMU), reason="a cross build takes minutes; set WITH_ARM=1")
 def test_an_arm64_machine_runs_a_task_with_its_own_runner(world):
     prefix = install(world, from_tarball)
     if not (prefix / "lib/pastor/pastor-runner-aarch64").exists():

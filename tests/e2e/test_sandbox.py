@@ -279,6 +279,7 @@ def test_a_level_is_never_lowered(world):
 
 
 def test_the_example_for_builds_builds(world, box):
+    need("cmake", "npm")
     example = (ROOT / "examples/builds/flock.toml").read_text()
     example = example.replace("registry.example.com:443", "203.0.113.7")
     world.configure("", example.replace("user@server-1", "box"))

@@ -11,7 +11,7 @@ import pytest
 
 from agents import Codex, Gemini, OpenCode, set_up
 from commands import AGENTS, APP, failures, run_commands
-from helpers import git, need, new_key, run
+from helpers import git, need, need_ssh_signing, new_key, run
 from world import ROOT, SANITIZED
 
 DEVELOP = ("--profile", "develop")
@@ -122,8 +122,7 @@ def test_gpg_signs_and_the_keyring_cannot_be_changed(world, box, gpg, passphrase
 
 
 def test_ssh_signs_with_a_key_file_and_a_key_in_an_agent_names_its_fix(world, box):
-    if "2.30" in run("git", "--version"):
-        pytest.skip("git signs with ssh keys from 2.34")
+    need_ssh_signing()
     public = new_key(box.home / "key")
     git(box.repo, "config", "gpg.format", "ssh")
     commit = "git -c user.signingkey={} commit -S --allow-empty -m Signed"

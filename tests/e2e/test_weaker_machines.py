@@ -89,7 +89,7 @@ def test_with_neither_wall_the_task_is_refused(world, box):
 
 OLD_BUBBLEWRAP = """#!/bin/sh
 [ "$1" != --help ] || { /usr/bin/bwrap --help | grep -v -e --size -e --disable-userns; exit; }
-for word; do case $word in --size | --disable-userns) echo "bwrap: Unknown option"; exit 1; esac; done
+for word; do case $word in --size | --disable-userns) exit 1; esac; done
 exec /usr/bin/bwrap "$@"
 """
 

@@ -138,7 +138,7 @@ class Debian:
         return disk
 
     def unpack(self, name: str, packages: str) -> Path:
-        """Installing would run another architecture's programs, so this does the little it needs."""
+        """Installing would run programs of another architecture, so this does without."""
         names = "|".join(["mawk", *packages.split(",")])
         tree = self.bootstrap(name, "extract", f'?or(?essential,?name("^({names})$"))')
         for file in ("passwd", "group"):

@@ -17,14 +17,16 @@ export function changesTab(id, comments) {
   const send = button("", () => document.getElementById("reply").requestSubmit(), "button.primary");
   const label = make("div#diff-label.actions");
   const body = make("div#diff");
-    const toIndex = button("Files", () => {
+  const toIndex = button("Files", () => {
     const index = body.querySelector(".index");
     if (index) set(index, { open: true }).scrollIntoView();
   });
   const bar = make("div.actions.pinned", decisions, send, toIndex);
   // The bar has more rows on a narrow screen, and the files' names stick below it.
-  new ResizeObserver(() => body.style.setProperty("--pinned", `${bar.offsetHeight}px`)).observe(bar);
-let shown = null;
+  new ResizeObserver(() => body.style.setProperty("--pinned", `${bar.offsetHeight}px`)).observe(
+    bar,
+  );
+  let shown = null;
   let takesComments = false;
 
   function showSend() {
@@ -71,7 +73,7 @@ let shown = null;
         workspace.stat,
         earlier,
         !task.finished_at,
-                workspace.keeping || workspace.fetching,
+        workspace.keeping || workspace.fetching,
       ]);
       takesComments = task.offers.send && task.kind !== "shell";
       body.classList.toggle("takes-comments", takesComments);

@@ -25,7 +25,7 @@ export function checkLines(checks) {
     !passed &&
     listed(
       exit_code === null ? "did not finish" : `exit ${exit_code}`,
-            base_passed !== null && (base_passed ? "passes on the base" : "fails on the base too"),
+      base_passed !== null && (base_passed ? "passes on the base" : "fails on the base too"),
     );
   return checks.map((check) =>
     make(
@@ -98,8 +98,9 @@ function pullRequest(pull) {
 function fateOf(workspace) {
   if (workspace.keeping)
     return `It is being kept, as soon as ${workspace.machine} has done its part.`;
-    if (workspace.fetching) return `It is not kept yet. Keep it again once ${workspace.machine} is back.`;
-return {
+  if (workspace.fetching)
+    return `It is not kept yet. Keep it again once ${workspace.machine} is back.`;
+  return {
     changed: "It waits to be kept or discarded.",
     delivering: ["It is in ", link("/outbox", "the outbox"), "."],
     kept: ["Kept as ", webLink(workspace.kept_as ?? "")],

@@ -35,7 +35,7 @@ function readHeader(file, text) {
   if (renamed?.[1] === "to") file.path = unquoted(renamed[2]);
   else if (renamed) file.notes.push(`renamed from ${unquoted(renamed[2])}`);
   else if (text.startsWith("Binary files ")) file.notes.push("binary");
-    else if (text.startsWith("deleted file mode ")) file.notes.push("deleted");
+  else if (text.startsWith("deleted file mode ")) file.notes.push("deleted");
   else if (Object.hasOwn(MODES, text)) file.notes.push(MODES[text]);
   else if (!/^(old mode 100|index |--- |\+\+\+ |similarity |$)/.test(text)) file.notes.push(text);
 }
