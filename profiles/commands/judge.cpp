@@ -112,6 +112,16 @@ Ruling Judge::apply(const Clause& clause, const Act& act, const Strings& words,
         ruling.rule += ", which spares the task's own unpushed commits";
         return drops_others_commits(act, context) ? ruling : Ruling{};
     }
+    if (clause.condition == Condition::is_no_stash_drop) {
+        // Before 2.36, git runs this for `stash pop` and `stash drop`.
+        const Strings drop{"reflog", "delete", "--updateref", "--rewrite"};
+        return words.size() == drop.size() + 2 &&
+                       std::equal(drop.begin(), drop.end(), words.begin() + 1) &&
+                       (words.back().starts_with("refs/stash@{") ||
+                        words.back().starts_with("stash@{"))
+                   ? Ruling{}
+                   : ruling;
+    }
     if (clause.rule.spares_workspace) {
         ruling.rule += ", which spares only what is inside the workspace and $TMPDIR";
         return targets_outside(act, words, context).empty() ? Ruling{} : ruling;

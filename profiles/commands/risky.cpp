@@ -21,8 +21,9 @@ constexpr std::array kGroups = std::to_array<Group>({
      "git commit --amend, git rebase|reset|update-ref, git branch --force, git checkout -B, "
      "git switch --force-create",
      Condition::drops_others_commits},
+    {"rewriting history", "git reflog delete", Condition::is_no_stash_drop},
     {"rewriting history",
-     "git push --force|--delete, git filter-branch|filter-repo, git reflog delete, "
+     "git push --force|--delete, git filter-branch|filter-repo, "
      "git reflog expire --expire|--expire-unreachable, git stash clear"},
     {"publishing",
      "git push --tags, npm|pnpm|yarn|bun|cargo|poetry|uv|flit|hatch|gradle|gradlew publish, "

@@ -5,7 +5,7 @@
 namespace pastor {
 
 /// What must also be so for a command of the risky list to be risky.
-enum class Condition { none, deletes_outside, drops_others_commits };
+enum class Condition { none, deletes_outside, drops_others_commits, is_no_stash_drop };
 
 struct RiskyRule {
     Rule rule;

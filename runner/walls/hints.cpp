@@ -158,7 +158,8 @@ std::optional<std::string> Hints::hint_for(const FileError& error) const {
         }
         auto why =
             error.number == EACCES ? why_not_writable(*path) : why_read_only(*path, error.number);
-        if (layout_.by_mounts && error.number == EROFS && (!why || plan_.containment.enclosed())) {
+        if (layout_.by_mounts && error.number == EROFS && (!why || plan_.containment.enclosed()) &&
+            is_open_to_user(*path)) {
             why = why_not_writable(*path);
         }
         if (why) {

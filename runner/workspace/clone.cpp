@@ -48,14 +48,8 @@ GitSettings settings_for_sandbox(const SourceRepo& source) {
 }
 
 /// The user's own list of what to ignore, or of attributes, which a sandbox could not read.
-std::string personal_list(const SourceRepo& source, const char* key, const char* name,
-                          const StringMap& environment) {
-    const std::string config = variable(environment, "XDG_CONFIG_HOME");
-    std::string path = source.settings.value(key);
-    if (path.empty()) {
-        path = fmt::format("{}/git/{}", config.empty() ? "~/.config" : config, name);
-    }
-    return read_file(source.root / expand_home(path, variable(environment, "HOME")),
+std::string personal_list(const SourceRepo& source, const char* key, const StringMap& environment) {
+    return read_file(source.root / personal_file(source.settings, key, environment),
                      kMaxPatternsBytes)
         .value_or("");
 }
@@ -71,7 +65,7 @@ std::string users_ignore_list(const WorkspaceFolder& folder, const StringMap& en
     SourceRepo source;
     source.root = folder.load().value().root;
     source.settings = GitSettings::of(own_git(folder.repository(), environment));
-    return personal_list(source, "core.excludesfile", "ignore", environment);
+    return personal_list(source, "core.excludesfile", environment);
 }
 
 void make_clone(const SourceRepo& source, const StartingPoint& start, const WorkspaceRecord& record,
@@ -93,7 +87,7 @@ void make_clone(const SourceRepo& source, const StartingPoint& start, const Work
         for (const auto& [key, name] : {std::pair("core.excludesfile", "ignore"),
                                         std::pair("core.attributesfile", "attributes")}) {
             const fs::path copy = git_dir / "info" / fmt::format("users-{}", name);
-            write_file(copy, personal_list(source, key, name, environment));
+            write_file(copy, personal_list(source, key, environment));
             settings.add(key, copy);
         }
     } else if (const std::string folder = source.settings.value("init.templatedir");

@@ -47,7 +47,7 @@ Git Git::as_user(const fs::path& git_dir, StringMap environment) {
 
 Git Git::bare_of_config(const fs::path& git_dir, const StringMap& environment) {
     StringMap few{{"GIT_NO_REPLACE_OBJECTS", "1"}};
-    // HOME is for the user's own list of files to ignore.
+    // HOME is for a path in the config that starts with ~.
     for (const char* name : {"PATH", "HOME", "XDG_CONFIG_HOME"}) {
         few[name] = variable(environment, name);
     }
@@ -74,16 +74,11 @@ Git Git::setting(const std::string& key, const std::string& value) const {
 
 Git Git::configured_by(const fs::path& file) const {
     Git git = with("GIT_CONFIG_GLOBAL", file).with("GIT_CONFIG_NOSYSTEM", "1");
-    if (!ignores_config_variables()) {
-        return git;
-    }
-    const StringMap home = home_with_config(file, request_.environment);
-    for (const auto& [name, value] : home) {
+    for (const auto& [name, value] :
+         ignores_config_variables() ? home_with_config(file, request_.environment) : StringMap{}) {
         git.request_.environment[name] = value;
     }
-    return file == "/dev/null"
-               ? git.setting("core.excludesFile", home.at("PASTOR_XDG") + "/git/ignore")
-               : git;
+    return git;
 }
 
 bool Git::ignores_config_variables() const {

@@ -237,8 +237,12 @@ private:
     }
 
     bool is_dirty(const TaskRepo& repo) const {
-        Git git = repo.git().with("GIT_OPTIONAL_LOCKS", "0");
-        for (const char* key : {"core.autocrlf", "core.eol", "core.excludesfile"}) {
+        Git git =
+            repo.git()
+                .with("GIT_OPTIONAL_LOCKS", "0")
+                .setting("core.excludesfile",
+                         personal_file(view_.users(), "core.excludesfile", view_.environment()));
+        for (const char* key : {"core.autocrlf", "core.eol"}) {
             const std::string value = view_.users().value(key);
             git = value.empty() ? git : git.setting(key, value);
         }

@@ -126,4 +126,15 @@ StringMap identity_in(const GitSettings& settings) {
     return identity;
 }
 
+std::string personal_file(const GitSettings& settings, const std::string& key,
+                          const StringMap& environment) {
+    const std::string config = variable(environment, "XDG_CONFIG_HOME");
+    std::string path = settings.value(key);
+    if (path.empty()) {
+        path = fmt::format("{}/git/{}", config.empty() ? "~/.config" : config,
+                           key == "core.excludesfile" ? "ignore" : "attributes");
+    }
+    return expand_home(path, variable(environment, "HOME"));
+}
+
 }  // namespace pastor

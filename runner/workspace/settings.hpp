@@ -34,6 +34,11 @@ struct GitSettings {
 /// Whether the key says how a file becomes a blob, and names no program, path or secret.
 bool is_about_content(const std::string& key);
 
+/// The user's own list for "core.excludesfile" or "core.attributesfile", named so that git finds it
+/// with no home.
+std::string personal_file(const GitSettings& settings, const std::string& key,
+                          const StringMap& environment);
+
 /// The user's name and address.
 StringMap identity_in(const GitSettings& settings);
 

@@ -106,11 +106,10 @@ void View::configure() {
     const GitSettings filters = filters_for(record_, users_);
     has_filters_ = !filters.entries.empty();
 
-    GitSettings settings = users_.only([](const std::string& key) {
-        return is_about_content(key) || key == "core.excludesfile" || key == "core.attributesfile";
-    });
+    GitSettings settings = users_.only(is_about_content);
     settings.add(tasks.only(is_about_content));
     for (const char* key : {"core.excludesfile", "core.attributesfile"}) {
+        settings.add(key, personal_file(users_, key, environment_));
         const fs::path file = fs::path(record_.checkout) /
                               expand_home(tasks.value(key), variable(environment_, "HOME"));
         if (may_read(file) && (!record_.is_enclosed || begins_with(file, record_.checkout))) {

@@ -106,6 +106,7 @@ class Machine:
         self.origin, repo = self.folder / "origin.git", self.home / "src/app"
         git(self.folder, "init", "-q", "--bare", "-b", "main", self.origin)
         git(self.folder, "clone", "-q", self.origin, repo)
+        git(repo, "symbolic-ref", "HEAD", "refs/heads/main")  # An old git does not follow origin's.
         for name, text in {"README": "An app.\n", **(files or {})}.items():
             (repo / name).parent.mkdir(parents=True, exist_ok=True)
             (repo / name).write_text(text)

@@ -1,5 +1,6 @@
 """Finding, measuring and ending processes, within the tests' own process namespace."""
 
+import errno
 import os
 import select
 import signal
@@ -35,7 +36,8 @@ def resident_mb(pid, field="VmRSS"):
 def wait_for_exit(pid):
     try:
         handle = os.pidfd_open(pid)
-    except ProcessLookupError:
+    except OSError as failure:
+        assert failure.errno in (errno.ESRCH, errno.EINVAL)  # The latter, on older kernels.
         return
     try:
         assert select.select([handle], [], [], PATIENCE)[0], f"process {pid} lives on"

@@ -53,7 +53,7 @@ def test_a_task_has_config_and_hooks_of_its_own(world, box, level):
         git commit -qm Two --allow-empty
         git submodule update -q --init; git -C lib config core.fsmonitor planted
         git remote add fork "$(git remote get-url origin)"
-        git push -qu fork HEAD:refs/heads/pushed
+        git push -qu fork HEAD:refs/heads/pushed >/dev/null
         git config --global alias.mine 'remote'; git mine
         common=$(git rev-parse --git-common-dir)
         printf '[core]\\nfsmonitor = planted' > $common/config.worktree

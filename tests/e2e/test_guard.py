@@ -2,6 +2,7 @@
 
 import glob
 import os
+import platform
 import shutil
 import signal
 
@@ -39,6 +40,8 @@ def box(world, agent_box):
 
 
 def check_spellings(world, agent, table, guarded, took_effect):
+    if platform.libc_ver()[1] < "2.33":
+        table = [line for line in table if "--argv0" not in line]
     commands = [line.replace("@", f"s{number}") for number, line in enumerate(table)]
 
     def effective():
@@ -136,6 +139,14 @@ def test_a_users_own_rm_rf_deny_spares_nothing(world, box):
     assert run_commands(world, "shell", line, *DEVELOP)[0][0]
     for not_spared in ("rm -rf .git", "rm -rf .git/*", "find . -delete", "rm -rf ../app"):
         assert not run_commands(world, "shell", [not_spared], *DEVELOP)[0][0]
+
+
+def test_what_an_old_git_runs_to_drop_a_stash_is_not_risky(world):
+    def verdict(entry):
+        command = f"git reflog delete --updateref --rewrite '{entry}'"
+        return world.pastor("policy", "test", *DEVELOP, "--", command)
+
+    assert verdict("refs/stash@{0}").startswith("allow") and "risky list" in verdict("main@{0}")
 
 
 def test_real_builds_pass_under_develop(world, box):

@@ -73,7 +73,7 @@ def test_keep_here_brings_a_large_change_into_the_current_repo(world, box):
 
     assert world.error("task", "keep", 1, "--here", cwd="/")["code"] == "not_kept"
     taken = world.error("task", "keep", 1, "--here", "--branch", "main", cwd=here)
-    assert "checked out" in taken["message"] and "--branch" in taken["message"]
+    assert "on the branch main" in taken["message"] and "--branch" in taken["message"]
     world.pastor("task", "keep", 1, "--here", "--branch", "fix", cwd=here)
     assert git(here, "rev-parse", "fix") == task["workspace"]["tip"]
     assert git(here, "cat-file", "-s", "fix:big") == "900000" and not (here / "big").exists()

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <iostream>
 #include <random>
 
 #include "core/base/random.hpp"
@@ -21,7 +22,7 @@ extern "C" int getentropy(void* buffer, std::size_t length) {
 
 int main(int argc, char** argv) {
     if (argc != 3) {
-        fmt::print(stderr, "usage: simulation FIRST_SEED COUNT\n");
+        std::cerr << "usage: simulation FIRST_SEED COUNT\n";
         return 2;
     }
     const std::uint64_t first = std::stoull(argv[1]);
@@ -36,12 +37,13 @@ int main(int argc, char** argv) {
             pastor::simulation::play_outbox(seed, faults);
             pastor::simulation::play_following(seed, faults);
         } catch (const std::exception& failure) {
-            fmt::print("seed {0}: {1}; repeat it with `simulation {0} 1`\n", seed, failure.what());
+            std::cout << fmt::format("seed {0}: {1}; repeat it with `simulation {0} 1`\n", seed,
+                                     failure.what());
             return 1;
         }
     }
-    fmt::print("{} histories kept every promise, through:\n", count);
+    std::cout << fmt::format("{} histories kept every promise, through:\n", count);
     for (const auto& [kind, struck] : faults) {
-        fmt::print("{:>9} {}\n", struck, kind);
+        std::cout << fmt::format("{:>9} {}\n", struck, kind);
     }
 }
