@@ -19,7 +19,7 @@ void become(const char* program, char* const* argv, char* const* environment, co
     sigemptyset(&none);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
     for (const int number : {SIGINT, SIGQUIT, SIGHUP, SIGPIPE, SIGTERM, SIGCHLD}) {
-        std::signal(number, SIG_DFL);
+        (void)std::signal(number, SIG_DFL);
     }
     int next = 0;
     for (const Fd& source : descriptors) {

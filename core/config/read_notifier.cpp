@@ -15,7 +15,7 @@ bool is_topic_name(std::string_view name) {
 }
 
 std::optional<std::string> read_variable_name(Table& table, const char* key) {
-    const auto name = table.text(key);
+    auto name = table.text(key);
     // Its text is not repeated, since it may be the secret itself.
     if (name && (!is_variable_name(*name) || name->starts_with("tk_"))) {
         table.error(key, "is not a variable's name",
@@ -26,7 +26,7 @@ std::optional<std::string> read_variable_name(Table& table, const char* key) {
 
 std::optional<Strings> read_kinds(Table& table, const char* key) {
     const Strings known(kNotifiedKinds.begin(), kNotifiedKinds.end());
-    const auto kinds = table.text_or_texts(key);
+    auto kinds = table.text_or_texts(key);
     for (const std::string& kind : kinds.value_or(Strings{})) {
         if (!contains(known, kind)) {
             table.error(key, fmt::format("nobody is notified of a kind \"{}\"", clip(kind, 80)),

@@ -89,8 +89,9 @@ def test_a_long_diff_output_and_files_are_all_readable_and_stay_text(world, page
     page.shows("The diff could not be read", "#diff")
     assert "Keep" not in page.text()
     page.lose()
-    page.click("Try again")
-    page.shows("Keep as a branch")
+    # The page may try again by itself first.
+    try_again = "document.querySelector('#diff > p > button')?.click()"
+    page.until(lambda: page.evaluate(try_again) or "Keep as a branch" in page.text())
     page.until(lambda: page.count("#diff .added") == 3002)
     assert page.text("#diff .index ul").split("\n")[::3] == [
         'a "b".html',
