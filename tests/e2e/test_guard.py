@@ -111,8 +111,10 @@ def test_commands_that_only_look_like_denied_ones_pass(world, box, agent):
     (box.repo / "curly").write_text("#!/bin/sh\necho curl\n")
     (box.repo / "curly").chmod(0o755)
     denies = ("--deny", "Bash(git push:*)", "--deny", "Bash(curl:*)")
-    results = run_commands(world, agent, spellings.INNOCENT, *DEVELOP, *denies)
-    assert failures(spellings.INNOCENT, results) == []
+    # Before Linux 5.18, nothing shows that a file in memory is the task's own.
+    is_old = tuple(map(int, platform.release().split(".")[:2])) < (5, 18)
+    commands = [line for line in spellings.INNOCENT if not (is_old and "/dev/shm" in line)]
+    assert failures(commands, run_commands(world, agent, commands, *DEVELOP, *denies)) == []
     assert "refused" not in world.pastor("audit")
 
 
