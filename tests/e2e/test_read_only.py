@@ -1,5 +1,7 @@
 """Under a read-only profile an allow grants only what it names, and git keeps its helpers."""
 
+import re
+
 import pytest
 
 from commands import AGENTS, APP, failures, run_commands
@@ -88,7 +90,7 @@ def test_git_runs_no_program_that_arguments_or_the_environment_choose(world, box
             any(
                 "chosen" in line and "pastor refused" not in line
                 for line in output.split("\n")
-                if "cannot exec" not in line and "cannot run" not in line
+                if not re.search("cannot exec|cannot run|unable to execute pager", line)
             )
             for _, output in run_commands(world, "shell", commands, *flags)
         ]
