@@ -56,7 +56,8 @@ class Machine:
         threading.Thread(target=self.sshd.stderr.read, daemon=True).start()
 
     def sessions(self):
-        return [pid for pid in descendants(self.sshd.pid) if process_file(pid, "comm") == "sshd\n"]
+        names = ("sshd\n", "sshd-session\n")  # The latter from OpenSSH 9.8.
+        return [pid for pid in descendants(self.sshd.pid) if process_file(pid, "comm") in names]
 
     def stop(self):
         """Cuts every connection, and accepts no new one."""
