@@ -14,7 +14,6 @@ namespace {
 using Result = Check::Result;
 
 constexpr Seconds kAwaitTimeout{600};
-
 constexpr Seconds kExamineTimeout{90};
 constexpr Seconds kInstallTimeout = std::chrono::minutes(15);
 
@@ -64,52 +63,60 @@ std::vector<Check> checks_of_head(const Call& call) {
     return checks;
 }
 
-/// What a machine has to say to the order with this id; nothing while that is still to come.
-std::vector<Check> answer_of(const Machine& machine, const MachineState& state,
-                             const std::string& order, bool expired) {
-    if (state.examined && state.examined->id == order) {
-        return findings_of(machine, state);
-    }
-    if (state.channel != Channel::connected) {
-        return {check_link(state)};
-    }
-    if (expired) {
-        return {{"link", Result::problem, "its checks did not end in time",
-                 "see whether its login shell or an agent's --version hangs"}};
-    }
-    return {};
-}
+/// Sends each machine an `Examine`, and gathers the answers into a report.
+class DoctorRun {
+public:
+    using Findings = std::vector<Check> (*)(const Machine&, const MachineState&);
 
-/// Gathers the machines' answers.
-struct DoctorRun {
+    /// `findings` reads a machine's answer, and `if_late` stands in for one that does not come.
+    DoctorRun(Findings findings, Check if_late)
+        : findings_(findings), if_late_(std::move(if_late)) {}
+
+    /// `known` is what the head has found for itself.
+    void ask(Ledger& ledger, const Machine& machine, frame::Examine request,
+             std::vector<Check> known = {}) {
+        awaited_.push_back({machine, request.id, report.machines.size()});
+        report.machines.push_back({machine.name, std::move(known)});
+        ledger.send(machine.name, std::move(request));
+    }
+
+    /// Returns whether every machine has been heard or given up.
+    bool gather(const Board& board, bool expired) {
+        std::erase_if(awaited_, [&](const Awaited& one) {
+            const auto found = answer_of(one, board.state_of(one.machine.name), expired);
+            if (found) {
+                std::vector<Check>& checks = report.machines[one.row].checks;
+                checks.insert(checks.begin(), found->begin(), found->end());
+            }
+            return found.has_value();
+        });
+        return awaited_.empty();
+    }
+
+    DoctorReport report;
+
+private:
     struct Awaited {
         Machine machine;
-        std::string order;
+        std::string request;
         /// Its place in the report.
         std::size_t row;
     };
 
-    Next<Doctor> operator()(bool expired) {
-        std::erase_if(awaited, [&](const Awaited& one) {
-            const auto found =
-                answer_of(one.machine, board->state_of(one.machine.name), one.order, expired);
-            std::vector<Check>& checks = report.machines[one.row].checks;
-            checks.insert(checks.begin(), found.begin(), found.end());
-            return !found.empty();
-        });
-        if (!awaited.empty() || (forges && !forges->is_done() && !expired)) {
-            return std::nullopt;
+    std::optional<std::vector<Check>> answer_of(const Awaited& one, const MachineState& state,
+                                                bool expired) const {
+        if (state.examined && state.examined->id == one.request) {
+            return findings_(one.machine, state);
         }
-        for (Check& check : forges ? forges->checks() : std::vector<Check>{}) {
-            report.head.push_back(std::move(check));
+        if (state.channel != Channel::connected) {
+            return std::vector{check_link(state)};
         }
-        return report;
+        return expired ? std::optional(std::vector{if_late_}) : std::nullopt;
     }
 
-    const Board* board;
-    DoctorReport report;
-    std::vector<Awaited> awaited = {};
-    std::shared_ptr<const ForgeChecks> forges = {};
+    Findings findings_;
+    Check if_late_;
+    std::vector<Awaited> awaited_;
 };
 
 LongAnswer<MachineAwait> machine_await(Call& call, const MachineAwait& request) {
@@ -145,10 +152,13 @@ LongAnswer<MachineAwait> machine_await(Call& call, const MachineAwait& request) 
 
 LongAnswer<Doctor> doctor(Call& call, const Doctor& request) {
     const Board& board = call.ledger.board();
-    DoctorRun run{&board, {checks_of_head(call)}};
+    DoctorRun run(findings_of, {"link", Result::problem, "its checks did not end in time",
+                                "see whether its login shell or an agent's --version hangs"});
+    run.report.head = checks_of_head(call);
+    std::shared_ptr<const ForgeChecks> forges;
     if (!request.machine && !request.flock) {
-        run.forges = std::make_shared<ForgeChecks>(call.jobs.services(),
-                                                   [&jobs = call.jobs] { jobs.tell_clients(); });
+        forges = std::make_shared<ForgeChecks>(call.jobs.services(),
+                                               [&jobs = call.jobs] { jobs.tell_clients(); });
     }
     if (request.flock) {
         run.report.playbook =
@@ -156,18 +166,24 @@ LongAnswer<Doctor> doctor(Call& call, const Doctor& request) {
     }
     for (const auto& name : chosen_machines(board.config, request.machine, request.flock)) {
         const Machine& machine = board.config.machine(name);
-        std::vector<Check> checks;
         if (machine.pool) {
-            checks = checks_of_pool(board, machine);
+            run.report.machines.push_back({name, checks_of_pool(board, machine)});
         } else {
-            auto order = examination_of(board, call.jobs.catalog(), machine, checks);
-            run.awaited.push_back({machine, order.id, run.report.machines.size()});
-            call.ledger.send(name, std::move(order));
+            std::vector<Check> known;
+            auto examine = examination_of(board, call.jobs.catalog(), machine, known);
+            run.ask(call.ledger, machine, std::move(examine), std::move(known));
         }
-        run.report.machines.push_back({name, std::move(checks)});
     }
     call.timeout = kExamineTimeout;
-    return run;
+    return [&board, run, forges](bool expired) mutable -> Next<Doctor> {
+        if (!run.gather(board, expired) || (forges && !forges->is_done() && !expired)) {
+            return std::nullopt;
+        }
+        for (Check& check : forges ? forges->checks() : std::vector<Check>{}) {
+            run.report.head.push_back(std::move(check));
+        }
+        return run.report;
+    };
 }
 
 void require_on_npm(const std::string& agent) {
@@ -183,35 +199,20 @@ void require_on_npm(const std::string& agent) {
 LongAnswer<MachineInstall> machine_install(Call& call, const MachineInstall& request) {
     require_on_npm(request.agent);
     const Board& board = call.ledger.board();
-    const frame::Examine order{.id = random_hex(16), .subjects = {}, .install = request.agent};
-    DoctorReport report;
+    DoctorRun run(
+        [](const Machine&, const MachineState& state) { return checks_in(state.examined.value()); },
+        {request.agent, Result::problem, "it was not installed in time", "try again"});
     for (const auto& name : chosen_machines(board.config, request.machine, {})) {
-        if (!board.config.machine(name).pool) {
-            report.machines.push_back({name});
-            call.ledger.send(name, order);
+        if (const Machine& machine = board.config.machine(name); !machine.pool) {
+            run.ask(call.ledger, machine,
+                    {.id = random_hex(16), .subjects = {}, .install = request.agent});
         } else if (request.machine) {
             throw Error("usage_error", "{} is a pool; put the agent in its machines' image", name);
         }
     }
     call.timeout = kInstallTimeout;
-    return [&board, report, order](bool expired) mutable -> Next<MachineInstall> {
-        bool is_awaited = false;
-        for (auto& [name, checks] : report.machines) {
-            const MachineState& state = board.state_of(name);
-            if (!checks.empty()) {
-                continue;
-            }
-            if (state.examined && state.examined->id == order.id) {
-                checks = checks_in(*state.examined);
-            } else if (state.channel != Channel::connected) {
-                checks = {check_link(state)};
-            } else if (expired) {
-                checks = {
-                    {*order.install, Result::problem, "it was not installed in time", "try again"}};
-            }
-            is_awaited = is_awaited || (checks.empty() && !expired);
-        }
-        return is_awaited ? Next<MachineInstall>(std::nullopt) : report;
+    return [&board, run](bool expired) mutable {
+        return run.gather(board, expired) ? Next<MachineInstall>(run.report) : std::nullopt;
     };
 }
 
