@@ -2,19 +2,14 @@
 
 #include "agents/adapter.hpp"
 #include "core/base/json.hpp"
-#include "core/config/values.hpp"
 #include "core/tasks/input.hpp"
 #include "core/tasks/lifecycle.hpp"
 #include "head/state/audit.hpp"
 #include "head/state/chains.hpp"
-#include "head/state/delivery.hpp"
-#include "head/state/leases.hpp"
-#include "head/state/outbox.hpp"
+#include "head/state/later_rounds.hpp"
 #include "head/state/planning.hpp"
 #include "head/state/reviews.hpp"
 #include "head/state/submission.hpp"
-#include "head/state/threads.hpp"
-#include "head/state/workspaces.hpp"
 
 namespace pastor::actions {
 namespace {
@@ -46,64 +41,11 @@ void require_retryable(const Task& task, std::string_view verb) {
     }
 }
 
-/// Refuses now what the router would refuse later, so that no round is queued in vain.
-void prepare_to_go_on(Ledger& ledger, const Task& task, bool merges = false) {
-    workspaces::require_usable(task);
-    workspaces::require_no_shell(ledger, task.id);
-    workspaces::rebuild_if_gone(ledger, task, merges);
-    forecast(ledger.board(), ledger.task(task.id));
-}
-
-/// For a task that is about to go on. Its next push has all of this one's commits, and is judged
-/// anew. Returns the task as it is now.
-Task without_stuck_push(Ledger& ledger, const Task& task) {
-    const auto push = delivery::stuck_push_of(ledger, task);
-    if (!push) {
-        return task;
-    }
-    forecast(ledger.board(), task);  // It stays if no round can follow.
-    outbox::drop(ledger, push->id);
-    return ledger.task(task.id);
-}
-
-void queue_round(Ledger& ledger, const Task& task, RoundCause cause) {
-    const Task now = ledger.apply(task.id, input::QueueRound{cause});
-    if (task.conversation && !now.conversation) {
-        Store& store = ledger.store();
-        store.set_prompt(
-            task.id, now.round.number,
-            fmt::format("{}\n\nYou have worked on that before, and the workspace has your work, "
-                        "but that conversation is lost. Now:\n\n{}",
-                        store.prompt(task.id, 1), store.prompt(task.id, now.round.number)));
-    }
-}
-
-void reopen(Ledger& ledger, const Task& task, RoundCause cause) {
-    prepare_to_go_on(
-        ledger, threads::open_pull_of(ledger, task.id) ? without_stuck_push(ledger, task) : task);
-    queue_round(ledger, task, cause);
-}
-
 /// Whether its agent had finished, and what failed it was a check or its review.
 bool failed_verification(const Task& task) {
     return task.state() == State::failed && !task.stopping() && !task.verification.empty() &&
            (task.round.kind == RoundKind::check ||
             (task.round.end && task.round.end->state == State::done));
-}
-
-/// Stores the prompt of a round after those that the task has.
-void add_prompt(Ledger& ledger, TaskId id, const std::string& prompt) {
-    ledger.store().set_prompt(id, ledger.apply(id, input::AddPrompt{}).last_round, prompt);
-}
-
-/// The same for the next round, before any follow-up that waits.
-void insert_prompt(Ledger& ledger, const Task& task, std::string prompt) {
-    Store& store = ledger.store();
-    for (int round = task.round.number + 1; round <= task.last_round; ++round) {
-        std::string follow_up = store.prompt(task.id, round);
-        store.set_prompt(task.id, round, std::exchange(prompt, std::move(follow_up)));
-    }
-    add_prompt(ledger, task.id, prompt);
 }
 
 /// Whether a round or a review of the task is under way that a person may cut short.
@@ -117,7 +59,7 @@ void interrupt(Ledger& ledger, const Task& task, const std::string& prompt, Roun
         throw Error("task_live", "{} is being interrupted already; try again in a moment",
                     task_name(task.id));
     }
-    insert_prompt(ledger, task, prompt);
+    later_rounds::insert_prompt(ledger, task, prompt);
     reviews::call_off(ledger, task);
     ledger.apply(task.id, input::Interrupt{cause});
 }
@@ -169,16 +111,6 @@ void type_into(Ledger& ledger, const Task& task, const std::string& text, Order 
     ledger.send(task.host(), frame::Tell{task.round.launch, std::move(order)});
 }
 
-/// As much of `reopen` as changes nothing.
-void require_can_reopen(Ledger& ledger, const Task& task) {
-    if (!threads::open_pull_of(ledger, task.id) || !delivery::stuck_push_of(ledger, task)) {
-        workspaces::require_usable(task);
-    }
-    workspaces::require_no_shell(ledger, task.id);
-    workspaces::require_change_at_hand(ledger.board(), task);
-    forecast(ledger.board(), task);
-}
-
 }  // namespace
 
 void require_can_retry(const Task& task) { require_retryable(task, "retried"); }
@@ -186,7 +118,7 @@ void require_can_retry(const Task& task) { require_retryable(task, "retried"); }
 void require_can_resume(Ledger& ledger, const Task& task) {
     if (task.state() != State::waiting) {
         require_retryable(task, "resumed");
-        require_can_reopen(ledger, task);
+        later_rounds::require_can_reopen(ledger, task);
     }
 }
 
@@ -195,7 +127,7 @@ void require_can_send(Ledger& ledger, const Task& task) {
     if (takes_typing(task)) {
         require_listening(ledger, task);
     } else if (task.finished() || task.block() == Block::question) {
-        require_can_reopen(ledger, task);
+        later_rounds::require_can_reopen(ledger, task);
     }
 }
 
@@ -259,9 +191,9 @@ void send(Ledger& ledger, TaskId id, const std::string& text) {
     if (takes_typing(task)) {
         return type_into(ledger, task, text, order::Input{text});
     }
-    add_prompt(ledger, id, text);
+    later_rounds::add_prompt(ledger, id, text);
     if (task.finished() || task.block() == Block::question) {
-        reopen(ledger, task, RoundCause::follow_up);
+        later_rounds::reopen(ledger, task, RoundCause::follow_up);
     }
 }
 
@@ -303,8 +235,8 @@ void take_over(Ledger& ledger, TaskId id) {
     if (task.awaits_machine()) {
         throw wrong_state("task_not_live", task, "so take it over once it runs");
     }
-    insert_prompt(ledger, task, "");
-    reopen(ledger, task, RoundCause::takeover);
+    later_rounds::insert_prompt(ledger, task, "");
+    later_rounds::reopen(ledger, task, RoundCause::takeover);
 }
 
 void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& keys) {
@@ -323,25 +255,6 @@ void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& ke
     type_into(ledger, task, bytes, order::Keys{to_hex(bytes)});
 }
 
-void go_on(Ledger& ledger, const Task& task, const std::string& prompt, RoundCause cause,
-           bool merges) {
-    prepare_to_go_on(ledger, without_stuck_push(ledger, task), merges);
-    // A round that never reached its agent has not been said yet.
-    const bool was_unheard = task.round.kind == RoundKind::agent && !task.round.delivered;
-    insert_prompt(
-        ledger, task,
-        was_unheard ? ledger.store().prompt(task.id, task.round.number) + "\n\n" + prompt : prompt);
-    queue_round(ledger, task, cause);
-}
-
-void add_continuation(Ledger& ledger, const Task& task) {
-    // An agent that never got the prompt, and a command, get it again.
-    insert_prompt(ledger, task,
-                  task.round.delivered ? "Your work was interrupted. Look at how things stand, and "
-                                         "carry on with the task from where you stopped."
-                                       : ledger.store().prompt(task.id, task.round.number));
-}
-
 void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Limits& limits) {
     const Task task = ledger.apply(id, input::Renew{timeout, limits});
     if (task.state() == State::waiting) {
@@ -352,7 +265,7 @@ void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Lim
     const bool was_judged = failed_verification(task);
     if (was_judged && known.result == Verification::Result::undecided && task.change() &&
         task.last_round == task.round.number) {
-        prepare_to_go_on(ledger, task);
+        later_rounds::prepare(ledger, task);
         ledger.apply(id, input::Verify{});
         return;
     }
@@ -360,13 +273,14 @@ void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Lim
         throw Error("budget_reached", "{}", *why);
     }
     if (was_judged && task.setup->takes_feedback) {
-        insert_prompt(ledger, task,
-                      "pastor has not accepted your change. Look at how things stand, and go on "
-                      "with the task.");
+        later_rounds::insert_prompt(
+            ledger, task,
+            "pastor has not accepted your change. Look at how things stand, and go on "
+            "with the task.");
     } else {
-        add_continuation(ledger, task);
+        later_rounds::add_continuation(ledger, task);
     }
-    reopen(ledger, task, RoundCause::resume);
+    later_rounds::reopen(ledger, task, RoundCause::resume);
 }
 
 void answer(Ledger& ledger, TaskId id, order::Answer answer, const std::string& by) {

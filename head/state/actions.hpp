@@ -21,13 +21,6 @@ void press(Ledger& ledger, TaskId id, const std::string& text, const Strings& ke
 
 /// Each of the `limits` that is given counts from now. A `waiting` task is tried at once.
 void resume(Ledger& ledger, TaskId id, std::optional<Seconds> timeout, const Limits& limits = {});
-/// A round for a task that is over or has asked a question, whatever it ended as. With `merges`,
-/// its workspace begins by merging in the base of its pull request.
-void go_on(Ledger& ledger, const Task& task, const std::string& prompt, RoundCause cause,
-           bool merges);
-
-/// Stores the prompt of a next round that takes up an interrupted one.
-void add_continuation(Ledger& ledger, const Task& task);
 
 /// Answers the request that it names; else the oldest.
 void answer(Ledger& ledger, TaskId id, order::Answer answer, const std::string& by);

@@ -4,8 +4,8 @@
 #include "core/base/overloaded.hpp"
 #include "core/routing/placement.hpp"
 #include "core/tasks/input.hpp"
-#include "head/state/actions.hpp"
 #include "head/state/delivery.hpp"
+#include "head/state/later_rounds.hpp"
 #include "head/state/next_round.hpp"
 #include "head/state/thread_posts.hpp"
 #include "head/state/threads.hpp"
@@ -112,8 +112,8 @@ private:
         ledger_.save(thread_);
         try {
             has_logs = !work.failures.empty() && may_read_logs(ledger_.board(), task);
-            actions::go_on(ledger_, task, prompt_for_work(thread_, work, has_logs, has_moved),
-                           work.cause(), work.merges);
+            later_rounds::go_on(ledger_, task, prompt_for_work(thread_, work, has_logs, has_moved),
+                                work.cause(), work.merges);
         } catch (const Error& refusal) {
             return stall({fmt::format("refused after round {}", task.round.number), refusal.what(),
                           threads::call_for_person("its task cannot go on; see `pastor watch`")});

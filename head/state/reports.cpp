@@ -5,6 +5,7 @@
 #include "head/state/accounts.hpp"
 #include "head/state/actions.hpp"
 #include "head/state/audit.hpp"
+#include "head/state/later_rounds.hpp"
 #include "head/state/workspaces.hpp"
 
 namespace pastor {
@@ -98,7 +99,7 @@ void finish_round(Ledger& ledger, const Task& before, const event::Ended& ended)
 void end_round(Ledger& ledger, const Task& task, event::Ended ended) {
     release_round(ledger, task, ended);
     if (accounts::judge_end(ledger, task, ended)) {
-        actions::add_continuation(ledger, task);
+        later_rounds::add_continuation(ledger, task);
         ledger.apply(task.id, input::Park{ended.reason});
     } else {
         finish_round(ledger, task, ended);

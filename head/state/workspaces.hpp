@@ -36,9 +36,9 @@ void require_no_shell(const Ledger& ledger, TaskId id);
 void on_task_ended(Ledger& ledger, const Task& task);
 
 /// Before another round: if the workspace is gone, has the round's machine make it again. Throws an
-/// `Error` if the change went with it.
-/// One with a pull request goes on from what that holds now, and `merges` as for `actions::go_on`.
-void rebuild_if_gone(Ledger& ledger, const Task& task, bool merges = false);
+/// `Error` if the change went with it. A task with a pull request goes on from what that holds now,
+/// and with `merges` begins by merging in its base.
+void rebuild_if_gone(Ledger& ledger, const Task& task, bool merges);
 
 /// If the machine has yet to confirm that the workspace is gone, since its answer may be lost.
 void ask_again_for_removal(Ledger& ledger, const Task& task);
