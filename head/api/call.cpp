@@ -38,7 +38,7 @@ const api::Operations& api::all_operations() {
               spending_operations,    task_change_operations, task_query_operations,
               terminal_operations,    waiting_operations,     repo_operations,
               task_file_operations,   following_operations,   task_review_operations,
-              task_search_operations}) {
+              task_search_operations, task_run_operations}) {
             const Operations some = table();
             joined.insert(joined.end(), some.begin(), some.end());
         }

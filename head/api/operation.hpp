@@ -105,6 +105,7 @@ Operations task_change_operations();
 Operations task_file_operations();
 Operations task_query_operations();
 Operations task_review_operations();
+Operations task_run_operations();
 Operations task_search_operations();
 Operations terminal_operations();
 Operations waiting_operations();
