@@ -2,40 +2,11 @@
 
 #include "agents/adapter.hpp"
 #include "connectors/catalogue.hpp"
-#include "core/base/error.hpp"
 #include "core/routing/trust.hpp"
 
 namespace pastor {
 
 namespace {
-
-/// Throws if nothing could hold the setup to its limits, or give its agent that provider.
-void vet_spending(const Setup& setup, const Traits& traits) {
-    if (setup.api && !contains(traits.apis, *setup.api)) {
-        throw Error("provider_unsupported", "agent {} cannot use provider {}, whose api is {}; {}",
-                    setup.agent, setup.provider.value(), name_of(*setup.api),
-                    traits.apis.empty()
-                        ? "it works only with its own login"
-                        : "it needs one with api = \"" + name_of(traits.apis[0]) + "\"");
-    }
-    if (!traits.converses || can_be_stopped_by_cost(setup)) {
-        return;
-    }
-    StringMap limits{{"daily_budget", setup.has_daily_budget ? "its flock" : ""}};
-    for (const char* key : {"budget", "max_tokens", "max_turns"}) {
-        limits[key] = setup.from.contains(key) ? setup.origin_of(key).text : "";
-    }
-    for (const auto& [key, from] : limits) {
-        if (!from.empty()) {
-            throw Error("budget_unenforceable",
-                        "agent {} cannot be held to {} (from {}): pastor does not learn in time "
-                        "what it uses; {}",
-                        setup.agent, key, from,
-                        traits.apis.empty() ? "use another agent, or remove that limit"
-                                            : "give it a provider, or remove that limit");
-        }
-    }
-}
 
 void plan_spending(const Board& board, const Task& task, Plan& plan) {
     const Setup& setup = *task.setup;
@@ -121,47 +92,12 @@ void plan_script(const Task& task, Plan& plan) {
     }
 }
 
-void fit_verification(const Traits& traits, Setup& setup) {
-    setup.takes_feedback = traits.resumes;
-    if (!traits.resumes || setup.interactive) {
-        setup.attempts = 1;
-    }
-    for (const Rule& rule : setup.checks.empty() ? Rules{} : setup.lists.deny) {
-        if (names_every_command(rule.pattern)) {
-            throw Error("usage_error", "its checks could not run, since {} denies every command",
-                        cite(rule));
-        }
-    }
-}
-
-/// Takes from a setup the servers that its agent cannot be given.
-void fit_mcp(const Traits& traits, Setup& setup) {
-    if (traits.takes_mcp || setup.mcp.empty()) {
-        return;
-    }
-    if (traits.converses) {
-        setup.preparation.notes.push_back(fmt::format(
-            "pastor cannot give agent {} its MCP servers: {}", setup.agent, join(setup.mcp, ", ")));
-    }
-    setup.mcp.clear();
-}
-
 }  // namespace
-
-BuiltIns built_ins() { return {built_in_tables(), agent_kinds()}; }
-
-bool uses_a_model(const Setup& setup) {
-    return setup.provider || adapter_for(setup.kind).converses();
-}
 
 bool has_set_budget(const Board& board, const Task& task) {
     const Setup& setup = *task.setup;
     return setup.from.contains("budget") || setup.limits.max_tokens ||
            board.accounts.daily(board.config, task.flock, setup.provider);
-}
-
-bool can_be_stopped_by_cost(const Setup& setup) {
-    return setup.provider || adapter_for(setup.kind).traits.counts_usage;
 }
 
 std::optional<std::string> warning_of_unasked(const Request& request, const Setup& setup) {
@@ -177,14 +113,6 @@ std::optional<std::string> warning_of_unasked(const Request& request, const Setu
         "what --ask names is refused, since approvals is \"refuse\" (from {}); set it to \"risky\" "
         "there to be asked",
         setup.origin_of("approvals").text);
-}
-
-bool has_terminal(const Setup& setup) {
-    return setup.interactive || !adapter_for(setup.kind).converses();
-}
-
-bool has_terminal(const Task& task) {
-    return !task.traits().is_scratch && has_terminal(*task.setup);
 }
 
 Strings secret_variables(const Config& config) {
@@ -210,33 +138,6 @@ Strings secret_variables(const Config& config) {
         }
     }
     return names;
-}
-
-AgentRules agent_rules() {
-    return {[](Setup& setup) {
-                const Adapter& adapter = adapter_for(setup.kind);
-                adapter.vet(setup);
-                vet_spending(setup, adapter.traits);
-                fit_mcp(adapter.traits, setup);
-                fit_verification(adapter.traits, setup);
-                if (setup.containment.level == Isolation::vm && adapter.traits.resumes &&
-                    !setup.provider) {
-                    throw Error("provider_required",
-                                "agent {} has no login in a VM; give it a `provider`, whose key "
-                                "stays on the head",
-                                setup.agent);
-                }
-                // Nobody asks a command or an interface for a summary, so none is required unless
-                // by name.
-                if ((!adapter.traits.resumes || setup.interactive) &&
-                    setup.origin_of("summary").source != SettingOrigin::Source::task) {
-                    setup.summary = SummaryPolicy::off;
-                }
-            },
-            [](const Setup& setup) {
-                return adapter_for(setup.kind).converses() && !setup.containment.enclosed();
-            },
-            uses_a_model};
 }
 
 bool gets_repo_from_head(const Board& board, const Task& task) {

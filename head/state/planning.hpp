@@ -6,12 +6,24 @@
 // Where the core, which knows no agent, meets the adapters.
 namespace pastor {
 
+// In agent_rules.cpp.
+
 BuiltIns built_ins();
 
 AgentRules agent_rules();
 bool uses_a_model(const Setup& setup);
 
-/// The head's variables that hold a connector's, a provider's or a pool's key.
+/// Whether pastor learns in time what its model costs.
+bool can_be_stopped_by_cost(const Setup& setup);
+
+/// Whether it runs on a terminal, to which a person can attach.
+bool has_terminal(const Setup& setup);
+bool has_terminal(const Task& task);
+
+// In planning.cpp.
+
+/// The head's variables that hold a key: a connector's, a provider's, a notifier's, an MCP
+/// server's or a pool's.
 Strings secret_variables(const Config& config);
 
 /// The plan for the task's current round, from its setup.
@@ -28,14 +40,7 @@ constexpr std::int64_t kLongReplyTokens = 32'000;
 /// Whether a person has limited what the task may spend, beyond the default budget.
 bool has_set_budget(const Board& board, const Task& task);
 
-/// Whether pastor learns in time what its model costs.
-bool can_be_stopped_by_cost(const Setup& setup);
-
 /// Set if the request has rules to ask about, and nobody would be asked.
 std::optional<std::string> warning_of_unasked(const Request& request, const Setup& setup);
-
-/// Whether it runs on a terminal, to which a person can attach.
-bool has_terminal(const Setup& setup);
-bool has_terminal(const Task& task);
 
 }  // namespace pastor
