@@ -7,7 +7,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
-#include "core/tasks/without_keys.hpp"
+#include "core/config/values.hpp"
 
 namespace pastor {
 namespace {

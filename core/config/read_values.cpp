@@ -4,6 +4,7 @@
 #include "core/config/sections.hpp"
 #include "core/config/values.hpp"
 #include "core/policy/rule_text.hpp"
+#include "core/policy/tool_patterns.hpp"
 #include "core/protocol/check_run.hpp"
 
 namespace pastor {

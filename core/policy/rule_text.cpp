@@ -6,8 +6,8 @@
 #include <array>
 #include <cctype>
 
-#include "core/config/values.hpp"
 #include "core/policy/lists.hpp"
+#include "core/policy/tool_patterns.hpp"
 
 namespace pastor {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "core/api/task_changes.hpp"
 #include "core/api/terminal.hpp"
-#include "core/config/values.hpp"
 #include "core/forge/work.hpp"
+#include "core/policy/tool_patterns.hpp"
 #include "head/api/destination.hpp"
 #include "head/api/operation.hpp"
 #include "head/api/task_changes.hpp"
