@@ -115,6 +115,9 @@ struct Task {
 
     /// Whether it runs in the workspace of another task, or on that one's change.
     bool is_helper() const { return !traits().is_reported; }
+    bool was_discarded() const {
+        return workspace && workspace->state == Workspace::State::discarded;
+    }
     /// Its work as it was last collected; nothing if it changed nothing.
     std::optional<Change> change() const;
     /// The commit of the repo itself that its workspace builds on.
@@ -130,6 +133,8 @@ struct Task {
     Usage counted() const { return total_usage().beyond(written_off); }
     /// Why its own limits let it go no further.
     std::optional<std::string> overspent(const Limits& limits) const;
+    /// Whether the prompt of a later round is waiting.
+    bool has_follow_up() const { return last_round > round.number; }
     bool has_summary_for_round() const { return summary && summary->round == round.number; }
 };
 PASTOR_JSON(Task);

@@ -83,7 +83,6 @@ private:
     /// Returns false unless nothing was started, and another start is worth trying.
     bool start_afresh(const event::Ended& ended);
     void end_agent_round(const input::EndRound& end);
-    bool has_follow_up() const { return task_.last_round > task_.round.number; }
 
     /// For an agent's round that has ended well. Returns false if there is nothing to verify.
     bool begin_verifying();

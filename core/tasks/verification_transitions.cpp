@@ -91,7 +91,7 @@ bool Transitions::begin_verifying() {
     if (!task_.needs_verifying() || (!change && !was_sent_back)) {
         return false;
     }
-    if (has_follow_up()) {
+    if (task_.has_follow_up()) {
         (*this)(input::QueueRound{RoundCause::follow_up});
     } else if (was_sent_back && (!change || change->tip == known.tip)) {
         finish(EndState::failed,
@@ -213,7 +213,8 @@ void Transitions::go_on_verifying() {
             }
         }
     }
-    if (lacks_base && last == CheckSubject::change && !known.base.empty() && !has_follow_up()) {
+    if (lacks_base && last == CheckSubject::change && !known.base.empty() &&
+        !task_.has_follow_up()) {
         queue_checks(CheckSubject::base);
     } else if (!known.feedback.empty()) {
         for (const auto& command : failing_on_base) {
@@ -221,7 +222,7 @@ void Transitions::go_on_verifying() {
                 fmt::format("\nThis check fails without your change too: {}\n", command);
         }
         reject(known.describe_failed_checks(), RoundCause::check);
-    } else if (has_follow_up()) {
+    } else if (task_.has_follow_up()) {
         (*this)(input::QueueRound{RoundCause::follow_up});
     } else if (known.proof && !known.proof->tests.changed.empty() &&
                last < CheckSubject::old_tests) {
@@ -259,7 +260,7 @@ void Transitions::operator()(const input::Reviewed& reviewed) {
     if (review.verdict == ReviewVerdict::approve) {
         known.result = Result::passed;
     }
-    if (has_follow_up()) {
+    if (task_.has_follow_up()) {
         (*this)(input::QueueRound{RoundCause::follow_up});
     } else if (review.verdict) {
         finish(EndState::done, std::nullopt);
@@ -275,7 +276,7 @@ void Transitions::reject(std::string fault, RoundCause cause) {
     Verification& known = task_.verification;
     known.result = Result::rejected;
     known.fault = std::move(fault);
-    if (has_follow_up()) {
+    if (task_.has_follow_up()) {
         (*this)(input::QueueRound{RoundCause::follow_up});
     } else if (known.attempts >= task_.setup->attempts) {
         finish(EndState::failed, known.attempts > 1 ? fmt::format("{}, after {} attempts",

@@ -64,6 +64,8 @@ struct Workspace {
     bool is_undecided() const {
         return state == State::open || state == State::changed || state == State::delivering;
     }
+    /// Whether its machine or the outbox has yet to carry out a request to keep it.
+    bool is_being_kept() const { return pending || state == State::delivering; }
     /// Whether it was kept and removed, so that only the head has its change.
     bool is_released() const { return state == State::kept && !stays; }
     /// Whether it is to stay on its machine.

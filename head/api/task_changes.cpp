@@ -35,8 +35,7 @@ TaskRow task_send(Call& call, const TaskSend& request) {
     }
     const Task task = call.ledger.task(request.id);
     audit::action(call.ledger, task, "sent", call.client.user);
-    if (task.last_round > task.round.number &&
-        !(task.placed() && task.placement()->interrupted_for)) {
+    if (task.has_follow_up() && !(task.placed() && task.placement()->interrupted_for)) {
         call.warnings.push_back(fmt::format("it is delivered when this round has ended; {} is {}",
                                             task_name(task.id), name_of(task.state())));
     }

@@ -49,8 +49,7 @@ void offer_decisions(Call& call, const Task& task, bool takes_bundle, TaskOffers
                passes([&] { workspaces::require_can_keep(ledger, task, way); }) &&
                (workspace.state == Workspace::State::open || !workspaces::objection_to(task, way));
     };
-    const bool goes_back =
-        takes_bundle && task.request.is_heads_repo && gets_repo_from_head(ledger.board(), task);
+    const bool goes_back = takes_bundle && runs_on_copy(ledger.board(), task);
     offers.discard = passes([&] { workspaces::require_can_discard(ledger, task); });
     offers.branch = workspace.state != Workspace::State::kept &&
                     can_keep({goes_back ? std::nullopt : std::optional(task.branch()), {}});

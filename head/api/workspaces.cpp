@@ -153,8 +153,7 @@ LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
     pending.by = call.client.user;
     pending.with_untracked = request.untracked;
     const bool goes_back = request.takes_bundle && !request.here && !request.pr &&
-                           task.request.is_heads_repo &&
-                           gets_repo_from_head(call.ledger.board(), task);
+                           runs_on_copy(call.ledger.board(), task);
     if (!request.here && !goes_back) {
         pending.branch = request.branch.value_or(task.branch());
         if (request.pr && task.workspace) {

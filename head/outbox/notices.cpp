@@ -83,8 +83,8 @@ void queue_notices(Ledger& ledger, const Json& record) {
     // A reviewer's or a shell's end is not news, and a task that goes straight on has not ended.
     if (const auto task =
             event.task && event.task->finished_at ? ledger.find_task(event.task->id) : std::nullopt;
-        task && (task->is_helper() ||
-                 (event.type == EventType::task_done && task->last_round > task->round.number))) {
+        task &&
+        (task->is_helper() || (event.type == EventType::task_done && task->has_follow_up()))) {
         return;
     }
     for (const auto& [name, notifier] : ledger.config().notifiers) {

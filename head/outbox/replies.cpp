@@ -127,7 +127,7 @@ void record_each_finished(Ledger& ledger, const std::string& job,
 }
 
 void queue_replies(Ledger& ledger, const JobCatalog& catalog, const Task& task) {
-    if (task.state() == State::done && task.last_round > task.round.number) {
+    if (task.state() == State::done && task.has_follow_up()) {
         return;  // A follow-up is about to start.
     }
     const bool is_last = !task.fan_out || !copies_remain(ledger, *task.fan_out);

@@ -275,8 +275,7 @@ void link(Ledger& ledger, actions::Submission& child) {
     }
     for (const TaskId id : child.parents()) {
         const Task parent = ledger.task(id);
-        const bool is_discarded = child.from == id && parent.workspace &&
-                                  parent.workspace->state == Workspace::State::discarded;
+        const bool is_discarded = child.from == id && parent.was_discarded();
         if (parent.is_helper() || is_discarded || standing_of_result(parent).kind == Kind::lost) {
             throw Error("task_not_live", "{} {}, so nothing can come after it", task_name(id),
                         parent.is_helper() ? "only serves another task"

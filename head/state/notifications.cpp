@@ -64,7 +64,7 @@ bool still_holds(Ledger& ledger, const Notice& notice) {
         return workspace && workspace->error;
     }
     if (notice.kind == "done" || notice.kind == "partial") {
-        return !task->live() && !(workspace && workspace->state == Workspace::State::discarded);
+        return !task->live() && !task->was_discarded();
     }
     return (notice.kind != "failed" && notice.kind != "stale") ||
            name_of(task->state()) == notice.kind;

@@ -150,6 +150,10 @@ bool gets_repo_from_head(const Board& board, const Task& task) {
            !(lease->second.terms.clone_urls && is_repo_address(*task.request.repo));
 }
 
+bool runs_on_copy(const Board& board, const Task& task) {
+    return task.request.is_heads_repo && gets_repo_from_head(board, task);
+}
+
 bool reads_fleet(const Config& config, const Task& task) {
     const Flock* flock = config.find_flock(task.flock);
     return flock != nullptr && flock->read_fleet;

@@ -30,6 +30,8 @@ Strings secret_variables(const Config& config);
 Plan plan_for(const Board& board, const Task& task, Time now);
 
 bool gets_repo_from_head(const Board& board, const Task& task);
+/// Whether it is for a repo on the head's computer, and runs elsewhere. Its change has to go back.
+bool runs_on_copy(const Board& board, const Task& task);
 
 /// Whether the task may list and read all others.
 bool reads_fleet(const Config& config, const Task& task);

@@ -89,7 +89,7 @@ void finish_round(Ledger& ledger, const Task& before, const event::Ended& ended)
     }
     const Task task = ledger.apply(before.id, input::EndRound{ended, pane});
     const bool takes_prompt = task.state() == State::done || task.block() == Block::question;
-    if (takes_prompt && task.last_round > task.round.number) {
+    if (takes_prompt && task.has_follow_up()) {
         ledger.apply(task.id, input::QueueRound{RoundCause::follow_up});
     } else {
         workspaces::on_task_ended(ledger, task);

@@ -24,8 +24,7 @@ void stall_if_push_waits(Ledger& ledger, Thread& thread, const Task& task) {
 
 bool can_go_on(const Task& task) {
     return task.state() != State::closed && task.setup->takes_feedback &&
-           !task.request.interactive &&
-           !(task.workspace && task.workspace->state == Workspace::State::discarded);
+           !task.request.interactive && !task.was_discarded();
 }
 
 bool takes_comments(Ledger& ledger, const Thread& thread, const Task& task) {
@@ -35,9 +34,7 @@ bool takes_comments(Ledger& ledger, const Thread& thread, const Task& task) {
 }
 
 bool is_at_rest(const Task& task) {
-    const auto& workspace = task.workspace;
-    return !task.live() &&
-           !(workspace && (workspace->pending || workspace->state == Workspace::State::delivering));
+    return !task.live() && !(task.workspace && task.workspace->is_being_kept());
 }
 
 std::optional<Thread> open_pull_of(Ledger& ledger, TaskId id) {

@@ -106,9 +106,7 @@ void on_hello(Ledger& ledger, const std::string& machine, const std::vector<Task
         } else if (!task->workspace) {
             continue;
         } else if (const auto action = awaited_action(*task);
-                   action == Action::release ||
-                   task->workspace->state == Workspace::State::discarded ||
-                   action == Action::remove) {
+                   action == Action::release || task->was_discarded() || action == Action::remove) {
             ask_for_removal(ledger, *task);
         } else if (action == Action::read_bundle && !task->workspace->pending) {
             ask_for_bundle(ledger, *task);

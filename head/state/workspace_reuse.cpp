@@ -8,13 +8,12 @@
 namespace pastor::workspaces {
 
 void require_usable(const Task& task) {
-    const auto& workspace = task.workspace;
-    if (workspace && workspace->state == Workspace::State::discarded) {
+    if (task.was_discarded()) {
         throw Error("task_not_live",
                     "{} cannot go on, because its changes are discarded; start a new task",
                     task_name(task.id));
     }
-    if (workspace && (workspace->pending || workspace->state == Workspace::State::delivering)) {
+    if (task.workspace && task.workspace->is_being_kept()) {
         throw Error("task_not_live",
                     "{} cannot go on while its changes are being kept; try again then, or see "
                     "`pastor outbox list`",

@@ -54,8 +54,7 @@ void require_reachable_change(const Board& board, const Task& task,
                     "task diff` may still show it",
                     task_name(task.id));
     }
-    if (task.request.is_heads_repo && gets_repo_from_head(board, task) &&
-        pending.is_for_branch_there()) {
+    if (runs_on_copy(board, task) && pending.is_for_branch_there()) {
         throw Error("usage_error",
                     "{} ran on a copy of {}; run `pastor task keep` on the head's computer, or use "
                     "--here or --pr",

@@ -13,7 +13,7 @@ namespace {
 /// For `input::Keep` and `input::Discard`.
 void settle(Ledger& ledger, TaskId id, const TaskInput& decision) {
     const Task task = ledger.apply(id, decision);
-    if (task.workspace.value().state == Workspace::State::discarded) {
+    if (task.was_discarded()) {
         ledger.store().drop_pieces(id, Piece::bundle);
         ledger.store().drop_pieces(id, Piece::conversation);
         ledger.store().drop_start_bundle(id);
