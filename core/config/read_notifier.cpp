@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "core/base/process.hpp"
 #include "core/config/sections.hpp"
 #include "core/config/values.hpp"
 
@@ -108,7 +107,7 @@ Notifier read_notifier(Table& table, const Context& context) {
     notifier.webhook = table.text("webhook");
     notifier.command = read_command(table);
     if (!notifier.command.empty() && contains(notifier.command[0], '/')) {
-        notifier.command[0] = context.folder / expand_home(notifier.command[0], variable("HOME"));
+        notifier.command[0] = context.path_of(notifier.command[0]);
     }
     notifier.token_env = read_variable_name(table, "token_env");
     notifier.button_token_env = read_variable_name(table, "button_token_env");

@@ -19,10 +19,9 @@ std::int64_t read_memory(Table& table) {
     return size.value_or(0);
 }
 
-/// One that is not absolute is taken from the config's folder.
 std::string read_path(Table& table, const char* key, const Context& context) {
     const auto written = table.text(key);
-    return written ? (context.folder / expand_home(*written, variable("HOME"))).string() : "";
+    return written ? context.path_of(*written).string() : "";
 }
 
 driver::Command read_command(Table& table, const Context& context) {
@@ -32,7 +31,7 @@ driver::Command read_command(Table& table, const Context& context) {
             table.error(table.has(key) ? key : "", fmt::format("needs `{}`", key),
                         fmt::format(R"(write {} = ["program", "argument"])", key));
         } else if (contains(argv[0], '/')) {
-            argv[0] = context.folder / expand_home(argv[0], variable("HOME"));
+            argv[0] = context.path_of(argv[0]);
         }
         return argv;
     };

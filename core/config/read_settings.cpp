@@ -98,7 +98,7 @@ void read_settings(Table& settings, Context& context) {
     Config& config = context.config;
     config.request_timeout = settings.duration("request_timeout").value_or(config.request_timeout);
     if (const auto written = settings.text("ssh_config")) {
-        config.ssh_config = context.folder / expand_home(*written, variable("HOME"));
+        config.ssh_config = context.path_of(*written);
         std::error_code ignored;
         if (!fs::exists(*config.ssh_config, ignored)) {
             settings.warning("ssh_config", *config.ssh_config + " does not exist",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/files.hpp"
+#include "core/base/process.hpp"
 #include "core/config/config.hpp"
 #include "core/config/table.hpp"
 #include "core/settings/types.hpp"
@@ -17,6 +18,11 @@ struct Context {
 
     /// False when pastor.toml did not parse, so that each use of its names is not blamed too.
     bool names_known = true;
+
+    /// A path on the head. One that is not absolute is taken from the config's folder.
+    fs::path path_of(std::string_view written) const {
+        return folder / expand_home(written, variable("HOME"));
+    }
 };
 
 /// Reads each setting that may stand in that kind of layer.

@@ -105,8 +105,7 @@ Strings JobStore::waiting_keys(const std::string& job) {
 }
 
 std::int64_t JobStore::waiting_count(const std::string& job) {
-    return std::stoll(
-        db_.text("SELECT count(*) FROM items WHERE job = ? AND state = 'waiting'", job).value());
+    return db_.number("SELECT count(*) FROM items WHERE job = ? AND state = 'waiting'", job);
 }
 
 std::vector<HeldItem> JobStore::held_items(const std::string& job, int limit) {
@@ -184,7 +183,7 @@ std::vector<OutboxEntry> JobStore::stuck_entries(int limit) {
 std::int64_t JobStore::prune_entries() {
     // The plus keeps SQLite from reading every sent entry through the index of states.
     db_.run("DELETE FROM outbox WHERE of_pruned_task AND +state IN ('sent', 'dropped')");
-    return std::stoll(db_.text("SELECT count(*) FROM outbox WHERE of_pruned_task").value());
+    return db_.number("SELECT count(*) FROM outbox WHERE of_pruned_task");
 }
 
 std::vector<OutboxEntry> JobStore::lane_heads() {

@@ -48,8 +48,12 @@ Json only_keys(const Json& object, std::initializer_list<const char*> keys) {
 
 }  // namespace
 
+std::string mcp_tool_name(const std::string& server, const std::string& tool) {
+    return mcp_rule(server) + (tool.empty() ? "" : "__" + tool);
+}
+
 Ruling rule_on_mcp_call(const Setup& setup, const std::string& server, const std::string& tool) {
-    const ToolCall call{mcp_rule(server) + (tool.empty() ? "" : "__" + tool), "", {}};
+    const ToolCall call{mcp_tool_name(server, tool), "", {}};
     const auto first_of = [&](const Rules& rules) {
         const auto found = std::find_if(rules.begin(), rules.end(),
                                         [&](const Rule& rule) { return touches(rule, call, {}); });

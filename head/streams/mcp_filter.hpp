@@ -6,6 +6,9 @@
 
 namespace pastor {
 
+/// What rules and the audit trail call a server's tool; with no `tool`, the server itself.
+std::string mcp_tool_name(const std::string& server, const std::string& tool);
+
 /// What the lists make of a call of one of a server's tools. An ask that nobody would be asked
 /// about is a deny. An empty `tool` stands for the server's resources and prompts.
 Ruling rule_on_mcp_call(const Setup& setup, const std::string& server, const std::string& tool);

@@ -88,10 +88,6 @@ private:
         return std::move(*found);
     }
 
-    std::string tool_of_call(const McpFilter::Call& call) const {
-        return mcp_rule(name_) + (call.tool.empty() ? "" : "__" + call.tool);
-    }
-
     void on_data(std::string_view bytes) {
         lines_.append(bytes);
         while (const auto line = has_ended_ ? std::nullopt : lines_.next()) {
@@ -129,7 +125,8 @@ private:
         if (call.detail.size() > kMaxAskedChars || waiting_.size() == kMostWaitingCalls) {
             return carry_out(call, "it is too long to approve, or too many others are waiting");
         }
-        waiting_.push_back({"m" + random_hex(6), tool_of_call(call), call.detail, "", ruling.rule});
+        waiting_.push_back(
+            {"m" + random_hex(6), mcp_tool_name(name_, call.tool), call.detail, "", ruling.rule});
         waiting_calls_.push_back(call);
         if (waiting_.size() == 1) {
             ask();
@@ -163,7 +160,7 @@ private:
     void carry_out(const McpFilter::Call& call, const std::optional<std::string>& refusal) {
         const AuditRecord record{refusal ? AuditRecord::Kind::refused : AuditRecord::Kind::tool,
                                  clip(Redactor()(call.detail), kAuditedChars), "",
-                                 tool_of_call(call), refusal.value_or("")};
+                                 mcp_tool_name(name_, call.tool), refusal.value_or("")};
         all_.transaction_([&] {
             const Task now = task();
             charge_round(all_.ledger_, now, kCostOfACall + std::ssize(record.command));

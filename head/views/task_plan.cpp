@@ -3,6 +3,7 @@
 #include "agents/enforcement/spending.hpp"
 #include "core/config/values.hpp"
 #include "core/settings/merge.hpp"
+#include "core/tasks/without_keys.hpp"
 #include "head/state/planning.hpp"
 #include "head/views/tasks.hpp"
 
@@ -104,7 +105,7 @@ api::TaskPlan plan_view(Ledger& ledger, const Task& task, const Plan& plan, Prom
     view.enforcement = enforcement_view(setup, task.round.walls);
     view.argv = plan.argv;
     for (const auto& [name, value] : plan.env) {
-        view.env[name] = looks_secret(name, value) ? "[hidden]" : value;
+        view.env[name] = looks_secret(name, value) ? kHiddenValue : value;
     }
     view.summary_policy = setup.summary;
     return view;
