@@ -24,7 +24,7 @@ std::string read_path(Table& table, const char* key, const Context& context) {
     return written ? context.path_of(*written).string() : "";
 }
 
-driver::Command read_command(Table& table, const Context& context) {
+driver::Command read_command_driver(Table& table, const Context& context) {
     const auto read = [&](const char* key) {
         Strings argv = table.texts(key).value_or(Strings{});
         if (argv.empty()) {
@@ -107,7 +107,7 @@ void read_pool(Table& table, const Context& context, Machine& machine) {
     } else if (kind == driver::Qemu::kType) {
         pool.driver = read_qemu(table, context);
     } else if (kind) {
-        pool.driver = read_command(table, context);
+        pool.driver = read_command_driver(table, context);
     } else if (!table.has("driver")) {
         table.error("", "has no driver", R"(add driver = "nomad", "qemu" or "command")");
     }

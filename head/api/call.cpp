@@ -30,7 +30,7 @@ const api::Operations& api::all_operations() {
     static const Operations all = [] {
         Operations joined;
         for (const auto table :
-             {attention_operations,   board_operations,       workspace_operations,
+             {attention_operations,   dashboard_operations,   workspace_operations,
               config_edit_operations, connector_operations,   doctor_operations,
               fleet_operations,       job_operations,         metrics_operations,
               outbox_operations,      oversight_operations,   permission_operations,

@@ -84,10 +84,9 @@ Operation operation(typename Op::Reply (*handler)(Call&, const Op&), Effect effe
 }
 
 Operations attention_operations();
-Operations board_operations();
-Operations workspace_operations();
 Operations config_edit_operations();
 Operations connector_operations();
+Operations dashboard_operations();
 Operations doctor_operations();
 Operations fleet_operations();
 Operations following_operations();
@@ -109,6 +108,7 @@ Operations task_run_operations();
 Operations task_search_operations();
 Operations terminal_operations();
 Operations waiting_operations();
+Operations workspace_operations();
 
 /// Those of every file.
 const Operations& all_operations();

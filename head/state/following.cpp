@@ -178,10 +178,10 @@ void require_can_follow(const Task& task) {
     }
 }
 
-void direct(Ledger& ledger, const Task& task, const Orders& orders) {
+void direct(Ledger& ledger, const Task& task, const Directions& directions) {
     std::vector<Thread> own = ledger.threads().of_task(task.id);
     auto thread = ledger.threads().pull_of(task.id);
-    if (!thread && !own.empty() && (orders.rounds || orders.delay)) {
+    if (!thread && !own.empty() && (directions.rounds || directions.delay)) {
         thread = own.front();  // Its item's comments count too.
     }
     if (!thread) {
@@ -193,7 +193,7 @@ void direct(Ledger& ledger, const Task& task, const Orders& orders) {
         return;
     }
     thread->need.reset();
-    if (orders.stop) {
+    if (directions.stop) {
         thread->ended = "a person stopped it";
         return ledger.save(*thread);
     }
@@ -207,8 +207,9 @@ void direct(Ledger& ledger, const Task& task, const Orders& orders) {
     if (thread->pull) {
         thread->pull->ended_base.clear();
     }
-    if (orders.rounds) {
-        thread->follow.rounds = std::max(thread->follow.rounds, thread->rounds + *orders.rounds);
+    if (directions.rounds) {
+        thread->follow.rounds =
+            std::max(thread->follow.rounds, thread->rounds + *directions.rounds);
         thread->failed_round = 0;
         if (auto& pull = thread->pull) {
             pull->stands_back = false;
@@ -216,8 +217,8 @@ void direct(Ledger& ledger, const Task& task, const Orders& orders) {
             pull->has_tried_merge = false;
         }
     }
-    thread->follow.delay = orders.delay.value_or(thread->follow.delay);
-    thread->has_own_settings = thread->has_own_settings || orders.rounds || orders.delay;
+    thread->follow.delay = directions.delay.value_or(thread->follow.delay);
+    thread->has_own_settings = thread->has_own_settings || directions.rounds || directions.delay;
     ledger.save(*thread);
 }
 

@@ -9,21 +9,21 @@ namespace pastor::following {
 
 /// Makes a task for an item that a writer has asked for. Nothing if there is no room for one just
 /// now. Throws an `Error` whose text is why the item is held.
-using StartTask = std::function<std::optional<TaskId>(const Item&, const Asked&)>;
+using StartTask = std::function<std::optional<TaskId>(const Item&, const Mention&)>;
 
 /// `thread` has been brought up to date with the report, and is saved. `start` is empty if no task
 /// may be made. Returns whether the thread's own task got a round.
 bool react(Ledger& ledger, Thread thread, const ThreadReport& report, const StartTask& start);
 
 /// What a person can change about it.
-struct Orders {
+struct Directions {
     bool stop = false;
     std::optional<int> rounds;
     std::optional<Seconds> delay;
 };
 
 /// Follows the task's pull request, if it is not followed. Throws an `Error` if it cannot be.
-void direct(Ledger& ledger, const Task& task, const Orders& orders);
+void direct(Ledger& ledger, const Task& task, const Directions& directions);
 
 /// Throws an `Error` unless the task's agent can be given more rounds.
 void require_can_follow(const Task& task);

@@ -220,27 +220,27 @@ bool is_for_job(const Job& job, bool is_pull) {
            deliver->repo().key() == job.forge.value().key();
 }
 
-TaskId take_asked_item(Ledger& ledger, const Job& job, const Connector& connector, const Item& item,
-                       const Asked& asked) {
+TaskId take_mentioned_item(Ledger& ledger, const Job& job, const Connector& connector,
+                           const Item& item, const Mention& mention) {
     auto submission =
         submission_for(ledger.board(), job, connector, item, ledger.store().last_task_id() + 1);
-    const bool is_an_item = asked.pull.has_value() == (job.connector == kPullsConnector);
+    const bool is_an_item = mention.pull.has_value() == (job.connector == kPullsConnector);
     if (!is_an_item) {
         // The job's prompt is about an issue, and this is a pull request to work on.
         Request& request = submission.request;
-        if (asked.pull.value().is_from_fork) {
+        if (mention.pull.value().is_from_fork) {
             throw Error("stranger", "it is from a fork, where pastor does not push");
         }
-        request.ref = asked.pull->ref;
+        request.ref = mention.pull->ref;
         request.branch.reset();
-        request.deliver.value().pull = {.follow = job.follow, .number = asked.number};
+        request.deliver.value().pull = {.follow = job.follow, .number = mention.number};
         const Json fields = parse_json(item.fields);
         submission.prompt =
-            prompt_for_adoption(asked.number) +
+            prompt_for_adoption(mention.number) +
             quote_untrusted("What it says of itself",
                             text_at(fields, "title") + "\n\n" + text_at(fields, "body"));
     }
-    submission.prompt += "\n" + prompt_for_comments(asked.comments);
+    submission.prompt += "\n" + prompt_for_comments(mention.comments);
     const TaskId id = actions::submit(ledger, submission);
     if (is_an_item) {
         ledger.job_store().offer(job.name, item);

@@ -23,7 +23,7 @@ bool needs_vetting(const Board& board, const Job& job, const Connector& connecto
 FanOut take_item(Ledger& ledger, const Job& job, const Connector& connector, const Item& item);
 
 /// A writer's mention, on an issue or a pull request that has no task to go to.
-struct Asked {
+struct Mention {
     std::vector<Comment> comments;
     std::int64_t number = 0;
     std::optional<PullReport> pull;
@@ -37,8 +37,8 @@ bool is_for_job(const Job& job, bool is_pull);
 
 /// The same as `take_item`, whether or not the job would have taken it. Throws an `Error` whose
 /// text is why it is held, before anything has changed.
-TaskId take_asked_item(Ledger& ledger, const Job& job, const Connector& connector, const Item& item,
-                       const Asked& asked);
+TaskId take_mentioned_item(Ledger& ledger, const Job& job, const Connector& connector,
+                           const Item& item, const Mention& mention);
 
 /// Has the job's next run take the item again. Throws `item_not_found`.
 void rearm_item(JobStore& store, const std::string& job, const std::string& key);

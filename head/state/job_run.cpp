@@ -84,20 +84,20 @@ Poller JobRun::poller(bool may_start) {
         poller.listing =
             source_request(ledger_, *job_, connector_, ledger_.job_store().state(job_->name), "");
         if (may_start) {
-            poller.start = [this](const Item& item, const Asked& asked) {
-                return take_asked(item, asked);
+            poller.start = [this](const Item& item, const Mention& mention) {
+                return take_mentioned(item, mention);
             };
         }
     }
     return poller;
 }
 
-std::optional<TaskId> JobRun::take_asked(const Item& item, const Asked& asked) {
+std::optional<TaskId> JobRun::take_mentioned(const Item& item, const Mention& mention) {
     if (room_ == 0) {
         return std::nullopt;
     }
     try {
-        const TaskId id = take_asked_item(ledger_, *job_, connector_, item, asked);
+        const TaskId id = take_mentioned_item(ledger_, *job_, connector_, item, mention);
         --room_;
         return report_->tasks.emplace_back(id);
     } catch (const Error& objection) {

@@ -61,7 +61,7 @@ public:
 private:
     bool admits(const Item& item);
     void hold(const Item& item, const std::string& reason);
-    std::optional<TaskId> take_asked(const Item& item, const Asked& asked);
+    std::optional<TaskId> take_mentioned(const Item& item, const Mention& mention);
     void take(const Item& item);
 
     Ledger& ledger_;

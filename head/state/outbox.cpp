@@ -8,16 +8,16 @@
 namespace pastor::outbox {
 namespace {
 
-constexpr int kMostDeliveries = 10;
-constexpr Seconds kLongestRedelivery{3600};
+constexpr int kMostOutboxAttempts = 10;
+constexpr Seconds kLongestOutboxBackOff{3600};
 
 /// 3 s, 9 s, 27 s and so on: some four hours in all.
 Seconds back_off(int attempts) {
     Seconds wait{1};
-    for (int count = 0; count < attempts && wait < kLongestRedelivery; ++count) {
+    for (int count = 0; count < attempts && wait < kLongestOutboxBackOff; ++count) {
         wait *= 3;
     }
-    return std::min(wait, kLongestRedelivery);
+    return std::min(wait, kLongestOutboxBackOff);
 }
 
 /// Null if the connector no longer has such a step.
@@ -73,7 +73,7 @@ void note_failed_attempt(Ledger& ledger, OutboxEntry& entry, const StepFailure& 
     if (failure.kind == StepFailure::Kind::needs_review) {
         return delivery::hold_for_review(ledger, entry, failure.why);
     }
-    if (entry.attempts >= kMostDeliveries || failure.kind == StepFailure::Kind::needs_fix) {
+    if (entry.attempts >= kMostOutboxAttempts || failure.kind == StepFailure::Kind::needs_fix) {
         entry.state = OutboxState::failed;
     }
     if (entry.kind == OutboxKind::notification && entry.asked_by) {
@@ -81,7 +81,7 @@ void note_failed_attempt(Ledger& ledger, OutboxEntry& entry, const StepFailure& 
     }
     entry.error = failure.why;
     entry.due_at = ledger.now() + std::max(back_off(entry.attempts),
-                                           std::min(failure.retry_after, kLongestRedelivery));
+                                           std::min(failure.retry_after, kLongestOutboxBackOff));
     record_failure_events(ledger, entry);
 }
 

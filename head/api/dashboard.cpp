@@ -1,5 +1,6 @@
-#include "agents/adapter.hpp"
 #include "core/api/dashboard.hpp"
+
+#include "agents/adapter.hpp"
 #include "head/api/jobs.hpp"
 #include "head/api/needs.hpp"
 #include "head/api/operation.hpp"
@@ -109,7 +110,7 @@ KnownNames::Reply known_names(Call& call, const KnownNames& /*request*/) {
 
 }  // namespace
 
-Operations board_operations() {
+Operations dashboard_operations() {
     return {
         operation(dashboard, Effect::reads),
         operation(dashboard_changes, Effect::reads),
