@@ -84,7 +84,11 @@ Machine read_machine(Table& table, const Context& context, std::set<std::string>
     Machine machine;
     machine.name = read_unique_name(table, taken);
     machine.description = table.text("description");
-    (table.name() == "pool" ? read_pool : read_fixed_machine)(table, context, machine);
+    if (table.name() == "pool") {
+        read_pool(table, context, machine);
+    } else {
+        read_fixed_machine(table, context, machine);
+    }
     machine.tags = table.texts("tags").value_or(Strings{});
     machine.layer = read_layer(table, settings::kMachine, context);
     return machine;

@@ -186,12 +186,16 @@ std::optional<Job> read_job(const fs::path& file, std::string_view text, const C
 
     auto connector = table->table("connector");
     auto dispatch = table->table("dispatch");
-    connector ? read_connector(*connector, connectors, job)
-              : table->error("", "has no [connector]", "add one, with use = \"…\"");
-    dispatch ? read_dispatch(*dispatch, config, job)
-             : table->error("", "has no [dispatch]", "add one, with prompt = \"…\"");
+    if (connector) {
+        read_connector(*connector, connectors, job);
+    } else {
+        table->error("", "has no [connector]", "add one, with use = \"…\"");
+    }
     if (dispatch) {
+        read_dispatch(*dispatch, config, job);
         table->belong(dispatch->asked(), "under [dispatch]");
+    } else {
+        table->error("", "has no [dispatch]", "add one, with prompt = \"…\"");
     }
     table->finish();
     if (first_error(problems) == nullptr) {

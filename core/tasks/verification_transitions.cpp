@@ -166,10 +166,10 @@ void Transitions::end_checks(const input::EndRound& end) {
         record_base(results.value_or(std::vector<event::Checked>{}));
     } else if (Proof& proof = known.proof.value(); !results || !round.started_at) {
         proof.error = why;
+    } else if (round.subject == CheckSubject::old_tests) {
+        proof.old_tests_pass = tests_passed(task_, *results);
     } else {
-        (round.subject == CheckSubject::old_tests ? proof.old_tests_pass
-                                                  : proof.new_tests_pass_on_base) =
-            tests_passed(task_, *results);
+        proof.new_tests_pass_on_base = tests_passed(task_, *results);
     }
     go_on_verifying();
 }

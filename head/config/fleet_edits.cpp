@@ -182,8 +182,11 @@ private:
     /// Only the form on the machine's own table has no cap.
     void leave(const Flock& left, const Machine& member) {
         if (const auto found = left.members.find(member.name); found != left.members.end()) {
-            found->second ? file_.erase(entry(left), {"machines", member.name})
-                          : file_.erase(entry(member), {"flock"});
+            if (found->second) {
+                file_.erase(entry(left), {"machines", member.name});
+            } else {
+                file_.erase(entry(member), {"flock"});
+            }
         }
     }
 

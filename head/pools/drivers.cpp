@@ -78,12 +78,12 @@ void Drivers::finish(const std::string& name, const std::optional<std::string>& 
         step.retry.set(step.back_off, [this] { catch_up(); });
         step.back_off = std::min(2 * step.back_off, kLongestRetry);
     };
-    const bool created = step.state == Lease::State::creating;
+    const bool was_creating = step.state == Lease::State::creating;
     if (failure) {
-        log_line(
-            fmt::format("{} could not be {}: {}", name, created ? "made" : "destroyed", *failure));
+        log_line(fmt::format("{} could not be {}: {}", name, was_creating ? "made" : "destroyed",
+                             *failure));
     }
-    if (failure && !created) {
+    if (failure && !was_creating) {
         again();
     }
     const auto lease = ledger_.board().leases.find(name);
@@ -91,8 +91,13 @@ void Drivers::finish(const std::string& name, const std::optional<std::string>& 
         return again();  // A person has given it up meanwhile.
     }
     try {
-        handlers_.transaction(
-            [&] { (created ? leases::on_created : leases::on_destroyed)(ledger_, name, failure); });
+        handlers_.transaction([&] {
+            if (was_creating) {
+                leases::on_created(ledger_, name, failure);
+            } else {
+                leases::on_destroyed(ledger_, name, failure);
+            }
+        });
     } catch (const std::exception& unstored) {
         log_line(unstored.what());
         again();  // A second `create` refuses, and so has the machine destroyed.
