@@ -75,7 +75,7 @@ void put_field(Json& json, const char* key, const IfSet<T>& field) {
         PASTOR_FOR_EACH(PASTOR_API_READ, __VA_ARGS__)                                      \
     }
 
-/// A struct with none needs no conversion.
+/// Lists a struct's fields. One that has none needs no conversion.
 #define PASTOR_API(Type, ...) PASTOR_API_CONVERSIONS(Type, json = Json::object(), , __VA_ARGS__)
 
 /// For a struct that adds fields to those of its base.

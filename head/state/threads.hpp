@@ -30,8 +30,8 @@ void keep_in_inbox(Ledger& ledger, const OutboxEntry& push);
 /// The forge says that it is merged or closed. This stops its task, if that was following it.
 void on_closed(Ledger& ledger, Thread thread, const ThreadReport& report);
 
-/// Takes the next step towards that. Nothing is lost, since the head gets the change first. The
-/// caller saves the thread.
+/// Takes the next step towards removing the workspace of a thread that `frees_workspace`. Nothing
+/// is lost, since the head gets the change first. The caller saves the thread.
 void free_workspace(Ledger& ledger, Thread& thread);
 
 /// Whether it has work that is neither in its pull request nor on any other branch.
