@@ -1,4 +1,3 @@
-#include "core/base/error.hpp"
 #include "core/config/sections.hpp"
 #include "core/config/values.hpp"
 

@@ -1,4 +1,3 @@
-#include "core/base/error.hpp"
 #include "core/jobs/job.hpp"
 
 namespace pastor {

@@ -1,8 +1,6 @@
 #include "core/base/json.hpp"
 #include "core/config/sections.hpp"
-#include "core/config/values.hpp"
 #include "core/jobs/job.hpp"
-#include "core/jobs/outbox_entry.hpp"
 #include "core/jobs/read_delivery.hpp"
 
 namespace pastor {

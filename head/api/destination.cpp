@@ -1,7 +1,6 @@
 #include "head/api/destination.hpp"
 
 #include "core/config/values.hpp"
-#include "head/api/jobs.hpp"
 
 namespace pastor::api {
 namespace {

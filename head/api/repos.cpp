@@ -2,7 +2,6 @@
 
 #include "core/api/repo.hpp"
 #include "core/base/random.hpp"
-#include "core/routing/trust.hpp"
 #include "head/api/operation.hpp"
 
 namespace pastor::api {

@@ -4,7 +4,6 @@
 #include "core/routing/queue.hpp"
 #include "core/routing/router.hpp"
 #include "head/api/operation.hpp"
-#include "head/state/planning.hpp"
 #include "head/state/stored_plan.hpp"
 
 namespace pastor::api {

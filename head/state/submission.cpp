@@ -3,7 +3,6 @@
 #include "agents/adapter.hpp"
 #include "core/config/values.hpp"
 #include "core/policy/rule_text.hpp"
-#include "head/state/planning.hpp"
 #include "head/state/reviews.hpp"
 #include "head/state/threads.hpp"
 

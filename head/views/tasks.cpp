@@ -2,7 +2,6 @@
 
 #include "core/base/json.hpp"
 #include "core/base/overloaded.hpp"
-#include "core/config/values.hpp"
 #include "core/routing/queue.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
