@@ -2,6 +2,7 @@
 
 #include "core/base/random.hpp"
 #include "core/base/redact.hpp"
+#include "core/jobs/template.hpp"
 #include "core/tasks/untrusted.hpp"
 
 namespace pastor {
