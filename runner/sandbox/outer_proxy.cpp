@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <charconv>
 
@@ -15,11 +14,6 @@ namespace pastor {
 namespace {
 
 constexpr std::string_view kEndOfHead = "\r\n\r\n";
-constexpr std::size_t kMaxSettingsBytes = 64 << 10;
-constexpr std::array kAuthorityVariables{
-    "SSL_CERT_FILE",     "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
-    "CURL_CA_BUNDLE",    "GIT_SSL_CAINFO",      "PIP_CERT",
-    "CARGO_HTTP_CAINFO", "NPM_CONFIG_CAFILE",   "CODEX_CA_CERTIFICATE"};
 
 std::string first_set(const StringMap& environment, std::initializer_list<const char*> names) {
     for (const char* name : names) {
@@ -62,20 +56,6 @@ bool is_exempt(const HostPort& target, const std::string& no_proxy) {
                (named && (target.host == named->host || target.host.ends_with("." + named->host)) &&
                 (!named->port || named->port == target.port));
     });
-}
-
-/// A file of authorities may hold a client's key too.
-std::string certificates_in(std::string_view text) {
-    std::string found;
-    bool is_inside = false;
-    for (const std::string& line : split(text, '\n')) {
-        if (line.starts_with("-----BEGIN ")) {
-            is_inside = line.find("CERTIFICATE-----") != std::string::npos;
-        }
-        found += is_inside ? line + "\n" : "";
-        is_inside = is_inside && !line.starts_with("-----END ");
-    }
-    return found;
 }
 
 }  // namespace
@@ -156,58 +136,6 @@ void OuterProxy::open_tunnel(const Fd& socket, const HostPort& target) const {
             target.text(),
             head.empty() ? "it gave no answer" : clip(printable_line(first_line(head)), 200));
     }
-}
-
-StringMap files_naming_proxy(const StringMap& environment, const std::string& inner) {
-    Strings urls;
-    for (const char* name :
-         {"https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"}) {
-        if (const std::string url = variable(environment, name); contains(url, ':')) {
-            urls.push_back(url.substr(0, url.find_last_not_of('/') + 1));
-        }
-    }
-    if (urls.empty()) {
-        return {};
-    }
-    std::error_code absent;
-    std::vector<fs::path> files;
-    for (const char* folder : {"/etc", "/etc/profile.d", "/etc/apt/apt.conf.d",
-                               "/etc/environment.d", "/etc/zsh", "/etc/dnf"}) {
-        files.insert(files.end(), fs::directory_iterator(folder, absent), {});
-    }
-    StringMap changed;
-    for (const fs::path& file : files) {
-        if (!fs::is_regular_file(fs::symlink_status(file, absent)) ||
-            ::access(file.c_str(), R_OK) != 0 || fs::file_size(file, absent) > kMaxSettingsBytes) {
-            continue;
-        }
-        const std::string before = read_file(file, 2 * kMaxSettingsBytes).value_or("");
-        std::string text = before;
-        for (const std::string& url : urls) {
-            text = replace_all(text, url, inner);
-        }
-        if (text != before) {
-            changed[file] = std::move(text);
-        }
-    }
-    return changed;
-}
-
-StringMap copy_authorities(const StringMap& environment, const fs::path& folder,
-                           bool has_own_store) {
-    const bool has_proxy = !first_set(environment, {"https_proxy", "HTTPS_PROXY"}).empty();
-    StringMap copies;
-    for (const char* name : kAuthorityVariables) {
-        fs::path file = variable(environment, name);
-        if (file.empty() && has_own_store && has_proxy) {
-            file = "/etc/ssl/certs/ca-certificates.crt";
-        }
-        if (std::error_code absent; file.is_absolute() && fs::is_regular_file(file, absent)) {
-            copies[name] = folder / (lower(name) + ".pem");
-            write_file(copies[name], certificates_in(read_file(file, 16 << 20).value_or("")));
-        }
-    }
-    return copies;
 }
 
 }  // namespace pastor

@@ -28,14 +28,4 @@ struct OuterProxy {
     void open_tunnel(const Fd& socket, const HostPort& target) const;
 };
 
-/// The files of /etc that name the machine's proxy, each with its text for a sandbox whose own is
-/// at `inner`. They would show its password, and lead a login shell in there astray.
-StringMap files_naming_proxy(const StringMap& environment, const std::string& inner);
-
-/// Copies the certificates that the machine's variables name into `folder`, and returns those
-/// variables for the copies. With `has_own_store`, the machine's usual ones go too if it has a
-/// proxy.
-StringMap copy_authorities(const StringMap& environment, const fs::path& folder,
-                           bool has_own_store);
-
 }  // namespace pastor
