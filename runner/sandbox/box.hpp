@@ -27,17 +27,4 @@ struct Box {
 /// Throws an `Error` with the code `lacking` if a path that the plan names is not on this machine.
 Box plan_box(const Plan& plan, const Launch& agent, const WorkspaceRecord& workspace);
 
-/// What the machine's bubblewrap can do, of what came with 0.7 and 0.8.
-struct Bubblewrap {
-    bool sizes_scratch = true;
-    bool disables_user_namespaces = true;
-
-    static Bubblewrap on_path_of(const StringMap& environment);
-};
-
-/// The command that starts `inside` in the box.
-Strings bubblewrap_command(const Box& box, const Strings& inside, const Bubblewrap& bubblewrap);
-Strings container_command(const Box& box, const Strings& inside, const Sandbox& sandbox,
-                          Engine engine, const std::string& name);
-
 }  // namespace pastor

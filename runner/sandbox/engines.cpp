@@ -1,12 +1,24 @@
+#include "runner/sandbox/engines.hpp"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "core/base/error.hpp"
 #include "core/base/process.hpp"
-#include "runner/sandbox/box.hpp"
+#include "runner/round/system_fixes.hpp"
 #include "runner/sandbox/loopback.hpp"
 
 namespace pastor {
 namespace {
+
+constexpr Seconds kEngineTimeout{60};
+constexpr Seconds kPullTimeout = std::chrono::minutes(15);
+
+Captured run_engine(Engine engine, Strings arguments, const StringMap& environment,
+                    Seconds timeout) {
+    arguments.insert(arguments.begin(), name_of(engine));
+    return capture({std::move(arguments), environment}, timeout);
+}
 
 void add(Strings& command, std::initializer_list<std::string> words) {
     command.insert(command.end(), words);
@@ -21,6 +33,59 @@ std::string field(const char* key, const fs::path& value) {
 }
 
 }  // namespace
+
+std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment) {
+    const Sandbox& sandbox = plan.containment.sandbox;
+    const auto has = [&](const std::string& program) {
+        return find_program(program, variable(environment, "PATH")).has_value();
+    };
+    if (::geteuid() == 0) {
+        throw Error("lacking",
+                    "its tasks run as root, whom no sandbox holds; reach it as an ordinary user, "
+                    "with ssh = \"user@host\"");
+    }
+    if (plan.containment.level != Isolation::container) {
+        return has("bwrap") ? std::nullopt
+                            : throw Error("lacking", "a sandbox needs bubblewrap; install it");
+    }
+    const Engine engine =
+        sandbox.engine.value_or(has("podman") || !has("docker") ? Engine::podman : Engine::docker);
+    if (!has(name_of(engine))) {
+        throw Error("lacking", "a container needs {}; install it",
+                    sandbox.engine ? name_of(engine) : "podman or docker");
+    }
+    if (!run_engine(engine, {"image", "inspect", sandbox.image.value()}, environment,
+                    kEngineTimeout)
+             .succeeded) {
+        const Captured pull =
+            run_engine(engine, {"pull", "--quiet", *sandbox.image}, environment, kPullTimeout);
+        if (!pull.succeeded) {
+            throw Error("lacking", "{} cannot get {}: {}", name_of(engine), *sandbox.image,
+                        clip(last_lines(trim(pull.output), 1), 400));
+        }
+    }
+    return engine;
+}
+
+std::string why_not_started(std::optional<Engine> engine, const StringMap& environment) {
+    if (!engine) {
+        return "bubblewrap could not make a sandbox; " +
+               fix_for_namespaces(SystemFacts::of_this_machine(), NamespaceUser::bubblewrap);
+    }
+    const bool is_rootless_docker =
+        engine == Engine::docker &&
+        run_engine(*engine, {"info", "--format", "{{.SecurityOptions}}"}, environment,
+                   kEngineTimeout)
+                .output.find("rootless") != std::string::npos;
+    return is_rootless_docker
+               ? "rootless Docker runs a task as another user, to whom its workspace is closed; "
+                 "install podman, and set sandbox.engine = \"podman\""
+               : name_of(*engine) + " could not start the container";
+}
+
+void remove_container(Engine engine, const std::string& name, const StringMap& environment) {
+    run_engine(engine, {"rm", "--force", name}, environment, kEngineTimeout);
+}
 
 Bubblewrap Bubblewrap::on_path_of(const StringMap& environment) {
     const std::string help = capture({{"bwrap", "--help"}, environment}, Seconds(60)).output;

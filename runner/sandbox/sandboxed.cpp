@@ -16,31 +16,7 @@
 namespace pastor {
 namespace {
 
-constexpr Seconds kEngineTimeout{60};
-constexpr Seconds kPullTimeout = std::chrono::minutes(15);
 constexpr std::chrono::milliseconds kStartTimeout = std::chrono::minutes(5);
-
-Captured run_engine(Engine engine, Strings arguments, const StringMap& environment,
-                    Seconds timeout) {
-    arguments.insert(arguments.begin(), name_of(engine));
-    return capture({std::move(arguments), environment}, timeout);
-}
-
-std::string why_not_started(std::optional<Engine> engine, const StringMap& environment) {
-    if (!engine) {
-        return "bubblewrap could not make a sandbox; " +
-               fix_for_namespaces(SystemFacts::of_this_machine(), NamespaceUser::bubblewrap);
-    }
-    const bool is_rootless_docker =
-        engine == Engine::docker &&
-        run_engine(*engine, {"info", "--format", "{{.SecurityOptions}}"}, environment,
-                   kEngineTimeout)
-                .output.find("rootless") != std::string::npos;
-    return is_rootless_docker
-               ? "rootless Docker runs a task as another user, to whom its workspace is closed; "
-                 "install podman, and set sandbox.engine = \"podman\""
-               : name_of(*engine) + " could not start the container";
-}
 
 /// Before Linux 5.14, the rlimit also counts the user's threads outside the sandbox.
 int threads_counted_besides() {
@@ -52,39 +28,6 @@ int threads_counted_besides() {
 }
 
 }  // namespace
-
-std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment) {
-    const Sandbox& sandbox = plan.containment.sandbox;
-    const auto has = [&](const std::string& program) {
-        return find_program(program, variable(environment, "PATH")).has_value();
-    };
-    if (::geteuid() == 0) {
-        throw Error("lacking",
-                    "its tasks run as root, whom no sandbox holds; reach it as an ordinary user, "
-                    "with ssh = \"user@host\"");
-    }
-    if (plan.containment.level != Isolation::container) {
-        return has("bwrap") ? std::nullopt
-                            : throw Error("lacking", "a sandbox needs bubblewrap; install it");
-    }
-    const Engine engine =
-        sandbox.engine.value_or(has("podman") || !has("docker") ? Engine::podman : Engine::docker);
-    if (!has(name_of(engine))) {
-        throw Error("lacking", "a container needs {}; install it",
-                    sandbox.engine ? name_of(engine) : "podman or docker");
-    }
-    if (!run_engine(engine, {"image", "inspect", sandbox.image.value()}, environment,
-                    kEngineTimeout)
-             .succeeded) {
-        const Captured pull =
-            run_engine(engine, {"pull", "--quiet", *sandbox.image}, environment, kPullTimeout);
-        if (!pull.succeeded) {
-            throw Error("lacking", "{} cannot get {}: {}", name_of(engine), *sandbox.image,
-                        clip(last_lines(trim(pull.output), 1), 400));
-        }
-    }
-    return engine;
-}
 
 Sandboxed::Sandboxed(const Plan& plan, const Launch& agent, std::optional<Engine> engine,
                      const WorkspaceRecord& workspace, DiskWatch::Uppers uppers)
@@ -194,8 +137,7 @@ std::optional<event::Ended> Sandboxed::tear_down() {
     const bool ran_out = cgroup_ && cgroup_->ran_out_of_memory();
     cgroup_.reset();
     if (engine_) {
-        run_engine(*engine_, {"rm", "--force", name()}, launch_.login,
-                   kEngineTimeout);  // If it was killed first.
+        remove_container(*engine_, name(), launch_.login);  // If it was killed first.
     }
     const auto over_disk = disk_watch_ ? disk_watch_->finish() : std::nullopt;
     return ran_out ? std::optional(out_of_memory(plan_.containment.sandbox)) : over_disk;

@@ -2,16 +2,12 @@
 
 #include "runner/sandbox/cgroup.hpp"
 #include "runner/sandbox/disk_watch.hpp"
+#include "runner/sandbox/engines.hpp"
 #include "runner/sandbox/proxy.hpp"
 #include "runner/sandbox/watchdog.hpp"
 #include "runner/walls/layout.hpp"
 
 namespace pastor {
-
-/// The program that gives the plan's level of isolation on this machine, with its image at hand.
-/// Throws an `Error` with the code `lacking`, and the fix, if there is none: a level is never
-/// lowered.
-std::optional<Engine> find_engine(const Plan& plan, const StringMap& environment);
 
 /// The keeper's side of one sandbox or container.
 class Sandboxed {
