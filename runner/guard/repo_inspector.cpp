@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/process.hpp"
-#include "runner/walls/writable.hpp"
+#include "runner/walls/repo.hpp"
 
 namespace pastor {
 namespace {

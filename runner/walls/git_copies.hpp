@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/walls/writable.hpp"
+#include "runner/walls/repo.hpp"
 #include "runner/workspace/record.hpp"
 
 namespace pastor {
