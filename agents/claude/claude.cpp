@@ -10,6 +10,7 @@
 #include "agents/claude/settings.hpp"
 #include "agents/claude/tools.hpp"
 #include "agents/enforcement/commands.hpp"
+#include "agents/enforcement/modes.hpp"
 #include "agents/sessions/fitting.hpp"
 #include "agents/sessions/mcp.hpp"
 #include "core/base/process.hpp"
@@ -184,15 +185,11 @@ std::vector<Enforcement> ClaudeAdapter::enforcement(const Setup& setup,
     } else if (setup.mode == Mode::workspace) {
         held.push_back(workspace_enforcement(setup, walls.value_or(Walls{})));
     }
-    const auto on_tools = [](const Rules& rules) {
-        return std::any_of(rules.begin(), rules.end(),
-                           [](const Rule& rule) { return !rule.pattern.starts_with("Bash("); });
-    };
-    if (on_tools(setup.lists.deny)) {
+    if (has_rule_on_tools(setup.lists.deny)) {
         held.push_back({"denied tools", "Claude's --disallowedTools",
                         "an allowed shell command may be able to do the same"});
     }
-    if (on_tools(setup.lists.ask)) {
+    if (has_rule_on_tools(setup.lists.ask)) {
         held.push_back({"tools to ask about", "Claude's ask rules",
                         "an allowed shell command may be able to do the same"});
     }

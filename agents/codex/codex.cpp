@@ -1,6 +1,7 @@
 #include "agents/codex/codex.hpp"
 
 #include "agents/codex/login.hpp"
+#include "agents/enforcement/modes.hpp"
 #include "agents/sessions/attachments.hpp"
 #include "agents/sessions/fitting.hpp"
 #include "agents/sessions/home.hpp"

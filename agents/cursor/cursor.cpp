@@ -1,5 +1,6 @@
 #include "agents/cursor/cursor.hpp"
 
+#include "agents/enforcement/modes.hpp"
 #include "agents/sessions/fitting.hpp"
 #include "agents/sessions/home.hpp"
 #include "core/base/json.hpp"

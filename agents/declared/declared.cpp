@@ -1,5 +1,6 @@
 #include "agents/declared/declared.hpp"
 
+#include "agents/enforcement/modes.hpp"
 #include "agents/sessions/endings.hpp"
 #include "agents/sessions/fitting.hpp"
 #include "agents/sessions/home.hpp"

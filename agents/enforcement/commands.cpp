@@ -5,16 +5,14 @@
 namespace pastor {
 namespace {
 
+bool is_on_commands(const Rule& rule) { return rule.pattern.starts_with("Bash("); }
+
 std::string what_is_held(const Setup& setup) {
-    const auto on_commands = [](const Rules& rules) {
-        return std::any_of(rules.begin(), rules.end(),
-                           [](const Rule& rule) { return rule.pattern.starts_with("Bash("); });
-    };
     Strings parts;
-    if (on_commands(setup.lists.deny)) {
+    if (std::any_of(setup.lists.deny.begin(), setup.lists.deny.end(), is_on_commands)) {
         parts.emplace_back("denied commands");
     }
-    if (on_commands(setup.lists.ask)) {
+    if (std::any_of(setup.lists.ask.begin(), setup.lists.ask.end(), is_on_commands)) {
         parts.emplace_back("commands to ask about");
     }
     if (setup.oversight.has_risky_list(setup.mode)) {
@@ -46,6 +44,10 @@ Enforcement own_files(const Setup& setup, const std::optional<Walls>& walls) {
 }
 
 }  // namespace
+
+bool has_rule_on_tools(const Rules& rules) {
+    return !std::all_of(rules.begin(), rules.end(), is_on_commands);
+}
 
 std::vector<Enforcement> command_enforcement(const Setup& setup, const std::optional<Walls>& walls,
                                              const std::string& fallback) {

@@ -6,6 +6,9 @@
 // the round has started.
 namespace pastor {
 
+/// Whether any of them is about a tool as a whole or its files, and not about single commands.
+bool has_rule_on_tools(const Rules& rules);
+
 /// The guard's part in a task's rules on commands. `fallback` is what holds them without it.
 std::vector<Enforcement> command_enforcement(const Setup& setup, const std::optional<Walls>& walls,
                                              const std::string& fallback);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "agents/enforcement/modes.hpp"
 #include "agents/gemini/tools.hpp"
 #include "agents/sessions/fitting.hpp"
 #include "agents/sessions/home.hpp"

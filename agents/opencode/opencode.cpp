@@ -1,6 +1,7 @@
 #include "agents/opencode/opencode.hpp"
 
 #include "agents/embedded.hpp"
+#include "agents/enforcement/modes.hpp"
 #include "agents/opencode/models.hpp"
 #include "agents/sessions/attachments.hpp"
 #include "agents/sessions/fitting.hpp"

@@ -31,12 +31,4 @@ bool denies_tool(const Lists& lists, std::string_view tool);
 /// Whether all of a tool is allowed, and no deny or ask is about any of it.
 bool allows_freely(const Lists& lists, std::string_view tool);
 
-/// What `describe` says of an agent that is wholly under Landlock. `own_flags` is what it is told
-/// of its mode; `has_hook` that the keeper rules on each of its tool calls.
-std::vector<Enforcement> walled_enforcement(const Setup& setup, const std::optional<Walls>& walls,
-                                            const std::string& own_flags, bool has_hook);
-
-/// The gap of workspace mode's limits on writes.
-std::string workspace_gap(const Walls& walls);
-
 }  // namespace pastor

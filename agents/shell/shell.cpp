@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "agents/enforcement/commands.hpp"
+#include "agents/enforcement/modes.hpp"
 #include "agents/sessions/fitting.hpp"
 #include "agents/sessions/home.hpp"
 #include "core/base/error.hpp"
