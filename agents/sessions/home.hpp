@@ -33,7 +33,4 @@ std::vector<fs::path> project_folders(const RoundContext& context);
 /// The variables by which a provider's own libraries find the gateway; none without one.
 StringMap gateway_variables(const Plan& plan, const RoundContext& context);
 
-/// A warning for each file that defines a subagent and does not list its tools.
-Strings subagent_warnings(const Plan& plan, const RoundContext& context);
-
 }  // namespace pastor

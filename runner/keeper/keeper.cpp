@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "agents/sessions/home.hpp"
+#include "agents/setup/subagent_warnings.hpp"
 #include "core/base/json.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
