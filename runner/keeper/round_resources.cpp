@@ -12,6 +12,7 @@
 #include "runner/services/supervisor.hpp"
 #include "runner/workspace/check_out.hpp"
 #include "runner/workspace/clone.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/git.hpp"
 
 namespace pastor {

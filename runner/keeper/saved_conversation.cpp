@@ -5,8 +5,8 @@
 #include "agents/adapter.hpp"
 #include "core/base/error.hpp"
 #include "runner/round/head_stream.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/import.hpp"
-#include "runner/workspace/walk.hpp"
 
 namespace pastor {
 namespace {

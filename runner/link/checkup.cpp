@@ -16,6 +16,7 @@
 #include "runner/round/launch.hpp"
 #include "runner/round/linux.hpp"
 #include "runner/round/login.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/removal.hpp"
 
 namespace pastor {

@@ -4,8 +4,8 @@
 #include "agents/sessions/home.hpp"
 #include "agents/setup/own_setup.hpp"
 #include "runner/workspace/commit_files.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/start.hpp"
-#include "runner/workspace/walk.hpp"
 
 namespace pastor {
 namespace {

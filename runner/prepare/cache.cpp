@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "core/base/json.hpp"
-#include "runner/workspace/record.hpp"
+#include "runner/workspace/file_tree.hpp"
 
 namespace pastor {
 namespace {

@@ -8,6 +8,7 @@
 #include "runner/prepare/recipe.hpp"
 #include "runner/prepare/store.hpp"
 #include "runner/round/secrets.hpp"
+#include "runner/workspace/file_tree.hpp"
 
 namespace pastor {
 namespace {

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "runner/prepare/store.hpp"
-#include "runner/workspace/task_repo.hpp"
+#include "runner/workspace/file_tree.hpp"
 
 namespace pastor {
 namespace {

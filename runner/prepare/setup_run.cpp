@@ -7,7 +7,7 @@
 #include "runner/link/keeper_start.hpp"
 #include "runner/round/launch.hpp"
 #include "runner/round/linux.hpp"
-#include "runner/workspace/record.hpp"
+#include "runner/workspace/file_tree.hpp"
 
 namespace pastor {
 

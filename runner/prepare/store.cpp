@@ -5,8 +5,7 @@
 
 #include <cstring>
 
-#include "runner/workspace/task_repo.hpp"
-#include "runner/workspace/walk.hpp"
+#include "runner/workspace/file_tree.hpp"
 
 namespace pastor {
 namespace {

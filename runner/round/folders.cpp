@@ -9,6 +9,7 @@
 #include "core/base/random.hpp"
 #include "core/tasks/without_keys.hpp"
 #include "runner/round/linux.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/record.hpp"
 
 namespace pastor {

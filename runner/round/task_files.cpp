@@ -3,8 +3,7 @@
 #include <unistd.h>
 
 #include "core/config/sandbox.hpp"
-#include "runner/workspace/record.hpp"
-#include "runner/workspace/walk.hpp"
+#include "runner/workspace/file_tree.hpp"
 
 namespace pastor {
 namespace {

@@ -5,18 +5,13 @@
 #include <unistd.h>
 
 #include "core/base/process.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/git.hpp"
-#include "runner/workspace/walk.hpp"
 
 namespace pastor {
 namespace {
 
 constexpr std::size_t kMaxGitConfigBytes = 16 << 20;
-
-bool is_present(const fs::path& path) {
-    std::error_code absent;
-    return fs::exists(fs::symlink_status(path, absent));
-}
 
 }  // namespace
 

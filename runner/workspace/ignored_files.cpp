@@ -5,6 +5,7 @@
 #include "core/base/json.hpp"
 #include "core/config/values.hpp"
 #include "runner/round/secrets.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/source.hpp"
 
 namespace pastor {

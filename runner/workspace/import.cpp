@@ -6,9 +6,8 @@
 #include "core/protocol/frames.hpp"
 #include "core/tasks/workspace.hpp"
 #include "runner/round/head_stream.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/start.hpp"
-#include "runner/workspace/task_repo.hpp"
-#include "runner/workspace/walk.hpp"
 
 namespace pastor {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "core/base/error.hpp"
 #include "core/tasks/workspace.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/import.hpp"
 #include "runner/workspace/leftovers.hpp"
 #include "runner/workspace/lfs.hpp"

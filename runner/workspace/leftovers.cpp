@@ -5,16 +5,11 @@
 #include <array>
 #include <set>
 
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/made_files.hpp"
-#include "runner/workspace/walk.hpp"
 
 namespace pastor {
 namespace {
-
-bool is_there(const fs::path& path) {
-    std::error_code absent;
-    return fs::exists(fs::symlink_status(path, absent));
-}
 
 /// A commit that was fetched by its id, as a submodule's may be, is on no remote's branch.
 Strings fetched_commits(const fs::path& git_dir) {
@@ -167,19 +162,20 @@ private:
     void search_git_folder() {
         const fs::path git_dir = record_.git_dir;
         for (const char* name : {"rebase-merge", "rebase-apply", "sequencer", "MERGE_AUTOSTASH"}) {
-            if (is_there(git_dir / name)) {
+            if (is_present(git_dir / name)) {
                 unsaved("It stopped in the middle of a rebase or the like, whose state is");
                 break;
             }
         }
-        if (is_there(git_dir / "locked")) {
+        if (is_present(git_dir / "locked")) {
             found_.unsaved.emplace_back("Its worktree is locked; `git worktree unlock` frees it.");
         }
         std::error_code absent;
         for (const auto& entry : fs::directory_iterator(git_dir / "worktrees", absent)) {
             const fs::path link = entry.path() / "gitdir";
             const fs::path other(trim(is_plain_file(link) ? read_file(link, 65536).value() : ""));
-            if (!begins_with(other, record_.checkout) && (record_.is_enclosed || is_there(other))) {
+            if (!begins_with(other, record_.checkout) &&
+                (record_.is_enclosed || is_present(other))) {
                 unsaved("It made another worktree, whose history is");
             }
         }
@@ -208,7 +204,7 @@ private:
         const std::string path = folder.lexically_relative(record_.checkout);
         const TaskRepo repo(folder / ".git", folder, view_.environment());
         const auto git_dir = repo.git().ask({"rev-parse", "--absolute-git-dir"});
-        if (!git_dir && !is_there(folder / ".git/objects")) {
+        if (!git_dir && !is_present(folder / ".git/objects")) {
             return;  // Some tools put an empty one in their caches.
         }
         searched_.insert({folder, git_dir.value_or("")});
@@ -289,7 +285,7 @@ private:
                                : Strings{}) {
             // Its config names a work tree, which may be gone.
             const TaskRepo repo(git_dir, git_dir, view_.environment());
-            if (!searched_.contains(git_dir) && is_there(fs::path(git_dir) / "HEAD") &&
+            if (!searched_.contains(git_dir) && is_present(fs::path(git_dir) / "HEAD") &&
                 repo.has_commits_aside(fetched_commits(git_dir))) {
                 unsaved(fmt::format("The submodule {} has commits that are",
                                     fs::path(git_dir).filename().string()));

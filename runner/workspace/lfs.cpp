@@ -1,5 +1,7 @@
 #include "runner/workspace/lfs.hpp"
 
+#include "runner/workspace/file_tree.hpp"
+
 namespace pastor {
 namespace {
 

@@ -6,6 +6,7 @@
 
 #include "core/base/process.hpp"
 #include "runner/walls/mounts.hpp"
+#include "runner/workspace/file_tree.hpp"
 
 namespace pastor {
 namespace {

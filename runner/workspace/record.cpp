@@ -45,19 +45,4 @@ std::vector<TaskId> tasks_with_workspaces(const fs::path& claims) {
     return tasks;
 }
 
-void remove_tree(const fs::path& path) {
-    std::error_code failure;
-    if (fs::remove_all(path, failure); !failure) {
-        return;
-    }
-    fs::permissions(path, fs::perms::owner_all, failure);
-    for (fs::recursive_directory_iterator entry(path, failure); entry != end(entry);
-         entry.increment(failure)) {
-        if (fs::is_directory(entry->symlink_status(failure))) {
-            fs::permissions(*entry, fs::perms::owner_all, failure);
-        }
-    }
-    fs::remove_all(path);
-}
-
 }  // namespace pastor

@@ -134,7 +134,4 @@ constexpr const char* kTipRef = "refs/pastor/tip";
 /// In a repository of pastor's own: the user's git config, as it was before the task could write.
 inline fs::path users_settings(const fs::path& repository) { return repository / "users-config"; }
 
-/// Also removes what a task has closed to its own user, as Go does with its modules.
-void remove_tree(const fs::path& path);
-
 }  // namespace pastor

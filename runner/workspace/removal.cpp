@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "runner/workspace/file_tree.hpp"
+
 namespace pastor {
 namespace {
 

@@ -7,11 +7,11 @@
 #include "runner/round/secrets.hpp"
 #include "runner/workspace/collect.hpp"
 #include "runner/workspace/diff.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/ignored_files.hpp"
 #include "runner/workspace/keep.hpp"
 #include "runner/workspace/removal.hpp"
 #include "runner/workspace/snapshot.hpp"
-#include "runner/workspace/walk.hpp"
 
 namespace pastor {
 namespace {

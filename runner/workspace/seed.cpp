@@ -8,6 +8,7 @@
 #include "core/base/json.hpp"
 #include "core/base/random.hpp"
 #include "runner/round/head_stream.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/record.hpp"
 #include "runner/workspace/start.hpp"
 

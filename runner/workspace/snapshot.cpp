@@ -5,6 +5,8 @@
 
 #include <set>
 
+#include "runner/workspace/file_tree.hpp"
+
 namespace pastor {
 namespace {
 
@@ -122,13 +124,12 @@ private:
                 continue;
             }
             const std::string path = entry.substr(entry.find('\t') + 1);
-            std::error_code absent;
             if (is_gitlink) {
                 result_.gitlinks.push_back(path);
             }
             if (tag == 'M') {
                 has_conflicts = true;
-            } else if (tag != 'H' && fs::exists(fs::symlink_status(in_checkout(path), absent))) {
+            } else if (tag != 'H' && is_present(in_checkout(path))) {
                 (tag == 'S' && view_.is_sparse() ? came_back : hidden_).push_back(path);
             }
         }
@@ -150,9 +151,7 @@ private:
         Strings gone;
         Strings changed;
         for (std::size_t at = 0; at + 1 < changes.size(); at += 2) {
-            std::error_code absent;
-            const bool is_gone = changes[at] == "D" || !fs::exists(fs::symlink_status(
-                                                           in_checkout(changes[at + 1]), absent));
+            const bool is_gone = changes[at] == "D" || !is_present(in_checkout(changes[at + 1]));
             (is_gone ? gone : changed).push_back(changes[at + 1]);
         }
         update_index({"--force-remove"}, gone);

@@ -1,6 +1,6 @@
 #include "runner/workspace/submodules.hpp"
 
-#include "runner/workspace/walk.hpp"
+#include "runner/workspace/file_tree.hpp"
 
 namespace pastor {
 

@@ -59,11 +59,6 @@ bool TaskRepo::has_commits_aside(const Strings& saved) const {
     return has_unsaved(revisions, saved);
 }
 
-bool is_plain_file(const fs::path& path) {
-    std::error_code absent;
-    return fs::is_regular_file(path, absent) && fs::canonical(path, absent) == path;
-}
-
 bool has_only_own_objects(const fs::path& git_dir, const Strings& borrowed) {
     constexpr std::size_t kMaxAlternatesBytes = 65536;
     const fs::path objects = git_dir / "objects";

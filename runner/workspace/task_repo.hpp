@@ -30,10 +30,6 @@ private:
     Git git_;
 };
 
-/// Whether it is a regular file with no link on the way, by which a task could pass off a file
-/// that it cannot read as its own.
-bool is_plain_file(const fs::path& path);
-
 /// Whether its objects are plain files, and it borrows no others than `borrowed`.
 bool has_only_own_objects(const fs::path& git_dir, const Strings& borrowed);
 

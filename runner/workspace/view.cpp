@@ -2,6 +2,7 @@
 
 #include "core/base/random.hpp"
 #include "core/protocol/frames.hpp"
+#include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/filters.hpp"
 #include "runner/workspace/removal.hpp"
 #include "runner/workspace/start.hpp"
@@ -71,10 +72,9 @@ void View::find_task_repo() {
 }
 
 fs::path View::as_task_sees(const fs::path& folder, const fs::path& file) const {
-    std::error_code absent;
     const fs::path copy = fs::weakly_canonical(folder_.git_copies()) /
                           folder_.copy_of(folder / *file.begin()).filename();
-    if (!fs::exists(fs::symlink_status(copy, absent))) {
+    if (!is_present(copy)) {
         return folder / file;
     }
     return file.has_parent_path() ? copy / file.filename() : copy;

@@ -1,4 +1,4 @@
-#include "runner/workspace/walk.hpp"
+#include "runner/workspace/file_tree.hpp"
 
 #include <fts.h>
 #include <sys/stat.h>
@@ -28,6 +28,16 @@ void walk(const fs::path& root, int options, const std::function<bool(const FTSE
 }
 
 }  // namespace
+
+bool is_present(const fs::path& path) {
+    std::error_code absent;
+    return fs::exists(fs::symlink_status(path, absent));
+}
+
+bool is_plain_file(const fs::path& path) {
+    std::error_code absent;
+    return fs::is_regular_file(path, absent) && fs::canonical(path, absent) == path;
+}
 
 std::int64_t disk_bytes_of(const fs::path& folder) {
     constexpr std::int64_t kBlock = 512;
@@ -61,6 +71,21 @@ Strings folders_with(const fs::path& root, std::string_view name) {
         return !is_wanted;
     });
     return folders;
+}
+
+void remove_tree(const fs::path& path) {
+    std::error_code failure;
+    if (fs::remove_all(path, failure); !failure) {
+        return;
+    }
+    fs::permissions(path, fs::perms::owner_all, failure);
+    for (fs::recursive_directory_iterator entry(path, failure); entry != end(entry);
+         entry.increment(failure)) {
+        if (fs::is_directory(entry->symlink_status(failure))) {
+            fs::permissions(*entry, fs::perms::owner_all, failure);
+        }
+    }
+    fs::remove_all(path);
 }
 
 }  // namespace pastor
