@@ -5,7 +5,7 @@
 #include "agents/setup/own_setup.hpp"
 #include "runner/workspace/commit_files.hpp"
 #include "runner/workspace/file_tree.hpp"
-#include "runner/workspace/start.hpp"
+#include "runner/workspace/starting_point.hpp"
 
 namespace pastor {
 namespace {

@@ -4,8 +4,6 @@
 
 #include <array>
 
-#include "runner/workspace/start.hpp"
-
 namespace pastor {
 namespace {
 

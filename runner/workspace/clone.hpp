@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runner/workspace/record.hpp"
-#include "runner/workspace/start.hpp"
+#include "runner/workspace/starting_point.hpp"
 
 namespace pastor {
 

@@ -1,7 +1,5 @@
 #include "runner/workspace/commit_files.hpp"
 
-#include "runner/workspace/start.hpp"
-
 namespace pastor {
 
 Git unfiltered_git(const fs::path& own, const GitSettings& users, const StringMap& environment) {

@@ -7,7 +7,6 @@
 #include "core/tasks/workspace.hpp"
 #include "runner/round/head_stream.hpp"
 #include "runner/workspace/file_tree.hpp"
-#include "runner/workspace/start.hpp"
 
 namespace pastor {
 namespace {
@@ -70,9 +69,7 @@ SourceRepo source_of(const WorkspaceFolder& folder, const WorkspaceRecord& recor
     source.origin = record.origin;
     source.default_branch = record.default_branch;
     source.head = record.trusted;
-    source.settings = GitSettings::parse(
-        Git::bare_of_config({}, environment)
-            .list({"config", "--file", users_settings(folder.repository()), "--list", "-z"}));
+    source.settings = GitSettings::in_file(users_settings(folder.repository()), environment);
     return source;
 }
 

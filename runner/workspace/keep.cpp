@@ -8,7 +8,7 @@
 #include "runner/workspace/import.hpp"
 #include "runner/workspace/leftovers.hpp"
 #include "runner/workspace/lfs.hpp"
-#include "runner/workspace/start.hpp"
+#include "runner/workspace/starting_point.hpp"
 
 namespace pastor {
 namespace {

@@ -131,7 +131,4 @@ std::vector<TaskId> tasks_with_workspaces(const fs::path& claims);
 /// The ref of `WorkspaceFolder::repository` that has all of a task's changes.
 constexpr const char* kTipRef = "refs/pastor/tip";
 
-/// In a repository of pastor's own: the user's git config, as it was before the task could write.
-inline fs::path users_settings(const fs::path& repository) { return repository / "users-config"; }
-
 }  // namespace pastor

@@ -10,7 +10,7 @@
 #include "runner/round/head_stream.hpp"
 #include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/record.hpp"
-#include "runner/workspace/start.hpp"
+#include "runner/workspace/starting_point.hpp"
 
 namespace pastor {
 namespace {

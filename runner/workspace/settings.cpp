@@ -36,6 +36,11 @@ GitSettings GitSettings::of(const Git& git) {
     return parse(listing).only(std::not_fn(is_about_layout));
 }
 
+GitSettings GitSettings::in_file(const fs::path& file, const StringMap& environment) {
+    return parse(
+        Git::bare_of_config({}, environment).list({"config", "--file", file, "--list", "-z"}));
+}
+
 GitSettings GitSettings::parse(const Strings& listing) {
     GitSettings settings;
     for (const auto& entry : listing) {
@@ -135,6 +140,10 @@ std::string personal_file(const GitSettings& settings, const std::string& key,
                            key == "core.excludesfile" ? "ignore" : "attributes");
     }
     return expand_home(path, variable(environment, "HOME"));
+}
+
+Git own_git(const fs::path& own, const StringMap& environment) {
+    return Git::as_user(own, environment).configured_by(users_settings(own));
 }
 
 }  // namespace pastor

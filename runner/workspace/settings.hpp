@@ -13,6 +13,7 @@ struct GitSettings {
     /// All that `git` reads from files, with every include followed. What says how one repository
     /// is laid out is left out, so that the rest holds for another.
     static GitSettings of(const Git& git);
+    static GitSettings in_file(const fs::path& file, const StringMap& environment);
     /// From the output of `git config --list -z`, or of `--get-regexp`.
     static GitSettings parse(const Strings& listing);
 
@@ -41,5 +42,11 @@ std::string personal_file(const GitSettings& settings, const std::string& key,
 
 /// The user's name and address.
 StringMap identity_in(const GitSettings& settings);
+
+/// In a repository of pastor's own: the user's git config, as it was before the task could write.
+inline fs::path users_settings(const fs::path& repository) { return repository / "users-config"; }
+
+/// Git on that repository, with the user's settings for reaching the remote.
+Git own_git(const fs::path& own, const StringMap& environment);
 
 }  // namespace pastor

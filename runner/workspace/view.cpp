@@ -5,7 +5,7 @@
 #include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/filters.hpp"
 #include "runner/workspace/removal.hpp"
-#include "runner/workspace/start.hpp"
+#include "runner/workspace/source.hpp"
 
 namespace pastor {
 namespace {
@@ -22,8 +22,7 @@ GitSettings saved_settings(const WorkspaceFolder& folder, const WorkspaceRecord&
     if (!fs::exists(file)) {  // It has no repo, or release 1.0.0 made it.
         write_file(file, GitSettings::of(Git::as_user(record.source, environment)).text());
     }
-    return GitSettings::parse(
-        Git::bare_of_config({}, environment).list({"config", "--file", file, "--list", "-z"}));
+    return GitSettings::in_file(file, environment);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "runner/workspace/start.hpp"
+#include "runner/workspace/starting_point.hpp"
 
 #include "core/base/error.hpp"
 #include "runner/workspace/record.hpp"
@@ -231,10 +231,6 @@ private:
 };
 
 }  // namespace
-
-Git own_git(const fs::path& own, const StringMap& environment) {
-    return Git::as_user(own, environment).configured_by(users_settings(own));
-}
 
 std::string packed_refs_text(const StringMap& refs) {
     std::string text;

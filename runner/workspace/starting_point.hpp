@@ -34,9 +34,6 @@ struct StartingPoint {
 StartingPoint choose_start(const SourceRepo& source, const StartRequest& request,
                            const StringMap& environment);
 
-/// Git on that repository, with the user's settings for reaching the remote.
-Git own_git(const fs::path& own, const StringMap& environment);
-
 std::string packed_refs_text(const StringMap& refs);
 
 }  // namespace pastor
