@@ -2,6 +2,10 @@
 
 namespace pastor {
 
+std::string RoundContext::read_prompt() const {
+    return read_file(prompt_file(), kMaxPromptBytes).value();
+}
+
 StringMap RoundContext::command_environment() const {
     StringMap variables = environment;
     for (const auto& [name, value] : restored_for_commands) {

@@ -19,6 +19,9 @@ inline fs::path attachments_in(const fs::path& round) { return given_in(round) /
 inline fs::path setup_in(const fs::path& round) { return given_in(round) / "setup"; }
 inline fs::path out_in(const fs::path& round) { return round / "out"; }
 
+/// The prompt's file, as a plan's command line names it.
+inline std::string prompt_in_plan() { return std::string(kRoundFolder) + "/prompt"; }
+
 /// Where a round runs, on its machine.
 struct RoundContext {
     /// The round's own private folder, which holds the file `prompt`.
@@ -49,6 +52,8 @@ struct RoundContext {
 
     fs::path out() const { return out_in(folder); }
 
+    fs::path prompt_file() const { return folder / "prompt"; }
+    std::string read_prompt() const;
     /// The variables that the agent's commands have.
     StringMap command_environment() const;
 };

@@ -246,8 +246,7 @@ Strings ClaudeAdapter::unloaded_mcp_servers(const Plan& plan, const RoundContext
     Strings names =
         plan.repo ? names_in_json_file(context.workdir / ".mcp.json", {"mcpServers"}) : Strings{};
     const std::string home = variable(context.environment, "HOME");
-    const std::string chosen = claude::chosen_folder(context.environment);
-    const fs::path users = fs::path(chosen.empty() ? home : chosen) / ".claude.json";
+    const fs::path users = claude::users_state_file(context.environment);
     const auto add = [&](const Strings& path) {
         const Strings more = names_in_json_file(users, path);
         names.insert(names.end(), more.begin(), more.end());

@@ -15,9 +15,7 @@ class InteractiveSession : public HookedSession {
 public:
     using HookedSession::HookedSession;
 
-    void begin() override {
-        host_.type(read_file(context_.folder / "prompt", kMaxPromptBytes).value());
-    }
+    void begin() override { host_.type(context_.read_prompt()); }
     void on_input(const order::Input& input) override { host_.type(input.text); }
     void on_output(std::string_view /*bytes*/) override {}
     event::Ended on_exit(int wait_status) override { return left_with("claude", wait_status); }

@@ -14,15 +14,6 @@ constexpr std::size_t kMaxCredentialBytes = 1 << 20;
 constexpr std::size_t kMaxStateBytes = 64 << 20;
 constexpr const char* kSubscriptionKey = "claudeAiOauth";
 
-/// Nothing for a file that is too large, or is being written.
-Json parsed_or_null(const fs::path& file, std::size_t limit) {
-    try {
-        return parse_json(read_file(file, limit).value_or("{}"));
-    } catch (const Error&) {
-        return {};
-    }
-}
-
 /// Zero for one that cannot be refreshed, as Claude leaves it after a refresh has failed.
 double expiry_of(const Json& credentials) {
     const Json& login = member(credentials, kSubscriptionKey);
@@ -35,24 +26,22 @@ double expiry_of(const Json& credentials) {
 }  // namespace
 
 bool has_subscription_login(const StringMap& environment) {
-    return parsed_or_null(users_folder(environment) / kCredentialsFile, kMaxCredentialBytes)
+    return read_json(users_folder(environment) / kCredentialsFile, kMaxCredentialBytes)
         .contains(kSubscriptionKey);
 }
 
 std::string console_key(const StringMap& environment) {
-    const std::string own = chosen_folder(environment);
-    const fs::path folder = own.empty() ? variable(environment, "HOME") : own;
-    return text_at(parsed_or_null(folder / ".claude.json", kMaxStateBytes), "primaryApiKey");
+    return text_at(read_json(users_state_file(environment), kMaxStateBytes), "primaryApiKey");
 }
 
 LoginMirror::LoginMirror(fs::path users, fs::path copy)
     : users_(std::move(users)),
       copy_(std::move(copy)),
-      seen_(parsed_or_null(copy_, kMaxCredentialBytes).dump()) {}
+      seen_(read_json(copy_, kMaxCredentialBytes).dump()) {}
 
 void LoginMirror::sync() {
-    Json users = parsed_or_null(users_, kMaxCredentialBytes);
-    const Json inside = parsed_or_null(copy_, kMaxCredentialBytes);
+    Json users = read_json(users_, kMaxCredentialBytes);
+    const Json inside = read_json(copy_, kMaxCredentialBytes);
     if (!users.is_object()) {
         return;
     }

@@ -85,7 +85,7 @@ public:
 private:
     void send_prompt() {
         host_.end_start_up();
-        std::string prompt = read_file(context_.folder / "prompt", kMaxPromptBytes).value();
+        std::string prompt = context_.read_prompt();
         host_.show(render_prompt(context_.redactor(prompt)));
         Strings texts{std::move(prompt), briefing_for(plan_, context_)};
         if (plan_.summary != SummaryPolicy::off) {

@@ -9,15 +9,6 @@ namespace {
 constexpr std::size_t kMaxSettingsBytes = 1 << 20;
 constexpr std::array kLoginKeys{"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport"};
 
-/// Claude ignores a file that does not parse, and so does this.
-Json read_settings(const fs::path& file) {
-    try {
-        return parse_json(read_file(file, kMaxSettingsBytes).value_or("{}"));
-    } catch (const Error&) {
-        return {};
-    }
-}
-
 void add_denies(const Json& settings, Json& denies) {
     for (const Json& rule : member(member(settings, "permissions"), "deny")) {
         if (rule.is_string()) {
@@ -27,7 +18,7 @@ void add_denies(const Json& settings, Json& denies) {
 }
 
 Json users_settings(const StringMap& environment) {
-    return read_settings(users_folder(environment) / "settings.json");
+    return read_json(users_folder(environment) / "settings.json", kMaxSettingsBytes);
 }
 
 /// The rules that the guard leaves to Claude: those on tools, and all of them when it cannot run.
@@ -73,6 +64,14 @@ Json interactive_hooks() {
 
 }  // namespace
 
+Json read_json(const fs::path& file, std::size_t limit) {
+    try {
+        return parse_json(read_file(file, limit).value_or("{}"));
+    } catch (const Error&) {
+        return {};
+    }
+}
+
 std::string chosen_folder(const StringMap& environment) {
     return variable(environment, environment.contains(kUsersFolderVariable) ? kUsersFolderVariable
                                                                             : "CLAUDE_CONFIG_DIR");
@@ -81,6 +80,11 @@ std::string chosen_folder(const StringMap& environment) {
 fs::path users_folder(const StringMap& environment) {
     const fs::path own = chosen_folder(environment);
     return own.empty() ? fs::path(variable(environment, "HOME")) / ".claude" : own;
+}
+
+fs::path users_state_file(const StringMap& environment) {
+    const std::string own = chosen_folder(environment);
+    return fs::path(own.empty() ? variable(environment, "HOME") : own) / ".claude.json";
 }
 
 StringMap variables_in_settings(const StringMap& environment) {
@@ -151,8 +155,8 @@ Strings write_settings(const Plan& plan, const RoundContext& context) {
     if (plan.repo) {
         const fs::path project =
             context.instructions.empty() ? context.workdir : context.instructions;
-        add_denies(read_settings(project / ".claude/settings.json"), denies);
-        add_denies(read_settings(project / ".claude/settings.local.json"), denies);
+        add_denies(read_json(project / ".claude/settings.json", kMaxSettingsBytes), denies);
+        add_denies(read_json(project / ".claude/settings.local.json", kMaxSettingsBytes), denies);
     }
     if (fs::exists(setup_in(context.folder))) {  // No hook sees the commands that a skill embeds.
         settings["disableSkillShellExecution"] = true;

@@ -17,6 +17,12 @@ constexpr const char* kUsersFolderVariable = "PASTOR_USERS_CLAUDE";
 /// The user's CLAUDE_CONFIG_DIR; empty if they have not set it.
 std::string chosen_folder(const StringMap& environment);
 fs::path users_folder(const StringMap& environment);
+/// Their `.claude.json`, which is in that folder only if they have chosen it.
+fs::path users_state_file(const StringMap& environment);
+
+/// Null for a file that is too large, is being written, or is broken. Claude ignores a broken one
+/// too.
+Json read_json(const fs::path& file, std::size_t limit);
 
 /// Whether the user's settings name a command that gives Claude its key.
 bool has_login_command(const StringMap& environment);

@@ -13,8 +13,6 @@ namespace {
 
 constexpr std::string_view kPromptFile = "{prompt_file}";
 
-std::string prompt_in_plan() { return fmt::format("{}/prompt", kRoundFolder); }
-
 class DeclaredSession : public Session {
 public:
     DeclaredSession(const Plan& plan, const RoundContext& context, SessionHost& host)
@@ -22,8 +20,7 @@ public:
 
     void begin() override {
         if (join(plan_.argv, " ").find(prompt_in_plan()) == std::string::npos) {
-            host_.write(read_file(context_.folder / "prompt", kMaxPromptBytes).value() +
-                        (plan_.interactive ? "\n" : ""));
+            host_.write(context_.read_prompt() + (plan_.interactive ? "\n" : ""));
         }
         if (!plan_.interactive) {
             host_.end_input();

@@ -44,9 +44,12 @@ std::string rewrite_model(Strings& argv, std::string_view prefix) {
     return model;
 }
 
+fs::path opencode_folder(const StringMap& environment) {
+    return users_place(environment, "XDG_CONFIG_HOME", ".config") / "opencode";
+}
+
 Json users_opencode_config(const RoundContext& context) {
-    const fs::path folder =
-        users_place(context.environment, "XDG_CONFIG_HOME", ".config") / "opencode";
+    const fs::path folder = opencode_folder(context.environment);
     for (const char* name : kConfigFiles) {
         if (const auto text = read_file(folder / name, 1 << 20)) {
             return Json::parse(*text, nullptr, false, true);
@@ -218,7 +221,7 @@ bool OpenCodeAdapter::is_login(std::string_view name, const StringMap& /*environ
 }
 
 fs::path OpenCodeAdapter::settings_folder(const StringMap& environment) const {
-    return users_place(environment, "XDG_CONFIG_HOME", ".config") / "opencode";
+    return opencode_folder(environment);
 }
 
 bool OpenCodeAdapter::loads_itself(const Plan& plan, const SetupItem& item) const {

@@ -27,7 +27,7 @@ private:
 
 void ProbeAdapter::plan(const Setup& /*setup*/, const std::optional<std::string>& /*conversation*/,
                         Plan& plan) const {
-    plan.argv = {"pastor-runner", "probe", fmt::format("{}/prompt", kRoundFolder)};
+    plan.argv = {"pastor-runner", "probe", prompt_in_plan()};
 }
 
 std::unique_ptr<Session> ProbeAdapter::open(const Plan& /*plan*/, const RoundContext& /*context*/,

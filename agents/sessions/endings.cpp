@@ -121,11 +121,11 @@ event::Ended failed_with(std::string_view agent, std::string_view error, Time no
     return ended;
 }
 
-event::Ended left_with(std::string_view agent, int wait_status) {
+event::Ended left_with(std::string_view program, int wait_status) {
     if (wait_status == 0) {
         return {Ending::finished, "", 0};
     }
-    return {Ending::failed, fmt::format("{} ended with {}", agent, describe_exit(wait_status)),
+    return {Ending::failed, fmt::format("{} ended with {}", program, describe_exit(wait_status)),
             exit_code_of(wait_status)};
 }
 

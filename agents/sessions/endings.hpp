@@ -8,7 +8,7 @@ namespace pastor {
 event::Ended answered_with(std::string_view text);
 
 /// For a program that gives no result but its exit code.
-event::Ended left_with(std::string_view agent, int wait_status);
+event::Ended left_with(std::string_view program, int wait_status);
 
 /// For an error that an agent relays from its model's API, and never for a model's own prose. It
 /// tells a lost login, and a limit with its reset if the error names one, from other failures. A

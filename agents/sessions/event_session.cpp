@@ -28,7 +28,7 @@ EventSession::EventSession(const Plan& plan, const RoundContext& context, Sessio
       error_lines_(kMaxEventBytes) {}
 
 void EventSession::begin() {
-    std::string prompt = read_file(context_.folder / "prompt", kMaxPromptBytes).value();
+    std::string prompt = context_.read_prompt();
     if (plan_.repo && !plan_.continues) {
         instructions_ = Instructions(context_, traits_.instructions).from_the_root();
     }

@@ -59,12 +59,7 @@ std::string with_imports(const fs::path& file, const std::string& home, std::set
 
 std::string some_names(const Strings& all) {
     const std::set<std::string> distinct(all.begin(), all.end());
-    const Strings names(distinct.begin(), distinct.end());
-    const Strings shown(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(std::min(
-                                                           names.size(), kMostNamesShown)));
-    return join(shown, ", ") + (names.size() > kMostNamesShown
-                                    ? fmt::format(" and {} more", names.size() - kMostNamesShown)
-                                    : "");
+    return some_of({distinct.begin(), distinct.end()}, kMostNamesShown);
 }
 
 class SetupLoader {
@@ -141,9 +136,9 @@ public:
                 (fs::exists(folder_ / "skills" / name) ? folder_ / "skills" / name : item.path)
                     .string());
         }
-        const fs::path prompt = context_.folder / "prompt";
-        write_file(prompt, expand_slash_command(text, read_file(prompt, kMaxPromptBytes).value(),
-                                                adapter_.traits.setup_folders.first_argument));
+        write_file(context_.prompt_file(),
+                   expand_slash_command(text, context_.read_prompt(),
+                                        adapter_.traits.setup_folders.first_argument));
     }
 
     Strings warnings() {

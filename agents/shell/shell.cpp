@@ -20,7 +20,7 @@ public:
 
     /// The whole script is one tool call.
     void before_start(const std::function<void()>& proceed) override {
-        const std::string script = read_file(context_.folder / "prompt", kMaxPromptBytes).value();
+        const std::string script = context_.read_prompt();
         if (script.empty()) {
             return proceed();
         }
@@ -81,7 +81,7 @@ void ShellAdapter::vet(const Setup& setup) const {
 
 void ShellAdapter::plan(const Setup& setup, const std::optional<std::string>& /*conversation*/,
                         Plan& plan) const {
-    plan.argv = command_line(setup, "/bin/sh", {fmt::format("{}/prompt", kRoundFolder)});
+    plan.argv = command_line(setup, "/bin/sh", {prompt_in_plan()});
     if (!setup.interactive) {  // Nobody is there to page through output.
         plan.env.insert({{"TERM", "dumb"}, {"PAGER", "cat"}, {"GIT_PAGER", "cat"}});
     }

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "core/base/process.hpp"
+#include "agents/sessions/endings.hpp"
 #include "runner/round/pane.hpp"
 
 namespace pastor {
@@ -45,13 +45,7 @@ public:
     void on_errors(std::string_view bytes) override { take(bytes); }
     void on_refusal(const std::string& told) override { output_.feed(fmt::format("[{}]\n", told)); }
 
-    event::Ended on_exit(int wait_status) override {
-        if (wait_status == 0) {
-            return {Ending::finished, "", 0};
-        }
-        return {Ending::failed, "its checks ended with " + describe_exit(wait_status),
-                exit_code_of(wait_status)};
-    }
+    event::Ended on_exit(int wait_status) override { return left_with("its checks", wait_status); }
 
 private:
     /// Output from any other files would pass for that of the change.

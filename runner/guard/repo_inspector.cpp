@@ -4,6 +4,7 @@
 
 #include "core/base/process.hpp"
 #include "runner/walls/repo.hpp"
+#include "runner/workspace/git.hpp"
 
 namespace pastor {
 namespace {
@@ -18,9 +19,7 @@ RepoInspector::RepoInspector(const Plan& plan, const RoundContext& context)
       home_(fs::weakly_canonical(variable(context.environment, "HOME"))),
       task_began_(current_time() - plan.age),
       has_git_copies_(plan.mode == Mode::workspace && !plan.containment.enclosed()),
-      // The system's first, since a task may be able to replace one in its user's home.
-      git_(
-          find_program("git", "/usr/bin:/usr/local/bin:" + variable(context.environment, "PATH"))) {
+      git_(find_git(context.environment)) {
     if (!repo_root_of(workspace_)) {
         return;
     }

@@ -16,7 +16,7 @@ Plan plan_setup(const Plan& task, const Recipe& recipe, bool with_secrets) {
     Plan plan = task;
     plan.sets_up = true;
     plan.kind = "shell";
-    plan.argv = {"/bin/sh", "-e", fmt::format("{}/prompt", kRoundFolder)};
+    plan.argv = {"/bin/sh", "-e", prompt_in_plan()};
     plan.preparation.repo.recipe = {recipe.setup, recipe.cache_key, {}};
     plan.preparation.notes.clear();
     plan.interactive = plan.continues = plan.read_fleet = false;

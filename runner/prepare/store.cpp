@@ -199,11 +199,10 @@ Strings files_over_prepared(NewWorkspace& workspace, const PreparedFolder& prepa
     if (there.empty()) {
         return {};
     }
-    const std::string input = join({there.begin(), there.end()}, std::string(1, '\0')) + '\0';
     const Strings made = split(workspace.files()
                                    .with("GIT_INDEX_FILE", prepared.index())
                                    .in(prepared.tree())
-                                   .reading(std::string_view(input))
+                                   .reading_list({there.begin(), there.end()})
                                    .attempt({"check-ignore", "-z", "--stdin"})
                                    .output,
                                '\0');

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "runner/sandbox/box.hpp"
+#include "runner/sandbox/socket_address.hpp"
 
 namespace pastor {
 namespace {
@@ -27,17 +28,13 @@ Strings addresses_inside(const std::string& host) {
 /// A socket in the sandbox on which `call`, which is `bind` or `connect`, has succeeded.
 template <typename Call>
 Fd socket_inside(const Namespaces& inside, const std::string& address, int port, Call call) {
-    sockaddr_in four{AF_INET, htons(static_cast<std::uint16_t>(port)), {}, {}};
-    sockaddr_in6 six{AF_INET6, four.sin_port, 0, {}, 0};
-    const bool is_six = ::inet_pton(AF_INET, address.c_str(), &four.sin_addr) != 1;
-    ::inet_pton(AF_INET6, address.c_str(), &six.sin6_addr);
-    Fd socket = inside.open(is_six ? Namespaces::Want::tcp6 : Namespaces::Want::tcp4);
+    const SocketAddress to(address, port);
+    Fd socket = inside.open(to.is_six() ? Namespaces::Want::tcp6 : Namespaces::Want::tcp4);
     const int on = 1;
     const timeval for_ever{};
     ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &kBacklogTimeout, sizeof kBacklogTimeout);
-    const int result = is_six ? call(socket.get(), reinterpret_cast<sockaddr*>(&six), sizeof six)
-                              : call(socket.get(), reinterpret_cast<sockaddr*>(&four), sizeof four);
+    const int result = call(socket.get(), to.get(), to.size());
     ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &for_ever, sizeof for_ever);
     return result == 0 ? std::move(socket) : Fd();
 }

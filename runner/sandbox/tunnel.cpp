@@ -14,6 +14,7 @@
 #include "runner/round/head_stream.hpp"
 #include "runner/sandbox/outer_proxy.hpp"
 #include "runner/sandbox/resolver.hpp"
+#include "runner/sandbox/socket_address.hpp"
 
 namespace pastor {
 namespace {
@@ -38,16 +39,11 @@ constexpr std::array kNotPublic = std::to_array<AddressBlock>({
 });
 
 Fd connect_to_address(const std::string& address, int port) {
-    sockaddr_in four{AF_INET, htons(static_cast<std::uint16_t>(port)), {}, {}};
-    sockaddr_in6 six{AF_INET6, four.sin_port, 0, {}, 0};
-    const bool is_six = ::inet_pton(AF_INET, address.c_str(), &four.sin_addr) != 1;
-    ::inet_pton(AF_INET6, address.c_str(), &six.sin6_addr);
-    Fd socket(::socket(is_six ? AF_INET6 : AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const SocketAddress to(address, port);
+    Fd socket(::socket(to.is_six() ? AF_INET6 : AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
     const timeval for_ever{};
     ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &kConnectTimeout, sizeof kConnectTimeout);
-    if (::connect(socket.get(),
-                  is_six ? reinterpret_cast<sockaddr*>(&six) : reinterpret_cast<sockaddr*>(&four),
-                  is_six ? sizeof six : sizeof four) != 0) {
+    if (::connect(socket.get(), to.get(), to.size()) != 0) {
         return {};
     }
     ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &for_ever, sizeof for_ever);

@@ -53,6 +53,12 @@ int load(const Filter& filter, unsigned long flags) {
                                       flags | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program));
 }
 
+void enforce_filter(const Filter& filter) {
+    if (load(filter, 0) != 0) {
+        throw system_failure("set a seccomp filter");
+    }
+}
+
 void on_truncate(const Filter& filter, std::uint32_t action) {
     for (const int call : {SCMP_SYS(truncate), SCMP_SYS(truncate64)}) {
         check_filter(seccomp_rule_add(filter.get(), action, call, 0));
@@ -144,9 +150,7 @@ void forbid_truncation() {
     for (const int call : {SCMP_SYS(openat2), SCMP_SYS(io_uring_setup)}) {
         check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOSYS), call, 0));
     }
-    if (load(filter, 0) != 0) {
-        throw system_failure("set a seccomp filter");
-    }
+    enforce_filter(filter);
 }
 
 void forbid_ways_out() {
@@ -155,9 +159,7 @@ void forbid_ways_out() {
                            SCMP_SYS(request_key)}) {
         check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 0));
     }
-    if (load(filter, 0) != 0) {
-        throw system_failure("set a seccomp filter");
-    }
+    enforce_filter(filter);
 }
 
 void forbid_user_namespaces() {
@@ -169,17 +171,13 @@ void forbid_user_namespaces() {
     }
     // It takes its flags from memory, which a filter cannot read. Programs then use `clone`.
     check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0));
-    if (load(filter, 0) != 0) {
-        throw system_failure("set a seccomp filter");
-    }
+    enforce_filter(filter);
 }
 
 void forbid_execve() {
     const Filter filter = new_filter();
     check_filter(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), SCMP_SYS(execve), 0));
-    if (load(filter, 0) != 0) {
-        throw system_failure("set a seccomp filter");
-    }
+    enforce_filter(filter);
 }
 
 }  // namespace pastor

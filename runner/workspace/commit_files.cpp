@@ -36,8 +36,7 @@ void export_files(const Git& git, const std::string& commit, const Strings& path
     }
     fs::create_directories(folder);
     const Git scratch = git.with("GIT_INDEX_FILE", folder / ".index").in(folder);
-    const std::string input = join(entries, std::string(1, '\0')) + '\0';
-    scratch.reading(std::string_view(input))({"update-index", "-z", "--index-info"});
+    scratch.reading_list(entries)({"update-index", "-z", "--index-info"});
     scratch({"checkout-index", "--force", "--all"});
 }
 

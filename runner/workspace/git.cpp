@@ -22,9 +22,12 @@ Error git_failure(const Strings& arguments, std::string_view errors) {
 
 }  // namespace
 
+std::optional<fs::path> find_git(const StringMap& environment) {
+    return find_program("git", "/usr/bin:/usr/local/bin:" + variable(environment, "PATH"));
+}
+
 Git Git::as_user(const fs::path& git_dir, StringMap environment) {
-    const auto program =
-        find_program("git", "/usr/bin:/usr/local/bin:" + variable(environment, "PATH"));
+    const auto program = find_git(environment);
     if (!program) {
         throw Error("lacking", "git was not found; install it");
     }
@@ -106,6 +109,14 @@ Git Git::reading(std::string_view input) const {
     Git git = reading(*file);
     git.input_ = file;
     return git;
+}
+
+Git Git::reading_list(const Strings& items) const {
+    std::string input;
+    for (const auto& item : items) {
+        input += item + '\0';
+    }
+    return reading(input);
 }
 
 Git Git::within(std::chrono::seconds timeout) const {

@@ -27,6 +27,8 @@ public:
     Git in(const fs::path& work_tree) const;
     Git reading(const Fd& input) const;
     Git reading(std::string_view input) const;
+    /// With a NUL after each, for a command that is given `-z`.
+    Git reading_list(const Strings& items) const;
     Git within(std::chrono::seconds timeout) const;
 
     Captured attempt(const Strings& arguments, std::size_t limit = 256 << 20) const;
@@ -50,6 +52,9 @@ private:
     std::shared_ptr<Fd> input_;
     std::chrono::seconds timeout_ = std::chrono::minutes(20);
 };
+
+/// The system's first, since a task may be able to replace one in its user's home.
+std::optional<fs::path> find_git(const StringMap& environment);
 
 /// Settings such as `user.name` as the text of a config file.
 std::string git_config_text(const StringMap& settings);

@@ -261,10 +261,9 @@ private:
             view_.objects().list({"ls-tree", "-r", "-z", "--name-only", snapshot_.tree});
         std::erase_if(changed, [&](const std::string& path) { return contains(taken_in, path); });
         if (!changed.empty()) {
-            unsaved(fmt::format(
-                "It changed {}{}, which the set-up made and git does not track. That is",
-                changed[0],
-                changed.size() > 1 ? fmt::format(" and {} more", changed.size() - 1) : ""));
+            unsaved(
+                fmt::format("It changed {}, which the set-up made and git does not track. That is",
+                            some_of(changed, 1)));
         }
     }
 

@@ -48,8 +48,7 @@ private:
         Strings command{"update-index"};
         command.insert(command.end(), options.begin(), options.end());
         command.insert(command.end(), {"-z", "--stdin"});
-        const std::string input = join(paths, std::string(1, '\0')) + '\0';
-        note_complaints(files_.reading(std::string_view(input)).require(command).errors);
+        note_complaints(files_.reading_list(paths).require(command).errors);
     }
 
     /// Git passes over what it cannot take, with a word and no failure.
