@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kMaxEventBytes = 64 << 20;
 constexpr std::size_t kKeptComplaints = 12;
+constexpr std::size_t kMostUntoldRefusals = 12;
 /// What these agents start for themselves, and never with a command line that a model wrote.
 constexpr std::array kHousekeeping{"git",     "rg",    "lsb_release",
                                    "getconf", "uname", "codex-code-mode-host"};
@@ -103,7 +104,7 @@ void EventSession::on_hook(const Json& hook, const HookReply& reply) {
 }
 
 void EventSession::on_refusal(const std::string& told) {
-    if (refusals_.size() < kKeptComplaints) {
+    if (refusals_.size() < kMostUntoldRefusals) {
         refusals_.push_back(told);
     }
 }

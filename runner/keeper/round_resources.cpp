@@ -7,7 +7,7 @@
 #include "runner/keeper/saved_conversation.hpp"
 #include "runner/prepare/agent_files.hpp"
 #include "runner/prepare/recipe.hpp"
-#include "runner/round/task_files.hpp"
+#include "runner/round/out_files.hpp"
 #include "runner/sandbox/toolchains.hpp"
 #include "runner/services/supervisor.hpp"
 #include "runner/workspace/check_out.hpp"
@@ -92,7 +92,7 @@ Strings RoundResources::prepare() {
     warn(recipe_warnings(plan_, repos, context.workdir));
     warn(give_agent_files(plan_, launch_, workspace_folder_, workspace_));
     if (workspace_) {
-        warn(guard_instructions(plan_, workspace_folder_, *workspace_));
+        warn(vet_instructions(plan_, workspace_folder_, *workspace_));
     }
     brief_agent(repos);
     prepare_agent();

@@ -18,7 +18,7 @@ fs::path repository_in(const RoundFolder& round) { return round.path / "conversa
 Git new_repository(const RoundFolder& round, const Launch& launch) {
     remove_tree(repository_in(round));
     make_repository(repository_in(round), {}, "", true);
-    return Git::bare_of_config(repository_in(round), launch.login);
+    return Git::without_user_config(repository_in(round), launch.login);
 }
 
 std::string bundle_of(const fs::path& folder, const RoundFolder& round, const Launch& launch) {

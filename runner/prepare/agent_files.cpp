@@ -61,8 +61,8 @@ Strings give_agent_files(const Plan& plan, Launch& launch, const WorkspaceFolder
     return warnings;
 }
 
-Strings guard_instructions(const Plan& plan, const WorkspaceFolder& folder,
-                           const WorkspaceRecord& workspace) {
+Strings vet_instructions(const Plan& plan, const WorkspaceFolder& folder,
+                         const WorkspaceRecord& workspace) {
     const Traits& traits = adapter_for(plan.kind).traits;
     if (!traits.obeys_checkout || !plan.has_untrusted_files() || plan.continues) {
         return {};

@@ -14,7 +14,7 @@ Strings give_agent_files(const Plan& plan, Launch& launch, const WorkspaceFolder
 /// For an agent that obeys the instructions in its checkout, where those are not the default
 /// branch's. A reviewer's are removed, outside code is refused, and for another task's work this
 /// returns a warning.
-Strings guard_instructions(const Plan& plan, const WorkspaceFolder& folder,
-                           const WorkspaceRecord& workspace);
+Strings vet_instructions(const Plan& plan, const WorkspaceFolder& folder,
+                         const WorkspaceRecord& workspace);
 
 }  // namespace pastor

@@ -24,13 +24,13 @@ Fd try_flock(const fs::path& folder, int kind) {
 PASTOR_JSON_FIELDS(PreparedManifest, about, made_in, files, made, made_paths, made_at, hooks_path,
                    warnings)
 
-std::optional<PreparedManifest> load_manifest(const PreparedFolder& folder) {
+std::optional<PreparedManifest> load_manifest(const PreparedCopy& folder) {
     const auto text = read_file(folder.manifest(), 64 << 20);
     return text ? std::optional(parse_json(*text).get<PreparedManifest>()) : std::nullopt;
 }
 
 std::optional<PreparedCache::Lock> PreparedCache::try_lock(const std::string& key) const {
-    const PreparedFolder folder{root_ / key};
+    const PreparedCopy folder{root_ / key};
     fs::create_directories(folder.path);
     const bool is_made = has(key);
     Fd descriptor = try_flock(folder.path, is_made ? LOCK_SH : LOCK_EX);
@@ -45,7 +45,7 @@ std::optional<PreparedCache::Lock> PreparedCache::try_lock(const std::string& ke
     return Lock{folder, std::move(descriptor), is_made};
 }
 
-int PreparedCache::count_users(const PreparedFolder& folder) const {
+int PreparedCache::count_users(const PreparedCopy& folder) const {
     int count = 0;
     std::error_code absent;
     for (const auto& user : fs::directory_iterator(folder.users(), absent)) {
@@ -60,7 +60,7 @@ std::vector<CacheEntry> PreparedCache::list(const std::string& repo) const {
     std::vector<CacheEntry> entries;
     std::error_code gone;
     for (const auto& found : fs::directory_iterator(root_, gone)) {
-        const PreparedFolder folder{found.path()};
+        const PreparedCopy folder{found.path()};
         const auto used = fs::last_write_time(folder.manifest(), gone);
         if (auto manifest = gone ? std::nullopt : load_manifest(folder);
             manifest && (repo.empty() || manifest->about.repo == repo)) {
@@ -77,7 +77,7 @@ std::vector<CacheEntry> PreparedCache::list(const std::string& repo) const {
 }
 
 bool PreparedCache::try_remove(const std::string& key) const {
-    const PreparedFolder folder{root_ / key};
+    const PreparedCopy folder{root_ / key};
     const Fd lock = try_flock(folder.path, LOCK_EX);
     if (!lock || count_users(folder) > 0) {
         return false;

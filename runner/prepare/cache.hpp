@@ -6,7 +6,7 @@
 namespace pastor {
 
 /// A checkout with its set-up done. No task ever writes to it.
-struct PreparedFolder {
+struct PreparedCopy {
     fs::path path;
 
     fs::path tree() const { return path / "tree"; }
@@ -37,14 +37,14 @@ struct PreparedManifest {
 };
 PASTOR_JSON(PreparedManifest);
 
-std::optional<PreparedManifest> load_manifest(const PreparedFolder& folder);
+std::optional<PreparedManifest> load_manifest(const PreparedCopy& folder);
 
-/// A machine's prepared folders, by key. All of its heads and tasks share them.
+/// A machine's prepared copies, by key. All of its heads and tasks share them.
 class PreparedCache {
 public:
     /// While it lives, nobody else makes or removes the folder.
     struct Lock {
-        PreparedFolder folder;
+        PreparedCopy folder;
         Fd descriptor;
         /// If not, the folder is empty, and the holder is to fill it.
         bool is_made = false;
@@ -53,7 +53,7 @@ public:
     /// `work` holds the workspaces too.
     explicit PreparedCache(const fs::path& work) : work_(work), root_(work / "prepared") {}
 
-    PreparedFolder folder_of(const std::string& key) const { return {root_ / key}; }
+    PreparedCopy folder_of(const std::string& key) const { return {root_ / key}; }
     bool has(const std::string& key) const { return fs::exists(folder_of(key).manifest()); }
 
     /// Nothing while another process is making or removing it.
@@ -69,7 +69,7 @@ public:
     std::int64_t shrink_to(std::int64_t bytes) const;
 
 private:
-    int count_users(const PreparedFolder& folder) const;
+    int count_users(const PreparedCopy& folder) const;
     bool try_remove(const std::string& key) const;
 
     fs::path work_;

@@ -4,7 +4,7 @@
 
 #include "runner/checks/subject.hpp"
 #include "runner/prepare/cache_key.hpp"
-#include "runner/prepare/private_copy.hpp"
+#include "runner/prepare/fill.hpp"
 #include "runner/prepare/recipe.hpp"
 #include "runner/prepare/store.hpp"
 #include "runner/round/secrets.hpp"
@@ -130,7 +130,7 @@ void Preparer::choose() {
     }
 }
 
-bool Preparer::refuse_doctored(const PreparedFolder& prepared) {
+bool Preparer::refuse_doctored(const PreparedCopy& prepared) {
     const bool applies =
         plan_.check && plan_.check->subject == CheckSubject::change && recipe_.setup;
     const Strings files =
@@ -168,7 +168,7 @@ void Preparer::await_lock() {
     }
 }
 
-void Preparer::build(const PreparedFolder& into, const std::string& commit) {
+void Preparer::build(const PreparedCopy& into, const std::string& commit) {
     building_ = into;
     scratch_ = workspace_->make_scratch_clone(commit);
     fs::create_directories(into.path);
@@ -240,8 +240,7 @@ void Preparer::store() {
     use(building_, manifest, false);
 }
 
-void Preparer::use(const PreparedFolder& prepared, const PreparedManifest& manifest,
-                   bool is_cached) {
+void Preparer::use(const PreparedCopy& prepared, const PreparedManifest& manifest, bool is_cached) {
     if (!building_.path.empty() && refuse_doctored(prepared)) {
         return;
     }
@@ -264,7 +263,7 @@ void Preparer::use(const PreparedFolder& prepared, const PreparedManifest& manif
             join(folders, ", ")));
     }
     if (plan_.preparation.repo.submodules && !workspace_->record().is_worktree()) {
-        Git::bare_of_config({}, login_)
+        Git::without_user_config({}, login_)
             .in(workspace_->record().checkout)
             .attempt({"submodule", "--quiet", "init"});
     }

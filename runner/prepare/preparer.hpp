@@ -7,7 +7,7 @@
 
 namespace pastor {
 
-/// Makes a task's first workspace, ready to work in: from a prepared folder if the machine has one,
+/// Makes a task's first workspace, ready to work in: from a prepared copy if the machine has one,
 /// else by running the set-up and keeping the result for the next task.
 class Preparer {
 public:
@@ -29,12 +29,12 @@ public:
 private:
     void choose();
     /// Ends a check whose change would replace a dependency with its own. Returns whether it did.
-    bool refuse_doctored(const PreparedFolder& prepared);
+    bool refuse_doctored(const PreparedCopy& prepared);
     bool may_overlay();
     void await_lock();
-    void build(const PreparedFolder& into, const std::string& commit);
+    void build(const PreparedCopy& into, const std::string& commit);
     void store();
-    void use(const PreparedFolder& prepared, const PreparedManifest& manifest, bool is_cached);
+    void use(const PreparedCopy& prepared, const PreparedManifest& manifest, bool is_cached);
     void finish();
     void fail(const event::Ended& why);
     void or_fail(const Callback& work);
@@ -57,7 +57,7 @@ private:
     std::optional<PreparedCache::Lock> lock_;
 
     /// While one is being made.
-    PreparedFolder building_;
+    PreparedCopy building_;
     WorkspaceRecord scratch_;
     StringMap secrets_;
     std::optional<SetupRun> run_;

@@ -35,12 +35,12 @@ Strings found_in(const fs::path& file, const Strings& texts) {
     return found;
 }
 
-void keep_hooks(const WorkspaceRecord& scratch, const PreparedFolder& into,
+void keep_hooks(const WorkspaceRecord& scratch, const PreparedCopy& into,
                 PreparedManifest& manifest) {
     const fs::path git_dir = scratch.git_dir;
     if (is_plain_file(git_dir / "config")) {
         const std::string path =
-            Git::bare_of_config({}, current_environment())
+            Git::without_user_config({}, current_environment())
                 .ask({"config", "--file", git_dir / "config", "core.hooksPath"})
                 .value_or("");
         manifest.hooks_path = path.starts_with('/') || path.starts_with('~') ? "" : path;
@@ -101,7 +101,7 @@ void list_made(const Git& git, PreparedManifest& manifest) {
     manifest.made_at = fs::file_time_type::clock::now().time_since_epoch().count();
 }
 
-void search_files(const PreparedFolder& folder, const StringMap& secrets,
+void search_files(const PreparedCopy& folder, const StringMap& secrets,
                   PreparedManifest& manifest) {
     Strings sought{manifest.made_in};
     for (const auto& [name, value] : secrets) {
@@ -145,7 +145,7 @@ void copy_contents(const fs::path& from, const fs::path& to, const StringMap& en
 }
 
 PreparedManifest store_prepared(NewWorkspace& workspace, const WorkspaceRecord& scratch,
-                                const StringMap& secrets, const PreparedFolder& into) {
+                                const StringMap& secrets, const PreparedCopy& into) {
     PreparedManifest manifest;
     manifest.made_in = fs::path(scratch.checkout).parent_path();
     if (fs::is_symlink(scratch.checkout)) {
@@ -177,7 +177,7 @@ PreparedManifest store_prepared(NewWorkspace& workspace, const WorkspaceRecord& 
     return manifest;
 }
 
-Strings files_over_prepared(NewWorkspace& workspace, const PreparedFolder& prepared,
+Strings files_over_prepared(NewWorkspace& workspace, const PreparedCopy& prepared,
                             const Change& change) {
     const Strings added =
         workspace.objects().list({"diff-tree", "-r", "-z", "--name-only", "--no-renames",

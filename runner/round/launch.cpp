@@ -4,8 +4,8 @@
 
 #include "core/base/process.hpp"
 #include "runner/round/login.hpp"
+#include "runner/round/out_files.hpp"
 #include "runner/round/secrets.hpp"
-#include "runner/round/task_files.hpp"
 
 namespace pastor {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
-#include "runner/round/task_files.hpp"
+#include "runner/round/out_files.hpp"
 #include "runner/sandbox/certificates.hpp"
 #include "runner/sandbox/loopback.hpp"
 #include "runner/sandbox/proxy_settings.hpp"

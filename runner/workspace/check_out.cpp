@@ -158,7 +158,7 @@ void NewWorkspace::make_plain_folder() {
     if (plan_.change && !plan_.change->tip.empty()) {
         make_repository(folder_.repository(), {}, "", true);
         import_change(folder_, record_, plan_, environment_);
-        Git::bare_of_config(folder_.repository(), environment_)
+        Git::without_user_config(folder_.repository(), environment_)
             .with("GIT_INDEX_FILE", folder_.repository() / "scratch-index")
             .in(record_.checkout)({"read-tree", "--reset", "-u", plan_.change->tip});
     }

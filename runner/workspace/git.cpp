@@ -48,7 +48,7 @@ Git Git::as_user(const fs::path& git_dir, StringMap environment) {
     return git_dir.empty() ? git : git.with("GIT_DIR", git_dir);
 }
 
-Git Git::bare_of_config(const fs::path& git_dir, const StringMap& environment) {
+Git Git::without_user_config(const fs::path& git_dir, const StringMap& environment) {
     StringMap few{{"GIT_NO_REPLACE_OBJECTS", "1"}};
     // HOME is for a path in the config that starts with ~.
     for (const char* name : {"PATH", "HOME", "XDG_CONFIG_HOME"}) {

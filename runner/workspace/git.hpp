@@ -13,7 +13,7 @@ public:
     static Git as_user(const fs::path& git_dir, StringMap environment);
 
     /// With no config but the repository's, for whatever a task has had its hands on.
-    static Git bare_of_config(const fs::path& git_dir, const StringMap& environment);
+    static Git without_user_config(const fs::path& git_dir, const StringMap& environment);
 
     /// The same git, but unable to start any program, or to write outside `writable`.
     Git sealed(const fs::path& writable) const;

@@ -83,7 +83,7 @@ void import_change(const WorkspaceFolder& folder, const WorkspaceRecord& record,
         }
     }
     link_objects(folder, record, change);
-    const Git own = Git::bare_of_config(folder.repository(), environment);
+    const Git own = Git::without_user_config(folder.repository(), environment);
     if (own.commit(change.tip) && (!change.is_pushed || own.commit(change.base))) {
         return;
     }
@@ -104,7 +104,7 @@ void import_change(const WorkspaceFolder& folder, const WorkspaceRecord& record,
 void require_foundation(const fs::path& own, const std::string& remote, const Change& change,
                         const StringMap& environment) {
     const std::string& commit = change.foundation;
-    if (!commit.empty() && !Git::bare_of_config(own, environment).commit(commit) &&
+    if (!commit.empty() && !Git::without_user_config(own, environment).commit(commit) &&
         (remote.empty() ||
          !own_git(own, environment)
               .ask({"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", remote, commit}))) {

@@ -117,7 +117,7 @@ std::string make_branch(const View& view, const std::string& name, bool may_rena
         fetch_branch(users, view.folder().repository(), tip, branch, is_on_it);
     }
     if (is_on_it) {  // So that the user can check it out, even if the workspace has to stay.
-        Git::bare_of_config(record.git_dir, view.environment())
+        Git::without_user_config(record.git_dir, view.environment())
             .sealed(record.source)({"update-ref", "--no-deref", "HEAD", view.head().value()});
     }
     if (branch == record.own_branch) {
@@ -136,7 +136,7 @@ std::string make_branch_again(const fs::path& scratch, const frame::WorkspaceReq
     }
     const SourceRepo source = find_source(order.plan->repo.value(), {}, environment);
     choose_start(source, {.own = scratch, .ref = {}, .is_settled = true}, environment);
-    const Git own = Git::bare_of_config(scratch, environment);
+    const Git own = Git::without_user_config(scratch, environment);
     const Git users = Git::as_user(source.git_dir, environment);
     if (!own.commit(change.tip)) {
         require_foundation(scratch, source.remote, change, environment);

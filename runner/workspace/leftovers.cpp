@@ -99,7 +99,8 @@ private:
             if (const Strings words = split(line, ' ');
                 words.size() == 3 &&
                 std::strtoll(words[2].c_str(), nullptr, 10) >= began.time_since_epoch().count() &&
-                !Git::bare_of_config(own, view_.environment()).ask({"cat-file", "-e", words[1]})) {
+                !Git::without_user_config(own, view_.environment())
+                     .ask({"cat-file", "-e", words[1]})) {
                 names.insert(words[0]);
             }
         }

@@ -59,7 +59,7 @@ struct WorkspaceRecord {
     /// The set-up's part of those as paths, and when it ended, in the ticks of a file's time.
     Strings made_paths;
     std::int64_t made_at = 0;
-    /// The prepared folder that lies beneath `checkout` and `home`, if those are overlays.
+    /// The prepared copy that lies beneath `checkout` and `home`, if those are overlays.
     std::string lower;
     /// Has the folders that the set-up made in a sandbox's home.
     std::string home;

@@ -20,8 +20,8 @@ fs::path checkout_of(const fs::path& git_dir) {
 std::optional<std::string> remove_own_branch(const WorkspaceFolder& folder,
                                              const WorkspaceRecord& record,
                                              const StringMap& environment) {
-    const Git users = Git::bare_of_config(record.source, environment);
-    const Git own = Git::bare_of_config(folder.repository(), environment);
+    const Git users = Git::without_user_config(record.source, environment);
+    const Git own = Git::without_user_config(folder.repository(), environment);
     const std::string ref = "refs/heads/" + record.own_branch;
     const auto tip = users.commit(ref);
     if (!tip) {

@@ -41,7 +41,7 @@ Json pack_list(const fs::path& own, const SeedOrder& order, const StringMap& env
     write_file(own / "packed-refs", as_file(Git::as_user(source.git_dir, environment)(list_tags)));
     Strings list_reached = list_tags;
     list_reached.push_back("--merged=" + start.trusted);
-    const Git git = Git::bare_of_config(own, environment);
+    const Git git = Git::without_user_config(own, environment);
     const std::string tags = git(list_reached);
     Strings wanted{start.trusted, start.base};
     // A pull request may have moved on to a commit that the user has not fetched.
@@ -81,7 +81,7 @@ SourceRepo unpack(const Fd& stream, const fs::path& git_dir, const StringMap& en
         remove_tree(git_dir);
         make_repository(git_dir, {}, text_at(list, "trusted"), true);
     }
-    Git::bare_of_config(git_dir, environment).reading(stream)({"index-pack", "--stdin"});
+    Git::without_user_config(git_dir, environment).reading(stream)({"index-pack", "--stdin"});
     replace_file(git_dir / "packed-refs", text_at(list, "tags"));
     if (!list.at("shallow").is_null()) {
         // The earlier cuts stay, since nothing below a known commit is sent.

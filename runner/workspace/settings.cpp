@@ -38,7 +38,7 @@ GitSettings GitSettings::of(const Git& git) {
 
 GitSettings GitSettings::in_file(const fs::path& file, const StringMap& environment) {
     return parse(
-        Git::bare_of_config({}, environment).list({"config", "--file", file, "--list", "-z"}));
+        Git::without_user_config({}, environment).list({"config", "--file", file, "--list", "-z"}));
 }
 
 GitSettings GitSettings::parse(const Strings& listing) {

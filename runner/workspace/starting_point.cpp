@@ -185,7 +185,8 @@ private:
                             "it to end, or keep it",
                             branch, task_name(task));
             }
-            const auto tip = Git::bare_of_config(folder.repository(), environment_).commit(kTipRef);
+            const auto tip =
+                Git::without_user_config(folder.repository(), environment_).commit(kTipRef);
             return tip ? fetch(folder.repository(), kTipRef) : other.base;
         }
         return std::nullopt;

@@ -5,7 +5,7 @@
 namespace pastor {
 
 TaskRepo::TaskRepo(const fs::path& git_dir, const fs::path& work_tree, const StringMap& environment)
-    : git_(Git::bare_of_config(git_dir, environment).in(work_tree).sealed("/dev/null")) {}
+    : git_(Git::without_user_config(git_dir, environment).in(work_tree).sealed("/dev/null")) {}
 
 TaskRepo::History TaskRepo::history() const {
     constexpr std::array kMakers{"commit", "cherry-pick", "revert", "merge",

@@ -83,7 +83,7 @@ GitSettings View::tasks_settings() const {
     if (!task_repo_) {
         return {};
     }
-    Git git = Git::bare_of_config({}, environment_).sealed("/dev/null");
+    Git git = Git::without_user_config({}, environment_).sealed("/dev/null");
     for (const fs::path& file :
          {as_task_sees(record_.is_worktree() ? record_.source : record_.git_dir, "config"),
           as_task_sees(record_.git_dir, "config.worktree")}) {
@@ -151,7 +151,7 @@ Git View::bounded(const Git& git) const {
     return memory_ ? streaming.with("GIT_ALLOC_LIMIT", std::to_string(*memory_)) : streaming;
 }
 
-Git View::objects() const { return bounded(Git::bare_of_config(path_, environment_)); }
+Git View::objects() const { return bounded(Git::without_user_config(path_, environment_)); }
 
 Git View::files() const {
     const Git git = has_filters_
@@ -164,7 +164,7 @@ Git View::files() const {
 Git View::own() const {
     return bounded(is_partial_clone(users_)
                        ? own_git(folder_.repository(), environment_)
-                       : Git::bare_of_config(folder_.repository(), environment_));
+                       : Git::without_user_config(folder_.repository(), environment_));
 }
 
 }  // namespace pastor

@@ -1,4 +1,4 @@
-#include "runner/round/task_files.hpp"
+#include "runner/round/out_files.hpp"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "runner/prepare/private_copy.hpp"
+#include "runner/prepare/fill.hpp"
 
 #include <fcntl.h>
 
@@ -40,7 +40,7 @@ void relocate(const fs::path& file, const std::string& from, const std::string& 
     }
 }
 
-void relocate_all(const WorkspaceRecord& record, const PreparedFolder& prepared,
+void relocate_all(const WorkspaceRecord& record, const PreparedCopy& prepared,
                   const std::string& made_in) {
     const StringMap places{{"tree", record.checkout},
                            {"home", record.home},
@@ -55,7 +55,7 @@ void relocate_all(const WorkspaceRecord& record, const PreparedFolder& prepared,
 }
 
 /// A worktree has the hooks of the user's repo.
-void install_hooks(const WorkspaceRecord& record, const PreparedFolder& prepared,
+void install_hooks(const WorkspaceRecord& record, const PreparedCopy& prepared,
                    const std::string& hooks_path) {
     if (record.is_worktree()) {
         return;
@@ -69,7 +69,7 @@ void install_hooks(const WorkspaceRecord& record, const PreparedFolder& prepared
     }
 }
 
-void lay_over(WorkspaceRecord& record, const PreparedFolder& prepared,
+void lay_over(WorkspaceRecord& record, const PreparedCopy& prepared,
               std::optional<Overlay>& overlay) {
     fs::create_directories(prepared.users());
     write_file(prepared.users() / fs::path(record.outer).filename(), "");
@@ -83,7 +83,7 @@ void lay_over(WorkspaceRecord& record, const PreparedFolder& prepared,
 
 }  // namespace
 
-void fill_from_prepared(NewWorkspace& workspace, const PreparedFolder& prepared,
+void fill_from_prepared(NewWorkspace& workspace, const PreparedCopy& prepared,
                         const PreparedManifest& manifest, std::optional<Overlay>* overlay) {
     WorkspaceRecord& record = workspace.record();
     record.made = manifest.made;

@@ -1,4 +1,4 @@
-#include "runner/keeper/head_streams.hpp"
+#include "runner/keeper/round_streams.hpp"
 
 #include "core/base/json.hpp"
 #include "core/base/sockets.hpp"
