@@ -4,7 +4,6 @@
 
 #include "agents/claude/settings.hpp"
 #include "core/base/json.hpp"
-#include "core/base/process.hpp"
 
 namespace pastor::claude {
 namespace {

@@ -5,7 +5,6 @@
 #include "agents/sessions/fitting.hpp"
 #include "agents/sessions/home.hpp"
 #include "core/base/error.hpp"
-#include "core/base/process.hpp"
 #include "profiles/modes/calls.hpp"
 
 namespace pastor {

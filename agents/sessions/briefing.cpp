@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "agents/adapter.hpp"
 #include "agents/sessions/attachments.hpp"
 #include "agents/sessions/fitting.hpp"
 #include "core/base/process.hpp"

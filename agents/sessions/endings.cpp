@@ -2,7 +2,7 @@
 
 #include <ctime>
 
-#include "agents/adapter.hpp"
+#include "agents/session.hpp"
 #include "agents/sessions/last_words.hpp"
 #include "agents/sessions/phrases.hpp"
 #include "core/base/error.hpp"

@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "core/base/error.hpp"
 #include "core/config/sandbox.hpp"
 
 namespace pastor {

@@ -2,8 +2,6 @@
 
 #include <poll.h>
 
-#include "core/base/error.hpp"
-#include "core/base/sockets.hpp"
 #include "runner/round/head_stream.hpp"
 
 namespace pastor {

@@ -98,9 +98,9 @@ void fill_from_prepared(NewWorkspace& workspace, const PreparedCopy& prepared,
     if (overlay != nullptr) {
         lay_over(record, prepared, *overlay);
     } else {
-        copy_contents(prepared.tree(), record.checkout, current_environment());
+        copy_contents(prepared.tree(), record.checkout);
         if (!record.home.empty()) {
-            copy_contents(prepared.home(), record.home, current_environment());
+            copy_contents(prepared.home(), record.home);
         }
         git.attempt({"update-index", "-q", "--ignore-submodules", "--refresh"});
     }

@@ -59,7 +59,7 @@ void move_into(const fs::path& from, const fs::path& to, bool is_enclosed) {
         return fs::rename(from, to);
     }
     // A package manager may have linked its files to a store that later tasks can write.
-    copy_contents(from, to, current_environment());
+    copy_contents(from, to);
 }
 
 void restore_tracked_files(const Git& git, PreparedManifest& manifest) {
@@ -134,10 +134,10 @@ void search_files(const PreparedCopy& folder, const StringMap& secrets,
 
 }  // namespace
 
-void copy_contents(const fs::path& from, const fs::path& to, const StringMap& environment) {
+void copy_contents(const fs::path& from, const fs::path& to) {
     fs::create_directories(to);
-    const Captured copied = capture({{"cp", "-a", "--reflink=auto", from / ".", to}, environment},
-                                    std::chrono::hours(1));
+    const Captured copied =
+        capture({{"cp", "-a", "--reflink=auto", from / ".", to}}, std::chrono::hours(1));
     if (!copied.succeeded) {
         throw Error("runtime_error", "the prepared files could not be copied: {}",
                     clip(first_line(copied.output), 300));

@@ -14,7 +14,7 @@ PreparedManifest store_prepared(NewWorkspace& workspace, const WorkspaceRecord& 
                                 const StringMap& secrets, const PreparedCopy& into);
 
 /// Copies what is in the one folder to the other, sharing blocks where the file system can.
-void copy_contents(const fs::path& from, const fs::path& to, const StringMap& environment);
+void copy_contents(const fs::path& from, const fs::path& to);
 
 /// The files that a change adds in the place of what the set-up made, such as in node_modules.
 Strings files_over_prepared(NewWorkspace& workspace, const PreparedCopy& prepared,

@@ -19,8 +19,8 @@ Terminal::Terminal(Loop& loop, const Plan& plan, const Redactor& redactor, Journ
       tree_(tree),
       painter_(loop, screen_, redactor, std::move(paint)) {}
 
-PromptTyper& Terminal::start_typer(PromptTyper::Handlers handlers) {
-    return typer_.emplace(loop_, screen_, adapter_for(plan_.kind).traits, std::move(handlers));
+void Terminal::start_typer(PromptTyper::Handlers handlers) {
+    typer_.emplace(loop_, screen_, adapter_for(plan_.kind).traits, std::move(handlers));
 }
 
 void Terminal::on_output(std::string_view bytes) {

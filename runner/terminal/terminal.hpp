@@ -14,7 +14,7 @@ public:
              ProcessTree& tree, std::function<void(Picture)> paint);
 
     /// For an agent that shows its own interface. Its screen then ends the pane.
-    PromptTyper& start_typer(PromptTyper::Handlers handlers);
+    void start_typer(PromptTyper::Handlers handlers);
     PromptTyper* typer() { return typer_ ? &*typer_ : nullptr; }
 
     void on_output(std::string_view bytes);

@@ -62,6 +62,15 @@ std::string main_remote(const GitSettings& settings, const std::string& branch) 
     return remotes.size() == 1 ? remotes[0] : "";
 }
 
+/// With no user or password in a web address, where they would be a token.
+std::string without_login(std::string address) {
+    if (const auto host = address.find("//") + 2; is_repo_address(address)) {
+        const auto at = address.rfind('@', address.find('/', host));
+        address.erase(host, at == std::string::npos ? 0 : at + 1 - host);
+    }
+    return address;
+}
+
 std::string address_of(const SourceRepo& source, const Git& git) {
     const std::string written = source.settings.values("remote." + source.remote + ".url").at(0);
     // Such as gh:owner/name, which only the user's `insteadOf` makes an address.
@@ -77,14 +86,6 @@ bool is_partial_clone(const GitSettings& settings) {
     return std::any_of(remotes.begin(), remotes.end(), [&](const std::string& name) {
         return settings.is_on("remote." + name + ".promisor");
     });
-}
-
-std::string without_login(std::string address) {
-    if (const auto host = address.find("//") + 2; is_repo_address(address)) {
-        const auto at = address.rfind('@', address.find('/', host));
-        address.erase(host, at == std::string::npos ? 0 : at + 1 - host);
-    }
-    return address;
 }
 
 SourceRepo find_source(const std::string& repo, const fs::path& work,

@@ -41,7 +41,4 @@ SourceRepo find_source(const std::string& repo, const fs::path& work, const Stri
 /// Whether a repo with these settings fetches objects only when it needs them.
 bool is_partial_clone(const GitSettings& settings);
 
-/// With no user or password in a web address, where they would be a token.
-std::string without_login(std::string address);
-
 }  // namespace pastor
