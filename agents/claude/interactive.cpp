@@ -70,8 +70,11 @@ private:
         if (logs_.size() >= kMostConversations) {
             throw Error("too_large", "a round may have {} conversations", kMostConversations);
         }
-        plan_.containment.enclosed() ? logs_.try_emplace("", context_.conversation)
-                                     : logs_.try_emplace(log, log.parent_path() / log.stem(), log);
+        if (plan_.containment.enclosed()) {
+            logs_.try_emplace("", context_.conversation);
+        } else {
+            logs_.try_emplace(log, log.parent_path() / log.stem(), log);
+        }
     }
 
     void end_turn(const Json& hook) {

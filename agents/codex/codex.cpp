@@ -148,8 +148,11 @@ void CodexAdapter::plan(const Setup& setup, const std::optional<std::string>& co
     }
     const Strings users = user_arguments(setup);
     argv.insert(argv.end(), users.begin(), users.end());
-    setup.interactive ? set(argv, "check_for_update_on_startup=false")
-                      : void(argv.emplace_back("-"));
+    if (setup.interactive) {
+        set(argv, "check_for_update_on_startup=false");
+    } else {
+        argv.emplace_back("-");
+    }
     set(argv, "approval_policy=\"never\"");
     set(argv, "allow_login_shell=false");
     set(argv, "analytics.enabled=false");

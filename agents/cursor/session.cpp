@@ -55,7 +55,11 @@ private:
                         {0, count_at(used, "inputTokens"), count_at(used, "outputTokens"),
                          count_at(used, "cacheReadTokens"), count_at(used, "cacheWriteTokens")});
         }
-        member(result, "is_error") == false ? succeed() : fail(text_at(result, "result"));
+        if (member(result, "is_error") == false) {
+            succeed();
+        } else {
+            fail(text_at(result, "result"));
+        }
     }
 
     std::string model_;

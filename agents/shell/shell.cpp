@@ -35,8 +35,11 @@ public:
         }
         host_.ask({"", "Bash", script, context_.workdir, ruling.rule},
                   [this, proceed](const Answer& answer) {
-                      answer.allow ? proceed()
-                                   : host_.abort("the script was not run: " + answer.why);
+                      if (answer.allow) {
+                          proceed();
+                      } else {
+                          host_.abort("the script was not run: " + answer.why);
+                      }
                   });
     }
 

@@ -17,8 +17,11 @@ const Rule* whole_tool_rule(const Rules& rules, std::string_view tool) {
 }  // namespace
 
 bool allows_call(const Rules& allow, std::string_view tool, std::string_view subject) {
-    if (whole_tool_rule(allow, tool) != nullptr || tool != "Bash") {
-        return whole_tool_rule(allow, tool) != nullptr;
+    if (whole_tool_rule(allow, tool) != nullptr) {
+        return true;
+    }
+    if (tool != "Bash") {
+        return false;
     }
     try {
         const auto commands = plain_commands(subject);

@@ -170,7 +170,11 @@ bool Guard::take_grant(const Start& start) {
                start.executables[0].words_as(words[0]) == words;
     });
     const auto grant = std::min(found, by_name);
-    return grant != grants_.end() && (grants_.erase(grant), true);
+    if (grant == grants_.end()) {
+        return false;
+    }
+    grants_.erase(grant);
+    return true;
 }
 
 bool Guard::is_approved(Start& start, const Ruling& ruling) const {

@@ -201,7 +201,11 @@ void Proxy::relay_to(Clients::iterator client, std::function<Fd()> connect) {
             loop_.post([this, client] { clients_.erase(client); });
         } catch (const std::exception& failure) {
             loop_.post([this, client, code = code_of(failure), why = std::string(failure.what())] {
-                code == "refused" ? refuse(client, why) : reply(client, "502 Bad Gateway", why);
+                if (code == "refused") {
+                    refuse(client, why);
+                } else {
+                    reply(client, "502 Bad Gateway", why);
+                }
             });
         }
     }).detach();
