@@ -65,9 +65,8 @@ void add_permission_flags(const Setup& setup, Plan& plan) {
     }
     // Flags, not settings: one wrongly typed value makes Claude drop a whole settings file.
     for (const Rule& rule : lists.deny) {
-        if (!rule.spares_workspace &&
-            !plan.is_heads_tool(
-                rule.pattern)) {  // Claude knows no such exception; see write_settings.
+        // Claude cannot spare the workspace, so such a rule is the guard's; see `write_settings`.
+        if (!rule.spares_workspace && !plan.is_heads_tool(rule.pattern)) {
             argv.push_back("--disallowedTools=" + rule.pattern);
         }
     }

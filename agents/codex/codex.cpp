@@ -278,8 +278,8 @@ AgentNeeds CodexAdapter::prepare(const Plan& plan, const RoundContext& context) 
     for (const AttachedImage& image : attached_images(plan, context)) {
         needs.arguments.push_back("--image=" + image.file.string());
     }
-    if (plan.is_given(
-            AgentSetup::skills)) {  // Its own list has the checkout's, which may be anyone's.
+    // Its own list has the checkout's skills, which may be anyone's.
+    if (plan.is_given(AgentSetup::skills)) {
         set(needs.arguments, "skills.include_instructions=false");
     }
     link_own_setup(context, AgentSetup::skills, context.home / "skills");

@@ -168,8 +168,8 @@ void GeminiAdapter::plan(const Setup& setup, const std::optional<std::string>& c
          plan.continues ? "--resume=" + conversation.value() : "--session-id=" + random_uuid()});
     plan.env["GEMINI_CLI_NO_RELAUNCH"] = "true";
     plan.env["GEMINI_SANDBOX"] = "false";
-    plan.env["GEMINI_CLI_TRUST_WORKSPACE"] =
-        "";  // Set from the start, it lets the repo's hooks run.
+    // Set from the start, it lets the repo's hooks run.
+    plan.env["GEMINI_CLI_TRUST_WORKSPACE"] = "";
 }
 
 std::vector<Enforcement> GeminiAdapter::enforcement(const Setup& setup,

@@ -31,8 +31,8 @@ constexpr std::array kVocabularies = std::to_array<Vocabulary>({
      "owner|author dist-tag|dist-tags adduser|add-user search|find|s|se rebuild|rb explain|why "
      "docs|home bugs|issues help|hlep org|ogr version|verison access audit cache completion "
      "deprecate diff doctor edit explore find-dupes fund get help-search login logout outdated "
-     "pack "
-     "ping pkg prefix profile prune publish query repo restart root sbom set shrinkwrap star stars "
+     "pack ping pkg prefix profile prune publish query repo restart root sbom set shrinkwrap star "
+     "stars "
      "start stop team token undeprecate unpublish unstar whoami",
      kAbbreviates},
     {"npm config|npm owner|npm dist-tag|npm token", "rm|remove|del|delete|revoke"},
@@ -45,8 +45,8 @@ constexpr std::array kVocabularies = std::to_array<Vocabulary>({
     {"gem",
      "install|i build cert check cleanup contents dependency environment exec fetch generate_index "
      "help info list lock mirror open outdated owner pristine push query rdoc rebuild search "
-     "server "
-     "signin|login signout|logout sources specification stale uninstall unpack update which yank",
+     "server signin|login signout|logout sources specification stale uninstall unpack update which "
+     "yank",
      kAbbreviates},
     {"bundle|bundler", "install|i exec|e|ex|exe cache|package|pack"},
     {"composer", "install|i update|u|upgrade require|r|req remove|rm|uninstall run-script|run"},

@@ -18,8 +18,7 @@ constexpr std::string_view kHistoryOptions =
     "no-textconv not numbered numstat oneline parents patch patience pretty quiet raw "
     "regexp-ignore-case relative remotes reverse shortstat since skip staged stat summary tags "
     "topo-order unified until word-diff binary color-moved color-words ignore-space-at-eol "
-    "no-prefix "
-    "no-walk pickaxe-all pickaxe-regex";
+    "no-prefix no-walk pickaxe-all pickaxe-regex";
 
 // Left out on purpose: whatever follows links while it recurses (`grep -R`, `ls -L`), takes
 // names from a file (`wc --files0-from`), or writes to an operand (`uniq`).

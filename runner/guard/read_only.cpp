@@ -96,11 +96,12 @@ std::optional<std::string> ReadOnlyStarts::objection(Start& start, bool below_gi
         (below_git && serves_git(start))) {
         return std::nullopt;
     }
-    // The shell of an agent's command. What it starts is ruled on, and what it writes is
-    // Landlock's.
+    // Codex starts itself again on the way to a command's shell.
     const bool sets_up_command = start.argv.size() > 1 &&
                                  start.argv[1] == "--codex-run-as-process-setup" &&
                                  start.path == "/proc/self/exe" && plan_.kind == "codex";
+    // The shell of an agent's command. The guard rules on what it starts, and Landlock on its
+    // writes.
     if (traits.converses && !traits.holds_rules_itself &&
         (executable.is("sh") || executable.is("bash") || executable.is("zsh") ||
          (sets_up_command && executable.file.ends_with("/codex")))) {

@@ -18,8 +18,7 @@ public:
           workspace_folder_(WorkspaceFolder::of(folder.claims(), plan)) {}
 
     /// Finds the agent, and any workspace that an earlier round left. Throws an `Error` with the
-    /// code
-    /// `lacking` or `logged_out` if another machine might do, and so does `prepare`.
+    /// code `lacking` or `logged_out` if another machine might do, and so does `prepare`.
     void look(bool on_head_machine);
 
     bool needs_workspace() const {

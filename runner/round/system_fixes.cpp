@@ -55,8 +55,7 @@ std::string fix_for_namespaces(const SystemFacts& facts, NamespaceUser user) {
                (user == NamespaceUser::bubblewrap
                     ? "run `sudo apt install apparmor-profiles && sudo ln -s "
                       "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ "
-                      "&& "
-                      "sudo systemctl reload apparmor`"
+                      "&& sudo systemctl reload apparmor`"
                     : how_to_set("kernel.apparmor_restrict_unprivileged_userns=0"));
     }
     return "let ordinary users make user namespaces, which a container or a chroot may forbid";

@@ -233,8 +233,7 @@ std::optional<std::string> Hints::hint_for_signing(std::string_view line) const 
     }
     if (is_gpgs) {
         return "pastor cannot enter a passphrase; if the key has one, sign something by hand on "
-               "this "
-               "machine, so that gpg-agent has it for the next round";
+               "this machine, so that gpg-agent has it for the next round";
     }
     if (!context_.environment.contains("SSH_AUTH_SOCK")) {
         return "pastor keeps ssh-agent from a task; to sign with it, set `pass_env = "

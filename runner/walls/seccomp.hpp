@@ -5,9 +5,9 @@
 // Filters on this process and all that it starts. Each throws an `Error` if it cannot be set.
 namespace pastor {
 
-/// From now on each program start waits for whoever holds the returned descriptor. Once that is
-/// closed, no program starts at all. So does a shell that sets its handler for `SIGCHLD`, and
-/// `truncate` if that is asked for.
+/// From now on each program start waits for whoever holds the returned descriptor. So does a shell
+/// that sets its handler for `SIGCHLD`, and `truncate` if that is asked for. Once the descriptor is
+/// closed, no program starts at all.
 Fd report_program_starts(bool with_truncations);
 
 /// Throws what `forbid_truncation` would, and forbids nothing.

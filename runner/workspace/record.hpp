@@ -69,7 +69,7 @@ struct WorkspaceRecord {
     }
     /// What a bundle of its change may leave out.
     const std::string& known_commit() const { return foundation.empty() ? base : foundation; }
-    /// `prefix` below `root`.
+    /// `prefix` below `top`.
     fs::path workdir_in(const fs::path& top) const {
         return prefix.empty() ? top : (top / prefix).parent_path();
     }
