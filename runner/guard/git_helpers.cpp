@@ -145,7 +145,7 @@ Strings GitHelpers::programs() const {
 
 bool GitHelpers::is_ssh_to_remote(const Executable& executable, bool pushing) const {
     const auto given = rest_after(ssh_.words, executable);
-    if (!given) {
+    if (!given || given->empty()) {
         return false;
     }
     std::string line = join(*given, "\n");
