@@ -24,9 +24,8 @@ const Strings& harmless_keys() {
     static const Strings keys = split(
         "name description display_name when_to_use argument-hint arguments license version author "
         "metadata compatibility tags color disable-model-invocation user-invocable model effort "
-        "temperature "
-        "tools disallowedTools permission mode skills maxTurns max_turns steps timeout_mins hidden "
-        "disable developer_instructions model_reasoning_effort",
+        "temperature tools disallowedTools permission mode skills maxTurns max_turns steps "
+        "timeout_mins hidden disable developer_instructions model_reasoning_effort",
         ' ');
     return keys;
 }

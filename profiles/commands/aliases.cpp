@@ -32,8 +32,7 @@ constexpr std::array kVocabularies = std::to_array<Vocabulary>({
      "docs|home bugs|issues help|hlep org|ogr version|verison access audit cache completion "
      "deprecate diff doctor edit explore find-dupes fund get help-search login logout outdated "
      "pack ping pkg prefix profile prune publish query repo restart root sbom set shrinkwrap star "
-     "stars "
-     "start stop team token undeprecate unpublish unstar whoami",
+     "stars start stop team token undeprecate unpublish unstar whoami",
      kAbbreviates},
     {"npm config|npm owner|npm dist-tag|npm token", "rm|remove|del|delete|revoke"},
     {"pnpm",
