@@ -6,6 +6,7 @@
 
 #include "cmd/attach/display.hpp"
 #include "cmd/cli/task_output.hpp"
+#include "cmd/cli/waiting.hpp"
 #include "core/api/task_changes.hpp"
 #include "core/api/terminal.hpp"
 #include "core/base/lines.hpp"

@@ -1,5 +1,5 @@
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/output.hpp"
-#include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "core/api/oversight.hpp"
 

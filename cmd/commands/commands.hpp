@@ -63,7 +63,4 @@ Action on_heads_computer(Action action);
 void print_completions(const Command& root, Strings words, Endpoint& head);
 void write_man_pages(const Command& root, const fs::path& folder);
 
-/// A repo as the head wants it: a relative path is taken from the current folder.
-std::string repo_argument(const std::string& typed);
-
 }  // namespace pastor::cli

@@ -1,7 +1,7 @@
 #include "core/api/events.hpp"
 
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/output.hpp"
-#include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
 
 namespace pastor::cli {

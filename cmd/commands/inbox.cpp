@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/cli/verification_output.hpp"

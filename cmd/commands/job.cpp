@@ -1,6 +1,7 @@
 #include "cmd/cli/editing.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
+#include "cmd/cli/waiting.hpp"
 #include "cmd/commands/commands.hpp"
 #include "cmd/commands/fleet_output.hpp"
 #include "cmd/commands/job_output.hpp"

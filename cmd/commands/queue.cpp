@@ -1,7 +1,6 @@
 #include "core/api/queue.hpp"
 
 #include "cmd/cli/output.hpp"
-#include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
 
 namespace pastor::cli {

@@ -1,8 +1,9 @@
 #include <unistd.h>
 
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/current_repo.hpp"
 #include "cmd/cli/output.hpp"
-#include "cmd/cli/task_output.hpp"
+#include "cmd/cli/waiting.hpp"
 #include "cmd/commands/commands.hpp"
 #include "cmd/commands/repo_survey.hpp"
 #include "core/api/flock.hpp"

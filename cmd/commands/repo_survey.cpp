@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/current_repo.hpp"
 #include "cmd/cli/editing.hpp"
 #include "cmd/cli/output.hpp"
-#include "cmd/commands/commands.hpp"
 #include "core/api/doctor.hpp"
 
 namespace pastor::cli {

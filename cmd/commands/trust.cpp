@@ -1,3 +1,4 @@
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "core/api/permissions.hpp"

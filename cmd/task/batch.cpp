@@ -1,8 +1,8 @@
 #include "cmd/task/batch.hpp"
 
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/output.hpp"
-#include "cmd/cli/task_output.hpp"
-#include "cmd/commands/commands.hpp"
+#include "cmd/cli/waiting.hpp"
 #include "cmd/task/setting_flags.hpp"
 #include "core/protocol/frames.hpp"
 #include "core/tasks/summary.hpp"

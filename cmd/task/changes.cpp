@@ -1,6 +1,6 @@
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/local_keep.hpp"
 #include "cmd/cli/output.hpp"
-#include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "cmd/task/pulls.hpp"
 #include "core/api/workspace.hpp"

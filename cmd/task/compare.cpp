@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
 #include "cmd/cli/verification_output.hpp"

@@ -1,7 +1,7 @@
 #include <fcntl.h>
 
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/output.hpp"
-#include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "core/api/task_files.hpp"
 #include "core/protocol/task_files.hpp"

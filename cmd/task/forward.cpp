@@ -2,9 +2,10 @@
 #include <deque>
 #include <list>
 
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/output.hpp"
-#include "cmd/cli/task_output.hpp"
 #include "cmd/commands/commands.hpp"
+#include "core/api/task_queries.hpp"
 #include "core/api/terminal.hpp"
 #include "core/base/lines.hpp"
 #include "core/base/loop.hpp"

@@ -1,3 +1,4 @@
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/current_repo.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"

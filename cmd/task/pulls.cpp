@@ -2,9 +2,9 @@
 
 #include <climits>
 
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/pull_output.hpp"
-#include "cmd/cli/task_output.hpp"
 #include "core/api/workspace.hpp"
 #include "core/base/process.hpp"
 

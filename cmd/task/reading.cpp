@@ -1,6 +1,8 @@
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_description.hpp"
 #include "cmd/cli/task_output.hpp"
+#include "cmd/cli/waiting.hpp"
 #include "cmd/commands/commands.hpp"
 #include "core/api/task_files.hpp"
 

@@ -1,8 +1,10 @@
 #include "cmd/attach/attachment.hpp"
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/current_repo.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_description.hpp"
 #include "cmd/cli/task_output.hpp"
+#include "cmd/cli/waiting.hpp"
 #include "cmd/commands/commands.hpp"
 #include "cmd/task/batch.hpp"
 #include "cmd/task/pulls.hpp"
@@ -174,12 +176,6 @@ void run(const Invocation& call) {
 }
 
 }  // namespace
-
-std::string repo_argument(const std::string& typed) {
-    const bool as_is =
-        typed.empty() || typed.starts_with('/') || typed.starts_with('~') || is_repo_address(typed);
-    return as_is ? typed : fs::absolute(typed).lexically_normal().string();
-}
 
 Command task_run_command() {
     return {

@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "cmd/cli/arguments.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/task_output.hpp"
-#include "cmd/commands/commands.hpp"
+#include "cmd/cli/waiting.hpp"
 #include "cmd/task/batch.hpp"
 #include "cmd/task/compare.hpp"
 #include "core/base/names.hpp"

@@ -1,7 +1,8 @@
 #include "core/api/terminal.hpp"
 
 #include "cmd/attach/attachment.hpp"
-#include "cmd/cli/task_output.hpp"
+#include "cmd/cli/arguments.hpp"
+#include "cmd/cli/waiting.hpp"
 #include "cmd/commands/commands.hpp"
 #include "core/base/random.hpp"
 
