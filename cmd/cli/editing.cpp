@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cmd/cli/confirm.hpp"
 #include "cmd/cli/output.hpp"
 #include "core/base/json.hpp"
 #include "core/base/places.hpp"
@@ -24,11 +25,6 @@ void run_editor(const fs::path& draft) {
 }
 
 }  // namespace
-
-bool confirm(std::string_view question) {
-    write_all(STDERR_FILENO, printable(question) + " [y/N] ");
-    return lower(trim(read_some(STDIN_FILENO, 100))).starts_with('y');
-}
 
 bool edit_config_file(const Invocation& call, const std::string& file, std::string_view starter) {
     const std::optional<std::string> before = call.head.call(api::ConfigRead{file});

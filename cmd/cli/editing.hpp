@@ -15,7 +15,4 @@ void edit_fleet(const Invocation& call, const api::FleetEdit& edit);
 
 void print_fleet_edit(const Invocation& call, const api::EditedFleet& result);
 
-/// Asks on the terminal, and takes only yes for an answer.
-bool confirm(std::string_view question);
-
 }  // namespace pastor::cli

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cmd/cli/editing.hpp"
+#include "cmd/cli/confirm.hpp"
 #include "cmd/cli/output.hpp"
 #include "core/base/json.hpp"
 #include "core/base/places.hpp"

@@ -48,6 +48,7 @@ Command task_list_command();
 Command task_files_command();
 Command task_forward_command();
 Command repo_add_command();
+Command machine_authorized_key_command();
 std::vector<Command> task_reading_commands();
 std::vector<Command> task_change_commands();
 std::vector<Command> task_terminal_commands();

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "cmd/cli/editing.hpp"
+#include "cmd/cli/confirm.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
 #include "core/base/places.hpp"

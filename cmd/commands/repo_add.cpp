@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "cmd/cli/arguments.hpp"
+#include "cmd/cli/confirm.hpp"
 #include "cmd/cli/current_repo.hpp"
 #include "cmd/cli/output.hpp"
 #include "cmd/cli/waiting.hpp"

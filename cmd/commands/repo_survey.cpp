@@ -1,10 +1,8 @@
 #include "cmd/commands/repo_survey.hpp"
 
-#include <unistd.h>
-
 #include "cmd/cli/arguments.hpp"
+#include "cmd/cli/confirm.hpp"
 #include "cmd/cli/current_repo.hpp"
-#include "cmd/cli/editing.hpp"
 #include "cmd/cli/output.hpp"
 #include "core/api/doctor.hpp"
 
@@ -69,10 +67,6 @@ Strings with_toolchains_for(const std::vector<api::MachineRepos>& machines, Stri
     std::erase_if(known, [&](const std::string& entry) { return contains(found, entry); });
     found.insert(found.end(), known.begin(), known.end());
     return found;
-}
-
-bool is_confirmed(const Invocation& call, std::string_view question) {
-    return call.has("--yes") || (::isatty(STDIN_FILENO) != 0 && confirm(question));
 }
 
 std::map<std::string, std::vector<Check>> check_repo(const Invocation& call,

@@ -18,9 +18,6 @@ Received<api::RepoRow> find_repo(const Invocation& call, const std::string& type
 /// What would bring in each hidden tool, and then `known`.
 Strings with_toolchains_for(const std::vector<api::MachineRepos>& machines, Strings known);
 
-/// True with --yes, and false if there is no terminal to ask on.
-bool is_confirmed(const Invocation& call, std::string_view question);
-
 /// By machine, for `doctor --repo`. It adds hidden toolchains to the table, once that is confirmed.
 std::map<std::string, std::vector<Check>> check_repo(const Invocation& call,
                                                      const std::string& typed);
