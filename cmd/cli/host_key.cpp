@@ -14,7 +14,7 @@
 namespace pastor::cli {
 namespace {
 
-constexpr Seconds kSshPatience{40};
+constexpr Seconds kSshTimeout{40};
 constexpr std::size_t kMaxKnownHostsBytes = 64 << 20;
 
 /// The options that come first win.
@@ -27,7 +27,7 @@ Captured ssh(const Address& address, const Strings& options) {
         argv.insert(argv.end(), {"-o", option});
     }
     argv.insert(argv.end(), {"-T", "--", address.ssh, "exit"});
-    return capture_apart({argv}, kSshPatience);
+    return capture_apart({argv}, kSshTimeout);
 }
 
 struct HostKey {
@@ -45,7 +45,7 @@ HostKey fetch_key(const Address& address) {
                   "CheckHostIP=no"});
     const std::string line = read_file(file, 1 << 20).value_or("");
     const Strings words =
-        split(trim(capture({{"ssh-keygen", "-l", "-f", file}}, kSshPatience).output), ' ');
+        split(trim(capture({{"ssh-keygen", "-l", "-f", file}}, kSshTimeout).output), ' ');
     fs::remove(file);
     if (line.empty() || words.size() < 3) {
         throw Error("machine_unreachable",

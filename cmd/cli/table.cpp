@@ -11,7 +11,7 @@ constexpr std::size_t kGap = 2;
 /// What a column of sentences needs, and the longest word that is never broken.
 constexpr std::size_t kLeastForProse = 28;
 
-struct Laid {
+struct Column {
     /// The heading first.
     Strings cells;
     std::size_t width = 0;
@@ -21,9 +21,9 @@ struct Laid {
 };
 
 template <typename Width>
-std::size_t sum_of(const std::vector<Laid>& columns, Width width) {
+std::size_t sum_of(const std::vector<Column>& columns, Width width) {
     std::size_t sum = 0;
-    for (const Laid& column : columns) {
+    for (const Column& column : columns) {
         sum += std::invoke(width, column) + kGap;
     }
     return sum - kGap;
@@ -31,32 +31,32 @@ std::size_t sum_of(const std::vector<Laid>& columns, Width width) {
 
 /// Nothing is cut: empty columns go, long cells wrap, and the last columns, which it returns, go
 /// beneath each row.
-std::vector<Laid> fit(std::vector<Laid>& columns, std::size_t room) {
-    if (sum_of(columns, &Laid::width) > room && columns[0].cells.size() > 1) {
-        const auto is_empty = [](const Laid& column) {
+std::vector<Column> fit(std::vector<Column>& columns, std::size_t room) {
+    if (sum_of(columns, &Column::width) > room && columns[0].cells.size() > 1) {
+        const auto is_empty = [](const Column& column) {
             return std::all_of(column.cells.begin() + 1, column.cells.end(),
                                [](const auto& cell) { return cell == "-"; });
         };
         columns.erase(std::remove_if(columns.begin() + 1, columns.end(), is_empty), columns.end());
     }
-    std::vector<Laid> beneath;
-    for (; columns.size() > 1 && sum_of(columns, &Laid::least) > room; columns.pop_back()) {
+    std::vector<Column> beneath;
+    for (; columns.size() > 1 && sum_of(columns, &Column::least) > room; columns.pop_back()) {
         beneath.insert(beneath.begin(), std::move(columns.back()));
     }
-    for (Laid& column : columns) {
+    for (Column& column : columns) {
         column.width = std::min(column.width, room);
     }
-    while (sum_of(columns, &Laid::width) > room) {
-        --std::max_element(columns.begin(), columns.end(), [](const Laid& a, const Laid& b) {
+    while (sum_of(columns, &Column::width) > room) {
+        --std::max_element(columns.begin(), columns.end(), [](const Column& a, const Column& b) {
               return a.width < b.width;
           })->width;
     }
     return beneath;
 }
 
-std::string text_beneath(const std::vector<Laid>& columns, std::size_t row, std::size_t room) {
+std::string text_beneath(const std::vector<Column>& columns, std::size_t row, std::size_t room) {
     Strings parts;
-    for (const Laid& column : columns) {
+    for (const Column& column : columns) {
         if (const std::string& cell = column.cells[row]; cell != "-") {
             parts.push_back(contains(cell, ' ') && &column == &columns.back()
                                 ? cell
@@ -66,10 +66,10 @@ std::string text_beneath(const std::vector<Laid>& columns, std::size_t row, std:
     return parts.empty() ? "" : "  " + join(wrap(join(parts, ", "), room - kGap), "\n  ") + "\n";
 }
 
-std::string row_text(const std::vector<Laid>& columns, std::size_t row) {
+std::string row_text(const std::vector<Column>& columns, std::size_t row) {
     std::vector<Strings> wrapped;
     std::size_t height = 1;
-    for (const Laid& column : columns) {
+    for (const Column& column : columns) {
         height =
             std::max(height, wrapped.emplace_back(wrap(column.cells[row], column.width)).size());
     }
@@ -113,19 +113,19 @@ void Table::add(const std::vector<Json>& cells) {
 }
 
 void Table::print() const {
-    std::vector<Laid> laid;
+    std::vector<Column> columns;
     for (const Strings& cells : columns_) {
-        Laid& one = laid.emplace_back(Laid{
+        Column& one = columns.emplace_back(Column{
             cells, 0, contains(std::array{"STATE", "CHANNEL", "RESULT", "OUTCOME"}, cells[0])});
         for (const std::string& cell : cells) {
             one.width = std::max(one.width, display_width(cell));
         }
     }
     const auto room = terminal_width();
-    const auto beneath = room ? fit(laid, *room) : std::vector<Laid>{};
+    const auto beneath = room ? fit(columns, *room) : std::vector<Column>{};
     std::string text;
     for (std::size_t row = 0; row < columns_[0].size(); ++row) {
-        text += row_text(laid, row);
+        text += row_text(columns, row);
         text += row > 0 ? text_beneath(beneath, row, room.value_or(0)) : "";
     }
     print_painted(text);

@@ -26,7 +26,7 @@ void add_verification(Fields& fields, const api::TaskRow& task) {
     if (task.stage) {
         fields.add("now", task.stage == RoundKind::check ? "its checks" : "its review");
     }
-    for (const auto& [label, line] : Verified(task).lines()) {
+    for (const auto& [label, line] : VerificationText(task).lines()) {
         fields.add(label, line);
     }
     if (task.review) {

@@ -20,7 +20,7 @@ std::string verification_cell(const api::TaskRow& task) {
     if (task.stage) {
         return task.stage == RoundKind::check ? "checking" : "in review";
     }
-    const Verified known(task);
+    const VerificationText known(task);
     Strings parts{known.checks_cell(),
                   task.proof && !task.proof->findings.empty() ? known.proof_cell() : "",
                   known.review_cell()};

@@ -17,7 +17,7 @@ std::string check_line(const api::CheckRow& check, bool is_outdated) {
 
 }  // namespace
 
-std::string Verified::checks_cell() const {
+std::string VerificationText::checks_cell() const {
     const auto failed = std::count_if(checks.begin(), checks.end(),
                                       [](const api::CheckRow& check) { return !check.passed; });
     if (checks.empty() || is_outdated) {
@@ -27,7 +27,7 @@ std::string Verified::checks_cell() const {
                        : fmt::format("{} of {} failed", failed, checks.size());
 }
 
-std::string Verified::proof_cell() const {
+std::string VerificationText::proof_cell() const {
     Strings words;
     if (proof && proof->old_tests_pass == false) {
         words.emplace_back("old tests fail");
@@ -42,7 +42,7 @@ std::string Verified::proof_cell() const {
     return words.empty() && was_tried && !is_outdated ? "holds" : join(words, ", ");
 }
 
-std::string Verified::review_cell() const {
+std::string VerificationText::review_cell() const {
     if (!review || is_outdated) {
         return review ? "outdated" : "";
     }
@@ -51,7 +51,7 @@ std::string Verified::review_cell() const {
                                                         : "objected";
 }
 
-std::vector<std::pair<const char*, std::string>> Verified::lines() const {
+std::vector<std::pair<const char*, std::string>> VerificationText::lines() const {
     std::vector<std::pair<const char*, std::string>> said;
     const api::ProofRow tried = proof.value_or(api::ProofRow{});
     for (const auto& finding : tried.findings) {

@@ -5,7 +5,7 @@
 // How checks, proof and review read, in each place that shows them.
 namespace pastor::cli {
 
-struct Verified {
+struct VerificationText {
     bool is_outdated;
     std::vector<api::CheckRow> checks;
     std::optional<api::ProofRow> proof;
@@ -13,7 +13,7 @@ struct Verified {
 
     /// From a `TaskRow` or an `OutcomeRow`, with only the checks of the latest round.
     template <typename Row>
-    explicit Verified(const Row& row)
+    explicit VerificationText(const Row& row)
         : is_outdated(row.checks_outdated),
           checks(row.checks),
           proof(row.proof),

@@ -86,7 +86,7 @@ std::string outcome_text(const api::OutcomeRow& outcome) {
     };
     add("", outcome_facts(outcome));
     add("", outcome.error.value_or(""));
-    for (const auto& [label, line] : Verified(outcome).lines()) {
+    for (const auto& [label, line] : VerificationText(outcome).lines()) {
         add("", fmt::format("{}: {}", label, clip(line, 200)));
     }
     if (outcome.state == State::done && outcome.verified == false) {

@@ -14,10 +14,10 @@ void metrics(const Invocation& call) {
     if (!port) {
         return print(read());
     }
-    WebServer server(*port, [&](WebVisit& visit) {
-        visit.request().target == "/metrics"
-            ? visit.answer(200, "text/plain; version=0.0.4; charset=utf-8", read())
-            : visit.answer(404, "text/plain", "there is only /metrics\n");
+    WebServer server(*port, [&](WebExchange& exchange) {
+        exchange.request().target == "/metrics"
+            ? exchange.answer(200, "text/plain; version=0.0.4; charset=utf-8", read())
+            : exchange.answer(404, "text/plain", "there is only /metrics\n");
     });
     print(server.address() + "/metrics\n");
     server.run();

@@ -27,37 +27,37 @@ bool is_same_secret(std::string_view given, std::string_view secret) {
     return differences == 0;
 }
 
-void serve_file(WebVisit& visit) {
+void serve_file(WebExchange& exchange) {
     static const StringMap types{{".html", "text/html; charset=utf-8"},
                                  {".css", "text/css; charset=utf-8"},
                                  {".js", "text/javascript; charset=utf-8"},
                                  {".svg", "image/svg+xml"}};
-    const std::string& target = visit.request().target;
+    const std::string& target = exchange.request().target;
     const std::string path = target.substr(0, target.find('?'));
     // Any address that is not a file's is one of the page's own.
     const std::string wanted = contains(path, '.') ? path : "/index.html";
     if (const auto text = web_file(wanted)) {
-        return visit.answer(200, types.at(fs::path(wanted).extension()), *text);
+        return exchange.answer(200, types.at(fs::path(wanted).extension()), *text);
     }
-    visit.answer(404, "text/plain", "there is no such page\n");
+    exchange.answer(404, "text/plain", "there is no such page\n");
 }
 
-void serve_api(WebVisit& visit, Endpoint& head, const std::string& secret) {
+void serve_api(WebExchange& exchange, Endpoint& head, const std::string& secret) {
     const auto refuse = [&](int status, const Error& why) {
-        visit.answer(status, "application/json", json_line(error_message(why)));
+        exchange.answer(status, "application/json", json_line(error_message(why)));
     };
-    if (!is_same_secret(visit.header("authorization"), "Bearer " + secret)) {
+    if (!is_same_secret(exchange.header("authorization"), "Bearer " + secret)) {
         return refuse(401, Error("no_secret", "open the whole link that `pastor ui` printed last"));
     }
-    Json request = parse_json(visit.request().body);
+    Json request = parse_json(exchange.request().body);
     if (!contains(kPagesOperations, text_at(request, "op"))) {
         return refuse(403, Error("usage_error", "the dashboard cannot do that"));
     }
     request["takes_bundle"] = !head.remote();
     if (text_at(request, "op") != api::TaskKeep::kName) {
-        return visit.relay(head, request);
+        return exchange.relay(head, request);
     }
-    visit.relay(head, request, [&head, keep = request.get<api::TaskKeep>()](const Json& reply) {
+    exchange.relay(head, request, [&head, keep = request.get<api::TaskKeep>()](const Json& reply) {
         return finish_keeping(head, keep, Received<api::KeptWorkspace>(reply)).json;
     });
 }
@@ -66,11 +66,11 @@ void ui(const Invocation& call) {
     require_person("serves no dashboard");
     call.head.call(api::Ping{});
     const std::string secret = random_hex(40);
-    WebServer server(call.port("--port").value_or(0), [&](WebVisit& visit) {
-        if (visit.request().method == "POST" && visit.request().target == "/api") {
-            serve_api(visit, call.head, secret);
+    WebServer server(call.port("--port").value_or(0), [&](WebExchange& exchange) {
+        if (exchange.request().method == "POST" && exchange.request().target == "/api") {
+            serve_api(exchange, call.head, secret);
         } else {
-            serve_file(visit);
+            serve_file(exchange);
         }
     });
     // After a `#`, the secret is in no request line and no referrer. No browser is started with it,

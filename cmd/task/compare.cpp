@@ -37,7 +37,7 @@ void print_comparison(const Invocation& call, const Received<api::TaskCompare::R
     }
     Table table{"TASK", "STATE", "AGENT", "CHECKS", "PROOF", "REVIEW", "CHANGE", "TIME", "COST"};
     for (const api::OutcomeRow& row : outcomes) {
-        const Verified known(row);
+        const VerificationText known(row);
         std::optional<Usage> usage = row.usage;
         if (row.review && row.review->usage) {
             usage = usage.value_or(Usage{}) += *row.review->usage;

@@ -1,4 +1,4 @@
-#include "cmd/attach/attachment.hpp"
+#include "cmd/attach/attach.hpp"
 #include "cmd/cli/arguments.hpp"
 #include "cmd/cli/current_repo.hpp"
 #include "cmd/cli/output.hpp"

@@ -1,6 +1,6 @@
 #include "core/api/terminal.hpp"
 
-#include "cmd/attach/attachment.hpp"
+#include "cmd/attach/attach.hpp"
 #include "cmd/cli/arguments.hpp"
 #include "cmd/cli/waiting.hpp"
 #include "cmd/commands/commands.hpp"

@@ -28,7 +28,8 @@ constexpr std::string_view kSafetyHeaders =
 
 }  // namespace
 
-WebVisit::WebVisit(Loop& loop, Fd socket, std::function<void(WebVisit&)> serve, Callback over)
+WebExchange::WebExchange(Loop& loop, Fd socket, std::function<void(WebExchange&)> serve,
+                         Callback over)
     : loop_(loop),
       serve_(std::move(serve)),
       over_(std::move(over)),
@@ -46,11 +47,11 @@ WebVisit::WebVisit(Loop& loop, Fd socket, std::function<void(WebVisit&)> serve, 
     deadline_.set(kRequestTimeout, over_);
 }
 
-std::string WebVisit::header(const std::string& name) const {
+std::string WebExchange::header(const std::string& name) const {
     return variable(request_.headers, name);
 }
 
-void WebVisit::on_data(std::string_view bytes) {
+void WebExchange::on_data(std::string_view bytes) {
     if (is_answered_) {
         return;
     }
@@ -67,20 +68,20 @@ void WebVisit::on_data(std::string_view bytes) {
     }
 }
 
-void WebVisit::begin_answer(int status, std::string_view type) {
+void WebExchange::begin_answer(int status, std::string_view type) {
     is_answered_ = true;
     deadline_.cancel();
     browser_.write(fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}\r\n", status,
                                status == 200 ? "OK" : "Refused", type, kSafetyHeaders));
 }
 
-void WebVisit::answer(int status, std::string_view type, std::string_view body) {
+void WebExchange::answer(int status, std::string_view type, std::string_view body) {
     begin_answer(status, type);
     browser_.write(body);
     finish();
 }
 
-void WebVisit::relay(Endpoint& head, const Json& request, Amend amend) {
+void WebExchange::relay(Endpoint& head, const Json& request, Amend amend) {
     // The headers go first. By them the page tells a head that is silent from a lost connection.
     begin_answer(200, "application/x-ndjson");
     try {
@@ -97,7 +98,7 @@ void WebVisit::relay(Endpoint& head, const Json& request, Amend amend) {
     from_head_->write(json_line(request));
 }
 
-void WebVisit::on_head_data(Endpoint& head, std::string_view bytes) {
+void WebExchange::on_head_data(Endpoint& head, std::string_view bytes) {
     head_lines_.append(bytes);
     while (const auto line = head_lines_.next()) {
         // An answer's keys are in order, and "warnings" comes after both of these.
@@ -109,7 +110,7 @@ void WebVisit::on_head_data(Endpoint& head, std::string_view bytes) {
     from_head_->pause(browser_.unwritten() > 0);
 }
 
-void WebVisit::end_relay(Endpoint& head, std::string_view line) {
+void WebExchange::end_relay(Endpoint& head, std::string_view line) {
     from_head_.reset();
     head.give_back(std::move(head_connection_), IfDown::fail);
     std::string last = std::string(line) + "\n";
@@ -126,16 +127,16 @@ void WebVisit::end_relay(Endpoint& head, std::string_view line) {
     finish();
 }
 
-void WebVisit::finish() {
+void WebExchange::finish() {
     is_finished_ = true;
     from_head_.reset();
     deadline_.set(browser_.unwritten() == 0 ? Seconds(0) : kRequestTimeout, over_);
 }
 
-WebServer::WebServer(int port, std::function<void(WebVisit&)> serve)
+WebServer::WebServer(int port, std::function<void(WebExchange&)> serve)
     : WebServer(listen_on_loopback(port), std::move(serve)) {}
 
-WebServer::WebServer(Fd listener, std::function<void(WebVisit&)> serve)
+WebServer::WebServer(Fd listener, std::function<void(WebExchange&)> serve)
     : port_(port_of(listener)),
       serve_(std::move(serve)),
       acceptor_(loop_, std::move(listener), [this](Fd socket) { admit(std::move(socket)); }) {
@@ -148,21 +149,21 @@ void WebServer::admit(Fd socket) {
     if (connections_.size() < kMaxConnections) {
         const auto place = connections_.emplace(connections_.end());
         place->emplace(
-            loop_, std::move(socket), [this](WebVisit& visit) { check_and_serve(visit); },
+            loop_, std::move(socket), [this](WebExchange& exchange) { check_and_serve(exchange); },
             [this, place] { connections_.erase(place); });
     }
 }
 
-void WebServer::check_and_serve(WebVisit& visit) {
-    const std::string host = visit.header("host");
-    const std::string origin = visit.header("origin");
+void WebServer::check_and_serve(WebExchange& exchange) {
+    const std::string host = exchange.header("host");
+    const std::string origin = exchange.header("origin");
     if (host != fmt::format("127.0.0.1:{}", port_) && host != fmt::format("localhost:{}", port_)) {
-        return visit.answer(403, kText, "this server answers only as " + address() + "\n");
+        return exchange.answer(403, kText, "this server answers only as " + address() + "\n");
     }
     if (!origin.empty() && origin != "http://" + host) {
-        return visit.answer(403, kText, "this server answers only its own page\n");
+        return exchange.answer(403, kText, "this server answers only its own page\n");
     }
-    serve_(visit);
+    serve_(exchange);
 }
 
 }  // namespace pastor::cli

@@ -10,9 +10,9 @@
 namespace pastor::cli {
 
 /// One HTTP request and its answer, after which the connection closes.
-class WebVisit {
+class WebExchange {
 public:
-    WebVisit(Loop& loop, Fd socket, std::function<void(WebVisit&)> serve, Callback over);
+    WebExchange(Loop& loop, Fd socket, std::function<void(WebExchange&)> serve, Callback over);
 
     const RequestReader& request() const { return request_; }
     std::string header(const std::string& name) const;
@@ -31,7 +31,7 @@ private:
     void finish();
 
     Loop& loop_;
-    std::function<void(WebVisit&)> serve_;
+    std::function<void(WebExchange&)> serve_;
     Callback over_;
     RequestReader request_;
     LineBuffer head_lines_;
@@ -49,21 +49,21 @@ private:
 class WebServer {
 public:
     /// Any free port for 0.
-    WebServer(int port, std::function<void(WebVisit&)> serve);
+    WebServer(int port, std::function<void(WebExchange&)> serve);
 
     std::string address() const;
     /// Until the process is ended.
     void run() { loop_.run(); }
 
 private:
-    WebServer(Fd listener, std::function<void(WebVisit&)> serve);
+    WebServer(Fd listener, std::function<void(WebExchange&)> serve);
     void admit(Fd socket);
-    void check_and_serve(WebVisit& visit);
+    void check_and_serve(WebExchange& exchange);
 
     Loop loop_;
     int port_;
-    std::function<void(WebVisit&)> serve_;
-    std::list<std::optional<WebVisit>> connections_;
+    std::function<void(WebExchange&)> serve_;
+    std::list<std::optional<WebExchange>> connections_;
     Acceptor acceptor_;
 };
 

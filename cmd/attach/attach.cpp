@@ -1,4 +1,4 @@
-#include "cmd/attach/attachment.hpp"
+#include "cmd/attach/attach.hpp"
 
 #include <unistd.h>
 
