@@ -31,6 +31,8 @@ std::string origin_of(const std::string& url) {
                        url_part(url, url, CURLUPART_PORT));
 }
 
+std::string without_query(const std::string& url) { return url.substr(0, url.find('?')); }
+
 bool has_header(const Strings& headers, const std::string& name) {
     return std::any_of(headers.begin(), headers.end(), [&](const std::string& header) {
         return lower(header).starts_with(name + ":");
@@ -81,7 +83,7 @@ Json Response::json() const {
         return parse_json(body);
     } catch (const Error&) {
         throw Error(kUnclearAnswer, "{} sent a reply that is cut short or is not JSON",
-                    url.substr(0, url.find('?')));
+                    without_query(url));
     }
 }
 
@@ -104,8 +106,8 @@ std::string Response::complaint() const {
     } catch (const Error&) {
         // An error page says nothing that the status does not.
     }
-    return fmt::format("{} answered {}{}{}", url.substr(0, url.find('?')), status,
-                       said.empty() ? "" : ": ", clip(said, 200));
+    return fmt::format("{} answered {}{}{}", without_query(url), status, said.empty() ? "" : ": ",
+                       clip(said, 200));
 }
 
 Api::Api(std::string base, std::string token, Strings headers, Login login)
@@ -162,7 +164,7 @@ Response Api::send_once(const char* method, const std::string& url,
     CURL* curl = curl_.get();
     curl_easy_reset(curl);
     headers.insert(headers.end(), headers_.begin(), headers_.end());
-    if (has_token() && origin_of(url) == origin_of(base_) &&
+    if (!token_.empty() && origin_of(url) == origin_of(base_) &&
         !has_header(headers, "authorization")) {
         if (login_ == Login::bearer) {
             headers.push_back("Authorization: Bearer " + token_);
@@ -208,7 +210,7 @@ Response Api::send_once(const char* method, const std::string& url,
     curl_easy_reset(curl);
     if (result != CURLE_OK) {
         throw Error(
-            kUnclearAnswer, "no whole reply from {}: {}", url.substr(0, url.find('?')),
+            kUnclearAnswer, "no whole reply from {}: {}", without_query(url),
             response.body.size() > kMaxReplyBytes ? "it is larger than 64 MiB" : error.data());
     }
     return response;

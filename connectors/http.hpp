@@ -53,7 +53,6 @@ public:
     Api(std::string base, std::string token, Strings headers, Login login = Login::bearer);
 
     const std::string& base() const { return base_; }
-    bool has_token() const { return !token_.empty(); }
 
     /// For a server that may be silent for longer than usual before it answers.
     void wait_up_to(Seconds silence) { silence_ = silence; }

@@ -1,20 +1,16 @@
 #include "connectors/http_cache.hpp"
 
+#include "connectors/expiring_folder.hpp"
 #include "connectors/sha256.hpp"
-#include "core/base/process.hpp"
 
 namespace pastor::connectors {
+namespace {
 
-HttpCache::HttpCache() : folder_(fs::path(variable("PASTOR_CONNECTOR_STATE_DIR")) / "answers") {
-    constexpr std::chrono::days kLongestUnused{2};
-    fs::create_directories(folder_);
-    for (const auto& entry : fs::directory_iterator(folder_)) {
-        std::error_code gone;
-        if (entry.last_write_time(gone) < fs::file_time_type::clock::now() - kLongestUnused) {
-            fs::remove(entry, gone);
-        }
-    }
-}
+constexpr std::chrono::days kLongestUnused{2};
+
+}  // namespace
+
+HttpCache::HttpCache() : folder_(expiring_folder("answers", kLongestUnused)) {}
 
 std::optional<Response> HttpCache::find(const std::string& key) const {
     const fs::path file = folder_ / sha256_of(key);

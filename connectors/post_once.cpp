@@ -1,8 +1,8 @@
 #include "connectors/post_once.hpp"
 
+#include "connectors/expiring_folder.hpp"
 #include "connectors/http.hpp"
 #include "connectors/sha256.hpp"
-#include "core/base/process.hpp"
 
 namespace pastor::connectors {
 namespace {
@@ -14,15 +14,7 @@ constexpr Seconds kTimeToLand{90};
 
 void post_once(const std::string& marker, bool forced, const std::function<void()>& post) {
     // A file for each write whose fate is unknown. It is made first, so that it outlives a crash.
-    const fs::path folder = fs::path(variable("PASTOR_CONNECTOR_STATE_DIR")) / "unanswered";
-    const fs::path note = folder / sha256_of(marker);
-    fs::create_directories(folder);
-    for (const auto& entry : fs::directory_iterator(folder)) {
-        std::error_code gone;
-        if (entry.last_write_time(gone) < fs::file_time_type::clock::now() - kTimeToLand) {
-            fs::remove(entry, gone);
-        }
-    }
+    const fs::path note = expiring_folder("unanswered", kTimeToLand) / sha256_of(marker);
     if (fs::exists(note) && !forced) {
         throw Error(kUnclearAnswer,
                     "the last attempt got no clear answer, and the server may still store it; it "

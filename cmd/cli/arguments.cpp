@@ -1,6 +1,6 @@
 #include "cmd/cli/arguments.hpp"
 
-#include "core/config/values.hpp"
+#include "core/policy/containment.hpp"
 
 namespace pastor::cli {
 

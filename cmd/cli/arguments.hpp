@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cmd/cli/command.hpp"
-#include "core/api/task_queries.hpp"
-#include "core/api/waiting.hpp"
+#include "core/api/task_row.hpp"
+#include "core/spending/limits.hpp"
 
 // The operands and flags that several commands take.
 

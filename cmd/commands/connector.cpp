@@ -158,9 +158,7 @@ void install_connector(const Invocation& call) {
 void remove_connector(const Invocation& call, bool only_a_link) {
     const std::string id = call.value("ID").value();
     const fs::path place = Places::from_environment().connectors() / id;
-    if (Endpoint::current_task()) {
-        throw Error("agent_refused", "inside a task, pastor removes nothing");
-    }
+    require_person("removes nothing");
     if (!is_name(id, false) || !fs::exists(fs::symlink_status(place))) {
         throw Error("connector_not_found",
                     "no connector \"{}\" is installed; see `pastor connector list`", clip(id, 80));

@@ -76,9 +76,7 @@ void describe_job(const Invocation& call) {
     fields.add("prompt", "as written");
     fields.add_text(job.prompt.value_or(""));
     fields.print();
-    for (const Problem& problem : job.problems) {
-        print(printable_line(to_string(problem)) + "\n");
-    }
+    print_problems(job.problems);
     if (job.results) {
         print("\n");
         print_results(*job.results);

@@ -12,6 +12,10 @@ constexpr Option kChangedTask{
     "ID...",
     "The tasks, such as t-7; or a range, such as t-30..t-37, for those that have a change"};
 
+bool means_no_change(const Error& failure) {
+    return contains(std::array{"task_not_found", "no_workspace", "no_changes"}, failure.code());
+}
+
 /// `act` prints for a person, and returns the task's JSON.
 using ChangeAction = Json (*)(const Invocation&, TaskId, bool is_one_of_several);
 
@@ -32,9 +36,7 @@ void for_each_change(const Invocation& call, ChangeAction act) {
             try {
                 results.push_back(act(call, first + offset, true));
             } catch (const Error& failure) {
-                if (first == last ||
-                    !contains(std::array{"task_not_found", "no_workspace", "no_changes"},
-                              failure.code())) {
+                if (first == last || !means_no_change(failure)) {
                     failures.push_back(failure);
                 }
             }
@@ -112,8 +114,7 @@ void discard_other_tries(const Invocation& call, const api::TaskRow& kept) {
             call.head.call(api::TaskDiscard{id});
             notify("discarded the changes of " + task_name(id));
         } catch (const Error& failure) {
-            if (!contains(std::array{"task_not_found", "no_workspace", "no_changes"},
-                          failure.code())) {
+            if (!means_no_change(failure)) {
                 throw;
             }
         }

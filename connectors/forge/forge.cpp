@@ -27,6 +27,10 @@ std::unique_ptr<Forge> open_forge(const ForgeRepo& repo, Caching caching) {
 
 std::string token_advice() { return variable("PASTOR_TOKEN_ADVICE"); }
 
+Time time_at(const Json& object, const char* key) {
+    return parse_time(text_at(object, key)).value_or(Time());
+}
+
 void forge_check(const Json& input) {
     const auto duties = input.get<TokenDuties>();
     emit({{"type", "checks"}, {"checks", open_forge(duties.repo)->check_permissions(duties)}});

@@ -196,4 +196,7 @@ std::unique_ptr<Forge> open_forge(const ForgeRepo& repo, Caching caching = Cachi
 /// "put a token in FILE as NAME", for this run's host. The head chooses the token, and words this.
 std::string token_advice();
 
+/// The time at `key`; the dawn of time if there is none.
+Time time_at(const Json& object, const char* key);
+
 }  // namespace pastor::connectors

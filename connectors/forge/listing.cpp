@@ -10,10 +10,6 @@
 namespace pastor::connectors {
 namespace {
 
-Time time_in(const Json& object, const char* key) {
-    return parse_time(text_at(object, key)).value_or(Time());
-}
-
 class Listing {
 public:
     Listing(const Json& input, bool pulls)
@@ -28,7 +24,7 @@ public:
           vetting_(*forge_),
           items_(*forge_, vetting_, input),
           waiting_(input.value("waiting", std::set<std::string>())),
-          newest_(time_in(cursor_, "updated")),
+          newest_(time_at(cursor_, "updated")),
           can_vet_(input.value("vet_authors", true) && !forge_->token().empty()),
           with_comments_(input.value("with_comments", false)),
           whole_(first() || input.value("relist", false) ||
@@ -66,7 +62,7 @@ private:
     bool first() const { return cursor_.is_null(); }
 
     Time updated_from() const {
-        return std::max(time_in(cursor_, "updated") - kForgeLag, Time(Seconds(1)));
+        return std::max(time_at(cursor_, "updated") - kForgeLag, Time(Seconds(1)));
     }
 
     /// Checked here in any case: Gitea drops an unknown label from its filter, and matches all.
@@ -86,7 +82,7 @@ private:
             return issue.updated_at < updated_from();
         }
         const bool by_update = !label_.empty() || input_.value("backfill_secs", 0L) > 0;
-        return (by_update ? issue.updated_at : issue.created_at) <= time_in(input_, "since");
+        return (by_update ? issue.updated_at : issue.created_at) <= time_at(input_, "since");
     }
 
     void visit(const Issue& issue) {

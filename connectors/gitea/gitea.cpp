@@ -5,6 +5,7 @@ namespace {
 
 /// Gitea knows a draft by its title.
 constexpr const char* kDraftPrefix = "WIP: ";
+constexpr std::string_view kRuns = "/actions/runs/";
 
 std::string without_draft_prefix(const std::string& title) {
     for (const std::string_view prefix : {"wip:", "[wip]"}) {
@@ -99,7 +100,7 @@ void Gitea::edit_pull(const Pull& pull, const PullFields& fields) {
 CiChecks Gitea::checks_on(const std::string& ref) {
     CiChecks found = statuses_on(ref);
     for (CiCheck& check : found.checks) {
-        check.is_job = check.url.find("/actions/runs/") != std::string::npos;
+        check.is_job = check.url.find(kRuns) != std::string::npos;
         if (check.is_job) {
             check.name = check.name.substr(0, check.name.rfind(" ("));
         }
@@ -113,7 +114,6 @@ CiChecks Gitea::checks_on(const std::string& ref) {
 
 /// A status names its job's page, which has numbers of its own and not the job's id.
 std::string Gitea::log_of(const CiCheck& check) {
-    constexpr std::string_view kRuns = "/actions/runs/";
     if (!check.is_job) {
         return check.summary;
     }

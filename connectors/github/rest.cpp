@@ -190,8 +190,4 @@ std::string login_at(const Json& object, const char* key) {
     return text_at(member(object, key), "login");
 }
 
-Time time_at(const Json& object, const char* key) {
-    return parse_time(text_at(object, key)).value_or(Time());
-}
-
 }  // namespace pastor::connectors

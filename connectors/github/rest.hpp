@@ -53,7 +53,4 @@ private:
 /// The `login` of the user at `key`; empty for a deleted account.
 std::string login_at(const Json& object, const char* key);
 
-/// The time at `key`; the dawn of time if there is none.
-Time time_at(const Json& object, const char* key);
-
 }  // namespace pastor::connectors

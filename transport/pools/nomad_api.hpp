@@ -12,7 +12,7 @@ class NomadApi {
 public:
     explicit NomadApi(const driver::Nomad& cluster);
 
-    /// Null for what does not exist. Throws an `Error` with Nomad's words on any other failure.
+    /// Throws an `Error` with Nomad's words on a failure. A DELETE of what is gone succeeds.
     Json send(const char* method, const std::string& path, const StringMap& query = {},
               const Json& body = {});
     /// The same GET again, answered once its result has changed, or after a while.
