@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import shutil
+import ssl
 import subprocess
 import time
 import urllib.request
@@ -70,6 +71,18 @@ def new_key(path):
     """Makes a key pair and returns the public half."""
     run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path)
     return Path(f"{path}.pub").read_text().strip()
+
+
+def new_certificate(host, certificate, key):
+    """Makes a self-signed certificate and its key, and returns a server's TLS context for them."""
+    run(
+        *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1".split(),
+        *("-subj", f"/CN={host}", "-addext", f"subjectAltName=DNS:{host}"),
+        *("-keyout", key, "-out", certificate),
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return tls
 
 
 def eventually(condition, longest_pause=0.2):

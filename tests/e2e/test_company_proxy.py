@@ -3,12 +3,11 @@
 import base64
 import shlex
 import socket
-import ssl
 
 import pytest
 
 from commands import run_commands
-from helpers import run
+from helpers import new_certificate
 from json_server import JsonServer, Reply
 
 HOST = "registry.example.com"
@@ -22,14 +21,8 @@ def proxy(world):
     box.clone()
     with JsonServer() as server:
         server.box, server.ca = box, box.home / "ca.pem"
-        run(
-            *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1".split(),
-            *("-subj", "/CN=company", "-addext", f"subjectAltName=DNS:{HOST}"),
-            *("-keyout", box.home / "key.pem", "-out", server.ca),
-        )
+        server.tls = new_certificate(HOST, server.ca, box.home / "key.pem")
         server.ca.write_text(server.ca.read_text() + (box.home / "key.pem").read_text())
-        server.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        server.tls.load_cert_chain(server.ca)
         server.address = server.url.replace("//", "//me:p%40ss@")
         world.configure(SANDBOX)
         yield server

@@ -2,13 +2,12 @@
 
 import json
 import shutil
-import ssl
 import threading
 import time
 
 import pytest
 
-from helpers import eventually, files_with, run
+from helpers import eventually, files_with, new_certificate
 from json_server import JsonServer, Reply
 from mock_github_rest import TOKEN
 from procfs import kill
@@ -335,16 +334,8 @@ def test_a_held_issue_is_checked_again_with_a_new_token_or_on_request(world, git
 
 
 def test_the_example_job_works_unchanged_over_https(world, github):
-    certificate, key = world.folder / "certificate", world.folder / "key"
-    run(
-        *"openssl req -x509 -newkey ed25519 -nodes -subj /CN=api.github.com".split(),
-        "-keyout",
-        key,
-        "-out",
-        certificate,
-    )
-    github.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    github.tls.load_cert_chain(certificate, key)
+    certificate = world.folder / "certificate"
+    github.tls = new_certificate("api.github.com", certificate, world.folder / "key")
     shutil.copytree(ROOT / "examples/config", world.config, dirs_exist_ok=True)
     world.machine("server-1")
     world.machine("sandbox-1")

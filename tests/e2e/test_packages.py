@@ -5,14 +5,13 @@ import os
 import platform
 import re
 import shutil
-import ssl
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from agents import write
-from helpers import run
+from helpers import new_certificate, run
 from json_server import JsonServer
 from procfs import process_file
 from terminal import Terminal
@@ -97,12 +96,9 @@ def test_the_tarball_looks_up_names_certificates_and_time_zones(world):
     install(world, from_tarball)
     store, key = world.folder / "certs", world.folder / "key.pem"
     store.mkdir()
-    new_certificate = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost".split()
-    run(*new_certificate, "-keyout", key, "-out", store / "ca.pem")
+    tls = new_certificate("localhost", store / "ca.pem", key)
     run("openssl", "rehash", store)
     with JsonServer() as server:
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(store / "ca.pem", key)
         server.server.socket = tls.wrap_socket(server.server.socket, server_side=True)
         world.configure(f'[notify.hook]\nwebhook = "https://localhost:{server.server.server_port}"')
         assert "certificate" in world.attempt("notify", "test").stderr and server.log == []
