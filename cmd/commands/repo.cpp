@@ -82,8 +82,8 @@ void describe_repo(const Invocation& call) {
     fields.add("name", repo.name);
     fields.add("path", repo.path);
     fields.add("trusted on", repo.trusted_on);
-    for (const char* key : {"setup", "setup_network", "setup_env", "cache_key", "copy", "forward",
-                            "submodules", "toolchains"}) {
+    for (const char* key : {"setup", "setup_network", "setup_env", "cache_key", "check", "tests",
+                            "copy", "forward", "submodules", "toolchains"}) {
         fields.add_if_any(key, member(repo.settings, key));
     }
     for (const auto& entry : member(repo.settings, "env").items()) {

@@ -89,6 +89,7 @@ def test_nothing_is_saved_or_trusted_without_confirmation(world, box):
     assert world.error("repo", "add", "~/src/app", "--yes")["code"] == "tests_failed"
     assert (world.config / "pastor.toml").read_text().startswith(before)
     assert world.json("repo", "describe", "app")["trusted_on"] == ["box"]
+    assert "check: make check\n" in world.pastor("repo", "describe", "app")
 
     saved = (world.config / "pastor.toml").read_text()
     publish(box, {"Makefile": "deps:\ncheck:\n\ttrue\n"})
