@@ -70,9 +70,9 @@ class Debian:
         )
         return tree
 
-    def kernel(self) -> tuple[Path, Path]:
-        """With its initrd."""
-        kernel, initrd = self.folder / "kernel", self.folder / "initrd"
+    def kernel(self, *more: str) -> tuple[Path, Path]:
+        """With its initrd, which also loads the modules in `more`."""
+        kernel, initrd = (self.folder / "-".join([name, *more]) for name in ("kernel", "initrd"))
         if initrd.exists():
             return kernel, initrd
         tree = self.bootstrap(
@@ -83,7 +83,8 @@ class Debian:
             (tree / "lib").symlink_to("usr/lib")
         [release] = (path.name for path in (tree / "lib/modules").iterdir())
         run("depmod", "-b", tree, release)
-        needed = run("modprobe", "-d", tree, "-S", release, "--show-depends", "-a", *MODULES)
+        modules = (*MODULES, *more)
+        needed = run("modprobe", "-d", tree, "-S", release, "--show-depends", "-a", *modules)
         first = tree / "first"
         for name in ("dev", "root", "modules"):
             (first / name).mkdir(parents=True)

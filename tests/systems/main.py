@@ -1,16 +1,19 @@
 """Tries the tarball on real kernels, and prints the manual's table of what holds where.
 
 scripts/test-systems [--only walls|tests|services|cluster] [--tests FILE_OR_TEST…] [SYSTEM…]
+scripts/test-systems --only power [--side head|machine] [--cuts COUNT] [--seed SEED] [--no-sync]
 """
 
 import argparse
 import json
+import random
 import re
 import sys
 from dataclasses import dataclass
 from typing import Any
 
 from images import FOLDER, Debian, run
+from power_cuts import try_power_cuts
 from vm import boot, checkout_disk
 
 START = "start=/srv/tests/systems/guest/start"
@@ -106,11 +109,19 @@ def try_cluster() -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--only", choices=["walls", "tests", "services", "cluster"])
+    parser.add_argument("--only", choices=["walls", "tests", "services", "cluster", "power"])
     parser.add_argument("--tests", nargs="+", default=[f"tests/e2e/test_{n}.py" for n in TESTS])
+    parser.add_argument("--side", choices=["head", "machine"])
+    parser.add_argument("--cuts", type=int, default=50)
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
+    parser.add_argument("--no-sync", action="store_true")
     parser.add_argument("systems", nargs="*", default=list(SYSTEMS))
     given = parser.parse_args()
     FOLDER.mkdir(parents=True, exist_ok=True)
+    if given.only == "power":
+        sides = [given.side] if given.side else ["head", "machine"]
+        held = [try_power_cuts(side, given.seed, given.cuts, not given.no_sync) for side in sides]
+        sys.exit(not all(held))
     for architecture in {"amd64", *(SYSTEMS[name].debian.architecture for name in given.systems)}:
         checkout_disk(architecture)
     results = []
