@@ -46,11 +46,11 @@ class Cuts:
         self.side.inside.run("sync")
 
     def use_a_workspace(self) -> None:
-        """Git is slow in the VM, so each boot has only one of these steps."""
-        lap, step = divmod(len(self.times), 4)
-        if step == 3:
+        """Git is slow in the VM, so a boot has one of these steps at most."""
+        lap, step = divmod(len(self.times), 6)
+        if step > 2:
             return
-        task = self.user.submit("commit", REPOS[(lap + step) % 2])
+        task = self.user.submit("synced-commit" if step == 1 else "commit", REPOS[(lap + step) % 2])
         if step == 1:  # The cut comes while it is made, used or collected.
             time.sleep(self.random.uniform(0, 3))
             return
@@ -80,6 +80,7 @@ class Cuts:
         print(f"cut {len(self.times)}, after {starts()} starts in all", file=sys.stderr)
 
     def broken_promises(self) -> Iterator[str]:
+        self.side.head.attempt("pastor serve")  # Commands that only read do not start it.
         try:
             await_that("the tasks to end", lambda: not self.user.ask("status")["tasks"], 0.5)
         except RuntimeError as error:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shlex
 import threading
 from contextlib import suppress
@@ -27,6 +28,11 @@ class Prompt:
         return f"set -- {self.mark} {self.kind}; . ~/task"
 
 
+def answer_in(printed: str) -> Any:
+    """The shell mixes in the notes from stderr."""
+    return json.loads(re.sub(r"(?m)^pastor: .*", "", printed))
+
+
 class User:
     def __init__(self, side: Side) -> None:
         self.side, self.marks = side, itertools.count(1)
@@ -41,10 +47,10 @@ class User:
         command = shlex.join(["pastor", *map(str, words), "--json"])
         try:
             piped = f"printf %s {shlex.quote(lines)} | {command}" if lines else command
-            return json.loads(self.side.head.run(piped))
+            return answer_in(self.side.head.run(piped))
         except PowerLost as lost:
             with suppress(ValueError):
-                return json.loads(str(lost))
+                return answer_in(str(lost))
             raise
 
     def submit(self, kind: str, repo: str = "") -> int:
