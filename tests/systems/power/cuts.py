@@ -18,7 +18,6 @@ import promises
 from shell import TIMEOUT
 from sides import REPOS, SIDES
 from user import User
-from witness import witnessed
 from workspaces import work_survives
 
 MOST_STARTS = 16
@@ -61,10 +60,7 @@ class Cuts:
 
     def work_and_cut(self) -> None:
         """The moment goes by the rounds that have started, so a slow computer does no less."""
-
-        def starts() -> int:
-            return len(witnessed(self.side.folder, "start"))
-
+        starts = self.side.starts
         if self.has_sync:  # Without it, the promises about ids and rounds are the ones to break.
             self.use_a_workspace()
         enough, is_over = starts() + self.random.randint(1, MOST_STARTS), threading.Event()
@@ -73,7 +69,7 @@ class Cuts:
             try:
                 await_that("rounds to start", lambda: starts() >= enough or busy.done())
                 time.sleep(self.random.uniform(0, 0.15))
-                self.times.append(self.side.cut(self.random))
+                self.times.append(self.side.cut())
             finally:
                 is_over.set()
             busy.result()

@@ -5,10 +5,10 @@ import socket
 import sys
 import time
 from pathlib import Path
-from random import Random
 
 from guest import Guest
 from shell import TIMEOUT, Shell, serve_shell
+from witness import witnessed
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE.parents[2] / "build/bin"
@@ -42,7 +42,10 @@ class Side:
     def boot(self) -> None:
         raise NotImplementedError
 
-    def cut(self, random: Random) -> float:
+    def starts(self) -> int:
+        return len(witnessed(self.folder, "start"))
+
+    def cut(self) -> float:
         return self.guest.cut()
 
     def set_up(self) -> None:
@@ -84,12 +87,14 @@ class MachineInside(Side):
         self.machine = self.inside = self.guest.boot()
         self.head = self.outside
 
-    def cut(self, random: Random) -> float:
+    def cut(self) -> float:
         # A round can start twice only if the head never heard of its start. Left to chance, that
-        # would be a few milliseconds in each round.
-        if random.random() < 0.5:
+        # would be a few milliseconds in each round. So every other cut waits for such a start.
+        if self.guest.boots % 2 == 1:
             self.drop.touch()
-            time.sleep(random.uniform(0, 0.5))
+            before, deadline = self.starts(), time.monotonic() + 3
+            while self.starts() == before and time.monotonic() < deadline:
+                time.sleep(0.02)
         return self.guest.cut()
 
 

@@ -10,7 +10,7 @@ from user import Prompt, User
 def kept_whole(user: User, task: int, prompt: Prompt) -> Iterator[str]:
     if task not in user.kept:
         user.keep(task)
-    branch = user.ask("task", "describe", task)["workspace"]["kept_as"]
+    branch = user.ask("task", "describe", task)["workspace"]["branch"]
     files = f"{branch}:README {branch}:committed {branch}:uncommitted"
     _, found = user.side.machine.attempt(f"git -C {prompt.repo} show {files}")
     if found != f"An app.\n{prompt.mark}\n{prompt.mark}\n":
