@@ -8,7 +8,7 @@
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
 #include "runner/keeper/hook.hpp"
-#include "runner/keeper/keeper.hpp"
+#include "runner/keeper/keeper_process.hpp"
 #include "runner/link/checkup.hpp"
 #include "runner/link/link.hpp"
 #include "runner/round/launch.hpp"
@@ -58,12 +58,12 @@ HeadFrame read_order() {
     return decode_head_frame(read_all(STDIN_FILENO, kMaxHeadFrameBytes, "the order"));
 }
 
-int run_role(const Strings& arguments) {
+int run_role(const Strings& arguments, std::span<char*> argv) {
     (void)std::signal(SIGPIPE, SIG_IGN);
     if (arguments.size() == 3 && arguments[0] == "link") {
         serve_link(arguments[1], arguments[2] == "local");
-    } else if (arguments.size() == 3 && arguments[0] == "keep") {
-        run_keeper({arguments[1]}, arguments[2] == "local");
+    } else if (arguments.size() == 3 && arguments[0] == kSpareRole) {
+        serve_as_keeper(Title(argv), arguments[1] == "local");
     } else if (arguments.size() > 2 && arguments[0] == "enclose") {
         raise_walls({arguments[1]}, {arguments.begin() + 2, arguments.end()});
     } else if (arguments.size() > 2 && arguments[0] == "sealed") {
@@ -118,7 +118,8 @@ int main(int argc, char** argv) {
         if (called.filename() == kConfineProgram && arguments.size() == 1) {
             confine_command({called.parent_path()}, arguments[0]);
         }
-        return called.filename() == "pastor" ? run_inside_task(arguments) : run_role(arguments);
+        return called.filename() == "pastor" ? run_inside_task(arguments)
+                                             : run_role(arguments, {argv, argv + argc});
     } catch (const std::exception& failure) {
         cli::notify(failure.what());
         return 1;

@@ -1,5 +1,6 @@
 #include "runner/keeper/keeper.hpp"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -15,7 +16,6 @@
 #include "runner/keeper/round_resources.hpp"
 #include "runner/keeper/round_streams.hpp"
 #include "runner/keeper/task_requests.hpp"
-#include "runner/link/keeper_start.hpp"
 #include "runner/prepare/preparer.hpp"
 #include "runner/round/agent_version.hpp"
 #include "runner/round/linux.hpp"
@@ -31,13 +31,13 @@ constexpr Seconds kCollectGrace{1};
 /// Takes a round through its steps: prepare, confine, run the agent, and collect its changes.
 class Keeper {
 public:
-    Keeper(Loop& loop, const RoundFolder& folder)
+    Keeper(Loop& loop, Assignment round)
         : loop_(loop),
-          folder_(folder),
-          plan_(take_plan()),
-          journal_(loop, folder, plan_.launch, [this] { socket_.notify_links(); }),
+          folder_(std::move(round.folder)),
+          plan_(std::move(round.plan)),
+          journal_(loop, folder_, plan_.launch, [this] { socket_.notify_links(); }),
           requests_(plan_, journal_),
-          socket_(loop, Fd(kKeeperSocket), plan_.launch,
+          socket_(loop, std::move(round.listener), plan_.launch,
                   {[this](const Order& order) { obey(order); },
                    [this](std::string_view request, const auto& reply) {
                        return answer(request, reply);
@@ -60,7 +60,7 @@ public:
             if (plan_.sets_up) {
                 end_with_parent();
             }
-            await_durable_claim();
+            sync_folder(folder_.path.parent_path());  // Which makes the claim durable.
             resources_.look(on_head_machine);
         } catch (const std::exception& failure) {
             return give_up(failure);
@@ -103,19 +103,13 @@ private:
         }
         services_.emplace(resources_.services(), context().redactor, journal_);
         agent_.begin();
+        resources_.sync_new_workspace();
         for (const Order& order : std::exchange(early_orders_, {})) {
             obey(order);
         }
     }
 
     const RoundContext& context() { return resources_.launch().context; }
-
-    /// The link says when it has synced the claim, unless it died first.
-    void await_durable_claim() const {
-        if (read_some(STDIN_FILENO, 1).empty()) {
-            sync_folder(folder_.path.parent_path());
-        }
-    }
 
     void look_at_agent() {
         started_.checkout = resources_.checkout();
@@ -283,15 +277,27 @@ private:
     bool was_stopped_ = false;
 };
 
+/// Walls and workspaces leave a keeper with mounts, threads or fewer rights, and an agent leaves
+/// its keys in memory.
+bool leaves_keeper_as_it_was(const Plan& plan) {
+    return plan.kind == "shell" && !plan.guarded && plan.containment.level == Isolation::none &&
+           !plan.api && !plan.sets_up;
+}
+
+bool has_children() { return ::waitpid(-1, nullptr, WNOHANG) >= 0; }
+
 }  // namespace
 
-void run_keeper(const RoundFolder& folder, bool on_head_machine) {
+void run_keeper(Assignment round, bool on_head_machine) {
     try {
+        const bool may_go_on = leaves_keeper_as_it_was(round.plan);
         Loop loop;
-        Keeper keeper(loop, folder);
+        Keeper keeper(loop, std::move(round));
         keeper.start(on_head_machine);
         loop.run();
-        ::_exit(0);  // The proxy's threads may still be using the keeper.
+        if (!may_go_on || has_children()) {
+            ::_exit(0);  // The proxy's threads may still be using the keeper.
+        }
     } catch (...) {
         signal_descendants(SIGKILL);  // Nothing runs on unrecorded.
         throw;

@@ -1,13 +1,11 @@
 #pragma once
 
-#include "runner/round/folders.hpp"
+#include "runner/keeper/assignment.hpp"
 
 namespace pastor {
 
-/// The descriptor on which a keeper inherits its listening socket.
-constexpr int kKeeperSocket = 3;
-
-/// Runs one claimed round to its end, whatever becomes of the link and the head.
-void run_keeper(const RoundFolder& folder, bool on_head_machine);
+/// Runs one claimed round to its end, whatever becomes of the link and the head. It then ends the
+/// process, unless the round has left that as it was.
+void run_keeper(Assignment round, bool on_head_machine);
 
 }  // namespace pastor

@@ -19,7 +19,7 @@ Origin origin_of(const Fd& socket) {
     if (peer == ::getppid()) {
         return Origin::outside;  // The link that started this keeper.
     }
-    static const Strings own = keepers_above(::getpid()).value_or(Strings{});
+    const Strings own = keepers_above(::getpid()).value_or(Strings{});
     auto keepers = keepers_above(peer);
     if (!keepers || own.empty()) {
         return Origin::other_task;

@@ -21,13 +21,15 @@ Follower::Follower(Loop& loop, const Claims& claims, std::string launch, std::in
 }
 
 void Follower::connect() {
-    keeper_.reset();
     from_keeper_ = LineBuffer(kMaxMachineFrameBytes);
     if (Fd socket = connect_to(folder_.socket())) {
         const auto on_bytes = [this](std::string_view bytes) { on_data(bytes); };
         // A closed connection is not yet a dead keeper; a refused one is.
         const auto closed = [this] {
-            connect();
+            keeper_.reset();
+            if (!has_sent_end_) {
+                connect();
+            }
             on_data({});
         };
         keeper_ =
@@ -55,6 +57,9 @@ void Follower::on_data(std::string_view bytes) {
 }
 
 std::optional<MachineFrame> Follower::next() {
+    if (has_sent_end_ || has_said_gone_) {
+        return std::nullopt;
+    }
     if (!passing_.empty()) {
         MachineFrame frame = std::move(passing_.front());
         passing_.pop_front();
@@ -66,6 +71,7 @@ std::optional<MachineFrame> Follower::next() {
             last_output_ = report->seq;
         }
         if (report->seq > known_) {
+            has_sent_end_ = std::holds_alternative<event::Ended>(report->event);
             return std::move(*report);
         }
     }
@@ -84,6 +90,7 @@ std::optional<MachineFrame> Follower::next() {
             reason += fmt::format("; its files from $PASTOR_OUT are kept in {}",
                                   folder_.kept_out().string());
         }
+        has_said_gone_ = true;
         return frame::Gone{launch_, true, reason};
     }
     return std::nullopt;

@@ -14,8 +14,12 @@ public:
     Follower(Loop& loop, const Claims& claims, std::string launch, std::int64_t seq,
              Callback changed);
 
-    /// The next frame for the head, if there is one for now. `Gone` is the last.
+    /// The next frame for the head, if there is one for now. A round that loses its keeper with no
+    /// end to report is `Gone`.
     std::optional<MachineFrame> next();
+
+    /// Whether its keeper has left, and nothing more is to pass to or from the head.
+    bool is_over() const { return has_said_gone_ || (has_sent_end_ && released_ && !keeper_); }
 
     void tell(const Order& order);
 
@@ -38,6 +42,8 @@ private:
     std::int64_t last_read_ = 0;
     std::int64_t last_output_ = 0;
     bool tail_may_differ_ = true;
+    bool has_sent_end_ = false;
+    bool has_said_gone_ = false;
     bool released_ = false;
     LineBuffer from_keeper_{kMaxMachineFrameBytes};
     /// Questions and readings, which are not journalled.

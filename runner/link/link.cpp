@@ -1,6 +1,7 @@
 #include "runner/link/link.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -11,7 +12,7 @@
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
 #include "runner/link/follower.hpp"
-#include "runner/link/keeper_start.hpp"
+#include "runner/link/spare_keepers.hpp"
 #include "runner/link/streams.hpp"
 #include "runner/round/linux.hpp"
 #include "runner/round/login.hpp"
@@ -81,7 +82,7 @@ public:
     }
 
 private:
-    void send(const MachineFrame& frame) { to_head_.write(encode(frame)); }
+    void send(const MachineFrame& frame) { to_head_.hand_over(encode(frame)); }
     Room room() const { return free_room(variable(environment_, "HOME")); }
 
     void on_data(std::string_view bytes) {
@@ -96,9 +97,7 @@ private:
         const std::string& launch = start.plan.launch;
         if (!claims_.claimed(launch)) {
             try {
-                const RoundFolder folder = claims_.claim(start);
-                start_keeper(folder, start.plan, environment_, on_head_machine_,
-                             sync_claim(folder, syncer_));
+                keepers_.assign(claims_.claim(start), start.plan);
             } catch (const std::exception& failure) {
                 return turn_down(start, failure.what());
             }
@@ -196,19 +195,22 @@ private:
 
     void relay(const std::string& launch) {
         const auto found = followers_.find(launch);
-        while (found != followers_.end() && to_head_.unwritten() < kMostUnwritten) {
-            const auto frame = found->second.next();
+        if (found == followers_.end()) {
+            return;
+        }
+        Follower& follower = found->second;
+        while (to_head_.unwritten() < kMostUnwritten) {
+            const auto frame = follower.next();
             if (!frame) {
-                return;
+                break;
             }
             send(*frame);
-            if (std::holds_alternative<frame::Gone>(*frame)) {
-                if (found->second.released()) {
-                    release_soon(launch);
-                }
-                followers_.erase(found);
-                return;
+        }
+        if (follower.is_over()) {
+            if (follower.released()) {
+                release_soon(launch);
             }
+            followers_.erase(found);
         }
     }
 
@@ -250,7 +252,7 @@ private:
     std::list<Delegated> delegated_;
     std::set<std::string> to_release_;
     Timer release_{loop_};
-    Worker syncer_{loop_};
+    SpareKeepers keepers_{loop_, root_, environment_, on_head_machine_};
     Worker remover_{loop_};
     Stream to_head_;
     Stream from_head_;
@@ -262,7 +264,10 @@ void serve_link(const fs::path& root, bool on_head_machine) {
     StringMap environment = read_login(current_environment(), on_head_machine).environment;
     make_private_folder(root);
     const Fd lock = take_over(root);
-    (void)std::signal(SIGCHLD, SIG_IGN);  // Keepers are not waited for.
+    (void)std::signal(
+        SIGCHLD, SIG_IGN);  // Keepers are not waited for.
+                            // Or each piece of a stream would take its memory from the system anew.
+    ::mallopt(M_TRIM_THRESHOLD, 512 << 10);
     Loop loop;
     const Link link(loop, root, std::move(environment), on_head_machine);
     loop.run();

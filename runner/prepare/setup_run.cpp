@@ -4,7 +4,7 @@
 #include "core/base/overloaded.hpp"
 #include "core/base/process.hpp"
 #include "core/base/sockets.hpp"
-#include "runner/link/keeper_start.hpp"
+#include "runner/keeper/keeper_process.hpp"
 #include "runner/round/launch.hpp"
 #include "runner/round/linux.hpp"
 #include "runner/workspace/file_tree.hpp"

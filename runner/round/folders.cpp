@@ -5,9 +5,8 @@
 #include <unistd.h>
 
 #include "agents/round_context.hpp"
-#include "core/base/json.hpp"
+#include "core/base/error.hpp"
 #include "core/base/random.hpp"
-#include "core/tasks/without_keys.hpp"
 #include "runner/round/linux.hpp"
 #include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/record.hpp"
@@ -28,6 +27,32 @@ std::string load_instance(const fs::path& root) {
         sync_folder(root);
     }
     return instance;
+}
+
+/// Once after each boot, so that no round needs a file for it while it starts.
+void mark_rounds_of_earlier_boot(const fs::path& root, const std::string& boot) {
+    // A link, since that can be made on a full disk.
+    const fs::path known = root / "boot";
+    if (std::error_code absent;
+        fs::read_symlink(known, absent) == "id-" + std::string(trim(boot))) {
+        return;
+    }
+    for (const auto& entry : fs::directory_iterator(root / "rounds")) {
+        if (const RoundFolder round{entry}; entry.is_directory() && !fs::exists(round.boot())) {
+            write_file(round.boot(), "");
+        }
+    }
+    fs::remove(known);
+    fs::create_symlink("id-" + std::string(trim(boot)), known);
+}
+
+/// Moving a file costs less than making one. A task may have put anything in its place.
+void reuse_as_empty_file(const fs::path& file, const fs::path& place) {
+    if (::rename(file.c_str(), place.c_str()) != 0 ||
+        !Fd(::open(place.c_str(), O_WRONLY | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC))) {
+        remove_tree(place);
+        write_file(place, "");
+    }
 }
 
 }  // namespace
@@ -65,6 +90,7 @@ Claims::Claims(const fs::path& root)
     make_private_folder(rounds_);
     make_private_folder(released_);
     instance_ = load_instance(root);
+    mark_rounds_of_earlier_boot(root, boot_);
     for (const auto& entry : fs::directory_iterator(released_)) {
         if (entry.last_write_time() + kRememberReleased < fs::file_time_type::clock::now()) {
             remove_tree(entry);
@@ -102,8 +128,7 @@ bool Claims::claimed(const std::string& launch) const {
 RoundFolder Claims::claim(const frame::Start& start) const {
     RoundFolder round = folder(start.plan.launch);
     fs::create_directory(round.path);
-    write_file(round.boot(), boot_);
-    write_file(round.plan(), json_line(without_keys(start.plan)));
+
     write_file(round.prompt(), start.prompt);
     check_attachments(start.attachments);
     for (const Attachment& file : start.attachments) {
@@ -119,10 +144,7 @@ RoundFolder Claims::claim(const frame::Start& start) const {
 void Claims::release(const std::string& launch) const {
     const RoundFolder round = folder(launch);
     if (fs::exists(round.path)) {
-        // The log becomes the mark, since making a file costs more than moving one.
-        std::error_code no_log;
-        fs::rename(round.log(), released_ / launch, no_log);
-        write_file(released_ / launch, "");
+        reuse_as_empty_file(round.prompt(), released_ / launch);
         if (const auto out = round.unsent_files()) {
             fs::rename(*out, round.kept_out());
         }
@@ -146,15 +168,18 @@ std::string Claims::cause_of_loss(const std::string& launch) const {
         return "it has already run on this machine, and its result went to another copy of the "
                "head";
     }
-    if (const std::string boot = read_file(round.boot(), kSmallFile).value_or(""); boot != boot_) {
-        return boot.empty() ? "its link was killed as it began, or the machine lost power"
-                            : "the machine rebooted while it was running";
+    if (read_file(round.boot(), kSmallFile).value_or(boot_) != boot_) {
+        return "the machine rebooted while it was running";
+    }
+    if (!fs::exists(round.journal())) {
+        return "its link was killed as it began";
     }
     const std::string log(trim(read_file(round.log(), kSmallFile).value_or("")));
     if (!log.empty()) {
         return "its keeper failed: " + clip(last_lines(log, 1), 500);
     }
-    return "its keeper was killed: by hand, for memory, at logout, or by a restart of the machine";
+    return "its keeper was killed: by hand, for memory, at logout, by a crash, or by a restart of "
+           "the machine";
 }
 
 }  // namespace pastor

@@ -9,7 +9,6 @@ namespace pastor {
 struct RoundFolder {
     fs::path path;
 
-    fs::path plan() const { return path / "plan.json"; }
     fs::path prompt() const { return path / "prompt"; }
     /// One `Report` frame to a line.
     fs::path journal() const { return path / "journal"; }
@@ -17,6 +16,7 @@ struct RoundFolder {
     fs::path tail() const { return path / "tail"; }
     /// Accepts connections for as long as the keeper lives, and is removed by a clean end.
     fs::path socket() const { return path / "keeper.sock"; }
+    /// Why the keeper failed, if it did.
     fs::path log() const { return path / "keeper.log"; }
     /// The `Layout` of a guarded round's walls.
     fs::path layout() const { return path / "layout.json"; }
@@ -41,7 +41,7 @@ struct RoundFolder {
     fs::path mcp_server(const std::string& name) const { return path / ("mcp-" + name + ".json"); }
     /// The runner's folder for the round's head.
     fs::path claims() const { return path.parent_path().parent_path(); }
-    /// The id of the boot that the round was claimed in.
+    /// The id of the boot that the round was claimed in. A round of this boot may lack it.
     fs::path boot() const { return path / "boot"; }
 
     /// Makes the temp folder under `parent`, and returns it with no links in its path.
@@ -65,7 +65,7 @@ public:
     /// Whether the round was ever claimed here, even if it has been released since.
     bool claimed(const std::string& launch) const;
 
-    /// Claims the round and lays out its files. `sync_claim` makes that durable.
+    /// Claims the round and lays out its files. Its keeper makes that durable.
     RoundFolder claim(const frame::Start& start) const;
 
     /// Undoes a claim whose keeper was never started.

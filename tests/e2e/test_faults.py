@@ -128,7 +128,9 @@ def test_a_rebooted_machine_reports_its_task_as_failed(world):
 
     box.stop()
     kill(keeper, *descendants(keeper))
-    (folder / "boot").write_text("the id of an earlier boot\n")
+    boot = folder.parents[1] / "boot"
+    boot.unlink()
+    boot.symlink_to("the id of an earlier boot")
     with open(folder / "journal", "a") as journal:
         journal.write("\0" * 100 + "\n")  # What a power cut leaves.
     box.start()

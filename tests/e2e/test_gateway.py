@@ -69,7 +69,7 @@ def test_the_key_never_reaches_the_machine_and_the_token_dies_with_the_task(worl
         line.split("=", 1) for line in (box.repo / "env").read_text().splitlines() if "=" in line
     )
     token = seen["ANTHROPIC_AUTH_TOKEN"]
-    assert holders(token) >= {"wire", "plan.json", "environ"}, "the search finds what is there"
+    assert holders(token) >= {"wire", "env", "environ"}, "the search finds what is there"
     assert holders(KEY) == set()
     gate.open()
     assert world.finish(task)["state"] == "done"
