@@ -129,8 +129,8 @@ Captured Mirror::git(const Strings& arguments, std::string_view input) const {
     constexpr const char* kHelper =
         R"(credential.helper=!f() { echo username=x-access-token; echo "password=$PASTOR_PUSH_TOKEN"; }; f)";
     Strings argv{"git"};
-    for (const char* setting : {"core.hooksPath=/dev/null", "http.followRedirects=false",
-                                "credential.helper=", kHelper}) {
+    for (const char* setting : {"core.hooksPath=/dev/null", "core.fsync=committed",
+                                "http.followRedirects=false", "credential.helper=", kHelper}) {
         argv.insert(argv.end(), {"-c", setting});
     }
     argv.insert(argv.end(), arguments.begin(), arguments.end());

@@ -12,6 +12,7 @@
 #include "runner/services/supervisor.hpp"
 #include "runner/workspace/check_out.hpp"
 #include "runner/workspace/clone.hpp"
+#include "runner/workspace/durability.hpp"
 #include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/git.hpp"
 
@@ -213,6 +214,12 @@ void RoundResources::prepare_agent() {
                  ",");
     }
     launch_.argv.insert(launch_.argv.end(), needs.arguments.begin(), needs.arguments.end());
+}
+
+void RoundResources::sync_new_workspace() const {
+    if (workspace_) {
+        sync_new_workspace_soon(workspace_folder_, *workspace_);
+    }
 }
 
 Fd RoundResources::take_gateway_listener() {

@@ -32,6 +32,9 @@ public:
     Strings prepare();
     const std::map<std::string, Service>& services() const { return recipe_.services; }
 
+    /// Once the agent has started, so that it need not wait for the disk.
+    void sync_new_workspace() const;
+
     Launch& launch() { return launch_; }
     Sandboxed* sandboxed() { return sandboxed_ ? &*sandboxed_ : nullptr; }
     std::optional<Checkout> checkout() const;

@@ -8,6 +8,7 @@
 #include "runner/prepare/recipe.hpp"
 #include "runner/prepare/store.hpp"
 #include "runner/round/secrets.hpp"
+#include "runner/workspace/durability.hpp"
 #include "runner/workspace/file_tree.hpp"
 
 namespace pastor {
@@ -221,6 +222,7 @@ void Preparer::store() {
             plan_.preparation.repo.name.empty() ? plan_.repo.value() : plan_.preparation.repo.path;
         manifest.about.isolation = name_of(plan_.containment.level);
         manifest.about.made_at = current_time();
+        sync_file_systems({building_.path});
         save_file(building_.manifest(), json_line(manifest));
         ::flock(lock_->descriptor.get(), LOCK_SH);
         if (const auto left = cache_beside(workspace_->record()).shrink_to(plan_.max_repo_cache);

@@ -8,6 +8,7 @@
 #include "runner/checks/subject.hpp"
 #include "runner/workspace/clone.hpp"
 #include "runner/workspace/commit_files.hpp"
+#include "runner/workspace/durability.hpp"
 #include "runner/workspace/filters.hpp"
 #include "runner/workspace/import.hpp"
 #include "runner/workspace/removal.hpp"
@@ -210,7 +211,7 @@ void NewWorkspace::add_worktree() {
     }
     const std::string& branch = record_.branch;
     if (const auto existing = users.commit("refs/heads/" + branch); !existing) {
-        users({"branch", "--no-track", branch, record_.base});
+        users.setting("core.fsync", "committed")({"branch", "--no-track", branch, record_.base});
         record_.own_branch = branch;
     } else if (plan_.ref) {
         throw Error("runtime_error", "the branch {} exists already; choose another with --branch",
@@ -339,6 +340,9 @@ WorkspaceRecord NewWorkspace::finish() {
                 begin_merge(record_.base);
             }
         }
+    }
+    if (!plan_.is_scratch) {
+        mark_unsynced(folder_);
     }
     WorkspaceRecord record = saved_for(plan_, folder_, environment_, record_);
     is_finished_ = true;

@@ -1,6 +1,7 @@
 #include "runner/workspace/record.hpp"
 
 #include "core/base/json.hpp"
+#include "runner/workspace/durability.hpp"
 
 namespace pastor {
 
@@ -20,6 +21,7 @@ std::optional<WorkspaceRecord> WorkspaceFolder::load() const {
     if (!json.contains("is_enclosed")) {
         record.is_enclosed = !record.is_worktree();
     }
+    record.checked_out = record.checked_out && !never_reached_disk(*this);
     return record;
 }
 

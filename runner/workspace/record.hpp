@@ -122,6 +122,9 @@ struct WorkspaceFolder {
     /// The values, by name, that the files of `copy` had and that are to be redacted.
     fs::path copied_secrets() const { return path / "secrets.json"; }
 
+    /// Has the id of the boot in which the workspace was made, until that is on disk.
+    fs::path unsynced() const { return path / "unsynced"; }
+
     std::optional<WorkspaceRecord> load() const;
     void save(const WorkspaceRecord& record) const;
 };

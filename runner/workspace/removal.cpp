@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runner/workspace/durability.hpp"
 #include "runner/workspace/file_tree.hpp"
 
 namespace pastor {
@@ -67,7 +68,9 @@ Strings unregister_worktree(const WorkspaceFolder& folder, const StringMap& envi
     std::error_code absent;
     for (const auto& entry :
          fs::directory_iterator(fs::path(record->source) / "worktrees", absent)) {
-        if (begins_with(checkout_of(entry), record->outer)) {
+        // A power cut may have emptied the file that says whose it is.
+        if (begins_with(checkout_of(entry), record->outer) ||
+            (entry.path() == record->git_dir && never_reached_disk(folder))) {
             remove_tree(entry);
         }
     }
@@ -84,9 +87,9 @@ void remove_workspace(const WorkspaceFolder& folder, const StringMap& environmen
     if (!record) {
         return;
     }
-    for (const fs::path& part :
-         {fs::path(record->outer), folder.repository(), folder.bundle(), folder.instructions(),
-          folder.git_copies(), folder.of_setup().path, folder.copied_secrets()}) {
+    for (const fs::path& part : {fs::path(record->outer), folder.repository(), folder.bundle(),
+                                 folder.instructions(), folder.git_copies(), folder.of_setup().path,
+                                 folder.copied_secrets(), folder.unsynced()}) {
         remove_tree(part);
     }
     WorkspaceRecord blank;

@@ -7,6 +7,7 @@
 #include "runner/round/secrets.hpp"
 #include "runner/workspace/collect.hpp"
 #include "runner/workspace/diff.hpp"
+#include "runner/workspace/durability.hpp"
 #include "runner/workspace/file_tree.hpp"
 #include "runner/workspace/ignored_files.hpp"
 #include "runner/workspace/keep.hpp"
@@ -118,6 +119,9 @@ private:
         Collected collected = collect(view(), redactor(), order_.subject);
         // With the view gone, this counts nothing that lies beneath an overlay.
         collected.changed.disk_bytes = collected.changed.any ? disk_bytes_of(record_.outer) : 0;
+        if (collected.changed.any) {
+            sync_workspace(folder_, record_);
+        }
         record_.in_use = false;
         folder_.save(record_);
         answer_with_diff(collected.changed, collected.diff);

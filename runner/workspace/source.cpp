@@ -5,6 +5,7 @@
 
 #include "core/base/error.hpp"
 #include "core/policy/containment.hpp"
+#include "runner/workspace/durability.hpp"
 
 namespace pastor {
 namespace {
@@ -19,8 +20,9 @@ fs::path refresh_cache(const std::string& address, const fs::path& work,
     const Fd lock = open_file(cache.string() + ".lock", O_WRONLY | O_CREAT);
     ::flock(lock.get(), LOCK_EX);
     if (fs::exists(cache)) {
-        Git::as_user(cache,
-                     environment)({"fetch", "--quiet", "--prune", "--", address,
+        Git::as_user(cache, environment)
+            .setting("core.fsync",
+                     "committed")({"fetch", "--quiet", "--prune", "--", address,
                                    "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"});
         return cache;
     }
@@ -28,6 +30,7 @@ fs::path refresh_cache(const std::string& address, const fs::path& work,
     fs::remove_all(draft);
     Git::as_user({},
                  environment)({"clone", "--quiet", "--bare", "--template=", "--", address, draft});
+    sync_file_systems({draft});
     fs::rename(draft, cache);
     return cache;
 }

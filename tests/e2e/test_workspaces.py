@@ -277,3 +277,29 @@ def test_a_workspace_that_was_never_reported_is_removed_or_shown(world, box, che
         assert found["state"] == "open" and Path(found["path"], "made").exists()
         world.pastor("task", "discard", task)
     eventually(lambda: not list(work.iterdir()))
+
+
+@pytest.mark.parametrize("reached_disk", [True, False])
+def test_a_workspace_that_a_power_cut_left_half_written_is_made_again(world, box, reached_disk):
+    gate = world.gate()
+    script = f"[ -e ~/again ] || {{ echo ready; {gate.wait}; }}; cat README"
+    task = world.shell(script, *APP, "--isolation", "clone")
+    world.output(task, "ready")
+    checkout = Path(world.task(task)["workspace"]["path"])
+    [keeper], [folder] = box.keepers(), box.rounds()
+    mark = folder.parents[1] / f"workspaces/{task}/unsynced"
+    eventually(lambda: not mark.exists())
+
+    box.stop()
+    kill(keeper, *descendants(keeper))
+    original = (checkout / "README").read_text()
+    (checkout / "README").write_text("changed\n")
+    if not reached_disk:
+        mark.write_text("the id of an earlier boot")
+    (box.home / "again").touch()
+    box.start()
+
+    assert world.finish(task)["state"] == "failed"
+    world.pastor("task", "resume", task)
+    assert world.finish(task)["state"] == "done"
+    assert world.read(task).endswith("changed\n" if reached_disk else original)

@@ -16,7 +16,7 @@ from user import User
 from witness import witnessed
 
 Tasks = dict[int, dict[str, Any]]
-LOST_POWER = ("the machine rebooted while it was running", "or the machine lost power")
+LOST_POWER = "the machine rebooted while it was running"
 
 
 def all_tasks(user: User) -> Tasks:
@@ -83,7 +83,7 @@ def outcomes_are_true(user: User, tasks: Tasks, cuts: list[float]) -> Iterator[s
                 yield f"{name} is done, and did not run to a good end"
             elif round["state"] == "failed":
                 did_fail = is_to_fail and round["exit_code"] == 3
-                blames_power = user.side.cuts_rounds and round["error"].endswith(LOST_POWER)
+                blames_power = user.side.cuts_rounds and round["error"].startswith(LOST_POWER)
                 if not (spans_a_cut(round, cuts) if blames_power else did_fail):
                     yield f"{name} failed, and not by a cut or by its script: {round['error']}"
 
