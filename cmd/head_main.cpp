@@ -50,7 +50,8 @@ int main(int argc, char** argv) {
     using namespace pastor;
     (void)std::signal(SIGPIPE, SIG_IGN);
     // Or one large prompt, and each machine's thread, would keep memory for good.
-    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 2 << 20);
     mallopt(M_ARENA_MAX, 1);
 
     const std::string_view role = argc == 2 ? argv[1] : "";

@@ -19,7 +19,7 @@ void require_able(bool is_able, std::string_view what) {
 
 struct Sinks {
     int output;
-    int errors;
+    WireNotes& notes;
     bool broken = false;
 };
 
@@ -28,7 +28,12 @@ int deliver(ssh_session, ssh_channel, void* data, std::uint32_t size, int is_std
             void* context) {
     auto& sinks = *static_cast<Sinks*>(context);
     try {
-        write_all(is_stderr != 0 ? sinks.errors : sinks.output, {static_cast<char*>(data), size});
+        const std::string_view bytes(static_cast<char*>(data), size);
+        if (is_stderr != 0) {
+            sinks.notes.add_errors(bytes);
+        } else {
+            write_all(sinks.output, bytes);
+        }
     } catch (const Error&) {
         sinks.broken = true;
     }
@@ -125,8 +130,8 @@ bool LibsshSession::authenticate(const SshSettings& settings) {
     });
 }
 
-void LibsshSession::carry(const Fd& input, const Fd& output, const Fd& errors) {
-    Sinks sinks{output.get(), errors.get()};
+void LibsshSession::carry(const Fd& socket, WireNotes& notes) {
+    Sinks sinks{socket.get(), notes};
     ssh_channel_callbacks_struct callbacks{};
     callbacks.size = sizeof callbacks;
     callbacks.userdata = &sinks;
@@ -142,10 +147,10 @@ void LibsshSession::carry(const Fd& input, const Fd& output, const Fd& errors) {
            ssh_channel_is_open(channel) != 0 && ssh_is_connected(session_) != 0) {
         const bool unsent = (ssh_get_poll_flags(session_) & SSH_WRITE_PENDING) != 0;
         std::array<pollfd, 2> ready{
-            {{input.get(), POLLIN, 0},
+            {{socket.get(), POLLIN, 0},
              {ssh_get_fd(session_), static_cast<short>(POLLIN | (unsent ? POLLOUT : 0)), 0}}};
         if (::poll(ready.data(), ready.size(), -1) > 0 && ready[0].revents != 0) {
-            const std::string bytes = read_some(input.get(), 32768);
+            const std::string bytes = read_some(socket.get(), 32768);
             const auto size = static_cast<std::uint32_t>(bytes.size());
             if (size == 0 ||
                 ssh_channel_write(channel, bytes.data(), size) != static_cast<int>(size)) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "transport/openssh.hpp"
+#include "transport/wire.hpp"
 
 struct ssh_session_struct;
 
@@ -22,7 +23,7 @@ public:
     ~LibsshSession();
 
     /// Runs a shell and copies bytes both ways until either side hangs up.
-    void carry(const Fd& input, const Fd& output, const Fd& errors);
+    void carry(const Fd& socket, WireNotes& notes);
 
 private:
     void configure(const SshSettings& settings, Seconds timeout);

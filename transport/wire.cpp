@@ -1,28 +1,48 @@
 #include "transport/wire.hpp"
 
-#include <poll.h>
+#include <linux/close_range.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <future>
 #include <thread>
 
 #include "core/base/error.hpp"
 #include "core/base/process.hpp"
+#include "core/base/sockets.hpp"
 #include "transport/libssh.hpp"
 #include "transport/openssh.hpp"
+#include "transport/program.hpp"
 #include "transport/refusals.hpp"
 
 namespace pastor {
 namespace {
 
-/// The far ends of a wire's descriptors, owned by its thread.
+constexpr std::size_t kKeptErrors = 4096;
+
+/// Gives this thread a table of descriptors of its own, with only that one and the standard three.
+/// So a machine takes one place in the head's table, and starting a program need not copy
+/// thousands. Returns false before Linux 5.9, where the thread goes on sharing the table.
+bool keep_descriptors_apart(int kept) {
+    // A handler would not find its descriptors here.
+    sigset_t all;
+    ::sigfillset(&all);
+    ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    if (::syscall(SYS_close_range, kept + 1, ~0U, CLOSE_RANGE_UNSHARE) != 0) {
+        return false;
+    }
+    ::syscall(SYS_close_range, STDERR_FILENO + 1, kept - 1, 0);
+    return true;
+}
+
+/// The far end of a wire, owned by its thread.
 struct Carrier {
     Address address;
     Seconds timeout;
     Strings withheld;
-    Fd input;
-    Fd output;
-    Fd errors;
-    std::promise<std::string> name;
+    std::shared_ptr<WireNotes> notes;
+    Fd socket = {};
 
     void run_program(const Strings& argv) {
         Spawn request{argv};
@@ -30,17 +50,7 @@ struct Carrier {
         for (const auto& secret : withheld) {
             request.environment.erase(secret);
         }
-        request.descriptors = {input.get(), output.get(), errors.get()};
-        const pid_t child = spawn(request);
-        input = Fd();
-        output = Fd();
-
-        pollfd hung_up{errors.get(), 0, 0};
-        while (::poll(&hung_up, 1, -1) < 0 && errno == EINTR) {
-        }
-        ::kill(-child, SIGTERM);
-        ::kill(-child, SIGCONT);
-        wait_for(child);
+        carry_by_program(std::move(request), socket, *notes);
     }
 
     void run_ssh() {
@@ -55,11 +65,11 @@ struct Carrier {
                 need = failure.code() == "unsupported" ? failure.what() : throw;
             }
             if (session) {
-                name.set_value("libssh");
-                return session->carry(input, output, errors);
+                notes->set_carrier("libssh");
+                return session->carry(socket, *notes);
             }
         }
-        name.set_value(fmt::format("openssh ({})", need.value()));
+        notes->set_carrier(fmt::format("openssh ({})", need.value()));
         run_program(openssh_command(address, timeout));
     }
 
@@ -68,36 +78,60 @@ struct Carrier {
             return run_ssh();
         }
         const bool local = address.kind == Address::Kind::local;
-        name.set_value(local ? "local" : "command");
+        notes->set_carrier(local ? "local" : "command");
         run_program(local ? Strings{"/bin/sh"} : address.command);
     }
 
-    void operator()() noexcept {
+    void operator()(int far_end, std::promise<bool> is_apart) noexcept {
+        is_apart.set_value(keep_descriptors_apart(far_end));
+        socket = Fd(far_end);
         try {
             run();
         } catch (const std::exception& failure) {
-            const std::string line = fmt::format("\n{}\n", failure.what());
-            [[maybe_unused]] const auto written = ::write(errors.get(), line.data(), line.size());
+            notes->add_errors(fmt::format("\n{}\n", failure.what()));
         }
     }
 };
 
 }  // namespace
 
+std::string WireNotes::carrier() const {
+    const std::lock_guard held(mutex_);
+    return carrier_;
+}
+
+void WireNotes::set_carrier(std::string name) {
+    const std::lock_guard held(mutex_);
+    carrier_ = std::move(name);
+}
+
+std::string WireNotes::errors() const {
+    const std::lock_guard held(mutex_);
+    return errors_;
+}
+
+void WireNotes::add_errors(std::string_view text) {
+    const std::lock_guard held(mutex_);
+    errors_ += text;
+    errors_.erase(0, std::max(errors_.size(), kKeptErrors) - kKeptErrors);
+}
+
+void WireNotes::clear_errors() {
+    const std::lock_guard held(mutex_);
+    errors_.clear();
+}
+
 Wire dial(const Address& address, Seconds connect_timeout, const Strings& withheld) {
-    Pipe input = make_pipe();
-    Pipe output = make_pipe();
-    Pipe errors = make_pipe();
-    Carrier carrier{address,
-                    connect_timeout,
-                    withheld,
-                    std::move(input.read),
-                    std::move(output.write),
-                    std::move(errors.write),
-                    {}};
-    Wire wire{std::move(input.write), std::move(output.read), std::move(errors.read),
-              carrier.name.get_future()};
-    std::thread(std::move(carrier)).detach();
+    auto [near_end, far_end] = make_socket_pair();
+    Wire wire{std::move(near_end), std::make_shared<WireNotes>()};
+    std::promise<bool> promise;
+    std::future<bool> is_apart = promise.get_future();
+    std::thread(Carrier{address, connect_timeout, withheld, wire.notes}, far_end.get(),
+                std::move(promise))
+        .detach();
+    if (!is_apart.get()) {
+        far_end.release();  // The thread has this very descriptor, and not a copy.
+    }
     return wire;
 }
 

@@ -82,6 +82,12 @@ private:
         }
     }
 
+    /// Growing would copy a large body several times. Its sender may be lying, hence the limit.
+    void on_body_init_impl(const boost::optional<std::uint64_t>& length,
+                           Failure& /*failure*/) override {
+        request_.body.reserve(std::min<std::uint64_t>(length.value_or(0), 4 << 20));
+    }
+
     std::size_t on_body_impl(Text bytes, Failure& /*failure*/) override {
         request_.body.append(bytes.data(), bytes.size());
         return bytes.size();
@@ -94,7 +100,7 @@ private:
     void on_finish_impl(Failure& /*failure*/) override { request_.is_whole = true; }
 
     void on_response_impl(int, Text, int, Failure&) override {}
-    void on_body_init_impl(const boost::optional<std::uint64_t>&, Failure&) override {}
+
     void on_chunk_header_impl(std::uint64_t, Text, Failure&) override {}
 
     RequestReader& request_;

@@ -85,13 +85,24 @@ namespace {
 // with only newlines and the escape itself written as two.
 constexpr char kFlowMark = '~';
 
+std::string encode_flow(const frame::Flow& flow) {
+    std::string line = fmt::format("{}{} ", kFlowMark, flow.stream);
+    line.reserve(line.size() + flow.bytes.size() + 1);
+    // A request to a model has neither.
+    if (flow.bytes.find('\033') != std::string::npos ||
+        flow.bytes.find('\n') != std::string::npos) {
+        line += replace_all(replace_all(flow.bytes, "\033", "\033-"), "\n", "\033n");
+    } else {
+        line += flow.bytes;
+    }
+    line += '\n';
+    return line;
+}
+
 template <typename Frame>
 std::string encode_frame(const Frame& any) {
     const auto* flow = std::get_if<frame::Flow>(&any);
-    return flow == nullptr
-               ? json_line(any)
-               : fmt::format("{}{} {}\n", kFlowMark, flow->stream,
-                             replace_all(replace_all(flow->bytes, "\033", "\033-"), "\n", "\033n"));
+    return flow != nullptr ? encode_flow(*flow) : json_line(any);
 }
 
 /// The library casts a fraction that stands in an integer's place, which is undefined unless it
@@ -123,7 +134,10 @@ Frame decode_frame(std::string_view line) {
         std::from_chars(&line[1], &line[space], flow.stream).ptr != &line[space]) {
         throw Error("protocol_error", "bytes came for no stream");
     }
-    flow.bytes = replace_all(replace_all(line.substr(space + 1), "\033n", "\n"), "\033-", "\033");
+    flow.bytes = line.substr(space + 1);
+    if (flow.bytes.find('\033') != std::string::npos) {
+        flow.bytes = replace_all(replace_all(flow.bytes, "\033n", "\n"), "\033-", "\033");
+    }
     return flow;
 }
 

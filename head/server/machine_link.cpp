@@ -16,8 +16,8 @@ constexpr Seconds kLeastGapWhenHurried{2};
 constexpr Seconds kLongestConnect{15};
 /// Time to install the runner over a slow line, however short the timeout of a live link.
 constexpr Seconds kLeastTimeToGreet{30};
-constexpr int kPingsPerPatience = 3;
-constexpr std::size_t kKeptErrors = 4096;
+constexpr int kPingsPerTimeout = 3;
+
 /// What a machine may say, in lines and KiB, at once and then in each second. Events and streams
 /// have limits of their own.
 constexpr double kChatterAtOnce = 100'000;
@@ -33,11 +33,8 @@ struct MachineLink::Attempt {
     Timer silence;
     Timer next_ping;
     LineBuffer lines{kMaxMachineFrameBytes};
-    std::string errors;
-    std::shared_future<std::string> carrier;
-    std::optional<Stream> to_machine;
-    std::optional<Stream> from_machine;
-    std::optional<Stream> error_stream;
+    std::shared_ptr<WireNotes> notes;
+    std::optional<Stream> stream;
     bool greeted = false;
     double chatter_left = kChatterAtOnce;
     /// When the head was last done with it: keeping a slow head busy earns no credit.
@@ -72,7 +69,7 @@ MachineLink::MachineLink(Loop& loop, Address address, const Runners& runners,
 
 MachineLink::~MachineLink() = default;
 
-std::string MachineLink::carrier() const { return attempt_->carrier.get(); }
+std::string MachineLink::carrier() const { return attempt_->notes->carrier(); }
 
 void MachineLink::set_timeout(Seconds timeout) {
     if (std::exchange(timeout_, timeout) != timeout && attempt_ && attempt_->greeted) {
@@ -83,7 +80,7 @@ void MachineLink::set_timeout(Seconds timeout) {
 
 void MachineLink::send(const HeadFrame& frame) {
     if (attempt_ && attempt_->greeted) {
-        attempt_->to_machine->write(encode(frame));
+        attempt_->stream->write(encode(frame));
     }
 }
 
@@ -99,21 +96,14 @@ void MachineLink::connect() {
         attempt_ = std::make_unique<Attempt>(loop_, runners_, target_);
         Attempt& attempt = *attempt_;
         Wire wire = dial(address_, std::min(timeout_, kLongestConnect), handlers_.withheld());
-        attempt.carrier = wire.carrier;
-        attempt.error_stream.emplace(
-            loop_, std::move(wire.errors), Stream::Handlers{[&attempt](std::string_view bytes) {
-                attempt.errors += bytes;
-                attempt.errors.erase(0, std::max(attempt.errors.size(), kKeptErrors) - kKeptErrors);
-            }});
+        attempt.notes = wire.notes;
         const auto ended = [this, &attempt] {
-            attempt.error_stream->read_remainder();
-            drop(Error("runtime_error", "{}", explain_failure(address_, attempt.errors)));
+            drop(Error("runtime_error", "{}", explain_failure(address_, attempt.notes->errors())));
         };
-        attempt.to_machine.emplace(loop_, std::move(wire.input), Stream::Handlers{});
-        attempt.from_machine.emplace(
-            loop_, std::move(wire.output),
+        attempt.stream.emplace(
+            loop_, std::move(wire.socket),
             Stream::Handlers{[this](std::string_view bytes) { on_data(bytes); }, ended});
-        attempt.to_machine->write(attempt.bootstrap.opening());
+        attempt.stream->write(attempt.bootstrap.opening());
         expect_word();
     } catch (const std::exception& failure) {
         drop(failure);
@@ -138,7 +128,7 @@ void MachineLink::on_data(std::string_view bytes) {
                 const bool was_uploading = attempt.bootstrap.uploads();
                 std::string reply = attempt.bootstrap.on_line(*line);
                 const std::size_t size = reply.size();
-                attempt.to_machine->hand_over(std::move(reply));
+                attempt.stream->hand_over(std::move(reply));
                 if (attempt.bootstrap.uploads() != was_uploading) {
                     follow_upload(size, size);
                 }
@@ -146,7 +136,8 @@ void MachineLink::on_data(std::string_view bytes) {
         }
         if (!frames.empty()) {
             if (!std::exchange(attempt.greeted, true)) {
-                attempt.errors.clear();  // Whatever the login printed explains no later failure.
+                attempt.notes
+                    ->clear_errors();  // Whatever the login printed explains no later failure.
                 ping();
             }
             expect_word();
@@ -162,7 +153,7 @@ void MachineLink::on_data(std::string_view bytes) {
 
 /// A slow line is no silent machine, for as long as it takes more.
 void MachineLink::follow_upload(std::size_t size, std::size_t left_before) {
-    const std::size_t left = attempt_->to_machine->unwritten();
+    const std::size_t left = attempt_->stream->unwritten();
     if (left < left_before) {
         expect_word();
     }
@@ -181,8 +172,8 @@ void MachineLink::expect_word() {
 }
 
 void MachineLink::ping() {
-    send(frame::Ping{timeout_ * kPingsPerPatience});
-    attempt_->next_ping.set(milliseconds(timeout_) / kPingsPerPatience, [this] { ping(); });
+    send(frame::Ping{timeout_ * kPingsPerTimeout});
+    attempt_->next_ping.set(milliseconds(timeout_) / kPingsPerTimeout, [this] { ping(); });
 }
 
 void MachineLink::drop(const std::exception& why) {

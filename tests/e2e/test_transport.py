@@ -1,13 +1,14 @@
 """Reaching machines: host keys, ssh setups, odd shells and machines that lie."""
 
 import json
+import os
 import subprocess
 
 
 import pytest
 
 from fake_resolver import FakeResolver
-from helpers import new_key, run
+from helpers import eventually, new_key, run
 
 TRANSPORTS = pytest.mark.parametrize("transport", ["libssh", "openssh"])
 
@@ -160,7 +161,7 @@ def test_machines_that_cannot_serve_say_why(world):
         + command_machine("absent", "no-such-program")
         + '[[machine]]\nname = "puller"\npull = true\n'
     )
-    mac, absent, puller = world.json("machine", "list")["machines"]
+    mac, absent, puller = world.json("status")["machines"]["machines"]
 
     assert mac["channel"] == "unsupported" and "must run Linux" in mac["error"]
     assert absent["channel"] == "lost" and "no-such-program" in absent["error"]
@@ -177,3 +178,17 @@ def test_a_host_with_an_underscore_is_reached(world):
     world.known_hosts.write_text(f"[build_box]:2222 {box.host_key}\n")
     with FakeResolver({"build_box": [box.address]}):
         assert_works(world, box, "openssh")
+
+
+def test_a_machine_takes_one_of_the_heads_descriptors(world):
+    def descriptors_with(count):
+        tables = (f'[[machine]]\nname = "m{n}"\ncommand = ["sh"]\n' for n in range(count))
+        world.configure(flock="".join(tables))
+        world.finish(world.shell("true"))
+        eventually(
+            lambda: all(m["channel"] == "connected" for m in world.json("status")["machines"])
+        )
+        return len(os.listdir(f"/proc/{world.head_pid()}/fd"))
+
+    few = descriptors_with(1)
+    assert 8 <= descriptors_with(11) - few <= 12  # A client may be about to leave.
