@@ -45,7 +45,8 @@ fs::path users_place(const StringMap& environment, const char* variable_name, co
 
 std::vector<HostPort> hosts_of(const std::string& url, const Strings& usual) {
     std::vector<HostPort> hosts;
-    const std::string rest = url.substr(std::min(url.find("//") + 2, url.size()));
+    const auto slashes = url.find("//");
+    const std::string rest = slashes != std::string::npos ? url.substr(slashes + 2) : url;
     if (const auto host = HostPort::parse(rest.substr(0, rest.find('/')))) {
         hosts.push_back({host->host, host->port.value_or(url.starts_with("https") ? 443 : 80)});
     }

@@ -32,9 +32,11 @@ std::string painted(std::string_view text, Paint paint) {
 std::string painted_state(std::string_view word) {
     for (const auto& [paint, words] :
          {std::pair{Paint::good, "done ok connected pass held sent"},
-          {Paint::bad, "failed stale problem lost unsupported fail open machine job login config"},
+          {Paint::bad,
+           "failed stale problem lost unsupported fail open machine pool job login config"},
           {Paint::wary,
-           "blocked waiting warning review partial approval question input trust silent outbox"},
+           "blocked waiting warning review partial approval question input trust silent outbox "
+           "follow"},
           {Paint::busy, "running starting"}}) {
         if (contains(split(words, ' '), word)) {
             return painted(word, paint);

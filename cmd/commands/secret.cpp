@@ -61,6 +61,7 @@ void remove_secret(const Invocation& call) {
     if (name.starts_with('-')) {
         throw UsageError("PROVIDER is a name from [providers]");
     }
+    require_person("removes no key");
     use_keyring("clear", name, "");
     call.head.call(api::KeysForget{});
     print(fmt::format("the keyring has no key for {}\n", name));

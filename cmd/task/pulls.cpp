@@ -108,7 +108,7 @@ Command task_follow_command() {
             {{"ID", "The task, such as t-7"},
              {"--rounds COUNT", "Allow so many more rounds, also after a person's push"},
              {"--delay DURATION", "Comments within this of one another make one round"},
-             {"--budget USD", "Allow it to spend this much more"},
+             {"--budget DOLLARS", "Allow it to spend this much more"},
              {"--max-tokens COUNT", "Allow so many more tokens"},
              {"--max-turns COUNT", "Allow so many more turns"},
              {"--stop", "Start no more rounds for it"},

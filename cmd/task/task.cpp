@@ -93,12 +93,11 @@ void resume(const Invocation& call) {
 }
 
 void close(const Invocation& call) {
+    const api::TaskRanges ranges = task_ranges(call, "ID");
     std::vector<TaskId> ids;
-    api::TaskRanges ranges;
-    for (const auto& name : call.values("ID")) {
-        ranges.push_back(task_range(name));
+    for (const auto& name : split(join(call.values("ID"), ","), ',')) {
         if (!contains(name, '.')) {
-            ids.push_back(ranges.back().first);
+            ids.push_back(task_id(name));
         }
     }
     if (ranges.size() > 1 || ids.empty()) {

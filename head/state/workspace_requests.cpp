@@ -43,7 +43,10 @@ frame::WorkspaceRequest request_to_read(const Config& config, const Task& task, 
     if (flock != nullptr && machine != nullptr) {
         plan.env = shared_env(config, *flock, *machine);
     }
-    return {.task = task.id, .action = action, .plan = std::move(plan)};
+    return {.task = task.id,
+            .action = action,
+            .plan = std::move(plan),
+            .subject = task.summary ? task.summary->title : ""};
 }
 
 void ask_for_bundle(Ledger& ledger, const Task& task) {
