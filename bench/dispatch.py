@@ -27,6 +27,7 @@ def time_start(argv: list[str], env: dict[str, str], fifo: int) -> float:
     child = subprocess.Popen(
         argv,
         env=env,
+        cwd=env["HOME"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

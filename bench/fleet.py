@@ -1,9 +1,11 @@
-"""A head with 1,000 machines and 5,000 running tasks: its memory, its idle CPU, and a restart.
+"""A head with 10,000 machines and 50,000 running tasks: its memory, its idle CPU, and a restart.
 
-Each machine's runner is a script that speaks the link's protocol and runs nothing. 200 of them are
-reached over SSH connections of their own, and the rest as `command` machines.
+Each machine's runner is a script that speaks the link's protocol and runs nothing. A fifth of them
+are reached over SSH connections of their own, and the rest as `command` machines. An argument gives
+another number of machines.
 """
 
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -13,7 +15,8 @@ from dispatch import cpu_ms
 from procfs import kill, resident_mb
 from world import World
 
-MACHINES, OVER_SSH, TASKS_EACH = 1000, 200, 5
+MACHINES = int(sys.argv[1]) if sys.argv[1:] else 10_000
+OVER_SSH, TASKS_EACH = MACHINES // 5, 5
 IDLE_SECONDS = 60
 RUNNER = r"""#!/bin/sh
 claims=$HOME/${2##*/} known=
@@ -36,13 +39,13 @@ def await_all(world: World, wanted: str, count: int) -> float:
     """Reads the head's log, which costs it nothing."""
     began = time.perf_counter()
     while sum(file.read_text().count(wanted) for file in world.state.glob("serve.log*")) < count:
-        time.sleep(0.1)
+        time.sleep(0.25)
     return time.perf_counter() - began
 
 
 def main() -> None:
     world = World(Path(tempfile.mkdtemp(dir=Path.home())))
-    box = world.machine("box", sshd="MaxStartups 1000")
+    box = world.machine("box", sshd=f"MaxStartups {OVER_SSH}")
     stand_in.install(box.home, RUNNER)
     slots = f"max_agents = {TASKS_EACH}"
     tables = [f'[[machine]]\nname = "s{n}"\nssh = "box"\n{slots}\n' for n in range(OVER_SSH)]
@@ -54,9 +57,12 @@ def main() -> None:
         world.pastor("serve")
         await_all(world, " is connected", MACHINES)
         tasks, began = MACHINES * TASKS_EACH, time.perf_counter()
-        world.pastor("task", "run", "--agent", "shell", "--batch", "-", input="true\n" * tasks)
+        for _ in range(TASKS_EACH):
+            world.pastor(
+                "task", "run", "--agent", "shell", "--batch", "-", input="true\n" * MACHINES
+            )
         while world.json("status")["tasks"] != {"running": tasks}:
-            time.sleep(0.5)
+            time.sleep(2)
         print(f"{tasks} tasks were running after {time.perf_counter() - began:.1f} s")
 
         head = world.head_pid()

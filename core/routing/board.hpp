@@ -4,6 +4,7 @@
 
 #include "core/routing/accounts.hpp"
 #include "core/routing/channel.hpp"
+#include "core/routing/live_tasks.hpp"
 #include "core/routing/task_index.hpp"
 #include "core/tasks/lease.hpp"
 
@@ -52,7 +53,7 @@ struct Board {
     Config config;
     std::map<std::string, MachineState> machines;
     TrustedRepos trusted;
-    Tasks live;
+    LiveTasks live;
     TaskIndex index;
     Leases leases;
     Accounts accounts;

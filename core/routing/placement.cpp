@@ -64,6 +64,10 @@ std::optional<std::string> held(const Board& board, const Task& task, const Mach
                        hold.why);
 }
 
+bool may_run_on(const Machine& machine, const Flock& flock, const Task& task) {
+    return (!pin_of(task) || pin_of(task) == machine.name) && flock.members.contains(machine.name);
+}
+
 }  // namespace
 
 const std::optional<std::string>& pin_of(const Task& task) {
@@ -74,8 +78,7 @@ std::vector<const Machine*> members_for(const Config& config, const Flock& flock
                                         const Task& task) {
     std::vector<const Machine*> members;
     for (const auto& machine : config.machines) {
-        if ((!pin_of(task) || pin_of(task) == machine.name) &&
-            flock.members.contains(machine.name)) {
+        if (may_run_on(machine, flock, task)) {
             members.push_back(&machine);
         }
     }
@@ -162,24 +165,26 @@ Strings matching_machines(const Board& board, const Task& task) {
 
 verdict::Place forecast(const Board& board, const Task& task) {
     const Flock& flock = board.config.flock(task.flock);
-    const Machine plain;
-    auto members = members_for(board.config, flock, task);
-    if (members.empty()) {
-        members.push_back(&plain);
-    }
-    const auto unfit = [&](const Machine* m) { return m != &plain && mismatch(flock, *m, task); };
-    if (!std::all_of(members.begin(), members.end(), unfit)) {
-        std::erase_if(members, unfit);
-    }
-    for (std::size_t index = 0;; ++index) {
-        try {
-            return {members[index]->name, setup_on(board, task, *members[index])};
-        } catch (const Error&) {
-            if (index + 1 == members.size()) {
-                throw;
+    std::exception_ptr refusal;
+    // It stops at the first that will do, since a flock may have thousands.
+    for (const bool must_match : {true, false}) {
+        for (const Machine& machine : board.config.machines) {
+            if (!may_run_on(machine, flock, task) ||
+                (must_match && mismatch(flock, machine, task))) {
+                continue;
+            }
+            try {
+                return {machine.name, setup_on(board, task, machine)};
+            } catch (const Error&) {
+                refusal = std::current_exception();
             }
         }
+        if (refusal) {
+            std::rethrow_exception(refusal);
+        }
     }
+    const Machine plain;
+    return {plain.name, setup_on(board, task, plain)};
 }
 
 }  // namespace pastor

@@ -22,6 +22,8 @@ struct Router::Survey {
     std::optional<verdict::Place> best;
     /// A pool with room, and no machine ready.
     std::optional<verdict::Place> to_order;
+    Rank rank_of_best;
+    Rank rank_to_order;
     Strings busy;
     Strings unheard;
     Strings untrusted;
@@ -55,27 +57,38 @@ const Load& Router::load_for(const Task& task, const std::string& machine) {
 }
 
 /// A pool whose engine fails must not keep tasks from one that works.
-std::pair<bool, int> Router::rank(const std::string& machine) {
-    return {board_.state_of(machine).error.has_value(), loads(machine).promised.total()};
+Router::Rank Router::rank(const Member& member) {
+    return {member.state->error.has_value(), member.loads->promised.total()};
 }
 
-bool Router::is_unheard(const Task& task, const Machine& machine) const {
+bool Router::is_unheard(const Task& task, const Member& member) const {
     return task.round.queued_at < board_.head_started &&
-           board_.state_of(machine.name).channel == Channel::connecting;
+           member.state->channel == Channel::connecting;
+}
+
+const std::vector<Router::Member>& Router::members(const Flock& flock, const Task& task) {
+    const auto [found, is_new] = members_.try_emplace({&flock, pin_of(task)});
+    if (is_new) {
+        for (const Machine* machine : members_for(board_.config, flock, task)) {
+            found->second.push_back(
+                {machine, &board_.state_of(machine->name), &loads(machine->name)});
+        }
+    }
+    return found->second;
 }
 
 /// Whether the machine cannot change the verdict. A setup costs too much to make one for each of a
 /// thousand.
-bool Router::can_skip(const Task& task, const Flock& flock, const Machine& machine, Pass pass,
+bool Router::can_skip(const Task& task, const Flock& flock, const Member& member, Pass pass,
                       const Survey& survey) {
     if (survey.unheard.size() >= kMostReasons) {
         return true;
     }
-    if (is_unheard(task, machine)) {
+    if (is_unheard(task, member)) {
         return false;
     }
-    return (survey.best && rank(machine.name) >= rank(survey.best->machine)) ||
-           (survey.busy.size() >= kMostReasons && busy(task, flock, machine, pass));
+    return (survey.best && rank(member) >= survey.rank_of_best) ||
+           (survey.busy.size() >= kMostReasons && busy(task, flock, *member.machine, pass));
 }
 
 Verdict Router::decide(const Task& task, Pass pass) {
@@ -103,9 +116,9 @@ Verdict Router::decide(const Task& task, Pass pass) {
 
 Verdict Router::decide_agent(const Task& task, const Flock& flock, Pass pass) {
     Survey survey;
-    for (const Machine* machine : members_for(board_.config, flock, task)) {
-        if (!can_skip(task, flock, *machine, pass, survey)) {
-            consider(task, flock, *machine, pass, survey);
+    for (const Member& member : members(flock, task)) {
+        if (!can_skip(task, flock, member, pass, survey)) {
+            consider(task, flock, member, pass, survey);
         }
     }
     if (survey.best && survey.unheard.empty()) {
@@ -180,8 +193,9 @@ std::string Router::state_of_order(const std::string& pool) const {
             : "all of its machines are in use; see `pastor pool list`");
 }
 
-void Router::consider(const Task& task, const Flock& flock, const Machine& machine, Pass pass,
+void Router::consider(const Task& task, const Flock& flock, const Member& member, Pass pass,
                       Survey& survey) {
+    const Machine& machine = *member.machine;
     const auto named = [&](const std::string& why) { return machine.name + ": " + why; };
     if (const auto why = mismatch(flock, machine, task)) {
         return survey.mismatched.push_back(named(*why));
@@ -206,7 +220,7 @@ void Router::consider(const Task& task, const Flock& flock, const Machine& machi
         !is_trusted(board_, machine.name, task.request)) {
         return survey.untrusted.push_back(machine.name);
     }
-    if (is_unheard(task, machine)) {
+    if (is_unheard(task, member)) {
         survey.unheard.push_back(named("has not yet said what it holds"));
     }
     if (const auto why = hold ? hold : busy(task, flock, machine, pass)) {
@@ -225,7 +239,9 @@ void Router::consider(const Task& task, const Flock& flock, const Machine& machi
     }
     const bool lacks_machine = machine.pool && !task.lease && !ready_.contains(machine.name);
     auto& best = lacks_machine ? survey.to_order : survey.best;
-    if (!best || rank(machine.name) < rank(best->machine)) {
+    Rank& best_rank = lacks_machine ? survey.rank_to_order : survey.rank_of_best;
+    if (!best || rank(member) < best_rank) {
+        best_rank = rank(member);
         best = {machine.name, std::move(setup)};
     }
 }

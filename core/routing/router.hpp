@@ -22,17 +22,26 @@ private:
         Load promised;
     };
 
+    /// Looked up once, since a flock may have thousands and each task looks at all.
+    struct Member {
+        const Machine* machine;
+        const MachineState* state;
+        const Loads* loads;
+    };
+
+    const std::vector<Member>& members(const Flock& flock, const Task& task);
     Verdict decide_agent(const Task& task, const Flock& flock, Pass pass);
     Verdict decide_shell(const Task& task) const;
-    bool can_skip(const Task& task, const Flock& flock, const Machine& machine, Pass pass,
+    bool can_skip(const Task& task, const Flock& flock, const Member& member, Pass pass,
                   const Survey& survey);
-    void consider(const Task& task, const Flock& flock, const Machine& machine, Pass pass,
+    void consider(const Task& task, const Flock& flock, const Member& member, Pass pass,
                   Survey& survey);
     std::optional<std::string> busy(const Task& task, const Flock& flock, const Machine& machine,
                                     Pass pass);
-    bool is_unheard(const Task& task, const Machine& machine) const;
+    bool is_unheard(const Task& task, const Member& member) const;
     /// The lowest is the best.
-    std::pair<bool, int> rank(const std::string& machine);
+    using Rank = std::pair<bool, int>;
+    static Rank rank(const Member& member);
     verdict::Place take(const Task& task, verdict::Place place);
     std::string state_of_order(const std::string& pool) const;
     Loads& loads(const std::string& machine);
@@ -40,6 +49,8 @@ private:
 
     const Board& board_;
     std::map<std::string, Loads> loads_;
+    /// By flock and pin.
+    std::map<std::pair<const Flock*, std::optional<std::string>>, std::vector<Member>> members_;
     /// Each pool's spare machines that are connected. No list is empty.
     std::map<std::string, Strings> ready_;
 };

@@ -38,10 +38,10 @@ TaskIndex::Lanes::iterator TaskIndex::lane_of(const Task& task) {
     const auto [first, last] = lanes_.equal_range(key);
     const auto found = std::find_if(
         first, last, [&](const auto& entry) { return entry.second.likeness == likeness; });
-    return found != last ? found : lanes_.emplace(key, Lane{std::move(likeness), {}});
+    return found != last ? found : lanes_.emplace(key, Lane{std::move(likeness), {}, ++last_lane_});
 }
 
-void TaskIndex::enter(const Task& task) {
+const TaskIndex::Lane* TaskIndex::enter(const Task& task) {
     ++counts_[task.state()];
     if (task.state() != State::queued) {
         under_way_.insert(task.id);
@@ -59,10 +59,21 @@ void TaskIndex::enter(const Task& task) {
     if (task.placed()) {
         placed_[task.host()].insert(task.id);
     }
-    if (task.awaits_machine()) {
-        auto& waiters = lane_of(task)->second.waiters;
-        waiters.insert(place_of(waiters, task.id), {task.id, task.round.queued_at});
+    if (!task.awaits_machine()) {
+        return nullptr;
     }
+    Lane& lane = lane_of(task)->second;
+    lane.waiters.insert(place_of(lane.waiters, task.id), {task.id, task.round.queued_at});
+    return &lane;
+}
+
+void TaskIndex::enter_like(const Task& first, std::span<const Waiter> others) {
+    counts_[first.state()] += static_cast<int>(others.size());
+    auto& waiters = lane_of(first)->second.waiters;
+    const auto before = std::ssize(waiters);
+    waiters.insert(waiters.end(), others.begin(), others.end());
+    std::inplace_merge(waiters.begin(), waiters.begin() + before, waiters.end(),
+                       [](const Waiter& a, const Waiter& b) { return a.id < b.id; });
 }
 
 void TaskIndex::leave(const Task& task) {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <span>
 
 #include "core/routing/load.hpp"
 
@@ -39,13 +40,19 @@ public:
         Likeness likeness;
         /// By id, which is also by age.
         std::deque<Waiter> waiters;
+        /// No other lane has had it while the store has named it.
+        std::int64_t number = 0;
     };
     using Lanes = std::multimap<std::string, Lane>;
 
     TaskIndex() = default;
-    explicit TaskIndex(Time head_started) : head_started_(head_started) {}
+    TaskIndex(Time head_started, std::int64_t last_lane)
+        : head_started_(head_started), last_lane_(last_lane) {}
 
-    void enter(const Task& task);
+    /// Returns its lane, if it awaits a machine.
+    const Lane* enter(const Task& task);
+    /// Tasks that are like `first`, which has entered, and are in order.
+    void enter_like(const Task& first, std::span<const Waiter> others);
     /// `task` is as it entered.
     void leave(const Task& task);
 
@@ -67,6 +74,7 @@ private:
     Lanes::iterator lane_of(const Task& task);
 
     Time head_started_;
+    std::int64_t last_lane_ = 0;
     Lanes lanes_;
     std::map<std::string, Load> loads_;
     std::map<std::string, std::set<TaskId>> placed_;

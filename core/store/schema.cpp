@@ -6,6 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "core/store/schema_step10.hpp"
+#include "core/store/schema_step11.hpp"
 #include "core/store/schema_step7.hpp"
 #include "core/store/schema_step8.hpp"
 #include "core/store/schema_step9.hpp"
@@ -150,7 +151,7 @@ constexpr std::array kMigrations{R"sql(
     CREATE TABLE leases (name TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
 
     CREATE INDEX tasks_under_way ON tasks (id) WHERE of_note AND state != 'queued';
-)sql", kSchemaStep7, kSchemaStep8, kSchemaStep9, kSchemaStep10};
+)sql", kSchemaStep7, kSchemaStep8, kSchemaStep9, kSchemaStep10, kSchemaStep11};
 
 }  // namespace
 

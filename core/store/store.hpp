@@ -8,6 +8,13 @@
 
 namespace pastor {
 
+/// A queued task that the head does not keep in memory.
+struct TailEntry {
+    TaskId task = 0;
+    std::int64_t lane = 0;
+    Time queued_at;
+};
+
 struct TaskFilter {
     /// Without this, only live tasks and finished ones that nobody has looked at.
     bool all = false;
@@ -142,7 +149,12 @@ public:
     std::optional<Task> task(TaskId id);
     bool has_task(TaskId id);
     std::int64_t task_count();
-    Tasks live_tasks();
+    /// Without those in the tail of a lane.
+    std::vector<Task> live_tasks();
+    /// Holds until the task is next saved.
+    void add_to_tail(const TailEntry& entry);
+    /// By task.
+    std::vector<TailEntry> lane_tails();
     /// Newest first.
     std::vector<Task> list(const TaskFilter& filter);
     /// Deletes one such task, with its prompts and output, unless its workspace is held, its pull
@@ -211,6 +223,8 @@ public:
     /// The task's events before `seq`, from the last one that has a base. Oldest first.
     std::vector<StoredEvent> events_leading_to(std::int64_t seq, TaskId task);
     std::int64_t last_event();
+    /// The number that the next will get.
+    std::int64_t next_event();
     void remove_event_texts(TaskId task);
     /// A task that release 1.0.0 pruned, whose events still have their text. Each is given once.
     std::optional<TaskId> take_task_to_erase();

@@ -28,9 +28,11 @@ std::string Store::joined_pieces(TaskId task, const PieceKey& key) {
 
 std::map<std::string, std::int64_t> Store::piece_sizes(TaskId task, Piece kind) {
     const std::string prefix = PieceKey(kind, "").text;
+    // Not GLOB, for which SQLite would compile the statement anew with each value.
     auto rows = db_->query(
-        "SELECT kind, sum(length(text)) FROM changes WHERE task = ? AND kind GLOB ? GROUP BY kind",
-        task, prefix + "*");
+        "SELECT kind, sum(length(text)) FROM changes WHERE task = ?1"
+        " AND substr(kind, 1, length(?2)) = ?2 GROUP BY kind",
+        task, prefix);
     std::map<std::string, std::int64_t> sizes;
     while (rows.next()) {
         sizes[rows.text(0).substr(prefix.size())] = rows.number(1);

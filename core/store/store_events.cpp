@@ -71,6 +71,10 @@ std::vector<StoredEvent> Store::events_leading_to(std::int64_t seq, TaskId task)
 
 std::int64_t Store::last_event() { return db_->number("SELECT max(seq) FROM events"); }
 
+std::int64_t Store::next_event() {
+    return db_->number("SELECT seq FROM sqlite_sequence WHERE name = 'events'") + 1;
+}
+
 void Store::remove_event_texts(TaskId task) {
     db_->run("DELETE FROM event_texts WHERE seq IN (SELECT seq FROM events WHERE task = ?)", task);
 }

@@ -1,5 +1,6 @@
 #include "core/base/json.hpp"
 #include "core/store/connection.hpp"
+#include "core/tasks/task_json.hpp"
 
 namespace pastor {
 namespace {
@@ -117,7 +118,8 @@ void Store::save(const Task& task, std::optional<bool> unread) {
         " held = ?8, not_kept = ?9, troubled = ?10, unread = coalesce(?11, unread), body = ?12",
         task.id, task.flock, task.job, name_of(task.state()), task.machine, task.live(),
         task.finished_at(), held, not_kept, task.finished() && !task.has_passed(), unread,
-        json_line(task));
+        task_line(task));
+    db_->run("DELETE FROM lane_tails WHERE task = ?", task.id);
     db_->run("DELETE FROM progress WHERE task = ?", task.id);
 }
 
@@ -150,14 +152,22 @@ bool Store::has_task(TaskId id) {
 
 std::int64_t Store::task_count() { return db_->number("SELECT total FROM task_counts"); }
 
-Tasks Store::live_tasks() {
-    Tasks tasks;
-    for (auto rows = db_->query(select_tasks("tasks_live", "live")); rows.next();) {
-        Task task = task_in(rows);
-        const TaskId id = task.id;
-        tasks.emplace(id, std::move(task));
+std::vector<Task> Store::live_tasks() {
+    return tasks_in(db_->query(select_tasks(
+        "tasks_live", "live AND id NOT IN (SELECT task FROM lane_tails) ORDER BY id")));
+}
+
+void Store::add_to_tail(const TailEntry& entry) {
+    db_->run("REPLACE INTO lane_tails VALUES (?, ?, ?)", entry.task, entry.lane, entry.queued_at);
+}
+
+std::vector<TailEntry> Store::lane_tails() {
+    std::vector<TailEntry> entries;
+    for (auto rows = db_->query("SELECT task, lane, queued_at FROM lane_tails ORDER BY task");
+         rows.next();) {
+        entries.push_back({rows.number(0), rows.number(1), Time(Time::duration(rows.number(2)))});
     }
-    return tasks;
+    return entries;
 }
 
 std::vector<Task> Store::list(const TaskFilter& filter) {

@@ -1,18 +1,9 @@
 #include "core/tasks/task.hpp"
 
-#include "core/base/json.hpp"
+#include "core/base/error.hpp"
 #include "core/base/overloaded.hpp"
 
 namespace pastor {
-
-// These names are the stored format: add to them, but never rename one.
-PASTOR_JSON_FIELDS(FanOut, first, last)
-PASTOR_JSON_SET_FIELDS(Task, id, job, request, title, description, started_by, retry_of, fan_out,
-                       visit, flock, priority, priority_from, standing_denies, standing_asks,
-                       status, round, last_round, setup, machine, lease, conversation, workspace,
-                       summary, usage, written_off, waits, created_at, updated_at, started_at,
-                       tries, after, from, is_released, start, handover, has_saved_conversation,
-                       verification)
 
 namespace {
 

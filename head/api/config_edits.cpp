@@ -70,7 +70,17 @@ void require_tasks_survive(const Call& call, const Config& before, const Config&
     const bool falls_back = after.machines.size() == 1 && is_here(after.machines[0]) &&
                             !before.machines.empty() &&
                             before.find_machine(after.machines[0].name) == nullptr;
-    for (const auto& [id, task] : call.ledger.board().live) {
+    const Board& board = call.ledger.board();
+    // One task stands for all of its lane.
+    std::set<TaskId> ids;
+    for (const auto& [id, task] : board.live.in_memory()) {
+        ids.insert(id);
+    }
+    for (const auto& [key, lane] : board.index.lanes()) {
+        ids.insert(lane.waiters.front().id);
+    }
+    for (const TaskId id : ids) {
+        const Task& task = board.live.at(id);
         if (after.find_flock(task.flock) == nullptr && before.find_flock(task.flock) != nullptr) {
             throw Error("task_live", "flock {} still has {}; wait for it, or close it", task.flock,
                         task_name(id));

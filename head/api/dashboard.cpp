@@ -35,12 +35,10 @@ std::vector<TimelineRow> timeline_of(Ledger& ledger) {
         rows.push_back(timeline_row(task));
         oldest = task.id;
     }
-    const Tasks& live = ledger.board().live;
-    for (auto task = std::make_reverse_iterator(live.lower_bound(oldest));
-         task != live.rend() && rows.size() < kMostLive; ++task) {
-        if (task->second.state() != State::queued) {
-            rows.push_back(timeline_row(task->second));
-        }
+    const auto& under_way = ledger.board().index.under_way();
+    for (auto id = std::make_reverse_iterator(under_way.lower_bound(oldest));
+         id != under_way.rend() && rows.size() < kMostLive; ++id) {
+        rows.push_back(timeline_row(ledger.board().live.at(*id)));
     }
     return rows;
 }
@@ -90,9 +88,10 @@ KnownNames::Reply known_names(Call& call, const KnownNames& /*request*/) {
         tasks.push_back(fmt::format("{}\t{}: {}", task_name(task.id), name_of(task.state()),
                                     printable_line(clip(task.title, 50))));
     }
-    for (const auto& [id, task] : call.ledger.board().live) {
-        if (id + kMostTasks <= call.ledger.store().last_task_id() && tasks.size() < kMostLive) {
-            tasks.push_back(fmt::format("{}\t{}", task_name(id), name_of(task.state())));
+    const LiveTasks& live = call.ledger.board().live;
+    for (const TaskId id : live.ids_between(1, call.ledger.store().last_task_id() - kMostTasks)) {
+        if (tasks.size() < kMostLive) {
+            tasks.push_back(fmt::format("{}\t{}", task_name(id), name_of(live.at(id).state())));
         }
     }
     return {{"task", tasks},

@@ -39,7 +39,7 @@ HeadRow head_view(const Call& call) {
 MachineDescription description_of_machine(const Board& board, const std::string& name) {
     MachineDescription machine{
         machine_view(board, board.config.machine(name), board.index.load(name))};
-    for (const auto& [id, task] : board.live) {
+    for (const auto& [id, task] : board.live.in_memory()) {
         if (task.placed() && task.machine == name) {
             machine.tasks.push_back(id);
         }

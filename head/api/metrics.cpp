@@ -48,8 +48,14 @@ void add_tasks(Ledger& ledger, Exposition& out) {
     out.begin("inbox_tasks", "Finished tasks that nobody has looked at");
     out.add(ledger.store().inbox_size());
     Time oldest = ledger.now();
-    for (const auto& [id, task] : ledger.board().live) {
+    for (const auto& [id, task] : ledger.board().live.in_memory()) {
         oldest = task.state() == State::queued ? std::min(oldest, task.round.queued_at) : oldest;
+    }
+    for (const auto& [key, lane] : ledger.board().index.lanes()) {
+        for (const TaskIndex::Waiter& waiter : lane.waiters) {
+            oldest =
+                lane.likeness.state == State::queued ? std::min(oldest, waiter.queued_at) : oldest;
+        }
     }
     out.begin("queue_wait_seconds", "How long the oldest queued task has waited");
     out.add(seconds_between(oldest, ledger.now()).count());

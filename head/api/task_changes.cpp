@@ -66,12 +66,12 @@ TaskRow task_done(Call& call, const TaskDone& request) {
 
 /// In one transaction, or the slot that each frees would start the next.
 ClosedTasks task_close_unfinished(Call& call, const TaskCloseUnfinished& request) {
-    const Tasks& live = call.ledger.board().live;
+    const LiveTasks& live = call.ledger.board().live;
     std::set<TaskId> ids;
     for (const auto& [first, last] : request.ranges) {
-        for (auto at = live.lower_bound(first); at != live.end() && at->first <= last; ++at) {
-            if (!at->second.finished()) {
-                ids.insert(at->first);
+        for (const TaskId id : live.ids_between(first, last)) {
+            if (!live.at(id).finished()) {
+                ids.insert(id);
             }
         }
     }

@@ -55,11 +55,11 @@ std::optional<std::vector<Task>> short_list(Ledger& ledger, const TaskList& requ
     const auto was_listed = [&](TaskId id) { return request.before && id >= *request.before; };
     std::erase_if(tasks, [&](const Task& task) { return was_listed(task.id); });
 
-    const Tasks& live = ledger.board().live;
+    const LiveTasks& live = ledger.board().live;
     std::set<TaskId> shown = ledger.board().index.under_way();
     int room = cuts_queue ? kShownOfLongQueue : queued;
-    for (auto entry = live.rbegin(); entry != live.rend() && room > 0; ++entry) {
-        room -= shown.insert(entry->first).second ? 1 : 0;
+    for (auto id = live.ids().rbegin(); id != live.ids().rend() && room > 0; ++id) {
+        room -= shown.insert(*id).second ? 1 : 0;
     }
     std::erase_if(shown, was_listed);
     int taken = 0;
@@ -116,7 +116,7 @@ std::vector<QueueRow> queue(Call& call, const QueueList& request) {
     int position = 0;
     std::vector<Routed> waiting = route(ledger.board(), ledger.now(), Extent::all);
     Router router(ledger.board());
-    for (const auto& [id, task] : ledger.board().live) {
+    for (const auto& [id, task] : ledger.board().live.in_memory()) {
         if (std::holds_alternative<status::AwaitingTasks>(task.status)) {
             waiting.push_back({id, task.priority, router.decide(task, Router::Pass::max)});
         }

@@ -78,8 +78,9 @@ void warn_of_shared_checkout(Call& call, const Task& task) {
     const Board& board = call.ledger.board();
     std::set<TaskId> others = board.index.under_way();
     int room = 50;
-    for (auto entry = board.live.rbegin(); entry != board.live.rend() && room-- > 0; ++entry) {
-        others.insert(entry->first);
+    const auto& ids = board.live.ids();
+    for (auto id = ids.rbegin(); id != ids.rend() && room-- > 0; ++id) {
+        others.insert(*id);
     }
     for (const TaskId id : others) {
         const Task& other = board.live.at(id);

@@ -123,13 +123,13 @@ public:
 
 private:
     const Task* first_unfinished() {
-        const Tasks& live = ledger_->board().live;
+        const LiveTasks& live = ledger_->board().live;
         for (; !unfinished_.empty(); unfinished_.pop_front()) {
             auto& [next, last] = unfinished_.front();
-            for (auto at = live.lower_bound(next); at != live.end() && at->first <= last; ++at) {
-                next = at->first;
-                if (!at->second.finished()) {
-                    return &at->second;
+            for (const TaskId id : live.ids_between(next, last)) {
+                next = id;
+                if (!live.at(id).finished()) {
+                    return &live.at(id);
                 }
             }
         }
@@ -156,11 +156,13 @@ private:
             return;
         }
         looked_at_ = ledger_->now();
+        const auto& under_way = board.index.under_way();
         for (const auto& [first, last] : unfinished_) {
-            for (auto at = board.live.lower_bound(first);
-                 at != board.live.end() && at->first <= last; ++at) {
-                if (at->second.block() || at->second.state() == State::waiting) {
-                    note(at->second);
+            for (auto id = under_way.lower_bound(first); id != under_way.end() && *id <= last;
+                 ++id) {
+                if (const Task& task = board.live.at(*id);
+                    task.block() || task.state() == State::waiting) {
+                    note(task);
                 }
             }
         }

@@ -57,15 +57,65 @@ void describe_change(StoredEvent& event, const Json& record, Json previous) {
     event.change = json_line(change_between(previous, record));
 }
 
-/// The stored form of a record that has a task, for the place before event `next`.
-StoredEvent pack_event(Store& store, TaskId task, std::int64_t next, Json record) {
-    StoredEvent event{.task = task};
+/// Takes out of a record that has a task what is stored apart, or not at all.
+StoredEvent begin_event(TaskId task, Json& record) {
     strip_record(record);
-    event.text = json_line(take_text(record));
-    const auto chain = store.events_leading_to(next, task);
-    describe_change(event, record, chain.size() < kLongestChain ? replay_events(chain) : Json());
-    return event;
+    return {.task = task, .text = json_line(take_text(record))};
 }
+
+/// For the place before event `next`.
+void build_on_earlier(Store& store, StoredEvent& event, std::int64_t next, const Json& record) {
+    const auto chain = store.events_leading_to(next, event.task.value());
+    describe_change(event, record, chain.size() < kLongestChain ? replay_events(chain) : Json());
+}
+
+/// Stores events. In a run of similar tasks, each builds on the template of the last one of its
+/// type, which saves reading the task's earlier events.
+class Recorder {
+public:
+    explicit Recorder(Ledger& ledger) : ledger_(&ledger) {}
+
+    void operator()(const Event& event) {
+        Store& store = ledger_->store();
+        Json record = event_view(*ledger_, event);
+        const std::int64_t seq = store.next_event();
+        ledger_->publish(seq, record);
+        StoredEvent stored = event.task != nullptr ? pack(*event.task, event.type, record)
+                                                   : StoredEvent{.task = event.filed_under,
+                                                                 .change = json_line(record)};
+        stored.seq = seq;
+        store.add_event(stored);
+    }
+
+private:
+    /// About what the times and the outcome of a task take.
+    static constexpr std::size_t kSmallChange = 400;
+
+    struct Template {
+        TaskId task = 0;
+        Json record;
+        std::string text;
+    };
+
+    StoredEvent pack(const Task& task, EventType type, Json& record) {
+        StoredEvent event = begin_event(task.id, record);
+        Template& last = templates_[type];
+        if (last.task != 0 && last.task != task.id) {
+            event.change = json_line(change_between(last.record, record));
+            if (event.change.size() <= kSmallChange) {
+                event.base = last.text;
+                return event;
+            }
+        }
+        build_on_earlier(ledger_->store(), event, kAfterAllEvents, record);
+        last = {task.id, template_of(std::move(record)), ""};
+        last.text = json_line(last.record);
+        return event;
+    }
+
+    Ledger* ledger_;
+    std::map<EventType, Template> templates_;
+};
 
 void replace_event(Store& store, const StoredEvent& event) {
     store.remove_event(event.seq);
@@ -84,17 +134,7 @@ void detach_next_event(Store& store, TaskId task, std::int64_t seq) {
 
 }  // namespace
 
-void record_events(Ledger& ledger) {
-    ledger.recorder = [&ledger](const Event& event) {
-        Store& store = ledger.store();
-        Json record = event_view(ledger, event);
-        const std::int64_t seq = store.add_event(
-            event.task != nullptr
-                ? pack_event(store, event.task->id, kAfterAllEvents, record)
-                : StoredEvent{.task = event.filed_under, .change = json_line(record)});
-        ledger.publish(seq, std::move(record));
-    };
-}
+void record_events(Ledger& ledger) { ledger.recorder = Recorder(ledger); }
 
 std::vector<Json> read_events(Store& store, std::int64_t seq, std::optional<TaskId> task,
                               int limit) {
@@ -127,7 +167,8 @@ void erase_event_text(Store& store, TaskId task) {
     for (const StoredEvent& event : store.events_after(0, task, std::numeric_limits<int>::max())) {
         if (Json record = event.is_whole() ? parse_json(event.change) : Json();
             !member(record, "task").is_null()) {
-            StoredEvent packed = pack_event(store, task, event.seq, std::move(record));
+            StoredEvent packed = begin_event(task, record);
+            build_on_earlier(store, packed, event.seq, record);
             packed.seq = event.seq;
             replace_event(store, packed);
         }

@@ -9,12 +9,26 @@ namespace pastor {
 Json take_text(Json& record) {
     static const auto fields = [] {
         std::vector<Json::json_pointer> pointers;
-        for (const char* path :
-             {"/task/prompt", "/task/title", "/task/description", "/task/error",
-              "/task/summary/text", "/task/approval/detail", "/task/approval/notes",
-              "/task/workspace/stat", "/task/workspace/remarks", "/task/workspace/error",
-              "/summary/text", "/detail/question", "/detail/error", "/detail/why",
-              "/detail/keys"}) {
+        for (const char* path : {"/task/prompt",
+                                 "/task/title",
+                                 "/task/description",
+                                 "/task/error",
+                                 "/task/summary/text",
+                                 "/task/summary/title",
+                                 "/task/review/text",
+                                 "/task/proof/error",
+                                 "/task/pull/need",
+                                 "/task/approval/detail",
+                                 "/task/approval/notes",
+                                 "/task/workspace/stat",
+                                 "/task/workspace/remarks",
+                                 "/task/workspace/error",
+                                 "/summary/text",
+                                 "/summary/title",
+                                 "/detail/question",
+                                 "/detail/error",
+                                 "/detail/why",
+                                 "/detail/keys"}) {
             pointers.emplace_back(path);
         }
         return pointers;

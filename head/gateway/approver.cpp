@@ -132,7 +132,7 @@ void Approver::wake() {
 
 void Approver::start_reviews() {
     std::vector<std::pair<Task, event::Asked>> unreviewed;
-    for (const auto& [id, task] : upstream_.ledger.board().live) {
+    for (const auto& [id, task] : upstream_.ledger.board().live.in_memory()) {
         for (const Approval& approval : task.approvals()) {
             const auto is_it = [&, owner = id](const Review& one) {
                 return one.task == owner && one.request == approval.asked.request;

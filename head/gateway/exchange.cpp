@@ -20,8 +20,7 @@ constexpr std::int64_t kRefusalCost = 16 << 10;
 
 const Task* running_task(const Ledger& ledger, const std::string& machine,
                          const std::string& launch) {
-    const auto found = ledger.board().live.find(task_of_launch(launch).value_or(0));
-    const Task* task = found != ledger.board().live.end() ? &found->second : nullptr;
+    const Task* task = ledger.board().live.find(task_of_launch(launch).value_or(0));
     return task != nullptr && task->round.launch == launch && task->placed() &&
                    task->is_on(machine) && !task->finished()
                ? task

@@ -104,9 +104,8 @@ bool Reservations::fits(const Request& request, const Account& account, const Bo
     wanted += request.most;
     Limits left;
     const auto& [payer, name] = account;
-    if (const auto task = board.live.find(request.task);
-        payer == Payer::task && task != board.live.end()) {
-        left = task->second.setup->limits.less(task->second.counted());
+    if (const Task* task = board.live.find(request.task); payer == Payer::task && task != nullptr) {
+        left = task->setup->limits.less(task->counted());
     } else if (const Flock* flock = board.config.find_flock(name);
                payer == Payer::flock && flock != nullptr && flock->daily_budget) {
         left.budget = *flock->daily_budget - spent_by(board.accounts.of_flock, name);

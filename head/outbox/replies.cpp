@@ -108,9 +108,9 @@ private:
 };
 
 bool copies_remain(const Ledger& ledger, const FanOut& fan_out) {
-    const Tasks& live = ledger.board().live;
-    return std::any_of(live.lower_bound(fan_out.first), live.upper_bound(fan_out.last),
-                       [](const auto& entry) { return !entry.second.finished(); });
+    const LiveTasks& live = ledger.board().live;
+    const auto ids = live.ids_between(fan_out.first, fan_out.last);
+    return std::any_of(ids.begin(), ids.end(), [&](TaskId id) { return !live.at(id).finished(); });
 }
 
 /// Any hook may read this event, so it has no text that an agent wrote.

@@ -1,5 +1,6 @@
 #include "head/server/head.hpp"
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -16,12 +17,14 @@ namespace pastor {
 namespace {
 
 constexpr std::chrono::milliseconds kLeadOfStart{20};
+/// In events. The memory that such a one has used is given back to the system.
+constexpr std::size_t kLargeTransaction = 1000;
 /// At a file that is being saved.
 constexpr std::chrono::milliseconds kLookAgain{40};
 
 /// No more than is needed, since tasks on this computer inherit the limit.
 void make_room_for_links(const Config& config) {
-    constexpr rlim_t kForEachLink = 8;
+    constexpr rlim_t kForEachLink = 8;  // One, but before Linux 5.9 and for its streams.
     rlim_t needed = 512;
     for (const Machine& machine : config.machines) {
         needed += kForEachLink * (machine.pool ? machine.max_agents : 1);
@@ -97,6 +100,9 @@ void Head::transaction(const std::function<void()>& work) {
         mcp_.on_sent(frame);
     }
     append_events(places_.events(), effects.events);
+    if (effects.events.size() >= kLargeTransaction) {
+        trim_.set({}, [] { ::malloc_trim(0); });
+    }
     if (effects.audited) {
         wake_forwarders();
     }

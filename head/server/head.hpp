@@ -91,6 +91,7 @@ private:
     Timer match_leases_{loop_};
     /// For an edit that may not be complete.
     Timer reload_{loop_};
+    Timer trim_{loop_};
     Approver approver_{upstream_};
     Alarm release_{loop_, [this] { background_transaction([] {}); }};
     std::optional<Time> release_at_;

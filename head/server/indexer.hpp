@@ -14,6 +14,7 @@ public:
 
     /// After any transaction.
     void wake() {
+        is_head_busy_ = true;
         if (!next_.pending() && index_.is_behind()) {
             next_.set(kAfterChange, [this] { take_step(); });
         }
@@ -23,10 +24,14 @@ private:
     /// A short task is over by then, and is indexed only once.
     static constexpr Seconds kAfterChange{5};
     static constexpr int kIndexedAtOnce = 200;
+    /// While the head has other work, which has to wait for each step.
+    static constexpr int kIndexedBetweenOthers = 10;
 
     void take_step() {
         try {
-            transaction_([this] { index_.catch_up(kIndexedAtOnce); });
+            const int count = is_head_busy_ ? kIndexedBetweenOthers : kIndexedAtOnce;
+            transaction_([&] { index_.catch_up(count); });
+            is_head_busy_ = false;
             if (index_.is_behind()) {
                 next_.set(std::chrono::milliseconds(5), [this] { take_step(); });
             }
@@ -38,6 +43,7 @@ private:
     SearchStore index_;
     std::function<void(const Callback&)> transaction_;
     Timer next_;
+    bool is_head_busy_ = false;
 };
 
 }  // namespace pastor

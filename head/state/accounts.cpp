@@ -45,7 +45,7 @@ void charge(Ledger& ledger, TaskId id, const Charge& charge, bool reached_model)
         return;
     }
     std::vector<TaskId> on_own_logins;
-    for (const auto& [other_id, other] : ledger.board().live) {
+    for (const auto& [other_id, other] : ledger.board().live.in_memory()) {
         if (other.flock == task.flock && other.placed() && !other.placement()->halt &&
             !other.setup->provider && adapter_for(other.setup->kind).converses()) {
             on_own_logins.push_back(other_id);

@@ -112,14 +112,14 @@ public:
     explicit Pass(Ledger& ledger) : ledger_(ledger) {}
 
     void revisit(TaskId id) {
-        const auto found = ledger_.board().live.find(id);
-        if (found == ledger_.board().live.end()) {
+        const Task* task = ledger_.board().live.find(id);
+        if (task == nullptr) {
             return;
         }
-        if (std::holds_alternative<status::AwaitingReview>(found->second.status)) {
-            reviews::advance(ledger_, Task(found->second));
-        } else if (std::holds_alternative<status::AwaitingTasks>(found->second.status)) {
-            revisit_child(Task(found->second));
+        if (std::holds_alternative<status::AwaitingReview>(task->status)) {
+            reviews::advance(ledger_, Task(*task));
+        } else if (std::holds_alternative<status::AwaitingTasks>(task->status)) {
+            revisit_child(Task(*task));
         }
         finished_.erase(id);
     }
@@ -127,8 +127,8 @@ public:
 private:
     /// Null if it has been pruned. It is good until that task next changes.
     const Task* find(TaskId id) {
-        if (const auto live = ledger_.board().live.find(id); live != ledger_.board().live.end()) {
-            return &live->second;
+        if (const Task* live = ledger_.board().live.find(id)) {
+            return live;
         }
         auto [entry, is_new] = finished_.try_emplace(id);
         if (is_new) {

@@ -264,11 +264,18 @@ void rearm_item(JobStore& store, const std::string& job, const std::string& key)
 
 void expire_copies(Ledger& ledger, const std::string& job) {
     std::vector<TaskId> expired;
-    for (const auto& [id, task] : ledger.board().live) {
-        if (task.job == job && task.fan_out && task.awaits_machine() && !task.started_at) {
-            expired.push_back(id);
+    const Board& board = ledger.board();
+    for (const auto& [key, lane] : board.index.lanes()) {
+        if (lane.likeness.job != job || !lane.likeness.is_copy) {
+            continue;
+        }
+        for (const TaskIndex::Waiter& waiter : lane.waiters) {
+            if (!board.live.at(waiter.id).started_at) {
+                expired.push_back(waiter.id);
+            }
         }
     }
+    std::sort(expired.begin(), expired.end());
     for (const TaskId id : expired) {
         ledger.apply(id, input::Finish{EndState::failed,
                                        "expired: it was still queued at the job's next run"});

@@ -7,15 +7,12 @@
 
 namespace pastor {
 
-Ledger::Ledger(Store& store, Time now, StringMap head_folders) : store_(store), now_(now) {
+Ledger::Ledger(Store& store, Time now, StringMap head_folders, std::size_t most_in_memory)
+    : store_(store), most_in_memory_(most_in_memory), now_(now) {
     board_.head_folders = std::move(head_folders);
     board_.agents = agent_rules();
     board_.head_started = now;
-    board_.live = store_.live_tasks();
-    board_.index = TaskIndex(now);
-    for (const auto& [id, task] : board_.live) {
-        board_.index.enter(task);
-    }
+    load_live_tasks();
     for (const auto& [parent, dependents] : board_.index.dependents()) {
         revisit_dependents(parent);
     }
@@ -29,6 +26,28 @@ Ledger::Ledger(Store& store, Time now, StringMap head_folders) : store_(store), 
     board_.accounts.holds =
         parse_json(store_.meta("holds").value_or("{}")).get<std::map<std::string, Hold>>();
     load_spending();
+}
+
+void Ledger::load_live_tasks() {
+    // Routing also tells apart those that were queued before this head started.
+    std::map<std::pair<std::int64_t, bool>, std::vector<TaskIndex::Waiter>> tails;
+    std::vector<TaskId> ids;
+    for (const TailEntry& entry : store_.lane_tails()) {
+        ids.push_back(entry.task);
+        tails[{entry.lane, entry.queued_at < now_}].push_back({entry.task, entry.queued_at});
+    }
+    board_.live = LiveTasks([&store = store_](TaskId id) { return store.task(id).value(); });
+    board_.index = TaskIndex(now_, tails.empty() ? 0 : tails.rbegin()->first.first);
+    for (Task& task : store_.live_tasks()) {
+        board_.index.enter(task);
+        board_.live.add(std::move(task));
+    }
+    board_.live.add_stored(ids);
+    for (const auto& [lane, waiters] : tails) {
+        const Task first = store_.task(waiters.front().id).value();
+        board_.index.enter(first);
+        board_.index.enter_like(first, std::span(waiters).subspan(1));
+    }
 }
 
 void Ledger::load_spending() {
@@ -62,6 +81,7 @@ void Ledger::catch_up_with_clock() {
 Effects Ledger::transaction(Time now, const std::function<void()>& work) {
     now_ = now;
     effects_ = {};
+
     catch_up_with_clock();
     undo_.begin();
     undo_.remember(need_to_route_);
@@ -75,12 +95,13 @@ Effects Ledger::transaction(Time now, const std::function<void()>& work) {
         throw;
     }
     undo_.commit();
+    board_.live.trim();
     return std::move(effects_);
 }
 
 std::optional<Task> Ledger::find_task(TaskId id) {
-    const auto found = board_.live.find(id);
-    return found != board_.live.end() ? found->second : store_.task(id);
+    const Task* live = board_.live.find(id);
+    return live != nullptr ? *live : store_.task(id);
 }
 
 Task Ledger::task(TaskId id) {
@@ -131,6 +152,14 @@ Task Ledger::advance(Task task, const TaskInput& input) {
     const bool was_finished = task.finished();
 
     const StepEffects effects = step(task, input, now_);
+    // Before the store has the change, since the task may have to be read from there.
+    undo_.add([this, id = task.id, before = take_live(task.id)] {
+        take_live(id);
+        if (before) {
+            board_.index.enter(*before);
+            board_.live.add(*before);
+        }
+    });
     if (effects.only_progress) {
         store_.save_progress(task);
     } else {
@@ -147,9 +176,9 @@ Task Ledger::advance(Task task, const TaskInput& input) {
     if (task.summary && task.summary != summary_before) {
         store_.save_summary(task.id, *task.summary);
     }
-    undo_.add([this, id = task.id, before = replace_live(task.id, task.live() ? &task : nullptr)] {
-        replace_live(id, before.get());
-    });
+    if (task.live()) {
+        add_live(task);
+    }
     if (as_routed() != routed_before || (task.lease && !task.live())) {
         need_to_route_ = true;
     }
@@ -178,16 +207,23 @@ Task Ledger::advance(Task task, const TaskInput& input) {
     return task;
 }
 
-std::shared_ptr<const Task> Ledger::replace_live(TaskId id, const Task* task) {
-    std::shared_ptr<const Task> before;
-    if (auto node = board_.live.extract(id)) {
-        board_.index.leave(node.mapped());
-        before = std::make_shared<const Task>(std::move(node.mapped()));
+std::optional<Task> Ledger::take_live(TaskId id) {
+    auto task = board_.live.take(id);
+    if (task) {
+        board_.index.leave(*task);
     }
-    if (task != nullptr) {
-        board_.index.enter(board_.live.emplace(id, *task).first->second);
+    return task;
+}
+
+void Ledger::add_live(const Task& task) {
+    const TaskIndex::Lane* lane = board_.index.enter(task);
+    if (lane != nullptr && lane->waiters.front().id != task.id && task.state() == State::queued &&
+        board_.live.in_memory().size() >= most_in_memory_) {
+        board_.live.add_stored(task);
+        store_.add_to_tail({task.id, lane->number, task.round.queued_at});
+    } else {
+        board_.live.add(task);
     }
-    return before;
 }
 
 /// Nothing undoes this, since to look at a task once too often does no harm.

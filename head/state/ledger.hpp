@@ -55,12 +55,16 @@ struct LiveDiff {
 
 /// The head's state, in memory and on disk, changed one transaction at a time.
 ///
-/// Nothing that a transaction decides is sent or printed until it has
-/// committed. So whatever a machine or a user has been told survives a crash at any point. The
-/// ledger has no clock, socket or process: the time comes in, and `Effects` go out.
+/// Nothing that a transaction decides is sent or printed until it has committed. So whatever a
+/// machine or a user has been told survives a crash at any point. The ledger has no clock, socket
+/// or process: the time comes in, and `Effects` go out.
 class Ledger {
 public:
-    Ledger(Store& store, Time now, StringMap head_folders = {});
+    static constexpr std::size_t kMostInMemory = 4000;
+
+    /// Once it holds `most_in_memory` tasks, one that joins others in a lane is left in the store.
+    Ledger(Store& store, Time now, StringMap head_folders = {},
+           std::size_t most_in_memory = kMostInMemory);
 
     /// If `work` or the commit throws, memory and disk are as they were before.
     Effects transaction(Time now, const std::function<void()>& work);
@@ -124,8 +128,8 @@ public:
     void record_lease(EventType type, const Lease& lease,
                       const std::optional<std::string>& error = {});
 
-    /// Hands the record of an event, once it is stored, to the hooks and to `Effects::events`.
-    void publish(std::int64_t seq, Json record);
+    /// Hands the record of an event to the hooks and to `Effects::events`, and leaves it as it was.
+    void publish(std::int64_t seq, Json& record);
 
     void add_audit(TaskId task, Time at, const std::string& record);
 
@@ -162,8 +166,9 @@ public:
 
 private:
     Task advance(Task task, const TaskInput& input);
-    /// With null, the task is no longer live. Returns what was there.
-    std::shared_ptr<const Task> replace_live(TaskId id, const Task* task);
+    void load_live_tasks();
+    std::optional<Task> take_live(TaskId id);
+    void add_live(const Task& task);
     void revisit_dependents(TaskId id);
     std::set<TaskId> take(std::set<TaskId>& ids);
     void record_step(EventType type, const Task& task);
@@ -173,6 +178,7 @@ private:
     Store& store_;
     JobStore job_store_{store_};
     ThreadStore thread_store_{store_};
+    std::size_t most_in_memory_;
     Board board_;
     Time now_;
     Time tomorrow_;

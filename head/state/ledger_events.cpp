@@ -34,11 +34,12 @@ void Ledger::record_lease(EventType type, const Lease& lease,
     recorder({.type = type, .filed_under = lease.task, .detail = detail});
 }
 
-void Ledger::publish(std::int64_t seq, Json record) {
+void Ledger::publish(std::int64_t seq, Json& record) {
     // A line begins with its number, though the other keys are sorted.
     effects_.events.push_back(json_line(record).insert(1, fmt::format("\"seq\":{},", seq)));
     record["seq"] = seq;
     on_event(record);
+    record.erase("seq");
 }
 
 }  // namespace pastor

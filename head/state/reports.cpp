@@ -52,11 +52,8 @@ std::int64_t cost_of(const RoundEvent& event) {
 
 /// The live task whose current round has this launch id.
 std::optional<Task> task_of(const Ledger& ledger, const std::string& launch) {
-    const Tasks& live = ledger.board().live;
-    const auto found = live.find(task_of_launch(launch).value_or(0));
-    return found != live.end() && found->second.round.launch == launch
-               ? std::optional(found->second)
-               : std::nullopt;
+    const Task* task = ledger.board().live.find(task_of_launch(launch).value_or(0));
+    return task != nullptr && task->round.launch == launch ? std::optional(*task) : std::nullopt;
 }
 
 /// All that follows from a round's end, whatever becomes of its task.

@@ -124,8 +124,8 @@ api::WorkspaceRow workspace_view(const Board& board, const Task& task) {
 std::vector<api::ResourcesRow> sandboxes_view(const Ledger& ledger) {
     std::vector<api::ResourcesRow> rows;
     for (const auto& [id, gauge] : ledger.gauges()) {
-        if (const auto task = ledger.board().live.find(id); task != ledger.board().live.end()) {
-            rows.push_back(resources_view(task->second, gauge));
+        if (const Task* task = ledger.board().live.find(id)) {
+            rows.push_back(resources_view(*task, gauge));
         }
     }
     return rows;

@@ -47,7 +47,8 @@ void ChainUser::submit(Ledger& ledger) {
 }
 
 bool ChainUser::unstick(Ledger& ledger) {
-    for (const auto& [id, task] : ledger.board().live) {
+    for (const TaskId id : ledger.board().live.ids()) {
+        const Task& task = ledger.board().live.at(id);
         const auto* waiting = std::get_if<status::AwaitingTasks>(&task.status);
         const auto* queued = std::get_if<status::Queued>(&task.status);
         if ((waiting == nullptr || !waiting->obstacle) &&
@@ -78,7 +79,8 @@ bool ChainUser::unstick(Ledger& ledger) {
 }
 
 void ChainUser::claim_done(Ledger& ledger) {
-    for (const auto& [id, task] : ledger.board().live) {
+    for (const TaskId id : ledger.board().live.ids()) {
+        const Task& task = ledger.board().live.at(id);
         if (task.state() == State::running && task.needs_verifying()) {
             return transaction_(
                 [own_id = id](Ledger& own) {

@@ -65,7 +65,8 @@ private:
     const Board& board() const { return ledger_->board(); }
 
     void start_head() {
-        ledger_.emplace(store_, now_);
+        // With none in memory, each task behind another in its lane is read from the store.
+        ledger_.emplace(store_, now_, StringMap{}, one_in(2) ? 0 : kMostTasks);
         for (auto& [name, machine] : machines_) {
             machine.head_listens = false;  // What the old head sent may still arrive.
         }
@@ -303,11 +304,11 @@ private:
                 apply_config();
                 return void(transaction([] {}));
             default:
-                if (!board().live.empty()) {
+                if (!board().live.ids().empty()) {
                     fault("tasks closed");
-                    const TaskId id = std::next(board().live.begin(),
-                                                static_cast<int>(below(board().live.size())))
-                                          ->first;
+                    const TaskId id =
+                        *std::next(board().live.ids().begin(),
+                                   static_cast<int>(below(board().live.ids().size())));
                     witness_.on_closed(id);
                     chain_witness_.on_closed(ledger_->task(id));
                     transaction([&] { actions::close(*ledger_, id); });
@@ -334,7 +335,7 @@ private:
                 }
                 moved = listen(name, machine) || moved;
             }
-            if (!moved && board().live.empty() && board().leases.empty()) {
+            if (!moved && board().live.ids().empty() && board().leases.empty()) {
                 return;
             }
             now_ = moved ? now_ : ledger_->next_release().value_or(now_);

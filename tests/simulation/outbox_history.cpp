@@ -149,7 +149,7 @@ private:
     }
 
     void end_task() {
-        const Task task = ledger_->board().live.begin()->second;
+        const Task task = ledger_->task(*ledger_->board().live.ids().begin());
         transaction([&] { ledger_->apply(task.id, input::Finish{EndState::failed}); },
                     [&] {
                         recipients_.owe({"task.failed", task.id});
@@ -208,7 +208,7 @@ private:
         const std::size_t choice = below(10);
         if (choice == 0 && store_.last_task_id() < kMostItems) {
             take();
-        } else if (choice <= 1 && !ledger_->board().live.empty()) {
+        } else if (choice <= 1 && !ledger_->board().live.ids().empty()) {
             end_task();
         } else if (choice == 2) {
             review();

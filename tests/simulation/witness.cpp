@@ -37,7 +37,8 @@ void Witness::check_start(Ledger& ledger, const std::string& link, const Plan& p
 
     int on_machine = 0;
     int of_flock = 0;
-    for (const auto& [id, other] : board.live) {
+    for (const TaskId id : board.live.ids()) {
+        const Task& other = board.live.at(id);
         const bool counts = other.placed() && other.machine == machine;
         on_machine += counts ? 1 : 0;
         of_flock += counts && other.flock == flock.name ? 1 : 0;
@@ -52,7 +53,8 @@ void Witness::check_all_ended(Ledger& ledger, const Truth& truth) {
     for (const auto& [round, count] : truth.starts) {
         require(count == 1, "a round started twice", std::get<TaskId>(round));
     }
-    for (const auto& [id, task] : ledger.board().live) {
+    for (const TaskId id : ledger.board().live.ids()) {
+        const Task& task = ledger.board().live.at(id);
         require(false, fmt::format("a task never finished ({})", trim(json_line(task.status))), id);
     }
     require(ledger.board().leases.empty(), "a pool's machine is still on record");

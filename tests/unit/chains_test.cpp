@@ -121,7 +121,7 @@ TEST_CASE("a long chain closes with its first task") {
     desk.task_json({"run", "--batch", "-", "--agent", "shell"}, lines);
     REQUIRE((desk.starts.size() == 1 && desk.starts[0].plan.task == 500));
     desk.transaction([&] { actions::close(desk.ledger, 500); });
-    CHECK(desk.ledger.board().live.size() == 1);
+    CHECK(desk.ledger.board().live.ids().size() == 1);
 }
 
 TEST_CASE("tries take the agents in turn, and compare puts what has passed first") {

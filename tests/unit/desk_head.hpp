@@ -13,8 +13,9 @@ namespace pastor::test {
 /// The real ledger, router and store, with a hand-turned clock and machines that are only frames.
 class DeskHead {
 public:
-    explicit DeskHead(const Config& config, const fs::path& database = ":memory:")
-        : store(database) {
+    explicit DeskHead(const Config& config, const fs::path& database = ":memory:",
+                      std::size_t most_in_memory = Ledger::kMostInMemory)
+        : store(database), ledger(store, now, {}, most_in_memory) {
         ledger.set_config(config);
         record_events(ledger);
         for (const auto& machine : config.machines) {
@@ -71,7 +72,7 @@ public:
 
     Time now{std::chrono::hours(1)};
     Store store;
-    Ledger ledger{store, now};
+    Ledger ledger;
     std::vector<frame::Start> starts;
     /// The lines of events.jsonl.
     Strings events;

@@ -39,7 +39,7 @@ void play_two_tasks(DeskHead& head) {
             head.report(id, event::Resolved{request});
         }
     }
-    head.report(1, event::Summarised{"partial: the walrus is fed"});
+    head.report(1, event::Summarised{"partial: the walrus is fed", {}, "Feed the walrus"});
     head.report(1, event::Changed{false, "", " walrus.txt | 1\nwalrus remark"});
     head.report(1, event::Ended{Ending::finished});
     head.report(2, event::Ended{Ending::failed, "no luck"});
@@ -91,6 +91,20 @@ TEST_CASE("an event reads as it was published, wherever the reading begins") {
         CHECK(event.change.size() < head.events.at(event.seq - 1).size() / 2);
         CHECK(event.text.find("walrus prompt") == std::string::npos);
     }
+}
+
+TEST_CASE("the events of similar tasks share templates, and read as they were published") {
+    DeskHead head(config_of(""));
+    for (int count = 0; count < 20; ++count) {
+        head.now += Seconds(1);
+        head.end(head.submit(), count % 7 == 0 ? Ending::failed : Ending::finished);
+    }
+    CHECK(stored_events(head.store) == published_events(head));
+    std::set<std::string> templates;
+    for (const StoredEvent& event : head.store.events_after(0, {}, 1000)) {
+        templates.insert(event.base.value_or(""));
+    }
+    CHECK(templates.size() <= 5);
 }
 
 TEST_CASE("a pruned task's events lose their text and nothing else") {

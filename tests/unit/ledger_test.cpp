@@ -12,7 +12,7 @@ TEST_CASE("a transaction that fails leaves nothing in memory, on disk or on the 
         dispatch(head.ledger);
         throw std::runtime_error("the disk is full");
     }));
-    CHECK(head.ledger.board().live.empty());
+    CHECK(head.ledger.board().live.ids().empty());
     CHECK_FALSE(head.store.task(1));
     CHECK(head.starts.empty());
     CHECK(head.submit() == 1);

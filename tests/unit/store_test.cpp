@@ -243,10 +243,10 @@ TEST_CASE("output leaves a task's body as it is, and is not asked for again afte
     head.report(id, event::Output{"two\n"});
     CHECK(rows_in(file, "SELECT body FROM tasks") == body);
     CHECK(head.ledger.task(id).round.seq == 3);
-    CHECK(Json(Store(file).live_tasks().at(id)) == Json(head.ledger.task(id)));
+    CHECK(Json(Store(file).live_tasks().at(0)) == Json(head.ledger.task(id)));
 
     head.report(id, event::Summarised{"done: it"});
-    CHECK(Json(Store(file).live_tasks().at(id)) == Json(head.ledger.task(id)));
+    CHECK(Json(Store(file).live_tasks().at(0)) == Json(head.ledger.task(id)));
 }
 
 TEST_CASE("a task is unread from each time that it finishes until a person looks") {
