@@ -1,14 +1,22 @@
-"""A short slice of `scripts/soak`, with each kind of fault once."""
+"""A short slice of each soak of `scripts/soak`, with each kind of fault once."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 from helpers import PATIENCE
 
+HERE = Path(__file__).parent
+
+
+def soak(name, *numbers, timeout):
+    argv = [sys.executable, HERE.parent / "soak" / name, *map(str, numbers)]
+    env = {**os.environ, "PYTHONPATH": str(HERE)}
+    result = subprocess.run(argv, env=env, capture_output=True, text=True, timeout=timeout)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
 
 def test_three_machines_keep_every_promise_under_faults():
-    soak = [sys.executable, Path(__file__).with_name("soak.py"), "1", "3", "120", "8"]
-    result = subprocess.run(soak, capture_output=True, text=True, timeout=4 * PATIENCE)
-    assert result.returncode == 0, result.stderr
-    assert "tasks kept every promise" in result.stdout
+    assert "tasks kept every promise" in soak("shell_tasks.py", 1, 3, 120, 8, timeout=4 * PATIENCE)
