@@ -9,18 +9,19 @@ GITEA = os.environ.get("GITEA", "")
 
 
 class Gitea:
-    def __init__(self, folder, proxy_url=None):
+    def __init__(self, folder, proxy_url=None, settings=""):
         self.port = 20000 + os.getpid() % 10000
         self.api = f"http://127.0.0.1:{self.port}/api/v1"
         self.url = f"http://127.0.0.1:{self.port}/owner/app"
         self.repo = folder / "data/gitea-repositories/owner/app.git"
+        self.database = folder / "db"
         (folder / "app.ini").write_text(
             f"[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {self.port}\n"
             f"ROOT_URL = {proxy_url or f'http://127.0.0.1:{self.port}'}/\n"
             "DISABLE_SSH = true\nOFFLINE_MODE = true\nLFS_START_SERVER = true\n"
-            f"[database]\nDB_TYPE = sqlite3\nPATH = {folder}/db\n"
+            f"[database]\nDB_TYPE = sqlite3\nPATH = {self.database}\n"
             "[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n"
-            "[oauth2]\nENABLED = false\n"  # Or it takes seconds to make an RSA key.
+            "[oauth2]\nENABLED = false\n" + settings  # Or it takes seconds to make an RSA key.
         )
         env = {
             "HOME": str(folder),

@@ -5,7 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from helpers import PATIENCE
+from gitea import GITEA
+from helpers import PATIENCE, need
 
 HERE = Path(__file__).parent
 
@@ -20,3 +21,8 @@ def soak(name, *numbers, timeout):
 
 def test_three_machines_keep_every_promise_under_faults():
     assert "tasks kept every promise" in soak("shell_tasks.py", 1, 3, 120, 8, timeout=4 * PATIENCE)
+
+
+def test_three_issues_keep_every_promise_under_faults():
+    need(GITEA)
+    assert "issues kept every promise" in soak("issues.py", 1, 2, 3, 10, timeout=15 * PATIENCE)

@@ -63,7 +63,7 @@ class Fleet:
         for box in self.boxes:
             runner = box.home / ".local/state/pastor/runner"
             found += [*runner.glob("heads/*/rounds/*"), *runner.glob("bin/*/upload.*")]
-            found += box.home.glob("pastor-work/*")
+            found += [path for path in box.home.glob("pastor-work/*") if path.name != "prepared"]
             commands = sorted(process_file(pid, "comm").strip() for pid in box.processes())
             if commands != AT_REST:
                 found.append((box.name, commands))
