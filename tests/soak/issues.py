@@ -98,9 +98,14 @@ class Soak:
     def later(self, seconds, action):
         self.timers.enter(seconds, 0, action)
 
+    def is_calm(self):
+        """The first issue runs alone and meets no fault, which shows that the set-up works."""
+        return not self.stories[0].ending
+
     def open_issues(self):
         unended = [story for story in self.stories if not story.ending]
-        for story in unended[: OPEN_ISSUES_A_MACHINE * len(self.fleet.boxes)]:
+        most = 1 if self.is_calm() else OPEN_ISSUES_A_MACHINE * len(self.fleet.boxes)
+        for story in unended[:most]:
             if not story.issue:
                 self.people.open_issue(story)
 
@@ -111,7 +116,7 @@ class Soak:
 
     def storm(self):
         """Faults are spread over the steps of the work. It ends early if the work has stopped."""
-        steps, planned, last_step = 0, 0, time.monotonic()
+        steps, calm_steps, planned, last_step = 0, 0, 0, time.monotonic()
         expected = STEPS_AN_ISSUE * len(self.stories)
         while not all(story.ending for story in self.stories):
             if time.monotonic() > last_step + LONGEST_SILENCE or steps > 20 * expected:
@@ -125,7 +130,9 @@ class Soak:
             except queue.Empty:
                 continue
             steps, last_step = steps + 1, time.monotonic()
-            while planned < min(steps / expected, 1) * self.most_faults:
+            if self.is_calm():
+                calm_steps = steps
+            while planned < min((steps - calm_steps) / expected, 1) * self.most_faults:
                 planned += 1
                 self.later(self.random.uniform(0, 1.5), self.strike)
             if commented:

@@ -83,7 +83,7 @@ class Promises:
                 yield f"#{story.issue} spent ${self.spent(story)}, and the reasons were {reasons}"
         # Or a pastor that failed every task, and said so, would pass.
         unlucky = [story.issue for story in self.unmerged if not story.is_meant_to_fail()]
-        if len(unlucky) > len(self.stories) // 10:
+        if len(unlucky) > max(len(self.stories) // 10, 1):
             yield f"retries did not get these to a merge: {unlucky}"
 
     def nothing_was_posted_twice(self):

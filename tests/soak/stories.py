@@ -12,7 +12,7 @@ CHANCES = {
     "overspends_on_review": 0.03,
 }
 # So that even a run of three issues has nearly every twist.
-FIRST = [{"fails_check", "red_ci"}, {"review", "conflict"}, {"breaks_deny", "overspends"}]
+FIRST = [{"overspends"}, {"fails_check", "red_ci", "breaks_deny"}, {"review", "conflict"}]
 
 
 @dataclass
