@@ -1,5 +1,6 @@
 """A head and its machines, and what they must look like at rest."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -15,12 +16,12 @@ from world import World
 AT_REST = ["pastor-runner", "sshd", "sshd", "sshd"]
 
 
-def assert_none(find, what):
-    """Gives pastor time to clear up what `find` returns."""
-    try:
+def what_stays(find):
+    """What `find` still returns after pastor has had time to clear up."""
+    with contextlib.suppress(AssertionError):
         eventually(lambda: not find(), longest_pause=2)
-    except AssertionError:
-        raise AssertionError(f"{what}: {find()}") from None
+        return []
+    return find()
 
 
 class Fleet:

@@ -5,6 +5,7 @@ fixes the stories, but not the timing. All that people and faults do happens on 
 """
 
 import collections
+import functools
 import queue
 import random
 import sched
@@ -31,7 +32,11 @@ STEPS_AN_ISSUE = 6
 # A write that was cut off waits two minutes, and so does a job after two failed runs.
 LONGEST_SILENCE = 240 + PATIENCE
 # Gitea looks at a queue on its disk only every few seconds, and a merge waits for several.
-QUICK_QUEUES = "[queue]\nTYPE = channel\n"
+# The rest saves it work that nothing here needs.
+GITEA_SETTINGS = (
+    "[queue]\nTYPE = channel\n[indexer]\nISSUE_INDEXER_TYPE = db\n"
+    "[actions]\nENABLED = false\n[log]\nLEVEL = Error\n"
+)
 
 
 class MoreFaults(Faults):
@@ -71,7 +76,7 @@ class Soak:
         self.forge, self.phone = FlakyForge(self.steps.put), JsonServer()
         self.model = ScriptedModel(self.stories, lambda: self.steps.put(None))
         (self.fleet.folder / "gitea").mkdir()
-        self.gitea = Gitea(self.fleet.folder / "gitea", self.forge.url, QUICK_QUEUES)
+        self.gitea = Gitea(self.fleet.folder / "gitea", self.forge.url, GITEA_SETTINGS)
         self.forge.gitea_port = self.gitea.port
         project.publish_repo(self.gitea, self.fleet.folder / "clone")
         for box in self.fleet.boxes:
@@ -90,6 +95,8 @@ class Soak:
             self.note(f"notice of {need['kind']} for {need['subject']}: {need['text']}")
             if need["kind"] == "job":  # Or all work would wait a minute for its next run.
                 self.later(2, self.run_job)
+            elif need["kind"] in ("not kept", "outbox"):
+                self.later(0, functools.partial(self.people.read_notice, need))
 
     def run_job(self):
         self.fleet.keep_head_up()

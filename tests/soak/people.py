@@ -1,4 +1,4 @@
-"""The people and the CI around the repo. They use only Gitea, and act on pastor's comments."""
+"""The people and the CI around the repo. They use only Gitea, and act on what pastor says."""
 
 import base64
 import re
@@ -34,6 +34,12 @@ class People:
             if "<!-- pastor " in comment["body"] and comment["id"] not in self.have_read:
                 self.have_read.add(comment["id"])
                 self.react(story, comment["body"].splitlines()[0])
+
+    def read_notice(self, need):
+        """Of a change that could not be delivered, which no comment need tell of."""
+        for story in self.stories:
+            if story.task == need["subject"] and not story.ending:
+                self.retry_or_give_up(story, need["text"])
 
     def react(self, story, said):
         self.note(f"#{story.issue}: {said}")

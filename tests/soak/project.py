@@ -22,6 +22,9 @@ FILES = {
 
 def publish_repo(gitea, folder):
     gitea.reset()
+    # These guard branches, of which none is protected, and each starts Gitea anew at every push.
+    for hook in ("pre-receive", "update"):
+        (gitea.repo / "hooks" / hook).unlink()
     gitea.call("owner", "PUT", "/collaborators/stranger", {"permission": "write"})
     git(folder.parent, "clone", "-q", gitea.repo, folder)
     for name, text in FILES.items():
@@ -47,7 +50,7 @@ def guides_job(forge_url):
     guide = (ROOT / "docs/guides/from-issue-to-merge.md").read_text()
     [job] = re.findall(r"(?ms)^```toml\n(every.*?)^```", guide)
     for old, new in (
-        ('every = "1m"', 'every = "3s"'),
+        ('every = "1m"', 'every = "5s"'),
         ("[connector]", f'[connector]\napi_url = "{forge_url}/api/v1"'),
         ("budget = 5", f'budget = {BUDGET}\nfollow_delay = "0s"'),
     ):

@@ -6,7 +6,7 @@ import re
 import sqlite3
 
 from agents import KEY
-from fleet import assert_none
+from fleet import what_stays
 from helpers import files_with, git
 from people import TEAMMATES_LINE
 from project import BUDGET, DENIED
@@ -137,7 +137,8 @@ class Promises:
         """Keeps a change that was not merged, as its person would, and reads it with git."""
         branch = f"rescued-{story.issue}"
         kept = self.fleet.world.attempt("task", "keep", story.task, "--branch", branch)
-        print(kept.stderr, end="")
+        if kept.returncode != 0:
+            print(kept.stderr, end="")
         for clone in (box.home / "src/app" for box in self.fleet.boxes):
             if git(clone, "branch", "--list", branch):
                 return git(clone, "show", f"{branch}:{story.file}").split()
@@ -162,12 +163,10 @@ class Promises:
                 if path.is_file() and not STAYS.fullmatch(str(path.relative_to(home)))
             ]
 
-        try:
-            assert_none(self.fleet.leaks, "before pruning")
-            world.pastor("task", "prune", "--done", "--failed", "--stale", "--closed")
-            assert_none(files, "after pruning")
-        except AssertionError as left:
-            yield str(left)[:3000]
+        yield from what_stays(self.fleet.leaks)
+        # A task keeps its conversation until it is pruned.
+        world.pastor("task", "prune", "--done", "--failed", "--stale", "--closed")
+        yield from what_stays(files)[:20]
         for clone in (home / "src/app" for home in homes):
             refs = git(clone, "for-each-ref", "--format=%(refname)").split()
             own = re.compile(r"refs/(heads/(main|rescued-\d+)|remotes/origin/.*)")

@@ -11,7 +11,7 @@ import time
 
 from box import enter_namespaces
 from faults import Faults
-from fleet import Fleet, assert_none
+from fleet import Fleet, what_stays
 from helpers import eventually
 
 SLOTS = 2
@@ -123,7 +123,7 @@ class Soak:
                 and (self.world.task(task["id"]).get("workspace") or {}).get("state") == "open"
             ):
                 self.world.pastor("task", "discard", task["id"])
-        assert_none(self.fleet.leaks, "leaked")
+        assert not (left := what_stays(self.fleet.leaks)), f"leaked: {left}"
 
     def run(self, tasks, faults):
         self.fleet.start()
