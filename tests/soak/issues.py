@@ -6,6 +6,7 @@ fixes the stories, but not the timing. All that people and faults do happens on 
 
 import collections
 import functools
+import json
 import queue
 import random
 import sched
@@ -26,6 +27,7 @@ from scripted_model import ScriptedModel
 from stories import make_stories
 
 LONGEST_FAULT = 8
+HURRY_EVERY = 30
 OPEN_ISSUES_A_MACHINE = 2
 # Requests to the model and comments. An issue has more on average, so the faults end in time.
 STEPS_AN_ISSUE = 6
@@ -102,6 +104,16 @@ class Soak:
         self.fleet.keep_head_up()
         self.fleet.world.attempt("job", "run", "issues")
 
+    def hurry_outbox(self):
+        """An entry that faults keep striking would wait up to an hour for its next attempt."""
+        self.fleet.keep_head_up()
+        listed = self.fleet.world.attempt("outbox", "list", "--json").stdout
+        for entry in json.loads(listed or "[]"):
+            is_waiting = entry["state"] == "pending" and entry["error"]
+            if is_waiting and entry["attempts"] >= 3 and "no clear answer" not in entry["error"]:
+                self.fleet.world.attempt("outbox", "send", entry["id"])
+        self.later(HURRY_EVERY, self.hurry_outbox)
+
     def later(self, seconds, action):
         self.timers.enter(seconds, 0, action)
 
@@ -176,6 +188,7 @@ class Soak:
 
     def run(self):
         self.fleet.start()
+        self.later(HURRY_EVERY, self.hurry_outbox)
         self.storm()
         broken = self.settle()
         broken += Promises(self.fleet, self.gitea, self.model, self.phone, self.stories).broken()
