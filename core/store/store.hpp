@@ -8,6 +8,11 @@
 
 namespace pastor {
 
+struct ReplyInFlight {
+    TaskId task = 0;
+    Charge estimate;
+};
+
 /// A queued task that the head does not keep in memory.
 struct TailEntry {
     TaskId task = 0;
@@ -238,6 +243,10 @@ public:
     int prune_audit(Time before, std::int64_t last, int limit);
 
     void add_spending(const std::string& day, const Task& task, const Charge& charge);
+    /// Outside a transaction. It survives the head's death, but does not wait for the disk.
+    std::int64_t add_reply_in_flight(const ReplyInFlight& reply);
+    void remove_reply_in_flight(std::int64_t id);
+    std::vector<ReplyInFlight> take_replies_in_flight();
     /// Those that the task has used, the costliest first.
     Strings models_of(const Task& task);
     /// From the day `since` on. `by` may not be empty. In the order of the keys, or else only so

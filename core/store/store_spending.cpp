@@ -19,6 +19,38 @@ void Store::add_spending(const std::string& day, const Task& task, const Charge&
         usage.unpriced_usd);
 }
 
+std::int64_t Store::add_reply_in_flight(const ReplyInFlight& reply) {
+    const Charge& charge = reply.estimate;
+    db_->database.exec("PRAGMA synchronous = NORMAL");
+    std::exception_ptr failure;
+    try {
+        db_->run("INSERT INTO replies_in_flight VALUES (NULL, ?, ?, ?, ?)", reply.task,
+                 charge.provider.value(), charge.model, json_line(charge.usage));
+    } catch (const std::exception&) {
+        failure = std::current_exception();
+    }
+    db_->database.exec("PRAGMA synchronous = FULL");
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
+    return db_->database.getLastInsertRowid();
+}
+
+void Store::remove_reply_in_flight(std::int64_t id) {
+    db_->run("DELETE FROM replies_in_flight WHERE id = ?", id);
+}
+
+std::vector<ReplyInFlight> Store::take_replies_in_flight() {
+    std::vector<ReplyInFlight> replies;
+    for (auto rows =
+             db_->query("DELETE FROM replies_in_flight RETURNING task, provider, model, usage");
+         rows.next();) {
+        replies.push_back(
+            {rows.number(0), {rows.text(1), rows.text(2), parse_json(rows.text(3)).get<Usage>()}});
+    }
+    return replies;
+}
+
 std::vector<SpendingRow> Store::spending(const std::vector<SpendingKey>& by,
                                          const std::string& since, std::optional<int> costliest) {
     Strings keys;

@@ -131,17 +131,20 @@ void Exchange::prepare(const Key& key) {
     if (request_.body.find(R"("1h")") != std::string::npos) {  // It may be cached for an hour.
         price.cache_write = std::max(price.cache_write, 2 * price.input);
     }
-    reservation_ = upstream_.reservations.ask(
-        *task,
-        worst_case_of(body, request_.body.size(), price, task->usage.value_or(Usage{}),
-                      has_set_budget(upstream_.ledger.board(), *task)),
-        [this] {
-            or_refuse([&] {
-                if (admit() != nullptr) {  // Those that it waited for may have spent the rest.
-                    forward();
-                }
-            });
+    const Usage so_far = task->usage.value_or(Usage{});
+    const Usage most = worst_case_of(body, request_.body.size(), price, so_far,
+                                     has_set_budget(upstream_.ledger.board(), *task));
+    const Charge if_lost{provider_.name, model_, estimate_of_lost_reply(most, so_far)};
+    reservation_ = upstream_.reservations.ask(*task, most, [this, if_lost] {
+        or_refuse([&] {
+            upstream_.bookings.catch_up();
+            // Those that it waited for may have spent the rest.
+            if (const Task* running = admit()) {
+                booking_ = upstream_.bookings.open(running->id, if_lost);
+                forward();
+            }
         });
+    });
     upstream_.grant_soon();
 }
 
@@ -275,19 +278,19 @@ void Exchange::stop_task(const event::Ended& why) {
 }
 
 void Exchange::book() {
-    Ledger& ledger = upstream_.ledger;
-    const Prices& prices = ledger.config().prices;
-    const std::string& named = meter_.value().model();
-    const std::string& model =
-        !named.empty() && (price_of(prices, named) != nullptr || model_.empty()) ? named : model_;
-    const Usage usage = meter_->take(prices, model);
-    if (usage == Usage{}) {
-        return;
+    Charge charge{provider_.name, model_, {}};
+    if (meter_) {
+        const Prices& prices = upstream_.ledger.config().prices;
+        if (const std::string& named = meter_->model();
+            !named.empty() && (price_of(prices, named) != nullptr || model_.empty())) {
+            charge.model = named;
+        }
+        charge.usage = meter_->take(prices, charge.model);
     }
-    upstream_.transaction([&] {
-        accounts::charge(ledger, task_of_launch(launch_).value(), {provider_.name, model, usage},
-                         true);
-    });
+    if (booking_ || charge.usage != Usage{}) {
+        upstream_.bookings.close(std::exchange(booking_, {}).value_or(0),
+                                 task_of_launch(launch_).value(), charge);
+    }
 }
 
 void Exchange::send(std::string bytes) {
@@ -316,8 +319,8 @@ void Exchange::finish() {
     try {
         if (meter_) {
             meter_->close();
-            book();
         }
+        book();
     } catch (const std::exception& failure) {
         log_line(fmt::format("what {} used could not be booked: {}", launch_, failure.what()));
     }

@@ -71,6 +71,8 @@ private:
     std::shared_ptr<Keys::OnKey> on_key_;
     std::string key_;
     std::optional<Reservations::Id> reservation_;
+    /// From when a metered request is sent until its reply is booked.
+    std::optional<Bookings::Id> booking_;
     std::unique_ptr<Fetch> fetch_;
 
     int status_ = 0;

@@ -13,8 +13,6 @@ constexpr std::int64_t kLargestContext = 1'000'000;
 constexpr std::int64_t kUsualContext = 200'000;
 /// For a request that sets no limit, the most that models write.
 constexpr std::int64_t kLongestReply = 128'000;
-/// A provider may charge for what a request does not show, such as its own tools.
-constexpr double kLeastForFirstReply = 0.6;
 
 std::int64_t most_output_of(const Json& request, bool is_first, bool is_strict) {
     std::int64_t tokens = 0;

@@ -6,6 +6,9 @@
 
 namespace pastor {
 
+/// In dollars. A provider may charge for what a request does not show, such as its own tools.
+constexpr double kLeastForFirstReply = 0.6;
+
 /// The most that a request is likely to use, given the outline of its body and its size.
 /// `is_strict` says that a person has set a budget, so that the longest reply that it allows must
 /// fit.

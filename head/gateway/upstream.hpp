@@ -1,5 +1,6 @@
 #pragma once
 
+#include "head/gateway/bookings.hpp"
 #include "head/gateway/http_client.hpp"
 #include "head/gateway/keys.hpp"
 #include "head/gateway/reservations.hpp"
@@ -31,6 +32,7 @@ struct Upstream {
     HttpClient fetch = curl_client(loop);
     Keys keys;
     Reservations reservations;
+    Bookings bookings{loop, ledger, transaction};
     /// How often in a row each task's provider has said that it is overloaded.
     std::map<TaskId, int> overloads;
 

@@ -6,6 +6,7 @@
 
 #include "head/events/log.hpp"
 #include "head/log/log.hpp"
+#include "head/state/accounts.hpp"
 #include "head/state/dispatch.hpp"
 #include "head/state/leases.hpp"
 #include "head/state/planning.hpp"
@@ -60,6 +61,7 @@ Head::Head(Loop& loop, Places places, const Runners* runners)
     }
     reload_config();
     if (online()) {
+        background_transaction([&] { accounts::on_head_start(ledger_); });
         approver_.wake();
         match_links_to_leases();
     }

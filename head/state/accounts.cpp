@@ -56,6 +56,14 @@ void charge(Ledger& ledger, TaskId id, const Charge& charge, bool reached_model)
     }
 }
 
+void on_head_start(Ledger& ledger) {
+    for (const ReplyInFlight& reply : ledger.store().take_replies_in_flight()) {
+        if (ledger.store().has_task(reply.task)) {
+            charge(ledger, reply.task, reply.estimate);
+        }
+    }
+}
+
 void hold(Ledger& ledger, const Task& task, const event::Ended& why) {
     const std::string account = account_of(*task.setup, task.machine.value());
     const auto& holds = ledger.board().accounts.holds;

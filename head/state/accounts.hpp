@@ -9,6 +9,9 @@ namespace pastor::accounts {
 /// `reached_model` is for a reply to the agent's own request.
 void charge(Ledger& ledger, TaskId id, const Charge& charge, bool reached_model = false);
 
+/// Charges an estimate for each reply that was in flight when the last head stopped.
+void on_head_start(Ledger& ledger);
+
 /// Holds the task's account for the usage limit or lost login that `why` tells of.
 void hold(Ledger& ledger, const Task& task, const event::Ended& why);
 

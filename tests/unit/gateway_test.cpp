@@ -3,6 +3,7 @@
 #include <asio/io_context.hpp>
 
 #include "core/base/json.hpp"
+#include "head/state/accounts.hpp"
 #include "tests/unit/desk_head.hpp"
 
 namespace pastor::test {
@@ -87,6 +88,7 @@ public:
     std::string token;
     std::string usual_reply = R"({"usage":{"prompt_tokens":100,"completion_tokens":10}})";
     std::vector<Fetch::Request> sent;
+    bool is_disk_full = false;
 
 private:
     struct HeldFetch : Fetch {
@@ -107,8 +109,12 @@ private:
     std::map<std::int64_t, std::string> received_;
     std::deque<std::weak_ptr<Fetch::Handlers>> unanswered_;
     Loop loop_;
-    Upstream upstream_{loop_, head.ledger,
-                       [this](const Callback& work) { head.transaction(work); }};
+    Upstream upstream_{loop_, head.ledger, [this](const Callback& work) {
+                           if (is_disk_full) {
+                               throw std::runtime_error("database or disk is full");
+                           }
+                           head.transaction(work);
+                       }};
     Gateway gateway_{upstream_, [this](const std::string& /*machine*/, const HeadFrame& frame) {
                          if (const auto* flow = std::get_if<frame::Flow>(&frame)) {
                              received_[flow->stream] += flow->bytes;
@@ -122,6 +128,32 @@ int status_with_tool(const std::string& defaults, const char* tool) {
 }
 
 }  // namespace
+
+TEST_CASE("a reply that a full disk kept from being booked holds up the next, and is not lost") {
+    GatewayRig rig("budget = 1");
+    rig.post(kDearQuestion);
+    rig.is_disk_full = true;
+    rig.answer(kDearReply);
+    CHECK(rig.ask(kQuestion) == 502);
+    rig.is_disk_full = false;
+    CHECK(rig.ask(kQuestion) == 402);
+    CHECK(rig.sent.size() == 1);
+    CHECK(rig.usage().cost_usd == Approx(1.5).margin(0.01));
+    CHECK(rig.head.store.take_replies_in_flight().empty());
+}
+
+TEST_CASE("a head that starts charges for the replies that its predecessor never saw end") {
+    GatewayRig rig;
+    rig.usual_reply = kDearReply;
+    CHECK(rig.ask(kDearQuestion) == 200);
+    rig.post(kDearQuestion);
+    for (int starts = 0; starts < 2; ++starts) {
+        rig.head.transaction([&] { accounts::on_head_start(rig.head.ledger); });
+        CHECK(rig.usage().turns == 2);
+        CHECK(rig.usage().cost_usd == Approx(1.5).margin(0.01));
+        CHECK(rig.usage().dollars() == Approx(3).margin(0.01));
+    }
+}
 
 TEST_CASE("the gateway swaps a running task's token for the key, and takes no other") {
     GatewayRig rig;
