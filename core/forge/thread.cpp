@@ -13,7 +13,7 @@ PASTOR_JSON_FIELDS(PostedQuestion, round, marker, posted_at)
 PASTOR_JSON_SET_FIELDS(Thread, repo, number, url, task, job, state, pull, comment, mention, follow,
                        has_own_settings, since, looked_at, waiting, seen, question, rounds, owed,
                        failed_round, need, told, ended, frees_workspace, awaits_close,
-                       ignores_close)
+                       ignores_close, refused)
 
 bool Thread::is_request(const Comment& said) const {
     return said.kind == Comment::Kind::mention ||
@@ -40,6 +40,7 @@ std::vector<Comment> Thread::take_comments() {
     for (const Comment& said : waiting) {
         seen.insert(said.id);
     }
+    refused.clear();
     return std::exchange(waiting, {});
 }
 

@@ -81,6 +81,8 @@ struct Thread {
     /// Each comment is in one of these. It moves to `seen` in the transaction that acts on it.
     std::vector<Comment> waiting = {};
     std::set<std::string> seen = {};
+    /// Those of `waiting` for which its task could have no round, as a person has been told.
+    std::set<std::string> refused = {};
     std::optional<PostedQuestion> question = {};
 
     /// How many rounds it has started.

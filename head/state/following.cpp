@@ -43,7 +43,7 @@ public:
             start_task();
         } else if (thread_.ended) {
             if (thread_.is_mentioned()) {
-                stall({"ended", "following has ended, since " + *thread_.ended});
+                refuse({"ended", "following has ended, since " + *thread_.ended});
             }
         } else if (threads::is_at_rest(*task) || task->block() == Block::question ||
                    (thread_.has_request() && delivery::stuck_push_of(ledger_, *task))) {
@@ -55,6 +55,24 @@ public:
 
 private:
     void stall(const Stall& why) { threads::stall(ledger_, thread_, why); }
+    void refuse(const Stall& why) {
+        stall(why);
+        for (const Comment& said : thread_.waiting) {
+            thread_.refused.insert(said.id);
+        }
+    }
+
+    /// Or to discard a task that has used its budget would start another, with a new one.
+    void forget_refused() {
+        for (const std::string& id : std::exchange(thread_.refused, {})) {
+            if (std::erase_if(thread_.waiting, [&](const Comment& said) { return said.id == id; }) >
+                0) {
+                thread_.seen.insert(id);
+                thread_.need.reset();
+            }
+        }
+    }
+
     void reload() { thread_ = ledger_.threads().find(thread_.repo, thread_.number).value(); }
 
     /// Only a look at the pull request shows which commit a round has to start from.
@@ -69,6 +87,7 @@ private:
     }
 
     void start_task() {
+        forget_refused();
         if (!thread_.is_mentioned() || !thread_.is_quiet(report_.at) || thread_.frees_workspace) {
             return;
         }
@@ -100,7 +119,7 @@ private:
     void consider(const Task& task) {
         thread_.need.reset();
         std::visit(Overloaded{[&](Wait) { workspaces::ask_again_for_removal(ledger_, task); },
-                              [&](const Stall& why) { stall(why); },
+                              [&](const Stall& why) { refuse(why); },
                               [&](const Work& work) { begin_round(task, work); }},
                    next_round(thread_, report_, task, ledger_.now()));
     }
@@ -115,8 +134,8 @@ private:
             later_rounds::go_on(ledger_, task, prompt_for_work(thread_, work, has_logs, has_moved),
                                 work.cause(), work.merges);
         } catch (const Error& refusal) {
-            return stall({fmt::format("refused after round {}", task.round.number), refusal.what(),
-                          threads::call_for_person("its task cannot go on; see `pastor watch`")});
+            return refuse({fmt::format("refused after round {}", task.round.number), refusal.what(),
+                           threads::call_for_person("its task cannot go on; see `pastor watch`")});
         }
         if (has_logs) {
             ledger_.apply(task.id, input::RequireContainment{});

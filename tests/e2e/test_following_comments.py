@@ -104,3 +104,23 @@ def test_comments_close_together_make_one_round_and_an_edit_makes_none(world, gi
     github.say(PULL, "@pastor once more", "owner")
     github.skip(600)
     assert continued(world) == [1]
+
+
+def test_a_mention_that_was_refused_starts_no_task_when_its_own_is_discarded(world, github):
+    start_project(world, github)
+    world.model.script(turn("mkdir .github; echo x > .github/x") + turn(FIX) * 2)
+    write_job(world, github, worktree=True, follow_rounds=1)
+    world.run_job("fix")
+    world.event("outbox.review", 1)
+    github.say(ISSUE, "@pastor fix the sum too")
+    assert continued(world) == [1]
+    world.event("outbox.review", 1, count=2)
+    github.say(ISSUE, "@pastor and once more")
+    assert continued(world) == []
+    world.event("follow.stalled", 1)
+
+    world.pastor("outbox", "drop", world.json("outbox", "list")[0]["id"])
+    world.pastor("task", "discard", 1)
+    assert world.run_job("fix")[0]["tasks"] == []
+    github.say(ISSUE, "@pastor start afresh")
+    assert world.run_job("fix")[0]["tasks"] == [2]

@@ -150,13 +150,11 @@ class Promises:
             for name in files_with(secret, *homes):
                 yield f"{name} holds a secret of the head's"
 
-        # A mention that still waits on an open issue would start a new task once its own is gone.
-        for story in self.unmerged:
-            self.gitea.call("owner", "PATCH", f"/issues/{story.issue}", {"state": "closed"})
-        world.pastor("job", "run", "issues")
         # A failed task's workspace waits for a person, by design. A merged one's does not.
         for story in self.unmerged:
             world.attempt("task", "discard", story.task)
+        if started := world.run_job("issues")[0]["tasks"]:
+            yield f"discarding tasks started {started}"
         world.pastor("repo", "clean")
 
         def files():
