@@ -13,7 +13,7 @@ PASTOR_JSON_SET_FIELDS(Plan, launch, task, round, kind, argv, repo, branch, ref,
                        used_before, prices, interactive, visit, hosts_kind, hosts_env,
                        repo_from_head, commit, trusts_repo, preparation, sets_up, mcp_servers,
                        command, change, earlier_checkout, is_scratch, check, will_be_checked,
-                       reviews, saves_conversation, has_saved_conversation, briefing)
+                       reviews, saves_conversation, has_saved_conversation, briefing, kept_tip)
 }  // namespace own_fields
 
 void to_json(Json& json, const Plan& value) {

@@ -62,6 +62,8 @@ struct Plan : RoundSettings {
     std::optional<Change> change;
     /// Where the task's last workspace lay. An agent may know its conversation by that path.
     std::string earlier_checkout;
+    /// If the task's change has just been kept: its commit, on which the next has to build.
+    std::string kept_tip;
     /// Its workspace is made for this round alone, and nothing is collected from it.
     bool is_scratch = false;
     std::optional<CheckRun> check;

@@ -58,6 +58,9 @@ void plan_workspace(const Task& task, Plan& plan) {
         return;
     }
     plan.earlier_checkout = task.workspace ? task.workspace->checkout.path : "";
+    if (task.workspace && task.workspace->state == Workspace::State::kept) {
+        plan.kept_tip = task.workspace->kept_tip;
+    }
     plan.will_be_checked = !task.checks().empty();
     plan.saves_conversation = task.lease && task.setup->takes_feedback;
     plan.has_saved_conversation = task.has_saved_conversation;

@@ -73,6 +73,9 @@ std::optional<WorkspaceRecord> reopen_workspace(const WorkspaceFolder& folder, c
     if (!earlier || !earlier->checked_out) {
         return std::nullopt;
     }
+    if (!plan.kept_tip.empty()) {
+        earlier->kept = plan.kept_tip;
+    }
     return plan.visit ? earlier : saved_for(plan, folder, environment, std::move(*earlier));
 }
 

@@ -39,6 +39,24 @@ Strings sentences_on(const StringMap& unpushed_submodules) {
     return sentences;
 }
 
+/// What a task leaves uncommitted is kept as a commit that its checkout never has. Without that as
+/// a parent, later work could not be pushed on top of it.
+void build_on_kept_commit(const View& view, Snapshot& snapshot) {
+    const std::string& kept = view.record().kept;
+    const Git git = view.objects();
+    const auto holds = [&](const std::string& commit, const std::string& ancestor) {
+        return git.ask({"merge-base", "--is-ancestor", ancestor, commit}).has_value();
+    };
+    Strings& parents = snapshot.parents;
+    if (kept.empty() || parents.empty() || !git.commit(kept) ||
+        std::any_of(parents.begin(), parents.end(),
+                    [&](const std::string& parent) { return holds(parent, kept); })) {
+        return;
+    }
+    std::erase_if(parents, [&](const std::string& parent) { return holds(kept, parent); });
+    parents.insert(parents.begin(), kept);
+}
+
 /// The tip that the last collection made, if it has just what the snapshot has.
 std::optional<std::string> earlier_tip(const View& view, const Snapshot& snapshot) {
     if (!fs::exists(view.folder().repository() / kTipRef)) {
@@ -199,6 +217,7 @@ Collected collect(const View& view, const Redactor& redactor, const std::string&
     const WorkspaceRecord& record = view.record();
     Snapshot snapshot = take_snapshot(view);
     const Leftovers leftovers = find_leftovers(view, snapshot);
+    build_on_kept_commit(view, snapshot);
     const bool is_empty = record.source.empty() && fs::is_empty(record.checkout);
     const std::string tip = is_empty ? "" : commit_snapshot(view, snapshot, redactor, subject);
 
@@ -241,6 +260,7 @@ Collected collect(const View& view, const Redactor& redactor, const std::string&
 Strings unsaved_work(const View& view, const Redactor& redactor) {
     Snapshot snapshot = take_snapshot(view);
     const Leftovers leftovers = find_leftovers(view, snapshot);
+    build_on_kept_commit(view, snapshot);
     if (!earlier_tip(view, snapshot)) {
         snapshot.unsaved.push_back(
             fmt::format("{} has changed since it was collected.", view.record().checkout));

@@ -8,7 +8,7 @@ namespace pastor {
 PASTOR_JSON_FIELDS(WorkspaceRecord, outer, checkout, prefix, checked_out, source, borrowed, git_dir,
                    origin, base, trusted, own_branch, identity, no_touch, in_use, is_enclosed, root,
                    branch, saved_commits, recipe, setup, made, made_paths, made_at, lower, home,
-                   foundation, default_branch, remote, pushed)
+                   foundation, default_branch, remote, pushed, kept)
 
 std::optional<WorkspaceRecord> WorkspaceFolder::load() const {
     const auto text = read_file(path / "record.json", 64 << 20);

@@ -35,6 +35,8 @@ struct WorkspaceRecord {
     std::string foundation;
     /// Where it began with a pull request's commits: the latest of those.
     std::string pushed;
+    /// Where it went on after its change was kept: the commit that was.
+    std::string kept;
     /// The commit whose instructions for agents are followed.
     std::string trusted;
     std::string default_branch;

@@ -350,3 +350,15 @@ def test_two_heads_share_a_repo(world, box, level):
         assert [changed_files(box), changed_files(box, "pastor/t-1-2")] == [["mine"], ["theirs"]]
     finally:
         other.close()
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_work_in_a_workspace_that_stayed_builds_on_what_was_kept(world, box, level):
+    script = "echo other > README; git stash -q; echo fix > web/w"
+    first = done(world, script, "--isolation", level)["workspace"]["tip"]
+    assert "stays" in world.attempt("task", "keep", 1, "--branch", "fix").stderr
+
+    world.pastor("task", "send", 1, "echo more > web/more")
+    second = world.finish(1)["workspace"]["tip"]
+    world.attempt("task", "keep", 1, "--branch", "fix")
+    assert git(box.repo, "rev-list", "-2", "fix").split() == [second, first]
