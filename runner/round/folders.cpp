@@ -178,7 +178,11 @@ std::string Claims::cause_of_loss(const std::string& launch) const {
     if (!log.empty()) {
         return "its keeper failed: " + clip(last_lines(log, 1), 500);
     }
-    return "its keeper was killed: by hand, for memory, at logout, by a crash, or by a restart of "
+    if (std::error_code unknown; fs::space(round.path, unknown).available < kFullDiskBytes) {
+        return "its keeper ended, and the machine's disk is full";
+    }
+    return "its keeper was killed: by hand, for memory or disk, at logout, by a crash, or by a "
+           "restart of "
            "the machine";
 }
 
