@@ -161,7 +161,7 @@ def test_machines_that_cannot_serve_say_why(world):
         + command_machine("absent", "no-such-program")
         + '[[machine]]\nname = "puller"\npull = true\n'
     )
-    mac, absent, puller = world.json("status")["machines"]["machines"]
+    mac, absent, puller = world.json("machine", "list")["machines"]
 
     assert mac["channel"] == "unsupported" and "must run Linux" in mac["error"]
     assert absent["channel"] == "lost" and "no-such-program" in absent["error"]

@@ -12,8 +12,8 @@ from helpers import eventually, new_key
 from procfs import alive, process_file, processes
 from world import World
 
-# The link, the listener, and the two processes of a connection.
-AT_REST = ["pastor-runner", "sshd", "sshd", "sshd"]
+# The link, its spare keeper, the listener, and the two processes of a connection.
+AT_REST = ["pastor-runner", "pastor-runner", "sshd", "sshd", "sshd"]
 
 
 def what_stays(find):
@@ -45,6 +45,7 @@ class Fleet:
     def start(self):
         self.keep_head_up()
         self.world.event("machine.connected", count=len(self.boxes))
+        eventually(lambda: all(box.processes("pastor-runner\0spare") for box in self.boxes))
 
     def keep_head_up(self):
         if not self.head or self.head.poll() is not None:
