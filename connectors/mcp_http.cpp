@@ -5,7 +5,6 @@
 #include <mutex>
 #include <thread>
 
-#include "connectors/http.hpp"
 #include "core/base/files.hpp"
 #include "core/base/lines.hpp"
 #include "core/base/process.hpp"
@@ -13,26 +12,6 @@
 
 namespace pastor::connectors {
 namespace {
-
-/// The messages of a reply, which is one of them or an event stream.
-std::vector<Json> mcp_messages_in(const Response& response) {
-    if (!response.header("content-type").starts_with("text/event-stream")) {
-        return trim(response.body).empty() ? std::vector<Json>{}
-                                           : std::vector<Json>{response.json()};
-    }
-    std::vector<Json> messages;
-    const std::string events = replace_all(response.body, "\r\n", "\n");
-    for (const auto& event : split(replace_all(events, "\n\n", std::string(1, '\0')), '\0')) {
-        std::string data;
-        for (const auto& line : split(event, '\n')) {
-            data += line.starts_with("data:") ? line.substr(5) + "\n" : "";
-        }
-        if (!trim(data).empty()) {
-            messages.push_back(parse_json(data));
-        }
-    }
-    return messages;
-}
 
 class McpClient {
 public:
@@ -127,6 +106,25 @@ private:
 };
 
 }  // namespace
+
+std::vector<Json> mcp_messages_in(const Response& response) {
+    if (!response.header("content-type").starts_with("text/event-stream")) {
+        return trim(response.body).empty() ? std::vector<Json>{}
+                                           : std::vector<Json>{response.json()};
+    }
+    std::vector<Json> messages;
+    const std::string events = replace_all(response.body, "\r\n", "\n");
+    for (const auto& event : split(replace_all(events, "\n\n", std::string(1, '\0')), '\0')) {
+        std::string data;
+        for (const auto& line : split(event, '\n')) {
+            data += line.starts_with("data:") ? line.substr(5) + "\n" : "";
+        }
+        if (!trim(data).empty()) {
+            messages.push_back(parse_json(data));
+        }
+    }
+    return messages;
+}
 
 void serve_mcp_by_http(const std::string& url, const std::string& key_header) {
     McpClient client(url, key_header);

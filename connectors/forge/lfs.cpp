@@ -14,45 +14,20 @@ constexpr std::size_t kMaxPointerBytes = 1024;
 constexpr std::size_t kObjectsInBatch = 100;
 constexpr const char* kLfsType = "application/vnd.git-lfs+json";
 
-struct Pointer {
-    std::int64_t size = 0;
-    std::string path;
-};
-/// By the object's id.
-using Pointers = std::map<std::string, Pointer>;
-
 std::int64_t number_in(std::string_view digits) {
     std::int64_t number = -1;
     std::from_chars(digits.data(), digits.data() + digits.size(), number);
     return number;
 }
 
-void add_if_pointer(std::string_view text, const std::string& path, Pointers& pointers) {
-    text = trim(text);
-    if (!text.starts_with("version https://git-lfs.github.com/spec/") &&
-        !text.starts_with("version https://hawser.github.com/spec/")) {
-        return;
-    }
-    StringMap fields;
-    for (const auto& line : split(text, '\n')) {
-        fields[line.substr(0, line.find(' '))] = trim(line.substr(line.find(' ') + 1));
-    }
-    const std::string oid = replace_all(fields["oid"], "sha256:", "");
-    const std::int64_t size = number_in(fields["size"]);
-    if (oid.size() == 64 && oid.find_first_not_of("0123456789abcdef") == std::string::npos &&
-        size > 0) {
-        pointers[oid] = {size, path};
-    }
-}
-
 /// In every commit that the forge lacks, since each of them can be checked out.
-Pointers new_pointers(const Mirror& mirror, const std::string& tip) {
+LfsPointers new_pointers(const Mirror& mirror, const std::string& tip) {
     const std::string small = mirror.read({"rev-list", "--objects",
                                            fmt::format("--filter=blob:limit={}", kMaxPointerBytes),
                                            tip, "--not", "--glob=" + Mirror::ref_of("*")});
     const std::string contents =
         mirror.read({"cat-file", "--batch=%(objectsize) %(objecttype) %(rest)"}, small);
-    Pointers pointers;
+    LfsPointers pointers;
     for (std::string_view rest = contents; !rest.empty();) {
         const std::string_view header = rest.substr(0, rest.find('\n'));
         const auto size = static_cast<std::size_t>(std::max<std::int64_t>(number_in(header), 0));
@@ -129,7 +104,7 @@ private:
 };
 
 std::string object_for(const Mirror& mirror, const std::string& objects, const std::string& oid,
-                       const Pointer& pointer) {
+                       const LfsPointer& pointer) {
     const std::string name = objects + ":" + oid;
     if (objects.empty() || !mirror.ask({"cat-file", "-e", name})) {
         throw Error(
@@ -148,9 +123,27 @@ std::string object_for(const Mirror& mirror, const std::string& objects, const s
 
 }  // namespace
 
+void add_if_pointer(std::string_view text, const std::string& path, LfsPointers& pointers) {
+    text = trim(text);
+    if (!text.starts_with("version https://git-lfs.github.com/spec/") &&
+        !text.starts_with("version https://hawser.github.com/spec/")) {
+        return;
+    }
+    StringMap fields;
+    for (const auto& line : split(text, '\n')) {
+        fields[line.substr(0, line.find(' '))] = trim(line.substr(line.find(' ') + 1));
+    }
+    const std::string oid = replace_all(fields["oid"], "sha256:", "");
+    const std::int64_t size = number_in(fields["size"]);
+    if (oid.size() == 64 && oid.find_first_not_of("0123456789abcdef") == std::string::npos &&
+        size > 0) {
+        pointers[oid] = {size, path};
+    }
+}
+
 void upload_lfs_objects(const Mirror& mirror, const std::string& token, const std::string& tip,
                         const std::string& branch, const std::string& objects) {
-    Pointers pointers = new_pointers(mirror, tip);
+    LfsPointers pointers = new_pointers(mirror, tip);
     if (pointers.empty()) {
         return;
     }
@@ -168,7 +161,7 @@ void upload_lfs_objects(const Mirror& mirror, const std::string& token, const st
         }
         for (const Json& offered : batch) {
             const std::string oid = text_at(offered, "oid");
-            const Pointer pointer = pointers.extract(oid).mapped();
+            const LfsPointer pointer = pointers.extract(oid).mapped();
             const Json& answer = answers[oid];
             if (answer.is_null() || !member(answer, "error").is_null()) {
                 throw Error("runtime_error", "the LFS server did not take {}: {}",

@@ -27,7 +27,11 @@ Strings included_files(const Git& git) {
         '\0');
 }
 
-/// Of lines such as `export NAME="value"` or `"name": "value",`, and of a file that is one word.
+}  // namespace
+
+PASTOR_JSON_FIELDS(IgnoredFiles::File, path, bytes, is_program)
+PASTOR_JSON_FIELDS(IgnoredFiles, files, warnings)
+
 void add_assigned_secrets(const fs::path& file, std::string_view text, StringMap& secrets) {
     if (const std::string word(trim(text)); word.size() >= kShortestKeyFile &&
                                             word.find_first_of(" \n") == std::string::npos &&
@@ -49,11 +53,6 @@ void add_assigned_secrets(const fs::path& file, std::string_view text, StringMap
         }
     }
 }
-
-}  // namespace
-
-PASTOR_JSON_FIELDS(IgnoredFiles::File, path, bytes, is_program)
-PASTOR_JSON_FIELDS(IgnoredFiles, files, warnings)
 
 IgnoredFiles find_ignored_files(const SourceRepo& source, const std::optional<Strings>& copy,
                                 const StringMap& environment) {

@@ -27,6 +27,9 @@ PASTOR_JSON(IgnoredFiles);
 IgnoredFiles find_ignored_files(const SourceRepo& source, const std::optional<Strings>& copy,
                                 const StringMap& environment);
 
+/// Of lines such as `export NAME="value"` or `"name": "value",`, and of a file that is one word.
+void add_assigned_secrets(const fs::path& file, std::string_view text, StringMap& secrets);
+
 /// Writes those that the checkout does not track, and saves the secrets in them for redaction.
 /// Returns the warnings.
 Strings place_ignored_files(const IgnoredFiles& ignored, const WorkspaceFolder& folder,

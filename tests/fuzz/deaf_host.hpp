@@ -1,7 +1,6 @@
 #pragma once
 
 #include "agents/adapter.hpp"
-#include "core/base/random.hpp"
 #include "profiles/commands/judge.hpp"
 
 namespace pastor::fuzz {
@@ -28,18 +27,6 @@ public:
     Ruling predict(const Strings& /*words*/, const fs::path& /*cwd*/) override { return {}; }
     void grant(std::vector<Strings> /*commands*/, bool /*by_model*/) override {}
     void end_start_up() override {}
-};
-
-/// The folder of that session's round.
-struct ScratchRound {
-    ScratchRound() {
-        make_private_folder(path);
-        write_file(path / "prompt", "Work.");
-    }
-    ScratchRound(const ScratchRound&) = delete;
-    ~ScratchRound() { fs::remove_all(path); }
-
-    fs::path path = fs::temp_directory_path() / ("pastor-fuzz-" + random_hex(12));
 };
 
 }  // namespace pastor::fuzz

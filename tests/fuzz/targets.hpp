@@ -14,6 +14,20 @@ struct Target {
     Strings samples;
 };
 
-const std::map<std::string, Target>& targets();
+using Targets = std::map<std::string, Target>;
+
+/// All of those below.
+const Targets& targets();
+
+Targets agent_targets();
+Targets config_targets();
+Targets forge_targets();
+Targets mcp_targets();
+Targets network_targets();
+Targets output_targets();
+Targets protocol_targets();
+Targets repo_targets();
+Targets rule_targets();
+Targets search_targets();
 
 }  // namespace pastor::fuzz
