@@ -12,6 +12,8 @@ namespace pastor {
 namespace {
 
 constexpr std::string_view kHexDigits = "0123456789abcdef";
+/// Held to in text that is not UTF-8 too, or a limit on characters would be none on bytes.
+constexpr std::size_t kMostCharacterBytes = 4;
 
 /// Calls `visit(code point, its bytes)` along `text`. A byte that is not UTF-8 comes as -1.
 template <typename Visit>
@@ -111,18 +113,23 @@ Strings wrap(std::string_view text, std::size_t columns) {
 }
 
 std::string_view first_chars(std::string_view text, std::size_t count) {
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        if (starts_character(text[at]) && count-- == 0) {
-            return text.substr(0, at);
-        }
+    std::size_t at = 0;
+    for (; at < text.size() && count > 0; --count) {
+        const std::size_t most = std::min(at + kMostCharacterBytes, text.size());
+        do {
+            ++at;
+        } while (at < most && !starts_character(text[at]));
     }
-    return text;
+    return text.substr(0, at);
 }
 
 std::string_view last_chars(std::string_view text, std::size_t count) {
     std::size_t at = text.size();
-    while (at > 0 && count > 0) {
-        count -= starts_character(text[--at]) ? 1 : 0;
+    for (; at > 0 && count > 0; --count) {
+        const std::size_t least = at - std::min(at, kMostCharacterBytes);
+        do {
+            --at;
+        } while (at > least && !starts_character(text[at]));
     }
     return text.substr(at);
 }
