@@ -10,12 +10,14 @@ bool is_name_letter(char letter) {
 }
 
 bool has_word(const std::string& line, const std::string& word) {
+    std::ptrdiff_t backticks = 0;
+    std::size_t counted = 0;
     for (auto at = line.find(word); at != std::string::npos; at = line.find(word, at + 1)) {
         const std::string_view before = std::string_view(line).substr(0, at);
+        backticks += std::count(before.begin() + std::exchange(counted, at), before.end(), '`');
         const char next = line[at + word.size()];
         if ((at == 0 || (!is_name_letter(before.back()) && before.back() != '/')) &&
-            !is_name_letter(next) && next != '/' &&
-            std::count(before.begin(), before.end(), '`') % 2 == 0) {
+            !is_name_letter(next) && next != '/' && backticks % 2 == 0) {
             return true;
         }
     }

@@ -25,12 +25,12 @@ public:
         std::string_view rest = held_;
         while (!rest.empty()) {
             const std::string_view text = rest.substr(0, rest.find(kCheckEnded[0], 1));
-            const auto line_end = rest.find('\n');
+            const auto line_end = rest.substr(0, kLongestMark).find('\n');
             if (rest[0] == kCheckEnded[0] && line_end == std::string_view::npos &&
                 rest.size() < kLongestMark) {
                 break;  // The rest of a mark may follow.
             }
-            if (rest.starts_with(kCheckEnded) && line_end < kLongestMark &&
+            if (rest.starts_with(kCheckEnded) && line_end != std::string_view::npos &&
                 next_ < run_.commands.size()) {
                 end_check(rest.substr(kCheckEnded.size(), line_end - kCheckEnded.size()));
                 rest.remove_prefix(line_end + 1);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <set>
 
 namespace pastor {
 namespace {
@@ -20,11 +21,13 @@ constexpr auto kQuotePairs = std::to_array<std::pair<std::string_view, std::stri
 
 Strings quoted_in(std::string_view text) {
     Strings found;
+    // Or each of many opening quotes would be followed to the end of the text.
+    std::set<std::string_view> never_closed;
     for (std::size_t at = 0; at < text.size(); ++at) {
         // Not the apostrophe of "couldn't".
         const bool may_open = at == 0 || contains(std::string_view(" ([:="), text[at - 1]);
         for (const auto& [open, close] : kQuotePairs) {
-            if (!may_open || !text.substr(at).starts_with(open)) {
+            if (!may_open || !text.substr(at).starts_with(open) || never_closed.contains(open)) {
                 continue;
             }
             const auto start = at + open.size();
@@ -33,6 +36,7 @@ Strings quoted_in(std::string_view text) {
                 at = end;
                 break;
             }
+            never_closed.insert(open);
         }
     }
     return found;

@@ -102,4 +102,16 @@ TEST_CASE("a failure is the base's only if it has no error of its own") {
         connectors::fails_alike("FAILED test_1 at a.py:12\nFAILED test_2 at a.py:20", on_base));
 }
 
+TEST_CASE("a log that is not UTF-8 gives a short excerpt too") {
+    const std::string strays(100'000, '\x80');
+    CHECK(first_chars(strays, 10).size() == 40);
+    CHECK(last_chars(strays, 10).size() == 40);
+    CHECK(connectors::excerpt_of_log(strays).size() < 5000);
+}
+
+TEST_CASE("a long line of mentions in code is read in one pass") {
+    const std::string line = "`" + repeated("@pastor ", 100'000) + "` @pastor";
+    CHECK(is_quick([&] { CHECK(connectors::mentions(line, "@pastor")); }));
+}
+
 }  // namespace pastor::test

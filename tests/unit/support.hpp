@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ctime>
+
 #include "core/base/random.hpp"
 #include "head/state/planning.hpp"
 #include "tests/unit/catch.hpp"
@@ -30,6 +32,19 @@ std::string code_thrown_by(Work work) {
         return error.code();
     }
     return "";
+}
+
+/// For work on so large an input that a pass for each of its parts would take far longer. It goes
+/// by the CPU's time, so a busy machine does not matter.
+template <typename Work>
+bool is_quick(Work work) {
+    const std::clock_t began = std::clock();
+    work();
+    return std::clock() - began < 5 * CLOCKS_PER_SEC;
+}
+
+inline std::string repeated(std::string_view text, std::size_t count) {
+    return replace_all(std::string(count, 'x'), "x", text);
 }
 
 class TemporaryFolder {

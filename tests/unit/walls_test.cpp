@@ -149,4 +149,10 @@ TEST_CASE("the user's gpg-agent gets only requests that change nothing") {
     CHECK(gpg_agent_stand_in("OPTION putenv=LD_PRELOAD=/tmp/x") == "OK\n");
 }
 
+TEST_CASE("an error with many quotes that are not closed is read in one pass") {
+    const std::string line = "EACCES" + repeated(" ‘", 100'000) + " '/a'";
+    CHECK(is_quick(
+        [&] { CHECK(file_error_in(line, "").value_or(FileError{}).paths == Strings{"/a"}); }));
+}
+
 }  // namespace pastor::test
