@@ -89,7 +89,8 @@ void Screen::on_character(std::string_view bytes) {
     bytes = cursor_.draws_lines ? as_line_drawing(bytes) : bytes;
     const int width = bytes.size() == 1 ? 1 : static_cast<int>(display_width(bytes));
     if (width == 0) {
-        return grid_.combine(cursor_.x, cursor_.y, bytes);
+        // Controls above ASCII and direction overrides have no width either, and are no accents.
+        return grid_.combine(cursor_.x, cursor_.y, printable(bytes) == bytes ? bytes : "");
     }
     if (cursor_.x + width > size_.columns) {
         cursor_.x = has_mode(kWraps) ? 0 : size_.columns - width;

@@ -70,4 +70,10 @@ TEST_CASE("only a task's own machine paints its screen") {
     CHECK(copy->since(version).value().rows.size() == 1);
 }
 
+TEST_CASE("a control character with no width is not taken for an accent") {
+    Screen screen;
+    screen.feed("a\u009b\u202e\u202ce\u0301");
+    CHECK(screen.text() == "ae\u0301\n");
+}
+
 }  // namespace pastor
