@@ -277,9 +277,7 @@ std::string usual_case_of(const std::string& tool) {
     return lower(tool).starts_with("mcp__") ? "mcp" + tool.substr(3) : tool;
 }
 
-}  // namespace
-
-TypedRule read_rule(std::string_view typed) {
+TypedRule read_rule_once(std::string_view typed) {
     const std::string text(trim(without_look_alikes(typed)));
     if (const auto flaw = pattern_flaw(text)) {
         return {{text}, Flaw{*flaw, kRuleForms}};
@@ -302,6 +300,29 @@ TypedRule read_rule(std::string_view typed) {
         return {{text}, Flaw{"has nothing between its brackets", kRuleForms}};
     }
     return rule;
+}
+
+}  // namespace
+
+TypedRule read_rule(std::string_view typed) {
+    // Stored rules are read again, so what comes out has to be well formed, and read as itself.
+    constexpr int kMostReadings = 4;
+    Strings patterns{std::string(typed)};
+    for (int reading = 0; reading < kMostReadings; ++reading) {
+        Strings next;
+        for (const std::string& pattern : patterns) {
+            TypedRule rule = read_rule_once(pattern);
+            if (rule.flaw) {
+                return rule;
+            }
+            next.insert(next.end(), rule.patterns.begin(), rule.patterns.end());
+        }
+        if (next == patterns) {
+            return {std::move(patterns)};
+        }
+        patterns = std::move(next);
+    }
+    return {std::move(patterns), Flaw{"can be read in more than one way", kRuleForms}};
 }
 
 }  // namespace pastor

@@ -168,4 +168,10 @@ TEST_CASE("a deny holds for each alias, abbreviation and equal spelling") {
           Decision::deny);
 }
 
+TEST_CASE("a rule that was read is well formed, and means the same when it is read again") {
+    CHECK(read_rule(R"(Read("'.env'"))").patterns == Strings{"Read(.env)"});
+    CHECK(read_rule("Bash(echo (a:*, b):*)").flaw);
+    CHECK(read_rule("WebFetch(" + std::string(990, 'a') + ")").flaw);
+}
+
 }  // namespace pastor::test
