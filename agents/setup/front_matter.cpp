@@ -46,7 +46,8 @@ std::string FrontMatter::value(std::string_view key) const {
 Strings FrontMatter::keep_only(const Strings& keys) {
     Strings dropped;
     std::erase_if(entries_, [&](const auto& entry) {
-        const bool is_kept = contains(keys, entry.first);
+        const bool is_kept =
+            contains(keys, entry.first) && entry.second.starts_with(entry.first + ":");
         if (!is_kept) {
             dropped.push_back(entry.first);
         }

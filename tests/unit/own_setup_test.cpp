@@ -29,4 +29,10 @@ TEST_CASE("a command's arguments fill its placeholders once, and nothing in it i
           "too_large");
 }
 
+TEST_CASE("a harmless word with no colon is no key of front matter") {
+    FrontMatter file("---\nname\n  hooks: x\n---\n");
+    CHECK(file.keep_only({"name"}) == Strings{"name"});
+    CHECK(file.text() == "---\n---\n");
+}
+
 }  // namespace pastor::test
