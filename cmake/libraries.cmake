@@ -27,7 +27,7 @@ function(pastor_join_sources target)
     math(EXPR total "${total} + ${cost}")
     list(APPEND middles ${middle})
     # toml++ is compiled anew in each unit that uses it, so those files are kept together.
-    file(STRINGS ${source} uses_toml REGEX "^#include <toml")
+    file(STRINGS ${source} uses_toml REGEX "^#include .*/toml_library")
     if(uses_toml)
       list(APPEND toml_sources ${source})
     endif()

@@ -1,19 +1,26 @@
 #include "core/config/editor.hpp"
 
-#include <toml++/toml.h>
-
 #include <set>
 
 #include "core/base/json.hpp"
+#include "core/config/toml_library.hpp"
 
 namespace pastor {
 namespace {
 
-std::string toml_key(const std::string& key) { return contains(key, '.') ? Json(key).dump() : key; }
+/// As JSON writes it, except that TOML takes no bare DEL.
+std::string toml_scalar(const Json& value) { return replace_all(value.dump(), "\x7f", "\\u007f"); }
+
+std::string toml_key(const std::string& key) {
+    const bool is_bare = !key.empty() && std::all_of(key.begin(), key.end(), [](unsigned char c) {
+        return std::isalnum(c) != 0 || c == '_' || c == '-';
+    });
+    return is_bare ? key : toml_scalar(key);
+}
 
 std::string toml_value(const Json& value) {
     if (!value.is_structured()) {
-        return value.dump();
+        return toml_scalar(value);
     }
     Strings parts;
     for (const auto& part : value.items()) {
@@ -33,7 +40,7 @@ public:
         for (std::size_t at = 0; const auto table = root_[entry.kind][at]; ++at) {
             found = table["name"] == entry.name ? table.node() : found;
         }
-        if (found != nullptr && found->as_table()->is_inline()) {
+        if (found != nullptr && !has_header(*found)) {
             throw Error("config_error",
                         "{} {} has no header of its own; change it with `pastor {} edit`",
                         entry.kind, entry.name, root_[entry.kind].is_table() ? "config" : "flock");
@@ -70,8 +77,21 @@ public:
         return node.is_table() && !node.as_table()->is_inline();
     }
 
+    /// Tables that each have a header in double brackets.
+    static bool is_spread_list(const toml::node& node) {
+        return node.is_array_of_tables() && is_spread(node.as_array()->front());
+    }
+
     /// With `own_section`, none of those under a further header.
     void add_lines(const toml::node& node, bool own_section, std::set<std::size_t>& lines) const {
+        if (is_spread_list(node)) {
+            for (const toml::node& table : *node.as_array()) {
+                if (!own_section) {
+                    add_lines(table, own_section, lines);
+                }
+            }
+            return;
+        }
         const auto [begin, end, path] = node.source();
         for (auto line = begin.line; line <= end.line && !is_spread(node); ++line) {
             lines.insert(line);
@@ -148,7 +168,7 @@ void Editor::set(const Entry& entry, const Strings& keys, const Json& value) {
     const std::string pair = toml_key(keys.back()) + " = " + toml_value(value);
     if (parent == nullptr) {
         set(entry, {keys.at(0)}, {{keys.at(1), value}});
-    } else if (old != nullptr && Parsed::is_spread(*old)) {
+    } else if (old != nullptr && (Parsed::is_spread(*old) || Parsed::is_spread_list(*old))) {
         erase(entry, keys);
         set(entry, keys, value);
     } else if (old != nullptr) {
@@ -182,11 +202,15 @@ void Editor::erase(const Entry& entry, const Strings& keys) {
     }
     std::set<std::size_t> lines;
     parsed.add_lines(*node, false, lines);
-    std::size_t begin = 0;
-    std::for_each(lines.rbegin(), lines.rend(), [&](auto line) {
-        begin = parsed.start_of_line(line);
-        text_.erase(begin, parsed.start_of_line(line + 1) - begin);
-    });
+    const std::size_t begin = lines.empty() ? 0 : parsed.start_of_line(*lines.begin());
+    std::string kept;
+    for (std::size_t line = 1, at = 0, end = 0; at < text_.size(); ++line, at = end) {
+        end = std::min(text_.find('\n', at), text_.size() - 1) + 1;
+        if (!lines.contains(line)) {
+            kept.append(text_, at, end - at);
+        }
+    }
+    text_ = std::move(kept);
     // The blank line that parted it from the entry before.
     if (keys.empty() && text_.substr(0, begin).ends_with("\n" + newline_) &&
         (begin == text_.size() || text_.substr(begin).starts_with(newline_))) {

@@ -1,12 +1,12 @@
 #include "core/config/load_copy.hpp"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <sstream>
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/config/toml_library.hpp"
 #include "core/config/values.hpp"
 
 namespace pastor {

@@ -1,13 +1,13 @@
 #include "core/config/table.hpp"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <set>
 #include <sstream>
 
 #include "core/base/json.hpp"
 #include "core/config/schema_recorder.hpp"
+#include "core/config/toml_library.hpp"
 #include "core/spending/limits.hpp"
 
 namespace pastor {

@@ -198,7 +198,7 @@ private:
         const Json& poetrys = member(member(member(project, "tool"), "poetry"), "group");
         for (const auto& entry :
              member(member(poetrys, test_group_in(poetrys).c_str()), "dependencies").items()) {
-            install.push_back(requirement_of(entry.key(), entry.value()));
+            add_requirement(requirement_of(entry.key(), entry.value()), install);
         }
         if (uses_pytest() &&
             std::none_of(install.begin(), install.end(),
@@ -210,10 +210,17 @@ private:
             python_test());
     }
 
+    /// Not one that pip would take for an option.
+    static void add_requirement(const std::string& requirement, Strings& install) {
+        if (!requirement.starts_with('-')) {
+            install.push_back(requirement);
+        }
+    }
+
     static void add_requirements(const Json& list, Strings& install) {
         for (const Json& entry : list) {
-            if (entry.is_string() && !entry.get<std::string>().starts_with('-')) {
-                install.push_back(entry.get<std::string>());
+            if (entry.is_string()) {
+                add_requirement(entry.get<std::string>(), install);
             }
         }
     }

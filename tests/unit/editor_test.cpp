@@ -29,4 +29,32 @@ TEST_CASE("an entry in an inline list is left to the user") {
     CHECK(test::code_thrown_by([&] { editor.erase({"machine", "a"}); }) == "config_error");
 }
 
+TEST_CASE("an entry that only its keys or its tables imply is left to the user") {
+    Editor editor(GENERATE("[repos]\nr.path = 'a'\n", "[repos.r.env]\nA = 'b'\n"));
+    CHECK(test::code_thrown_by([&] {
+              editor.set({"repos", "r"}, {"path"}, "c");
+          }) == "config_error");
+}
+
+TEST_CASE("a list of tables below an entry gets none of its keys, and goes with it") {
+    const std::string list = "[[repos.r.list]]\na = 1\n";
+    Editor editor("[repos.r]\n" + list + "[repos.s]\n" + list);
+    editor.set({"repos", "r"}, {"path"}, "c");
+    CHECK(editor.text() == "[repos.r]\npath = \"c\"\n" + list + "[repos.s]\n" + list);
+    editor.erase({"repos", "r"});
+    CHECK(editor.text() == "[repos.s]\n");
+}
+
+TEST_CASE("any key and any text are written as TOML") {
+    Editor editor("[repos.r]\n");
+    editor.set({"repos", "r"}, {"env"}, {{"", 1}, {"a b", "\x7f"}, {"c_d-1", 2}});
+    CHECK(editor.text() == "[repos.r]\nenv = { \"\" = 1, \"a b\" = \"\\u007f\", c_d-1 = 2 }\n");
+}
+
+TEST_CASE("an entry of many lines is erased in one pass") {
+    Editor editor("[repos.r]\ncopy = [" + test::repeated("\n", 100'000) + "]\n[repos.s]\n");
+    CHECK(test::is_quick([&] { editor.erase({"repos", "r"}); }));
+    CHECK(editor.text() == "[repos.s]\n");
+}
+
 }  // namespace pastor

@@ -152,4 +152,18 @@ TEST_CASE("no name of a task's file leads outside") {
     CHECK(to_base64("ab") + to_base64("a") + to_base64("\xff\xfe\xfd") == "YWI=YQ==//79");
 }
 
+TEST_CASE("the name of a project's dependency is never an option for pip") {
+    const Project project{
+        {{"pyproject.toml", "[tool.poetry.group.dev.dependencies]\n--pre = '*'\na = '*'"}}};
+    CHECK(propose(project, {}).setup ==
+          Strings{"python3 -m venv .venv && .venv/bin/pip install a"});
+}
+
+TEST_CASE("text that toml++ does not expect is refused like any other mistake") {
+    for (const char* text : {"é = 1", "a = é", "a = 1é", "[[=", "[ ="}) {
+        INFO(text);
+        CHECK(first_error(problems_in(text)) != nullptr);
+    }
+}
+
 }  // namespace pastor::test
