@@ -22,7 +22,7 @@ pastor_optimize(simulation -O1)
 add_library(posix OBJECT EXCLUDE_FROM_ALL core/base/system_posix.cpp)
 
 pastor_tests(fuzz tests/fuzz/*.cpp)
-target_link_libraries(fuzz PRIVATE hot runner connectors ${head_libraries})
+target_link_libraries(fuzz PRIVATE hot runner connectors core_of_head ${head_libraries})
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 
 if(PASTOR_SANITIZE)

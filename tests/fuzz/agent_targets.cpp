@@ -39,8 +39,8 @@ void agent_events(std::string_view input) {
 void check_front_matter(const std::string& text) {
     FrontMatter file(text);
     const Strings harmless{"name", "description"};
-    const std::string description = file.value("description");
     file.keep_only(harmless);
+    const std::string description = file.value("description");
     file.set("name", "chosen");
     const std::string kept = file.text();
     require(kept.ends_with("\n---\n" + file.body()), "the body is kept");

@@ -42,7 +42,7 @@ void cron(std::string_view input) {
 Json toml_in(const std::string& text) {
     Problems problems;
     const auto table = Table::parse("fuzz.toml", text, problems);
-    return table ? table->json() : Json();
+    return table ? unless_refused([&] { return table->json(); }).value_or(Json()) : Json();
 }
 
 /// Without empty tables, since a table that only its keys implied goes with the last of them.

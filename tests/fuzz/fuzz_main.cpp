@@ -1,4 +1,7 @@
-// Runs the target that FUZZ_TARGET names. Without that, it lists them.
+// Runs the target that FUZZ_TARGET names. Without that, it lists them. With FUZZ_SECONDS, it stops
+// after so much CPU time.
+#include <unistd.h>
+
 #include <csignal>
 #include <ctime>
 
@@ -21,11 +24,10 @@ const pastor::fuzz::Target& chosen_target() {
 /// The first argument is the corpus, which gets the target's samples.
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     if (pastor::variable("FUZZ_TARGET").empty()) {
-        fmt::print("{}\n", pastor::join(pastor::keys_of(pastor::fuzz::targets()), "\n"));
+        pastor::write_all(STDOUT_FILENO,
+                          pastor::join(pastor::keys_of(pastor::fuzz::targets()), "\n") + "\n");
         std::exit(0);
     }
-    // At the limit of `ulimit -S -t`, libFuzzer is to stop as if it were done.
-    (void)std::signal(SIGXCPU, [](int) { (void)std::raise(SIGUSR1); });
     const pastor::fs::path corpus = *argc > 1 ? (*argv)[1] : "";
     const pastor::Strings& samples = chosen_target().samples;
     for (std::size_t at = 0; at < samples.size() && pastor::fs::is_directory(corpus); ++at) {
@@ -38,5 +40,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
     const std::clock_t began = std::clock();
     chosen_target().run({bytes, size});
     pastor::fuzz::require(std::clock() - began < kLongestRun, "no input takes long");
+    static const long seconds = std::stol("0" + pastor::variable("FUZZ_SECONDS"));
+    if (seconds > 0 && began >= seconds * CLOCKS_PER_SEC) {
+        (void)std::raise(SIGUSR1);  // libFuzzer then ends as if it were done.
+    }
     return 0;
 }

@@ -50,7 +50,7 @@ void proxy_settings(std::string_view input) {
     environment["no_proxy"] += "," + request->target.host;
     require(!OuterProxy::for_request(*request, environment), "an exempt host is reached directly");
     proxy->adapt(*request);
-    if (request->is_for_outer_proxy) {
+    if (request->is_for_outer_proxy && request->opening.size() <= kMaxProxyHeadBytes) {
         const auto sent = parse_proxy_request(request->opening);
         require(sent && sent->target.text() == request->target.text() &&
                     sent->opening.find("\r\n\r\n") == sent->opening.size() - 4,

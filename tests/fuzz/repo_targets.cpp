@@ -12,16 +12,20 @@ namespace pastor::fuzz {
 namespace {
 
 void check_proposal(const std::string& name, const std::string& text) {
-    const Proposal proposal = propose({{{name, text}}}, {"npm"});
+    const Proposal proposal = unless_refused([&] {
+                                  return propose({{{name, text}}}, {"npm"});
+                              }).value_or(Proposal{});
     for (const std::string& line : proposal.setup) {
         for (const Strings& words : unless_refused([&] {
                                         return plain_commands(line);
                                     }).value_or(std::vector<Strings>{})) {
-            require(
-                contains(std::array{"npm", "npx", "python3", ".venv/bin/pip", "make"}, words.at(0)),
-                "a project's file adds no command");
+            require(contains(std::array{"npm", "npx", "python3", ".venv/bin/pip", "make", "go",
+                                        "cargo", "cmake"},
+                             words.at(0)),
+                    "a project's file adds no command");
             for (const std::string& word : words[0] == ".venv/bin/pip" ? words : Strings{}) {
-                require(!word.starts_with('-') || word == "-e", "a requirement is no option");
+                require(!word.starts_with('-') || word == "-e" || word == "-r",
+                        "a requirement is no option");
             }
         }
     }

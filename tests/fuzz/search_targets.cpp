@@ -13,6 +13,7 @@ struct SearchedStore {
         task.id = 1;
         task.title = "walrus";
         store.save(task);
+        store.set_last_task_id(task.id);
         index.catch_up(1);
     }
 
