@@ -1,5 +1,7 @@
 #include <random>
 
+#include "runner/checks/check_session.hpp"
+#include "tests/fuzz/deaf_host.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/unit/support.hpp"
 
@@ -25,6 +27,14 @@ TEST_CASE("each parser takes its samples cut at any byte, and with seeded damage
             }
         }
     }
+}
+
+TEST_CASE("a check's output is read in one pass, however many marks seem to begin in it") {
+    const CheckRun run{CheckSubject::change, {"make"}, {}};
+    const RoundContext context{};
+    fuzz::DeafHost host;
+    const auto session = open_check_session(run, context, host);
+    CHECK(is_quick([&] { session->on_output(std::string(1 << 20, kCheckEnded[0])); }));
 }
 
 }  // namespace pastor::test
