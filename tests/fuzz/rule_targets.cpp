@@ -1,5 +1,5 @@
-#include "core/config/values.hpp"
 #include "core/policy/rule_text.hpp"
+#include "core/policy/tool_patterns.hpp"
 #include "profiles/commands/aliases.hpp"
 #include "profiles/commands/judge.hpp"
 #include "profiles/commands/operands.hpp"
