@@ -161,9 +161,6 @@ private:
                 "`pastor task keep {}` sets that aside",
                 name));
         }
-        if (!task_.lease && workspace.removal != Workspace::Removal::none && !workspace.stays) {
-            return Wait{};
-        }
         if (const auto change = task_.change();
             !work.merges && change && change->tip == pull().head) {
             return work;
@@ -178,7 +175,7 @@ private:
         // Only the base as it is now is merged in.
         const bool has_commits =
             work.merges ? found().commits && found().commits->merge : pull().commits.has_value();
-        if (!has_commits) {
+        if (!has_commits || (!task_.lease && workspace.removal != Workspace::Removal::none)) {
             return Wait{};
         }
         return work;

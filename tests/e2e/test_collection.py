@@ -352,13 +352,17 @@ def test_two_heads_share_a_repo(world, box, level):
         other.close()
 
 
-@pytest.mark.parametrize("level", LEVELS)
-def test_work_in_a_workspace_that_stayed_builds_on_what_was_kept(world, box, level):
-    script = "echo other > README; git stash -q; echo fix > web/w"
-    first = done(world, script, "--isolation", level)["workspace"]["tip"]
+@pytest.mark.parametrize("level", ["clone", "sandbox"])
+@pytest.mark.parametrize("more", ["", "git add -A; git commit -qm More"])
+def test_work_in_a_workspace_that_stayed_builds_on_what_was_kept(world, box, level, more):
+    script = f"""
+        if [ -e web/first ]; then echo more > web/second; {more or ":"}; exit; fi
+        echo other > README; git stash -q; echo fix > web/first; exit 1
+    """
+    first = world.finish(world.shell(script, *APP, "--isolation", level))["workspace"]["tip"]
     assert "stays" in world.attempt("task", "keep", 1, "--branch", "fix").stderr
 
-    world.pastor("task", "send", 1, "echo more > web/more")
+    world.pastor("task", "resume", 1)
     second = world.finish(1)["workspace"]["tip"]
     world.attempt("task", "keep", 1, "--branch", "fix")
-    assert git(box.repo, "rev-list", "-2", "fix").split() == [second, first]
+    assert git(box.repo, "rev-parse", "fix", "fix^1").split() == [second, first]
