@@ -79,6 +79,10 @@ def main() -> None:
         world.pastor("serve")
         await_all(world, " is connected", MACHINES)
         print(f"all were back {time.perf_counter() - began:.1f} s after a restart")
+        head = world.head_pid()
+        print(
+            f"the new head took {cpu_ms(head) / 1000:.1f} s of CPU, and {resident_mb(head):.0f} MB"
+        )
         status = world.json("status")
         assert status["tasks"] == {"running": tasks}
         assert {machine["channel"] for machine in status["machines"]} == {"connected"}

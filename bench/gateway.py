@@ -1,13 +1,15 @@
 """What the gateway adds to a reply's first byte, and the memory that 200 streams take.
 
-The same client runs twice in one task on an SSH machine: straight to the provider, and through the
-gateway. Each request opens a connection of its own. The provider answers at once.
+One task on an SSH machine sends the same request by turns: straight to the provider, through a port
+that `ssh -R` forwards, and through the gateway. The second is what SSH alone costs.
+Each request opens a connection of its own. The provider answers at once.
 """
 
 import asyncio
 import json
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import threading
@@ -17,6 +19,9 @@ from urllib.parse import urlsplit
 
 RUNS = 200
 STREAMS = 200
+FORWARDED_PORT = 18080
+# An agent does not ask while the head books its last reply.
+REST_SECONDS = 0.01
 SIZES_KB = (1, 100, 1000)
 EVENT = b'data: {"choices":[{"delta":{"content":"some words"}}]}\n\n'
 LAST = b'data: {"usage":{"prompt_tokens":100,"completion_tokens":10}}\n\ndata: [DONE]\n\n'
@@ -95,20 +100,17 @@ async def client(job: str, direct: str) -> None:
             *(first_byte_ms(gateway, request("slow", 100)) for _ in range(STREAMS))
         )
         return
-    print(f"{'request':>10}{'direct':>10}{'gateway':>10}{'added':>10}")
+    urls = (direct, f"http://127.0.0.1:{FORWARDED_PORT}", gateway)
+    print(f"{'request':>10}{'direct':>10}{'ssh adds':>12}{'the gateway adds':>18}")
     for size in SIZES_KB:
-        data, medians = request("fast", size), []
-        for url in (direct, gateway):
-            times = []
-            for _ in range(RUNS):
-                times.append(await first_byte_ms(url, data))
-                await asyncio.sleep(
-                    0.01
-                )  # An agent does not ask while the head books its last reply.
-            medians.append(statistics.median(times))
-        print(
-            f"{size:7} kB{medians[0]:7.2f} ms{medians[1]:7.2f} ms{medians[1] - medians[0]:7.2f} ms"
-        )
+        data = request("fast", size)
+        times: dict[str, list[float]] = {url: [] for url in urls}
+        for _ in range(RUNS):
+            for url in urls:
+                times[url].append(await first_byte_ms(url, data))
+                await asyncio.sleep(REST_SECONDS)
+        plain, by_ssh, by_gateway = (statistics.median(times[url]) for url in urls)
+        print(f"{size:7} kB{plain:7.2f} ms{by_ssh - plain:9.2f} ms{by_gateway - plain:15.2f} ms")
 
 
 def main() -> None:
@@ -145,6 +147,12 @@ def main() -> None:
     provider.may_end.set()
     assert world.finish(task)["usage"]["turns"] == STREAMS
 
+    forward = f"{FORWARDED_PORT}:{urlsplit(provider.url).netloc}"
+    # With a command, ssh turns off Nagle's algorithm only for a terminal.
+    ssh = ["ssh", "-F", str(world.ssh_config), "-tt", "-R", forward, "box", "echo ready; cat"]
+    tunnel = subprocess.Popen(ssh, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    world.children.append(tunnel)
+    assert tunnel.stdout and b"ready" in tunnel.stdout.readline()
     task = start("first-byte")
     assert world.finish(task)["state"] == "done"
     print(f"\nmedian time to the first byte, of {RUNS}\n{world.read(task)}", end="")

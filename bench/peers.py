@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from dispatch import time_start
+from dispatch import cpu_ms, time_start
 from helpers import eventually, run
 from nomad import Nomad
 from world import PASTOR, World
@@ -21,6 +21,12 @@ STARTS = 40
 # The slow ones get fewer tasks; the figure is a rate.
 MANY, FEW = 2000, 200
 AT_ONCE = "8"
+
+
+def busy_ms() -> float:
+    """The time that all processors have spent on anything."""
+    user, nice, system, _idle, _waiting, *interrupts = Path("/proc/stat").read_text().split()[1:8]
+    return 1000 * sum(map(int, [user, nice, system, *interrupts])) / os.sysconf("SC_CLK_TCK")
 
 
 class Peers:
@@ -63,15 +69,19 @@ class Peers:
             print(f"start: {name:28}{statistics.median(times):8.1f} ms")
 
     def drain(self, name: str, count: int, argv: list[str]) -> float:
-        began = time.perf_counter()
+        began, busy = time.perf_counter(), busy_ms()
         self.call(argv, "true\n" * count)
-        rate = count / (time.perf_counter() - began)
-        print(f"drain: {name:28}{rate:8.1f} tasks/s, of {count}")
+        rate, each = count / (time.perf_counter() - began), (busy_ms() - busy) / count
+        print(f"drain: {name:28}{rate:8.1f} tasks/s, of {count}; {each:.2f} ms of CPU each")
         return rate
 
     def drain_pastor_and_xargs(self) -> None:
         batch = [str(PASTOR), "task", "run", "--agent", "shell", "--batch", "-", "--wait"]
+        before = cpu_ms(self.world.head_pid())
         own = self.drain("pastor", MANY, batch)
+        print(
+            f"drain: the head took {(cpu_ms(self.world.head_pid()) - before) / MANY:.2f} ms of it"
+        )
         xargs = ["xargs", "-P", AT_ONCE, "-n", "1", *self.ssh, "box"]
         print(f"drain: pastor is {own / self.drain('xargs, ControlMaster', MANY, xargs):.2f}x that")
 
@@ -89,6 +99,7 @@ class Peers:
         print(f"exit to next start: {statistics.median(gaps):.2f} ms, p95 {slow:.2f} ms")
 
     def drain_the_others(self) -> None:
+        self.drain("xargs and sh, with no SSH", MANY, ["xargs", "-P", AT_ONCE, "-n1", "sh", "-c"])
         login = " ".join([*self.ssh, "box"])
         self.drain("GNU parallel, ControlMaster", FEW, ["parallel", "-j", AT_ONCE, "-S", login])
         self.drain("pueue", FEW, ["sh", "-c", "xargs -n 1 pueue add && pueue wait"])
