@@ -2,6 +2,7 @@
 
 #include "core/base/json.hpp"
 #include "core/store/connection.hpp"
+#include "core/store/records.hpp"
 
 namespace pastor {
 namespace {
@@ -10,7 +11,7 @@ template <typename Rows>
 std::vector<OutboxEntry> entries_in(Rows&& rows) {
     std::vector<OutboxEntry> entries;
     while (rows.next()) {
-        entries.push_back(parse_json(rows.text(0)).template get<OutboxEntry>());
+        entries.push_back(record_from<OutboxEntry>(rows.text(0)));
     }
     return entries;
 }

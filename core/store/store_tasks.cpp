@@ -1,5 +1,6 @@
 #include "core/base/json.hpp"
 #include "core/store/connection.hpp"
+#include "core/store/records.hpp"
 #include "core/tasks/task_json.hpp"
 
 namespace pastor {
@@ -16,7 +17,7 @@ std::string select_tasks(std::string_view index, std::string_view condition) {
 
 template <typename Rows>
 Task task_in(Rows& row) {
-    Task task = parse_json(row.text(0)).template get<Task>();
+    Task task = record_from<Task>(row.text(0));
     if (!row.is_null(1)) {
         task.round.seq = row.number(1);
         task.round.bytes = row.number(2);

@@ -2,6 +2,7 @@
 
 #include "core/base/json.hpp"
 #include "core/store/connection.hpp"
+#include "core/store/records.hpp"
 
 namespace pastor {
 namespace {
@@ -10,7 +11,7 @@ template <typename Rows>
 std::vector<Thread> threads_in(Rows rows) {
     std::vector<Thread> threads;
     while (rows.next()) {
-        threads.push_back(parse_json(rows.text(0)).template get<Thread>());
+        threads.push_back(record_from<Thread>(rows.text(0)));
     }
     return threads;
 }
@@ -31,7 +32,7 @@ void ThreadStore::save(const Thread& thread) {
 std::optional<Thread> ThreadStore::find(const ForgeRepo& repo, std::int64_t number) {
     const auto body =
         db_.text("SELECT body FROM threads WHERE repo = ? AND number = ?", repo.key(), number);
-    return body ? std::optional(parse_json(*body).get<Thread>()) : std::nullopt;
+    return body ? std::optional(record_from<Thread>(*body)) : std::nullopt;
 }
 
 std::vector<Thread> ThreadStore::of_task(TaskId task) {

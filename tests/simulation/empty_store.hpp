@@ -1,9 +1,11 @@
 #pragma once
 
+#include "core/store/store.hpp"
+
 namespace pastor::simulation {
 
-/// From now on, each new `Store` begins as a copy of one empty store. Running every migration anew
-/// would take longer than most histories do.
-void copy_new_stores();
+/// The one store of the simulation, with all that the last history left in it taken out. To migrate
+/// a new one and compile its statements would take longer than most histories do.
+Store& empty_store();
 
 }  // namespace pastor::simulation

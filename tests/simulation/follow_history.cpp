@@ -10,6 +10,7 @@
 #include "head/state/planning.hpp"
 #include "head/state/reports.hpp"
 #include "tests/simulation/agent_machine.hpp"
+#include "tests/simulation/empty_store.hpp"
 #include "tests/simulation/model_steps.hpp"
 #include "tests/simulation/people.hpp"
 #include "tests/simulation/witness.hpp"
@@ -307,7 +308,7 @@ private:
     ModelSteps steps_{dice_, repo_, forge_};
     FollowWitness witness_{dice_, repo_, kFollowRounds};
     AgentMachine machine_{dice_, repo_, witness_};
-    Store store_{":memory:"};
+    Store& store_ = empty_store();
     SavedFiles saved_files_;
     std::optional<Ledger> ledger_;
     std::optional<JobServices> services_;

@@ -11,6 +11,7 @@
 #include "head/state/reports.hpp"
 #include "tests/simulation/chain_user.hpp"
 #include "tests/simulation/configs.hpp"
+#include "tests/simulation/empty_store.hpp"
 #include "tests/simulation/witness.hpp"
 
 namespace pastor::simulation {
@@ -348,7 +349,7 @@ private:
     bool is_stormy_ = true;
     Time now_{std::chrono::days(20'000)};
     std::size_t config_ = 0;
-    Store store_{":memory:"};
+    Store& store_ = empty_store();
     std::optional<Ledger> ledger_;
     Truth truth_;
     Witness witness_;

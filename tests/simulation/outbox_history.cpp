@@ -10,6 +10,7 @@
 #include "head/state/items.hpp"
 #include "head/state/outbox.hpp"
 #include "tests/simulation/configs.hpp"
+#include "tests/simulation/empty_store.hpp"
 #include "tests/simulation/recipients.hpp"
 #include "tests/simulation/witness.hpp"
 
@@ -239,7 +240,7 @@ private:
     Tally& faults_;
     bool is_stormy_ = true;
     Time now_{std::chrono::days(20'000)};
-    Store store_{":memory:"};
+    Store& store_ = empty_store();
     Recipients recipients_;
     std::optional<Ledger> ledger_;
     SavedFiles saved_files_;

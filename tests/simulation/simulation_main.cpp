@@ -6,7 +6,6 @@
 #include "core/base/random.hpp"
 #include "tests/simulation/follow_history.hpp"
 #include "tests/simulation/outbox_history.hpp"
-#include "tests/simulation/quick_stores.hpp"
 
 namespace {
 
@@ -27,7 +26,7 @@ int main(int argc, char** argv) {
     }
     const std::uint64_t first = std::stoull(argv[1]);
     const std::uint64_t count = std::stoull(argv[2]);
-    pastor::simulation::copy_new_stores();
+
     pastor::simulation::Tally faults;
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
         try {
@@ -42,7 +41,8 @@ int main(int argc, char** argv) {
             return 1;
         }
     }
-    std::cout << fmt::format("{} histories kept every promise, through:\n", count);
+    std::cout << fmt::format("{} histories, four for each seed, kept every promise through:\n",
+                             4 * count);
     for (const auto& [kind, struck] : faults) {
         std::cout << fmt::format("{:>9} {}\n", struck, kind);
     }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/base/json.hpp"
+
+namespace pastor {
+
+/// What a row's JSON stands for. One transaction often reads a row several times, so the last one
+/// is not parsed again.
+template <typename Record>
+Record record_from(std::string text) {
+    thread_local std::string last_text;
+    thread_local Record last;
+    if (text != last_text) {
+        last = parse_json(text).get<Record>();
+        last_text = std::move(text);
+    }
+    return last;
+}
+
+}  // namespace pastor
