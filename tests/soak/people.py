@@ -109,7 +109,13 @@ class People:
         try:
             self.call("POST", f"/pulls/{story.pull}/merge", {"Do": "merge", "head_commit_id": head})
         except HTTPError as refusal:  # Gitea takes a moment to see that it can.
-            assert attempts < MOST_MERGE_ATTEMPTS, f"#{story.pull}: {refusal.read()}"
+            # Looking at it has Gitea check it again, and git says whether it truly conflicts.
+            self.call("GET", f"/pulls/{story.pull}")
+            assert attempts < MOST_MERGE_ATTEMPTS, (
+                story.pull,
+                refusal.read(),
+                git(self.gitea.repo, "merge-tree", "--write-tree", "main", head),
+            )
             return self.later(1, lambda: self.merge(story, head, attempts + 1))
         self.end(story, "merged")
 
