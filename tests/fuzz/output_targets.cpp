@@ -143,8 +143,7 @@ Targets output_targets() {
               {"cp: cannot create ‘/a b’: \033[1mPermission denied (os error 13)",
                "  Read-only file system\nfailed to create `/x/y`",
                "Error: EACCES: open '/a' -> \"/b\"", "rm: /a b: Device or resource busy",
-               "Why did it fail? Because of “x”, e.g. this.\n```\na?\n```\n> b\nShall I go "
-               "on？\n1. Yes\n- No",
+               "Why so? Because of “x”, e.g. it.\n```\na?\n```\n> b\nShall I？\n1. Yes\n- No",
                "Please confirm. Anything else? I'll wait."}}}};
 }
 

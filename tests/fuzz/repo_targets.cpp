@@ -98,8 +98,7 @@ dev = ["pytest", {include-group = "b"}]
 c = "^0.7.2"
 d = {version = "~1.2"}
 )",
-    "pyproject.toml\n[build-system]\n[project.optional-dependencies]\ntest = []\nday = "
-    "2026-01-02T03:04:05Z",
+    "pyproject.toml\n[build-system]\n[project.optional-dependencies]\ntest = [2026-01-02]",
     R"(package.json
 {"packageManager":"pnpm@9","scripts":{"test":"jest"}})",
     "Makefile\nsetup:\n\ttrue\ncheck: a",
