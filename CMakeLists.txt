@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(pastor VERSION 1.0.0 LANGUAGES C CXX)
+project(pastor VERSION 1.1.0 LANGUAGES C CXX)
 
 option(PASTOR_WERROR "Treat warnings as errors" OFF)
 option(PASTOR_SANITIZE "Build with ASan and UBSan, and with clang for libFuzzer too" OFF)
