@@ -358,7 +358,7 @@ void Head::add_link(const std::string& name, const Address& address) {
     const bool local = address.kind == Address::Kind::local;
     ledger_.machine(name).channel = Channel::connecting;
     ledger_.machine(name).error.reset();
-    links_.try_emplace(name, loop_, address, *runners_,
+    links_.try_emplace(name, loop_, dials_, address, *runners_,
                        Bootstrap::Target{local ? places_.local_runner() : fs::path(),
                                          claims_name(id_, name), address.runner_dir},
                        ledger_.config().request_timeout,

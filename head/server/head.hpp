@@ -66,6 +66,7 @@ private:
                    [this](const Callback& work) { transaction(work); }};
     Indexer indexer_{loop_, store_, [this](const Callback& work) { transaction(work); }};
     Strings withheld_;
+    DialQueue dials_{loop_};
     std::map<std::string, MachineLink> links_;
     std::list<Client> clients_;
     Upstream upstream_{loop_, ledger_, [this](const Callback& work) { transaction(work); }};

@@ -54,7 +54,7 @@ struct MachineLink::Attempt {
     }
 };
 
-MachineLink::MachineLink(Loop& loop, Address address, const Runners& runners,
+MachineLink::MachineLink(Loop& loop, DialQueue& dials, Address address, const Runners& runners,
                          Bootstrap::Target target, Seconds timeout, Handlers handlers)
     : loop_(loop),
       address_(std::move(address)),
@@ -63,9 +63,8 @@ MachineLink::MachineLink(Loop& loop, Address address, const Runners& runners,
       timeout_(timeout),
       handlers_(std::move(handlers)),
       back_off_(kFirstBackOff),
-      redial_(loop) {
-    redial_.set({}, [this] { connect(); });
-}
+      redial_(loop),
+      first_turn_(dials.join([this] { connect(); })) {}
 
 MachineLink::~MachineLink() = default;
 
@@ -138,6 +137,7 @@ void MachineLink::on_data(std::string_view bytes) {
             if (!std::exchange(attempt.greeted, true)) {
                 attempt.notes
                     ->clear_errors();  // Whatever the login printed explains no later failure.
+                first_turn_.reset();
                 ping();
             }
             expect_word();
@@ -181,6 +181,7 @@ void MachineLink::drop(const std::exception& why) {
         back_off_ = kFirstBackOff;
     }
     attempt_.reset();
+    first_turn_.reset();
     redial_.set(back_off_, [this] { connect(); });
     back_off_ = std::min<Clock::duration>(back_off_ * 2, kLongestBackOff);
     handlers_.down(why);

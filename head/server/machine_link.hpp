@@ -3,6 +3,7 @@
 #include "core/base/lines.hpp"
 #include "core/base/loop.hpp"
 #include "core/protocol/frames.hpp"
+#include "head/server/dial_queue.hpp"
 #include "transport/bootstrap.hpp"
 #include "transport/wire.hpp"
 
@@ -21,8 +22,8 @@ public:
         std::function<void(int percent)> installing;
     };
 
-    MachineLink(Loop& loop, Address address, const Runners& runners, Bootstrap::Target target,
-                Seconds timeout, Handlers handlers);
+    MachineLink(Loop& loop, DialQueue& dials, Address address, const Runners& runners,
+                Bootstrap::Target target, Seconds timeout, Handlers handlers);
     ~MachineLink();
 
     const Address& address() const { return address_; }
@@ -59,6 +60,8 @@ private:
     Clock::time_point dialled_at_;
     Clock::duration back_off_;
     Timer redial_;
+    /// Until its first attempt has an outcome.
+    DialQueue::Turn first_turn_;
 };
 
 }  // namespace pastor
