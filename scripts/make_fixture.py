@@ -53,9 +53,11 @@ def main() -> None:
     database.close()
     for unwanted in ["local/bin", *world.state.glob("local/heads/*/workspaces/*/repo.git")]:
         shutil.rmtree(world.state / unwanted)
-    for round_folder in world.state.glob("local/heads/*/rounds/*"):
-        (round_folder / "temp").unlink()
-        (round_folder / "boot").write_text("the id of a boot\n")
+    for link in [path for path in world.state.rglob("*") if path.is_symlink()]:
+        link.unlink()  # They lead out of the folder, or name this computer's boot.
+    (world.state / "pastor.sock").unlink()
+    for socket in world.state.glob("local/heads/*/*.sock"):
+        socket.unlink()
     with tarfile.open(fileobj=sys.stdout.buffer, mode="w|") as archive:
         archive.add(folder / "answers.json", "answers.json")
         archive.add(world.config, "config")
