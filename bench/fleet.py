@@ -55,7 +55,7 @@ def main() -> None:
     world.configure(flock="".join(tables))
     try:
         world.pastor("serve")
-        await_all(world, " is connected", MACHINES)
+        print(f"all were connected after {await_all(world, ' is connected', MACHINES):.1f} s")
         tasks, began = MACHINES * TASKS_EACH, time.perf_counter()
         for _ in range(TASKS_EACH):
             world.pastor(

@@ -121,6 +121,8 @@ def main() -> None:
     world = World(Path(tempfile.mkdtemp(dir=Path.home())))
     box = world.one_machine(
         pastor=f"""
+        [defaults]
+        budget = 100000  # Or the streams would wait for one another.
         [providers.up]
         api = "openai"
         base_url = "{provider.url}"
