@@ -58,7 +58,9 @@ private:
     void refuse(const Stall& why) {
         stall(why);
         for (const Comment& said : thread_.waiting) {
-            thread_.refused.insert(said.id);
+            if (thread_.is_request(said)) {
+                thread_.refused.insert(said.id);
+            }
         }
     }
 

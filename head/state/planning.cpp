@@ -59,7 +59,8 @@ void plan_workspace(const Task& task, Plan& plan) {
     }
     plan.earlier_checkout = task.workspace ? task.workspace->checkout.path : "";
     if (task.workspace && task.workspace->state == Workspace::State::kept) {
-        plan.kept_tip = task.workspace->kept_tip;
+        // Not `kept_tip`, which may be another person's commit that this workspace lacks.
+        plan.kept_tip = task.workspace->changes.tip;
     }
     plan.will_be_checked = !task.checks().empty();
     plan.saves_conversation = task.lease && task.setup->takes_feedback;

@@ -298,6 +298,7 @@ void run_keeper(Assignment round, bool on_head_machine) {
         if (!may_go_on || has_children()) {
             ::_exit(0);  // The proxy's threads may still be using the keeper.
         }
+        stop_adopting_orphans();  // A daemon that the next round's login starts is not its task's.
     } catch (...) {
         signal_descendants(SIGKILL);  // Nothing runs on unrecorded.
         throw;

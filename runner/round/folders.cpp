@@ -90,7 +90,11 @@ Claims::Claims(const fs::path& root)
     make_private_folder(rounds_);
     make_private_folder(released_);
     instance_ = load_instance(root);
-    mark_rounds_of_earlier_boot(root, boot_);
+    try {
+        mark_rounds_of_earlier_boot(root, boot_);
+    } catch (const std::exception&) {
+        // On a full disk the link has to start all the same, since it is what makes room.
+    }
     for (const auto& entry : fs::directory_iterator(released_)) {
         if (entry.last_write_time() + kRememberReleased < fs::file_time_type::clock::now()) {
             remove_tree(entry);

@@ -48,6 +48,8 @@ void adopt_orphans() {
     }
 }
 
+void stop_adopting_orphans() { ::prctl(PR_SET_CHILD_SUBREAPER, 0); }
+
 void end_with_parent() { ::prctl(PR_SET_PDEATHSIG, SIGTERM); }
 
 std::size_t signal_descendants(int signal) {

@@ -17,6 +17,7 @@ Room free_room(const fs::path& home);
 
 /// Makes this process the parent of every descendant that is orphaned, so that none can detach.
 void adopt_orphans();
+void stop_adopting_orphans();
 
 /// Has this process told to terminate when its parent dies.
 void end_with_parent();

@@ -217,9 +217,14 @@ Collected collect(const View& view, const Redactor& redactor, const std::string&
     const WorkspaceRecord& record = view.record();
     Snapshot snapshot = take_snapshot(view);
     const Leftovers leftovers = find_leftovers(view, snapshot);
+    const std::size_t own_parents = snapshot.parents.size();
     build_on_kept_commit(view, snapshot);
+    // To join the kept commit is not a merge that anyone asked for.
+    const std::string title = subject.empty() && snapshot.parents.size() > own_parents
+                                  ? subject_from_files(view, snapshot)
+                                  : subject;
     const bool is_empty = record.source.empty() && fs::is_empty(record.checkout);
-    const std::string tip = is_empty ? "" : commit_snapshot(view, snapshot, redactor, subject);
+    const std::string tip = is_empty ? "" : commit_snapshot(view, snapshot, redactor, title);
 
     Collected collected;
     event::Changed& changed = collected.changed;

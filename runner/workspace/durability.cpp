@@ -48,7 +48,7 @@ void sync_new_workspace_soon(const WorkspaceFolder& folder, const WorkspaceRecor
         try {
             sync_workspace(folder, record);
         } catch (const std::exception&) {
-            // Collecting syncs again, and reports what comes of it.
+            // Collecting syncs again.
         }
     }).detach();
 }

@@ -119,13 +119,14 @@ private:
         Collected collected = collect(view(), redactor(), order_.subject);
         // With the view gone, this counts nothing that lies beneath an overlay.
         collected.changed.disk_bytes = collected.changed.any ? disk_bytes_of(record_.outer) : 0;
-        if (collected.changed.any) {
-            sync_workspace(folder_, record_);
-        }
+
         record_.in_use = false;
         folder_.save(record_);
         answer_with_diff(collected.changed, collected.diff);
-        if (!collected.changed.any) {
+        if (collected.changed.any) {
+            // After the answer, since a busy disk must not make it late. The round ends after this.
+            sync_workspace(folder_, record_);
+        } else {
             remove_workspace(folder_, environment_);
         }
     }
@@ -160,6 +161,10 @@ private:
         if (unsaved.empty()) {
             remove();
         } else {
+            record_.kept = Git::without_user_config(folder_.repository(), environment_)
+                               .commit(kTipRef)
+                               .value_or("");
+            folder_.save(record_);
             answer({.left = unsaved, .stays = true});
         }
     }

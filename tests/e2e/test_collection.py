@@ -366,3 +366,4 @@ def test_work_in_a_workspace_that_stayed_builds_on_what_was_kept(world, box, lev
     second = world.finish(1)["workspace"]["tip"]
     world.attempt("task", "keep", 1, "--branch", "fix")
     assert git(box.repo, "rev-parse", "fix", "fix^1").split() == [second, first]
+    assert git(box.repo, "log", "-1", "--format=%s", "fix") == "Add second"

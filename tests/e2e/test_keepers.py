@@ -74,3 +74,20 @@ def test_clearing_a_round_away_follows_no_link_that_its_task_made(world):
     assert (box.home / "notes").read_text() == "mine\n"
     marks = list(box.home.glob(".local/state/pastor/runner/heads/*/released/*"))
     assert [os.lstat(mark).st_size for mark in marks] == [0, 0, 0]
+
+
+def test_a_keeper_that_goes_on_adopts_no_orphan_before_its_next_task_starts(world):
+    box = world.one_machine()
+    keeper_of(world)
+    # The login is read again for an agent that the link's environment does not have.
+    box.add_to_login("(sleep 700 >/dev/null 2>&1 &); PATH=$HOME/later:$PATH")
+    (box.home / "later").mkdir()
+    (box.home / "later/own-sh").symlink_to("/bin/sh")
+    settings = (world.config / "pastor.toml").read_text()
+    world.write_config(
+        "pastor.toml", settings + '[agents.own]\nkind = "shell"\ncommand = "own-sh"\n'
+    )
+    assert world.finish(world.start("true", "--agent", "own"))["state"] == "done"
+    daemons = processes("sleep\x00700")
+    assert daemons
+    kill(*daemons)
