@@ -180,17 +180,24 @@ verdict::Place Router::take(const Task& task, verdict::Place place) {
 }
 
 std::string Router::state_of_order(const std::string& pool) const {
-    bool is_coming = false;
+    if (const auto& error = board_.state_of(pool).error) {
+        return *error;
+    }
+    std::optional<std::string> coming;
     int made = 0;
     for (const auto& [name, lease] : board_.leases) {
-        is_coming = is_coming || (lease.pool == pool && lease.is_spare());
         made += lease.pool == pool ? 1 : 0;
+        if (lease.pool != pool || !lease.is_spare()) {
+            continue;
+        }
+        if (const auto& error = board_.state_of(name).error) {
+            return "a machine was made, but is not connected: " + *error;
+        }
+        coming = "a machine is being made";
     }
-    return board_.state_of(pool).error.value_or(
-        is_coming ? "a machine is being made"
-        : made < board_.config.machine(pool).max_agents
-            ? "a machine has to be made"
-            : "all of its machines are in use; see `pastor pool list`");
+    return coming.value_or(made < board_.config.machine(pool).max_agents
+                               ? "a machine has to be made"
+                               : "all of its machines are in use; see `pastor pool list`");
 }
 
 void Router::consider(const Task& task, const Flock& flock, const Member& member, Pass pass,

@@ -26,9 +26,12 @@ FIRST_CONTACT = {
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport():
-    """In CI, only a test that has to be asked for may be skipped."""
+def pytest_runtest_makereport(item):
+    """Adds the head's log to a failure. In CI, only a test that is asked for may be skipped."""
     report = (yield).get_result()
+    if report.failed and (world := item.funcargs.get("world")):
+        for log in world.state.glob("serve.log"):
+            report.sections.append((log.name, log.read_text()[-3000:]))
     if os.environ.get("NO_SKIPS") and report.skipped and "set WITH_" not in report.longrepr[2]:
         report.outcome, report.longrepr = "failed", f"CI allows no skip. {report.longrepr[2]}"
 

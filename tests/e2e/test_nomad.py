@@ -7,7 +7,7 @@ from helpers import eventually
 from json_server import JsonServer, Reply
 from nomad import Nomad
 from pools import await_leases, await_reason, leases
-from procfs import descendants, kill, processes
+from procfs import descendants, kill, processes, wait_for_exit
 
 pytestmark = pytest.mark.skipif(
     not os.access(os.environ["NOMAD"], os.X_OK), reason="Nomad is installed with micromamba"
@@ -22,7 +22,8 @@ def start_nomad(world, **options):
 
 def test_a_hundred_tasks_start_once_each_while_the_head_is_killed(world):
     nomad = start_nomad(world)
-    world.configure(flock=nomad.pool("max = 8"))
+    # So that an exec which stalls is given up within the test's patience.
+    world.configure('request_timeout = "20s"', nomad.pool("max = 8"))
     evidence = world.folder / "evidence"
     evidence.touch()
     for _ in range(100):
@@ -68,6 +69,22 @@ def test_nomads_reasons_show_in_the_queue_and_it_never_moves_a_task(world):
     world.attempt("task", "discard", task)
     await_leases(world)
     assert world.read(task).count("started") == 1 and nomad.live_allocations() == []
+
+
+def test_a_link_that_ends_is_noticed_with_no_ping_and_none_outlives_its_head(world):
+    nomad = start_nomad(world)
+    world.configure('request_timeout = "1h"', nomad.pool("max = 1"))
+    gate = world.gate()
+    task = world.shell(f"echo started; {gate.wait}")
+    world.output(task, "started")
+    machine = world.task(task)["pool_machine"]
+    kill(*processes("pastor-runner\0link", machine))
+    (link,) = eventually(lambda: processes("pastor-runner\0link", machine))
+    kill(world.head_pid())
+    wait_for_exit(link)
+    gate.open()
+    assert world.finish(task)["state"] == "done"
+    await_leases(world)
 
 
 def leftovers(machine):

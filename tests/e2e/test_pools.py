@@ -121,6 +121,14 @@ def test_a_failing_engine_queues_tasks_and_a_failed_destroy_is_remembered(world,
     await_leases(world)
 
 
+def test_the_queue_says_why_a_machine_that_was_made_is_not_connected(world, engine):
+    (engine.folder / "connect-fails").touch()
+    task = world.shell("true")
+    await_reason(world, "a machine was made, but is not connected")
+    (engine.folder / "connect-fails").unlink()
+    assert world.finish(task)["state"] == "done"
+
+
 def test_a_machine_that_a_killed_head_was_making_is_destroyed(world, engine):
     gate = world.gate()
     (engine.folder / "create-waits").write_text(f"rm $engine/create-waits; {gate.wait}")

@@ -164,7 +164,7 @@ void connect(const driver::Nomad& driver, const Subject& subject) {
             "gone", "{}",
             allocation.is_null() ? "Nomad no longer has its allocation" : how_it_ended(allocation));
     }
-    const Json command{"/bin/sh", "-c", std::string(kEnterHome) + "exec sh"};
+    const Json command{"/bin/sh", "-c", fmt::format("{}{}sh", kAnnounceEnd, kEnterHome)};
     relay_exec(nomad.connect(on_node(allocation, "exec"),
                              {{"task", kTaskName}, {"command", command.dump()}, {"tty", "false"}}));
 }

@@ -18,6 +18,9 @@ constexpr int kHeartbeatMs = 10'000;
 /// The head asks the shell something at once. If no answer comes, it does better to connect anew.
 constexpr Seconds kFirstOutputTimeout{15};
 
+/// What `kAnnounceEnd` prints.
+constexpr char kEndMark = '\4';
+
 const unsigned char* unsigned_bytes(std::string_view text) {
     return reinterpret_cast<const unsigned char*>(text.data());
 }
@@ -51,12 +54,26 @@ public:
                         clip(first_line(first_bytes_), 200));
         }
         is_open_ = true;
-        // Each is written at once, so that a head which is slow to read holds the machine back.
+        try {
+            pass_output_on();
+        } catch (const Error&) {
+            close_input();
+            throw;
+        }
+    }
+
+private:
+    /// Each piece is written at once, so that a head which is slow to read holds the machine back.
+    void pass_output_on() {
         while (const auto message = socket_.receive()) {
             const Json frame = parse_json(*message);
             has_output_ = has_output_ || member(frame, "stdout").is_object();
             write_all(STDOUT_FILENO, from_base64(text_at(member(frame, "stdout"), "data")));
-            write_all(STDERR_FILENO, from_base64(text_at(member(frame, "stderr"), "data")));
+            std::string errors = from_base64(text_at(member(frame, "stderr"), "data"));
+            if (std::erase(errors, kEndMark) > 0) {
+                close_input();
+            }
+            write_all(STDERR_FILENO, errors);
             if (member(frame, "exited") == true) {
                 return;
             }
@@ -66,7 +83,12 @@ public:
         }
     }
 
-private:
+    /// Nomad does not do so when the connection ends, and the command would run on.
+    void close_input() {
+        socket_.send(R"({"stdin":{"close":true}})");
+        flush();
+    }
+
     /// Waits for bytes from Nomad, and meanwhile sends it the standard input.
     std::size_t read(char* into, std::size_t size) {
         for (int timeout_ms = 0; send_input(timeout_ms) && flush(); timeout_ms = kHeartbeatMs) {
@@ -96,6 +118,7 @@ private:
         } else if (watched[1].revents != 0) {
             const std::string bytes = read_some(STDIN_FILENO);
             if (bytes.empty()) {
+                close_input();
                 return false;
             }
             socket_.send(R"({"stdin":{"data":")" + to_base64(bytes) + R"("}})");
