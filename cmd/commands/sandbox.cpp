@@ -1,5 +1,6 @@
 #include "cmd/cli/output.hpp"
 #include "cmd/commands/commands.hpp"
+#include "cmd/task/setting_flags.hpp"
 #include "core/api/doctor.hpp"
 
 namespace pastor::cli {
@@ -9,7 +10,7 @@ void check_sandbox(const Invocation& call) {
     api::SandboxProbe probe;
     probe.request.flock = call.value("--flock");
     probe.request.machine = call.value("--machine");
-    probe.request.layer.isolation = Json(call.value("--isolation")).get<std::optional<Isolation>>();
+    probe.request.layer = layer_of(call);
     const auto rows = call.head.call(api::SandboxFindings{call.head.call(probe)});
     Table table{"MACHINE", "ISOLATION", "PROBE", "RESULT", "PROMISED", "DETAIL"};
     int broken = 0;

@@ -56,6 +56,8 @@ void Collection::on_data(std::string_view bytes) {
             journal_.record(event::Patch{answer.bytes});
         } else if (!std::exchange(is_answered_, true)) {
             error_ = answer.error;
+        } else if (answer.error) {
+            journal_.warn("after its changes were collected: " + *answer.error);
         }
     }
 }

@@ -23,13 +23,13 @@ KeeperProcess spawn_keeper(const fs::path& claims, const StringMap& environment,
     return {pid, std::move(ours)};
 }
 
-pid_t start_keeper(const RoundFolder& folder, const Plan& plan, const StringMap& environment,
-                   bool on_head_machine) {
-    const KeeperProcess keeper = spawn_keeper(folder.claims(), environment, on_head_machine);
+KeeperProcess start_keeper(const RoundFolder& folder, const Plan& plan,
+                           const StringMap& environment, bool on_head_machine) {
+    KeeperProcess keeper = spawn_keeper(folder.claims(), environment, on_head_machine);
     if (!send_assignment(keeper.socket.get(), folder, plan)) {
         throw Error("runtime_error", "its keeper ended as it began");
     }
-    return keeper.pid;
+    return keeper;
 }
 
 void serve_as_keeper(Title title, bool on_head_machine) {

@@ -21,9 +21,9 @@ struct KeeperProcess {
 KeeperProcess spawn_keeper(const fs::path& claims, const StringMap& environment,
                            bool on_head_machine);
 
-/// Starts a keeper for just this round.
-pid_t start_keeper(const RoundFolder& folder, const Plan& plan, const StringMap& environment,
-                   bool on_head_machine);
+/// The same, and gives it this round. Throws if it does not take it.
+KeeperProcess start_keeper(const RoundFolder& folder, const Plan& plan,
+                           const StringMap& environment, bool on_head_machine);
 
 /// In that process: keeps each round that it is given.
 void serve_as_keeper(Title title, bool on_head_machine);

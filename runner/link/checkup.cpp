@@ -109,7 +109,9 @@ Check check_agent(const frame::Examine::Subject& agent, const fs::path& scratch,
 /// A whole round, under a keeper like any other.
 Check try_round(const frame::Examine::Subject& trial, const Claims& claims, bool on_head_machine) {
     const RoundFolder folder = claims.claim({trial.plan, "true"});
-    wait_for(start_keeper(folder, trial.plan, current_environment(), on_head_machine));
+    const pid_t keeper =
+        start_keeper(folder, trial.plan, current_environment(), on_head_machine).pid;
+    wait_for(keeper);
     std::string failure = claims.cause_of_loss(trial.plan.launch);
     std::string detail = "a trial task ran";
     JournalReader journal(folder);

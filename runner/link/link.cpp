@@ -264,9 +264,9 @@ void serve_link(const fs::path& root, bool on_head_machine) {
     StringMap environment = read_login(current_environment(), on_head_machine).environment;
     make_private_folder(root);
     const Fd lock = take_over(root);
-    (void)std::signal(
-        SIGCHLD, SIG_IGN);  // Keepers are not waited for.
-                            // Or each piece of a stream would take its memory from the system anew.
+    (void)std::signal(SIGCHLD, SIG_IGN);  // Keepers are not waited for.
+
+    // Or each piece of a stream would take its memory from the system anew.
     ::mallopt(M_TRIM_THRESHOLD, 512 << 10);
     Loop loop;
     const Link link(loop, root, std::move(environment), on_head_machine);

@@ -24,24 +24,20 @@ SpareKeepers::SpareKeepers(Loop& loop, fs::path claims, const StringMap& environ
 
 void SpareKeepers::assign(const RoundFolder& folder, const Plan& plan) {
     quiet_.set(kQuiet, [this] { keep_one_spare(); });
-    const auto takes_it = [&](Process& process) {
-        if (!process.is_spare || !send_assignment(process.socket, folder, plan)) {
-            return false;
+    for (Process& process : processes_) {
+        if (process.is_spare && send_assignment(process.socket, folder, plan)) {
+            process.is_spare = false;
+            return;
         }
-        process.is_spare = false;
-        return true;
-    };
-    if (std::none_of(processes_.begin(), processes_.end(), takes_it) && !takes_it(*add())) {
-        throw Error("runtime_error", "its keeper ended as it began");
     }
+    add(start_keeper(folder, plan, environment_, on_head_machine_).socket).is_spare = false;
 }
 
-SpareKeepers::Processes::iterator SpareKeepers::add() {
-    Fd socket = spawn_keeper(claims_, environment_, on_head_machine_).socket;
+SpareKeepers::Process& SpareKeepers::add(Fd socket) {
     const auto process = processes_.emplace(processes_.end());
     process->socket = socket.get();
     process->watch.emplace(loop_, std::move(socket), [this, process] { on_word(process); });
-    return process;
+    return *process;
 }
 
 void SpareKeepers::on_word(Processes::iterator process) {
@@ -59,7 +55,7 @@ void SpareKeepers::keep_one_spare() {
     processes_.remove_if([&](const Process& process) { return process.is_spare && ++spares > 1; });
     try {
         if (spares == 0) {
-            add();
+            add(spawn_keeper(claims_, environment_, on_head_machine_).socket);
         }
     } catch (const Error&) {
         // The next round tries again, and reports what comes of it.

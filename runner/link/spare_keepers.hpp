@@ -23,7 +23,7 @@ private:
     };
     using Processes = std::list<Process>;
 
-    Processes::iterator add();
+    Process& add(Fd socket);
     void on_word(Processes::iterator process);
     void keep_one_spare();
 

@@ -61,7 +61,7 @@ SetupRun::SetupRun(Loop& loop, const RoundFolder& round, const Plan& plan, const
     write_file(folder_.prompt(), plan.preparation.repo.recipe.setup.value() + "\n");
     write_file(folder_.journal(), "");
     events_.emplace(folder_);
-    keeper_ = start_keeper(folder_, plan, login, on_head_machine);
+    keeper_ = start_keeper(folder_, plan, login, on_head_machine).pid;
     Fd socket = connect_to(folder_.socket());
     if (!socket) {  // It has ended already.
         socket = make_socket_pair().first;

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "runner/workspace/durability.hpp"
 #include "runner/workspace/file_tree.hpp"
 
 namespace pastor {
@@ -173,7 +174,7 @@ PreparedManifest store_prepared(NewWorkspace& workspace, const WorkspaceRecord& 
     manifest.about.bytes = disk_bytes_of(into.path);
     manifest.about.commit = scratch.base;
     // A manifest that outlasted its files, as at a power cut, would spoil every later task.
-    ::syncfs(open_file(into.path, O_RDONLY).get());
+    sync_file_systems({into.path});
     return manifest;
 }
 

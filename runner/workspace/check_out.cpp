@@ -214,7 +214,7 @@ void NewWorkspace::add_worktree() {
     }
     const std::string& branch = record_.branch;
     if (const auto existing = users.commit("refs/heads/" + branch); !existing) {
-        users.setting("core.fsync", "committed")({"branch", "--no-track", branch, record_.base});
+        users.durably()({"branch", "--no-track", branch, record_.base});
         record_.own_branch = branch;
     } else if (plan_.ref) {
         throw Error("runtime_error", "the branch {} exists already; choose another with --branch",

@@ -173,7 +173,7 @@ void store(const View& view, const std::string& tip) {
     own.reading(std::string_view(wanted))({"rev-list", "--objects", "--quiet", "--stdin"});
     // A collection that was killed may have left its lock, and no other is running.
     fs::remove(view.folder().repository() / fmt::format("{}.lock", kTipRef));
-    own.setting("core.fsync", "committed")({"update-ref", kTipRef, tip});
+    own.durably()({"update-ref", kTipRef, tip});
 }
 
 /// A file that git-crypt would have encrypted, say.

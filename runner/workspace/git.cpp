@@ -119,6 +119,8 @@ Git Git::reading_list(const Strings& items) const {
     return reading(input);
 }
 
+Git Git::durably() const { return setting("core.fsync", "committed"); }
+
 Git Git::within(std::chrono::seconds timeout) const {
     Git git = *this;
     git.timeout_ = timeout;

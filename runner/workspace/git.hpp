@@ -29,6 +29,8 @@ public:
     Git reading(std::string_view input) const;
     /// With a NUL after each, for a command that is given `-z`.
     Git reading_list(const Strings& items) const;
+    /// What it commits is on disk when it returns.
+    Git durably() const;
     Git within(std::chrono::seconds timeout) const;
 
     Captured attempt(const Strings& arguments, std::size_t limit = 256 << 20) const;

@@ -23,7 +23,7 @@ void fetch_branch(const Git& into, const fs::path& from, const std::string& comm
         fetch.emplace_back("--update-head-ok");
     }
     try {
-        into.setting("core.fsync", "committed")(fetch);
+        into.durably()(fetch);
     } catch (const Error& failure) {
         throw Error("runtime_error", "{}; --branch names another", failure.what());
     }

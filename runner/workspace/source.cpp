@@ -21,9 +21,8 @@ fs::path refresh_cache(const std::string& address, const fs::path& work,
     ::flock(lock.get(), LOCK_EX);
     if (fs::exists(cache)) {
         Git::as_user(cache, environment)
-            .setting("core.fsync",
-                     "committed")({"fetch", "--quiet", "--prune", "--", address,
-                                   "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"});
+            .durably()({"fetch", "--quiet", "--prune", "--", address, "+refs/heads/*:refs/heads/*",
+                        "+refs/tags/*:refs/tags/*"});
         return cache;
     }
     const fs::path draft = cache.string() + ".new";

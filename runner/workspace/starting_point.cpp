@@ -103,7 +103,7 @@ private:
         if (refspecs.empty()) {
             command.emplace_back("--no-tags");
         }
-        git_.setting("core.fsync", "committed")(command);
+        git_.durably()(command);
         std::string id = git_({"rev-parse", "--verify", fmt::format("{}^{{commit}}", kFetchedRef)});
         git_({"update-ref", "-d", kFetchedRef});
         return id;
