@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
+#include <functional>
 #include <set>
 
 #include "core/base/redact.hpp"
@@ -30,6 +32,19 @@ std::string plain_line(std::string_view line) {
             std::min(line.find_first_not_of("0123456789;?", escape + 2), line.size() - 1) + 1);
     }
     return plain += line;
+}
+
+/// Each plain line that says something, and where it ends. None is held, since a log has millions.
+void for_each_line(std::string_view log,
+                   const std::function<void(std::string, std::size_t)>& take) {
+    for (std::size_t start = 0; start < log.size();) {
+        const std::size_t end = std::min(log.find('\n', start), log.size());
+        if (std::string line = plain_line(log.substr(start, end - start));
+            !trim(line).empty() && line != "##[endgroup]") {
+            take(std::move(line), end);
+        }
+        start = end + 1;
+    }
 }
 
 bool tells_of_error(const std::string& line) {
@@ -77,27 +92,31 @@ std::set<std::string> lines_in(std::string_view excerpt, bool only_errors) {
 }  // namespace
 
 std::string excerpt_of_log(std::string_view log) {
-    Strings lines;
-    for (const std::string& raw : split(log, '\n')) {
-        if (std::string line = plain_line(raw); !trim(line).empty() && line != "##[endgroup]") {
-            lines.push_back(std::move(line));
+    std::size_t end = log.size();
+    for_each_line(log, [&](const std::string& line, std::size_t its_end) {
+        end = ends_failed_step(line) ? its_end : end;
+    });
+    std::deque<std::string> errors;
+    std::deque<std::string> last;
+    bool is_cut = false;
+    for_each_line(log.substr(0, end), [&](std::string line, std::size_t /*its_end*/) {
+        last.push_back(std::move(line));
+        if (last.size() > kLastLines) {
+            if (tells_of_error(last.front())) {
+                errors.push_back(std::move(last.front()));
+            }
+            last.pop_front();
+            is_cut = true;
         }
-    }
-    if (const auto last = std::find_if(lines.rbegin(), lines.rend(), ends_failed_step);
-        last != lines.rend()) {
-        lines.erase(last.base(), lines.end());
-    }
-    const std::size_t tail = lines.size() - std::min(lines.size(), kLastLines);
-    Strings chosen;
-    for (std::size_t at = tail; at-- > 0 && chosen.size() < kEarlierErrors;) {
-        if (tells_of_error(lines[at])) {
-            chosen.insert(chosen.begin(), lines[at]);
+        if (errors.size() > kEarlierErrors) {
+            errors.pop_front();
         }
-    }
-    if (tail > 0) {
+    });
+    Strings chosen(errors.begin(), errors.end());
+    if (is_cut) {
         chosen.emplace_back("[…]");
     }
-    chosen.insert(chosen.end(), lines.begin() + static_cast<std::ptrdiff_t>(tail), lines.end());
+    chosen.insert(chosen.end(), last.begin(), last.end());
     Strings shown = split(Redactor()(join(chosen, "\n")), '\n');
     for (std::string& line : shown) {
         line = printable(clip(line, kMaxLineChars));
