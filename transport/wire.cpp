@@ -53,24 +53,31 @@ struct Carrier {
         carry_by_program(std::move(request), socket, *notes);
     }
 
-    void run_ssh() {
-        std::optional<std::string> need = "transport = \"openssh\"";
-        if (address.client == SshClient::libssh) {
-            const SshSettings settings = resolve_ssh_settings(address);
-            need = settings.beyond_libssh();
-            std::unique_ptr<LibsshSession> session;
-            try {
-                session = need ? nullptr : LibsshSession::log_in(address, settings, timeout);
-            } catch (const Error& failure) {
-                need = failure.code() == "unsupported" ? failure.what() : throw;
-            }
-            if (session) {
-                notes->set_carrier("libssh");
-                return session->carry(socket, *notes);
-            }
+    /// Throws an `Error` with the code "unsupported", and what is needed, if libssh cannot.
+    std::unique_ptr<LibsshSession> log_in() const {
+        if (address.client != SshClient::libssh) {
+            throw Error("unsupported", "transport = \"openssh\"");
         }
-        notes->set_carrier(fmt::format("openssh ({})", need.value()));
-        run_program(openssh_command(address, timeout));
+        const SshSettings settings = resolve_ssh_settings(address);
+        if (const auto need = settings.beyond_libssh()) {
+            throw Error("unsupported", "{}", *need);
+        }
+        return LibsshSession::log_in(address, settings, timeout);
+    }
+
+    void run_ssh() {
+        std::unique_ptr<LibsshSession> session;
+        try {
+            session = log_in();
+        } catch (const Error& need) {
+            if (need.code() != "unsupported") {
+                throw;
+            }
+            notes->set_carrier(fmt::format("openssh ({})", need.what()));
+            return run_program(openssh_command(address, timeout));
+        }
+        notes->set_carrier("libssh");
+        session->carry(socket, *notes);
     }
 
     void run() {
@@ -122,7 +129,8 @@ void WireNotes::clear_errors() {
 }
 
 Wire dial(const Address& address, Seconds connect_timeout, const Strings& withheld) {
-    auto [near_end, far_end] = make_socket_pair();
+    // The thread copies the table up to its own end, which is therefore the lower one.
+    auto [far_end, near_end] = make_socket_pair();
     Wire wire{std::move(near_end), std::make_shared<WireNotes>()};
     std::promise<bool> promise;
     std::future<bool> is_apart = promise.get_future();

@@ -57,7 +57,7 @@ std::int64_t count_at(const Json& json, const char* key) {
 }
 
 const Json* find_member(const Json& json, const char* key) {
-    const auto found = json.find(key);
+    const auto found = json.find(std::string_view(key));
     return found != json.end() ? &*found : nullptr;
 }
 
@@ -67,7 +67,9 @@ const Json& member(const Json& json, const char* key) {
     return found != nullptr ? *found : null;
 }
 
-void set_member(Json& json, const char* key, Json value) { json[key] = std::move(value); }
+void set_member(Json& json, const char* key, Json value) {
+    json[std::string_view(key)] = std::move(value);
+}
 
 void reject_name(const Json& value, const std::string& known) {
     throw Error("usage_error", "{} is not one of: {}", value.dump(), known);

@@ -19,6 +19,13 @@ public:
     }
     const T* operator->() const { return &**this; }
 
+    /// Makes it a copy of its own, which may be changed until this is next copied.
+    T& edit() {
+        const auto own = std::make_shared<T>(**this);
+        value_ = own;
+        return *own;
+    }
+
     bool operator==(const Shared& other) const {
         return value_ == other.value_ || **this == *other;
     }

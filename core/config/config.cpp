@@ -6,13 +6,6 @@
 namespace pastor {
 namespace {
 
-template <typename Named>
-const Named* find_named(const std::vector<Named>& things, std::string_view name) {
-    const auto found = std::find_if(things.begin(), things.end(),
-                                    [&](const Named& thing) { return thing.name == name; });
-    return found != things.end() ? &*found : nullptr;
-}
-
 Error unknown(const std::string& what, std::string_view name, const Strings& known) {
     return {"unknown_" + what, "there is no {} \"{}\"; {}", what, clip(name, 80),
             suggest(name, known)};
@@ -20,16 +13,40 @@ Error unknown(const std::string& what, std::string_view name, const Strings& kno
 
 }  // namespace
 
+void Machines::add(Machine machine) {
+    by_name_.emplace(machine.name, all_.size());
+    if (machine.pool) {
+        pools_.push_back(all_.size());
+    }
+    all_.push_back(std::move(machine));
+}
+
+const Machine* Machines::find(std::string_view name) const {
+    const auto found = by_name_.find(name);
+    return found != by_name_.end() ? &all_[found->second] : nullptr;
+}
+
+std::vector<const Machine*> Machines::pools() const {
+    std::vector<const Machine*> found;
+    found.reserve(pools_.size());
+    for (const std::size_t index : pools_) {
+        found.push_back(&all_[index]);
+    }
+    return found;
+}
+
 Agent Config::agent(const std::string& name) const {
     const auto found = agents.find(name);
     return found != agents.end() ? found->second : Agent{name};
 }
 
-const Flock* Config::find_flock(std::string_view name) const { return find_named(flocks, name); }
-
-const Machine* Config::find_machine(std::string_view name) const {
-    return find_named(machines, name);
+const Flock* Config::find_flock(std::string_view name) const {
+    const auto found = std::find_if(flocks.begin(), flocks.end(),
+                                    [&](const Flock& flock) { return flock.name == name; });
+    return found != flocks.end() ? &*found : nullptr;
 }
+
+const Machine* Config::find_machine(std::string_view name) const { return machines.find(name); }
 
 const Flock& Config::flock(std::string_view name) const {
     const Flock* found = find_flock(name);

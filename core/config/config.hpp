@@ -67,6 +67,26 @@ struct Machine {
     bool is_heads_computer() const { return !pool && address.kind == Address::Kind::local; }
 };
 
+/// In the order of flock.toml. There may be thousands, so they are indexed.
+class Machines {
+public:
+    void add(Machine machine);
+
+    const Machine* find(std::string_view name) const;
+    std::vector<const Machine*> pools() const;
+
+    auto begin() const { return all_.begin(); }
+    auto end() const { return all_.end(); }
+    std::size_t size() const { return all_.size(); }
+    bool empty() const { return all_.empty(); }
+    const Machine& operator[](std::size_t index) const { return all_[index]; }
+
+private:
+    std::vector<Machine> all_;
+    std::map<std::string, std::size_t, std::less<>> by_name_;
+    std::vector<std::size_t> pools_;
+};
+
 /// How many tasks a flock may run on a machine: `share` by right, and up to `max` while no other
 /// flock waits for its own share.
 struct Cap {
@@ -126,7 +146,7 @@ struct Config {
     std::map<std::string, McpServer> mcp;
     std::map<std::string, Notifier> notifiers;
     std::vector<Flock> flocks;
-    std::vector<Machine> machines;
+    Machines machines;
 
     /// A name that has no table is an agent of its own kind.
     Agent agent(const std::string& name) const;
@@ -151,8 +171,8 @@ struct Config {
     std::vector<const Flock*> flocks_of(const std::string& machine) const;
 };
 
-template <typename Named>
-Strings names_of(const std::vector<Named>& things) {
+template <typename Range>
+Strings names_of(const Range& things) {
     Strings list;
     list.reserve(things.size());
     for (const auto& thing : things) {

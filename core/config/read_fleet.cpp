@@ -175,12 +175,14 @@ void read_fleet(Table& fleet, Context& context) {
     }
     std::set<std::string> taken;
     for (auto& table : tables) {
-        config.machines.push_back(read_machine(table, context, taken));
+        config.machines.add(read_machine(table, context, taken));
     }
     if (tables.empty() && !fleet.has("flock")) {
-        config.machines.emplace_back().name = kImplicitMachine;
-        config.machines.back().is_implicit = true;
-        config.machines.back().least_room = config.least_room;
+        Machine implicit;
+        implicit.name = kImplicitMachine;
+        implicit.is_implicit = true;
+        implicit.least_room = config.least_room;
+        config.machines.add(std::move(implicit));
     }
     read_flocks(fleet, context);
     for (std::size_t index = 0; index < tables.size(); ++index) {

@@ -25,6 +25,10 @@ const Task& LiveTasks::at(TaskId id) const {
     return task != nullptr ? *task : throw Error("task_not_live", "{} has ended", task_name(id));
 }
 
+Task LiveTasks::copy_of(TaskId id) const {
+    return in_memory_.contains(id) || read_.contains(id) ? at(id) : load_(id);
+}
+
 void LiveTasks::add_id(TaskId id) {
     ids_.insert(std::lower_bound(ids_.begin(), ids_.end(), id), id);
 }

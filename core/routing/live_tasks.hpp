@@ -37,6 +37,9 @@ public:
     /// Throws if it is not live.
     const Task& at(TaskId id) const;
 
+    /// For a pass over many: one that is only in the store is not held afterwards.
+    Task copy_of(TaskId id) const;
+
     /// All but some that are `queued` in a lane.
     const Tasks& in_memory() const { return in_memory_; }
 

@@ -16,7 +16,7 @@ std::optional<Shared<Setup>> with_model(const Board& board, Task task, const Mac
         if (task.started_at && model.kind != board.config.agent(setup.agent).kind) {
             return std::nullopt;
         }
-        task.request.layer.model = setup.model = name;
+        task.request.edit().layer.model = setup.model = name;
         setup.model_args = model.args;
         task.setup = Shared(setup);
         setup = *setup_on(board, task, machine);
@@ -71,11 +71,15 @@ bool may_run_on(const Machine& machine, const Flock& flock, const Task& task) {
 }  // namespace
 
 const std::optional<std::string>& pin_of(const Task& task) {
-    return task.machine ? task.machine : task.request.machine;
+    return task.machine ? task.machine : task.request->machine;
 }
 
 std::vector<const Machine*> members_for(const Config& config, const Flock& flock,
                                         const Task& task) {
+    if (const Machine* pinned = config.find_machine(pin_of(task).value_or(""));
+        pinned != nullptr && may_run_on(*pinned, flock, task)) {
+        return {pinned};
+    }
     std::vector<const Machine*> members;
     for (const auto& machine : config.machines) {
         if (may_run_on(machine, flock, task)) {
@@ -86,10 +90,10 @@ std::vector<const Machine*> members_for(const Config& config, const Flock& flock
 }
 
 std::optional<std::string> mismatch(const Flock& flock, const Machine& machine, const Task& task) {
-    if (machine.is_implicit && task.request.needs_declared_machine && !task.started_at) {
+    if (machine.is_implicit && task.request->needs_declared_machine && !task.started_at) {
         return "flock.toml no longer declares the machines that it was queued for";
     }
-    for (const auto& tag : task.request.tags) {
+    for (const auto& tag : task.request->tags) {
         if (!contains(machine.tags, tag)) {
             return "lacks tag " + tag;
         }
@@ -126,16 +130,17 @@ Shared<Setup> setup_on(const Board& board, const Task& task, const Machine& mach
     }
     const Config& config = board.config;
     const Flock& flock = config.flock(task.flock);
-    Setup setup = task.started_at ? resolve_again(config, flock, machine, task.request, *task.setup)
-                                  : resolve(config, flock, machine, task.request);
+    Setup setup = task.started_at
+                      ? resolve_again(config, flock, machine, *task.request, *task.setup)
+                      : resolve(config, flock, machine, *task.request);
     setup.lists.add({}, as_meant(*task.standing_denies), as_meant(*task.standing_asks));
-    setup.interactive = task.request.interactive || task.round.cause == RoundCause::takeover;
-    if (task.request.kind.value_or(setup.kind) != setup.kind) {
+    setup.interactive = task.request->interactive || task.round.cause == RoundCause::takeover;
+    if (task.request->kind.value_or(setup.kind) != setup.kind) {
         throw Error("agent_kind_mismatch",
                     "its prompt was built for an agent of kind {}, and agent {} is not one",
-                    *task.request.kind, setup.agent);
+                    *task.request->kind, setup.agent);
     }
-    if (task.request.needs_containment && !setup.contained()) {
+    if (task.request->needs_containment && !setup.contained()) {
         throw Error("not_contained",
                     "a stranger wrote part of it, and it would run neither under a read-only "
                     "profile nor in a sandbox");

@@ -223,8 +223,8 @@ void Router::consider(const Task& task, const Flock& flock, const Member& member
         return;
     }
     const auto hold = held_with_fallbacks(board_, task, machine, setup);
-    if (task.request.repo && board_.agents.needs_trust(*setup) &&
-        !is_trusted(board_, machine.name, task.request)) {
+    if (task.request->repo && board_.agents.needs_trust(*setup) &&
+        !is_trusted(board_, machine.name, *task.request)) {
         return survey.untrusted.push_back(machine.name);
     }
     if (is_unheard(task, member)) {

@@ -17,7 +17,7 @@ auto place_of(std::deque<TaskIndex::Waiter>& waiters, TaskId id) {
 TaskIndex::Lanes::iterator TaskIndex::lane_of(const Task& task) {
     const bool has_history = task.machine || task.is_helper() || task.round.number > 1 ||
                              !task.round.passed_over.empty();
-    Likeness likeness{task.request,
+    Likeness likeness{*task.request,
                       task.flock,
                       task.job,
                       task.priority,

@@ -9,12 +9,12 @@ namespace pastor {
 template <typename Record>
 Record record_from(std::string text) {
     thread_local std::string last_text;
-    thread_local Record last;
+    thread_local const auto last = std::make_unique<Record>();  // Or each thread would have room.
     if (text != last_text) {
-        last = parse_json(text).get<Record>();
+        *last = parse_json(text).get<Record>();
         last_text = std::move(text);
     }
-    return last;
+    return *last;
 }
 
 }  // namespace pastor

@@ -21,7 +21,7 @@ Strings facets_of(const Task& task) {
     Strings facets{facet("task", ""), facet("state", name_of(task.state())),
                    facet("flock", task.flock), facet("job", task.job),
                    facet("machine", task.machine.value_or(""))};
-    if (const auto& repo = task.request.repo) {
+    if (const auto& repo = task.request->repo) {
         facets.push_back(facet("repo", *repo));
         facets.push_back(facet("repo", repo->substr(repo->rfind('/') + 1)));
     }

@@ -21,11 +21,10 @@ void Transitions::operator()(const input::Release& release) {
     task_.start = release.start;
     task_.handover = release.handover;
     if (release.pin) {
-        task_.request.machine = release.pin;
+        task_.request.edit().machine = release.pin;
     }
-    if (auto& asked = task_.request.layer.isolation;
-        release.isolation > asked.value_or(Isolation::none)) {
-        asked = release.isolation;
+    if (release.isolation > task_.request->layer.isolation.value_or(Isolation::none)) {
+        task_.request.edit().layer.isolation = release.isolation;
     }
     Lists standing{{}, *task_.standing_denies, *task_.standing_asks};
     standing.add({}, release.rules.deny, release.rules.ask);

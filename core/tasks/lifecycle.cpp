@@ -128,10 +128,10 @@ void Transitions::operator()(const input::Interrupt& interrupt) {
 
 void Transitions::operator()(const input::Renew& renew) {
     if (renew.timeout) {
-        task_.request.layer.timeout = renew.timeout;
+        task_.request.edit().layer.timeout = renew.timeout;
     }
     const Usage used = task_.total_usage();
-    Limits& own = task_.request.layer.limits;
+    Limits& own = task_.request.edit().layer.limits;
     Usage& off = task_.written_off;
     if (renew.limits.budget) {
         own.budget = renew.limits.budget;
@@ -152,11 +152,11 @@ void Transitions::operator()(const input::Renew& renew) {
 }
 
 void Transitions::operator()(const input::RequireContainment& /*require*/) {
-    task_.request.needs_containment = true;
+    task_.request.edit().needs_containment = true;
 }
 
 void Transitions::operator()(const input::Isolate& isolate) {
-    task_.request.layer.isolation = isolate.setup->containment.level;
+    task_.request.edit().layer.isolation = isolate.setup->containment.level;
     task_.setup = isolate.setup;
     task_.status = status::Queued{};
 }
@@ -249,8 +249,8 @@ bool Transitions::start_afresh(const event::Ended& ended) {
     if (ended.how == Ending::lacking || ended.how == Ending::logged_out) {
         task_.round.passed_over[task_.machine.value()] = clip(ended.reason, kMaxReasonChars);
     } else if (ended.how == Ending::needs_workspace && !task_.started_at &&
-               task_.request.layer.isolation < Isolation::worktree) {
-        task_.request.layer.isolation = Isolation::worktree;
+               task_.request->layer.isolation < Isolation::worktree) {
+        task_.request.edit().layer.isolation = Isolation::worktree;
     } else {
         return false;
     }

@@ -12,7 +12,7 @@ using Note = std::optional<std::string>;
 Note how_to_trust(const Task& task, const Strings& machines) {
     const Strings others(machines.begin() + 1, machines.end());
     return fmt::format("repo not trusted; run: pastor trust add {} {}{}", machines.at(0),
-                       shell_quote(task.request.repo.value()),
+                       shell_quote(task.request->repo.value()),
                        others.empty() ? "" : " (or on " + clip(join(others, ", "), 80) + ")");
 }
 
@@ -87,9 +87,9 @@ std::optional<Time> Task::silent_since() const {
 }
 
 std::string Task::branch() const {
-    return request.branch.value_or(workspace && !workspace->checkout.branch.empty()
-                                       ? workspace->checkout.branch
-                                       : default_branch_of(id));
+    return request->branch.value_or(workspace && !workspace->checkout.branch.empty()
+                                        ? workspace->checkout.branch
+                                        : default_branch_of(id));
 }
 
 std::optional<Change> Task::change() const {

@@ -26,7 +26,7 @@ struct Task {
     // What was asked for.
     TaskId id = 0;
     std::string job{kManualJob};
-    Request request;
+    Shared<Request> request;
     /// The item's title, or the prompt's first line. Items and prompts themselves stay in the
     /// store.
     std::string title;

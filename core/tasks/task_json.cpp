@@ -35,14 +35,14 @@ void from_json(const Json& json, Task& value) {
 }
 
 std::string task_line(const Task& task) {
-    thread_local Task last;
+    thread_local const auto last = std::make_unique<Task>();  // Or each thread would have room.
     thread_local std::string shared;
-    if (shared.empty() || !shared_fields::are_equal(task, last)) {
+    if (shared.empty() || !shared_fields::are_equal(task, *last)) {
         Json fields;
         shared_fields::to_json(fields, task);
         shared = json_line(fields);
         shared.replace(shared.rfind('}'), std::string::npos, ",");
-        last = task;
+        *last = task;
     }
     Json own;
     own_fields::to_json(own, task);

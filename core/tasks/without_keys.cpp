@@ -4,9 +4,9 @@
 
 namespace pastor {
 
-Plan without_keys(Plan plan, const StringMap* among) {
+Plan without_keys(Plan plan, const StringMap& configured) {
     for (auto& [name, value] : plan.env) {
-        if ((among == nullptr || among->contains(name)) && could_be_a_key(name, value)) {
+        if (configured.contains(name) && could_be_a_key(name, value)) {
             value = kHiddenValue;
         }
     }

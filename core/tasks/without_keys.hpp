@@ -8,7 +8,7 @@ namespace pastor {
 
 constexpr const char* kHiddenValue = "[hidden]";
 
-/// The plan as it may be stored. With `among`, only variables of those names are looked at.
-Plan without_keys(Plan plan, const StringMap* among = nullptr);
+/// The plan as it may be stored. Only the variables that are among `configured` are looked at.
+Plan without_keys(Plan plan, const StringMap& configured);
 
 }  // namespace pastor

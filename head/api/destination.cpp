@@ -78,7 +78,7 @@ Destination destination_for(const Call& call, const Task& task,
     if (const auto thread = call.ledger.threads().pull_of(task.id)) {
         return {Delivery::pr, thread->repo.url, thread->repo.api_url};
     }
-    if (const auto& deliver = task.request.deliver) {
+    if (const auto& deliver = task.request->deliver) {
         Destination destination = *deliver;
         destination.as = Delivery::pr;
         destination.pull.follow = {};  // Its job goes on saying that.

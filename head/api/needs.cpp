@@ -62,7 +62,7 @@ void add_finished_tasks(Ledger& ledger, int most, Needs& needs) {
     for (const Task& task : store.not_kept()) {
         if (++count <= most) {
             needs.push_back(about(need_of_change(task.id, task.workspace.value().error.value()),
-                                  task.title, task.request.repo));
+                                  task.title, task.request->repo));
         }
     }
     add_remainder(needs, count - most, "changes", "could not be kept", "pastor task list --all");

@@ -25,7 +25,7 @@ PolicyRuling policy_test(Call& call, const PolicyTest& test) {
     call.config.require_usable(call.warnings);
     const Task task = actions::draft(call.ledger.board(), {test.request, "-", {}});
     const Ruling ruling =
-        verdict_on(test.command, *task.setup, task.request.repo.value_or("~/pastor-tasks"));
+        verdict_on(test.command, *task.setup, task.request->repo.value_or("~/pastor-tasks"));
     return {name_of(ruling.decision), ruling.rule,      ruling.notes, task.flock,
             task.setup->profile,      task.setup->agent};
 }

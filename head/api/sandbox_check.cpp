@@ -16,7 +16,7 @@ ProbeRow row_for(const Task& task, const std::string& probe, ProbeResult result,
         probe == "no-touch path"
             ? containment.enclosed() || !containment.no_touch.empty()
             : containment.enclosed() || probe == "secret variable" || probe == "stray process";
-    return {.machine = task.request.machine,
+    return {.machine = task.request->machine,
             .isolation = containment.level,
             .probe = probe,
             .result = result,
@@ -81,7 +81,7 @@ LongAnswer<SandboxProbe> sandbox_probe(Call& call, const SandboxProbe& probe) {
         const bool awaited = std::any_of(ids.begin(), ids.end(), [&](TaskId id) {
             const Task task = ledger.task(id);
             return !task.finished() &&
-                   ledger.board().state_of(task.request.machine.value()).channel < Channel::lost;
+                   ledger.board().state_of(task.request->machine.value()).channel < Channel::lost;
         });
         if (awaited && !expired) {
             return std::nullopt;

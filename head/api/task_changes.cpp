@@ -108,12 +108,12 @@ TaskRow task_trust(Call& call, const TaskTrust& request) {
                     clip(request.machine, 80));
     }
     // A path is not to become a pattern by way of a task.
-    if (task.request.repo.value().find_first_of("*?[") != std::string::npos) {
+    if (task.request->repo.value().find_first_of("*?[") != std::string::npos) {
         throw Error(
             "usage_error",
             "that path reads as a pattern; to trust all that it matches, use `pastor trust add`");
     }
-    call.ledger.set_trust(request.machine, *task.request.repo, true);
+    call.ledger.set_trust(request.machine, *task.request->repo, true);
     return row_after_dispatch(call, task.id, true);
 }
 
@@ -140,12 +140,12 @@ TaskRow row_after_dispatch(Call& call, TaskId id, bool brief) {
 }
 
 void warn_of_lower_limits(Call& call, const Task& task) {
-    if (task.request.layer.limits == Limits{}) {
+    if (task.request->layer.limits == Limits{}) {
         return;
     }
     const auto setup = forecast(call.ledger.board(), task).setup;
     const Json holding = setup->limits;
-    const Json asked = task.request.layer.limits;
+    const Json asked = task.request->layer.limits;
     for (const auto& limit : asked.items()) {
         if (!limit.value().is_null() && limit.value() != holding[limit.key()]) {
             call.warnings.push_back(fmt::format("{} is {} (from {}); the lowest wins", limit.key(),

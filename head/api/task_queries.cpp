@@ -122,7 +122,7 @@ std::vector<QueueRow> queue(Call& call, const QueueList& request) {
         }
     }
     for (const Routed& routed : waiting) {
-        const Task& task = ledger.board().live.at(routed.task);
+        const Task task = ledger.board().live.copy_of(routed.task);
         const auto& pin = pin_of(task);
         const Flock* own = ledger.config().find_flock(task.flock);
         ++position;

@@ -56,17 +56,17 @@ actions::Submission linked_submission_of(Call& call, const TaskRun& run) {
 }
 
 void warn_of_unasked(Call& call, const Task& task) {
-    if (task.request.layer.ask.empty() || task.is_helper()) {
+    if (task.request->layer.ask.empty() || task.is_helper()) {
         return;
     }
     if (const auto warning =
-            warning_of_unasked(task.request, *forecast(call.ledger.board(), task).setup)) {
+            warning_of_unasked(*task.request, *forecast(call.ledger.board(), task).setup)) {
         call.warnings.push_back(*warning);
     }
 }
 
 bool writes_in_place(const Task& task) {
-    return task.request.repo && !task.finished() && !task.is_helper() && task.after.empty() &&
+    return task.request->repo && !task.finished() && !task.is_helper() && task.after.empty() &&
            task.setup->containment.level == Isolation::none && task.setup->mode != Mode::read_only;
 }
 
@@ -85,33 +85,33 @@ void warn_of_shared_checkout(Call& call, const Task& task) {
     for (const TaskId id : others) {
         const Task& other = board.live.at(id);
         const bool are_apart = pin_of(task) && pin_of(other) && pin_of(task) != pin_of(other);
-        if (id != task.id && writes_in_place(other) && other.request.repo == task.request.repo &&
+        if (id != task.id && writes_in_place(other) && other.request->repo == task.request->repo &&
             !are_apart) {
             return call.warnings.push_back(
                 fmt::format("{} and {} may write in {} at the same time; --worktree gives a task a "
                             "checkout of its own",
                             task_name(std::min(id, task.id)), task_name(std::max(id, task.id)),
-                            task.request.repo.value()));
+                            task.request->repo.value()));
         }
     }
 }
 
 void warn_of_overruled_flags(Call& call, const Task& task) {
     warn_of_lower_limits(call, task);
-    const auto& asked_for = task.request.layer.approvals;
+    const auto& asked_for = task.request->layer.approvals;
     if (const std::string holds = task.setup->oversight.approvals_name(task.setup->mode);
         asked_for && holds != name_of(*asked_for)) {
         call.warnings.push_back(
             fmt::format("approvals is \"{}\" (from {}); a task cannot loosen that", holds,
                         task.setup->origin_of("approvals").text));
     }
-    if (const auto& level = task.request.layer.isolation;
+    if (const auto& level = task.request->layer.isolation;
         level && level != task.setup->containment.level) {
         call.warnings.push_back(fmt::format("isolation is {} (from {}); the strongest wins",
                                             name_of(task.setup->containment.level),
                                             task.setup->origin_of("isolation").text));
     }
-    if (task.request.branch && task.setup->containment.level == Isolation::none) {
+    if (task.request->branch && task.setup->containment.level == Isolation::none) {
         call.warnings.emplace_back(
             "--branch is only recorded, since the task has no workspace of its own; add "
             "--worktree");

@@ -180,7 +180,7 @@ LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
             view.foundation = now.foundation();
             view.bundle = ledger.store().joined_pieces(id, Piece::bundle);
             if (goes_back) {
-                view.repo = now.request.repo.value();
+                view.repo = now.request->repo.value();
             }
         } else if (const auto failure = obstacle(ledger, now, expired)) {
             throw Error(*failure);

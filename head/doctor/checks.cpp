@@ -22,7 +22,7 @@ public:
     void add_task(const Flock& flock, const Request& request, bool needed) {
         Task task;
         task.flock = flock.name;
-        task.request = request;
+        task.request = Shared(request);
         const Setup setup = *setup_on(board_, task, machine_);
         if (adapter_for(setup.kind).converses()) {
             add(setup.agent, setup, needed);

@@ -174,7 +174,7 @@ void Approver::open(Review& review, const Task& task, const event::Asked& asked)
         return settle(review, {{}, "it is too long to be shown whole"});
     }
     review.facts = json_line({{"task", Redactor()(ledger.store().prompt(task.id, 1, kTaskChars))},
-                              {"task_is_by_a_stranger", task.request.needs_containment},
+                              {"task_is_by_a_stranger", task.request->needs_containment},
                               {"request",
                                {{"tool", asked.tool},
                                 {"detail", asked.detail},

@@ -13,4 +13,12 @@ void log_line(std::string_view text) {
     [[maybe_unused]] const auto written = ::write(STDERR_FILENO, line.data(), line.size());
 }
 
+void log_failure(const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const std::exception& failure) {
+        log_line(failure.what());
+    }
+}
+
 }  // namespace pastor

@@ -63,7 +63,7 @@ Notice notice_of(Ledger& ledger, const api::NeedRow& need) {
         return notice;
     }
     notice.title = clean(notifications::whole_words_of(task->title), 200);
-    notice.repo = clean(task->request.repo.value_or(""), 100);
+    notice.repo = clean(task->request->repo.value_or(""), 100);
     if (const Approval* approval =
             need.kind == "approval" ? first_for_person(task->status) : nullptr) {
         describe_request(*task, approval->asked, redactor, notice);

@@ -65,7 +65,7 @@ public:
             {{"task", task_view(ledger_, task_, Prompt::whole)},
              {"state", task_.state()},
              {"job", task_.job},
-             {"branch", task_.request.branch},
+             {"branch", task_.request->branch},
              {"last_output", last_chars(output, kLastOutputChars)},
              {"summary", task_.summary ? Json(summary_view(*task_.summary)) : Json()}});
     }

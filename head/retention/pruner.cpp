@@ -47,11 +47,7 @@ void Pruner::take_step() {
         runs_.pop_front();
         eraser_.reset();
         std::sort(run->pruned.begin(), run->pruned.end());
-        try {
-            transaction_([] {});
-        } catch (const std::exception& failure) {
-            log_line(failure.what());
-        }
+        log_failure([this] { transaction_([] {}); });
     }
     if (!runs_.empty()) {
         next_step_.set({}, [this] { take_step(); });

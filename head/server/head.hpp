@@ -7,11 +7,10 @@
 #include "head/gateway/approver.hpp"
 #include "head/gateway/gateway.hpp"
 #include "head/outbox/audit_forwarder.hpp"
-#include "head/pools/drivers.hpp"
 #include "head/retention/pruner.hpp"
 #include "head/server/client.hpp"
 #include "head/server/indexer.hpp"
-#include "head/server/machine_link.hpp"
+#include "head/server/links.hpp"
 #include "head/streams/forwards.hpp"
 #include "head/streams/mcp_proxies.hpp"
 #include "head/streams/streams.hpp"
@@ -41,15 +40,10 @@ private:
     Client::Answer serve(const Json& request, const ClientIdentity& client, bool may_put_off);
     void wake_forwarders();
     void pump_clients();
-    void match_links_to_config();
-    void match_links_to_leases();
-    void add_link(const std::string& name, const Address& address);
-    void remove_link(const std::string& name);
     StreamServer serve_stream(const StreamRequest& request);
     void drop_streams(const std::string& machine);
-    Strings withheld_from(const Lease& lease) const;
-    void on_frames(const std::string& machine, const std::vector<MachineFrame>& frames);
-    void link_down(const std::string& machine, Channel channel, const std::string& why);
+    void store_frame(const std::string& machine, const MachineFrame& frame);
+    void pass_frame_on(const std::string& machine, const MachineFrame& frame);
 
     Loop& loop_;
     Places places_;
@@ -65,31 +59,23 @@ private:
     Pruner pruner_{loop_, ledger_, places_.events(),
                    [this](const Callback& work) { transaction(work); }};
     Indexer indexer_{loop_, store_, [this](const Callback& work) { transaction(work); }};
-    Strings withheld_;
-    DialQueue dials_{loop_};
-    std::map<std::string, MachineLink> links_;
+    Links links_{
+        loop_,
+        ledger_,
+        places_,
+        runners_,
+        {[this](const Callback& work) { transaction(work); },
+         std::bind_front(&Head::store_frame, this), std::bind_front(&Head::pass_frame_on, this),
+         std::bind_front(&Head::drop_streams, this)}};
     std::list<Client> clients_;
     Upstream upstream_{loop_, ledger_, [this](const Callback& work) { transaction(work); }};
-    Gateway::Send to_link_ = [this](const std::string& machine, const HeadFrame& frame) {
-        if (const auto link = links_.find(machine); link != links_.end()) {
-            link->second.send(frame);
-        }
-    };
+    Gateway::Send to_link_ = std::bind_front(&Links::send, &links_);
     Gateway gateway_{upstream_, to_link_};
     Screens screens_{to_link_};
     Forwards forwards_{loop_, [this] { pump_clients(); }};
     McpProxies mcp_{loop_, ledger_, [this](const Callback& work) { transaction(work); }};
     HeadStreams streams_{loop_, ledger_, to_link_,
                          [this](const StreamRequest& request) { return serve_stream(request); }};
-    Drivers drivers_{loop_,
-                     ledger_,
-                     places_.pools(),
-                     {[this](const Callback& work) { transaction(work); },
-                      [this](const Lease& lease) { return withheld_from(lease); }}};
-    /// Those of `links_` that lead to the machines of pools.
-    std::set<std::string> leased_;
-    /// Not at once, since the transaction that ends a lease may be its own link's.
-    Timer match_leases_{loop_};
     /// For an edit that may not be complete.
     Timer reload_{loop_};
     Timer trim_{loop_};

@@ -35,6 +35,7 @@ struct MachineLink::Attempt {
     LineBuffer lines{kMaxMachineFrameBytes};
     std::shared_ptr<WireNotes> notes;
     std::optional<Stream> stream;
+    std::vector<MachineFrame> frames;
     bool greeted = false;
     double chatter_left = kChatterAtOnce;
     /// When the head was last done with it: keeping a slow head busy earns no credit.
@@ -83,6 +84,12 @@ void MachineLink::send(const HeadFrame& frame) {
     }
 }
 
+std::vector<MachineFrame> MachineLink::take_frames() {
+    return attempt_ ? std::exchange(attempt_->frames, {}) : std::vector<MachineFrame>{};
+}
+
+void MachineLink::finish_hearing() { attempt_->heard_at = Clock::now(); }
+
 void MachineLink::hurry() {
     if (!attempt_ && back_off_ > 2 * kLeastGapWhenHurried) {
         redial_.set(dialled_at_ + kLeastGapWhenHurried - Clock::now(), [this] { connect(); });
@@ -112,7 +119,7 @@ void MachineLink::connect() {
 void MachineLink::on_data(std::string_view bytes) {
     try {
         Attempt& attempt = *attempt_;
-        std::vector<MachineFrame> frames;
+        std::vector<MachineFrame>& frames = attempt.frames;
         attempt.credit_quiet();
         attempt.lines.append(bytes);
         while (const auto line = attempt.lines.next()) {
@@ -135,17 +142,15 @@ void MachineLink::on_data(std::string_view bytes) {
         }
         if (!frames.empty()) {
             if (!std::exchange(attempt.greeted, true)) {
-                attempt.notes
-                    ->clear_errors();  // Whatever the login printed explains no later failure.
+                // Whatever the login printed explains no later failure.
+                attempt.notes->clear_errors();
                 first_turn_.reset();
                 ping();
             }
             expect_word();
-            handlers_.frames(frames);
+            handlers_.spoke();
         }
-        if (attempt_) {
-            attempt_->heard_at = Clock::now();
-        }
+        finish_hearing();
     } catch (const std::exception& failure) {
         drop(failure);
     }

@@ -14,8 +14,8 @@ namespace pastor {
 class MachineLink {
 public:
     struct Handlers {
-        /// All that one read brought. If this throws, the link is dropped and made again.
-        std::function<void(const std::vector<MachineFrame>&)> frames;
+        /// There are frames to take.
+        Callback spoke;
         std::function<void(const std::exception& why)> down;
         /// The head's variables that a link must not inherit.
         std::function<Strings()> withheld;
@@ -36,6 +36,14 @@ public:
 
     void send(const HeadFrame& frame);
 
+    /// Those that have come over the present connection, and have not been taken.
+    std::vector<MachineFrame> take_frames();
+    /// The head is done with those.
+    void finish_hearing();
+
+    /// Ends the connection, and makes it again.
+    void drop(const std::exception& why);
+
     /// Cuts the back-off short, because a task is waiting.
     void hurry();
 
@@ -48,7 +56,6 @@ private:
     void expect_word();
     void follow_upload(std::size_t size, std::size_t left_before);
     void ping();
-    void drop(const std::exception& why);
 
     Loop& loop_;
     Address address_;

@@ -88,7 +88,7 @@ void finish_by_hand(Ledger& ledger, const Task& task, EndState state,
 bool takes_typing(const Task& task) {
     return !adapter_for(task.setup->kind).converses() ||
            (task.setup->interactive && task.round.kind != RoundKind::check && !task.finished() &&
-            (task.placed() || task.request.interactive));
+            (task.placed() || task.request->interactive));
 }
 
 void require_listening(const Ledger& ledger, const Task& task) {
@@ -137,7 +137,7 @@ Shared<Setup> require_can_sandbox(const Board& board, Task task) {
             "not_blocked", task,
             "and only a task that waits for trust before its first round can be moved");
     }
-    task.request.layer.isolation = Isolation::sandbox;
+    task.request.edit().layer.isolation = Isolation::sandbox;
     return forecast(board, task).setup;
 }
 
@@ -148,7 +148,7 @@ void run_in_sandbox(Ledger& ledger, TaskId id) {
 TaskId retry(Ledger& ledger, TaskId id, const std::string& by) {
     const Task earlier = ledger.task(id);
     require_can_retry(earlier);
-    Request request = earlier.request;
+    Request request = *earlier.request;
     request.flock = earlier.flock;  // Even if another has become the default since.
     Submission submission{request,
                           ledger.store().prompt(id, 1),

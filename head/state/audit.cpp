@@ -39,7 +39,7 @@ void report(Ledger& ledger, const Task& task, const RoundEvent& event) {
         add(ledger, task, "started",
             {{"tool", is_check ? "check" : task.setup->agent},
              {"command", Redactor()(prompt)},
-             {"folder", task.request.repo}},
+             {"folder", task.request->repo}},
             now);
     };
     const auto did = [&](const event::Audited& batch) {

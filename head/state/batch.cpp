@@ -93,7 +93,7 @@ public:
 
 private:
     void require_own_branch(const Task& task) {
-        if (const Request& request = task.request;
+        if (const Request& request = *task.request;
             request.branch && task.setup->containment.level == Isolation::worktree &&
             !worktrees_.emplace(request.machine, request.repo, *request.branch).second) {
             throw Error("usage_error",

@@ -88,7 +88,7 @@ Standing standing_of_change(Ledger& ledger, const Task& child, const Task& paren
         workspaces::fetch_bundle(ledger, parent);
         return {Kind::coming};
     }
-    if (!parent.lease && child.request.machine.value_or(*parent.machine) == parent.machine) {
+    if (!parent.lease && child.request->machine.value_or(*parent.machine) == parent.machine) {
         return {Kind::ready};
     }
     return {Kind::stuck,
@@ -218,7 +218,7 @@ private:
 };
 
 void inherit_repo(const Config& config, const Task& parent, Request& request) {
-    const Request& theirs = parent.request;
+    const Request& theirs = *parent.request;
     const auto place = [&](const std::optional<std::string>& repo) {
         return repo ? expand_home(actions::repo_key(*repo), config.home) : "";
     };
@@ -242,7 +242,7 @@ void inherit_repo(const Config& config, const Task& parent, Request& request) {
 void inherit(const Config& config, const Task& parent, actions::Submission& child) {
     Request& request = child.request;
     const Isolation level = parent.setup->containment.level;
-    if (level == Isolation::none && parent.request.repo && parent.setup->mode != Mode::read_only) {
+    if (level == Isolation::none && parent.request->repo && parent.setup->mode != Mode::read_only) {
         throw Error(
             "no_workspace",
             "{} works in place, so its change is not known; use --after, or run it with --worktree",
@@ -261,11 +261,11 @@ void inherit(const Config& config, const Task& parent, actions::Submission& chil
     // With these, the parent or its job has taken less than its flock grants.
     for (const auto list : {&SandboxLayer::network, &SandboxLayer::env, &SandboxLayer::read_only}) {
         if (!(layer.sandbox.*list)) {
-            layer.sandbox.*list = parent.request.layer.sandbox.*list;
+            layer.sandbox.*list = parent.request->layer.sandbox.*list;
         }
     }
-    request.needs_containment = request.needs_containment || parent.request.needs_containment;
-    request.stranger = parent.request.stranger;
+    request.needs_containment = request.needs_containment || parent.request->needs_containment;
+    request.stranger = parent.request->stranger;
     child.inherited = rules_to_inherit(parent);
 }
 

@@ -39,7 +39,8 @@ PullDetails details_of(Ledger& ledger, const Task& task, const Destination& dest
 
 std::optional<std::string> stranger_behind(Store& store, const Task& task) {
     const auto source = store.source(task.id);
-    return source ? parse_json(source->reply_to).get<ItemOrigin>().stranger : task.request.stranger;
+    return source ? parse_json(source->reply_to).get<ItemOrigin>().stranger
+                  : task.request->stranger;
 }
 
 std::optional<LinkedIssue> issue_of(Store& store, TaskId task) {
@@ -72,7 +73,7 @@ std::optional<Destination> due_to(Ledger& ledger, const Task& task) {
     if (thread && (thread->is_followed() || thread->owed)) {
         return Destination{Delivery::pr, thread->repo.url, thread->repo.api_url};
     }
-    return task.request.deliver;
+    return task.request->deliver;
 }
 
 void queue_push(Ledger& ledger, const Task& task) {
@@ -103,8 +104,8 @@ void queue_push(Ledger& ledger, const Task& task) {
          {"destination", destination},
          {"branch", pending.branch},
          {"by", pending.by},
-         {"any_free_branch", !task.request.branch && pending.branch == task.branch()},
-         {"ref", task.request.ref},
+         {"any_free_branch", !task.request->branch && pending.branch == task.branch()},
+         {"ref", task.request->ref},
          {"base", task.foundation()},
          {"tip", workspace.changes.tip},
          {"title", destination.pull.title.value_or(pull_text::title_of(ledger, task))},
@@ -144,7 +145,7 @@ std::optional<std::string> reason_to_review(Ledger& ledger, const OutboxEntry& p
         why && !contains(allowed, name_of(Unread::strangers))) {
         reasons.push_back(fmt::format("a stranger may have steered it ({})", clip(*why, 200)));
     }
-    if (const std::string ref = task.request.ref.value_or("HEAD");
+    if (const std::string ref = task.request->ref.value_or("HEAD");
         ref != "HEAD" && !contains(allowed, name_of(Unread::outside_code))) {
         reasons.push_back("it builds on outside code, " + ref);
     }

@@ -20,8 +20,8 @@ void start(Ledger& ledger, TaskId id, const verdict::Place& place) {
                               ledger.config().machine(place.machine).address.place()};
     Task task = ledger.apply(id, input::Place{place.machine, place.lease, placement, place.setup});
     leases::assign(ledger, task);
-    if (!task.traits()
-             .owns_setup) {  // Its setup is a copy of a stored one, which has no variables.
+    if (!task.traits().owns_setup) {
+        // Its setup is a copy of a stored one, which has no variables.
         Setup setup = *task.setup;
         setup.env = configured_env(ledger.config(), task);
         task.setup = Shared(std::move(setup));
@@ -31,7 +31,7 @@ void start(Ledger& ledger, TaskId id, const verdict::Place& place) {
         std::string script = check_script(plan.check->commands);
         return ledger.send(task.host(), frame::Start{std::move(plan), std::move(script)});
     }
-    ledger.store().save_plan(without_keys(plan, &task.setup->env));
+    ledger.store().save_plan(without_keys(plan, task.setup->env));
     ledger.send(task.host(),
                 frame::Start{std::move(plan), ledger.store().prompt(id, task.round.number),
                              actions::attachments_of(ledger.store(), id)});

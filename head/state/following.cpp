@@ -23,7 +23,7 @@ bool may_read_logs(const Board& board, Task task) {
     if (!task.setup->contained()) {
         return false;
     }
-    task.request.needs_containment = true;
+    task.request.edit().needs_containment = true;
     const RepoConfig after = forecast(board, task).setup->preparation.repo;
     return after.copy.size() >= before.copy.size() && after.forward.size() >= before.forward.size();
 }
@@ -192,8 +192,8 @@ void require_can_follow(const Task& task) {
         throw Error(
             "cannot_follow", "{} cannot follow a pull request, since {}",
             task.id > 0 ? task_name(task.id) : "the task",
-            task.setup->takes_feedback && !task.request.interactive ? "it was closed or discarded"
-            : task.request.interactive
+            task.setup->takes_feedback && !task.request->interactive ? "it was closed or discarded"
+            : task.request->interactive
                 ? "it is interactive"
                 : fmt::format("agent {} cannot take up its conversation again", task.setup->agent));
     }

@@ -22,17 +22,17 @@ Task host_for_helper(Ledger& ledger, TaskId id) {
 
 Task draft_helper(const Board& board, const Task& host, RoundKind kind, const std::string& by) {
     Task task;
-    task.request = host.request;
-    task.request.machine = host.machine;
-    task.request.deliver.reset();
-    task.request.command.reset();
-    task.request.interactive = kind == RoundKind::shell;
+    Request& request = task.request.edit() = *host.request;
+    request.machine = host.machine;
+    request.deliver.reset();
+    request.command.reset();
+    request.interactive = kind == RoundKind::shell;
     task.round.kind = kind;
     task.flock = host.flock;
     task.started_by = by;
     Setup setup = without_agent(*setup_on(board, host, board.config.machine(host.machine.value())));
     setup.env.clear();
-    setup.interactive = task.request.interactive;
+    setup.interactive = task.request->interactive;
     task.setup = Shared(std::move(setup));
     return task;
 }

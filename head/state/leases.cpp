@@ -149,11 +149,8 @@ void release_used(Ledger& ledger) {
 }
 
 void restock(Ledger& ledger, const std::map<std::string, int>& orders) {
-    for (const Machine& machine : ledger.config().machines) {
-        if (machine.pool) {
-            restock_one(ledger, machine,
-                        orders.contains(machine.name) ? orders.at(machine.name) : 0);
-        }
+    for (const Machine* pool : ledger.config().machines.pools()) {
+        restock_one(ledger, *pool, orders.contains(pool->name) ? orders.at(pool->name) : 0);
     }
 }
 

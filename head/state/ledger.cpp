@@ -28,28 +28,6 @@ Ledger::Ledger(Store& store, Time now, StringMap head_folders, std::size_t most_
     load_spending();
 }
 
-void Ledger::load_live_tasks() {
-    // Routing also tells apart those that were queued before this head started.
-    std::map<std::pair<std::int64_t, bool>, std::vector<TaskIndex::Waiter>> tails;
-    std::vector<TaskId> ids;
-    for (const TailEntry& entry : store_.lane_tails()) {
-        ids.push_back(entry.task);
-        tails[{entry.lane, entry.queued_at < now_}].push_back({entry.task, entry.queued_at});
-    }
-    board_.live = LiveTasks([&store = store_](TaskId id) { return store.task(id).value(); });
-    board_.index = TaskIndex(now_, tails.empty() ? 0 : tails.rbegin()->first.first);
-    for (Task& task : store_.live_tasks()) {
-        board_.index.enter(task);
-        board_.live.add(std::move(task));
-    }
-    board_.live.add_stored(ids);
-    for (const auto& [lane, waiters] : tails) {
-        const Task first = store_.task(waiters.front().id).value();
-        board_.index.enter(first);
-        board_.index.enter_like(first, std::span(waiters).subspan(1));
-    }
-}
-
 void Ledger::load_spending() {
     Accounts& accounts = board_.accounts;
     const std::string today = local_date(now_);
@@ -153,13 +131,7 @@ Task Ledger::advance(Task task, const TaskInput& input) {
 
     const StepEffects effects = step(task, input, now_);
     // Before the store has the change, since the task may have to be read from there.
-    undo_.add([this, id = task.id, before = take_live(task.id)] {
-        take_live(id);
-        if (before) {
-            board_.index.enter(*before);
-            board_.live.add(*before);
-        }
-    });
+    remove_live(task.id);
     if (effects.only_progress) {
         store_.save_progress(task);
     } else {
@@ -207,25 +179,6 @@ Task Ledger::advance(Task task, const TaskInput& input) {
     return task;
 }
 
-std::optional<Task> Ledger::take_live(TaskId id) {
-    auto task = board_.live.take(id);
-    if (task) {
-        board_.index.leave(*task);
-    }
-    return task;
-}
-
-void Ledger::add_live(const Task& task) {
-    const TaskIndex::Lane* lane = board_.index.enter(task);
-    if (lane != nullptr && lane->waiters.front().id != task.id && task.state() == State::queued &&
-        board_.live.in_memory().size() >= most_in_memory_) {
-        board_.live.add_stored(task);
-        store_.add_to_tail({task.id, lane->number, task.round.queued_at});
-    } else {
-        board_.live.add(task);
-    }
-}
-
 /// Nothing undoes this, since to look at a task once too often does no harm.
 void Ledger::revisit_dependents(TaskId id) {
     if (const auto found = board_.index.dependents().find(id);
@@ -253,6 +206,17 @@ void Ledger::save(const Thread& thread) {
 std::weak_ptr<LiveDiff>& Ledger::live_diff(TaskId id) {
     std::erase_if(live_diffs_, [](const auto& entry) { return entry.second.expired(); });
     return live_diffs_[id];
+}
+
+std::shared_ptr<LiveDiff> Ledger::unfinished_diff(TaskId id) {
+    const auto diff = live_diff(id).lock();
+    if (!diff || diff->is_whole) {
+        return nullptr;
+    }
+    undo_.add([diff, size = diff->text.size()] {
+        *diff = {diff->changed, diff->text.substr(0, size), {}};
+    });
+    return diff;
 }
 
 void Ledger::save(Lease lease) {

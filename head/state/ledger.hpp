@@ -156,6 +156,8 @@ public:
 
     /// The one that is on its way for this task, for as long as someone waits for it.
     std::weak_ptr<LiveDiff>& live_diff(TaskId id);
+    /// The same, to add to. Null if nobody waits for more.
+    std::shared_ptr<LiveDiff> unfinished_diff(TaskId id);
 
     /// The latest of each running sandbox.
     const std::map<TaskId, Gauge>& gauges() const { return gauges_; }
@@ -168,6 +170,8 @@ private:
     Task advance(Task task, const TaskInput& input);
     void load_live_tasks();
     std::optional<Task> take_live(TaskId id);
+    void hold_live(Task task);
+    void remove_live(TaskId id);
     void add_live(const Task& task);
     void revisit_dependents(TaskId id);
     std::set<TaskId> take(std::set<TaskId>& ids);

@@ -75,7 +75,7 @@ std::string digest_item(Ledger& ledger, const Task& task) {
     return paragraphs({fmt::format("{} {}: {}", task_name(task.id),
                                    fell_short ? "partial" : name_of(task.state()),
                                    line(whole_words_of(task.title), 70)),
-                       line(task.request.repo.value_or(""), 60), line(next, 200)});
+                       line(task.request->repo.value_or(""), 60), line(next, 200)});
 }
 
 }  // namespace

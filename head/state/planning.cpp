@@ -31,12 +31,12 @@ void plan_spending(const Board& board, const Task& task, Plan& plan) {
 }
 
 void plan_repo(const Board& board, const Task& task, Plan& plan) {
-    plan.repo = task.request.repo;
+    plan.repo = task.request->repo;
     plan.repo_from_head = gets_repo_from_head(board, task);
     plan.branch = task.branch();
-    plan.ref = task.request.ref;
-    plan.commit = task.request.commit;
-    plan.trusts_repo = is_trusted(board, task.machine.value_or(""), task.request);
+    plan.ref = task.request->ref;
+    plan.commit = task.request->commit;
+    plan.trusts_repo = is_trusted(board, task.machine.value_or(""), *task.request);
     plan.preparation = task.setup->preparation;
 }
 
@@ -135,9 +135,8 @@ Strings secret_variables(const Config& config) {
             names.push_back(*server.key_env);
         }
     }
-    for (const Machine& machine : config.machines) {
-        if (const auto* nomad =
-                machine.pool ? std::get_if<driver::Nomad>(&machine.pool->driver) : nullptr) {
+    for (const Machine* machine : config.machines.pools()) {
+        if (const auto* nomad = std::get_if<driver::Nomad>(&machine->pool.value().driver)) {
             names.push_back(nomad->token_env);
         }
     }
@@ -145,17 +144,17 @@ Strings secret_variables(const Config& config) {
 }
 
 bool gets_repo_from_head(const Board& board, const Task& task) {
-    if (task.request.is_heads_repo) {
+    if (task.request->is_heads_repo) {
         const Machine* machine = board.config.find_machine(task.machine.value_or(""));
         return machine == nullptr || !machine->is_heads_computer();
     }
     const auto lease = board.leases.find(task.lease.value_or(""));
-    return task.request.repo && lease != board.leases.end() &&
-           !(lease->second.terms.clone_urls && is_repo_address(*task.request.repo));
+    return task.request->repo && lease != board.leases.end() &&
+           !(lease->second.terms.clone_urls && is_repo_address(*task.request->repo));
 }
 
 bool runs_on_copy(const Board& board, const Task& task) {
-    return task.request.is_heads_repo && gets_repo_from_head(board, task);
+    return task.request->is_heads_repo && gets_repo_from_head(board, task);
 }
 
 bool reads_fleet(const Config& config, const Task& task) {
@@ -183,7 +182,7 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
     plan.interactive = setup.interactive;
     // A first round that never reached its agent is given again.
     if (!task.conversation) {
-        plan.command = task.request.command;
+        plan.command = task.request->command;
     }
     plan.visit = task.visit;
     if (plan.visit || is_check) {
@@ -214,8 +213,8 @@ Plan plan_for(const Board& board, const Task& task, Time now) {
                   {"agent", setup.agent},
                   {"isolation", name_of(setup.containment.level)},
                   {"profile", setup.profile.value_or("")}};
-    if (task.request.deliver) {
-        plan.about["deliver"] = name_of(task.request.deliver->as);
+    if (task.request->deliver) {
+        plan.about["deliver"] = name_of(task.request->deliver->as);
     }
     adapter_for(setup.kind).plan(setup, task.conversation, plan);
     return plan;

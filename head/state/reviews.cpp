@@ -29,7 +29,7 @@ Task draft_reviewer(const Board& board, const Task& author) {
     if (author.setup->from.contains("budget")) {
         request.layer.limits.budget = author.setup->limits.less(author.counted()).budget;
     }
-    request.tags = author.request.tags;
+    request.tags = author.request->tags;
     submission.job = author.job;
     submission.by = task_name(author.id);
     submission.title = "a review of " + task_name(author.id);
@@ -38,7 +38,7 @@ Task draft_reviewer(const Board& board, const Task& author) {
     // A pool may have no other machine to give.
     const bool borrows = author.lease && leases::has_machine(board, author);
     request.flock = author.flock;
-    request.machine = borrows ? author.machine : author.request.machine;
+    request.machine = borrows ? author.machine : author.request->machine;
     Task reviewer = actions::draft(board, submission);
     reviewer.round.kind = RoundKind::review;
     if (borrows) {
@@ -68,7 +68,7 @@ std::string what_was_asked(Store& store, const Task& author) {
                     store.prompt(author.id, round.number, kMaxQuotedChars);
         }
     }
-    return author.request.command ? fmt::format("/{} {}", *author.request.command, text) : text;
+    return author.request->command ? fmt::format("/{} {}", *author.request->command, text) : text;
 }
 
 std::string prompt_for_reviewer(Store& store, const Task& author) {

@@ -9,7 +9,8 @@ StringMap configured_env(const Config& config, const Task& task) {
     const Flock* flock = config.find_flock(task.flock);
     const Machine* machine = config.find_machine(task.machine.value_or(""));
     StringMap env = task.visit ? StringMap{} : config.agent(task.setup->agent).env;
-    if (const RepoConfig* repo = task.request.repo ? config.repo_at(*task.request.repo) : nullptr) {
+    if (const RepoConfig* repo =
+            task.request->repo ? config.repo_at(*task.request->repo) : nullptr) {
         env.insert(repo->env.begin(), repo->env.end());
     }
     env.merge(shared_env(config, flock != nullptr ? *flock : Flock{},

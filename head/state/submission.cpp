@@ -99,7 +99,7 @@ TaskId enqueue(Ledger& ledger, Task task, const Submission& submission) {
         store.set_source(id, *submission.source);
     }
     // Only these can have a thread.
-    const bool may_link = submission.source || task.request.deliver;
+    const bool may_link = submission.source || task.request->deliver;
     ledger.add(std::move(task));
     if (may_link) {
         threads::link(ledger, ledger.task(id), submission.source);
@@ -151,7 +151,7 @@ Task draft(const Board& board, const Submission& submission) {
     }
     check_attachments(submission.attachments);
     Task task;
-    Request& request = task.request = submission.request;
+    Request request = submission.request;
     check_patterns(request.layer.allow);
     check_patterns(request.layer.deny);
     check_patterns(request.layer.ask);
@@ -184,6 +184,7 @@ Task draft(const Board& board, const Submission& submission) {
     task.retry_of = submission.retry_of;
     task.after = submission.parents();
     task.from = submission.from;
+    task.request = Shared(request);
     task.setup = forecast(board, task).setup;
     if (submission.prompt.empty() && !adapter_for(task.setup->kind).converses()) {
         throw Error("usage_error", "the prompt is empty; for a shell, give \"bash\"");
@@ -217,7 +218,7 @@ FanOut submit_to_each(Ledger& ledger, const std::function<Submission(TaskId)>& f
         // Pinned after the draft, so that a machine that refuses fails its own copy and no other.
         const Submission submission = for_task(id);
         Task task = draft(ledger.board(), submission);
-        task.request.machine = machines.at(id - first);
+        task.request.edit().machine = machines.at(id - first);
         task.fan_out = fan_out;
         enqueue(ledger, std::move(task), submission);
     }

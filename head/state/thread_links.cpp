@@ -54,7 +54,7 @@ void adopt(Ledger& ledger, const Task& task, const Destination& destination) {
 }  // namespace
 
 void link(Ledger& ledger, const Task& task, const std::optional<Source>& source) {
-    if (const auto& deliver = task.request.deliver; deliver && deliver->pull.number > 0) {
+    if (const auto& deliver = task.request->deliver; deliver && deliver->pull.number > 0) {
         return adopt(ledger, task, *deliver);
     }
     if (!source || !task.setup->takes_feedback || task.fan_out) {

@@ -24,7 +24,7 @@ void stall_if_push_waits(Ledger& ledger, Thread& thread, const Task& task) {
 
 bool can_go_on(const Task& task) {
     return task.state() != State::closed && task.setup->takes_feedback &&
-           !task.request.interactive && !task.was_discarded();
+           !task.request->interactive && !task.was_discarded();
 }
 
 bool takes_comments(Ledger& ledger, const Thread& thread, const Task& task) {

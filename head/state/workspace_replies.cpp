@@ -67,7 +67,7 @@ void on_reply(Ledger& ledger, const std::string& machine, const frame::Workspace
         return;
     }
     if (answer.action == Action::peek) {
-        if (const auto diff = ledger.live_diff(task->id).lock(); diff && !diff->is_whole) {
+        if (const auto diff = ledger.unfinished_diff(task->id)) {
             on_peeked(*diff, answer);
         }
         return;
@@ -92,7 +92,7 @@ void on_reply(Ledger& ledger, const std::string& machine, const frame::Workspace
     } else {
         ledger.apply(task->id, input::NameBranch{answer.branch});
         mark_kept(ledger, task->id,
-                  fmt::format("branch {} of {} on {}", answer.branch, task->request.repo.value(),
+                  fmt::format("branch {} of {} on {}", answer.branch, task->request->repo.value(),
                               machine));
     }
 }

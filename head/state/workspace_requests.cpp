@@ -13,11 +13,11 @@ frame::WorkspaceRequest request_to_make_branch(Ledger& ledger, const Task& task)
     frame::WorkspaceRequest request{.task = task.id,
                                     .action = Action::make_branch,
                                     .branch = branch,
-                                    .may_rename = !task.request.branch && branch == task.branch()};
+                                    .may_rename = !task.request->branch && branch == task.branch()};
     if (workspace.is_released()) {
         Plan& plan = request.plan.emplace(
             request_to_read(ledger.config(), task, request.action).plan.value());
-        plan.repo = task.request.repo;
+        plan.repo = task.request->repo;
         plan.change = task.change();
         request.bundle =
             workspace.has_bundle ? ledger.store().joined_pieces(task.id, Piece::bundle) : "";

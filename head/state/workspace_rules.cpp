@@ -58,7 +58,7 @@ void require_reachable_change(const Board& board, const Task& task,
         throw Error("usage_error",
                     "{} ran on a copy of {}; run `pastor task keep` on the head's computer, or use "
                     "--here or --pr",
-                    task_name(task.id), task.request.repo.value());
+                    task_name(task.id), task.request->repo.value());
     }
     if (task.lease && pending.is_for_branch_there()) {
         throw Error("usage_error", "{} ran in pool {}, which keeps nothing; use --here or --pr",
@@ -85,7 +85,7 @@ void require_can_keep(const Ledger& ledger, const Task& task, const PendingDeliv
     if (pending.branch && !is_ref_name(*pending.branch)) {
         throw Error("usage_error", "\"{}\" is not a branch's name", clip(*pending.branch, 80));
     }
-    if (pending.is_for_branch_there() && is_repo_address(task.request.repo.value())) {
+    if (pending.is_for_branch_there() && is_repo_address(task.request->repo.value())) {
         throw Error("usage_error",
                     "{} came from an address, so {} has no repo to keep it in; use --here or --pr",
                     task_name(task.id), *task.machine);

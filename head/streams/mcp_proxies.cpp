@@ -237,16 +237,14 @@ StreamServer McpProxies::serve(const StreamRequest& request) {
 }
 
 void McpProxies::warn(const std::string& host, const std::string& launch, const std::string& text) {
-    try {
+    log_failure([&] {
         transaction_([&] {
             if (const auto task = task_placed_on(ledger_, host, launch);
                 task && !contains(task->round.warnings, text)) {
                 ledger_.apply(task->id, input::Report{{task->round.seq, 0}, event::Warned{text}});
             }
         });
-    } catch (const std::exception& failure) {
-        log_line(failure.what());
-    }
+    });
 }
 
 void McpProxies::on_sent(const HeadFrame& frame) {

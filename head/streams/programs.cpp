@@ -43,9 +43,9 @@ StreamServer serve_repo(const Board& board, const fs::path& folder, const Stream
     }
     const Preparation& preparation = task.setup->preparation;
     const SeedOrder order{
-        .repo = task.request.repo.value(),
-        .ref = task.start && task.start->is_pushed ? std::nullopt : task.request.ref,
-        .commit = task.request.commit,
+        .repo = task.request->repo.value(),
+        .ref = task.start && task.start->is_pushed ? std::nullopt : task.request->ref,
+        .commit = task.request->commit,
         .foundation = is_commit_id(task.foundation()) && task.start ? task.foundation() : "",
         .known = split(request.subject, ','),
         .copy = files_to_copy(preparation, task.setup->containment)};

@@ -72,7 +72,7 @@ api::OutcomeRow outcome_view(Ledger& ledger, const Task& task) {
         .links = {text_at(item_view(ledger.store(), task.id, Prompt::brief), "url")},
         .finished_at = time_view(task.finished_at()),
         .finished_secs_ago = seconds_between(finished_at, ledger.now()),
-        .repo = task.request.repo,
+        .repo = task.request->repo,
         .agent = task.setup->agent,
         .model = task.setup->model};
     add_verification(row, task);

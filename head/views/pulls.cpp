@@ -5,7 +5,7 @@
 namespace pastor {
 
 std::optional<api::PullRow> pull_view(Ledger& ledger, const Task& task) {
-    const bool may_have_one = task.request.deliver || task.workspace;
+    const bool may_have_one = task.request->deliver || task.workspace;
     const auto thread = may_have_one ? ledger.threads().pull_of(task.id) : std::nullopt;
     if (!thread) {
         return std::nullopt;

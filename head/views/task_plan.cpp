@@ -80,8 +80,8 @@ api::TaskPlan plan_view(Ledger& ledger, const Task& task, const Plan& plan, Prom
                                     ? kRecipeFile
                                     : fmt::format("{} and {}", kRecipeFile, view.origins["check"]);
     }
-    if (task.request.commit) {
-        values["commit"] = *task.request.commit;
+    if (task.request->commit) {
+        values["commit"] = *task.request->commit;
     }
     if (!values.empty()) {
         view.settings.emplace(values);

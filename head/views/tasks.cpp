@@ -15,12 +15,12 @@ api::SpecRow spec_view(const Task& task) {
     const Setup& setup = *task.setup;
     api::SpecRow spec{.agent = setup.agent,
                       .agent_args = setup.agent_args,
-                      .repo = task.request.repo,
+                      .repo = task.request->repo,
                       .worktree = setup.containment.level == Isolation::worktree,
-                      .ref = task.request.ref,
-                      .branch = task.request.branch,
-                      .machine = task.request.machine,
-                      .tags = task.request.tags,
+                      .ref = task.request->ref,
+                      .branch = task.request->branch,
+                      .machine = task.request->machine,
+                      .tags = task.request->tags,
                       .timeout_secs = setup.timeout};
     if (!setup.lists.allow.empty()) {
         spec.allow = patterns_of(setup.lists.allow);
@@ -183,7 +183,7 @@ api::TaskRow task_view(Ledger& ledger, const Task& task, Prompt prompt) {
         .title = task.title,
         .description = task.description.value_or(task.title),
         .description_from =
-            task.description ? task.request.origin : (task.job == kManualJob ? "prompt" : "item"),
+            task.description ? task.request->origin : (task.job == kManualJob ? "prompt" : "item"),
         .agent_name = task.setup->agent,
         .round = task.round.number,
         .follow_ups = task.last_round - task.round.number,
@@ -233,7 +233,7 @@ std::vector<api::ResultRow> fan_out_view(Ledger& ledger, const FanOut& fan_out) 
             const bool said = task->summary && task->summary->is_handed_in();
             const Result result = task->has_passed() ? Result::pass : Result::fail;
             rows.push_back({.id = id,
-                            .machine = task->machine ? task->machine : task->request.machine,
+                            .machine = task->machine ? task->machine : task->request->machine,
                             .state = task->state(),
                             .result = task->finished() ? result : Result::pending,
                             .note = said && !task->error()

@@ -13,7 +13,7 @@ void require(bool holds, std::string_view promise, TaskId task) {
 }
 
 void Witness::on_acknowledged(const Task& task, const Config& config) {
-    Promise promise{task.request.flock.value(), task.request.layer.deny};
+    Promise promise{task.request->flock.value(), task.request->layer.deny};
     const Strings& of_flock = config.flock(promise.flock).layer.deny;
     promise.denies.insert(promise.denies.end(), of_flock.begin(), of_flock.end());
     require(promised_.emplace(task.id, std::move(promise)).second, "an id was used twice", task.id);

@@ -86,7 +86,7 @@ TEST_CASE("a child may touch and reach no more than its parent") {
     desk.submit(request);
     const Task child = desk.ledger.task(desk.shell("true", {"--from", "1"}));
     CHECK(child.setup->containment.no_touch == Strings{"migrations"});
-    CHECK(child.request.layer.sandbox.network == Strings{});
+    CHECK(child.request->layer.sandbox.network == Strings{});
     CHECK(
         desk.ledger.task(desk.shell("true", {"--after", "1"})).setup->containment.no_touch.empty());
 }

@@ -68,7 +68,7 @@ Request some_request() {
 
 void add_denies(const Config& config, const Task& task, Strings& denies) {
     for (const Layer* layer :
-         {&config.defaults, &config.flock(task.flock).layer, &task.request.layer}) {
+         {&config.defaults, &config.flock(task.flock).layer, &task.request->layer}) {
         denies.insert(denies.end(), layer->deny.begin(), layer->deny.end());
     }
 }

@@ -1,6 +1,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 
 #include "core/store/schema.hpp"
+#include "head/state/workspaces.hpp"
 #include "tests/unit/desk_head.hpp"
 
 namespace pastor::test {
@@ -16,6 +17,24 @@ TEST_CASE("a transaction that fails leaves nothing in memory, on disk or on the 
     CHECK_FALSE(head.store.task(1));
     CHECK(head.starts.empty());
     CHECK(head.submit() == 1);
+}
+
+TEST_CASE("a piece of a running task's diff counts once, though its transaction is tried again") {
+    DeskHead head(config_of(""));
+    const TaskId id = head.submit(head.in_worktree());
+    head.report(id, event::Started{{}, Checkout{"/work", std::string(40, '0'), ""}});
+    std::shared_ptr<const LiveDiff> diff;
+    head.transaction([&] { diff = workspaces::peek(head.ledger, head.ledger.task(id)); });
+    const frame::WorkspaceReply piece{
+        .task = id, .action = frame::WorkspaceRequest::Action::peek, .bytes = "+x", .last = false};
+
+    head.receive("local", piece);
+    CHECK_THROWS(head.transaction([&] {
+        on_frame(head.ledger, "local", piece);
+        throw Error("protocol_error", "another machine lied");
+    }));
+    head.receive("local", piece);
+    CHECK(diff->text == "+x+x");
 }
 
 TEST_CASE("a replayed, skipped or foreign event is refused") {

@@ -175,7 +175,7 @@ TEST_CASE("a push that was dropped goes unread when a person asks for it") {
         head.ledger.machine("local").channel = Channel::lost;  // So the head's bundle is used.
         workspaces::keep(head.ledger, 1,
                          {.branch = "pastor/t-1",
-                          .destination = head.ledger.task(1).request.deliver,
+                          .destination = head.ledger.task(1).request->deliver,
                           .by = "me"});
     });
     head.send();
