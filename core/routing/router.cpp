@@ -11,7 +11,20 @@ constexpr std::size_t kMaxWhyChars = 1000;
 /// More would not fit in that.
 constexpr std::size_t kMostReasons = 64;
 
-std::string listed(const Strings& reasons) { return clip(join(reasons, "; "), kMaxWhyChars); }
+/// By each member's place, so that their order does not change with the load.
+using Reasons = std::map<std::size_t, std::string>;
+
+Strings in_order(const Reasons& reasons) {
+    Strings texts;
+    for (const auto& [place, text] : reasons) {
+        texts.push_back(text);
+    }
+    return texts;
+}
+
+std::string listed(const Reasons& reasons) {
+    return clip(join(in_order(reasons), "; "), kMaxWhyChars);
+}
 
 verdict::Wait never(const std::string& why) { return {"can never be placed: " + why, true}; }
 
@@ -22,14 +35,11 @@ struct Router::Survey {
     std::optional<verdict::Place> best;
     /// A pool with room, and no machine ready.
     std::optional<verdict::Place> to_order;
-    Rank rank_of_best;
-    Rank rank_to_order;
-    Strings busy;
-    Strings unheard;
-    Strings untrusted;
-    Strings refused;
-
-    Strings mismatched;
+    Reasons busy;
+    Reasons unheard;
+    Reasons untrusted;
+    Reasons refused;
+    Reasons mismatched;
     std::optional<std::string> overspent;
 };
 
@@ -58,7 +68,7 @@ const Load& Router::load_for(const Task& task, const std::string& machine) {
 
 /// A pool whose engine fails must not keep tasks from one that works.
 Router::Rank Router::rank(const Member& member) {
-    return {member.state->error.has_value(), member.loads->promised.total()};
+    return {member.state->error.has_value(), member.loads->promised.total(), member.place};
 }
 
 bool Router::is_unheard(const Task& task, const Member& member) const {
@@ -66,15 +76,39 @@ bool Router::is_unheard(const Task& task, const Member& member) const {
            member.state->channel == Channel::connecting;
 }
 
-const std::vector<Router::Member>& Router::members(const Flock& flock, const Task& task) {
+Router::Members& Router::members(const Flock& flock, const Task& task) {
     const auto [found, is_new] = members_.try_emplace({&flock, pin_of(task)});
+    Members& all = found->second;
     if (is_new) {
         for (const Machine* machine : members_for(board_.config, flock, task)) {
-            found->second.push_back(
-                {machine, &board_.state_of(machine->name), &loads(machine->name)});
+            const Member member{machine, &board_.state_of(machine->name), &loads(machine->name),
+                                all.by_rank.size()};
+            all.by_rank.emplace(rank(member), member);
+            all.has_connecting = all.has_connecting || member.state->channel == Channel::connecting;
         }
     }
-    return found->second;
+    return all;
+}
+
+/// Asks the members from the best on, until the verdict is known.
+Router::Survey Router::survey_for(const Task& task, const Flock& flock, Pass pass) {
+    auto& [by_rank, has_connecting] = members(flock, task);
+    const bool may_have_unheard = has_connecting && task.round.queued_at < board_.head_started;
+    Survey survey;
+    for (auto next = by_rank.begin();
+         next != by_rank.end() && (!survey.best || may_have_unheard);) {
+        const Member& member = next->second;
+        if (next->first != rank(member)) {
+            by_rank.emplace(rank(member), member);
+            next = by_rank.erase(next);
+            continue;
+        }
+        if (!can_skip(task, flock, member, pass, survey)) {
+            consider(task, flock, member, pass, survey);
+        }
+        ++next;
+    }
+    return survey;
 }
 
 /// Whether the machine cannot change the verdict. A setup costs too much to make one for each of a
@@ -87,7 +121,7 @@ bool Router::can_skip(const Task& task, const Flock& flock, const Member& member
     if (is_unheard(task, member)) {
         return false;
     }
-    return (survey.best && rank(member) >= survey.rank_of_best) ||
+    return survey.best ||
            (survey.busy.size() >= kMostReasons && busy(task, flock, *member.machine, pass));
 }
 
@@ -115,12 +149,7 @@ Verdict Router::decide(const Task& task, Pass pass) {
 }
 
 Verdict Router::decide_agent(const Task& task, const Flock& flock, Pass pass) {
-    Survey survey;
-    for (const Member& member : members(flock, task)) {
-        if (!can_skip(task, flock, member, pass, survey)) {
-            consider(task, flock, member, pass, survey);
-        }
-    }
+    Survey survey = survey_for(task, flock, pass);
     if (survey.best && survey.unheard.empty()) {
         return take(task, std::move(*survey.best));
     }
@@ -136,7 +165,7 @@ Verdict Router::decide_agent(const Task& task, const Flock& flock, Pass pass) {
         return verdict::Refuse{*survey.overspent};
     }
     if (!survey.untrusted.empty()) {
-        return verdict::NeedTrust{survey.untrusted};
+        return verdict::NeedTrust{in_order(survey.untrusted)};
     }
     // What the config refuses it accepted at submission, so a slip in an edit is the likely
     // cause, and the task waits for the next edit. A fan-out's copy was never accepted.
@@ -203,19 +232,21 @@ std::string Router::state_of_order(const std::string& pool) const {
 void Router::consider(const Task& task, const Flock& flock, const Member& member, Pass pass,
                       Survey& survey) {
     const Machine& machine = *member.machine;
-    const auto named = [&](const std::string& why) { return machine.name + ": " + why; };
+    const auto note = [&](Reasons& reasons, const std::string& why) {
+        reasons[member.place] = machine.name + ": " + why;
+    };
     if (const auto why = mismatch(flock, machine, task)) {
-        return survey.mismatched.push_back(named(*why));
+        return note(survey.mismatched, *why);
     }
     if (const auto tried = task.round.passed_over.find(machine.name);
         tried != task.round.passed_over.end()) {
-        return survey.refused.push_back(named(tried->second));
+        return note(survey.refused, tried->second);
     }
     Shared<Setup> setup;
     try {
         setup = setup_on(board_, task, machine);
     } catch (const Error& refusal) {
-        return survey.refused.push_back(named(refusal.what()));
+        return note(survey.refused, refusal.what());
     }
     if (const auto why =
             will_spend(board_, task, *setup) ? task.overspent(setup->limits) : std::nullopt) {
@@ -225,30 +256,27 @@ void Router::consider(const Task& task, const Flock& flock, const Member& member
     const auto hold = held_with_fallbacks(board_, task, machine, setup);
     if (task.request->repo && board_.agents.needs_trust(*setup) &&
         !is_trusted(board_, machine.name, *task.request)) {
-        return survey.untrusted.push_back(machine.name);
+        survey.untrusted[member.place] = machine.name;
+        return;
     }
     if (is_unheard(task, member)) {
-        survey.unheard.push_back(named("has not yet said what it holds"));
+        note(survey.unheard, "has not yet said what it holds");
     }
     if (const auto why = hold ? hold : busy(task, flock, machine, pass)) {
-        return survey.busy.push_back(named(*why));
+        return note(survey.busy, *why);
     }
     if (const auto& room = board_.state_of(machine.name).room;
         const auto why =
             room ? lack_of_room(machine, *room, will_spend(board_, task, *setup)) : std::nullopt) {
-        return survey.busy.push_back(named(*why));
+        return note(survey.busy, *why);
     }
     const int sandboxes = load_for(task, machine.name).sandboxes;
     if (const int most = machine.max_sandboxes.value_or(setup->containment.sandbox.max_sandboxes);
         setup->containment.enclosed() && sandboxes >= most) {
-        return survey.busy.push_back(
-            named(fmt::format("at max_sandboxes ({}/{})", sandboxes, most)));
+        return note(survey.busy, fmt::format("at max_sandboxes ({}/{})", sandboxes, most));
     }
     const bool lacks_machine = machine.pool && !task.lease && !ready_.contains(machine.name);
-    auto& best = lacks_machine ? survey.to_order : survey.best;
-    Rank& best_rank = lacks_machine ? survey.rank_to_order : survey.rank_of_best;
-    if (!best || rank(member) < best_rank) {
-        best_rank = rank(member);
+    if (auto& best = lacks_machine ? survey.to_order : survey.best; !best) {
         best = {machine.name, std::move(setup)};
     }
 }

@@ -22,14 +22,26 @@ private:
         Load promised;
     };
 
-    /// Looked up once, since a flock may have thousands and each task looks at all.
+    /// Looked up once, since a flock may have thousands.
     struct Member {
         const Machine* machine;
         const MachineState* state;
         const Loads* loads;
+        /// Among the members, in flock.toml.
+        std::size_t place;
     };
 
-    const std::vector<Member>& members(const Flock& flock, const Task& task);
+    /// The lowest is the best. It only rises while a router lives.
+    using Rank = std::tuple<bool, int, std::size_t>;
+
+    struct Members {
+        /// Each by the rank that it had when it was last looked at.
+        std::map<Rank, Member> by_rank;
+        bool has_connecting = false;
+    };
+
+    Members& members(const Flock& flock, const Task& task);
+    Survey survey_for(const Task& task, const Flock& flock, Pass pass);
     Verdict decide_agent(const Task& task, const Flock& flock, Pass pass);
     Verdict decide_shell(const Task& task) const;
     bool can_skip(const Task& task, const Flock& flock, const Member& member, Pass pass,
@@ -39,8 +51,6 @@ private:
     std::optional<std::string> busy(const Task& task, const Flock& flock, const Machine& machine,
                                     Pass pass);
     bool is_unheard(const Task& task, const Member& member) const;
-    /// The lowest is the best.
-    using Rank = std::pair<bool, int>;
     static Rank rank(const Member& member);
     verdict::Place take(const Task& task, verdict::Place place);
     std::string state_of_order(const std::string& pool) const;
@@ -50,7 +60,7 @@ private:
     const Board& board_;
     std::map<std::string, Loads> loads_;
     /// By flock and pin.
-    std::map<std::pair<const Flock*, std::optional<std::string>>, std::vector<Member>> members_;
+    std::map<std::pair<const Flock*, std::optional<std::string>>, Members> members_;
     /// Each pool's spare machines that are connected. No list is empty.
     std::map<std::string, Strings> ready_;
 };

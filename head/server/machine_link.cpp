@@ -178,7 +178,13 @@ void MachineLink::expect_word() {
 
 void MachineLink::ping() {
     send(frame::Ping{timeout_ * kPingsPerTimeout});
-    attempt_->next_ping.set(milliseconds(timeout_) / kPingsPerTimeout, [this] { ping(); });
+    const milliseconds gap = milliseconds(timeout_) / kPingsPerTimeout;
+    attempt_->next_ping.set(gap, [this, too_late = Clock::now() + 2 * gap] {
+        if (Clock::now() > too_late) {
+            expect_word();  // The silence was the head's own.
+        }
+        ping();
+    });
 }
 
 void MachineLink::drop(const std::exception& why) {

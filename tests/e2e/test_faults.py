@@ -45,7 +45,9 @@ def test_a_task_runs_on_and_reports_whole_after_the_head_is_killed(world):
     gate.open()
     wait_for_exit(keeper)
 
-    assert world.task(task)["state"] == "running"  # From the database; no head was started.
+    assert (
+        world.task(task)["state"] == "running"
+    )  # From the database; no head was started.
     assert_whole_and_started_once(world, box, task)
 
 
@@ -67,7 +69,9 @@ def test_a_task_runs_on_and_reports_whole_after_the_link_is_cut(world, transport
 
 @pytest.mark.parametrize("transport", ["libssh", "openssh"])
 def test_a_frozen_connection_is_noticed_and_replaced(world, transport):
-    box = world.one_machine(f'transport = "{transport}"', pastor='request_timeout = "3s"')
+    box = world.one_machine(
+        f'transport = "{transport}"', pastor='request_timeout = "3s"'
+    )
     task, gate = gated_task(world, box)
     frozen = box.sessions()
     for pid in frozen:
@@ -76,6 +80,20 @@ def test_a_frozen_connection_is_noticed_and_replaced(world, transport):
     assert "did not answer" in world.event("machine.lost")["machine"]["error"]
     gate.open()
     assert_whole_and_started_once(world, box, task)
+
+
+def test_the_heads_own_stall_is_not_held_against_a_machine(world):
+    world.one_machine(pastor='request_timeout = "4s"')
+    gate, over = world.gate(), world.folder / "over"
+    task = world.shell(f"echo ready; {gate.wait}; sleep 5; touch {over}")
+    world.output(task, "ready")
+    head = world.head_pid()
+    os.kill(head, signal.SIGSTOP)
+    gate.open()
+    eventually(over.exists)
+    os.kill(head, signal.SIGCONT)
+    assert world.finish(task)["state"] == "done"
+    assert "machine.lost" not in world.pastor("events")
 
 
 def test_a_start_that_never_arrived_is_sent_again(world):
@@ -118,7 +136,9 @@ def test_each_printed_id_starts_once_while_the_head_is_killed_again_and_again(wo
 
     assert sorted(tasks) == list(range(1, 81))
     world.pastor("task", "wait", *tasks)
-    assert sorted(map(int, (box.home / "starts").read_text().split())) == list(range(80))
+    assert sorted(map(int, (box.home / "starts").read_text().split())) == list(
+        range(80)
+    )
 
 
 def test_a_rebooted_machine_reports_its_task_as_failed(world):
@@ -223,7 +243,10 @@ def test_a_task_closed_while_its_machine_is_away_stops_when_it_is_back(world):
     box.stop()
     world.event("machine.lost")
 
-    assert world.json("task", "close", task)["caveat"] == "box has yet to confirm that it stopped"
+    assert (
+        world.json("task", "close", task)["caveat"]
+        == "box has yet to confirm that it stopped"
+    )
     assert world.read(task) == "before\n"
     assert alive(keeper)
     box.start()
@@ -247,7 +270,11 @@ def test_endless_output_takes_bounded_disk_and_memory_and_keeps_both_ends(world)
     gate.open()
     world.finish(task)
     text = world.read(task)
-    assert text.startswith("first\n") and text.endswith("\nlast\n") and "bytes left out]" in text
+    assert (
+        text.startswith("first\n")
+        and text.endswith("\nlast\n")
+        and "bytes left out]" in text
+    )
     assert len(text) < 5 << 20
 
 
