@@ -281,6 +281,26 @@ private:
     StringMap holders_;
 };
 
+/// For a push that has been called off: where an earlier attempt landed. It writes nothing.
+PushedPull find_landed(const Json& input, Forge& forge) {
+    const PullPage page(forge, input);
+    const auto destination = input.at("destination").get<Destination>();
+    std::vector<Pull> pulls;
+    if (destination.pull.number == 0) {
+        pulls = forge.pulls_from(text_at(input, "branch"));
+    } else if (const auto named = forge.pull(destination.pull.number)) {
+        pulls = {*named};
+    }
+    for (const Pull& pull : pulls) {
+        if (page.has_opened(pull) || pull.issue.head_commit == text_at(input, "tip")) {
+            PushedPull pushed = pushed_to(pull);
+            pushed.is_new = page.has_opened(pull);
+            return pushed;
+        }
+    }
+    throw Error(kNeedsFix, "it was called off before it had landed");
+}
+
 PushedPull push_as_pull(const Json& input, Forge& forge, const std::string& default_branch) {
     PullPage page(forge, input);
     if (const auto number = input.at("destination").get<Destination>().pull.number; number > 0) {
@@ -323,14 +343,16 @@ void forge_push(const Json& input) {
         const auto [root, name] = destination.repo().root_and_name();
         return fmt::format("branch {} of {}/{}", branch, root, name);
     };
-    if (destination.as == Delivery::branch) {
+    const bool only_looks = member(input, "only_looks") == true;
+    if (destination.as == Delivery::branch && !only_looks) {
         PullPage page(*forge, input);
         Push push(input, *forge, page, default_branch);
         push.choose_free_branch();
         push.as_branch();
         return emit({{"type", "delivered"}, {"as", as_branch(push.branch())}});
     }
-    const PushedPull pull = push_as_pull(input, *forge, default_branch);
+    const PushedPull pull =
+        only_looks ? find_landed(input, *forge) : push_as_pull(input, *forge, default_branch);
     emit({{"type", "delivered"},
           {"as", pull.set_aside ? as_branch(*pull.set_aside) : pull.url},
           {"pull", pull}});

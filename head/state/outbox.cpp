@@ -70,10 +70,17 @@ void record_failure_events(Ledger& ledger, const OutboxEntry& entry) {
 }
 
 void note_failed_attempt(Ledger& ledger, OutboxEntry& entry, const StepFailure& failure) {
-    if (failure.kind == StepFailure::Kind::needs_review) {
+    const bool needs_review = failure.kind == StepFailure::Kind::needs_review;
+    const bool is_last =
+        entry.attempts >= kMostOutboxAttempts || failure.kind == StepFailure::Kind::needs_fix;
+    if ((needs_review || is_last) && delivery::is_called_off(ledger, entry)) {
+        entry = drop(ledger, entry.id);
+        return;
+    }
+    if (needs_review) {
         return delivery::hold_for_review(ledger, entry, failure.why);
     }
-    if (entry.attempts >= kMostOutboxAttempts || failure.kind == StepFailure::Kind::needs_fix) {
+    if (is_last) {
         entry.state = OutboxState::failed;
     }
     if (entry.kind == OutboxKind::notification && entry.asked_by) {
@@ -154,6 +161,7 @@ std::variant<Attempt, Needless, StepFailure> prepare_attempt(Ledger& ledger,
         if (const auto reason = delivery::reason_to_review(ledger, entry, job)) {
             return StepFailure{*reason, {}, StepFailure::Kind::needs_review};
         }
+        input["only_looks"] = delivery::is_called_off(ledger, entry);
         input["reviewed"] = entry.reviewed;
         input["unread"] = delivery::allowed_unread(ledger, entry, job);
         input["bundle"] = ledger.store().joined_pieces(entry.task.value(), Piece::bundle);
