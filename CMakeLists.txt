@@ -46,9 +46,6 @@ configure_file(agents/embedded.hpp.in agents/embedded.hpp @ONLY)
 file(READ cmd/commands/skill.md PASTOR_SKILL)
 configure_file(cmd/commands/skill_text.hpp.in cmd/commands/skill_text.hpp @ONLY)
 
-
-
-
 set_property(SOURCE core/jobs/cron.cpp PROPERTY COMPILE_DEFINITIONS ${time_zone_definitions})
 
 include(cmake/libraries.cmake)
@@ -81,11 +78,11 @@ endif()
 pastor_library(agents -Os FOLDERS agents profiles USES core)
 pastor_library(runner -Os FOLDERS runner USES agents ${SECCOMP} ${CARES})
 
-# Static: the runner needs nothing on its machine, and the CLI starts in half the time. In this
-# order shared templates lie with the runner, and a keeper maps no page of the CLI.
+# Static: the runner needs nothing on its machine, and the CLI starts in half the time. By
+# their names, the functions that a keeper never calls lie together, and it maps none of their pages.
 pastor_program(pastor-runner -Os cmd/runner_main.cpp runner agents cli)
-target_link_options(pastor-runner PRIVATE ${static_unless_sanitized} $<$<CONFIG:Release>:-s>)
-
+target_link_options(pastor-runner PRIVATE ${static_unless_sanitized} $<$<CONFIG:Release>:-s>
+                    LINKER:--sort-section=name)
 
 pastor_library(core_of_head -O1 FOLDERS ${folders_of_head} USES core)
 # The API's replies hold types of core/jobs, so `core` is named on both sides of that.
