@@ -192,9 +192,9 @@ BUGS = [
     ),
     (
         "a close drops a push that may have landed",
-        "head/state/thread_ends.cpp",
-        "push->attempts > 0 &&",
-        "false &&",
+        "head/state/outbox.cpp",
+        "(push.attempts > 0 || push.forced)",
+        "false",
     ),
     (
         "a merge leaves the workspace",

@@ -5,7 +5,7 @@
 
 namespace pastor {
 
-/// An immutable value that shares its memory with equal ones made shortly before, so that ten
+/// A value that shares its memory with equal ones made shortly before, so that ten
 /// thousand tasks of one job hold one copy of their lists.
 template <typename T>
 class Shared {
@@ -19,7 +19,8 @@ public:
     }
     const T* operator->() const { return &**this; }
 
-    /// Makes it a copy of its own, which may be changed until this is next copied.
+    /// Each call makes a copy, which may be changed until this is next copied. Earlier references
+    /// are no good afterwards.
     T& edit() {
         const auto own = std::make_shared<T>(**this);
         value_ = own;

@@ -8,7 +8,7 @@ namespace pastor {
 namespace {
 
 constexpr std::size_t kMaxWhyChars = 1000;
-/// More would not fit in that.
+/// More would not fit in that. They are those of the least loaded.
 constexpr std::size_t kMostReasons = 64;
 
 /// By each member's place, so that their order does not change with the load.

@@ -82,6 +82,11 @@ void Head::transaction(const std::function<void()>& work) {
             dispatch(ledger_);
         }
     });
+    // It has committed, so nothing from here on may be taken for its failure.
+    log_failure([&] { carry_out(effects); });
+}
+
+void Head::carry_out(const Effects& effects) {
     for (const auto& [machine, frame] : effects.frames) {
         links_.send(machine, frame);
         mcp_.on_sent(frame);

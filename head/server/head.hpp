@@ -38,6 +38,7 @@ private:
     void background_transaction(const std::function<void()>& work);
 
     Client::Answer serve(const Json& request, const ClientIdentity& client, bool may_put_off);
+    void carry_out(const Effects& effects);
     void wake_forwarders();
     void pump_clients();
     StreamServer serve_stream(const StreamRequest& request);

@@ -128,11 +128,11 @@ Strings Links::withheld_from(const Lease& lease) const {
 }
 
 void Links::add(const std::string& name, const Address& address) {
-    const auto spoke = [this, name] {
-        if (speaking_.empty()) {
-            loop_.post([this] { listen(); });
+    const auto received = [this, name] {
+        if (with_frames_.empty()) {
+            loop_.post([this] { process_frames(); });
         }
-        speaking_.push_back(name);
+        with_frames_.push_back(name);
     };
     const auto down = [this, name](const std::exception& why) {
         on_down(name, code_of(why) == "unsupported" ? Channel::unsupported : Channel::lost,
@@ -152,7 +152,8 @@ void Links::add(const std::string& name, const Address& address) {
     links_.try_emplace(
         name, loop_, dials_, address, *runners_,
         Bootstrap::Target{local ? local_runner_ : fs::path(), claims, address.runner_dir},
-        ledger_.config().request_timeout, MachineLink::Handlers{spoke, down, withheld, installing});
+        ledger_.config().request_timeout,
+        MachineLink::Handlers{received, down, withheld, installing});
 }
 
 void Links::remove(const std::string& name) {
@@ -162,11 +163,11 @@ void Links::remove(const std::string& name) {
 }
 
 /// All that came in one turn of the loop shares a transaction, and so a wait for the disk.
-void Links::listen() {
-    std::vector<Heard> burst;
-    for (auto& name : std::exchange(speaking_, {})) {
+void Links::process_frames() {
+    std::vector<Batch> burst;
+    for (auto& name : std::exchange(with_frames_, {})) {
         const auto link = links_.find(name);
-        auto frames = link != links_.end() ? link->second.take_frames() : decltype(Heard::frames){};
+        auto frames = link != links_.end() ? link->second.take_frames() : decltype(Batch::frames){};
         if (!frames.empty() && !has_lost_lease(name)) {
             burst.push_back({std::move(name), std::move(frames)});
         }
@@ -180,29 +181,32 @@ void Links::listen() {
     } catch (const std::exception&) {
         // One at a time, then, so that only a machine that is at fault is dropped.
     }
-    for (const Heard& heard : burst) {
-        MachineLink& link = links_.at(heard.machine);
+    for (const Batch& batch : burst) {
+        if (!is_stored && has_lost_lease(batch.machine)) {
+            continue;
+        }
+        MachineLink& link = links_.at(batch.machine);
         try {
             if (!is_stored) {
-                store({&heard, 1});
+                store({&batch, 1});
             }
-            for (const auto& frame : heard.frames) {
-                handlers_.pass_on(heard.machine, frame);
+            for (const auto& frame : batch.frames) {
+                handlers_.pass_on(batch.machine, frame);
             }
-            if (std::holds_alternative<frame::Hello>(heard.frames.front())) {
-                log_line(heard.machine + " is connected");
+            if (std::holds_alternative<frame::Hello>(batch.frames.front())) {
+                log_line(batch.machine + " is connected");
             }
-            link.finish_hearing();
+            link.mark_processed();
         } catch (const std::exception& failure) {
             link.drop(failure);
         }
     }
 }
 
-void Links::store(std::span<const Heard> burst) {
-    const auto needs_storing = [&](const Heard& heard) {
-        return !std::all_of(heard.frames.begin(), heard.frames.end(), is_never_stored) ||
-               ledger_.board().state_of(heard.machine).channel != Channel::connected;
+void Links::store(std::span<const Batch> burst) {
+    const auto needs_storing = [&](const Batch& batch) {
+        return !std::all_of(batch.frames.begin(), batch.frames.end(), is_never_stored) ||
+               ledger_.board().state_of(batch.machine).channel != Channel::connected;
     };
     if (std::none_of(burst.begin(), burst.end(), needs_storing)) {
         return;

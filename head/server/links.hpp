@@ -33,7 +33,7 @@ public:
     void hurry(const std::string& machine);
 
 private:
-    struct Heard {
+    struct Batch {
         std::string machine;
         std::vector<MachineFrame> frames;
     };
@@ -43,8 +43,8 @@ private:
     Strings withheld_from(const Lease& lease) const;
     bool has_lost_lease(const std::string& name) const;
     void on_down(const std::string& machine, Channel channel, const std::string& why);
-    void listen();
-    void store(std::span<const Heard> burst);
+    void process_frames();
+    void store(std::span<const Batch> burst);
     void in_background(const Callback& work) const;
 
     Loop& loop_;
@@ -59,7 +59,7 @@ private:
     /// Those that lead to the machines of pools.
     std::set<std::string> leased_;
     /// Those that have frames to take.
-    Strings speaking_;
+    Strings with_frames_;
     Drivers drivers_;
     Timer match_leases_{loop_};
 };

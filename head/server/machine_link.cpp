@@ -88,7 +88,7 @@ std::vector<MachineFrame> MachineLink::take_frames() {
     return attempt_ ? std::exchange(attempt_->frames, {}) : std::vector<MachineFrame>{};
 }
 
-void MachineLink::finish_hearing() { attempt_->heard_at = Clock::now(); }
+void MachineLink::mark_processed() { attempt_->heard_at = Clock::now(); }
 
 void MachineLink::hurry() {
     if (!attempt_ && back_off_ > 2 * kLeastGapWhenHurried) {
@@ -148,9 +148,9 @@ void MachineLink::on_data(std::string_view bytes) {
                 ping();
             }
             expect_word();
-            handlers_.spoke();
+            handlers_.received();
         }
-        finish_hearing();
+        mark_processed();
     } catch (const std::exception& failure) {
         drop(failure);
     }

@@ -15,7 +15,7 @@ class MachineLink {
 public:
     struct Handlers {
         /// There are frames to take.
-        Callback spoke;
+        Callback received;
         std::function<void(const std::exception& why)> down;
         /// The head's variables that a link must not inherit.
         std::function<Strings()> withheld;
@@ -39,7 +39,7 @@ public:
     /// Those that have come over the present connection, and have not been taken.
     std::vector<MachineFrame> take_frames();
     /// The head is done with those.
-    void finish_hearing();
+    void mark_processed();
 
     /// Ends the connection, and makes it again.
     void drop(const std::exception& why);

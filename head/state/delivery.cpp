@@ -120,12 +120,6 @@ std::optional<OutboxEntry> stuck_push_of(Ledger& ledger, const Task& task) {
     return push && push->state != OutboxState::pending && !push->asked_by ? push : std::nullopt;
 }
 
-bool is_called_off(Ledger& ledger, const OutboxEntry& entry) {
-    return entry.kind == OutboxKind::push && !entry.asked_by &&
-           std::ranges::any_of(ledger.threads().of_task(entry.task.value()),
-                               &Thread::frees_workspace);
-}
-
 Strings allowed_unread(Ledger& ledger, const OutboxEntry& push, const Job* job) {
     if (push.reviewed || push.asked_by) {
         const auto all = names(Unread{});

@@ -25,10 +25,6 @@ void queue_push(Ledger& ledger, const Task& task);
 /// The push that nobody asked for by hand, if it waits for review or has failed.
 std::optional<OutboxEntry> stuck_push_of(Ledger& ledger, const Task& task);
 
-/// Whether it is a push whose issue or pull request was closed after an attempt. That attempt may
-/// have landed, so the next one only looks.
-bool is_called_off(Ledger& ledger, const OutboxEntry& entry);
-
 /// What the push may do though nobody has read it: all, if a person asked for it or let it go, and
 /// else what its job allows today. `job` is null if there is none.
 Strings allowed_unread(Ledger& ledger, const OutboxEntry& push, const Job* job);

@@ -120,8 +120,9 @@ PushedPull ModelSteps::push(const Json& input) {
             number = page.number;
         }
     }
-    if (input.at("only_looks") == true && (number == 0 || (repo_.page(number).marker != marker &&
-                                                           repo_.page(number).head() != tip))) {
+    if (input.at("only_looks") == true &&
+        (number == 0 ||
+         (repo_.page(number).marker != marker && !repo_.holds(repo_.page(number).head(), tip)))) {
         throw Error(connectors::kNeedsFix, "it was called off before it had landed");
     }
     if (number == 0) {
