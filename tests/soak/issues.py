@@ -34,10 +34,11 @@ STEPS_AN_ISSUE = 6
 # A write that was cut off waits two minutes, and so does a job after two failed runs.
 LONGEST_SILENCE = 240 + PATIENCE
 # Gitea looks at a queue on its disk only every few seconds, and a merge waits for several.
+# In memory, though, the queue of conflict checks can lose a pull request for good.
 # The rest saves it work that nothing here needs.
 GITEA_SETTINGS = (
-    "[queue]\nTYPE = channel\n[indexer]\nISSUE_INDEXER_TYPE = db\n"
-    "[actions]\nENABLED = false\n[log]\nLEVEL = Error\n"
+    "[queue]\nTYPE = channel\n[queue.pr_patch_checker]\nTYPE = level\n"
+    "[indexer]\nISSUE_INDEXER_TYPE = db\n[actions]\nENABLED = false\n[log]\nLEVEL = Error\n"
 )
 
 

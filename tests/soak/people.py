@@ -109,8 +109,7 @@ class People:
         try:
             self.call("POST", f"/pulls/{story.pull}/merge", {"Do": "merge", "head_commit_id": head})
         except HTTPError as refusal:  # Gitea takes a moment to see that it can.
-            # Looking at it has Gitea check it again, and git says whether it truly conflicts.
-            self.call("GET", f"/pulls/{story.pull}")
+            # Git says whether it truly conflicts.
             assert attempts < MOST_MERGE_ATTEMPTS, (
                 story.pull,
                 refusal.read(),
