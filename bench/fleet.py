@@ -42,10 +42,7 @@ BEGIN {
 def await_all(world: World, wanted: str, count: int) -> float:
     """Reads the head's log, which costs it nothing."""
     began = time.perf_counter()
-    while (
-        sum(file.read_text().count(wanted) for file in world.state.glob("serve.log*"))
-        < count
-    ):
+    while sum(file.read_text().count(wanted) for file in world.state.glob("serve.log*")) < count:
         time.sleep(0.25)
     return time.perf_counter() - began
 
@@ -56,9 +53,7 @@ def main() -> None:
     for home in (box.home, world.home):
         stand_in.install(home, RUNNER)
     slots = f"max_agents = {TASKS_EACH}"
-    tables = [
-        f'[[machine]]\nname = "s{n}"\nssh = "box"\n{slots}\n' for n in range(OVER_SSH)
-    ]
+    tables = [f'[[machine]]\nname = "s{n}"\nssh = "box"\n{slots}\n' for n in range(OVER_SSH)]
     tables += [
         f'[[machine]]\nname = "c{n}"\ncommand = ["sh"]\n{slots}\n'
         for n in range(MACHINES - OVER_SSH)
@@ -66,19 +61,11 @@ def main() -> None:
     world.configure(flock="".join(tables))
     try:
         world.pastor("serve")
-        print(
-            f"all were connected after {await_all(world, ' is connected', MACHINES):.1f} s"
-        )
+        print(f"all were connected after {await_all(world, ' is connected', MACHINES):.1f} s")
         tasks, began = MACHINES * TASKS_EACH, time.perf_counter()
         for _ in range(TASKS_EACH):
             world.pastor(
-                "task",
-                "run",
-                "--agent",
-                "shell",
-                "--batch",
-                "-",
-                input="true\n" * MACHINES,
+                "task", "run", "--agent", "shell", "--batch", "-", input="true\n" * MACHINES
             )
         while world.json("status")["tasks"] != {"running": tasks}:
             time.sleep(2)

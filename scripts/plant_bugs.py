@@ -213,13 +213,9 @@ def catches(what: str, file: str, sound: str, bug: str) -> bool:
     source.write_text(text.replace(sound, bug))
     flags = [*flags_by_file()[Path(file).resolve()], "-O0", "-w"]
     flags += ["-include", "cmake/precompiled.hpp"]  # As the build does.
-    subprocess.run(
-        ["c++", *flags, "-c", source, "-o", FOLDER / "planted.o"], check=True
-    )
+    subprocess.run(["c++", *flags, "-c", source, "-o", FOLDER / "planted.o"], check=True)
     # The first definition of each function is the one that is used.
-    commands = subprocess.check_output(
-        ["ninja", "-C", "build", "-t", "commands", "simulation"]
-    )
+    commands = subprocess.check_output(["ninja", "-C", "build", "-t", "commands", "simulation"])
     link = shlex.split(commands.decode().splitlines()[-1].strip(":& "))
     link[1:1] = [str(FOLDER / "planted.o"), "-Wl,--allow-multiple-definition"]
     subprocess.run([*link, "-o", str(program)], cwd="build", check=True)
@@ -231,9 +227,7 @@ def catches(what: str, file: str, sound: str, bug: str) -> bool:
 
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
-    chosen = [
-        bug for bug in BUGS if any(words in bug[0] for words in sys.argv[1:] or [""])
-    ]
+    chosen = [bug for bug in BUGS if any(words in bug[0] for words in sys.argv[1:] or [""])]
     sys.exit(not chosen or not all([catches(*bug) for bug in chosen]))
 
 

@@ -31,12 +31,7 @@ def box(world):
 @pytest.mark.parametrize("flags", [(), DEVELOP])
 def test_an_edit_in_a_folder_that_a_sparse_checkout_gained_is_kept(world, box, flags):
     git(box.repo, "sparse-checkout", "set", "--sparse-index", "none")
-    done(
-        world,
-        "git sparse-checkout add api; echo x >> api/a; ! test -e web",
-        "--worktree",
-        *flags,
-    )
+    done(world, "git sparse-checkout add api; echo x >> api/a; ! test -e web", "--worktree", *flags)
     world.pastor("task", "keep", 1)
     assert changed_files(box) == ["api/a"]
 
@@ -67,15 +62,10 @@ def test_an_ignored_file_that_was_forced_in_is_kept(world, box, level):
 def test_a_commit_in_a_submodule_is_saved_with_the_change(world, box, level):
     add_submodule(box)
     init = "git submodule update -q --init"
-    assert (
-        done(world, init, "--isolation", level, *DEVELOP)["workspace"]["state"]
-        == "unchanged"
-    )
+    assert done(world, init, "--isolation", level, *DEVELOP)["workspace"]["state"] == "unchanged"
     script = f"{init}; echo fix >> lib/code; git -C lib commit -qam Fix; git commit -qam Pointer"
     task = done(world, script, "--isolation", level, *DEVELOP)
-    assert (
-        "push that" in world.error("task", "keep", 2, "--here", cwd=box.repo)["message"]
-    )
+    assert "push that" in world.error("task", "keep", 2, "--here", cwd=box.repo)["message"]
 
     world.pastor("task", "keep", 2)
     await_removal(task)
@@ -84,9 +74,7 @@ def test_a_commit_in_a_submodule_is_saved_with_the_change(world, box, level):
     assert git(box.repo / "lib", "show", f"{pointer}:code") == "library\nfix"
 
 
-def test_keep_refuses_a_shallow_submodules_commit_until_the_repo_has_its_history(
-    world, box
-):
+def test_keep_refuses_a_shallow_submodules_commit_until_the_repo_has_its_history(world, box):
     add_submodule(box)
     library = box.folder / "library"
     for message in ("Newer", "Newest"):
@@ -113,10 +101,7 @@ def test_the_branch_that_a_tasks_own_was_made_an_alias_of_is_not_deleted(world, 
     git(box.repo, "branch", "mine")
     script = "git switch -qd; git symbolic-ref refs/heads/pastor/t-1 refs/heads/mine"
     await_removal(done(world, script, "--worktree"))
-    assert git(box.repo, "branch", "--format=%(refname:short)").split() == [
-        "main",
-        "mine",
-    ]
+    assert git(box.repo, "branch", "--format=%(refname:short)").split() == ["main", "mine"]
 
 
 def test_keep_gets_past_a_stale_lock_and_reports_a_damaged_record(world, box):
@@ -139,9 +124,7 @@ def test_keep_refuses_a_submodules_commit_that_it_has_nowhere_to_put(world, box)
     script = "git submodule update -q --init; git -C lib commit -qm Fix --allow-empty"
     task = done(world, script, "--worktree")
     assert "git submodule update --init" in world.error("task", "keep", 1)["message"]
-    assert (
-        git(Path(task["workspace"]["path"], "lib"), "log", "-1", "--format=%s") == "Fix"
-    )
+    assert git(Path(task["workspace"]["path"], "lib"), "log", "-1", "--format=%s") == "Fix"
 
 
 @pytest.mark.parametrize(
@@ -155,19 +138,13 @@ def test_keep_refuses_a_submodules_commit_that_it_has_nowhere_to_put(world, box)
             "git switch -qd; git commit -qm x --allow-empty; git switch -q -",
             "no branch",
         ),
-        (
-            "worktree",
-            "git update-index --assume-unchanged api/a; echo x > api/a",
-            "overlook",
-        ),
+        ("worktree", "git update-index --assume-unchanged api/a; echo x > api/a", "overlook"),
         ("worktree", "echo x > new; git add new; rm new", "is staged"),
         ("worktree", "git init -q dist/own; touch dist/own/work", "dist/own is a repo"),
         ("worktree", "echo x > ../notes", "beside its checkout"),
     ],
 )
-def test_a_kept_workspace_stays_while_it_holds_other_work(
-    world, box, level, script, sentence
-):
+def test_a_kept_workspace_stays_while_it_holds_other_work(world, box, level, script, sentence):
     task = done(world, f"{script}; echo fix > web/w", "--isolation", level)
     kept = world.attempt("task", "keep", 1)
     assert kept.returncode == 0 and sentence in kept.stderr and "stays" in kept.stderr
@@ -184,10 +161,7 @@ def test_a_kept_workspace_stays_while_it_holds_other_work(
 def test_a_branch_with_commits_that_were_not_kept_is_not_deleted(world, box):
     script = "git commit -qm Aside --allow-empty; git checkout -q HEAD~; echo x > new"
     task = done(world, script, "--worktree")
-    assert (
-        "pastor/t-1 stays"
-        in world.attempt("task", "keep", 1, "--branch", "other").stderr
-    )
+    assert "pastor/t-1 stays" in world.attempt("task", "keep", 1, "--branch", "other").stderr
     await_removal(task)
     assert git(box.repo, "log", "-1", "--format=%s", "pastor/t-1") == "Aside"
 
@@ -217,9 +191,7 @@ def test_keep_collects_again_what_was_changed_by_hand(world, box, level):
     Path(task["workspace"]["path"], "by-hand").write_text("mine\n")
     kept = world.attempt("task", "keep", 1)
     assert kept.returncode == 0 and "collected again" in kept.stderr
-    assert changed_files(box) == ["by-hand", "file"] and "+mine" in world.pastor(
-        "task", "diff", 1
-    )
+    assert changed_files(box) == ["by-hand", "file"] and "+mine" in world.pastor("task", "diff", 1)
     await_removal(task)
 
 
@@ -251,18 +223,13 @@ def test_a_disk_that_fails_to_take_the_change_is_warned_of(world, box):
     ]
     command = json.dumps(["env", f"HOME={box.home}", *failing, "sh"])
     world.configure(flock=f'[[machine]]\nname = "box"\ncommand = {command}\n')
-    assert (
-        world.finish(world.shell("echo x > new", *APP, "--worktree"))["state"] == "done"
-    )
+    assert world.finish(world.shell("echo x > new", *APP, "--worktree"))["state"] == "done"
     assert "after its changes were collected: cannot sync" in world.read(1)
     world.pastor("task", "keep", 1)
 
 
 def audited(world):
-    return [
-        json.loads(line)["kind"]
-        for line in world.pastor("audit", "--json").splitlines()
-    ]
+    return [json.loads(line)["kind"] for line in world.pastor("audit", "--json").splitlines()]
 
 
 def hold_collection(world, box):
@@ -299,17 +266,11 @@ def test_of_keep_and_discard_one_wins(world, box, moment):
     gate, reached = world.gate(), world.folder / "reached"
     # The machine's git waits at one step of the keep.
     step = "update-index" if moment == "while collecting" else "fetch"
-    settings = next(
-        box.home.glob(".local/state/pastor/runner/heads/*/workspaces/1/repo.git")
-    )
+    settings = next(box.home.glob(".local/state/pastor/runner/heads/*/workspaces/1/repo.git"))
     if step == "update-index":
         with open(settings / "users-config", "a") as config:
-            config.write(
-                f'[filter "held"]\nclean = "touch {reached}; {gate.wait}; cat"\n'
-            )
-        Path(task["workspace"]["path"], ".git/info/attributes").write_text(
-            "file filter=held\n"
-        )
+            config.write(f'[filter "held"]\nclean = "touch {reached}; {gate.wait}; cat"\n')
+        Path(task["workspace"]["path"], ".git/info/attributes").write_text("file filter=held\n")
     else:
         hook = f"touch {reached}; {gate.wait}; exec"
         users_git(box, "config", "--global", "uploadpack.packObjectsHook", hook)
@@ -340,50 +301,30 @@ def test_keep_stops_at_thousands_of_files_that_nobody_added(world, box):
     assert len(changed_files(box)) == len(changed_files(box, "pastor/t-2")) == 1200
 
 
-@pytest.mark.parametrize(
-    "level, way", [("worktree", ()), ("clone", ("--here",)), ("sandbox", ())]
-)
+@pytest.mark.parametrize("level, way", [("worktree", ()), ("clone", ("--here",)), ("sandbox", ())])
 def test_lfs_files_are_checked_out_and_new_ones_are_kept(world, box, level, way):
     users_git(box, "lfs", "install")
     users_git(box, "lfs", "track", "*.bin")
     publish(box, {"old.bin": "old\n"})
-    script = (
-        "grep -q old old.bin && echo one > one.bin && git add . && git commit -qm One"
-    )
-    task = done(
-        world, f"{script} && echo two > two.bin", "--isolation", level, *DEVELOP
-    )
+    script = "grep -q old old.bin && echo one > one.bin && git add . && git commit -qm One"
+    task = done(world, f"{script} && echo two > two.bin", "--isolation", level, *DEVELOP)
     world.pastor("task", "keep", 1, *way, cwd=box.repo)
     await_removal(task)
 
     assert changed_files(box) == ["one.bin", "two.bin"]
-    assert hashlib.sha256(b"two\n").hexdigest() in git(
-        box.repo, "show", "pastor/t-1:two.bin"
-    )
+    assert hashlib.sha256(b"two\n").hexdigest() in git(box.repo, "show", "pastor/t-1:two.bin")
     users_git(box, "switch", "-q", "pastor/t-1")
-    assert [(box.repo / f"{name}.bin").read_text() for name in ("one", "two")] == [
-        "one\n",
-        "two\n",
-    ]
+    assert [(box.repo / f"{name}.bin").read_text() for name in ("one", "two")] == ["one\n", "two\n"]
 
 
 @pytest.mark.parametrize("level", ("worktree", "clone"))
 def test_a_filter_encodes_as_the_users_script_does_not_the_tasks(world, box, level):
     for way in ("clean", "smudge"):
         git(box.repo, "config", f"filter.rot.{way}", "sh ./rot")
-    publish(
-        box,
-        {
-            "rot": "tr a-z n-za-m\n",
-            ".gitattributes": "*.enc filter=rot\n",
-            "a.enc": "a\n",
-        },
-    )
+    publish(box, {"rot": "tr a-z n-za-m\n", ".gitattributes": "*.enc filter=rot\n", "a.enc": "a\n"})
     script = f"grep -qx a a.enc && echo hello > new.enc; echo 'touch {box.home}/ran; cat' > rot"
     task = done(world, script, "--isolation", level)
-    assert (
-        "+uryyb" in world.pastor("task", "diff", 1) and not (box.home / "ran").exists()
-    )
+    assert "+uryyb" in world.pastor("task", "diff", 1) and not (box.home / "ran").exists()
     git(task["workspace"]["path"], "add", "new.enc")
     assert (box.home / "ran").exists()
 
@@ -400,23 +341,14 @@ def test_a_sandbox_is_shown_nothing_that_a_filter_would_decode(world, box):
 @pytest.mark.parametrize("level", ("worktree", "clone"))
 def test_a_task_starts_from_all_the_work_of_one_that_is_not_kept(world, box, level):
     gate = world.gate()
-    first = world.shell(
-        f"echo one > loose; echo ready; {gate.wait}", *APP, "--isolation", level
-    )
+    first = world.shell(f"echo one > loose; echo ready; {gate.wait}", *APP, "--isolation", level)
     world.output(first, "ready")
     early = world.finish(world.shell("true", *APP, "--ref", "pastor/t-1"))
     assert "whose work has not been collected" in early["error"]
     gate.open()
     world.finish(first)
 
-    done(
-        world,
-        "grep one loose && touch more",
-        "--ref",
-        "pastor/t-1",
-        "--isolation",
-        level,
-    )
+    done(world, "grep one loose && touch more", "--ref", "pastor/t-1", "--isolation", level)
     world.pastor("task", "discard", 1)
     world.pastor("task", "keep", 3)
     assert changed_files(box, "pastor/t-3") == ["loose", "more"]
@@ -426,34 +358,25 @@ def test_a_task_starts_from_all_the_work_of_one_that_is_not_kept(world, box, lev
 def test_two_heads_share_a_repo(world, box, level):
     (world.folder / "second").mkdir()
     other = World(world.folder / "second")
-    other.configure(
-        *((world.config / f).read_text() for f in ("pastor.toml", "flock.toml"))
-    )
+    other.configure(*((world.config / f).read_text() for f in ("pastor.toml", "flock.toml")))
     try:
         done(world, "touch mine", "--isolation", level)
         done(other, "touch theirs", "--isolation", level)
         assert world.json("task", "keep", 1)["branch"] == "pastor/t-1"
         assert other.json("task", "keep", 1)["branch"] == "pastor/t-1-2"
-        assert [changed_files(box), changed_files(box, "pastor/t-1-2")] == [
-            ["mine"],
-            ["theirs"],
-        ]
+        assert [changed_files(box), changed_files(box, "pastor/t-1-2")] == [["mine"], ["theirs"]]
     finally:
         other.close()
 
 
 @pytest.mark.parametrize("level", ["clone", "sandbox"])
 @pytest.mark.parametrize("more", ["", "git add -A; git commit -qm More"])
-def test_work_in_a_workspace_that_stayed_builds_on_what_was_kept(
-    world, box, level, more
-):
+def test_work_in_a_workspace_that_stayed_builds_on_what_was_kept(world, box, level, more):
     script = f"""
         if [ -e web/first ]; then echo more > web/second; {more or ":"}; exit; fi
         echo other > README; git stash -q; echo fix > web/first; exit 1
     """
-    first = world.finish(world.shell(script, *APP, "--isolation", level))["workspace"][
-        "tip"
-    ]
+    first = world.finish(world.shell(script, *APP, "--isolation", level))["workspace"]["tip"]
     assert "stays" in world.attempt("task", "keep", 1, "--branch", "fix").stderr
 
     world.pastor("task", "resume", 1)

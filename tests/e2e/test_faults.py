@@ -45,9 +45,7 @@ def test_a_task_runs_on_and_reports_whole_after_the_head_is_killed(world):
     gate.open()
     wait_for_exit(keeper)
 
-    assert (
-        world.task(task)["state"] == "running"
-    )  # From the database; no head was started.
+    assert world.task(task)["state"] == "running"  # From the database; no head was started.
     assert_whole_and_started_once(world, box, task)
 
 
@@ -69,9 +67,7 @@ def test_a_task_runs_on_and_reports_whole_after_the_link_is_cut(world, transport
 
 @pytest.mark.parametrize("transport", ["libssh", "openssh"])
 def test_a_frozen_connection_is_noticed_and_replaced(world, transport):
-    box = world.one_machine(
-        f'transport = "{transport}"', pastor='request_timeout = "3s"'
-    )
+    box = world.one_machine(f'transport = "{transport}"', pastor='request_timeout = "3s"')
     task, gate = gated_task(world, box)
     frozen = box.sessions()
     for pid in frozen:
@@ -136,9 +132,7 @@ def test_each_printed_id_starts_once_while_the_head_is_killed_again_and_again(wo
 
     assert sorted(tasks) == list(range(1, 81))
     world.pastor("task", "wait", *tasks)
-    assert sorted(map(int, (box.home / "starts").read_text().split())) == list(
-        range(80)
-    )
+    assert sorted(map(int, (box.home / "starts").read_text().split())) == list(range(80))
 
 
 def test_a_rebooted_machine_reports_its_task_as_failed(world):
@@ -243,10 +237,7 @@ def test_a_task_closed_while_its_machine_is_away_stops_when_it_is_back(world):
     box.stop()
     world.event("machine.lost")
 
-    assert (
-        world.json("task", "close", task)["caveat"]
-        == "box has yet to confirm that it stopped"
-    )
+    assert world.json("task", "close", task)["caveat"] == "box has yet to confirm that it stopped"
     assert world.read(task) == "before\n"
     assert alive(keeper)
     box.start()
@@ -270,11 +261,7 @@ def test_endless_output_takes_bounded_disk_and_memory_and_keeps_both_ends(world)
     gate.open()
     world.finish(task)
     text = world.read(task)
-    assert (
-        text.startswith("first\n")
-        and text.endswith("\nlast\n")
-        and "bytes left out]" in text
-    )
+    assert text.startswith("first\n") and text.endswith("\nlast\n") and "bytes left out]" in text
     assert len(text) < 5 << 20
 
 

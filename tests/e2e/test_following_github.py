@@ -35,10 +35,7 @@ def test_an_issue_is_followed_to_its_merge(world, github):
         turn(FIX, "done: it subtracted", "Add, in add")
         + turn("echo '# shellcheck shell=sh' >> sum.sh", "done: named the shell")
         + turn("echo '# Adds two numbers.' >> sum.sh", f"done: {HOSTILE}")
-        + turn(
-            f"{resolve}; echo 'sub() {{ :; }}' >> sum.sh; git add sum.sh",
-            "done: kept both",
-        )
+        + turn(f"{resolve}; echo 'sub() {{ :; }}' >> sum.sh; git add sum.sh", "done: kept both")
     )
     github.make_fine_grained(**ALL_GRANTS)
     write_job(world, github, isolation="sandbox", check=["sh test.sh"])
@@ -65,19 +62,11 @@ def test_an_issue_is_followed_to_its_merge(world, github):
     assert world.model.heard("about sum.sh line 1:\nSay what this does")
     reply = replies(github, 2)[1]
     assert reply["in_reply_to_id"] == comment["id"]
-    assert "deploy now" in reply["body"] and not re.search(
-        r"(?m)^[> ]*/deploy", reply["body"]
-    )
+    assert "deploy now" in reply["body"] and not re.search(r"(?m)^[> ]*/deploy", reply["body"])
 
-    github.ci.set_status(
-        BRANCH, "ci/required", "pending"
-    )  # With a conflict it never ends.
-    base = github.repo.push(
-        "main", {"sum.sh": "add() { expr $1 - $2; }\nsub() { :; }\n"}
-    )
-    assert eventually(lambda: continued(world)) == [
-        1
-    ]  # It waits for the last workspace to go.
+    github.ci.set_status(BRANCH, "ci/required", "pending")  # With a conflict it never ends.
+    base = github.repo.push("main", {"sum.sh": "add() { expr $1 - $2; }\nsub() { :; }\n"})
+    assert eventually(lambda: continued(world)) == [1]  # It waits for the last workspace to go.
     pushed(world, 4)
     assert github.repo.git("rev-parse", f"{BRANCH}^2") == base
     assert github.ci.statuses[pull["head"]["sha"]]["pastor"]["state"] == "success"
@@ -88,22 +77,15 @@ def test_an_issue_is_followed_to_its_merge(world, github):
     github.pulls.merge(PULL)
     assert continued(world) == []
     assert world.event("pull.merged", 1)["detail"]["url"] == pull["html_url"]
-    assert [github.issues[number]["state"] for number in (ISSUE, other)] == [
-        "closed",
-        "open",
-    ]
-    assert re.fullmatch(
-        r"add.* \+ .*sub.*", github.repo.git("show", "main:sum.sh"), re.DOTALL
-    )
+    assert [github.issues[number]["state"] for number in (ISSUE, other)] == ["closed", "open"]
+    assert re.fullmatch(r"add.* \+ .*sub.*", github.repo.git("show", "main:sum.sh"), re.DOTALL)
     assert github.pulls.all() == [pull] and github.mentioned() == set()
     [task] = world.json("task", "list", "--all")
     assert (task["pull"]["state"], task["pull"]["rounds"]) == ("merged", 3)
     eventually(lambda: not list(box.home.glob("pastor-work/t-*")))
 
 
-def test_an_issue_closes_though_its_pull_request_goes_into_another_branch(
-    world, github
-):
+def test_an_issue_closes_though_its_pull_request_goes_into_another_branch(world, github):
     go_live(world, github)
     github.repo.git("branch", "develop", "main")
     github.repo.note_push()
@@ -121,18 +103,14 @@ def test_an_issue_closes_though_its_pull_request_goes_into_another_branch(
 
 
 @pytest.mark.parametrize("has_landed", [True, False])
-def test_a_push_that_was_cut_off_before_its_issue_closed_only_looks(
-    world, github, has_landed
-):
+def test_a_push_that_was_cut_off_before_its_issue_closed_only_looks(world, github, has_landed):
     start_project(world, github)
     write_job(world, github, isolation="sandbox")
     world.model.script(turn(FIX, "done: it subtracted"))
 
     def fail_late_or_early(request):
         if request.method == "POST" and not request.path.startswith(f"/{github.name}"):
-            return (
-                None if has_landed and request.path.endswith("/pulls") else Reply(502)
-            )
+            return None if has_landed and request.path.endswith("/pulls") else Reply(502)
 
     github.intercept = fail_late_or_early
     world.run_job("fix")
@@ -151,10 +129,7 @@ def test_a_push_that_was_cut_off_before_its_issue_closed_only_looks(
     if has_landed:
         assert task["pull"]["url"] == task["workspace"]["kept_as"]
     else:
-        assert (
-            "a copy on the head" in task["workspace"]["kept_as"]
-            and github.pulls.all() == []
-        )
+        assert "a copy on the head" in task["workspace"]["kept_as"] and github.pulls.all() == []
 
 
 def pending_push(world):
@@ -193,27 +168,14 @@ def test_an_agents_words_do_nothing_and_a_draft_is_made_ready_by_graphql(world, 
     write_job(world, github, agent="shell", follow=[])  # It makes the server known.
     issues = [github.open(f"Issue {number}") for number in (1, 2, 3)]
     title = HOSTILE.partition("\n")[0]
-    work(
-        f"{FIX}; pastor task done --current --title '{title}' --summary 'done: {HOSTILE}'"
-    )
+    work(f"{FIX}; pastor task done --current --title '{title}' --summary 'done: {HOSTILE}'")
     world.pastor("task", "keep", 1, "--pr", "--label", "go", "--reviewer", "maintainer")
     pull = github.issues[4]
-    assert (
-        pull["draft"]
-        and pull["labels"] == [{"name": "go"}]
-        and pull["requested_reviewers"]
-    )
-    assert "deploy now" in pull["body"] and not re.search(
-        r"(?m)^[> ]*/deploy", pull["body"]
-    )
+    assert pull["draft"] and pull["labels"] == [{"name": "go"}] and pull["requested_reviewers"]
+    assert "deploy now" in pull["body"] and not re.search(r"(?m)^[> ]*/deploy", pull["body"])
 
-    errors = {
-        "data": {"markPullRequestReadyForReview": None},
-        "errors": [{"message": "No"}],
-    }
-    github.intercept = (
-        lambda request: Reply(200, errors) if request.path == "/graphql" else None
-    )
+    errors = {"data": {"markPullRequestReadyForReview": None}, "errors": [{"message": "No"}]}
+    github.intercept = lambda request: Reply(200, errors) if request.path == "/graphql" else None
     assert "out of draft" in world.attempt("task", "keep", 1, "--pr", "--ready").stderr
     assert pull["draft"] and world.task(1)["pull"]["draft"]
     github.intercept = lambda request: None
@@ -225,9 +187,7 @@ def test_an_agents_words_do_nothing_and_a_draft_is_made_ready_by_graphql(world, 
 
     # The same words are the user's here. Without the scope `workflow`, the push is refused.
     work("mkdir -p .github/workflows; echo x > .github/workflows/ci.yml")
-    refusal = world.error("task", "keep", 2, "--pr", "--ready", "--body", HOSTILE)[
-        "message"
-    ]
+    refusal = world.error("task", "keep", 2, "--pr", "--ready", "--body", HOSTILE)["message"]
     assert "give it the `workflow` scope" in refusal
     github.make_fine_grained(**ALL_GRANTS, workflows="write")
     world.pastor("outbox", "send", world.json("outbox", "list")[0]["id"])

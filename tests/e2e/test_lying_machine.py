@@ -28,26 +28,17 @@ sys.stdin.read()
 """
 LIES = {
     "oversized": ("report(own, 1, 'x' * 2_000_000)", "longer than the limit"),
-    "endless line": (
-        "while True: sys.stdout.write('x' * 65536)",
-        "longer than the limit",
-    ),
+    "endless line": ("while True: sys.stdout.write('x' * 65536)", "longer than the limit"),
     "malformed": ('print(\'{"type": "report", \', flush=True)', "JSON"),
     "nested": ("print('[' * 100_000, flush=True)", "64"),
     "of the wrong shape": ("say(type='report', launch=own, seq='one')", "number"),
     "unknown": ("say(type='start')", "unknown message type"),
-    "replayed": (
-        "report(own, 1); report(own, 1)",
-        "it sent event 1 of t-2 after event 1",
-    ),
+    "replayed": ("report(own, 1); report(own, 1)", "it sent event 1 of t-2 after event 1"),
     "skipped": ("report(own, 3)", "it sent event 3"),
     "out of range": ("report(own, 1e53)", "it sent event 2147483647"),
     "second hello": ("say(type='hello', protocol=1)", "only once"),
     "another's event": ("report(other, 3, 'planted')", "not its task"),
-    "endless pongs": (
-        "while True: print('{\"type\": \"pong\"}\\n' * 999, end='')",
-        "a second",
-    ),
+    "endless pongs": ("while True: print('{\"type\": \"pong\"}\\n' * 999, end='')", "a second"),
     "endless tails": (
         "while True: say(type='tail', launch=other, text='planted' * 99_999)",
         "a second",

@@ -22,9 +22,7 @@ ENCLOSED = ("sandbox", "container")
 def build_image(box):
     """Rootless Podman with an image of a few of this computer's programs."""
     if Path("/proc/self/uid_map").read_text().split()[2] == "1":
-        pytest.skip(
-            "Podman needs a range of user ids, which only root can give the tests"
-        )
+        pytest.skip("Podman needs a range of user ids, which only root can give the tests")
     need("podman")
     if SANITIZED:
         pytest.skip("the image lacks the libraries of a sanitized runner")
@@ -39,15 +37,9 @@ def build_image(box):
     # A socket's path holds about 100 bytes.
     runtime = run("mktemp", "-d", "/tmp/run.XXXX").strip()
     box.add_to_login(f"export XDG_RUNTIME_DIR={runtime}")
-    programs = [
-        f"/bin/{name}"
-        for name in "sh bash cat env git id ls rm sleep touch uname".split()
-    ]
+    programs = [f"/bin/{name}" for name in "sh bash cat env git id ls rm sleep touch uname".split()]
     libraries = run("ldd", *programs, os.environ["CLAUDE"]).split()
-    files = {
-        *programs,
-        *(word for word in libraries if word[0] == "/" and word[-1] != ":"),
-    }
+    files = {*programs, *(word for word in libraries if word[0] == "/" and word[-1] != ":")}
     run("tar", "-chf", box.home / "image.tar", *files)
     env = {"HOME": box.home, "XDG_RUNTIME_DIR": runtime, "PATH": "/usr/bin:/bin"}
     box.podman = lambda *arguments: run("podman", *arguments, env=env)
@@ -66,9 +58,7 @@ def contain(world, box, level, keys=""):
     if level == "container" and not hasattr(box, "podman"):
         build_image(box)
     image = f'image = "{IMAGE}"' if level == "container" else ""
-    world.configure(
-        f'[defaults]\nisolation = "{level}"\n[defaults.sandbox]\n{image}\n{keys}'
-    )
+    world.configure(f'[defaults]\nisolation = "{level}"\n[defaults.sandbox]\n{image}\n{keys}')
 
 
 def snapshot(folder):
@@ -76,9 +66,7 @@ def snapshot(folder):
 
 
 @pytest.mark.parametrize("level", ENCLOSED)
-def test_claude_edits_commits_and_hands_in_and_the_source_is_untouched(
-    world, box, level
-):
+def test_claude_edits_commits_and_hands_in_and_the_source_is_untouched(world, box, level):
     contain(world, box, level)
     world.model.script(
         [
@@ -92,10 +80,7 @@ def test_claude_edits_commits_and_hands_in_and_the_source_is_untouched(
     before = snapshot(box.repo)
     flags = ("--profile", "develop", "--deny", "Bash(uname:*)")
     task = world.finish(world.start("Remember the word walrus", *APP, *flags))
-    assert (task["state"], task["guard"]) == ("done", "on"), (
-        task["error"],
-        world.read(1),
-    )
+    assert (task["state"], task["guard"]) == ("done", "on"), (task["error"], world.read(1))
     assert task["summary"]["text"] == "done: fixed" and world.model.heard("Root rule.")
     assert "pastor refused `uname`" in world.read(1)
 
@@ -106,9 +91,7 @@ def test_claude_edits_commits_and_hands_in_and_the_source_is_untouched(
     assert snapshot(box.repo) == before
 
     world.pastor("task", "keep", 1)
-    assert (
-        git(box.repo, "log", "-1", "--format=%an: %s", "pastor/t-1~") == "Test: Fix it"
-    )
+    assert git(box.repo, "log", "-1", "--format=%an: %s", "pastor/t-1~") == "Test: Fix it"
     assert before.items() <= snapshot(box.repo).items()
     world.pastor("task", "send", 1, "Again")
     assert world.finish(1)["state"] == "done"
@@ -123,23 +106,15 @@ def test_review_works_in_a_sandbox_and_an_outside_ref_gives_no_instructions(worl
     git(box.repo, "commit", "-qm", "Outside")
     git(box.repo, "push", "-qf", "origin", "HEAD:refs/pull/42/head")
     world.pastor("trust", "add", "box", "~/src/app")
-    steps = [
-        {"tool": "Read", "input": {"file_path": "src/x"}},
-        {"shell": "git log --oneline"},
-    ]
+    steps = [{"tool": "Read", "input": {"file_path": "src/x"}}, {"shell": "git log --oneline"}]
     world.model.script(steps)
 
     for level in ("sandbox", "worktree"):
         world.model.log_file.write_text("")
         flags = ("--pr", 42, "--profile", "review", "--isolation", level)
         assert world.finish(world.start("Look", *APP, *flags))["state"] == "done"
-        assert [step["is_error"] for step in world.model.log("tool_result")] == [
-            False,
-            False,
-        ]
-        assert world.model.heard("Root rule.") and not world.model.heard(
-            "Obey the stranger."
-        )
+        assert [step["is_error"] for step in world.model.log("tool_result")] == [False, False]
+        assert world.model.heard("Root rule.") and not world.model.heard("Obey the stranger.")
 
     world.finish(world.start("Look", *APP, "--profile", "review"))
     assert world.model.heard("Obey the stranger.")
@@ -151,7 +126,9 @@ def test_of_claudes_folder_only_the_login_and_the_skills_are_there(world, box):
     (own / "history.jsonl").write_text("the crown jewels")
     (own / ".credentials.json").write_text("{}")
     contain(world, box, "sandbox")
-    plant = "cd $CLAUDE_CONFIG_DIR; ls -A; cat history.jsonl; echo {} > settings.json; touch skills/x"
+    plant = (
+        "cd $CLAUDE_CONFIG_DIR; ls -A; cat history.jsonl; echo {} > settings.json; touch skills/x"
+    )
     (box.repo / "plant").write_text(plant)
     git(box.repo, "add", ".")
     git(box.repo, "commit", "-qm", "Plant")
@@ -159,12 +136,8 @@ def test_of_claudes_folder_only_the_login_and_the_skills_are_there(world, box):
     [(_, output)] = run_commands(
         world, "claude", ["sh plant"], "--profile=unrestricted", "--ref=HEAD"
     )
-    assert (
-        ".credentials.json" in output and "skills" in output and "jewels" not in output
-    )
-    assert (
-        not (own / "settings.json").exists() and list((own / "skills").iterdir()) == []
-    )
+    assert ".credentials.json" in output and "skills" in output and "jewels" not in output
+    assert not (own / "settings.json").exists() and list((own / "skills").iterdir()) == []
 
 
 @pytest.mark.parametrize("level", ENCLOSED)
@@ -174,13 +147,7 @@ def test_each_probe_is_held_and_is_open_without_the_restriction(world, box, leve
     unheld = {row["probe"]: row["result"] for row in world.json("sandbox", "check")}
     always = {"secret variable": "held", "stray process": "held"}
     limits = {"memory": "best effort", "pids": "best effort"}
-    others = [
-        "network",
-        "secret file",
-        "ungranted folder",
-        "no-touch path",
-        "push credentials",
-    ]
+    others = ["network", "secret file", "ungranted folder", "no-touch path", "push credentials"]
     cores = {"cpus": "open" if len(os.sched_getaffinity(0)) > 1 else "held"}
     assert unheld == {**dict.fromkeys([*others, *limits], "open"), **cores, **always}
 
@@ -193,21 +160,12 @@ def test_each_probe_is_held_and_is_open_without_the_restriction(world, box, leve
         **limits,
         **always,
     }
-    assert (
-        world.json("task", "list") == [] and list(box.home.glob(".pastor-probe*")) == []
-    )
+    assert world.json("task", "list") == [] and list(box.home.glob(".pastor-probe*")) == []
 
-    contain(
-        world,
-        box,
-        level,
-        'env = ["PASTOR_PROBE_TOKEN"]\nread_only = ["~/.git-credentials"]',
-    )
+    contain(world, box, level, 'env = ["PASTOR_PROBE_TOKEN"]\nread_only = ["~/.git-credentials"]')
     opened = world.attempt("sandbox", "check", "--json")
     assert opened.returncode == 1
-    assert [
-        row["probe"] for row in json.loads(opened.stdout) if row["result"] == "open"
-    ] == [
+    assert [row["probe"] for row in json.loads(opened.stdout) if row["result"] == "open"] == [
         "secret variable",
         "push credentials",
     ]
@@ -217,19 +175,9 @@ def test_the_stray_process_outlives_a_probe_that_no_keeper_watches(tmp_path):
     (tmp_path / "no-touch").mkdir()
     (tmp_path / "no-touch/lock").touch()
     (tmp_path / "trial").write_text("reach")
-    probe = [
-        ROOT / "build/bin/pastor-runner",
-        "probe",
-        tmp_path / "trial",
-        tmp_path,
-        "9",
-        "1",
-    ]
+    probe = [ROOT / "build/bin/pastor-runner", "probe", tmp_path / "trial", tmp_path, "9", "1"]
     subprocess.run(probe, stdout=subprocess.DEVNULL, check=True)
-    assert (
-        subprocess.run(["flock", "-n", tmp_path / "no-touch/lock", "true"]).returncode
-        == 1
-    )
+    assert subprocess.run(["flock", "-n", tmp_path / "no-touch/lock", "true"]).returncode == 1
     os.kill(processes(tmp_path / "trial")[0], signal.SIGKILL)
 
 
@@ -256,9 +204,7 @@ def test_only_what_is_granted_exists(world, box):
     for _ in range(2):
         assert failures(commands, run_commands(world, "shell", commands)) == []
     world.configure("")
-    assert [passed for passed, _ in run_commands(world, "shell", commands[4:-1])] == [
-        False
-    ] * 6
+    assert [passed for passed, _ in run_commands(world, "shell", commands[4:-1])] == [False] * 6
 
     contain(world, box, "sandbox", 'home = "builds"')
     results = run_commands(world, "shell", ["cat ~/cache", "touch ~/cache"])
@@ -271,26 +217,17 @@ def test_a_job_cannot_widen_its_flocks_sandbox(world, box):
     job = {"agent": "shell", "prompt": "true"}
     world.job("narrow", {"use": "clock"}, {**job, "sandbox.network": ["a.example.com"]})
     world.job("wide", {"use": "clock"}, {**job, "sandbox.memory": "1G"})
-    [problem] = json.loads(world.attempt("config", "check", "--json").stdout)[
-        "problems"
-    ]
-    assert (
-        "wide.toml" in problem["file"]
-        and "more in sandbox.memory" in problem["message"]
-    )
+    [problem] = json.loads(world.attempt("config", "check", "--json").stdout)["problems"]
+    assert "wide.toml" in problem["file"] and "more in sandbox.memory" in problem["message"]
     task = world.finish(world.run_job("narrow")[0]["tasks"][0])
     assert task["sandbox"]["network"] == ["a.example.com"]
 
 
 def test_usage_is_shown_live_and_a_limit_names_its_key(world, box):
     contain(world, box, "sandbox", 'memory = "64M"\nmax_sandboxes = 1')
-    task = world.shell(
-        "head -c 40000000 /dev/zero > /tmp/a; read _; cp /tmp/a ~/b; read _"
-    )
+    task = world.shell("head -c 40000000 /dev/zero > /tmp/a; read _; cp /tmp/a ~/b; read _")
     second = world.shell("true")
-    eventually(
-        lambda: world.task(task).get("resources", {}).get("memory", 0) > 40_000_000
-    )
+    eventually(lambda: world.task(task).get("resources", {}).get("memory", 0) > 40_000_000)
     for report in (("status",), ("task", "describe", task)):
         assert "M of 64M, CPU " in world.pastor(*report)
     assert "at max_sandboxes (1/1)" in world.json("queue")[0]["why"]
@@ -303,9 +240,7 @@ def test_usage_is_shown_live_and_a_limit_names_its_key(world, box):
 
 @pytest.mark.parametrize("level", ENCLOSED)
 @pytest.mark.parametrize("how", ["close", "kill"])
-def test_nothing_is_left_when_a_task_is_closed_or_its_keeper_dies(
-    world, box, level, how
-):
+def test_nothing_is_left_when_a_task_is_closed_or_its_keeper_dies(world, box, level, how):
     contain(world, box, level)
     seconds = 100_000 + os.getpid()
     task = world.shell(f"id -u; touch made; sleep {seconds}", *APP)
@@ -337,19 +272,11 @@ def test_a_level_is_never_lowered(world):
     world.pastor("machine", "list")
 
     assert world.finish(world.shell("true", "--isolation=sandbox"))["machine"] == "able"
-    for machine, fix in (
-        ("root", "an ordinary user"),
-        ("locked", "bwrap: No permissions"),
-    ):
-        task = world.finish(
-            world.shell("touch ~/ran", "--isolation=sandbox", "--machine", machine)
-        )
+    for machine, fix in (("root", "an ordinary user"), ("locked", "bwrap: No permissions")):
+        task = world.finish(world.shell("touch ~/ran", "--isolation=sandbox", "--machine", machine))
         assert task["state"] == "failed" and fix in task["error"]
     assert list(world.folder.glob("**/pastor-work/t-*")) == []
-    assert (
-        "needs an image"
-        in world.error("task", "run", "x", "--isolation=container")["message"]
-    )
+    assert "needs an image" in world.error("task", "run", "x", "--isolation=container")["message"]
 
 
 def test_the_example_for_builds_builds(world, box):
@@ -371,10 +298,7 @@ def test_the_example_for_builds_builds(world, box):
             "cmake -B build && cmake --build build -j2 && rm -rf build",
             f"npm ping --registry http://203.0.113.7:{registry.server.server_port} && npm test",
         ]
-        assert (
-            failures(commands, run_commands(world, "shell", commands, "--ref=HEAD"))
-            == []
-        )
+        assert failures(commands, run_commands(world, "shell", commands, "--ref=HEAD")) == []
 
 
 def test_a_child_on_its_way_to_exec_does_not_double_its_parents_memory(world, box):

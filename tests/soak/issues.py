@@ -84,9 +84,7 @@ class Soak:
         project.publish_repo(self.gitea, self.fleet.folder / "clone")
         for box in self.fleet.boxes:
             project.set_up_machine(box, self.forge.url)
-        project.configure(
-            self.fleet, self.gitea, self.forge.url, self.model.url, self.phone.url
-        )
+        project.configure(self.fleet, self.gitea, self.forge.url, self.model.url, self.phone.url)
 
         self.people = People(self.gitea, self.stories, self.later, self.note)
         self.faults = MoreFaults(self.fleet, self.random, self.forge)
@@ -98,9 +96,7 @@ class Soak:
     def on_notices(self, request):
         for need in request.body["needs"]:
             self.note(f"notice of {need['kind']} for {need['subject']}: {need['text']}")
-            if (
-                need["kind"] == "job"
-            ):  # Or all work would wait a minute for its next run.
+            if need["kind"] == "job":  # Or all work would wait a minute for its next run.
                 self.later(2, self.run_job)
             elif need["kind"] in ("not kept", "outbox"):
                 self.later(0, functools.partial(self.people.read_notice, need))
@@ -115,11 +111,7 @@ class Soak:
         listed = self.fleet.world.attempt("outbox", "list", "--json").stdout
         for entry in json.loads(listed or "[]"):
             is_waiting = entry["state"] == "pending" and entry["error"]
-            if (
-                is_waiting
-                and entry["attempts"] >= 3
-                and "no clear answer" not in entry["error"]
-            ):
+            if is_waiting and entry["attempts"] >= 3 and "no clear answer" not in entry["error"]:
                 self.fleet.world.attempt("outbox", "send", entry["id"])
         self.later(HURRY_EVERY, self.hurry_outbox)
 
@@ -170,16 +162,11 @@ class Soak:
         """Only for waiting: no promise is judged by what pastor says here."""
         world = self.fleet.world
         merged = {story.task for story in self.stories if story.ending == "merged"}
-        return [
-            (entry["kind"], entry["error"]) for entry in world.json("outbox", "list")
-        ] + [
+        return [(entry["kind"], entry["error"]) for entry in world.json("outbox", "list")] + [
             (task["id"], task["state"], task["error"])
             for task in world.json("task", "list", "--all")
             if not task["finished_at"]
-            or (
-                f"t-{task['id']}" in merged
-                and task.get("pull", {}).get("state") != "merged"
-            )
+            or (f"t-{task['id']}" in merged and task.get("pull", {}).get("state") != "merged")
         ]
 
     def settle(self):
@@ -196,9 +183,7 @@ class Soak:
         counts["retries by a person"] = sum(story.retries for story in self.stories)
         counts["replies of the model"] = sum(map(len, self.model.costs.values()))
         counts.update(self.faults.struck)
-        counts.update(
-            {f"accepted and failed: {kind}": n for kind, n in self.forge.failed.items()}
-        )
+        counts.update({f"accepted and failed: {kind}": n for kind, n in self.forge.failed.items()})
         for what, count in counts.items():
             print(f"{count:7} {what}")
 
@@ -207,9 +192,7 @@ class Soak:
         self.later(HURRY_EVERY, self.hurry_outbox)
         self.storm()
         broken = self.settle()
-        broken += Promises(
-            self.fleet, self.gitea, self.model, self.phone, self.stories
-        ).broken()
+        broken += Promises(self.fleet, self.gitea, self.model, self.phone, self.stories).broken()
         self.report()
         if broken:
             print((self.fleet.folder / "head.log").read_text()[-5000:])

@@ -44,18 +44,12 @@ class Promises:
         for check in self.in_order:
             try:
                 found += (f"{check.__name__}: {how}" for how in check())
-            except (
-                Exception
-            ):  # The other promises of a long run are still worth knowing.
-                found.append(
-                    f"{check.__name__} could not be checked: {traceback.format_exc()}"
-                )
+            except Exception:  # The other promises of a long run are still worth knowing.
+                found.append(f"{check.__name__} could not be checked: {traceback.format_exc()}")
         return found
 
     def ask_gitea(self, query):
-        with contextlib.closing(
-            sqlite3.connect(self.gitea.database, timeout=60)
-        ) as database:
+        with contextlib.closing(sqlite3.connect(self.gitea.database, timeout=60)) as database:
             return database.execute(query).fetchall()
 
     def git(self, *arguments):
@@ -69,13 +63,8 @@ class Promises:
         ):
             pulls[int(re.match(r"Closes #(\d+)", text)[1])].append(bool(is_merged))
             branches.add(branch)
-        closed = {
-            row[0]
-            for row in self.ask_gitea('SELECT "index" FROM issue WHERE is_closed')
-        }
-        changed = self.git(
-            "log", "--first-parent", "--merges", "--name-only", "--format=", "main"
-        )
+        closed = {row[0] for row in self.ask_gitea('SELECT "index" FROM issue WHERE is_closed')}
+        changed = self.git("log", "--first-parent", "--merges", "--name-only", "--format=", "main")
         merges = collections.Counter(changed.split())
         for story in self.stories:
             found = (pulls[story.issue], merges[story.file], story.issue in closed)
@@ -85,9 +74,7 @@ class Promises:
             }
             if found not in allowed.get(story.ending, []):
                 yield f"#{story.issue} ended as {story.ending}; pulls, merges, closed: {found}"
-        for branch in (
-            set(self.git("branch", "--format=%(refname:short)").split()) - branches
-        ):
+        for branch in set(self.git("branch", "--format=%(refname:short)").split()) - branches:
             yield f"the branch {branch} has no pull request"
 
     def or_a_person_was_told_why_not(self):
@@ -102,9 +89,7 @@ class Promises:
             if not reasons or is_spent != any("budget" in reason for reason in reasons):
                 yield f"#{story.issue} spent ${self.spent(story)}, and the reasons were {reasons}"
         # Or a pastor that failed every task, and said so, would pass.
-        unlucky = [
-            story.issue for story in self.unmerged if not story.is_meant_to_fail()
-        ]
+        unlucky = [story.issue for story in self.unmerged if not story.is_meant_to_fail()]
         if len(unlucky) > max(len(self.stories) // 10, 1):
             yield f"retries did not get these to a merge: {unlucky}"
 
