@@ -33,10 +33,7 @@ def pytest_runtest_makereport(item):
         for log in world.state.glob("serve.log"):
             report.sections.append((log.name, log.read_text()[-3000:]))
     if os.environ.get("NO_SKIPS") and report.skipped and "set WITH_" not in report.longrepr[2]:
-        report.outcome, report.longrepr = (
-            "failed",
-            f"CI allows no skip. {report.longrepr[2]}",
-        )
+        report.outcome, report.longrepr = "failed", f"CI allows no skip. {report.longrepr[2]}"
 
 
 @pytest.fixture

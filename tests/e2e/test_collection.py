@@ -212,15 +212,7 @@ def test_a_failed_collection_fails_the_task_and_keep_tries_again(world, box):
 
 
 def test_a_disk_that_fails_to_take_the_change_is_warned_of(world, box):
-    failing = [
-        "strace",
-        "-fqo",
-        "/dev/null",
-        "-e",
-        "syncfs",
-        "-e",
-        "inject=syncfs:error=EIO",
-    ]
+    failing = "strace -fqo /dev/null -e syncfs -e inject=syncfs:error=EIO".split()
     command = json.dumps(["env", f"HOME={box.home}", *failing, "sh"])
     world.configure(flock=f'[[machine]]\nname = "box"\ncommand = {command}\n')
     assert world.finish(world.shell("echo x > new", *APP, "--worktree"))["state"] == "done"

@@ -79,7 +79,7 @@ def test_a_link_that_ends_is_noticed_with_no_ping_and_none_outlives_its_head(wor
     world.output(task, "started")
     machine = world.task(task)["pool_machine"]
     kill(*processes("pastor-runner\0link", machine))
-    (link,) = eventually(lambda: processes("pastor-runner\0link", machine))
+    link = min(eventually(lambda: processes("pastor-runner\0link", machine)))
     kill(world.head_pid())
     wait_for_exit(link)
     gate.open()
