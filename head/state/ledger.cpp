@@ -209,7 +209,7 @@ std::weak_ptr<LiveDiff>& Ledger::live_diff(TaskId id) {
 }
 
 std::shared_ptr<LiveDiff> Ledger::unfinished_diff(TaskId id) {
-    const auto diff = live_diff(id).lock();
+    auto diff = live_diff(id).lock();
     if (!diff || diff->is_whole) {
         return nullptr;
     }
