@@ -102,9 +102,9 @@ BUGS = [
     ),
     (
         "a new head forgets which tasks wait for others",
-        "head/state/ledger.cpp",
-        "board_.index.enter(task);",
-        "if (awaited_in(task.status).empty()) board_.index.enter(task);",
+        "head/state/ledger_live.cpp",
+        "hold_live(std::move(task));",
+        "awaited_in(task.status).empty() ? hold_live(task) : board_.live.add(task);",
     ),
     (
         "a child is not given its parent's change",
