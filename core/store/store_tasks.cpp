@@ -192,7 +192,7 @@ std::optional<Pruned> Store::prune_one(const std::vector<State>& states, Time fi
         "DELETE FROM tasks WHERE id = (SELECT id FROM tasks INDEXED BY tasks_prunable"
         " WHERE NOT held AND NOT live AND state IN (SELECT value FROM json_each(?))"
         " AND finished_at <= ? AND id NOT IN (SELECT value FROM json_each(?))"
-        " AND (state = 'closed' OR NOT EXISTS"
+        " AND (state = 'closed' OR body ->> '$.workspace.state' = 'discarded' OR NOT EXISTS"
         " (SELECT 1 FROM threads WHERE task = tasks.id AND followed)) LIMIT 1)"
         " RETURNING id,"
         " iif(body ->> 'workspace' NOT NULL OR body ->> 'conversation' NOT NULL, machine, '')",

@@ -186,8 +186,7 @@ std::string Claims::cause_of_loss(const std::string& launch) const {
         return "its keeper ended, and the machine's disk is full";
     }
     return "its keeper was killed: by hand, for memory or disk, at logout, by a crash, or by a "
-           "restart of "
-           "the machine";
+           "restart of the machine";
 }
 
 }  // namespace pastor

@@ -37,6 +37,25 @@ TEST_CASE("a piece of a running task's diff counts once, though its transaction 
     CHECK(diff->text == "+x+x");
 }
 
+TEST_CASE("a task that follows a pull request is pruned only once it is discarded") {
+    DeskHead head(config_of(""));
+    const TaskId id = head.submit();
+    head.end(id);
+    Thread thread;
+    thread.task = id;
+    thread.pull.emplace();
+    thread.follow.on = {Trigger::conflicts};
+    head.transaction([&] { head.ledger.save(thread); });
+    const auto prune_as = [&](Workspace::State state) {
+        Task task = head.ledger.task(id);
+        task.workspace.emplace().state = state;
+        head.store.save(task, {});
+        return head.store.prune_one({State::done}, head.now, {}).has_value();
+    };
+    CHECK_FALSE(prune_as(Workspace::State::kept));
+    CHECK(prune_as(Workspace::State::discarded));
+}
+
 TEST_CASE("a replayed, skipped or foreign event is refused") {
     DeskHead head(
         config_of("", R"(machine = [{ name = "a", local = true }, { name = "b", local = true }])"));
