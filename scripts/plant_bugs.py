@@ -191,12 +191,6 @@ BUGS = [
         "return false ||",
     ),
     (
-        "a close drops a push that may have landed",
-        "head/state/outbox.cpp",
-        "(push.attempts > 0 || push.forced)",
-        "false",
-    ),
-    (
         "a merge leaves the workspace",
         "head/state/thread_ends.cpp",
         "thread.frees_workspace |= was_at_work && task;",

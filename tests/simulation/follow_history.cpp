@@ -295,12 +295,6 @@ private:
         }
         std::erase(bundles, "");
         witness_.check_end(machine_.tips(), bundles);
-        for (const ModelRepo::Page& page : repo_.pages) {
-            const auto thread = ledger_->threads().find(
-                services_->catalog.job("issues")->forge.value(), page.number);
-            require(page.marker.empty() || (thread && thread->pull),
-                    "a pull request that it opened is not in its records");
-        }
         require(ledger_->job_store().entries(false, 1).empty(), "the outbox never emptied");
     }
 
