@@ -191,6 +191,18 @@ BUGS = [
         "return false ||",
     ),
     (
+        "a close drops a push that may have landed",
+        "head/state/outbox.cpp",
+        "(push.attempts > 0 || push.forced)",
+        "false",
+    ),
+    (
+        "a poll that was overtaken reopens a pull request",
+        "head/state/poll_run.cpp",
+        "|| open_at < thread.looked_at",
+        "",
+    ),
+    (
         "a merge leaves the workspace",
         "head/state/thread_ends.cpp",
         "thread.frees_workspace |= was_at_work && task;",

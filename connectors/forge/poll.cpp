@@ -38,7 +38,7 @@ public:
             }
         }
         // A watched thread that has failed is read again in its turn. Any other is found only once.
-        if (look_at_others(since)) {
+        if (look_at_others(since, *began)) {
             print_({{"type", "cursor"}, {"cursor", PollCursor{std::min(newest, *began), *began}}});
         }
         if (failure_) {
@@ -54,7 +54,7 @@ private:
     }
 
     /// Returns whether it could read all that it had to.
-    bool look_at_others(Time since) {
+    bool look_at_others(Time since, Time listed_at) {
         const Time polled_at = request_.cursor.polled_at;
         std::erase_if(changed_, [&](const auto& entry) {
             return !entry.second.is_open || !may_be_after(entry.second.updated_at, polled_at);
@@ -66,7 +66,7 @@ private:
         for (const auto& [number, issue] : changed_) {
             numbers.push_back(number);
         }
-        print_({{"type", "open"}, {"numbers", numbers}});
+        print_({{"type", "open"}, {"numbers", numbers}, {"at", listed_at}});
         if (request_.mention.empty()) {
             return true;
         }
@@ -127,6 +127,8 @@ private:
             if (thread.is_own_pull && !pull->is_from_fork) {
                 read_commits(thread, *pull, report);
             }
+        } else {
+            report.at = forge_.now();  // So that no look which found it open seems the later one.
         }
         print_({{"type", "thread"}, {"thread", report}});
     }

@@ -1,3 +1,4 @@
+#include <set>
 
 #include "connectors/forge/lfs.hpp"
 #include "connectors/forge/pull_page.hpp"
@@ -129,13 +130,13 @@ public:
         return page_.complete(forge_.pull(pull.issue.number).value_or(pull), tip_);
     }
 
-private:
     bool has_change(const Pull& pull) const {
         return pull.issue.head_commit == tip_ ||
                (mirror_.fetch(forge_.ref_of_pull(pull.issue.number)) &&
                 mirror_.holds("FETCH_HEAD", tip_));
     }
 
+private:
     /// For one that the user or the job has named.
     void require_usable_base() const {
         const auto& named = destination_.pull.base;
@@ -281,6 +282,29 @@ private:
     StringMap holders_;
 };
 
+/// For a push that has been called off: where an earlier attempt landed. It writes nothing there.
+PushedPull find_landed(const Json& input, Forge& forge, const std::string& default_branch) {
+    PullPage page(forge, input);
+    Push push(input, forge, page, default_branch);
+    std::vector<Pull> pulls;
+    if (const auto number = input.at("destination").get<Destination>().pull.number; number == 0) {
+        push.choose_free_branch();
+        for (const auto& branch : std::set{text_at(input, "branch"), push.branch()}) {
+            std::ranges::copy(forge.pulls_from(branch), std::back_inserter(pulls));
+        }
+    } else if (const auto named = forge.pull(number)) {
+        pulls = {*named};
+    }
+    for (const Pull& pull : pulls) {
+        if (page.has_opened(pull) || push.has_change(pull)) {
+            PushedPull pushed = pushed_to(pull);
+            pushed.is_new = page.has_opened(pull);
+            return pushed;
+        }
+    }
+    throw Error(kNeedsFix, "it was called off before it had landed");
+}
+
 PushedPull push_as_pull(const Json& input, Forge& forge, const std::string& default_branch) {
     PullPage page(forge, input);
     if (const auto number = input.at("destination").get<Destination>().pull.number; number > 0) {
@@ -323,14 +347,16 @@ void forge_push(const Json& input) {
         const auto [root, name] = destination.repo().root_and_name();
         return fmt::format("branch {} of {}/{}", branch, root, name);
     };
-    if (destination.as == Delivery::branch) {
+    const bool only_looks = member(input, "only_looks") == true;
+    if (destination.as == Delivery::branch && !only_looks) {
         PullPage page(*forge, input);
         Push push(input, *forge, page, default_branch);
         push.choose_free_branch();
         push.as_branch();
         return emit({{"type", "delivered"}, {"as", as_branch(push.branch())}});
     }
-    const PushedPull pull = push_as_pull(input, *forge, default_branch);
+    const PushedPull pull = only_looks ? find_landed(input, *forge, default_branch)
+                                       : push_as_pull(input, *forge, default_branch);
     emit({{"type", "delivered"},
           {"as", pull.set_aside ? as_branch(*pull.set_aside) : pull.url},
           {"pull", pull}});

@@ -84,7 +84,7 @@ struct ThreadReport {
     std::int64_t number = 0;
     std::string url = {};
     ThreadState state = ThreadState::open;
-    /// When the look began, by the forge's clock.
+    /// By the forge's clock: when the look began, or ended if it found it closed.
     Time at = {};
     /// All that are not among the `seen`, the oldest first.
     std::vector<Comment> comments = {};

@@ -6,7 +6,7 @@
 namespace pastor {
 
 PASTOR_JSON_FIELDS(OutboxEntry, id, kind, state, connector, hook, job, task, input, url, asked_by,
-                   attempts, created_at, due_at, error, reviewed, forced)
+                   attempts, created_at, due_at, error, reviewed, forced, called_off)
 
 bool OutboxEntry::is_for_any_forge() const {
     return connector == kForgeConnector &&

@@ -50,6 +50,8 @@ struct OutboxEntry {
     bool reviewed = false;
     /// A person has asked for its next attempt.
     bool forced = false;
+    /// A push that is no longer wanted. Its attempts only look whether an earlier one has landed.
+    bool called_off = false;
 
     bool is_settled() const { return state == OutboxState::sent || state == OutboxState::dropped; }
     /// Whether it is deleted once it has been sent.

@@ -80,7 +80,10 @@ void PollDriver::take(const Json& line) {
             result_.continued.push_back(*continued);
         }
     } else if (type == "open") {
-        commit_([&] { run.on_open(line.at("numbers").get<std::vector<std::int64_t>>()); });
+        commit_([&] {
+            run.on_open(line.at("numbers").get<std::vector<std::int64_t>>(),
+                        line.at("at").get<Time>());
+        });
     } else if (type == "cursor" && !has_missed_a_mention_) {
         commit_([&] { run.on_cursor(line.at("cursor").get<PollCursor>()); });
     }

@@ -70,10 +70,18 @@ void record_failure_events(Ledger& ledger, const OutboxEntry& entry) {
 }
 
 void note_failed_attempt(Ledger& ledger, OutboxEntry& entry, const StepFailure& failure) {
+    if (entry.called_off && entry.attempts == 0) {
+        return;  // This attempt began before that, so the look is still to come.
+    }
     if (failure.kind == StepFailure::Kind::needs_review) {
         return delivery::hold_for_review(ledger, entry, failure.why);
     }
     if (entry.attempts >= kMostOutboxAttempts || failure.kind == StepFailure::Kind::needs_fix) {
+        if (entry.called_off) {
+            entry = drop(ledger, entry.id);
+            entry.error = failure.why;
+            return;
+        }
         entry.state = OutboxState::failed;
     }
     if (entry.kind == OutboxKind::notification && entry.asked_by) {
@@ -151,9 +159,11 @@ std::variant<Attempt, Needless, StepFailure> prepare_attempt(Ledger& ledger,
         input["forced"] = entry.forced;
     }
     if (entry.kind == OutboxKind::push) {
-        if (const auto reason = delivery::reason_to_review(ledger, entry, job)) {
+        if (const auto reason =
+                entry.called_off ? std::nullopt : delivery::reason_to_review(ledger, entry, job)) {
             return StepFailure{*reason, {}, StepFailure::Kind::needs_review};
         }
+        input["only_looks"] = entry.called_off;
         input["reviewed"] = entry.reviewed;
         input["unread"] = delivery::allowed_unread(ledger, entry, job);
         input["bundle"] = ledger.store().joined_pieces(entry.task.value(), Piece::bundle);
@@ -198,6 +208,20 @@ OutboxEntry send_now(Ledger& ledger, std::int64_t id) {
     ledger.job_store().save(entry);
     ledger.note_outbox_change();
     return entry;
+}
+
+void call_off(Ledger& ledger, OutboxEntry push) {
+    const bool may_have_landed =
+        push.state != OutboxState::review && (push.attempts > 0 || push.forced);
+    if (was_pushed(ledger.store(), push) || !(may_have_landed || push.called_off)) {
+        drop(ledger, push.id);
+    } else if (!std::exchange(push.called_off, true)) {
+        push.state = OutboxState::pending;
+        push.attempts = 0;
+        push.due_at = ledger.now();
+        ledger.job_store().save(push);
+        ledger.note_outbox_change();
+    }
 }
 
 OutboxEntry drop(Ledger& ledger, std::int64_t id) {

@@ -48,4 +48,7 @@ OutboxEntry find(JobStore& store, std::int64_t id);
 OutboxEntry send_now(Ledger& ledger, std::int64_t id);
 OutboxEntry drop(Ledger& ledger, std::int64_t id);
 
+/// Drops a push that is no longer wanted, once it is known whether it has landed.
+void call_off(Ledger& ledger, OutboxEntry push);
+
 }  // namespace pastor::outbox

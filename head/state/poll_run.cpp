@@ -27,7 +27,11 @@ void sort_out_remarks(Thread& thread) {
 }  // namespace
 
 /// Following stays ended, unless a person has just asked for it.
-void PollRun::reopen(Thread& thread) {
+void PollRun::reopen(Thread& thread, Time open_at) {
+    // Another poll may have found it closed since.
+    if (thread.state != ThreadState::closed || open_at < thread.looked_at) {
+        return;
+    }
     thread.state = ThreadState::open;
     thread.since = thread.looked_at;
     if (!thread.pull || poller_.asked_for.contains(thread.task)) {
@@ -36,11 +40,10 @@ void PollRun::reopen(Thread& thread) {
     ledger_.save(thread);
 }
 
-void PollRun::on_open(const std::vector<std::int64_t>& numbers) {
+void PollRun::on_open(const std::vector<std::int64_t>& numbers, Time at) {
     for (const std::int64_t number : numbers) {
-        if (auto thread = ledger_.threads().find(repo_, number);
-            thread && thread->state == ThreadState::closed) {
-            reopen(*thread);
+        if (auto thread = ledger_.threads().find(repo_, number)) {
+            reopen(*thread, at);
         }
     }
 }
@@ -145,9 +148,8 @@ void PollRun::note_commits(Thread& thread, const PullReport& report, const std::
 
 std::optional<TaskId> PollRun::on_report(const ThreadReport& report, const std::string& bundle) {
     auto thread = thread_for(report);
-    if (thread && thread->state == ThreadState::closed && report.state != ThreadState::closed &&
-        poller_.asked_for.contains(thread->task)) {
-        reopen(*thread);
+    if (thread && report.state != ThreadState::closed && poller_.asked_for.contains(thread->task)) {
+        reopen(*thread, report.at);
     }
     // Another poll, or a push, may have overtaken this one.
     if (!thread || !thread->is_open() || report.at < thread->looked_at ||

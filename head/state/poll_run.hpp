@@ -36,14 +36,14 @@ public:
 
     /// `bundle` is what came before it, in hexadecimal. Returns the task that got a round.
     std::optional<TaskId> on_report(const ThreadReport& report, const std::string& bundle);
-    /// These are open, and have changed.
-    void on_open(const std::vector<std::int64_t>& numbers);
+    /// These had changed, and were open at that time of the forge's.
+    void on_open(const std::vector<std::int64_t>& numbers, Time at);
     void on_cursor(const PollCursor& cursor);
 
 private:
     std::string state_key() const;
     WatchedThread watched(const Thread& thread);
-    void reopen(Thread& thread);
+    void reopen(Thread& thread, Time open_at);
     std::optional<Thread> thread_for(const ThreadReport& report);
     bool is_history(const Thread& thread, const Comment& said) const;
     void note_comments(Thread& thread, const ThreadReport& report) const;

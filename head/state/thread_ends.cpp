@@ -97,7 +97,7 @@ void on_closed(Ledger& ledger, Thread thread, const ThreadReport& report) {
 
 void free_workspace(Ledger& ledger, Thread& thread) {
     if (const auto push = ledger.job_store().unsettled_push(thread.task); push && !push->asked_by) {
-        outbox::drop(ledger, push->id);
+        outbox::call_off(ledger, *push);
     }
     const Task task = ledger.task(thread.task);
     const auto& workspace = task.workspace;

@@ -5,6 +5,7 @@ test_github_polls.py has the cases that are the connector's alone.
 
 import re
 
+import pytest
 from agents import Codex
 from following import FIX, turn
 from following_github import (
@@ -99,6 +100,41 @@ def test_an_issue_closes_though_its_pull_request_goes_into_another_branch(world,
     assert github.issues[ISSUE]["state"] == "open"
     world.run_job("fix")
     github.wait_until(lambda: github.issues[ISSUE]["state"] == "closed")
+
+
+@pytest.mark.parametrize("has_landed", [True, False])
+def test_a_push_that_was_cut_off_before_its_issue_closed_only_looks(world, github, has_landed):
+    start_project(world, github)
+    write_job(world, github, isolation="sandbox")
+    world.model.script(turn(FIX, "done: it subtracted"))
+
+    def fail_late_or_early(request):
+        if request.method == "POST" and not request.path.startswith(f"/{github.name}"):
+            return None if has_landed and request.path.endswith("/pulls") else Reply(502)
+
+    github.intercept = fail_late_or_early
+    world.run_job("fix")
+    push = eventually(lambda: pending_push(world))
+    github.intercept = lambda request: Reply(502) if request.query.get("head") else None
+    if has_landed:
+        github.touch(PULL, draft=False)
+        github.pulls.merge(PULL)
+    else:
+        github.touch(ISSUE, state="closed")
+    assert continued(world) == []
+
+    github.intercept = lambda request: None
+    world.attempt("outbox", "send", push["id"])
+    task = world.event("task.kept", 1)["task"]
+    if has_landed:
+        assert task["pull"]["url"] == task["workspace"]["kept_as"]
+    else:
+        assert "a copy on the head" in task["workspace"]["kept_as"] and github.pulls.all() == []
+
+
+def pending_push(world):
+    failing = [one for one in world.json("outbox", "list") if one["error"]]
+    return next((one for one in failing if one["kind"] == "push"), None)
 
 
 def test_on_a_pool_it_holds_no_machine_while_it_waits(world, github):

@@ -154,6 +154,9 @@ private:
             }
             machine_.from_head.push_back(std::move(frame));
         }
+        for (const std::string& event : effects.events) {
+            witness_.on_event(event);
+        }
         if (dice_.strikes("forge: crashes after a commit", 50)) {
             throw HeadDied{};
         }
@@ -295,6 +298,12 @@ private:
         }
         std::erase(bundles, "");
         witness_.check_end(machine_.tips(), bundles);
+        for (const ModelRepo::Page& page : repo_.pages) {
+            const auto thread = ledger_->threads().find(
+                services_->catalog.job("issues")->forge.value(), page.number);
+            require(page.marker.empty() || (thread && thread->pull),
+                    "a pull request that it opened is not in its records");
+        }
         require(ledger_->job_store().entries(false, 1).empty(), "the outbox never emptied");
     }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/json.hpp"
 #include "core/jobs/comment_text.hpp"
 #include "tests/simulation/model_forge.hpp"
 #include "tests/simulation/witness.hpp"
@@ -125,6 +126,13 @@ void FollowWitness::on_polled(Time began) {
             repo_.issue().closed_at.value_or(Time::max()) < began) {
             story.has_lost_issue = true;
         }
+    }
+}
+
+void FollowWitness::on_event(const std::string& record) {
+    if (has_words(record, R"("pull.closed")") || has_words(record, R"("pull.merged")")) {
+        require(ended_pulls_.insert(text_at(parse_json(record).at("detail"), "url")).second,
+                "a pull request ended twice");
     }
 }
 

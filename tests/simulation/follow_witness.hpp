@@ -16,6 +16,7 @@ public:
     void on_start(const frame::Start& start, Time read_at);
     /// The head has had all of a poll that began then.
     void on_polled(Time began);
+    void on_event(const std::string& record);
 
     /// The agent has got its prompt.
     void on_heard(const frame::Start& start);
@@ -77,6 +78,7 @@ private:
     /// By pull request: its rounds, and when a mention or an answer last started one.
     std::map<std::int64_t, int> rounds_on_;
     std::map<std::int64_t, Time> asked_at_;
+    std::set<std::string> ended_pulls_;
     std::map<std::string, TaskId> commits_;
 };
 

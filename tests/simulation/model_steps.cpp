@@ -120,6 +120,11 @@ PushedPull ModelSteps::push(const Json& input) {
             number = page.number;
         }
     }
+    if (input.at("only_looks") == true &&
+        (number == 0 ||
+         (repo_.page(number).marker != marker && !repo_.holds(repo_.page(number).head(), tip)))) {
+        throw Error(connectors::kNeedsFix, "it was called off before it had landed");
+    }
     if (number == 0) {
         number = std::ssize(repo_.pages) + 1;
         repo_.pages.push_back({number, text_at(input, "branch"), marker});
