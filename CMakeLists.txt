@@ -50,10 +50,10 @@ set_property(SOURCE core/jobs/cron.cpp PROPERTY COMPILE_DEFINITIONS ${time_zone_
 
 include(cmake/libraries.cmake)
 
-# The head spends its time in SQLite, in the kernel, and in the files of `hot`, which pass over every
-# byte. Only those are worth -O2, which compiles half as fast as -O1. They are linked first, so that
-# their copies of shared templates are the ones kept. Each keeper maps the runner's code, so that is
-# optimized for size.
+# The head spends its time in SQLite, in the kernel, and in the files of `hot`, which pass over
+# every byte. Only those are worth -O2, which compiles half as fast as -O1. They are linked first,
+# so that their copies of shared templates are the ones kept. Each keeper maps the runner's code, so
+# that is optimized for size.
 set(hot_sources core/base/json.cpp core/base/lines.cpp core/base/redact.cpp core/base/text.cpp)
 add_library(hot OBJECT ${hot_sources})
 target_compile_options(hot PRIVATE $<$<CONFIG:Release>:-O2>)
@@ -78,8 +78,8 @@ endif()
 pastor_library(agents -Os FOLDERS agents profiles USES core)
 pastor_library(runner -Os FOLDERS runner USES agents ${SECCOMP} ${CARES})
 
-# Static: the runner needs nothing on its machine, and the CLI starts in half the time. By
-# their names, the functions that a keeper never calls lie together, and it maps none of their pages.
+# Static: the runner needs nothing on its machine, and the CLI starts in half the time. By their
+# names, the functions that a keeper never calls lie together, and it maps none of their pages.
 pastor_program(pastor-runner -Os cmd/runner_main.cpp runner agents cli)
 target_link_options(pastor-runner PRIVATE ${static_unless_sanitized} $<$<CONFIG:Release>:-s>
                     LINKER:--sort-section=name)

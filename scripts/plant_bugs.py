@@ -103,8 +103,8 @@ BUGS = [
     (
         "a new head forgets which tasks wait for others",
         "head/state/ledger_live.cpp",
-        "hold_live(std::move(task));",
-        "awaited_in(task.status).empty() ? hold_live(task) : board_.live.add(task);",
+        "put_on_board(std::move(task));",
+        "awaited_in(task.status).empty() ? put_on_board(task) : board_.live.add(task);",
     ),
     (
         "a child is not given its parent's change",

@@ -53,31 +53,33 @@ struct Carrier {
         carry_by_program(std::move(request), socket, *notes);
     }
 
-    /// Throws an `Error` with the code "unsupported", and what is needed, if libssh cannot.
-    std::unique_ptr<LibsshSession> log_in() const {
+    /// A session of libssh's, or else what it takes OpenSSH for.
+    std::variant<std::unique_ptr<LibsshSession>, std::string> log_in() const {
         if (address.client != SshClient::libssh) {
-            throw Error("unsupported", "transport = \"openssh\"");
+            return "transport = \"openssh\"";
         }
         const SshSettings settings = resolve_ssh_settings(address);
         if (const auto need = settings.beyond_libssh()) {
-            throw Error("unsupported", "{}", *need);
+            return *need;
         }
-        return LibsshSession::log_in(address, settings, timeout);
+        try {
+            return LibsshSession::log_in(address, settings, timeout);
+        } catch (const Error& failure) {
+            if (failure.code() != "unsupported") {
+                throw;
+            }
+            return failure.what();
+        }
     }
 
     void run_ssh() {
-        std::unique_ptr<LibsshSession> session;
-        try {
-            session = log_in();
-        } catch (const Error& need) {
-            if (need.code() != "unsupported") {
-                throw;
-            }
-            notes->set_carrier(fmt::format("openssh ({})", need.what()));
+        const auto login = log_in();
+        if (const auto* need = std::get_if<std::string>(&login)) {
+            notes->set_carrier(fmt::format("openssh ({})", *need));
             return run_program(openssh_command(address, timeout));
         }
         notes->set_carrier("libssh");
-        session->carry(socket, *notes);
+        std::get<0>(login)->carry(socket, *notes);
     }
 
     void run() {

@@ -76,11 +76,14 @@ const std::optional<std::string>& pin_of(const Task& task) {
 
 std::vector<const Machine*> members_for(const Config& config, const Flock& flock,
                                         const Task& task) {
-    if (const Machine* pinned = config.find_machine(pin_of(task).value_or(""));
-        pinned != nullptr && may_run_on(*pinned, flock, task)) {
-        return {pinned};
-    }
     std::vector<const Machine*> members;
+    if (const auto& pin = pin_of(task)) {
+        if (const Machine* pinned = config.find_machine(*pin);
+            pinned != nullptr && may_run_on(*pinned, flock, task)) {
+            members.push_back(pinned);
+        }
+        return members;
+    }
     for (const auto& machine : config.machines) {
         if (may_run_on(machine, flock, task)) {
             members.push_back(&machine);

@@ -28,6 +28,10 @@ std::string listed(const Reasons& reasons) {
 
 verdict::Wait never(const std::string& why) { return {"can never be placed: " + why, true}; }
 
+bool is_from_earlier_head(const Board& board, const Task& task) {
+    return task.round.queued_at < board.head_started;
+}
+
 }  // namespace
 
 /// What each member of the flock has to say to one task.
@@ -72,8 +76,7 @@ Router::Rank Router::rank(const Member& member) {
 }
 
 bool Router::is_unheard(const Task& task, const Member& member) const {
-    return task.round.queued_at < board_.head_started &&
-           member.state->channel == Channel::connecting;
+    return is_from_earlier_head(board_, task) && member.state->channel == Channel::connecting;
 }
 
 Router::Members& Router::members(const Flock& flock, const Task& task) {
@@ -93,7 +96,7 @@ Router::Members& Router::members(const Flock& flock, const Task& task) {
 /// Asks the members from the best on, until the verdict is known.
 Router::Survey Router::survey_for(const Task& task, const Flock& flock, Pass pass) {
     auto& [by_rank, has_connecting] = members(flock, task);
-    const bool may_have_unheard = has_connecting && task.round.queued_at < board_.head_started;
+    const bool may_have_unheard = has_connecting && is_from_earlier_head(board_, task);
     Survey survey;
     for (auto next = by_rank.begin();
          next != by_rank.end() && (!survey.best || may_have_unheard);) {

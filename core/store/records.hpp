@@ -9,7 +9,8 @@ namespace pastor {
 template <typename Record>
 Record record_from(std::string text) {
     thread_local std::string last_text;
-    thread_local const auto last = std::make_unique<Record>();  // Or each thread would have room.
+    // On the heap, since thread-local storage costs every thread its size.
+    thread_local const auto last = std::make_unique<Record>();
     if (text != last_text) {
         *last = parse_json(text).get<Record>();
         last_text = std::move(text);

@@ -127,11 +127,12 @@ void Transitions::operator()(const input::Interrupt& interrupt) {
 }
 
 void Transitions::operator()(const input::Renew& renew) {
+    Layer& layer = task_.request.edit().layer;
     if (renew.timeout) {
-        task_.request.edit().layer.timeout = renew.timeout;
+        layer.timeout = renew.timeout;
     }
     const Usage used = task_.total_usage();
-    Limits& own = task_.request.edit().layer.limits;
+    Limits& own = layer.limits;
     Usage& off = task_.written_off;
     if (renew.limits.budget) {
         own.budget = renew.limits.budget;

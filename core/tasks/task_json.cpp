@@ -35,7 +35,8 @@ void from_json(const Json& json, Task& value) {
 }
 
 std::string task_line(const Task& task) {
-    thread_local const auto last = std::make_unique<Task>();  // Or each thread would have room.
+    // On the heap, since thread-local storage costs every thread its size.
+    thread_local const auto last = std::make_unique<Task>();
     thread_local std::string shared;
     if (shared.empty() || !shared_fields::are_equal(task, *last)) {
         Json fields;

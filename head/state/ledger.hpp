@@ -169,9 +169,11 @@ public:
 private:
     Task advance(Task task, const TaskInput& input);
     void load_live_tasks();
-    std::optional<Task> take_live(TaskId id);
-    void hold_live(Task task);
+    std::optional<Task> take_off_board(TaskId id);
+    void put_on_board(Task task);
+    /// Unlike those two, this is undone if the transaction fails.
     void remove_live(TaskId id);
+    /// It may leave the task in the store, if that is behind another in its lane.
     void add_live(const Task& task);
     void revisit_dependents(TaskId id);
     std::set<TaskId> take(std::set<TaskId>& ids);

@@ -15,7 +15,7 @@ void Ledger::load_live_tasks() {
     board_.live = LiveTasks([&store = store_](TaskId id) { return store.task(id).value(); });
     board_.index = TaskIndex(now_, tails.empty() ? 0 : tails.rbegin()->first.first);
     for (Task& task : store_.live_tasks()) {
-        hold_live(std::move(task));
+        put_on_board(std::move(task));
     }
     board_.live.add_stored(ids);
     for (const auto& [lane, waiters] : tails) {
@@ -25,7 +25,7 @@ void Ledger::load_live_tasks() {
     }
 }
 
-std::optional<Task> Ledger::take_live(TaskId id) {
+std::optional<Task> Ledger::take_off_board(TaskId id) {
     auto task = board_.live.take(id);
     if (task) {
         board_.index.leave(*task);
@@ -33,16 +33,16 @@ std::optional<Task> Ledger::take_live(TaskId id) {
     return task;
 }
 
-void Ledger::hold_live(Task task) {
+void Ledger::put_on_board(Task task) {
     board_.index.enter(task);
     board_.live.add(std::move(task));
 }
 
 void Ledger::remove_live(TaskId id) {
-    undo_.add([this, id, before = take_live(id)] {
-        take_live(id);
+    undo_.add([this, id, before = take_off_board(id)] {
+        take_off_board(id);
         if (before) {
-            hold_live(*before);
+            put_on_board(*before);
         }
     });
 }
