@@ -23,7 +23,8 @@ Received<api::KeptWorkspace> keep_in(const LocalRepo& repo, Endpoint& head,
     const auto before = repo.move_forward(branch, tip);
     try {
         const std::string kept_as = fmt::format("branch {} of {}", branch, repo.root());
-        Json workspace = head.call(api::TaskKept{request.id, kept_as}, IfDown::fail).json;
+        Json workspace =
+            head.call(api::TaskKept{request.id, kept_as, change.tip}, IfDown::fail).json;
         workspace["collected_again"] = change.collected_again;
         return Received<api::KeptWorkspace>(std::move(workspace));
     } catch (const Error& failure) {

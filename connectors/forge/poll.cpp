@@ -30,15 +30,17 @@ public:
             changed_[issue.number] = issue;
         });
         began = began.value_or(forge_.now());
+        bool has_read_all = true;
         for (const WatchedThread& thread : request_.threads) {
             const auto change = changed_.extract(thread.number);
-            if (thread.is_due ||
-                (change && may_be_after(change.mapped().updated_at, thread.looked_at))) {
-                try_to_look(thread);
+            const bool has_changed =
+                change && may_be_after(change.mapped().updated_at, thread.looked_at);
+            if ((thread.is_due || has_changed) && !try_to_look(thread)) {
+                // A pull request is read again in its turn. An item may not be watched by then.
+                has_read_all &= thread.is_own_pull || !has_changed;
             }
         }
-        // A watched thread that has failed is read again in its turn. Any other is found only once.
-        if (look_at_others(since, *began)) {
+        if (look_at_others(since, *began) && has_read_all) {
             print_({{"type", "cursor"}, {"cursor", PollCursor{std::min(newest, *began), *began}}});
         }
         if (failure_) {

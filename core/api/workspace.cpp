@@ -9,7 +9,7 @@ PASTOR_API(TaskDiff, id, stat, live, cursor)
 PASTOR_API_EXTENDS(KeptWorkspace, WorkspaceRow, collected_again, foundation, bundle, repo)
 PASTOR_API(TaskKeep, id, branch, here, pr, to, untracked, takes_bundle, pull)
 PASTOR_API(TaskFollow, id, stop, rounds, delay, limits)
-PASTOR_API(TaskKept, id, as)
+PASTOR_API(TaskKept, id, as, tip)
 PASTOR_API(TaskNotKept, id, why)
 PASTOR_API(TaskDiscard, id)
 

@@ -75,6 +75,8 @@ struct TaskKept {
     using Reply = WorkspaceRow;
     TaskId id = 0;
     std::string as = {};
+    /// The last commit of what was kept.
+    std::optional<std::string> tip = {};
 };
 
 PASTOR_JSON(TaskKept);

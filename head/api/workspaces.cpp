@@ -192,7 +192,7 @@ LongAnswer<TaskKeep> task_keep(Call& call, const TaskKeep& request) {
 }
 
 LongAnswer<TaskKept> task_kept(Call& call, const TaskKept& request) {
-    if (!workspaces::mark_kept(call.ledger, request.id, request.as)) {
+    if (!workspaces::mark_kept(call.ledger, request.id, request.as, request.tip)) {
         throw Error("not_kept", "{} was discarded or resumed meanwhile", task_name(request.id));
     }
     return answer_once_removed(call, request);

@@ -79,8 +79,11 @@ void OutboxSender::start(const OutboxEntry& entry, const Connector& connector,
                 if (line.contains("pull")) {
                     threads::on_pushed(services_.ledger, entry, line["pull"].get<PushedPull>());
                 }
-                workspaces::mark_kept(services_.ledger, entry.task.value(), text_at(line, "as"));
+                workspaces::mark_kept(services_.ledger, entry.task.value(), text_at(line, "as"),
+                                      text_at(parse_json(entry.input), "tip"));
                 threads::keep_in_inbox(services_.ledger, entry);
+                // At once, since the task's next round may begin before this step has ended.
+                outbox::end_attempt(services_.ledger, entry.id, {});
             });
         }
     };

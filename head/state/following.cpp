@@ -109,6 +109,7 @@ private:
                 thread_.need.reset();
                 if (thread_.pull && thread_.task == id) {
                     note_round(work);
+                    thread_.owed.value().is_also_for_issue = false;  // This task has no issue.
                 }
             }
         } catch (const Error& objection) {

@@ -45,7 +45,7 @@ const Step* step_for(const Connector& connector, const OutboxEntry& entry) {
     return nullptr;
 }
 
-/// The head died between learning of the push and settling its entry.
+/// Its change is decided on already. In 1.0.0 a push was stored before its entry was settled.
 bool was_pushed(Store& store, const OutboxEntry& entry) {
     if (entry.kind != OutboxKind::push) {
         return false;

@@ -45,8 +45,12 @@ void discard(Ledger& ledger, TaskId id) {
     settle(ledger, id, input::Discard{});
 }
 
-bool mark_kept(Ledger& ledger, TaskId id, const std::string& as) {
+bool mark_kept(Ledger& ledger, TaskId id, const std::string& as,
+               const std::optional<std::string>& tip) {
     auto task = ledger.store().task(id);
+    if (tip && task && task->workspace && task->workspace->changes.tip != tip) {
+        return false;
+    }
     const bool was_kept =
         task && task->workspace && task->workspace->state == Workspace::State::kept;
     if (!task || task->live() || !task->workspace ||

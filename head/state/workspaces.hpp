@@ -13,8 +13,9 @@ void keep(Ledger& ledger, TaskId id, PendingDelivery pending);
 void discard(Ledger& ledger, TaskId id);
 
 /// The change is safe elsewhere, so its workspace can go unless it holds other work. False if it
-/// was discarded meanwhile.
-bool mark_kept(Ledger& ledger, TaskId id, const std::string& as);
+/// was discarded meanwhile, or no longer ends at `tip`.
+bool mark_kept(Ledger& ledger, TaskId id, const std::string& as,
+               const std::optional<std::string>& tip = {});
 
 /// A client could not keep the change. Nothing happens if it has been decided on meanwhile.
 void mark_not_kept(Ledger& ledger, TaskId id, const std::string& why);

@@ -1,5 +1,7 @@
 #include "tests/simulation/follow_history.hpp"
 
+#include <iostream>
+
 #include "core/base/json.hpp"
 #include "head/events/log.hpp"
 #include "head/jobs/poll_driver.hpp"
@@ -13,6 +15,7 @@
 #include "tests/simulation/empty_store.hpp"
 #include "tests/simulation/model_steps.hpp"
 #include "tests/simulation/people.hpp"
+#include "tests/simulation/story.hpp"
 #include "tests/simulation/witness.hpp"
 
 namespace pastor::simulation {
@@ -86,6 +89,8 @@ public:
         calm_down();
         check_end();
     }
+
+    std::string story() { return story_of(repo_, *ledger_); }
 
 private:
     /// A run of the job, in the order of `RunDriver`: its listing, its poll, and its new tasks.
@@ -275,7 +280,7 @@ private:
         dice_.is_stormy = false;
         settle();
         const auto news = [&] {
-            std::size_t sum = witness_.rounds();
+            auto sum = static_cast<std::size_t>(store_.last_event());
             for (const ModelRepo::Page& page : repo_.pages) {
                 sum += page.posts.size() + page.pushes.size();
             }
@@ -331,6 +336,14 @@ private:
 
 }  // namespace
 
-void play_following(std::uint64_t seed, Tally& faults) { FollowHistory(seed, faults).run(); }
+void play_following(std::uint64_t seed, Tally& faults) {
+    FollowHistory history(seed, faults);
+    try {
+        history.run();
+    } catch (const std::exception&) {
+        std::cerr << history.story();
+        throw;
+    }
+}
 
 }  // namespace pastor::simulation

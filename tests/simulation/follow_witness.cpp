@@ -257,7 +257,7 @@ void FollowWitness::check_end(const std::map<TaskId, std::string>& workspaces,
     for (const auto& made : commits_) {
         require(std::ranges::any_of(tips,
                                     [&](const auto& tip) { return repo_.holds(tip, made.first); }),
-                "a change was lost", made.second);
+                fmt::format("commit {:.6} was lost", made.first), made.second);
     }
 }
 

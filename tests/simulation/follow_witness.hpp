@@ -24,9 +24,6 @@ public:
     /// Returns the words that its summary or its question is to have.
     std::string on_ended(const Plan& plan, Ending how);
 
-    /// Grows with each round.
-    std::size_t rounds() const { return rounds_.size(); }
-
     /// Once faults and people have stopped and nothing moves. The arguments have the latest commit
     /// of each task's workspace, and of the bundle that the head can hand out for it.
     void check_end(const std::map<TaskId, std::string>& workspaces, const Strings& bundles) const;

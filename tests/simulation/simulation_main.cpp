@@ -11,6 +11,21 @@ namespace {
 
 std::mt19937_64 digits;  // NOLINT(cert-msc51-cpp): each history seeds it.
 
+using pastor::simulation::Tally;
+using pastor::simulation::Workload;
+
+struct Kind {
+    std::string_view name;
+    void (*play)(std::uint64_t seed, Tally& faults);
+};
+
+constexpr std::array kKinds{
+    Kind{"tasks",
+         [](std::uint64_t seed, Tally& faults) { play(seed, Workload::commands, faults); }},
+    Kind{"chains", [](std::uint64_t seed, Tally& faults) { play(seed, Workload::chains, faults); }},
+    Kind{"outbox", pastor::simulation::play_outbox},
+    Kind{"following", pastor::simulation::play_following}};
+
 }  // namespace
 
 /// In place of the C library's, so that launch ids and machines' names follow from the seed too.
@@ -20,29 +35,31 @@ extern "C" int getentropy(void* buffer, std::size_t length) {
 }
 
 int main(int argc, char** argv) {
-    if (argc != 3) {
-        std::cerr << "usage: simulation FIRST_SEED COUNT\n";
+    std::vector<Kind> kinds;
+    std::ranges::copy_if(kKinds, std::back_inserter(kinds), [&](const Kind& kind) {
+        return argc == 3 || (argc == 4 && kind.name == argv[3]);
+    });
+    if (kinds.empty()) {
+        std::cerr << "usage: simulation FIRST_SEED COUNT [tasks|chains|outbox|following]\n";
         return 2;
     }
     const std::uint64_t first = std::stoull(argv[1]);
     const std::uint64_t count = std::stoull(argv[2]);
 
-    pastor::simulation::Tally faults;
+    Tally faults;
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
-        try {
-            digits.seed(seed);
-            pastor::simulation::play(seed, pastor::simulation::Workload::commands, faults);
-            pastor::simulation::play(seed, pastor::simulation::Workload::chains, faults);
-            pastor::simulation::play_outbox(seed, faults);
-            pastor::simulation::play_following(seed, faults);
-        } catch (const std::exception& failure) {
-            std::cout << fmt::format("seed {0}: {1}; repeat it with `simulation {0} 1`\n", seed,
-                                     failure.what());
-            return 1;
+        for (const Kind& kind : kinds) {
+            try {
+                digits.seed(seed);
+                kind.play(seed, faults);
+            } catch (const std::exception& failure) {
+                std::cout << fmt::format("seed {0}: {1}; repeat it with `simulation {0} 1 {2}`\n",
+                                         seed, failure.what(), kind.name);
+                return 1;
+            }
         }
     }
-    std::cout << fmt::format("{} histories, four for each seed, kept every promise through:\n",
-                             4 * count);
+    std::cout << fmt::format("{} histories kept every promise through:\n", kinds.size() * count);
     for (const auto& [kind, struck] : faults) {
         std::cout << fmt::format("{:>9} {}\n", struck, kind);
     }

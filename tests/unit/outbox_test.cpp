@@ -183,14 +183,25 @@ TEST_CASE("a push that was dropped goes unread when a person asks for it") {
     CHECK(head.fate() == Workspace::State::kept);
 }
 
-TEST_CASE("a push that arrived is not repeated because its end could not be stored") {
+TEST_CASE("a push that arrived is settled, though its end could not be stored") {
     PushDesk head("", "", "");
     head.commits_left = 2;
-    head.now = head.send().value();
-    head.commits_left = INT_MAX;
+    head.send();
+    CHECK(head.fate() == Workspace::State::kept);
+    CHECK(head.jobs().entry(1).value().state == OutboxState::sent);
+}
+
+TEST_CASE("the push of one commit does not count for a later one") {
+    PushDesk head("", "", "");
+    const bool has_gone_on = GENERATE(true, false);
+    if (has_gone_on) {
+        head.transaction([&] {
+            head.ledger.apply(1, input::Collect{{true, std::string(40, 'f')}});
+        });
+    }
     head.send();
     CHECK(head.pushes() == 1);
-    CHECK(head.jobs().entry(1).value().state == OutboxState::sent);
+    CHECK(head.fate() == (has_gone_on ? Workspace::State::changed : Workspace::State::kept));
 }
 
 TEST_CASE("a task's push is found behind any number of later entries") {
