@@ -58,16 +58,16 @@ private:
             }
             return Work{.merges = true};
         }
-        return thread_.follows(Trigger::checks) ? judge_ci() : Wait{};
+        return thread_.follows(Trigger::checks) ? judge_ci(is_asked) : Wait{};
     }
 
-    Decision judge_ci() const {
+    Decision judge_ci(bool is_asked) const {
         const bool is_over = (found().ci != CiState::pending && !found().awaits_base) ||
                              pull().head_since + kLongestWaitForCi <= now_;
         Work work;
         bool has_lasting_failure = false;
         for (const CiFailure& failure : found().failures) {
-            if (pull().tried_checks.contains(failure.name)) {
+            if (pull().tried_checks.contains(failure.name) && !is_asked) {
                 has_lasting_failure = true;
             } else if (!failure.fails_on_base && is_over) {
                 work.failures.push_back(failure);
@@ -111,7 +111,7 @@ private:
     }
 
     Stall lasting(const std::string& what) const {
-        return {what + " " + pull().head,
+        return {fmt::format("{} {} after round {}", what, pull().head, thread_.rounds),
                 fmt::format("{}, after a round for that{}", what,
                             until_mentioned("; a comment that says `{}` has it try again"))};
     }

@@ -330,13 +330,15 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
 }
 
 void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why) {
-    if (!task.placed()) {
-        ledger.apply(task.id, input::Finish{EndState::failed, why});
-        return;
+    if (task.placed()) {
+        const event::Ended ended{.how = Ending::failed, .reason = why, .is_outage = true};
+        release_round(ledger, task, ended);
+        finish_round(ledger, task, ended);
     }
-    const event::Ended ended{.how = Ending::failed, .reason = why, .is_outage = true};
-    release_round(ledger, task, ended);
-    finish_round(ledger, task, ended);
+    // The end of a round may queue another, such as after a check that had failed.
+    if (!task.placed() || ledger.task(task.id).awaits_machine()) {
+        ledger.apply(task.id, input::Finish{EndState::failed, why});
+    }
 }
 
 void on_link_down(Ledger& ledger, const std::string& machine, Channel channel,

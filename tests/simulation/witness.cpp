@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/base/json.hpp"
+#include "core/routing/router.hpp"
+#include "head/views/tasks.hpp"
 
 namespace pastor::simulation {
 
@@ -55,7 +57,10 @@ void Witness::check_all_ended(Ledger& ledger, const Truth& truth) {
     }
     for (const TaskId id : ledger.board().live.ids()) {
         const Task& task = ledger.board().live.at(id);
-        require(false, fmt::format("a task never finished ({})", trim(json_line(task.status))), id);
+        require(false,
+                fmt::format("a task never finished ({}; {})", trim(json_line(task.status)),
+                            reason_of(route_one(ledger.board(), task)).value_or("")),
+                id);
     }
     require(ledger.board().leases.empty(), "a pool's machine is still on record");
 }

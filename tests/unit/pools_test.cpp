@@ -1,5 +1,5 @@
 #include "head/state/leases.hpp"
-#include "tests/unit/desk_head.hpp"
+#include "tests/unit/desk_work.hpp"
 
 namespace pastor::test {
 namespace {
@@ -39,6 +39,21 @@ TEST_CASE("a task that has a full pool's machine passes one that waits for it") 
     REQUIRE(head.starts.size() == 2);
     CHECK(head.starts.back().plan.task == holder);
     CHECK(head.ledger.task(waiter).state() == State::queued);
+}
+
+TEST_CASE("a task whose machine goes just after a check has failed does not wait for it") {
+    DeskWork desk(config_of("", kPoolOfOne));
+    const std::string name = deliver_machine(desk);
+    desk.transaction([&] { desk.ledger.set_trust("p", "~/app", true); });
+    const TaskId id = desk.start({"--check", "make", "--attempts", "2"});
+    desk.work(id, '1');
+    desk.report(id, event::Started{});
+    desk.report(id, event::Checked{1, ""});
+    desk.transaction(
+        [&] { leases::on_link_down(desk.ledger, name, std::string(kGoneMark) + "it has ended"); });
+
+    CHECK(desk.ledger.task(id).state() == State::failed);
+    CHECK(desk.ledger.task(id).error() == "its machine is gone: it has ended");
 }
 
 TEST_CASE("a warm machine outlives a short break in its link, and not a long one") {
