@@ -46,6 +46,9 @@ void adopt(Ledger& ledger, const Task& task, const Destination& destination) {
                     task_name(*holder), number);
     }
     Thread thread = claimed_for(ledger, task, destination.repo(), number);
+    if (earlier && earlier->is_open()) {
+        thread.since = earlier->since;  // What was said meanwhile may not show yet.
+    }
     thread.pull.emplace();
     thread.follow = destination.pull.follow;
     ledger.save(thread);

@@ -73,7 +73,7 @@ void FollowWitness::on_start(const frame::Start& start, Time read_at) {
     for (const Said* said : said_in(start.prompt)) {
         require(said->by == ModelRepo::Author::writer,
                 "a stranger's, a bot's or pastor's own comment reached a prompt", plan.task);
-        if (sent_.insert(said->post.id).second) {
+        if (sent_.emplace(said->post.id, plan.task).second) {
             is_asked = is_asked || said->is_mention() || (awaits_answer && !said->is_review());
             is_reviewed = is_reviewed || said->is_review();
         }
@@ -157,6 +157,11 @@ bool FollowWitness::is_excused(const Page& page, const Said& request) const {
     if (!page.is_open() || (request.is_review() && !repo_.issue().is_open())) {
         return true;
     }
+    // Its round was closed along with the issue.
+    if (const auto sent = sent_.find(request.post.id);
+        sent != sent_.end() && tasks_.at(sent->second).adopted == 0 && !repo_.issue().is_open()) {
+        return true;
+    }
     // A request on the issue goes to the pull request.
     return std::ranges::any_of(repo_.pages, [&](const Page& place) {
         if (page.is_pull() && &place != &page) {
@@ -192,6 +197,8 @@ void FollowWitness::check_requests(const Page& page) const {
 
 void FollowWitness::check_posts(const Page& page) const {
     const auto pushes = std::ranges::count_if(page.pushes, &ModelRepo::Push::is_by_person);
+    const auto tasks = std::ranges::count_if(
+        tasks_, [&](const auto& task) { return !page.is_pull() || pull_of(task.first) == &page; });
     for (const Said& said : page.posts) {
         const std::string& text = said.post.text;
         if (said.by != ModelRepo::Author::pastor) {
@@ -199,10 +206,11 @@ void FollowWitness::check_posts(const Page& page) const {
         }
         require(posted(page, marker_in(text).value()) == 1, "a comment was posted twice");
         if (!text.starts_with("pastor task")) {
-            // A need is new again after a person's push, or after a round that did not help.
+            // A need is new again for a new task, after a person's push, or after a round that did
+            // not help.
             const auto most = has_words(text, kHasPushed)        ? pushes
                               : has_words(text, "after a round") ? most_rounds_
-                                                                 : 1;
+                                                                 : tasks;
             require(posted(page, first_line(text)) <= most,
                     "the need for a person was posted twice");
         }
