@@ -44,7 +44,9 @@ Received<api::KeptWorkspace> finish_keeping(Endpoint& head, const api::TaskKeep&
         return keep_in(LocalRepo(expand_home(*change.repo, variable("HOME"))), head, request,
                        change);
     } catch (const Error& failure) {
-        head.call(api::TaskNotKept{request.id, failure.what()}, IfDown::fail);
+        if (failure.code() != "not_kept") {  // That one is about a change that is no longer there.
+            head.call(api::TaskNotKept{request.id, failure.what()}, IfDown::fail);
+        }
         throw;
     }
 }

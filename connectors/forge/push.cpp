@@ -3,6 +3,7 @@
 #include "connectors/forge/lfs.hpp"
 #include "connectors/forge/pull_page.hpp"
 #include "connectors/forge/push_rules.hpp"
+#include "connectors/post_once.hpp"
 #include "connectors/steps.hpp"
 #include "core/jobs/outbox_entry.hpp"
 #include "core/tasks/workspace.hpp"
@@ -302,7 +303,8 @@ PushedPull find_landed(const Json& input, Forge& forge, const std::string& defau
             return pushed;
         }
     }
-    throw Error(kNeedsFix, "it was called off before it had landed");
+    require_no_unanswered_write(text_at(input, "marker"), member(input, "forced") == true);
+    throw Error(kNeedsFix, "it was called off, and is in no pull request");
 }
 
 PushedPull push_as_pull(const Json& input, Forge& forge, const std::string& default_branch) {

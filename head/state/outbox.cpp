@@ -76,12 +76,12 @@ void note_failed_attempt(Ledger& ledger, OutboxEntry& entry, const StepFailure& 
     if (failure.kind == StepFailure::Kind::needs_review) {
         return delivery::hold_for_review(ledger, entry, failure.why);
     }
+    if (entry.called_off && failure.kind == StepFailure::Kind::needs_fix) {
+        entry = drop(ledger, entry.id);
+        entry.error = failure.why;
+        return;
+    }
     if (entry.attempts >= kMostOutboxAttempts || failure.kind == StepFailure::Kind::needs_fix) {
-        if (entry.called_off) {
-            entry = drop(ledger, entry.id);
-            entry.error = failure.why;
-            return;
-        }
         entry.state = OutboxState::failed;
     }
     if (entry.kind == OutboxKind::notification && entry.asked_by) {

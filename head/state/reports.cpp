@@ -335,8 +335,8 @@ void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why) {
         release_round(ledger, task, ended);
         finish_round(ledger, task, ended);
     }
-    // The end of a round may queue another, such as after a check that had failed.
-    if (!task.placed() || ledger.task(task.id).awaits_machine()) {
+    // The end of a round may lead to another, such as after a check that had failed.
+    if (ledger.task(task.id).live()) {
         ledger.apply(task.id, input::Finish{EndState::failed, why});
     }
 }

@@ -41,6 +41,9 @@ void note_ended_base(Ledger& ledger, const Thread& ended) {
 
 void end_following(Ledger& ledger, Thread& thread, const std::string& why) {
     const bool was_at_work = thread.is_followed() || thread.owed;
+    if (thread.owed && thread.is_open()) {
+        say_stopped(ledger, thread, why);
+    }
     thread.ended = why;
     thread.need.reset();
     thread.owed.reset();

@@ -24,6 +24,16 @@ Thread claimed_for(Ledger& ledger, const Task& task, const ForgeRepo& repo, std:
     return thread;
 }
 
+Thread pull_claimed_for(Ledger& ledger, const Task& task, const ForgeRepo& repo,
+                        std::int64_t number) {
+    Thread thread = claimed_for(ledger, task, repo, number);
+    thread.pull.emplace();
+    if (const auto earlier = ledger.threads().find(repo, number); earlier && earlier->is_open()) {
+        thread.since = earlier->since;  // Not all that was said since then has been read.
+    }
+    return thread;
+}
+
 /// The other task that is still working through this thread, if one is.
 std::optional<TaskId> holder_of(Ledger& ledger, const ForgeRepo& repo, std::int64_t number) {
     const auto thread = ledger.threads().find(repo, number);
@@ -45,11 +55,7 @@ void adopt(Ledger& ledger, const Task& task, const Destination& destination) {
                     "{0}`, or stop it with `pastor task follow {0} --stop`",
                     task_name(*holder), number);
     }
-    Thread thread = claimed_for(ledger, task, destination.repo(), number);
-    if (earlier && earlier->is_open()) {
-        thread.since = earlier->since;  // What was said meanwhile may not show yet.
-    }
-    thread.pull.emplace();
+    Thread thread = pull_claimed_for(ledger, task, destination.repo(), number);
     thread.follow = destination.pull.follow;
     ledger.save(thread);
 }
@@ -114,9 +120,8 @@ void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed
          (!pushed.is_open || (holder_of(ledger, repo, pushed.number) && !is_asked_to_follow)))) {
         return;
     }
-    Thread thread = is_known ? *earlier : claimed_for(ledger, *task, repo, pushed.number);
+    Thread thread = is_known ? *earlier : pull_claimed_for(ledger, *task, repo, pushed.number);
     if (!is_known) {
-        thread.pull.emplace();
         thread.since = pushed.is_new ? Time() : thread.since;
         // Its issue may have been closed while the push was on its way.
         for (const Thread& item : ledger.threads().of_task(task->id)) {

@@ -125,6 +125,14 @@ void reply(Ledger& ledger, Thread& thread, const Task& task) {
     }
 }
 
+void say_stopped(Ledger& ledger, const Thread& thread, const std::string& why) {
+    const OwedReply& owed = thread.owed.value();
+    post(ledger, thread,
+         {fmt::format("pastor task {} has stopped working on {}, since {}.\n",
+                      task_name(thread.task), owed.subject, why),
+          owed.reply_to});
+}
+
 void ask(Ledger& ledger, Thread& thread, const Task& task) {
     if (thread.comment == Commenting::off ||
         (thread.question && thread.question->round == task.round.number)) {

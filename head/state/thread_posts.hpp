@@ -30,6 +30,9 @@ Stall stall_after_round(const Task& task);
 /// Posts how the round went that the thread has asked for.
 void reply(Ledger& ledger, Thread& thread, const Task& task);
 
+/// Posts that the round which the thread has asked for will not be finished.
+void say_stopped(Ledger& ledger, const Thread& thread, const std::string& why);
+
 /// Posts the agent's question, if the job's `comment` allows that.
 void ask(Ledger& ledger, Thread& thread, const Task& task);
 

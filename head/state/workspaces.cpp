@@ -48,8 +48,9 @@ void discard(Ledger& ledger, TaskId id) {
 bool mark_kept(Ledger& ledger, TaskId id, const std::string& as,
                const std::optional<std::string>& tip) {
     auto task = ledger.store().task(id);
-    if (tip && task && task->workspace && task->workspace->changes.tip != tip) {
-        return false;
+    if (tip && task && task->workspace &&
+        (task->workspace->changes.tip != tip || task->workspace->state == Workspace::State::open)) {
+        return false;  // A later round has worked on it.
     }
     const bool was_kept =
         task && task->workspace && task->workspace->state == Workspace::State::kept;

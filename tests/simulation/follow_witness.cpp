@@ -73,7 +73,7 @@ void FollowWitness::on_start(const frame::Start& start, Time read_at) {
     for (const Said* said : said_in(start.prompt)) {
         require(said->by == ModelRepo::Author::writer,
                 "a stranger's, a bot's or pastor's own comment reached a prompt", plan.task);
-        if (sent_.emplace(said->post.id, plan.task).second) {
+        if (sent_.insert(said->post.id).second) {
             is_asked = is_asked || said->is_mention() || (awaits_answer && !said->is_review());
             is_reviewed = is_reviewed || said->is_review();
         }
@@ -157,19 +157,17 @@ bool FollowWitness::is_excused(const Page& page, const Said& request) const {
     if (!page.is_open() || (request.is_review() && !repo_.issue().is_open())) {
         return true;
     }
-    // Its round was closed along with the issue.
-    if (const auto sent = sent_.find(request.post.id);
-        sent != sent_.end() && tasks_.at(sent->second).adopted == 0 && !repo_.issue().is_open()) {
-        return true;
-    }
     // A request on the issue goes to the pull request.
     return std::ranges::any_of(repo_.pages, [&](const Page& place) {
         if (page.is_pull() && &place != &page) {
             return false;
         }
-        // Its round failed before the agent had the prompt.
-        if (sent_.contains(request.post.id) && (posted(place, "**failed**", request.post.at) > 0 ||
-                                                posted(place, kNeedsPerson, request.post.at) > 0)) {
+        // Its round failed, or was stopped, before the agent had the prompt.
+        const auto follows = [&](std::string_view words) {
+            return posted(place, words, request.post.at) > 0;
+        };
+        if (sent_.contains(request.post.id) &&
+            (follows("**failed**") || follows(kNeedsPerson) || follows("has stopped working"))) {
             return true;
         }
         if (!place.is_open()) {

@@ -69,8 +69,8 @@ private:
     /// By task and number.
     std::map<std::pair<TaskId, int>, Round> rounds_;
     Time last_start_;
-    /// The comments that have been put in a task's prompt, and those that an agent has got.
-    std::map<std::string, TaskId> sent_;
+    /// The comments that have been put in a prompt, and those that an agent has got.
+    std::set<std::string> sent_;
     std::set<std::string> heard_;
     /// By pull request: its rounds, and when a mention or an answer last started one.
     std::map<std::int64_t, int> rounds_on_;

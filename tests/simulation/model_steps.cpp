@@ -123,7 +123,7 @@ PushedPull ModelSteps::push(const Json& input) {
     if (input.at("only_looks") == true &&
         (number == 0 ||
          (repo_.page(number).marker != marker && !repo_.holds(repo_.page(number).head(), tip)))) {
-        throw Error(connectors::kNeedsFix, "it was called off before it had landed");
+        throw Error(connectors::kNeedsFix, "it was called off, and is in no pull request");
     }
     if (number == 0) {
         number = std::ssize(repo_.pages) + 1;

@@ -193,15 +193,18 @@ TEST_CASE("a push that arrived is settled, though its end could not be stored") 
 
 TEST_CASE("the push of one commit does not count for a later one") {
     PushDesk head("", "", "");
-    const bool has_gone_on = GENERATE(true, false);
-    if (has_gone_on) {
-        head.transaction([&] {
-            head.ledger.apply(1, input::Collect{{true, std::string(40, 'f')}});
-        });
-    }
+    using Fate = Workspace::State;
+    const Fate fate = GENERATE(Fate::kept, Fate::open, Fate::changed);
+    head.transaction([&] {
+        if (fate == Fate::open) {
+            head.ledger.apply(1, input::OpenWorkspace{{"/work", "base", ""}});
+        } else if (fate == Fate::changed) {
+            head.ledger.apply(1, input::Collect{{true, "a later tip"}});
+        }
+    });
     head.send();
     CHECK(head.pushes() == 1);
-    CHECK(head.fate() == (has_gone_on ? Workspace::State::changed : Workspace::State::kept));
+    CHECK(head.fate() == fate);
 }
 
 TEST_CASE("a task's push is found behind any number of later entries") {
