@@ -126,8 +126,13 @@ TaskId create_once(Call& call, const std::optional<std::string>& token,
         return *earlier;
     }
     const TaskId id = create();
-    warn_of_unasked(call, call.ledger.task(id));
-    warn_of_shared_checkout(call, call.ledger.task(id));
+    const Task task = call.ledger.task(id);
+    warn_of_unasked(call, task);
+    warn_of_shared_checkout(call, task);
+    if (const auto& deliver = task.request->deliver; deliver && deliver->pull.number > 0) {
+        // It may be merged, or from a fork; and only a push after the first look is noticed.
+        call.jobs.polls().poll_now(id);
+    }
     if (token) {
         store.set_token(id, *token);
     }
@@ -139,9 +144,6 @@ TaskRow task_run(Call& call, const TaskRun& request) {
         const Task task =
             call.ledger.task(actions::submit(call.ledger, linked_submission_of(call, request)));
         warn_of_overruled_flags(call, task);
-        if (request.adopt) {
-            call.jobs.polls().poll_now(task.id);  // It may be merged, or from a fork.
-        }
         if (request.is_in_repo) {
             call.warnings.emplace_back(
                 "this task gets no repo; to work on the one that you are in, add --repo . or set "

@@ -108,6 +108,9 @@ private:
                 const Work work{thread_.take_comments()};
                 thread_.need.reset();
                 if (thread_.pull && thread_.task == id) {
+                    // Or a push before the next look would pass for what the task began with.
+                    thread_.pull->head = report_.pull.value().head;
+                    thread_.pull->head_since = ledger_.now();
                     note_round(work);
                     thread_.owed.value().is_also_for_issue = false;  // This task has no issue.
                 }

@@ -8,6 +8,7 @@ from following_github import (
     BRANCH,
     ISSUE,
     PULL,
+    WRONG_SUM,
     continued,
     pushed,
     replies,
@@ -40,6 +41,23 @@ def test_a_task_of_an_earlier_release_gets_its_mention_and_another_head_its_own(
     github.wait_until(lambda: len(github.comments[4]) == 2)
     assert "has worked on a comment" in github.comments[4][1]["body"]
     assert world.model.heard("My own words") and len(github.comments[3]) == 1
+
+
+def test_a_task_that_a_mention_starts_notices_a_push_before_its_first_look(world, github):
+    start_project(world, github)
+    world.model.script(turn("true", "nothing to do"))
+    write_job(world, github, worktree=True)
+    github.touch(ISSUE, state="closed")
+    world.run_job("fix")
+    github.repo.push("feature", {"other": "first"})
+    github.pulls.open("feature", author="maintainer")
+    github.say(PULL, "@pastor what is this?")
+    assert world.run_job("fix")[0]["tasks"] == [1]
+    assert not world.finish(1)["pull"]["stands_back"]
+
+    github.repo.push("feature", {"other": "second"})
+    github.ci.run("feature", "failure", WRONG_SUM)
+    assert continued(world) == [] and world.task(1)["pull"]["stands_back"]
 
 
 def test_a_task_that_goes_on_after_its_pull_request_was_closed_gets_its_answer(world, github):
