@@ -44,9 +44,7 @@ Received<api::KeptWorkspace> finish_keeping(Endpoint& head, const api::TaskKeep&
         return keep_in(LocalRepo(expand_home(*change.repo, variable("HOME"))), head, request,
                        change);
     } catch (const Error& failure) {
-        if (failure.code() != "not_kept") {  // That one is about a change that is no longer there.
-            head.call(api::TaskNotKept{request.id, failure.what()}, IfDown::fail);
-        }
+        head.call(api::TaskNotKept{request.id, failure.what(), change.tip}, IfDown::fail);
         throw;
     }
 }

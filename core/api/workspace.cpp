@@ -10,7 +10,7 @@ PASTOR_API_EXTENDS(KeptWorkspace, WorkspaceRow, collected_again, foundation, bun
 PASTOR_API(TaskKeep, id, branch, here, pr, to, untracked, takes_bundle, pull)
 PASTOR_API(TaskFollow, id, stop, rounds, delay, limits)
 PASTOR_API(TaskKept, id, as, tip)
-PASTOR_API(TaskNotKept, id, why)
+PASTOR_API(TaskNotKept, id, why, tip)
 PASTOR_API(TaskDiscard, id)
 
 }  // namespace pastor::api

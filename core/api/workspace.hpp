@@ -88,6 +88,8 @@ struct TaskNotKept {
     using Reply = WorkspaceRow;
     TaskId id = 0;
     std::string why = {};
+    /// The last commit of what was not kept.
+    std::optional<std::string> tip = {};
 };
 PASTOR_JSON(TaskNotKept);
 

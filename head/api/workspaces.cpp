@@ -199,7 +199,7 @@ LongAnswer<TaskKept> task_kept(Call& call, const TaskKept& request) {
 }
 
 WorkspaceRow task_not_kept(Call& call, const TaskNotKept& request) {
-    workspaces::mark_not_kept(call.ledger, request.id, request.why);
+    workspaces::mark_not_kept(call.ledger, request.id, request.why, request.tip);
     const Task task = call.ledger.task(request.id);
     if (!task.workspace) {
         throw Error("no_workspace", "{} has no workspace of its own", task_name(task.id));

@@ -63,10 +63,12 @@ bool mark_kept(Ledger& ledger, TaskId id, const std::string& as,
     return true;
 }
 
-void mark_not_kept(Ledger& ledger, TaskId id, const std::string& why) {
-    if (const Task task = ledger.task(id); !task.live() && task.workspace &&
-                                           task.workspace->state == Workspace::State::changed &&
-                                           !task.workspace->pending) {
+void mark_not_kept(Ledger& ledger, TaskId id, const std::string& why,
+                   const std::optional<std::string>& tip) {
+    const Task task = ledger.task(id);
+    const auto& workspace = task.workspace;
+    if (!task.live() && workspace && workspace->state == Workspace::State::changed &&
+        !workspace->pending && (!tip || workspace->changes.tip == tip)) {
         give_up(ledger, task, why);
     }
 }

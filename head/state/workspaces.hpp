@@ -17,8 +17,10 @@ void discard(Ledger& ledger, TaskId id);
 bool mark_kept(Ledger& ledger, TaskId id, const std::string& as,
                const std::optional<std::string>& tip = {});
 
-/// A client could not keep the change. Nothing happens if it has been decided on meanwhile.
-void mark_not_kept(Ledger& ledger, TaskId id, const std::string& why);
+/// A client could not keep the change. Nothing happens if it has been decided on meanwhile, or no
+/// longer ends at `tip`.
+void mark_not_kept(Ledger& ledger, TaskId id, const std::string& why,
+                   const std::optional<std::string>& tip);
 
 /// Its push was dropped from the outbox, so it waits for a decision again.
 void take_back(Ledger& ledger, TaskId id);

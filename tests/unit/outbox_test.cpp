@@ -207,6 +207,17 @@ TEST_CASE("the push of one commit does not count for a later one") {
     CHECK(head.fate() == fate);
 }
 
+TEST_CASE("a failure to keep one commit does not count for a later one") {
+    PushDesk head("", "", "");
+    head.transaction([&] { head.ledger.apply(1, input::Collect{{true, "a later tip"}}); });
+    const auto error_after_failing = [&](const std::string& tip) {
+        head.transaction([&] { workspaces::mark_not_kept(head.ledger, 1, "no room", tip); });
+        return head.ledger.task(1).workspace.value().error;
+    };
+    CHECK_FALSE(error_after_failing("an earlier tip"));
+    CHECK(error_after_failing("a later tip") == "no room");
+}
+
 TEST_CASE("a task's push is found behind any number of later entries") {
     PushDesk head("", "", "");
     OutboxEntry other;
