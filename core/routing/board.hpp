@@ -28,6 +28,8 @@ struct MachineState {
     Seconds clock_lead{0};
     /// Rounds running there that this head has no task for. They hold slots.
     std::set<std::string> orphans;
+    /// The tasks whose workspaces it has failed to remove, and when each is asked for again.
+    std::map<TaskId, Time> failed_removals;
     /// For a pool whose engine has failed: it is not asked again before this.
     Time retry_at;
     /// For a pool's machine: its task's change has been asked for on this link.

@@ -315,6 +315,7 @@ void on_frame(Ledger& ledger, const std::string& machine, const MachineFrame& fr
                        if (pong.room) {
                            ledger.set_room(machine, *pong.room);
                        }
+                       workspaces::on_pong(ledger, machine);
                    },
                    [&](const frame::Examined& examined) {
                        const Time at = std::clamp(examined.at, Time(),

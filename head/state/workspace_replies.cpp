@@ -8,6 +8,7 @@ namespace pastor::workspaces {
 namespace {
 
 constexpr std::size_t kMostReconciled = 10'000;
+constexpr Seconds kRemovalRetryGap{30};
 
 void on_collected(Ledger& ledger, const Task& task, const frame::WorkspaceReply& answer) {
     // Redacting can make a diff longer.
@@ -52,11 +53,14 @@ void on_peeked(LiveDiff& diff, const frame::WorkspaceReply& answer) {
     diff.is_whole = answer.last || diff.error;
 }
 
-input::Remove removal_in(const frame::WorkspaceReply& answer) {
+void on_removed(Ledger& ledger, const Task& task, const frame::WorkspaceReply& answer) {
     if (answer.error) {
-        return {true, {"Its workspace could not be removed: " + *answer.error}};
+        ledger.machine(task.host()).failed_removals[task.id] = ledger.now() + kRemovalRetryGap;
+        ledger.apply(task.id,
+                     input::Remove{true, {"Its workspace could not be removed: " + *answer.error}});
+    } else {
+        ledger.apply(task.id, input::Remove{answer.stays, answer.left});
     }
-    return {answer.stays, answer.left};
 }
 
 }  // namespace
@@ -80,7 +84,7 @@ void on_reply(Ledger& ledger, const std::string& machine, const frame::Workspace
         return;
     }
     if (answer.action == Action::remove || answer.action == Action::release) {
-        ledger.apply(task->id, removal_in(answer));
+        on_removed(ledger, *task, answer);
     } else if (answer.error && answer.action == Action::read_bundle) {
         pursue(ledger, ledger.apply(task->id, input::LackBundle{*answer.error}));
     } else if (answer.error) {
@@ -94,6 +98,21 @@ void on_reply(Ledger& ledger, const std::string& machine, const frame::Workspace
         mark_kept(ledger, task->id,
                   fmt::format("branch {} of {} on {}", answer.branch, task->request->repo.value(),
                               machine));
+    }
+}
+
+void on_pong(Ledger& ledger, const std::string& machine) {
+    const auto failed = ledger.board().state_of(machine).failed_removals;
+    for (const auto& [id, retry_at] : failed) {
+        if (retry_at > ledger.now()) {
+            continue;
+        }
+        ledger.machine(machine).failed_removals.erase(id);
+        if (const auto task = ledger.store().task(id); task && task->is_on(machine) &&
+                                                       !task->live() && task->workspace &&
+                                                       task->workspace->stays) {
+            ask_for_removal(ledger, *task);
+        }
     }
 }
 

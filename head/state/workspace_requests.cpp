@@ -123,7 +123,8 @@ std::optional<Action> awaited_action(const Task& task) {
     if (task.live()) {
         return std::nullopt;
     }
-    if (workspace.removal == Workspace::Removal::whole) {
+    if (workspace.removal == Workspace::Removal::whole ||
+        (workspace.stays && task.was_discarded())) {
         return Action::remove;
     }
     return workspace.removal == Workspace::Removal::if_saved || workspace.stays

@@ -58,6 +58,8 @@ bool bring_home(Ledger& ledger, const Task& task);
 void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why);
 
 void on_reply(Ledger& ledger, const std::string& machine, const frame::WorkspaceReply& answer);
+/// Asks again for the removals that failed a while ago, as on a full disk.
+void on_pong(Ledger& ledger, const std::string& machine);
 void on_hello(Ledger& ledger, const std::string& machine, const std::vector<TaskId>& workspaces);
 
 }  // namespace pastor::workspaces

@@ -32,6 +32,8 @@ public:
         for (const auto& [machine, frame] : effects.frames) {
             if (const auto* start = std::get_if<frame::Start>(&frame)) {
                 starts.push_back(*start);
+            } else if (const auto* request = std::get_if<frame::WorkspaceRequest>(&frame)) {
+                workspace_requests.push_back(*request);
             }
         }
     }
@@ -74,6 +76,7 @@ public:
     Store store;
     Ledger ledger;
     std::vector<frame::Start> starts;
+    std::vector<frame::WorkspaceRequest> workspace_requests;
     /// The lines of events.jsonl.
     Strings events;
 };
