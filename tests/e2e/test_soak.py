@@ -23,6 +23,6 @@ def test_three_machines_keep_every_promise_under_faults():
     assert "tasks kept every promise" in soak("shell_tasks.py", 1, 3, 120, 8, timeout=4 * PATIENCE)
 
 
-def test_three_issues_keep_every_promise_under_faults():
+def test_four_issues_keep_every_promise_under_faults():
     need(GITEA)
-    assert "issues kept every promise" in soak("issues.py", 1, 2, 3, 10, timeout=15 * PATIENCE)
+    assert "issues kept every promise" in soak("issues.py", 1, 2, 4, 10, timeout=15 * PATIENCE)

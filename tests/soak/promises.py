@@ -162,6 +162,10 @@ class Promises:
             world.attempt("task", "discard", story.task)
         if started := world.run_job("issues")[0]["tasks"]:
             yield f"discarding tasks started {started}"
+        # A task that follows an open pull request is not pruned, since it may have to go on.
+        for pull in [story.pull for story in self.unmerged if story.pull]:
+            self.gitea.call("owner", "PATCH", f"/pulls/{pull}", {"state": "closed"})
+        world.run_job("issues")
         world.pastor("repo", "clean")
 
         def files():

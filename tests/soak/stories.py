@@ -11,8 +11,13 @@ CHANCES = {
     "overspends": 0.04,
     "overspends_on_review": 0.03,
 }
-# So that even a run of three issues has nearly every twist.
-FIRST = [{"overspends"}, {"fails_check", "red_ci", "breaks_deny"}, {"review", "conflict"}]
+# So that even a run of four issues has every twist.
+FIRST = [
+    {"overspends"},
+    {"fails_check", "red_ci", "breaks_deny"},
+    {"review", "conflict"},
+    {"review", "overspends_on_review"},
+]
 
 
 @dataclass
