@@ -15,6 +15,14 @@ PASTOR_JSON_SET_FIELDS(Thread, repo, number, url, task, job, state, pull, commen
                        failed_round, need, told, ended, frees_workspace, awaits_close,
                        ignores_close, refused)
 
+void OwnPull::move_to(std::string commit, Time now) {
+    head = std::move(commit);
+    head_since = now;
+    tried_checks.clear();
+    has_tried_merge = false;
+    commits.reset();
+}
+
 bool Thread::is_request(const Comment& said) const {
     return said.kind == Comment::Kind::mention ||
            (said.kind == Comment::Kind::feedback && follows(Trigger::reviews));

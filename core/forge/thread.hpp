@@ -31,6 +31,9 @@ struct OwnPull {
     /// From the last push.
     Strings warnings = {};
     std::optional<std::string> set_aside = {};
+
+    /// Takes a new `head`, and forgets what was tried on the one before.
+    void move_to(std::string commit, Time now);
 };
 PASTOR_JSON(OwnPull);
 

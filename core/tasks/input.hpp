@@ -229,18 +229,25 @@ struct Remove {
     Strings left;
 };
 
+/// The workspace stays for now, and its removal is still owed.
+struct FailToRemove {
+    std::string why;
+};
+
 }  // namespace input
 
-using AnyInput = std::variant<
-    input::AddPrompt, input::QueueRound, input::Renew, input::Prioritise, input::Answer,
-    input::Summarise, input::Finish, input::Place, input::Wait, input::NeedTrust, input::Progress,
-    input::Report, input::EndRound, input::Park, input::TakeBack, input::Reconnect, input::Strand,
-    input::Spend, input::Halt, input::PassToPerson, input::OpenWorkspace, input::Collect,
-    input::AskToKeep, input::DiffPiece, input::ReadyToKeep, input::BundlePiece, input::HandOver,
-    input::FailToKeep, input::HoldPush, input::DropPush, input::NameBranch, input::Keep,
-    input::Discard, input::Remove, input::Interrupt, input::Verify, input::Rebuild,
-    input::AwaitTasks, input::FollowRetry, input::Release, input::AssignReviewer, input::Reviewed,
-    input::WantBundle, input::LackBundle, input::RequireContainment, input::Isolate>;
+using AnyInput =
+    std::variant<input::AddPrompt, input::QueueRound, input::Renew, input::Prioritise,
+                 input::Answer, input::Summarise, input::Finish, input::Place, input::Wait,
+                 input::NeedTrust, input::Progress, input::Report, input::EndRound, input::Park,
+                 input::TakeBack, input::Reconnect, input::Strand, input::Spend, input::Halt,
+                 input::PassToPerson, input::OpenWorkspace, input::Collect, input::AskToKeep,
+                 input::DiffPiece, input::ReadyToKeep, input::BundlePiece, input::HandOver,
+                 input::FailToKeep, input::HoldPush, input::DropPush, input::NameBranch,
+                 input::Keep, input::Discard, input::Remove, input::FailToRemove, input::Interrupt,
+                 input::Verify, input::Rebuild, input::AwaitTasks, input::FollowRetry,
+                 input::Release, input::AssignReviewer, input::Reviewed, input::WantBundle,
+                 input::LackBundle, input::RequireContainment, input::Isolate>;
 
 /// A class of its own, so that a header can name it without paying for the variant.
 struct TaskInput {

@@ -67,6 +67,7 @@ public:
     void operator()(const input::Keep& keep);
     void operator()(const input::Discard& discard);
     void operator()(const input::Remove& removal);
+    void operator()(const input::FailToRemove& failure);
 
 private:
     static constexpr std::size_t kMaxReasonChars = 1000;

@@ -52,7 +52,7 @@ struct Workspace {
     Removal removal = Removal::none;
     /// What its removal has left in place, and why.
     std::vector<std::string> left;
-    /// Its change was kept, but it holds other work besides.
+    /// It was decided on, but holds other work besides, or could not be removed.
     bool stays = false;
 
     /// Whether it has, or may have, a change of which the head holds no bundle.

@@ -166,6 +166,11 @@ void Transitions::operator()(const input::Remove& removal) {
     workspace().left = clipped(removal.left);
 }
 
+void Transitions::operator()(const input::FailToRemove& failure) {
+    workspace().stays = true;
+    workspace().left = clipped({"Its workspace could not be removed: " + failure.why});
+}
+
 void Transitions::settle(Workspace::State state) {
     workspace().state = state;
     workspace().pending.reset();

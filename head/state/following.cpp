@@ -109,8 +109,7 @@ private:
                 thread_.need.reset();
                 if (thread_.pull && thread_.task == id) {
                     // Or a push before the next look would pass for what the task began with.
-                    thread_.pull->head = report_.pull.value().head;
-                    thread_.pull->head_since = ledger_.now();
+                    thread_.pull->move_to(report_.pull.value().head, ledger_.now());
                     note_round(work);
                     thread_.owed.value().is_also_for_issue = false;  // This task has no issue.
                 }

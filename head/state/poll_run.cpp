@@ -124,11 +124,7 @@ void PollRun::note_commits(Thread& thread, const PullReport& report, const std::
         // The task's own push may be on the forge before the head has heard of it.
         const auto change = task ? task->change() : std::nullopt;
         pull.stands_back |= !pull.head.empty() && !(change && change->tip == report.head);
-        pull.head = report.head;
-        pull.head_since = ledger_.now();
-        pull.tried_checks.clear();
-        pull.has_tried_merge = false;
-        pull.commits.reset();
+        pull.move_to(report.head, ledger_.now());
     }
     pull.ci = report.ci;
     pull.has_conflict = report.has_conflict;

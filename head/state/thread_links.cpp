@@ -148,10 +148,8 @@ void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed
     }
     if (const std::string tip = text_at(input, "tip"); !pushed.set_aside) {
         if (pull.head != tip) {
-            pull = {.head = tip,
-                    .head_since = ledger.now(),
-                    .ended_base = pull.ended_base,
-                    .stands_back = pull.stands_back};
+            pull = {.ended_base = pull.ended_base, .stands_back = pull.stands_back};
+            pull.move_to(tip, ledger.now());
             thread.need.reset();
         }
         pull.built_on = tip;

@@ -56,8 +56,7 @@ void on_peeked(LiveDiff& diff, const frame::WorkspaceReply& answer) {
 void on_removed(Ledger& ledger, const Task& task, const frame::WorkspaceReply& answer) {
     if (answer.error) {
         ledger.machine(task.host()).failed_removals[task.id] = ledger.now() + kRemovalRetryGap;
-        ledger.apply(task.id,
-                     input::Remove{true, {"Its workspace could not be removed: " + *answer.error}});
+        ledger.apply(task.id, input::FailToRemove{*answer.error});
     } else {
         ledger.apply(task.id, input::Remove{answer.stays, answer.left});
     }
@@ -108,10 +107,8 @@ void on_pong(Ledger& ledger, const std::string& machine) {
             continue;
         }
         ledger.machine(machine).failed_removals.erase(id);
-        if (const auto task = ledger.store().task(id); task && task->is_on(machine) &&
-                                                       !task->live() && task->workspace &&
-                                                       task->workspace->stays) {
-            ask_for_removal(ledger, *task);
+        if (const auto task = ledger.store().task(id)) {
+            ask_again_for_removal(ledger, *task);
         }
     }
 }

@@ -30,6 +30,13 @@ bool awaits_bundle_to_keep(const Workspace& workspace) {
     return !workspace.has_bundle && !workspace.no_bundle && !workspace.is_released();
 }
 
+/// Only a discard takes the other work that a workspace may hold.
+Action removal_of(const Task& task) {
+    return task.was_discarded() || task.workspace.value().removal == Workspace::Removal::whole
+               ? Action::remove
+               : Action::release;
+}
+
 }  // namespace
 
 frame::WorkspaceRequest request_to_read(const Config& config, const Task& task, Action action) {
@@ -55,9 +62,7 @@ void ask_for_bundle(Ledger& ledger, const Task& task) {
 }
 
 void ask_for_removal(Ledger& ledger, const Task& task) {
-    const Workspace& workspace = task.workspace.value();
-    ledger.send(task.host(), workspace.state == Workspace::State::kept &&
-                                     workspace.removal != Workspace::Removal::whole
+    ledger.send(task.host(), removal_of(task) == Action::release
                                  ? request_to_read(ledger.config(), task, Action::release)
                                  : frame::WorkspaceRequest{task.id, Action::remove});
 }
@@ -120,16 +125,10 @@ std::optional<Action> awaited_action(const Task& task) {
     if (awaits_bundle(task)) {
         return Action::read_bundle;
     }
-    if (task.live()) {
-        return std::nullopt;
+    if (!task.live() && (workspace.removal != Workspace::Removal::none || workspace.stays)) {
+        return removal_of(task);
     }
-    if (workspace.removal == Workspace::Removal::whole ||
-        (workspace.stays && task.was_discarded())) {
-        return Action::remove;
-    }
-    return workspace.removal == Workspace::Removal::if_saved || workspace.stays
-               ? std::optional(Action::release)
-               : std::nullopt;
+    return std::nullopt;
 }
 
 }  // namespace pastor::workspaces

@@ -18,6 +18,9 @@ void settle(Ledger& ledger, TaskId id, const TaskInput& decision) {
         ledger.store().drop_pieces(id, Piece::conversation);
         ledger.store().drop_start_bundle(id);
     }
+    if (ledger.board().state_of(task.host()).failed_removals.contains(id)) {
+        ledger.machine(task.host()).failed_removals.erase(id);
+    }
     ask_for_removal(ledger, task);
 }
 

@@ -2,38 +2,111 @@
 #include "tests/unit/desk_work.hpp"
 
 namespace pastor::test {
+namespace {
+
+using Action = frame::WorkspaceRequest::Action;
+
+/// A task that has ended with a change, of which the head has a bundle.
+struct Ended {
+    Ended() {
+        desk.work(id, '1');
+        desk.transaction([&] { workspaces::fetch_bundle(desk.ledger, desk.ledger.task(id)); });
+        desk.send_bundle(id);
+    }
+
+    Workspace workspace() { return desk.ledger.task(id).workspace.value(); }
+
+    void mark_kept() {
+        desk.transaction([&] { workspaces::mark_kept(desk.ledger, id, "a branch"); });
+    }
+
+    void keep_with_other_work() {
+        mark_kept();
+        answer({.action = Action::release, .left = {"It has a stash."}, .stays = true});
+    }
+
+    void discard() {
+        desk.transaction([&] { workspaces::discard(desk.ledger, id); });
+    }
+
+    void answer(frame::WorkspaceReply reply) {
+        reply.task = id;
+        desk.receive("local", reply);
+    }
+
+    std::vector<Action> asked_on(const MachineFrame& frame) {
+        desk.workspace_requests.clear();
+        desk.receive("local", frame);
+        std::vector<Action> actions;
+        actions.reserve(desk.workspace_requests.size());
+        for (const auto& request : desk.workspace_requests) {
+            actions.push_back(request.action);
+        }
+        return actions;
+    }
+
+    std::vector<Action> asked_after(Seconds wait) {
+        desk.now += wait;
+        return asked_on(frame::Pong{});
+    }
+
+    DeskWork desk;
+    TaskId id = desk.start({});
+};
+
+}  // namespace
 
 TEST_CASE("a removal that failed is asked for again, until it works") {
-    using Action = frame::WorkspaceRequest::Action;
-    const Action action = GENERATE(Action::release, Action::remove);
-    DeskWork desk;
-    const TaskId id = desk.start({});
-    desk.work(id, '1');
-    desk.transaction([&] {
-        if (action == Action::release) {
-            workspaces::mark_kept(desk.ledger, id, "a branch");
-        } else {
-            workspaces::discard(desk.ledger, id);
-        }
-    });
-    const auto answer = [&](const std::optional<std::string>& error) {
-        desk.receive("local", frame::WorkspaceReply{.task = id, .action = action, .error = error});
-        return desk.ledger.task(id).workspace.value();
-    };
-    const auto is_asked_after = [&](Seconds wait) {
-        desk.workspace_requests.clear();
-        desk.now += wait;
-        desk.receive("local", frame::Pong{});
-        return desk.workspace_requests.size() == 1 && desk.workspace_requests[0].action == action;
-    };
+    Ended task;
+    Action action = Action::remove;
+    SECTION("after keep") {
+        action = Action::release;
+        task.mark_kept();
+    }
+    SECTION("after discard") { task.discard(); }
+    SECTION("after the discard of a kept one's other work") {
+        task.keep_with_other_work();
+        task.discard();
+    }
 
     for (int failures = 0; failures < 2; ++failures) {
-        CHECK(answer("no space").left == Strings{"Its workspace could not be removed: no space"});
-        CHECK_FALSE(is_asked_after(Seconds(29)));
-        CHECK(is_asked_after(Seconds(1)));
+        task.answer({.action = action, .error = "no space"});
+        CHECK(task.workspace().left == Strings{"Its workspace could not be removed: no space"});
+        CHECK(task.asked_after(Seconds(29)).empty());
+        CHECK(task.asked_after(Seconds(1)) == std::vector{action});
     }
-    CHECK_FALSE(answer(std::nullopt).is_held());
-    CHECK_FALSE(is_asked_after(Seconds(60)));
+    task.answer({.action = action});
+    CHECK_FALSE(task.workspace().is_held());
+    CHECK(task.asked_after(Seconds(60)).empty());
+}
+
+TEST_CASE("a discard waits for its machine's answer, and no longer if that is a failure") {
+    Ended task;
+    const Json request{{"op", "task.discard"}, {"id", task.id}};
+    for (int tries = 0; tries < 2; ++tries) {
+        Call call = task.desk.call_for(request);
+        task.desk.transaction([&] { handle(call); });
+        CHECK_FALSE(call.feed(false));
+        task.answer({.action = Action::remove, .error = "no space"});
+        CHECK(call.feed(false).value().at("ok").at("stays") == true);
+    }
+}
+
+TEST_CASE("other work stays if its task is kept again while its machine is away") {
+    Ended task;
+    task.keep_with_other_work();
+    Ledger& ledger = task.desk.ledger;
+    task.desk.transaction([&] {
+        ledger.machine("local").channel = Channel::lost;
+        workspaces::keep(
+            ledger, task.id,
+            {.branch = "fix", .destination = Destination{Delivery::pr, "https://forge/o/r", {}}});
+    });
+    REQUIRE(task.workspace().state == Workspace::State::delivering);
+
+    frame::Hello hello{kProtocolVersion, "instance", {}, 0};
+    hello.workspaces = {task.id};
+    CHECK(task.asked_on(hello) == std::vector{Action::release});
 }
 
 }  // namespace pastor::test
