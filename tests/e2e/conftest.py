@@ -27,11 +27,13 @@ FIRST_CONTACT = {
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item):
-    """Adds the head's log to a failure. In CI, only a test that is asked for may be skipped."""
+    """Adds logs to a failure. In CI, only a test that is asked for may be skipped."""
     report = (yield).get_result()
     if report.failed and (world := item.funcargs.get("world")):
         for log in world.state.glob("serve.log"):
             report.sections.append((log.name, log.read_text()[-3000:]))
+    if report.failed and (gitea := item.funcargs.get("gitea")):
+        report.sections.append(("Gitea", gitea.log.read_text()[-3000:]))
     if os.environ.get("NO_SKIPS") and report.skipped and "set WITH_" not in report.longrepr[2]:
         report.outcome, report.longrepr = "failed", f"CI allows no skip. {report.longrepr[2]}"
 
@@ -88,20 +90,18 @@ def github(world):
         yield server
 
 
-@pytest.fixture(scope="session")
-def gitea_server(tmp_path_factory):
+@pytest.fixture
+def gitea(world, tmp_path_factory):
+    """With the owner's token in each GitHub connector's .env.
+
+    Each test has its own, since Gitea goes on working on a repo after it has answered.
+    """
     if not os.path.exists(GITEA):
         pytest.skip("Gitea is installed with micromamba")
-    server = Gitea(tmp_path_factory.mktemp("gitea"))
+    folder = tmp_path_factory.mktemp("gitea")
+    server = Gitea(folder)
+    for connector in ("github-issues", "github-prs"):
+        world.write_config(f"connectors/{connector}/.env", f"GH_TOKEN={server.tokens['owner']}\n")
     yield server
     server.stop()
-
-
-@pytest.fixture
-def gitea(world, gitea_server):
-    """Gitea with a new owner/app, and the owner's token in each GitHub connector's .env."""
-    gitea_server.reset()
-    token = gitea_server.tokens["owner"]
-    for connector in ("github-issues", "github-prs"):
-        world.write_config(f"connectors/{connector}/.env", f"GH_TOKEN={token}\n")
-    return gitea_server
+    shutil.rmtree(folder, ignore_errors=True)

@@ -14,13 +14,14 @@ class Gitea:
         self.api = f"http://127.0.0.1:{self.port}/api/v1"
         self.url = f"http://127.0.0.1:{self.port}/owner/app"
         self.repo = folder / "data/gitea-repositories/owner/app.git"
-        self.database = folder / "db"
+        self.database, self.log = folder / "db", folder / "output"
         (folder / "app.ini").write_text(
             f"[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {self.port}\n"
             f"ROOT_URL = {proxy_url or f'http://127.0.0.1:{self.port}'}/\n"
             "DISABLE_SSH = true\nOFFLINE_MODE = true\nLFS_START_SERVER = true\n"
             f"[database]\nDB_TYPE = sqlite3\nPATH = {self.database}\n"
             "[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n"
+            "[log]\nLEVEL = Warn\n"
             "[oauth2]\nENABLED = false\n" + settings  # Or it takes seconds to make an RSA key.
         )
         env = {
@@ -59,14 +60,9 @@ class Gitea:
                 "--raw",
                 env=env,
             ).strip()
-        self.server = subprocess.Popen([*gitea, "web"], env=env, stdout=subprocess.DEVNULL)
+        with self.log.open("w") as log:
+            self.server = subprocess.Popen([*gitea, "web"], env=env, stdout=log, stderr=log)
         eventually(lambda: answers(f"{self.api}/version"))
-
-    def reset(self):
-        """Leaves one repo, owner/app, as new."""
-        for token in self.tokens.values():
-            for repo in http("GET", f"{self.api}/user/repos", token=token):
-                http("DELETE", f"{self.api}/repos/{repo['full_name']}", token=token)
         app = {"name": "app", "auto_init": True}
         http("POST", f"{self.api}/user/repos", app, self.tokens["owner"])
 

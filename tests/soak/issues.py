@@ -38,7 +38,7 @@ LONGEST_SILENCE = 240 + PATIENCE
 # The rest saves it work that nothing here needs.
 GITEA_SETTINGS = (
     "[queue]\nTYPE = channel\n[queue.pr_patch_checker]\nTYPE = level\n"
-    "[indexer]\nISSUE_INDEXER_TYPE = db\n[actions]\nENABLED = false\n[log]\nLEVEL = Error\n"
+    "[indexer]\nISSUE_INDEXER_TYPE = db\n[actions]\nENABLED = false\n"
 )
 
 

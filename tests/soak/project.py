@@ -21,7 +21,6 @@ FILES = {
 
 
 def publish_repo(gitea, folder):
-    gitea.reset()
     # These guard branches, of which none is protected, and each starts Gitea anew at every push.
     for hook in ("pre-receive", "update"):
         (gitea.repo / "hooks" / hook).unlink()
