@@ -4,6 +4,13 @@
 #include "runner/workspace/durability.hpp"
 
 namespace pastor {
+namespace {
+
+constexpr const char* kRecordFile = "record.json";
+constexpr const char* kRecordOfRemoved = "removed.json";
+constexpr std::size_t kMaxRecordBytes = 64 << 20;
+
+}  // namespace
 
 PASTOR_JSON_FIELDS(WorkspaceRecord, outer, checkout, prefix, checked_out, source, borrowed, git_dir,
                    origin, base, trusted, own_branch, identity, no_touch, in_use, is_enclosed, root,
@@ -11,7 +18,8 @@ PASTOR_JSON_FIELDS(WorkspaceRecord, outer, checkout, prefix, checked_out, source
                    foundation, default_branch, remote, pushed, kept)
 
 std::optional<WorkspaceRecord> WorkspaceFolder::load() const {
-    const auto text = read_file(path / "record.json", 64 << 20);
+    const auto current = read_file(path / kRecordFile, kMaxRecordBytes);
+    const auto text = current ? current : read_file(path / kRecordOfRemoved, kMaxRecordBytes);
     if (!text) {
         return std::nullopt;
     }
@@ -21,13 +29,18 @@ std::optional<WorkspaceRecord> WorkspaceFolder::load() const {
     if (!json.contains("is_enclosed")) {
         record.is_enclosed = !record.is_worktree();
     }
-    record.checked_out = record.checked_out && !never_reached_disk(*this);
+    record.checked_out = record.checked_out && current && !never_reached_disk(*this);
     return record;
 }
 
 void WorkspaceFolder::save(const WorkspaceRecord& record) const {
     fs::create_directories(path);
-    save_file(path / "record.json", json_line(record));
+    save_file(path / kRecordFile, json_line(record));
+}
+
+void WorkspaceFolder::begin_removal() const {
+    fs::rename(path / kRecordFile, path / kRecordOfRemoved);
+    sync_folder(path);
 }
 
 fs::path WorkspaceFolder::copy_of(const fs::path& original) const {

@@ -129,6 +129,8 @@ struct WorkspaceFolder {
 
     std::optional<WorkspaceRecord> load() const;
     void save(const WorkspaceRecord& record) const;
+    /// Until the next `save`, it counts as not checked out. This needs no room on the disk.
+    void begin_removal() const;
 };
 
 std::vector<TaskId> tasks_with_workspaces(const fs::path& claims);

@@ -59,7 +59,7 @@ Strings unregister_worktree(const WorkspaceFolder& folder, const StringMap& envi
     }
     // From here on, what is missing from it is no change of the task's.
     if (std::exchange(record->checked_out, false)) {
-        folder.save(*record);
+        folder.begin_removal();
     }
     if (!record->is_worktree()) {
         return {};

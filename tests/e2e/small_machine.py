@@ -1,6 +1,7 @@
 """A machine with a 300 MB disk of its own, which no other test can fill or empty."""
 
 import json
+import subprocess
 from pathlib import Path
 
 from procfs import processes
@@ -16,3 +17,7 @@ def small_machine(world, keys="", pastor=None):
     world.finish(world.shell("true"))
     link = min(processes("pastor-runner\0link", str(home)))
     return Path(f"/proc/{link}/root{home}")
+
+
+def fill_disk(filler):
+    subprocess.run(["dd", "if=/dev/zero", f"of={filler}", "bs=1M"], capture_output=True)

@@ -6,13 +6,12 @@ import shutil
 import signal
 import sqlite3
 import stat
-import subprocess
 
 import pytest
 
 from helpers import eventually, with_enough_time
 from procfs import alive, descendants, kill, processes, resident_mb, wait_for_exit
-from small_machine import small_machine
+from small_machine import fill_disk, small_machine
 from world import SANITIZED
 
 NUMBERS = "".join(f"{number}\n" for number in range(1, 50_001))
@@ -280,9 +279,23 @@ def test_a_machine_whose_disk_has_filled_gives_its_tasks_back(world):
     filler, marks = small_machine(world) / "filler", world.folder / "marks"
     gate = world.gate()
     world.output(world.shell(f"echo ready; {gate.wait}; rm ~/filler"), "ready")
-    subprocess.run(["dd", "if=/dev/zero", f"of={filler}", "bs=1M"], capture_output=True)
+    fill_disk(filler)
 
     task = world.shell(f"echo ran >>{marks}")
     eventually(lambda: "its disk is full" in (world.task(task).get("why") or ""))
     gate.open()
     assert world.finish(task)["state"] == "done" and marks.read_text() == "ran\n"
+
+
+@pytest.mark.parametrize("level", ["worktree", "clone"])
+def test_a_discard_makes_room_on_a_disk_with_no_byte_left(world, level):
+    home = small_machine(world)
+    commit = "git -c user.name=A -c user.email=a@example.invalid commit --allow-empty -m First"
+    world.finish(world.shell(f"git init ~/app && cd ~/app && {commit}"))
+    task = world.shell("head -c 5M /dev/zero > large", "--repo", "~/app", "--isolation", level)
+    assert world.finish(task)["workspace"]["state"] == "changed"
+    fill_disk(home / "filler")
+
+    workspace = world.json("task", "discard", task)
+    assert (workspace["stays"], workspace["left"]) == (False, [])
+    eventually(lambda: shutil.disk_usage(home).free >= 5 << 20)
