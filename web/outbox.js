@@ -40,7 +40,7 @@ function row(entry) {
       chip(entry.sending ? "sending" : entry.state),
       make("strong", entry.kind),
       entry.task && taskLink(entry.task),
-      make("span.quiet", listed(when(entry.created_at), next)),
+      make("span.quiet", listed(when(entry.created_at), entry.called_off && "called off", next)),
     ),
     make("p.to", "To ", webLink(entry.to)),
     entry.body && block("pre.short", "The text", prose(entry.body)),

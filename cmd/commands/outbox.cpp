@@ -17,11 +17,15 @@ std::string task_of_entry(const api::OutboxRow& entry) {
     return entry.task ? task_name(*entry.task) : "";
 }
 
+std::string state_of_entry(const api::OutboxRow& entry) {
+    return fmt::format("{}{}", entry.state.text, entry.called_off ? ", called off" : "");
+}
+
 void print_entries(const std::vector<api::OutboxRow>& entries) {
     Table table{"ID", "STATE", "KIND", "CONNECTOR", "TASK", "AGE", "TO", "ERROR"};
     for (const api::OutboxRow& entry : entries) {
-        table.add({entry.id, entry.state, entry.kind, entry.connector, task_of_entry(entry),
-                   format_age(entry.age_secs), entry.to, entry.error});
+        table.add({entry.id, state_of_entry(entry), entry.kind, entry.connector,
+                   task_of_entry(entry), format_age(entry.age_secs), entry.to, entry.error});
     }
     table.print();
 }
@@ -41,7 +45,7 @@ void show_entry(const Invocation& call) {
     }
     Fields fields;
     fields.add("id", entry.id);
-    fields.add("state", entry.state);
+    fields.add("state", state_of_entry(entry));
     fields.add("kind", entry.kind);
     fields.add("connector", entry.connector);
     fields.add("job", entry.job);

@@ -5,7 +5,7 @@
 namespace pastor::api {
 
 PASTOR_API(OutboxRow, id, kind, state, connector, job, task, to, body, attempts, error, created_at,
-           age_secs, next_attempt_at, sending)
+           age_secs, next_attempt_at, sending, called_off)
 PASTOR_API(OutboxList, all)
 PASTOR_API(OutboxShow, id)
 PASTOR_API(OutboxSend, id)

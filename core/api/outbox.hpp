@@ -24,6 +24,8 @@ struct OutboxRow {
     std::optional<Timestamp> next_attempt_at = {};
     /// An attempt is under way.
     bool sending = false;
+    /// A push that writes nothing more, and only looks whether an earlier attempt has landed.
+    bool called_off = false;
 };
 PASTOR_JSON(OutboxRow);
 

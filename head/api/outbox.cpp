@@ -48,7 +48,8 @@ OutboxRow outbox_row(const Jobs& jobs, const OutboxEntry& entry, Time now) {
             .next_attempt_at = entry.state == OutboxState::pending
                                    ? std::optional(format_time(entry.due_at))
                                    : std::nullopt,
-            .sending = jobs.sender().is_sending(entry.id)};
+            .sending = jobs.sender().is_sending(entry.id),
+            .called_off = entry.called_off};
 }
 
 /// For a person who is to read it, a notification has the text that would go now.

@@ -122,6 +122,7 @@ def test_a_push_that_was_cut_off_before_its_issue_closed_only_looks(world, githu
     else:
         github.touch(ISSUE, state="closed")
     assert continued(world) == []
+    assert not push["called_off"] and "pending, called off" in world.pastor("outbox", "list")
 
     github.intercept = lambda request: None
     world.attempt("outbox", "send", push["id"])
