@@ -30,8 +30,8 @@ bool may_read_logs(const Board& board, Task task) {
 
 class Reaction {
 public:
-    Reaction(Ledger& ledger, Thread thread, const ThreadReport& report, const StartTask& start)
-        : ledger_(ledger), thread_(std::move(thread)), report_(report), start_(start) {}
+    Reaction(Ledger& ledger, Thread thread, const ThreadReport& report, const Starting& starting)
+        : ledger_(ledger), thread_(std::move(thread)), report_(report), starting_(starting) {}
 
     bool run() {
         const auto task = ledger_.find_task(thread_.task);
@@ -90,10 +90,11 @@ private:
 
     void start_task() {
         forget_refused();
-        if (!thread_.is_mentioned() || !thread_.is_quiet(report_.at) || thread_.frees_workspace) {
+        if (!thread_.is_mentioned() || !thread_.is_quiet(report_.at) || thread_.frees_workspace ||
+            starting_.is_deferred) {
             return;
         }
-        if (!start_ || report_.item.empty()) {
+        if (!starting_.start || report_.item.empty()) {
             if (thread_.pull) {
                 stall({"no task", task_name(thread_.task) + " takes no more rounds"});
             } else {
@@ -102,8 +103,8 @@ private:
             return;
         }
         try {
-            if (const auto id = start_(item_from(parse_json(report_.item)),
-                                       {thread_.waiting, report_.number, report_.pull})) {
+            if (const auto id = starting_.start(item_from(parse_json(report_.item)),
+                                                {thread_.waiting, report_.number, report_.pull})) {
                 reload();
                 const Work work{thread_.take_comments()};
                 thread_.need.reset();
@@ -180,14 +181,14 @@ private:
     Ledger& ledger_;
     Thread thread_;
     const ThreadReport& report_;
-    const StartTask& start_;
+    const Starting& starting_;
     bool has_round_ = false;
 };
 
 }  // namespace
 
-bool react(Ledger& ledger, Thread thread, const ThreadReport& report, const StartTask& start) {
-    return Reaction(ledger, std::move(thread), report, start).run();
+bool react(Ledger& ledger, Thread thread, const ThreadReport& report, const Starting& starting) {
+    return Reaction(ledger, std::move(thread), report, starting).run();
 }
 
 void require_can_follow(const Task& task) {

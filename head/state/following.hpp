@@ -11,9 +11,17 @@ namespace pastor::following {
 /// now. Throws an `Error` whose text is why the item is held.
 using StartTask = std::function<std::optional<TaskId>(const Item&, const Mention&)>;
 
-/// `thread` has been brought up to date with the report, and is saved. `start` is empty if no task
-/// may be made. Returns whether the thread's own task got a round.
-bool react(Ledger& ledger, Thread thread, const ThreadReport& report, const StartTask& start);
+/// What a mention leads to that no task is there to take.
+struct Starting {
+    /// Empty if no task may be made.
+    StartTask start;
+    /// It waits for a later look.
+    bool is_deferred = false;
+};
+
+/// `thread` has been brought up to date with the report, and is saved. Returns whether its own task
+/// got a round.
+bool react(Ledger& ledger, Thread thread, const ThreadReport& report, const Starting& starting);
 
 /// What a person can change about it.
 struct Directions {

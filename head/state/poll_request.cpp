@@ -109,10 +109,15 @@ WatchedThread PollRun::watched(const Thread& thread) {
                           (!pull->has_tried_merge || thread.is_mentioned()) && !thread.need &&
                           is_at_rest;
         const auto change = task ? task->change() : std::nullopt;
-        if (pull->commits || thread.ended || !is_at_rest ||
+        // One that has asked a question has no workspace either, if it had changed nothing.
+        const bool may_start_anew = is_at_rest || (task && task->block() == Block::question &&
+                                                   !threads::has_unpushed_work(*task));
+        if (pull->commits || thread.ended || !may_start_anew ||
             (change && change->tip == pull->head && task->workspace.value().has_bundle)) {
             asked.known_tip = pull->head;
         }
+    } else {
+        seen_[thread.number] = thread.seen;
     }
     return asked;
 }

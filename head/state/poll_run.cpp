@@ -92,10 +92,27 @@ bool PollRun::is_history(const Thread& thread, const Comment& said) const {
     return true;
 }
 
+/// For one that is waiting: a pull request has handed it back since the poll began.
+bool PollRun::was_left_out(const Thread& thread, const Comment& said) const {
+    const auto seen = seen_.find(thread.number);
+    return seen != seen_.end() && seen->second.contains(said.id);
+}
+
+/// Whether it takes another poll to say if what is waiting on an item starts a task.
+bool PollRun::defers_start(const Thread& thread) const {
+    const bool stands_in_for_job = !poller_.job && !Poller{}.polls(ledger_, thread);
+    return !thread.pull &&
+           (stands_in_for_job || std::ranges::any_of(thread.waiting, [&](const Comment& said) {
+                return was_left_out(thread, said);
+            }));
+}
+
 /// One that is not named again has been deleted. If the forge was only behind, it comes back.
 void PollRun::note_comments(Thread& thread, const ThreadReport& report) const {
     const std::vector<Comment> before = thread.waiting;
-    std::erase_if(thread.waiting, [](const Comment& said) { return !said.is_from_issue; });
+    std::erase_if(thread.waiting, [&](const Comment& said) {
+        return !said.is_from_issue && !was_left_out(thread, said);
+    });
     for (const Comment& said : report.comments) {
         if (said.kind == Comment::Kind::pastors && thread.question &&
             said.text == thread.question->marker && !thread.question->posted_at) {
@@ -180,7 +197,7 @@ std::optional<TaskId> PollRun::on_report(const ThreadReport& report, const std::
     const bool may_start = poller_.start && is_for_job(*poller_.job, report.pull.has_value());
     const bool has_round =
         following::react(ledger_, ledger_.threads().find(repo_, report.number).value(), report,
-                         may_start ? poller_.start : nullptr);
+                         {may_start ? poller_.start : nullptr, defers_start(*thread)});
     return has_round ? std::optional(task) : std::nullopt;
 }
 

@@ -46,6 +46,8 @@ private:
     void reopen(Thread& thread, Time open_at);
     std::optional<Thread> thread_for(const ThreadReport& report);
     bool is_history(const Thread& thread, const Comment& said) const;
+    bool was_left_out(const Thread& thread, const Comment& said) const;
+    bool defers_start(const Thread& thread) const;
     void note_comments(Thread& thread, const ThreadReport& report) const;
     void note_commits(Thread& thread, const PullReport& report, const std::string& bundle);
 
@@ -56,6 +58,8 @@ private:
     Time first_poll_;
     /// The latest commit of each pull request, as it was known when the poll began.
     std::map<std::int64_t, std::string> heads_;
+    /// The comments on each item that the step was told to leave out.
+    std::map<std::int64_t, std::set<std::string>> seen_;
 };
 
 }  // namespace pastor

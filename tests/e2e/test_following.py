@@ -268,6 +268,22 @@ def test_a_pull_request_that_a_person_opened_is_adopted(world, project):
     assert world.json("usage", "--pulls")[0]["opened"] == 0
 
 
+def test_an_answer_reaches_an_adopting_task_that_has_changed_nothing_yet(world, project):
+    world.model.script([{"text": "Add or multiply?"}, *turn(FIX, "done: it adds now")])
+    project.push("feature", {"Makefile": "all:\n"}, start="main")
+    project.call("POST", "/pulls", {"title": "A feature", "head": "feature", "base": "main"})
+    project.job({"comment": "auto"}, worktree=True)
+    assert project.run()["tasks"] == []
+    project.say(1, "@pastor fix the sum too")
+    assert project.run()["tasks"] == [1]
+    assert "Add or multiply?" in project.comments(1, 1)[0]
+
+    project.say(1, "It should add")
+    assert project.run()["continued"] == [1]
+    world.event("task.kept", 1)
+    assert "+" in project.file("feature", "sum.sh") and project.file("feature", "Makefile")
+
+
 def test_doctor_names_the_permission_that_a_token_lacks(world, gitea):
     source = {"use": "github-issues", "repo": "owner/app", "api_url": gitea.api}
     world.job(
