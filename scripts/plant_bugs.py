@@ -203,6 +203,12 @@ BUGS = [
         "",
     ),
     (
+        "an answer waits for commits that are never fetched",
+        "head/state/poll_request.cpp",
+        "task->block() == Block::question",
+        "false",
+    ),
+    (
         "a merge leaves the workspace",
         "head/state/thread_ends.cpp",
         "thread.frees_workspace |= was_at_work && task;",

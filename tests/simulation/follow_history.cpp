@@ -69,9 +69,7 @@ public:
     void run() {
         run_job();  // What is said before a job's first run is not meant for it.
         settle();
-        if (!dice_.one_in(4)) {
-            repo_.page(kTheIssue).labelled_at = dice_.now;
-        }
+        someone_begins(dice_, repo_);
         for (int count = 0; count < kFollowSteps; ++count) {
             dice_.is_stormy = true;
             try {

@@ -152,9 +152,12 @@ std::string FollowWitness::on_ended(const Plan& plan, Ending how) {
 
 /// For one that reached no agent.
 bool FollowWitness::is_excused(const Page& page, const Said& request) const {
-    // Closing the issue ends the following, and then only the conversation is searched for
-    // mentions.
-    if (!page.is_open() || (request.is_review() && !repo_.issue().is_open())) {
+    // Where no task follows, only the conversation is searched for mentions.
+    const bool is_followed =
+        repo_.issue().is_open() || std::ranges::any_of(tasks_, [&](const auto& task) {
+            return task.second.adopted == page.number;
+        });
+    if (!page.is_open() || (request.is_review() && !is_followed)) {
         return true;
     }
     // A request on the issue goes to the pull request.

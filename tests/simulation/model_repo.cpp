@@ -39,9 +39,11 @@ void ModelRepo::push(Page& pull, const std::string& commit, bool is_by_person) {
 
 void ModelRepo::post(Page& page, Author by, connectors::Post post) {
     // Longer lags are beyond what pastor promises: it waits only so long for a comment of its own,
-    // and an issue may be read only if it seems to have changed.
+    // and what it did not open may be read only if it seems to have changed.
     constexpr Seconds kOwnLag{90};
-    const Seconds lag = by == Author::pastor ? kOwnLag : page.is_pull() ? kLongestLag : kForgeLag;
+    const Seconds lag = by == Author::pastor  ? kOwnLag
+                        : page.marker.empty() ? kForgeLag
+                                              : kLongestLag;
     post.id = std::to_string(++posts_);
     post.thread = page.number;
     post.at = dice_.now;

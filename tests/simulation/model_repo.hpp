@@ -12,8 +12,8 @@ constexpr std::int64_t kTheIssue = 1;
 /// Nothing takes longer than this to show on the forge, CI's result included.
 constexpr Seconds kLongestLag{300};
 
-/// What really is on the forge, whether or not it shows yet: one issue, the pull requests that are
-/// opened for it, and their commits. Nothing is reopened, edited or deleted.
+/// What really is on the forge, whether or not it shows yet: one issue, pull requests, and their
+/// commits. Nothing is reopened, edited or deleted.
 class ModelRepo {
 public:
     enum class Author { writer, stranger, bot, pastor };

@@ -31,6 +31,17 @@ void close_page(Dice& dice, ModelRepo::Page& page) {
 
 }  // namespace
 
+void someone_begins(Dice& dice, ModelRepo& repo) {
+    const std::size_t choice = dice.below(5);
+    if (choice < 3) {
+        repo.page(kTheIssue).labelled_at = dice.now;
+    } else if (choice == 3) {
+        close_page(dice, repo.page(kTheIssue));
+        repo.pages.push_back({kTheIssue + 1, "feature"});
+        repo.push(repo.pages.back(), repo.commit({repo.base.back()}), true);
+    }
+}
+
 void someone_acts(Dice& dice, ModelRepo& repo) {
     dice.now += Seconds(1);
     ModelRepo::Page& issue = repo.page(kTheIssue);
