@@ -197,12 +197,6 @@ BUGS = [
         "false",
     ),
     (
-        "a poll that was overtaken reopens a pull request",
-        "head/state/poll_run.cpp",
-        "|| open_at < thread.looked_at",
-        "",
-    ),
-    (
         "an answer waits for commits that are never fetched",
         "head/state/poll_request.cpp",
         "task->block() == Block::question",

@@ -229,7 +229,7 @@ struct Remove {
     Strings left;
 };
 
-/// The workspace stays for now, and its removal is still owed.
+/// Its removal is still owed.
 struct FailToRemove {
     std::string why;
 };

@@ -11,7 +11,7 @@ constexpr const char* kJsonKey<&Workspace::pending> = "wish";
 PASTOR_JSON_FIELDS(PendingDelivery, branch, destination, by, with_untracked, collected)
 PASTOR_JSON_FIELDS(Workspace, state, checkout, changes, pending, bundle_bytes, has_bundle, kept_as,
                    error, diff_bytes, kept_by, removal, left, stays, wants_bundle, no_bundle,
-                   kept_tip)
+                   kept_tip, removal_error)
 
 bool is_ref_name(std::string_view name) {
     const Strings parts = split(name, '/');

@@ -50,9 +50,11 @@ struct Workspace {
     /// Why it could not be kept.
     std::optional<std::string> error;
     Removal removal = Removal::none;
+    /// Why the last try at that failed. It may have got halfway.
+    std::optional<std::string> removal_error;
     /// What its removal has left in place, and why.
     std::vector<std::string> left;
-    /// It was decided on, but holds other work besides, or could not be removed.
+    /// Its change was kept, but it holds other work besides.
     bool stays = false;
 
     /// Whether it has, or may have, a change of which the head holds no bundle.
@@ -68,8 +70,8 @@ struct Workspace {
     bool is_being_kept() const { return pending || state == State::delivering; }
     /// Whether it was kept and removed, so that only the head has its change.
     bool is_released() const { return state == State::kept && !stays; }
-    /// Whether it is to stay on its machine.
-    bool is_held() const { return is_undecided() || stays || pending; }
+    /// Whether it stays on its machine, for now.
+    bool is_held() const { return is_undecided() || stays || pending || removal_error; }
 };
 constexpr auto names(Workspace::State) {
     return std::array{"open", "unchanged", "changed", "delivering", "kept", "discarded"};

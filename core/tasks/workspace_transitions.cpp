@@ -66,6 +66,7 @@ void Transitions::operator()(const input::Collect& collect) {
     own.stays = own.wants_bundle = false;
     own.no_bundle.reset();
     own.removal = Workspace::Removal::none;
+    own.removal_error.reset();
     own.left.clear();
     own.error.reset();
 }
@@ -144,6 +145,7 @@ void Transitions::operator()(const input::Keep& keep) {
     workspace().kept_as = clip(keep.as, 500);
     workspace().kept_tip = workspace().changes.tip;
     workspace().removal = Workspace::Removal::if_saved;
+    workspace().removal_error.reset();
     workspace().left = workspace().changes.unsaved;
     workspace().stays = !workspace().left.empty();
     effects_.events.push_back(EventType::task_kept);
@@ -151,24 +153,26 @@ void Transitions::operator()(const input::Keep& keep) {
 
 void Transitions::operator()(const input::Discard& /*discard*/) {
     // One that has stayed was decided on before, and only its other work goes now.
-    if (!workspace().stays) {
+    if (!workspace().stays && !workspace().removal_error) {
         settle(Workspace::State::discarded);
         effects_.events.push_back(EventType::task_discarded);
     }
     workspace().removal = Workspace::Removal::whole;
+    workspace().removal_error.reset();
     workspace().left.clear();
     workspace().stays = false;
 }
 
 void Transitions::operator()(const input::Remove& removal) {
     workspace().removal = Workspace::Removal::none;
+    workspace().removal_error.reset();
     workspace().stays = removal.stays;
     workspace().left = clipped(removal.left);
 }
 
 void Transitions::operator()(const input::FailToRemove& failure) {
-    workspace().stays = true;
-    workspace().left = clipped({"Its workspace could not be removed: " + failure.why});
+    workspace().removal = std::max(workspace().removal, Workspace::Removal::if_saved);
+    workspace().removal_error = clip(failure.why, kMaxReasonChars);
 }
 
 void Transitions::settle(Workspace::State state) {

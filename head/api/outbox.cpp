@@ -49,7 +49,7 @@ OutboxRow outbox_row(const Jobs& jobs, const OutboxEntry& entry, Time now) {
                                    ? std::optional(format_time(entry.due_at))
                                    : std::nullopt,
             .sending = jobs.sender().is_sending(entry.id),
-            .called_off = entry.called_off};
+            .called_off = entry.called_off && entry.state != OutboxState::sent};
 }
 
 /// For a person who is to read it, a notification has the text that would go now.

@@ -45,12 +45,10 @@ std::optional<Error> obstacle(Ledger& ledger, const Task& task, bool expired) {
 
 /// Whether the machine is about to say what it has left of the workspace.
 bool awaits_removal(const Board& board, const Task& task, bool expired) {
-    if (expired || task.workspace.value().removal == Workspace::Removal::none ||
-        !leases::has_machine(board, task)) {
-        return false;
-    }
-    const auto& machine = board.state_of(task.host());
-    return machine.channel == Channel::connected && !machine.failed_removals.contains(task.id);
+    const Workspace& workspace = task.workspace.value();
+    return !expired && workspace.removal != Workspace::Removal::none && !workspace.removal_error &&
+           leases::has_machine(board, task) &&
+           board.state_of(task.host()).channel == Channel::connected;
 }
 
 template <typename Op>

@@ -48,7 +48,8 @@ TaskId open_shell(Ledger& ledger, TaskId id, const std::string& by) {
         return *open;
     }
     const Task host = host_for_helper(ledger, id);
-    if (host.workspace && (!host.workspace->is_held() || host.workspace->is_being_kept())) {
+    if (host.workspace && (!host.workspace->is_held() || host.workspace->is_being_kept() ||
+                           host.workspace->removal_error)) {
         throw Error("no_workspace", "the workspace of {} is gone or on its way, being {}",
                     task_name(id), name_of(host.workspace->state));
     }

@@ -169,6 +169,10 @@ private:
             return in_the_way(
                 fmt::format("its workspace holds other work; see `pastor task describe {}`", name));
         }
+        if (workspace.removal_error) {
+            return in_the_way(fmt::format(
+                "its workspace could not be removed; see `pastor task describe {}`", name));
+        }
         if (const auto& why = found().no_commits) {
             return Stall{*why, *why};
         }

@@ -42,6 +42,13 @@ std::optional<TaskId> holder_of(Ledger& ledger, const ForgeRepo& repo, std::int6
     return pull && pull->is_followed() ? std::optional(task->id) : std::nullopt;
 }
 
+/// A task that adopts a pull request starts from what that holds by then, which no poll may have
+/// seen.
+bool began_after_unseen_push(const Task& task, const OwnPull& pull) {
+    return pull.built_on.empty() && !pull.head.empty() && task.request->ref && task.workspace &&
+           task.workspace->checkout.base != pull.head;
+}
+
 void adopt(Ledger& ledger, const Task& task, const Destination& destination) {
     const std::int64_t number = destination.pull.number;
     const auto earlier = ledger.threads().find(destination.repo(), number);
@@ -148,7 +155,8 @@ void on_pushed(Ledger& ledger, const OutboxEntry& push, const PushedPull& pushed
     }
     if (const std::string tip = text_at(input, "tip"); !pushed.set_aside) {
         if (pull.head != tip) {
-            pull = {.ended_base = pull.ended_base, .stands_back = pull.stands_back};
+            pull = {.ended_base = pull.ended_base,
+                    .stands_back = pull.stands_back || began_after_unseen_push(*task, pull)};
             pull.move_to(tip, ledger.now());
             thread.need.reset();
         }

@@ -49,7 +49,11 @@ void rebuild_if_gone(Ledger& ledger, const Task& task, bool merges) {
                                              ledger.threads().pull_of(task.id).value().url});
         return;
     }
-    if (has_machine && !(workspace && workspace->is_released())) {
+    // One that has stayed may be gone by the time that the round begins.
+    const bool may_be_gone =
+        workspace && (workspace->is_released() ||
+                      (workspace->has_bundle && workspace->removal != Workspace::Removal::none));
+    if (has_machine && !may_be_gone) {
         return;
     }
     require_change_at_hand(ledger.board(), task);

@@ -98,7 +98,8 @@ void require_can_keep(const Ledger& ledger, const Task& task, const PendingDeliv
 }
 
 void require_can_discard(const Ledger& ledger, const Task& task) {
-    if (!task.live() && task.workspace && task.workspace->stays) {
+    if (!task.live() && task.workspace &&
+        (task.workspace->stays || task.workspace->removal_error)) {
         return require_no_shell(ledger, task.id);
     }
     require_change(ledger, task);

@@ -18,9 +18,6 @@ void settle(Ledger& ledger, TaskId id, const TaskInput& decision) {
         ledger.store().drop_pieces(id, Piece::conversation);
         ledger.store().drop_start_bundle(id);
     }
-    if (ledger.board().state_of(task.host()).failed_removals.contains(id)) {
-        ledger.machine(task.host()).failed_removals.erase(id);
-    }
     ask_for_removal(ledger, task);
 }
 
@@ -151,6 +148,8 @@ void on_machine_gone(Ledger& ledger, const Task& task, const std::string& why) {
     } else if (task.workspace && task.workspace->stays) {
         ledger.apply(task.id,
                      input::Remove{false, {"Its other work went with its machine: " + why}});
+    } else if (task.workspace && task.workspace->removal_error) {
+        ledger.apply(task.id, input::Remove{false, {}});
     }
 }
 

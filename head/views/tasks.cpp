@@ -102,6 +102,11 @@ api::WorkspaceRow workspace_view(const Board& board, const Task& task) {
     // Git indents each of its lines.
     Strings remarks = split(workspace.changes.stat, '\n');
     std::erase_if(remarks, [](const std::string& line) { return line.starts_with(' '); });
+    Strings left = workspace.left;
+    if (workspace.removal_error) {
+        left.push_back("Its workspace could not be removed, which pastor will try again: " +
+                       *workspace.removal_error);
+    }
     return {.task = task.id,
             .machine = task.machine,
             .state = workspace.state,
@@ -112,7 +117,7 @@ api::WorkspaceRow workspace_view(const Board& board, const Task& task) {
             .stat = workspace.changes.stat,
             .remarks = remarks,
             .disk_bytes = workspace.is_held() && is_there ? workspace.changes.disk_bytes : 0,
-            .left = workspace.left,
+            .left = left,
             .stays = workspace.stays,
             .kept_as = workspace.kept_as,
             .error = workspace.error,

@@ -77,7 +77,11 @@ Strings unregister_worktree(const WorkspaceFolder& folder, const StringMap& envi
     const auto left =
         record->own_branch.empty() ? std::nullopt : remove_own_branch(folder, *record, environment);
     record->source.clear();
-    folder.save(*record);
+    try {
+        folder.save(*record);
+    } catch (const Error&) {
+        // A full disk has room only once the files are gone. Until then, this is done again.
+    }
     return left ? Strings{*left} : Strings{};
 }
 

@@ -9,7 +9,7 @@ import stat
 
 import pytest
 
-from helpers import eventually, with_enough_time
+from helpers import eventually, git, with_enough_time
 from procfs import alive, descendants, kill, processes, resident_mb, wait_for_exit
 from small_machine import fill_disk, small_machine
 from world import SANITIZED
@@ -290,9 +290,10 @@ def test_a_machine_whose_disk_has_filled_gives_its_tasks_back(world):
 @pytest.mark.parametrize("level", ["worktree", "clone"])
 def test_a_discard_makes_room_on_a_disk_with_no_byte_left(world, level):
     home = small_machine(world)
-    commit = "git -c user.name=A -c user.email=a@example.invalid commit --allow-empty -m First"
-    world.finish(world.shell(f"git init ~/app && cd ~/app && {commit}"))
-    task = world.shell("head -c 5M /dev/zero > large", "--repo", "~/app", "--isolation", level)
+    repo = world.folder / "app"  # On another disk, so that nothing of its own makes room.
+    git(world.folder, "init", repo)
+    git(repo, "commit", "--allow-empty", "-m", "First")
+    task = world.shell("head -c 5M /dev/zero > large", "--repo", repo, "--isolation", level)
     assert world.finish(task)["workspace"]["state"] == "changed"
     fill_disk(home / "filler")
 

@@ -78,4 +78,20 @@ TEST_CASE("a mention that is handed back to its issue waits for a poll that can 
     CHECK(issue.starts == 1);
 }
 
+TEST_CASE("only a poll that is newer than the close opens a thread again") {
+    DeskHead head(config_of(""));
+    const ForgeRepo repo{"https://forge/o/r", {}};
+    const Poller poller;
+    const auto is_open_after_poll_at = [&](Time at) {
+        head.transaction([&] { PollRun(head.ledger, poller, repo).on_open({1}, at); });
+        return head.ledger.threads().find(repo, 1).value().is_open();
+    };
+    head.transaction([&] {
+        head.ledger.save(
+            Thread{.repo = repo, .number = 1, .state = ThreadState::closed, .looked_at = head.now});
+    });
+    CHECK_FALSE(is_open_after_poll_at(head.now - Seconds(1)));
+    CHECK(is_open_after_poll_at(head.now + Seconds(1)));
+}
+
 }  // namespace pastor::test

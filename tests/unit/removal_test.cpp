@@ -71,7 +71,7 @@ TEST_CASE("a removal that failed is asked for again, until it works") {
 
     for (int failures = 0; failures < 2; ++failures) {
         task.answer({.action = action, .error = "no space"});
-        CHECK(task.workspace().left == Strings{"Its workspace could not be removed: no space"});
+        CHECK(task.workspace().removal_error == "no space");
         CHECK(task.asked_after(Seconds(29)).empty());
         CHECK(task.asked_after(Seconds(1)) == std::vector{action});
     }
@@ -88,8 +88,30 @@ TEST_CASE("a discard waits for its machine's answer, and no longer if that is a 
         task.desk.transaction([&] { handle(call); });
         CHECK_FALSE(call.feed(false));
         task.answer({.action = Action::remove, .error = "no space"});
-        CHECK(call.feed(false).value().at("ok").at("stays") == true);
+        CHECK(call.feed(false).value().at("ok").at("left").get<Strings>() ==
+              Strings{"Its workspace could not be removed, which pastor will try again: no space"});
     }
+    CHECK(task.desk.count_of("task.discarded") == 1);
+}
+
+TEST_CASE("a failed removal does not hide the other work that a workspace holds") {
+    Ended task;
+    task.keep_with_other_work();
+    task.answer({.action = Action::release, .error = "no space"});
+    CHECK(task.workspace().left == Strings{"It has a stash."});
+    CHECK(task.asked_after(Seconds(30)) == std::vector{Action::release});
+}
+
+TEST_CASE("a round gets the kept change, since a failed removal may have got halfway") {
+    Ended task;
+    if (GENERATE(false, true)) {
+        task.keep_with_other_work();
+    } else {
+        task.mark_kept();
+    }
+    task.answer({.action = Action::release, .error = "no space"});
+    task.desk.task_json({"send", task_name(task.id), "More"});
+    CHECK(task.desk.starts.back().plan.change.value().tip == std::string(40, '1'));
 }
 
 TEST_CASE("other work stays if its task is kept again while its machine is away") {
