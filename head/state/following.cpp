@@ -64,12 +64,13 @@ private:
         }
     }
 
-    /// Or to discard a task that has used its budget would start another, with a new one.
-    void forget_refused() {
-        for (const std::string& id : std::exchange(thread_.refused, {})) {
-            if (std::erase_if(thread_.waiting, [&](const Comment& said) { return said.id == id; }) >
-                0) {
-                thread_.seen.insert(id);
+    /// They are told along with a new mention. If they counted as one, to discard a task that has
+    /// used its budget would start another, with a new one.
+    void demote_refused() {
+        const auto refused = std::exchange(thread_.refused, {});
+        for (Comment& said : thread_.waiting) {
+            if (refused.contains(said.id)) {
+                said.kind = Comment::Kind::remark;
                 thread_.need.reset();
             }
         }
@@ -89,7 +90,7 @@ private:
     }
 
     void start_task() {
-        forget_refused();
+        demote_refused();
         if (!thread_.is_mentioned() || !thread_.is_quiet(report_.at) || thread_.frees_workspace ||
             starting_.is_deferred) {
             return;
