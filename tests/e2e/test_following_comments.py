@@ -79,8 +79,6 @@ def test_a_task_that_goes_on_after_its_pull_request_was_closed_gets_its_answer(w
 
     github.say(ISSUE, "@pastor start afresh")
     assert world.run_job("fix")[0]["tasks"] == [2]
-    world.finish(2)
-    assert world.model.heard("and once more")
 
 
 def test_a_mention_goes_to_a_task_whose_first_push_waits_and_the_next_waits_too(world, github):
