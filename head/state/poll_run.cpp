@@ -140,7 +140,9 @@ void PollRun::note_commits(Thread& thread, const PullReport& report, const std::
     if (report.head != pull.head) {
         // The task's own push may be on the forge before the head has heard of it.
         const auto change = task ? task->change() : std::nullopt;
-        pull.stands_back |= !pull.head.empty() && !(change && change->tip == report.head);
+        const bool is_own = change && change->tip == report.head;
+        pull.stands_back |=
+            !pull.head.empty() && (!is_own || threads::began_after_unseen_push(*task, pull));
         pull.move_to(report.head, ledger_.now());
     }
     pull.ci = report.ci;

@@ -42,13 +42,6 @@ std::optional<TaskId> holder_of(Ledger& ledger, const ForgeRepo& repo, std::int6
     return pull && pull->is_followed() ? std::optional(task->id) : std::nullopt;
 }
 
-/// A task that adopts a pull request starts from what that holds by then, which no poll may have
-/// seen.
-bool began_after_unseen_push(const Task& task, const OwnPull& pull) {
-    return pull.built_on.empty() && !pull.head.empty() && task.request->ref && task.workspace &&
-           task.workspace->checkout.base != pull.head;
-}
-
 void adopt(Ledger& ledger, const Task& task, const Destination& destination) {
     const std::int64_t number = destination.pull.number;
     const auto earlier = ledger.threads().find(destination.repo(), number);
@@ -68,6 +61,11 @@ void adopt(Ledger& ledger, const Task& task, const Destination& destination) {
 }
 
 }  // namespace
+
+bool began_after_unseen_push(const Task& task, const OwnPull& pull) {
+    return pull.built_on.empty() && !pull.head.empty() && task.request->ref && task.workspace &&
+           task.workspace->checkout.base != pull.head;
+}
 
 void link(Ledger& ledger, const Task& task, const std::optional<Source>& source) {
     if (const auto& deliver = task.request->deliver; deliver && deliver->pull.number > 0) {

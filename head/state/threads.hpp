@@ -37,6 +37,10 @@ void free_workspace(Ledger& ledger, Thread& thread);
 /// Whether it has work that is neither in its pull request nor on any other branch.
 bool has_unpushed_work(const Task& task);
 
+/// A task that adopts a pull request starts from what that holds by then, which no poll may have
+/// seen.
+bool began_after_unseen_push(const Task& task, const OwnPull& pull);
+
 // In threads.cpp.
 
 /// Takes the settings that the thread's job has now.

@@ -8,7 +8,7 @@ namespace {
 
 constexpr const char* kRecordFile = "record.json";
 constexpr const char* kRecordOfRemoved = "removed.json";
-constexpr std::size_t kMaxRecordBytes = 64 << 20;
+constexpr std::size_t kLargestRecord = 64 << 20;
 
 }  // namespace
 
@@ -18,8 +18,8 @@ PASTOR_JSON_FIELDS(WorkspaceRecord, outer, checkout, prefix, checked_out, source
                    foundation, default_branch, remote, pushed, kept)
 
 std::optional<WorkspaceRecord> WorkspaceFolder::load() const {
-    const auto current = read_file(path / kRecordFile, kMaxRecordBytes);
-    const auto text = current ? current : read_file(path / kRecordOfRemoved, kMaxRecordBytes);
+    const auto current = read_file(path / kRecordFile, kLargestRecord);
+    const auto text = current ? current : read_file(path / kRecordOfRemoved, kLargestRecord);
     if (!text) {
         return std::nullopt;
     }
