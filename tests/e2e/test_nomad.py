@@ -22,8 +22,8 @@ def start_nomad(world, **options):
 
 def test_a_hundred_tasks_start_once_each_while_the_head_is_killed(world):
     nomad = start_nomad(world)
-    # So that an exec which stalls is given up within the test's patience.
-    world.configure('request_timeout = "20s"', nomad.pool("max = 8"))
+    # So that an exec or an allocation that stalls is given up within the test's patience.
+    world.configure('request_timeout = "20s"', nomad.pool('max = 8\nstart_timeout = "20s"'))
     evidence = world.folder / "evidence"
     evidence.touch()
     for _ in range(100):
